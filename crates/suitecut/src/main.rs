@@ -1,1 +1,49 @@
-fn main() {}
+//! The `suitecut` command: arguments in, text or JSON out. The work is done in `suitecut-core`.
+
+#![allow(dead_code)]
+
+mod cli;
+mod commands;
+mod console;
+mod input;
+mod summary;
+mod words;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use suitecut_core::ErrorKind;
+
+use crate::cli::Cli;
+use crate::console::Console;
+
+/// The cases that scripts tell apart.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Exit {
+    Done = 0,
+    /// A requested check, or a test that was run, failed.
+    CheckFailed = 1,
+    BadInput = 2,
+    Incomplete = 3,
+    Interrupted = 130,
+}
+
+impl Exit {
+    fn of(error: &anyhow::Error) -> Self {
+        match error.downcast_ref().map(suitecut_core::Error::kind) {
+            Some(ErrorKind::Incomplete) => Self::Incomplete,
+            Some(ErrorKind::Interrupted) => Self::Interrupted,
+            _ => Self::BadInput,
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let console = Console::new(cli.display);
+    let exit = console.watch_signals().and_then(|()| cli.command.run(&console)).unwrap_or_else(|error| {
+        console.error(&error);
+        Exit::of(&error)
+    });
+    ExitCode::from(exit as u8)
+}

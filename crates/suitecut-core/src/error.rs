@@ -1,0 +1,130 @@
+//! The one error type: what went wrong, where, and what to do next.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+/// The result of anything in this crate that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// The classes of error that a caller needs to tell apart.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The input, the options or the machine's set-up cannot be used.
+    Input,
+    /// Part of the data is missing, such as a shard.
+    Incomplete,
+    /// The caller asked for the work to stop.
+    Interrupted,
+}
+
+/// An error with its file, line and cure, where those are known.
+#[derive(Debug, Clone)]
+pub struct Error(Box<Details>);
+
+#[derive(Debug, Clone)]
+struct Details {
+    kind: ErrorKind,
+    cause: String,
+    path: Option<PathBuf>,
+    line: Option<u64>,
+    cure: Option<String>,
+}
+
+impl Error {
+    /// The class of this error.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The file at fault, if there is one.
+    pub fn path(&self) -> Option<&Path> {
+        self.0.path.as_deref()
+    }
+
+    /// The line of that file, counted from 1.
+    pub fn line(&self) -> Option<u64> {
+        self.0.line
+    }
+}
+
+#[doc(hidden)]
+impl Error {
+    pub fn new(cause: impl fmt::Display) -> Self {
+        Self::of_kind(ErrorKind::Input, cause.to_string())
+    }
+
+    pub fn incomplete(cause: impl fmt::Display) -> Self {
+        Self::of_kind(ErrorKind::Incomplete, cause.to_string())
+    }
+
+    pub fn interrupted() -> Self {
+        Self::of_kind(ErrorKind::Interrupted, "interrupted".into())
+    }
+
+    fn of_kind(kind: ErrorKind, cause: String) -> Self {
+        Self(Box::new(Details { kind, cause, path: None, line: None, cure: None }))
+    }
+
+    /// Names the file, unless a caller nearer to the cause has done so.
+    pub fn in_file(mut self, path: impl AsRef<Path>) -> Self {
+        self.0.path.get_or_insert_with(|| path.as_ref().to_owned());
+        self
+    }
+
+    /// Names the line, unless a caller nearer to the cause has done so.
+    pub fn at_line(mut self, line: u64) -> Self {
+        self.0.line.get_or_insert(line);
+        self
+    }
+
+    /// Says what to do next, as a full sentence, unless a caller nearer to the cause has done so.
+    pub fn cure(mut self, cure: impl fmt::Display) -> Self {
+        self.0.cure.get_or_insert_with(|| cure.to_string());
+        self
+    }
+
+    /// The bare cause, without file, line or cure.
+    pub fn cause(&self) -> &str {
+        &self.0.cause
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.0.path, self.0.line) {
+            (Some(path), Some(line)) => write!(f, "{}:{line}: ", path.display())?,
+            (Some(path), None) => write!(f, "{}: ", path.display())?,
+            (None, Some(line)) => write!(f, "line {line}: ")?,
+            (None, None) => {}
+        }
+        f.write_str(&self.0.cause)?;
+        self.0.cure.iter().try_for_each(|cure| write!(f, "\n{cure}"))
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        use std::io::ErrorKind::{NotFound, PermissionDenied, StorageFull};
+        match error.kind() {
+            NotFound => Self::new("no such file or folder").cure("Check the path."),
+            PermissionDenied => Self::new("permission denied").cure("Check its owner and its mode."),
+            StorageFull => Self::new("the disk is full").cure("Free some space and run the command again."),
+            _ => Self::new(error),
+        }
+    }
+}
+
+/// Puts the path into the error of a result: `fs::read(path).in_file(path)?`.
+#[doc(hidden)]
+pub trait InFile<T> {
+    fn in_file(self, path: impl AsRef<Path>) -> Result<T>;
+}
+
+impl<T, E: Into<Error>> InFile<T> for std::result::Result<T, E> {
+    fn in_file(self, path: impl AsRef<Path>) -> Result<T> {
+        self.map_err(|error| error.into().in_file(path))
+    }
+}

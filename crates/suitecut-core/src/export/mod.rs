@@ -1,0 +1,1 @@
+//! Handing a store to other tools.

@@ -1,0 +1,1 @@
+//! Recognising a project and writing its config.

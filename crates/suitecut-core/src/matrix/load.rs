@@ -1,0 +1,220 @@
+//! Building the matrix in two passes over the store's sets, each linear in their runs of consecutive ids.
+//!
+//! Every test and every point has a random 128-bit key. A column's signature is the sum of the keys of its tests, and
+//! a row's is the sum of the keys of its points, so equal signatures mean equal members but for a chance of about
+//! 2^-128 a pair. Prefix sums and difference arrays make a run of any length cost one step.
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+use std::num::Wrapping;
+use std::sync::{Mutex, PoisonError};
+
+use hashbrown::HashMap;
+use rayon::prelude::*;
+
+use super::judge::{self, NotJudged};
+use super::{Column, Lists, Matrix};
+use crate::Result;
+use crate::model::{Criteria, Kind, PerKind, runs};
+use crate::store::{BlobId, Store, Test, TestId};
+
+type Signature = Wrapping<u128>;
+type Verdicts = Vec<Option<Cow<'static, str>>>;
+
+/// How many rows are expanded at once, which bounds the memory beyond the matrix itself.
+const ROWS_PER_WAVE: usize = 16_384;
+
+/// A set of tests, as its size and its signature.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct Members {
+    count: Wrapping<u32>,
+    signature: Signature,
+}
+
+impl Members {
+    fn add(&mut self, other: Self) {
+        self.count += other.count;
+        self.signature += other.signature;
+    }
+
+    fn subtract(&mut self, other: Self) {
+        self.count -= other.count;
+        self.signature -= other.signature;
+    }
+}
+
+fn key(domain: u64, index: usize) -> Signature {
+    // SplitMix64's output function (Steele, Lea and Flood, 2014), fixed here so that column order never changes.
+    let mix = |half: u64| {
+        let z = ((index as u64) << 4 | domain << 1 | half).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let z = (z ^ z >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let z = (z ^ z >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+        u128::from(z ^ z >> 31)
+    };
+    Wrapping(mix(0) << 64 | mix(1))
+}
+
+impl Matrix {
+    /// The matrix of the tests that may be dropped or stand in for others. A test that failed, was skipped, is in
+    /// doubt, lacks one of `criteria` or covers nothing is not judged.
+    pub fn load(store: &Store, criteria: Criteria) -> Result<Self> {
+        Self::load_unless(store, criteria, |test| judge::distrust(test, criteria))
+    }
+
+    /// The matrix of all tests that have coverage, whatever their outcome: for analyses that drop no test.
+    pub fn load_measured(store: &Store, criteria: Criteria) -> Result<Self> {
+        Self::load_unless(store, criteria, |test| judge::missing(test, criteria))
+    }
+
+    fn load_unless(
+        store: &Store,
+        criteria: Criteria,
+        reason: impl Fn(&Test) -> Option<Cow<'static, str>>,
+    ) -> Result<Self> {
+        let mut verdicts: Verdicts = store.tests().iter().map(reason).collect();
+        let mut signatures = vec![Signature::default(); verdicts.len()];
+        let (mut covered, mut masked) = (Vec::new(), PerKind::default());
+        for kind in criteria.kinds() {
+            let members = survey(store, kind, &verdicts, &mut signatures)?;
+            for (id, (point, members)) in (0..).zip(store.points(kind)?.iter().zip(members)) {
+                match members.count.0 {
+                    0 => {}
+                    _ if point.is_evidence() => covered.push((members, kind, id)),
+                    _ => masked[kind] += u32::from(!point.test_code),
+                }
+            }
+        }
+        if criteria.kinds().next().is_some() {
+            for (verdict, _) in verdicts.iter_mut().zip(&signatures).filter(|(_, signature)| signature.0 == 0) {
+                verdict.get_or_insert(judge::NO_COVERAGE.into());
+            }
+        }
+        let (row_of, row_tests) = merge_rows(&verdicts, signatures);
+        let (columns, column_points) = merge_columns(covered);
+        let rows = expand_rows(store, criteria, &row_tests, &column_points)?;
+        let not_judged =
+            (0..).zip(verdicts).filter_map(|(test, reason)| Some(NotJudged { test, reason: reason? })).collect();
+        let tests = store.shared_tests();
+        Ok(Self { criteria, tests, rows, row_tests, row_of, columns, column_points, not_judged, masked })
+    }
+}
+
+/// The first pass: adds each judged test's points to its signature, and returns the tests of each point.
+fn survey(store: &Store, kind: Kind, verdicts: &Verdicts, signatures: &mut [Signature]) -> Result<Vec<Members>> {
+    let points = store.points(kind)?;
+    let mut keys_before = vec![Signature::default(); points.len() + 1];
+    for (id, point) in points.iter().enumerate() {
+        keys_before[id + 1] =
+            keys_before[id] + if point.is_evidence() { key(1 + kind as u64, id) } else { Wrapping(0) };
+    }
+    let judged = (0..).zip(store.tests()).filter(|&(test, _)| verdicts[test as usize].is_none());
+    let mut uses: Vec<(BlobId, TestId)> = judged.filter_map(|(id, test)| Some((test.sets[kind]?, id))).collect();
+    uses.par_sort_unstable();
+    let users: Vec<&[(BlobId, TestId)]> = uses.chunk_by(|a, b| a.0 == b.0).collect();
+    let sets: Vec<BlobId> = users.iter().map(|users| users[0].0).collect();
+
+    // One difference array for each thread, allocated when the thread first needs it.
+    let steps: Vec<Mutex<Vec<Members>>> = (0..rayon::current_num_threads()).map(|_| Mutex::default()).collect();
+    let set_signatures = store.map_sets(kind, &sets, |place, set| {
+        let signature = users[place].iter().map(|&(_, test)| key(0, test as usize)).sum();
+        let members = Members { count: Wrapping(users[place].len() as u32), signature };
+        let mut steps =
+            steps[rayon::current_thread_index().unwrap_or(0)].lock().unwrap_or_else(PoisonError::into_inner);
+        steps.resize(points.len() + 1, Members::default());
+        let mut signature = Signature::default();
+        for run in runs(&set) {
+            steps[run.start].add(members);
+            steps[run.end].subtract(members);
+            signature += keys_before[run.end] - keys_before[run.start];
+        }
+        signature
+    })?;
+    for (users, signature) in users.iter().zip(set_signatures) {
+        users.iter().for_each(|&(_, test)| signatures[test as usize] += signature);
+    }
+
+    let steps: Vec<_> = steps.into_iter().map(|steps| steps.into_inner().unwrap_or_default()).collect();
+    let mut members = Members::default();
+    let running_sum = (0..points.len()).map(|id| {
+        steps.iter().filter_map(|steps| steps.get(id)).for_each(|&step| members.add(step));
+        members
+    });
+    Ok(running_sum.collect())
+}
+
+fn merge_rows(verdicts: &Verdicts, signatures: Vec<Signature>) -> (Vec<Option<u32>>, Lists<TestId>) {
+    let mut rows = HashMap::new();
+    let mut row_for = |signature| {
+        let next = rows.len() as u32;
+        *rows.entry(signature).or_insert(next)
+    };
+    let row_of: Vec<Option<u32>> = verdicts
+        .iter()
+        .zip(signatures)
+        .map(|(verdict, signature)| verdict.is_none().then(|| row_for(signature)))
+        .collect();
+    let pairs = row_of.iter().zip(0..).filter_map(|(row, test)| Some(((*row)? as usize, test)));
+    let row_tests = Lists::grouped(rows.len(), pairs);
+    (row_of, row_tests)
+}
+
+fn merge_columns(mut covered: Vec<(Members, Kind, u32)>) -> (Vec<Column>, Lists<(Kind, u32)>) {
+    covered.par_sort_unstable_by_key(|&(members, kind, id)| (Reverse(members.count), members.signature, kind, id));
+    let (mut columns, mut column_points) = (Vec::new(), Lists::default());
+    for equal in covered.chunk_by(|a, b| a.0 == b.0) {
+        let mut points = PerKind::default();
+        equal.iter().for_each(|&(_, kind, _)| points[kind] += 1);
+        columns.push(Column { points, tests: equal[0].0.count.0 });
+        column_points.push(equal.iter().map(|&(_, kind, id)| (kind, id)));
+    }
+    (columns, column_points)
+}
+
+/// The columns whose first point is of one kind. A set has a column exactly when it has that point.
+struct Witnesses {
+    kind: Kind,
+    /// In the order of their first points.
+    columns: Vec<u32>,
+    /// For each point id, how many of those first points come before it.
+    before: Vec<u32>,
+}
+
+impl Witnesses {
+    fn new(kind: Kind, points: usize, column_points: &Lists<(Kind, u32)>) -> Self {
+        let firsts = column_points.iter().zip(0..).filter(|(points, _)| points[0].0 == kind);
+        let mut firsts: Vec<(u32, u32)> = firsts.map(|(points, column)| (points[0].1, column)).collect();
+        firsts.sort_unstable();
+        let mut before = vec![0; points + 1];
+        firsts.iter().for_each(|&(id, _)| before[id as usize + 1] = 1);
+        (0..points).for_each(|id| before[id + 1] += before[id]);
+        Self { kind, columns: firsts.into_iter().map(|(_, column)| column).collect(), before }
+    }
+}
+
+/// The second pass: the columns of each row.
+fn expand_rows(
+    store: &Store,
+    criteria: Criteria,
+    row_tests: &Lists<TestId>,
+    column_points: &Lists<(Kind, u32)>,
+) -> Result<Lists<u32>> {
+    let witnesses = criteria.kinds().map(|kind| Ok(Witnesses::new(kind, store.points(kind)?.len(), column_points)));
+    let witnesses = witnesses.collect::<Result<Vec<_>>>()?;
+    let leaders: Vec<&Test> = row_tests.iter().map(|tests| store.test(tests[0])).collect();
+    let mut rows = Lists::default();
+    for leaders in leaders.chunks(ROWS_PER_WAVE) {
+        let mut wave = vec![Vec::new(); leaders.len()];
+        for Witnesses { kind, columns, before } in witnesses.iter().filter(|witnesses| !witnesses.columns.is_empty()) {
+            let sets: Vec<BlobId> = leaders.iter().filter_map(|test| test.sets[*kind]).collect();
+            wave = store.map_sets(*kind, &sets, |place, set| {
+                let mut row = Vec::with_capacity(wave[place].len() + columns.len().min(set.len() as usize));
+                row.extend_from_slice(&wave[place]);
+                runs(&set).for_each(|run| row.extend(&columns[before[run.start] as usize..before[run.end] as usize]));
+                row
+            })?;
+        }
+        wave.par_iter_mut().for_each(|row| row.sort_unstable());
+        wave.into_iter().for_each(|row| rows.push(row));
+    }
+    Ok(rows)
+}

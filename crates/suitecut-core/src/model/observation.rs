@@ -1,0 +1,126 @@
+//! What every reader and runner emits for one test.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{CallSequence, Criterion, Digest, PerKind, PointSet, digest};
+
+/// How many bytes of a test's output are kept as text. The digest covers all of it.
+pub const OUTPUT_CAP: usize = 256 * 1024;
+
+/// How a test ended.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Outcome {
+    /// It ran and succeeded.
+    Passed,
+    /// It ran and reported a failure.
+    Failed,
+    /// It did not run its checks.
+    Skipped,
+    /// A signal ended it.
+    Crashed,
+    /// It was stopped at the time limit.
+    Timeout,
+    /// The input does not say.
+    #[default]
+    Unknown,
+}
+
+#[doc(hidden)]
+impl Outcome {
+    pub const ALL: [Self; 6] = [Self::Passed, Self::Failed, Self::Skipped, Self::Crashed, Self::Timeout, Self::Unknown];
+
+    pub fn name(self) -> &'static str {
+        ["passed", "failed", "skipped", "crashed", "timeout", "unknown"][self as usize]
+    }
+
+    pub fn is_failure(self) -> bool {
+        matches!(self, Self::Failed | Self::Crashed | Self::Timeout)
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// The points of one kind that a test reached.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Hits {
+    pub points: PointSet,
+    /// One count for each point, in the order of the ids. `None` where the format has no counts.
+    pub counts: Option<Vec<u64>>,
+}
+
+impl Hits {
+    /// Each point with its count, which is 1 where counts are unknown.
+    pub fn iter(&self) -> impl Iterator<Item = (u32, u64)> {
+        self.points.iter().zip(self.counts.iter().flatten().copied().chain(std::iter::repeat(1)))
+    }
+}
+
+/// What one test ran. `None` means that the kind was not measured.
+pub type Profile = PerKind<Option<Hits>>;
+
+/// A reason not to trust a measurement. A test in doubt on a criterion in use is not judged.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Doubt {
+    /// `None` casts doubt on every criterion.
+    pub criterion: Option<Criterion>,
+    /// Completes "not judged: …". Tests with one cause should share one wording, so that summaries can count them.
+    pub reason: String,
+}
+
+impl Doubt {
+    pub fn on(criterion: Criterion, reason: impl Into<String>) -> Self {
+        Self { criterion: Some(criterion), reason: reason.into() }
+    }
+
+    pub fn on_all(reason: impl Into<String>) -> Self {
+        Self { criterion: None, reason: reason.into() }
+    }
+}
+
+/// What one run of a test printed.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Output {
+    /// Of all the bytes.
+    pub digest: Digest,
+    /// The first [`OUTPUT_CAP`] bytes.
+    pub text: String,
+    /// Whether `text` holds all the bytes exactly: none cut off, and none that is not UTF-8.
+    pub exact: bool,
+}
+
+impl Output {
+    pub fn new(bytes: &[u8]) -> Self {
+        let text = String::from_utf8_lossy(&bytes[..bytes.len().min(OUTPUT_CAP)]).into_owned();
+        Self { digest: digest(bytes), exact: text.as_bytes() == bytes, text }
+    }
+}
+
+/// Everything known about one test. Parts that are unknown keep their default.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Observation {
+    pub name: String,
+    pub outcome: Outcome,
+    pub seconds: Option<f64>,
+    pub exit_code: Option<i32>,
+    /// What defines the test to its runner, such as its command. A change to it marks the test as edited.
+    pub command: Option<String>,
+    pub profile: Profile,
+    pub calls: Option<CallSequence>,
+    /// The distinct outputs of its runs: more than one if the output varies, none if it was not recorded.
+    pub outputs: Vec<Output>,
+    pub doubts: Vec<Doubt>,
+}
+
+impl Observation {
+    pub fn named(name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..Self::default() }
+    }
+}

@@ -1,0 +1,216 @@
+//! The one spelling under which each source file is stored, and whether it is measured at all.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use globset::{Glob, GlobSet, GlobSetBuilder};
+use path_clean::PathClean;
+use serde::Deserialize;
+
+use crate::model::Catalogue;
+use crate::{Error, Result};
+
+/// Parts of a path that mark a compiler's or the system's own code.
+const SYSTEM_MARKS: [&str; 10] = [
+    "/usr/include/",
+    "/usr/local/include/",
+    "/include/c++/",
+    "/lib/gcc/",
+    "/lib/clang/",
+    "/usr/lib/llvm",
+    "/rustc/",
+    "/lib/rustlib/",
+    "/.cargo/registry/",
+    "/.cargo/git/",
+];
+
+/// The `[sources]` table of the config.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SourcesConfig {
+    /// If any are given, only files that match one of these globs are measured.
+    pub include: Vec<String>,
+    pub exclude: Vec<String>,
+    /// Files that hold the tests' own code. They are measured, but do not tell two tests apart.
+    pub tests: Vec<String>,
+    /// Whether system headers are measured too.
+    pub system: bool,
+    /// Folders on the machine that recorded the coverage, and where each lies here.
+    pub map: BTreeMap<String, String>,
+}
+
+/// Compiles globs in which a folder's name also stands for all that lies below it.
+pub fn glob_set(patterns: &[String]) -> Result<GlobSet> {
+    let mut set = GlobSetBuilder::new();
+    for pattern in patterns {
+        let pattern = pattern.trim_start_matches("./").trim_end_matches('/');
+        for glob in [pattern.to_owned(), format!("{pattern}/**")] {
+            set.add(Glob::new(&glob).map_err(|error| Error::new(error).cure("Write a glob such as `src/**/*.c`."))?);
+        }
+    }
+    set.build().map_err(Error::new)
+}
+
+/// Turns the paths that tools write into stored paths. It can be shared between threads.
+pub struct Paths {
+    root: PathBuf,
+    /// Longest prefix first.
+    map: Vec<(PathBuf, PathBuf)>,
+    include: GlobSet,
+    exclude: GlobSet,
+    tests: GlobSet,
+    system: bool,
+    elsewhere: Mutex<Elsewhere>,
+}
+
+/// The compiler's working folders, and the files that they led to outside the root.
+#[derive(Default)]
+struct Elsewhere {
+    folders: BTreeSet<PathBuf>,
+    files: BTreeSet<PathBuf>,
+}
+
+impl Paths {
+    /// `root` is absolute.
+    pub fn new(root: &Path, config: &SourcesConfig) -> Result<Self> {
+        let mut map: Vec<_> = config.map.iter().map(|(from, to)| (portable(from), root.join(to).clean())).collect();
+        map.sort_by_key(|(from, _)| std::cmp::Reverse(from.components().count()));
+        let (include, exclude) = (glob_set(&config.include)?, glob_set(&config.exclude)?);
+        let tests = glob_set(&config.tests)?;
+        Ok(Self {
+            root: root.clean(),
+            map,
+            include,
+            exclude,
+            tests,
+            system: config.system,
+            elsewhere: Mutex::default(),
+        })
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The stored path of a file, or `None` if it is left out. `working_folder` is the compiler's, where the format
+    /// records it. This may look at the disk, so remember the answer for paths that repeat.
+    pub fn resolve(&self, written: &str, working_folder: Option<&str>) -> Option<String> {
+        let folder = working_folder
+            .map(portable)
+            .filter(|_| !is_absolute(written) && !working_folder.is_some_and(str::is_empty));
+        let path = self
+            .mapped(folder.as_ref().map_or_else(|| portable(written), |folder| folder.join(portable(written)).clean()));
+        let inside = self.within_root(&path);
+        let stored = inside.as_deref().unwrap_or(&path).to_string_lossy().into_owned();
+        let named =
+            |globs: &GlobSet| globs.is_match(&stored) || (inside.is_none() && globs.is_match(portable(written)));
+        let wanted = if self.include.is_empty() {
+            self.system || inside.is_some() || !SYSTEM_MARKS.iter().any(|mark| stored.contains(mark))
+        } else {
+            named(&self.include)
+        };
+        if !wanted || named(&self.exclude) {
+            return None;
+        }
+        if let Some(folder) = folder.filter(|_| inside.is_none()) {
+            let mut elsewhere = self.elsewhere.lock().unwrap_or_else(PoisonError::into_inner);
+            elsewhere.folders.insert(self.mapped(folder));
+            elsewhere.files.insert(path);
+        }
+        Some(stored)
+    }
+
+    /// Where a stored path lies on this machine, before [`Paths::settle`].
+    pub fn on_disk(&self, stored: &str) -> PathBuf {
+        self.root.join(stored)
+    }
+
+    /// Once all input is read, gives the files their final paths and marks those that the config names as tests.
+    pub fn settle(&self, catalogue: &Catalogue) {
+        self.shorten(catalogue);
+        for path in catalogue.paths().iter().filter(|path| self.tests.is_match(path)) {
+            catalogue.mark_test_code(catalogue.file(path), 0..=u32::MAX);
+        }
+    }
+
+    /// Makes the files that working folders led to outside the root relative to the folder that those share, so that
+    /// two copies of a project give the same paths.
+    fn shorten(&self, catalogue: &Catalogue) {
+        let Elsewhere { folders, files } = &*self.elsewhere.lock().unwrap_or_else(PoisonError::into_inner);
+        let ancestors = folders.first().into_iter().flat_map(|first| first.ancestors());
+        let Some(shared) = ancestors.into_iter().find(|shared| folders.iter().all(|folder| folder.starts_with(shared)))
+        else {
+            return;
+        };
+        for file in files {
+            if let Some(relative) = pathdiff::diff_paths(file, shared) {
+                catalogue.rename(&file.to_string_lossy(), &relative.to_string_lossy());
+            }
+        }
+    }
+
+    fn mapped(&self, path: PathBuf) -> PathBuf {
+        self.map.iter().find_map(|(from, to)| Some(to.join(path.strip_prefix(from).ok()?))).unwrap_or(path)
+    }
+
+    fn within_root(&self, path: &Path) -> Option<PathBuf> {
+        let relative = |path: &Path| path.strip_prefix(&self.root).ok().map(Path::to_owned);
+        // Compilers record $PWD, which may reach the root through a symbolic link.
+        relative(path).or_else(|| relative(&path.is_absolute().then(|| path.canonicalize().ok())??))
+    }
+}
+
+/// Also knows Windows paths, which coverage from another machine may hold.
+fn is_absolute(path: &str) -> bool {
+    path.starts_with(['/', '\\']) || path.get(1..3).is_some_and(|after_drive| [":\\", ":/"].contains(&after_drive))
+}
+
+fn portable(path: &str) -> PathBuf {
+    Path::new(&path.replace('\\', "/")).clean()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn paths(config: &str) -> Paths {
+        Paths::new(Path::new("/project"), &toml::from_str(config).unwrap()).unwrap()
+    }
+
+    #[test]
+    fn one_file_has_one_path_and_two_files_have_two() {
+        let paths = paths("");
+        assert_eq!(paths.resolve("../src/a.c", Some("/project/build")).unwrap(), "src/a.c");
+        assert_eq!(paths.resolve("/project/./src/a.c", None).unwrap(), "src/a.c");
+        assert_eq!(paths.resolve("util.c", Some("/project/lib")).unwrap(), "lib/util.c");
+        assert_eq!(paths.resolve("/opt/x.c", Some("/project")).unwrap(), "/opt/x.c");
+    }
+
+    #[test]
+    fn files_outside_the_root_become_relative_to_the_shared_working_folder() {
+        let (paths, catalogue) = (paths(""), Catalogue::default());
+        for folder in ["/ci/job/a", "/ci/job/b"] {
+            catalogue.file(&paths.resolve("util.c", Some(folder)).unwrap());
+        }
+        paths.settle(&catalogue);
+        assert_eq!(catalogue.paths(), ["a/util.c", "b/util.c"]);
+    }
+
+    #[test]
+    fn maps_the_longest_prefix_and_windows_paths() {
+        let paths = paths(r#"map = { "/ci" = ".", "/ci/gen" = "build", 'C:\work' = "." }"#);
+        assert_eq!(paths.resolve("/ci/gen/p.c", None).unwrap(), "build/p.c");
+        assert_eq!(paths.resolve("/circle/p.c", None).unwrap(), "/circle/p.c");
+        assert_eq!(paths.resolve(r"C:\work\src\a.c", None).unwrap(), "src/a.c");
+    }
+
+    #[test]
+    fn leaves_out_system_headers_and_what_the_globs_say() {
+        assert_eq!(paths("").resolve("/usr/include/c++/12/vector", None), None);
+        assert!(paths("system = true").resolve("/usr/include/stdio.h", None).is_some());
+        let paths = paths("include = ['src/']\nexclude = ['*.gen.c']");
+        let kept = ["src/a.c", "src/a.gen.c", "lib/b.c"].map(|path| paths.resolve(path, Some("/project")).is_some());
+        assert_eq!(kept, [true, false, false]);
+    }
+}

@@ -1,0 +1,28 @@
+//! How long work tells its caller where it is, and learns that it should stop.
+
+use crate::{Error, Result};
+
+/// Receives events from any thread. The library itself never prints.
+pub trait Progress: Sync {
+    /// A new phase begins, with `total` steps if that is known. It ends the phase before it.
+    fn start(&self, _phase: &str, _total: Option<u64>) {}
+
+    fn advance(&self, _steps: u64) {}
+
+    /// Something that the user should know, though the work goes on.
+    fn warn(&self, _message: &str) {}
+
+    fn interrupted(&self) -> bool {
+        false
+    }
+
+    /// Fails with [`Error::interrupted`] once the caller has asked to stop.
+    fn check(&self) -> Result<()> {
+        if self.interrupted() { Err(Error::interrupted()) } else { Ok(()) }
+    }
+}
+
+/// Ignores every event and never interrupts.
+pub struct Silent;
+
+impl Progress for Silent {}

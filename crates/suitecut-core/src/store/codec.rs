@@ -1,0 +1,108 @@
+//! The bytes of the values that the store holds once each. `schema.sql` describes them.
+
+use std::cell::RefCell;
+
+use integer_encoding::VarInt;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use zstd::bulk::{Compressor, Decompressor};
+
+use super::format::damaged;
+use crate::model::{Digest, PointSet, digest};
+use crate::{Error, Result};
+
+/// No value is larger than this when unpacked; it is also SQLite's limit for a blob.
+const LARGEST_VALUE: usize = 1_000_000_000;
+/// Smaller sets are read far more quickly than compression would save.
+const SMALLEST_PACKED_SET: usize = 2048;
+const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
+
+thread_local! {
+    // Making a context costs more than packing a typical value.
+    static COMPRESSOR: RefCell<Compressor<'static>> = RefCell::default();
+    static DECOMPRESSOR: RefCell<Decompressor<'static>> = RefCell::default();
+}
+
+/// The tables of values.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Table {
+    PointSet,
+    HitCount,
+    CallSequence,
+    Output,
+    Source,
+}
+
+impl Table {
+    pub(super) const ALL: [Self; 5] = [Self::PointSet, Self::HitCount, Self::CallSequence, Self::Output, Self::Source];
+
+    pub(super) fn name(self) -> &'static str {
+        ["point_set", "hit_count", "call_sequence", "output", "source"][self as usize]
+    }
+
+    pub(super) fn pack(self, plain: Vec<u8>) -> Result<Vec<u8>> {
+        let optional = matches!(self, Self::PointSet);
+        if optional && plain.len() < SMALLEST_PACKED_SET {
+            return Ok(plain);
+        }
+        if plain.len() > LARGEST_VALUE {
+            return Err(Error::new(format!("a {} is larger than the limit of 1 GB", self.name())));
+        }
+        let packed = COMPRESSOR.with_borrow_mut(|compressor| compressor.compress(&plain))?;
+        Ok(if optional && packed.len() >= plain.len() { plain } else { packed })
+    }
+
+    /// Unpacks a value and checks it against its hash, so that a damaged store never yields a wrong profile.
+    pub(super) fn unpack(self, hash: Digest, mut data: Vec<u8>) -> Result<Vec<u8>> {
+        if data.starts_with(&ZSTD_MAGIC) {
+            let size = zstd::zstd_safe::get_frame_content_size(&data).ok().flatten().unwrap_or(0);
+            let size = LARGEST_VALUE.min(size as usize);
+            data =
+                DECOMPRESSOR.with_borrow_mut(|decompressor| decompressor.decompress(&data, size)).map_err(damaged)?;
+        }
+        // A call sequence's hash is that of its strands' digests, not of its bytes.
+        if !matches!(self, Self::CallSequence) && digest(&data) != hash {
+            return Err(damaged(format!("a row of {} does not match its hash", self.name())));
+        }
+        Ok(data)
+    }
+}
+
+pub(super) fn encode_set(mut set: PointSet) -> Result<Vec<u8>> {
+    // Equal sets can be held in different containers; starting from plain ones makes the bytes equal too.
+    set.remove_run_compression();
+    set.optimize();
+    let mut bytes = Vec::with_capacity(set.serialized_size());
+    set.serialize_into(&mut bytes)?;
+    Ok(bytes)
+}
+
+pub(super) fn decode_set(bytes: &[u8]) -> Result<PointSet> {
+    PointSet::deserialize_from(bytes).map_err(damaged)
+}
+
+pub(super) fn encode_counts(counts: &[u64]) -> Vec<u8> {
+    let (mut bytes, mut buffer) = (Vec::with_capacity(counts.len()), [0; 10]);
+    for count in counts {
+        let length = count.encode_var(&mut buffer);
+        bytes.extend_from_slice(&buffer[..length]);
+    }
+    bytes
+}
+
+pub(super) fn decode_counts(mut bytes: &[u8]) -> Vec<u64> {
+    std::iter::from_fn(|| {
+        let (count, length) = u64::decode_var(bytes)?;
+        bytes = &bytes[length..];
+        Some(count)
+    })
+    .collect()
+}
+
+pub(super) fn encode_json(value: &impl Serialize) -> Result<String> {
+    serde_json::to_string(value).map_err(Error::new)
+}
+
+pub(super) fn decode_json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    serde_json::from_slice(bytes).map_err(damaged)
+}

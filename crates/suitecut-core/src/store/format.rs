@@ -1,0 +1,66 @@
+//! Telling a store from other files, and its format version from ours, without opening it as a database.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use rusqlite::{Connection, ErrorCode};
+
+use crate::{Error, InFile, Result};
+
+const VERSION: u32 = 1;
+const APPLICATION_ID: [u8; 4] = *b"SCUT";
+
+/// The format version in SQLite's file header, or `None` if this is not a store.
+fn version(path: &Path) -> Result<Option<u32>> {
+    let mut header = Vec::new();
+    File::open(path).and_then(|file| file.take(72).read_to_end(&mut header)).in_file(path)?;
+    let ours = header.starts_with(b"SQLite format 3\0") && header.get(68..) == Some(&APPLICATION_ID);
+    Ok(ours.then(|| u32::from_be_bytes([header[60], header[61], header[62], header[63]])))
+}
+
+/// Whether `path` is a store of any format version.
+pub fn is_store(path: &Path) -> bool {
+    path.is_file() && matches!(version(path), Ok(Some(_)))
+}
+
+/// Fails unless `path` is a store that this release can read. `cure` is for a file that is no store at all.
+pub(super) fn check(path: &Path, cure: &str) -> Result<()> {
+    match version(path)? {
+        Some(VERSION) => Ok(()),
+        Some(0) => Err(damaged("it has no format version").in_file(path)),
+        Some(newer) => {
+            let ours = env!("CARGO_PKG_VERSION");
+            let cause = format!(
+                "this store has format version {newer}, from a newer suitecut; suitecut {ours} reads up to version {VERSION}"
+            );
+            Err(Error::new(cause).in_file(path).cure("Upgrade suitecut. The store was not changed."))
+        }
+        None => Err(Error::new("this is not a suitecut store").in_file(path).cure(cure)),
+    }
+}
+
+pub(super) fn create_schema(connection: &Connection) -> Result<()> {
+    let id = u32::from_be_bytes(APPLICATION_ID);
+    let schema = include_str!("schema.sql");
+    Ok(connection.execute_batch(&format!(
+        "BEGIN; PRAGMA application_id = {id}; PRAGMA user_version = {VERSION}; {schema} COMMIT;"
+    ))?)
+}
+
+pub(super) fn damaged(cause: impl std::fmt::Display) -> Error {
+    Error::new(format!("the store is damaged or cut short ({cause})"))
+        .cure("Restore it from a copy, or make it again with `suitecut collect` or `suitecut import`.")
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        match error.sqlite_error_code() {
+            Some(ErrorCode::DiskFull) => std::io::Error::from(std::io::ErrorKind::StorageFull).into(),
+            Some(ErrorCode::SystemIoFailure | ErrorCode::CannotOpen | ErrorCode::ReadOnly) => {
+                Self::new(error).cure("Check that the disk has space and that you may write there.")
+            }
+            _ => damaged(error),
+        }
+    }
+}

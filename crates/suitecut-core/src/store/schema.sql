@@ -1,0 +1,56 @@
+-- Format version 1. PRAGMA application_id is 0x53435554 ("SCUT") and PRAGMA user_version is the version.
+
+-- Facts about the whole store. Values are JSON. A finished store has complete = true.
+CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+
+-- Measured files, and the other files of the project at that time. source is NULL where the file was not found.
+CREATE TABLE file (id INTEGER PRIMARY KEY, path TEXT NOT NULL, source INTEGER REFERENCES source);
+
+-- Everything that a test could reach. Each kind numbers its points from 0, without gaps.
+CREATE TABLE point (
+    kind      TEXT NOT NULL,     -- function, line, branch, requirement, fault or opened
+    id        INTEGER NOT NULL,
+    file      INTEGER REFERENCES file,
+    line      INTEGER NOT NULL,  -- 0 where unknown
+    end_line  INTEGER NOT NULL,  -- a function's last line, or 0
+    name      TEXT NOT NULL,
+    noisy     INTEGER NOT NULL,  -- varied between runs of one test
+    shared    INTEGER NOT NULL,  -- also ran outside any test
+    test_code INTEGER NOT NULL,  -- part of the tests themselves
+    PRIMARY KEY (kind, id)
+) WITHOUT ROWID;
+
+-- NULL always means "not recorded". A test that reached nothing has an empty set.
+CREATE TABLE test (
+    id              INTEGER PRIMARY KEY,
+    name            TEXT NOT NULL,
+    outcome         TEXT NOT NULL,
+    seconds         REAL,
+    exit_code       INTEGER,
+    command         TEXT,
+    doubts          TEXT,  -- JSON: [{criterion, reason}]
+    calls           INTEGER REFERENCES call_sequence,
+    output          INTEGER REFERENCES output,
+    function_set    INTEGER REFERENCES point_set,
+    line_set        INTEGER REFERENCES point_set,
+    branch_set      INTEGER REFERENCES point_set,
+    requirement_set INTEGER REFERENCES point_set,
+    fault_set       INTEGER REFERENCES point_set,
+    opened_set      INTEGER REFERENCES point_set,
+    function_counts INTEGER REFERENCES hit_count,
+    line_counts     INTEGER REFERENCES hit_count,
+    branch_counts   INTEGER REFERENCES hit_count
+);
+
+-- The tables below hold each distinct value once. hash is the first 16 bytes of a BLAKE3 hash.
+
+-- Point ids in the portable Roaring format; as a zstd frame where that is shorter.
+CREATE TABLE point_set (id INTEGER PRIMARY KEY, hash BLOB NOT NULL, data BLOB NOT NULL);
+-- zstd of one LEB128 count for each member of the set, in ascending order of id.
+CREATE TABLE hit_count (id INTEGER PRIMARY KEY, hash BLOB NOT NULL, data BLOB NOT NULL);
+-- zstd of JSON: {symbols, strands: [{length, digest, head}]}. entry is the first function.
+CREATE TABLE call_sequence (id INTEGER PRIMARY KEY, hash BLOB NOT NULL, data BLOB NOT NULL, entry TEXT);
+-- zstd of JSON: [{digest, text, exact}], one item for each distinct output of the test's runs.
+CREATE TABLE output (id INTEGER PRIMARY KEY, hash BLOB NOT NULL, data BLOB NOT NULL);
+-- zstd of a file's bytes, or NULL where only their hash is kept.
+CREATE TABLE source (id INTEGER PRIMARY KEY, hash BLOB NOT NULL, data BLOB);

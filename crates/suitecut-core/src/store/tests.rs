@@ -1,0 +1,131 @@
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::*;
+use crate::ErrorKind;
+use crate::model::{CallSequence, FileId, Observation, Output, Recorder};
+
+fn observe(writer: &StoreWriter, name: &str, lines: &[u32]) -> Observation {
+    let (mut recorder, file) = (Recorder::new(writer.catalogue()), writer.catalogue().file("a.c"));
+    lines.iter().for_each(|&line| recorder.line(file, line, u64::from(line) << 33));
+    Observation {
+        outcome: Outcome::Passed,
+        seconds: Some(0.25),
+        exit_code: Some(0),
+        command: Some(format!("./run {name}")),
+        profile: recorder.finish(),
+        calls: Some(CallSequence::from_names([["main", "step"]])),
+        outputs: vec![Output::new(b"ok\n")],
+        doubts: vec![Doubt::on(Criterion::Calls, "varies")],
+        ..Observation::named(name)
+    }
+}
+
+fn folder() -> (tempfile::TempDir, PathBuf) {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("suite.db");
+    (folder, path)
+}
+
+fn write(path: &Path, name: &str) {
+    let writer = StoreWriter::create(path).unwrap();
+    writer.add(observe(&writer, name, &[1, 2])).unwrap();
+    writer.finish().unwrap();
+}
+
+fn names(store: &Store) -> Vec<&str> {
+    store.tests().iter().map(|test| test.name.as_str()).collect()
+}
+
+#[test]
+fn gives_back_what_was_written_and_leaves_one_file() {
+    let (folder, path) = folder();
+    let writer = StoreWriter::create(&path).unwrap();
+    let scattered: Vec<u32> = (1..9000).collect();
+    observe(&writer, "all", &scattered);
+    let written = observe(&writer, "b", &scattered.iter().copied().step_by(3).collect::<Vec<_>>());
+    writer.add(written.clone()).unwrap();
+    writer.add(Observation { name: "a".into(), ..written.clone() }).unwrap();
+    writer.add_source("a.c", b"int main;").unwrap();
+    writer.finish().unwrap();
+
+    let store = Store::open(&path).unwrap();
+    assert_eq!(names(&store), ["a", "b"]);
+    assert_eq!(store.observation(1).unwrap(), written);
+    assert_eq!(store.test(0).sets, store.test(1).sets);
+    assert_eq!(store.source(FileId(0)).unwrap().unwrap(), b"int main;");
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+}
+
+#[test]
+fn joins_the_parts_of_a_test_and_refuses_a_part_given_twice() {
+    let writer = StoreWriter::temporary().unwrap();
+    writer.add(observe(&writer, "a", &[1])).unwrap();
+    writer.add(Observation { outcome: Outcome::Failed, ..Observation::named("a") }).unwrap();
+    assert!(writer.add(observe(&writer, "a", &[2])).unwrap_err().cause().contains("duplicate test name `a`"));
+    assert_eq!(writer.finish().unwrap().test(0).outcome, Outcome::Failed);
+}
+
+#[test]
+fn an_abandoned_writer_leaves_the_old_store() {
+    let (folder, path) = folder();
+    write(&path, "old");
+    let writer = StoreWriter::create(&path).unwrap();
+    writer.add(observe(&writer, "new", &[3])).unwrap();
+    assert!(StoreWriter::create(&path).err().unwrap().cause().contains("another suitecut"));
+    drop(writer);
+    assert_eq!(names(&Store::open(&path).unwrap()), ["old"]);
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+}
+
+#[test]
+fn resumes_from_the_last_checkpoint_of_the_same_job_only() {
+    let (_folder, path) = folder();
+    let interrupted = || {
+        let writer = StoreWriter::resume(&path, "job").unwrap();
+        writer.add(observe(&writer, "saved", &[5, 6])).unwrap();
+        writer.checkpoint().unwrap();
+        writer.add(observe(&writer, "lost", &[7])).unwrap();
+    };
+    interrupted();
+    assert_eq!(Store::open(&path.with_added_extension("partial")).err().unwrap().kind(), ErrorKind::Incomplete);
+    assert_eq!(StoreWriter::resume(&path, "another job").unwrap().test_count(), 0);
+
+    interrupted();
+    let writer = StoreWriter::resume(&path, "job").unwrap();
+    writer.add(observe(&writer, "then", &[8, 6])).unwrap();
+    let store = writer.finish().unwrap();
+    let lines = |test| -> Vec<String> {
+        store.set(test, Kind::Line).unwrap().unwrap().iter().map(|id| store.describe(Kind::Line, id).unwrap()).collect()
+    };
+    assert_eq!(names(&store), ["saved", "then"]);
+    assert_eq!([lines(0), lines(1)], [["a.c:5", "a.c:6"], ["a.c:6", "a.c:8"]]);
+}
+
+#[test]
+fn a_newer_store_is_refused_untouched() {
+    let (_folder, path) = folder();
+    write(&path, "a");
+    rusqlite::Connection::open(&path).unwrap().execute_batch("PRAGMA user_version = 99").unwrap();
+    let before = fs::read(&path).unwrap();
+    assert!(Store::open(&path).err().unwrap().cause().contains("format version 99"));
+    assert!(StoreWriter::create(&path).err().unwrap().cause().contains("format version 99"));
+    assert_eq!(fs::read(&path).unwrap(), before);
+}
+
+#[test]
+fn never_replaces_a_file_that_is_not_a_store() {
+    let (_folder, path) = folder();
+    fs::write(&path, "notes").unwrap();
+    assert!(StoreWriter::create(&path).is_err());
+    assert_eq!(fs::read(&path).unwrap(), b"notes");
+}
+
+#[test]
+fn a_damaged_set_is_an_error_and_not_a_smaller_profile() {
+    let (_folder, path) = folder();
+    write(&path, "a");
+    let empty_set = "UPDATE point_set SET data = x'3a30000000000000'";
+    rusqlite::Connection::open(&path).unwrap().execute_batch(empty_set).unwrap();
+    assert!(Store::open(&path).unwrap().set(0, Kind::Line).unwrap_err().cause().contains("damaged"));
+}

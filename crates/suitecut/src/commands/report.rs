@@ -1,0 +1,11 @@
+//! `suitecut report`.
+
+use crate::Exit;
+use crate::console::Console;
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {}
+
+pub(crate) fn run(_: Args, _: &Console) -> anyhow::Result<Exit> {
+    anyhow::bail!("`report` is not available yet")
+}

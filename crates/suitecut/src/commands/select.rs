@@ -1,0 +1,11 @@
+//! `suitecut select`.
+
+use crate::Exit;
+use crate::console::Console;
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {}
+
+pub(crate) fn run(_: Args, _: &Console) -> anyhow::Result<Exit> {
+    anyhow::bail!("`select` is not available yet")
+}

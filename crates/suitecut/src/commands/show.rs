@@ -1,0 +1,173 @@
+//! `suitecut show`: what was measured.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+use serde::ser::Error as _;
+use serde::{Serialize, Serializer};
+use suitecut_core::matrix::Matrix;
+use suitecut_core::model::{Criteria, Criterion, Kind, Outcome, PointSet};
+use suitecut_core::store::{Store, Test, TestId};
+
+use crate::Exit;
+use crate::console::Console;
+use crate::input::InputArgs;
+use crate::summary::Summary;
+use crate::words::{self, counted, duration, number, percent};
+
+const EXAMPLES: &str = "\
+Examples:
+  suitecut show                    the default store
+  suitecut show coverage/ --all    coverage files, with a row for every test
+  suitecut show --json | jq '.tests.parse.lines'";
+
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    input: InputArgs,
+}
+
+pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
+    let store = args.input.open(console)?;
+    if console.wants_json() {
+        console.print_json(&Json { criteria: store.criteria(), tests: Tests(&store) })?;
+    } else {
+        let mut summary = console.summary();
+        describe(&store, &mut summary)?;
+        list_tests(&store, &mut summary)?;
+        console.print(summary.next(args.input.again("redundant"), "the tests that repeat another"))?;
+    }
+    Ok(Exit::Done)
+}
+
+/// The size, outcomes and coverage of a store. Commands that write a store print this too.
+pub(crate) fn describe(store: &Store, summary: &mut Summary) -> Result<()> {
+    let tests = store.tests();
+    let outcomes = Outcome::ALL.into_iter().filter(|&outcome| outcome != Outcome::Unknown).filter_map(|outcome| {
+        let count = tests.iter().filter(|test| test.outcome == outcome).count();
+        (count > 0).then(|| format!("{} {outcome}", number(count)))
+    });
+    let time = tests.iter().filter_map(|test| test.seconds).reduce(|a, b| a + b).map(|time| duration(time) + " in all");
+    let facts: Vec<String> = [counted(tests.len(), "test")].into_iter().chain(outcomes).chain(time).collect();
+    summary.heading(facts.join(", "));
+
+    let criteria = store.criteria();
+    if criteria.is_empty() {
+        summary.line("No coverage was recorded.");
+        return Ok(());
+    }
+    summary.line(format!("Recorded: {}.", words::criteria(criteria)));
+    let mut rows = Vec::new();
+    for kind in criteria.kinds() {
+        let (covered, known) = (store.union(kind)?.len(), store.points(kind)?.len());
+        let measured = tests.iter().filter(|test| test.sets[kind].is_some()).count();
+        // Some formats list only what ran, and a share of that would always be 100 %.
+        let of_known = if covered < known as u64 {
+            [number(known), percent(covered as f64, known as f64)]
+        } else {
+            ["-".into(), "-".into()]
+        };
+        rows.push([kind.plural().to_owned(), number(covered)].into_iter().chain(of_known).chain([number(measured)]));
+    }
+    if !rows.is_empty() {
+        summary.gap().table(&["", ">run", ">of", ">share", ">tests measured"], rows);
+    }
+    Ok(())
+}
+
+fn list_tests(store: &Store, summary: &mut Summary) -> Result<()> {
+    let kinds: Vec<Kind> = store.criteria().kinds().collect();
+    let mut rows = vec![Vec::new(); store.tests().len()];
+    for (id, row) in (0..).zip(&mut rows).take(summary.shown(store.tests().len())) {
+        let test = store.test(id);
+        row.extend([test.name.clone(), test.outcome.to_string(), test.seconds.map_or("-".into(), duration)]);
+        for &kind in &kinds {
+            row.push(store.set(id, kind)?.map_or("-".into(), |set| number(set.len())));
+        }
+    }
+    let kinds: Vec<String> = kinds.iter().map(|kind| format!(">{}", kind.plural())).collect();
+    let headers: Vec<&str> = ["test", "outcome", ">time"].into_iter().chain(kinds.iter().map(String::as_str)).collect();
+    summary.gap().list(&headers, rows.into_iter());
+    if !store.criteria().is_empty() {
+        summary.not_judged(&Matrix::load(store, store.criteria())?, "never dropped");
+    }
+    Ok(())
+}
+
+#[derive(Serialize)]
+struct Json<'a> {
+    criteria: Criteria,
+    tests: Tests<'a>,
+}
+
+/// Serialises one test at a time, so that a large suite is never in memory as JSON.
+struct Tests<'a>(&'a Store);
+
+impl Serialize for Tests<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        use serde::ser::SerializeMap;
+        let mut map = serializer.serialize_map(None)?;
+        for (id, test) in (0..).zip(self.0.tests()) {
+            map.serialize_entry(&test.name, &TestJson::new(self.0, id, test).map_err(S::Error::custom)?)?;
+        }
+        map.end()
+    }
+}
+
+#[derive(Serialize)]
+struct TestJson<'a> {
+    lines: BTreeMap<&'a str, BTreeMap<LineKey<'a>, u64>>,
+    functions: Vec<&'a str>,
+    branches_taken: u64,
+    outcome: Outcome,
+    seconds: Option<f64>,
+    /// Tells "ran nothing" from "not recorded".
+    measured: Criteria,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    requirements: Vec<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    calls: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    doubts: BTreeSet<&'a str>,
+}
+
+/// A line's number, or its id in a matrix, which has neither files nor numbers.
+#[derive(Serialize, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(untagged)]
+enum LineKey<'a> {
+    Number(u32),
+    Id(&'a str),
+}
+
+impl<'a> TestJson<'a> {
+    fn new(store: &'a Store, id: TestId, test: &'a Test) -> suitecut_core::Result<Self> {
+        let names = |kind| -> suitecut_core::Result<Vec<&'a str>> {
+            let points = store.points(kind)?;
+            let mut names: Vec<&str> =
+                store.set(id, kind)?.iter().flatten().map(|id| &*points[id as usize].name).collect();
+            names.sort_unstable();
+            Ok(names)
+        };
+        let (mut lines, points) = (BTreeMap::<_, BTreeMap<_, _>>::new(), store.points(Kind::Line)?);
+        for (point, count) in store.hits(id, Kind::Line)?.unwrap_or_default().iter() {
+            let point = &points[point as usize];
+            let (file, key) = match point.file {
+                Some(file) => (store.file_path(file), LineKey::Number(point.line)),
+                None => ("", LineKey::Id(&point.name)),
+            };
+            lines.entry(file).or_default().insert(key, count);
+        }
+        Ok(Self {
+            lines,
+            functions: names(Kind::Function)?,
+            branches_taken: store.set(id, Kind::Branch)?.as_ref().map_or(0, PointSet::len),
+            outcome: test.outcome,
+            seconds: test.seconds,
+            measured: Criterion::ALL.into_iter().filter(|&criterion| test.has(criterion)).collect(),
+            requirements: names(Kind::Requirement)?,
+            calls: store.calls(id)?.map(|calls| calls.names(0).map(str::to_owned).collect()),
+            doubts: test.doubts.iter().map(|doubt| doubt.reason.as_str()).collect(),
+        })
+    }
+}

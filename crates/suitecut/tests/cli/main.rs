@@ -1,0 +1,24 @@
+//! End-to-end tests: the real binary on real projects, one module for each command.
+
+#![allow(dead_code)]
+
+mod affected;
+mod cluster;
+mod collect;
+mod compare;
+mod demo;
+mod evaluate;
+mod export;
+mod import;
+mod init;
+mod merge;
+mod minimize;
+mod order;
+mod redundant;
+mod report;
+mod run;
+mod select;
+mod show;
+mod support;
+mod verify;
+mod why;
