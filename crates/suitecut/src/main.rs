@@ -6,6 +6,7 @@ mod cli;
 mod commands;
 mod console;
 mod input;
+mod loss;
 mod summary;
 mod words;
 

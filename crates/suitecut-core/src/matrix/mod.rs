@@ -113,11 +113,17 @@ impl Matrix {
 
     /// How many points of each kind these tests cover together. Tests that are not judged add nothing.
     pub fn coverage(&self, tests: impl IntoIterator<Item = TestId>) -> PerKind<u64> {
+        let covered = self.covered(tests);
+        self.count_points((0..self.columns.len()).filter(|&column| covered[column]))
+    }
+
+    /// For each column, whether one of these tests runs it. Tests that are not judged add nothing.
+    pub fn covered(&self, tests: impl IntoIterator<Item = TestId>) -> Vec<bool> {
         let mut covered = vec![false; self.columns.len()];
         for row in tests.into_iter().filter_map(|test| self.row_of(test)) {
             self.row(row).iter().for_each(|&column| covered[column as usize] = true);
         }
-        self.count_points((0..self.columns.len()).filter(|&column| covered[column]))
+        covered
     }
 
     /// How many points of each kind all the judged tests cover.

@@ -1,0 +1,101 @@
+//! Steps 4 and 5 with a threshold: a test joins the first group whose leader is near enough.
+//!
+//! Two sets within a Jaccard distance `t` share one of the rarest columns that hold more than `t` of each one's points
+//! (the prefix filter of Chaudhuri, Ganti and Kaushik, 2006). Leaders are indexed under those columns, so a test meets
+//! only the leaders that share something rare with it.
+
+use hashbrown::HashMap;
+use rayon::prelude::*;
+
+use super::view::View;
+use crate::bits;
+use crate::store::TestId;
+
+/// Each point flips one bit, so two digests differ in no more bits than their rows differ in points.
+type Parity = [u64; 8];
+
+/// Stands for the rare columns of a set that can be near another without sharing anything.
+const ANY: u32 = u32::MAX;
+/// Keeps a distance that is exactly at the threshold from being lost to rounding.
+const SLACK: f64 = 1e-9;
+
+pub(super) struct Nearness<'a> {
+    view: View<'a>,
+    share: f64,
+    /// The number of points and the parity of each row.
+    rows: Vec<(u64, Parity)>,
+}
+
+impl<'a> Nearness<'a> {
+    pub(super) fn new(view: View<'a>, percent: f64) -> Self {
+        let mut random = fastrand::Rng::with_seed(0);
+        let mut parity_of = |&points: &u32| {
+            let mut parity = Parity::default();
+            (0..points.min(256)).for_each(|_| parity[random.usize(..8)] ^= 1 << random.u32(..64));
+            parity
+        };
+        let columns: Vec<Parity> = view.weights.iter().map(&mut parity_of).collect();
+        let describe = |row| {
+            let flip =
+                |sum: Parity, column: u32| std::array::from_fn(|word| sum[word] ^ columns[column as usize][word]);
+            (view.weigh(view.columns(row)), view.columns(row).fold(Parity::default(), flip))
+        };
+        let rows = (0..view.matrix.row_count()).into_par_iter().map(describe).collect();
+        Self { view, share: percent / 100.0, rows }
+    }
+
+    /// Whether two tests differ by no more than the threshold.
+    pub(super) fn holds(&self, a: TestId, b: TestId) -> bool {
+        self.rows_are_near(self.view.row_of(a), self.view.row_of(b))
+    }
+
+    /// The group of each test, numbered from 0.
+    pub(super) fn groups(&self, tests: &[TestId]) -> Vec<u32> {
+        let (mut leaders, mut group_of_row) = (Leaders::default(), HashMap::new());
+        let rows = tests.iter().map(|&test| self.view.row_of(test));
+        rows.map(|row| *group_of_row.entry(row).or_insert_with(|| self.place(row, &mut leaders))).collect()
+    }
+
+    fn place(&self, row: usize, leaders: &mut Leaders) -> u32 {
+        let slack = self.share * self.rows[row].0 as f64 + SLACK;
+        let rare = self.view.rarest_beyond(self.view.matrix.row(row), slack).unwrap_or_else(|| vec![ANY]);
+        let mut first = leaders.rows.len() as u32;
+        for groups in rare.iter().filter_map(|column| leaders.by_column.get(column)) {
+            let mut is_near = |&group: &u32| {
+                let unseen = std::mem::replace(&mut leaders.last_met[group as usize], row) != row;
+                unseen && self.rows_are_near(leaders.rows[group as usize], row)
+            };
+            first = groups.iter().copied().take_while(|&group| group < first).find(&mut is_near).unwrap_or(first);
+        }
+        if first as usize == leaders.rows.len() {
+            leaders.rows.push(row);
+            leaders.last_met.push(row);
+            rare.into_iter().for_each(|column| leaders.by_column.entry(column).or_default().push(first));
+        }
+        first
+    }
+
+    fn rows_are_near(&self, a: usize, b: usize) -> bool {
+        let ((size_a, parity_a), (size_b, parity_b)) = (&self.rows[a], &self.rows[b]);
+        // The union has (|a| + |b| + difference) / 2 points.
+        let allows =
+            |difference: u64| 2.0 * difference as f64 <= self.share * (size_a + size_b + difference) as f64 + SLACK;
+        allows(size_a.abs_diff(*size_b)) && allows(bits::differing(parity_a, parity_b)) && {
+            let mut others = self.view.matrix.row(b).iter().copied().peekable();
+            let shared = self.view.columns(a).filter(|&column| {
+                while others.next_if(|&other| other < column).is_some() {}
+                others.peek() == Some(&column)
+            });
+            allows(size_a + size_b - 2 * self.view.weigh(shared))
+        }
+    }
+}
+
+/// The first test of each group so far.
+#[derive(Default)]
+struct Leaders {
+    rows: Vec<usize>,
+    /// The row that each was last compared with, since a row can reach it through several columns.
+    last_met: Vec<usize>,
+    by_column: HashMap<u32, Vec<u32>>,
+}

@@ -1,0 +1,138 @@
+//! Steps 1 and 2: the test × function matrix, and its clusters of similar tests.
+//!
+//! The first free test leads. The first free test within the threshold of the leader's row joins, its functions are
+//! added to that row, and the scan starts again. The row only grows, so a test that lacks too many of the leader's own
+//! functions can never join: an index of functions finds the few others.
+
+use super::Inside;
+use super::inclusion::{Sketch, outermost_holders};
+use super::view::View;
+use crate::matrix::{Lists, Matrix};
+use crate::model::Kind;
+use crate::store::TestId;
+
+/// The distinct sets of functions, in the order of their first tests.
+pub(super) struct FunctionRows<'a> {
+    view: View<'a>,
+    /// For each row of the matrix, its place in `rows`.
+    classes: Vec<u32>,
+    rows: Lists<u32>,
+    tests: Lists<TestId>,
+}
+
+impl<'a> FunctionRows<'a> {
+    pub(super) fn new(matrix: &'a Matrix, judged: &[TestId]) -> Self {
+        let view = View::new(matrix, Kind::Function);
+        let (classes, count) = view.classes();
+        let tests = Lists::grouped(count, judged.iter().map(|&test| (classes[view.row_of(test)] as usize, test)));
+        let rows = tests.iter().map(|tests| view.columns(view.row_of(tests[0]))).collect();
+        Self { view, classes, rows, tests }
+    }
+
+    /// The cluster of each of the judged tests, numbered from 0.
+    pub(super) fn clusters(&self, judged: &[TestId], threshold: u32) -> Vec<u32> {
+        let row_of = |test| self.classes[self.view.row_of(test)];
+        if threshold == 0 {
+            return judged.iter().map(|&test| row_of(test)).collect();
+        }
+        let (mut scan, mut count) = (Scan::new(self, threshold), 0);
+        for &test in judged {
+            if scan.cluster_of[test as usize].is_none() {
+                scan.gather(row_of(test) as usize, count);
+                count += 1;
+            }
+        }
+        scan.cluster_of.into_iter().flatten().collect()
+    }
+
+    pub(super) fn proper_subsets(&self) -> Vec<Inside> {
+        let holders = outermost_holders(&Vec::from_iter(self.rows.iter()), self.view.weights.len(), |_, _| true);
+        let held = holders.into_iter().zip(self.tests.iter()).filter_map(|(holder, tests)| Some((holder?, tests)));
+        let mut subsets: Vec<Inside> = held
+            .flat_map(|(holder, tests)| tests.iter().map(move |&test| Inside { test, by: self.tests[holder][0] }))
+            .collect();
+        subsets.sort_unstable();
+        subsets
+    }
+}
+
+struct Scan<'a> {
+    functions: &'a FunctionRows<'a>,
+    threshold: u32,
+    rows_with: Lists<u32>,
+    sketches: Vec<Sketch>,
+    /// For each row, its tests that are in no cluster yet.
+    free: Vec<&'a [TestId]>,
+    cluster_of: Vec<Option<u32>>,
+    /// For each column, the last cluster whose row has it.
+    owner: Vec<Option<u32>>,
+}
+
+impl<'a> Scan<'a> {
+    fn new(functions: &'a FunctionRows<'a>, threshold: u32) -> Self {
+        let FunctionRows { view, rows, tests, .. } = functions;
+        let columns = view.weights.len();
+        let pairs = rows.iter().zip(0..).flat_map(|(set, row)| set.iter().map(move |&column| (column as usize, row)));
+        Self {
+            functions,
+            threshold,
+            rows_with: Lists::grouped(columns, pairs),
+            sketches: Sketch::all(&Vec::from_iter(rows.iter()), columns),
+            free: tests.iter().collect(),
+            cluster_of: vec![None; view.matrix.tests().len()],
+            owner: vec![None; columns],
+        }
+    }
+
+    /// Forms the cluster that the first free test of the row `leader` leads.
+    fn gather(&mut self, leader: usize, cluster: u32) {
+        let FunctionRows { view, rows, .. } = self.functions;
+        let threshold = u64::from(self.threshold);
+        let (mut candidates, mut size, mut joining) = (self.candidates(leader), 0, Some(leader));
+        while let Some(row) = joining {
+            self.take(row, 1, cluster);
+            let added = rows[row].iter().filter(|&&it| self.owner[it as usize].replace(cluster) != Some(cluster));
+            size += view.weigh(added.copied());
+
+            let (mut inside, mut widening) = (Vec::new(), Vec::new());
+            candidates.retain(|&row| {
+                let shared =
+                    view.weigh(rows[row].iter().copied().filter(|&it| self.owner[it as usize] == Some(cluster)));
+                let (lacking, extra) = (size - shared, view.weigh(rows[row].iter().copied()) - shared);
+                if lacking + extra <= threshold {
+                    if extra == 0 { &mut inside } else { &mut widening }.push(row);
+                }
+                lacking <= threshold && !self.free[row].is_empty()
+            });
+            // Tests that add nothing to the row all join, up to the first that does and so restarts the scan.
+            let next = widening.into_iter().filter_map(|row| Some((*self.free[row].first()?, row))).min();
+            for row in inside {
+                let before = self.free[row].partition_point(|&test| next.is_none_or(|(next, _)| test < next));
+                self.take(row, before, cluster);
+            }
+            joining = next.map(|(_, row)| row);
+        }
+    }
+
+    /// The rows with free tests that may lack no more of the leader's functions than the threshold.
+    fn candidates(&self, leader: usize) -> Vec<usize> {
+        let FunctionRows { view, rows, .. } = self.functions;
+        let may_join = |&row: &usize| {
+            self.sketches[leader].beyond(&self.sketches[row]) <= self.threshold && !self.free[row].is_empty()
+        };
+        let Some(rare) = view.rarest_beyond(&rows[leader], self.threshold.into()) else {
+            return (0..rows.len()).filter(may_join).collect();
+        };
+        let sharing = rare.into_iter().flat_map(|column| &self.rows_with[column as usize]);
+        let mut candidates: Vec<usize> = sharing.map(|&row| row as usize).filter(may_join).collect();
+        candidates.sort_unstable();
+        candidates.dedup();
+        candidates
+    }
+
+    fn take(&mut self, row: usize, count: usize, cluster: u32) {
+        let (taken, rest) = self.free[row].split_at(count);
+        taken.iter().for_each(|&test| self.cluster_of[test as usize] = Some(cluster));
+        self.free[row] = rest;
+    }
+}
