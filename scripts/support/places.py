@@ -13,12 +13,18 @@ REPOSITORY = Path(__file__).resolve().parents[2]
 
 
 @functools.cache
+def built(program: str) -> Path:
+    """A program of the workspace, from a fresh release build."""
+    subprocess.run(
+        ["cargo", "build", "--release", "--quiet", "--workspace", "--bin", program], cwd=REPOSITORY, check=True
+    )
+    return REPOSITORY / os.environ.get("CARGO_TARGET_DIR", "target") / "release" / program
+
+
 def suitecut() -> Path:
     """The binary that $SUITECUT names, or else a fresh release build."""
-    if given := os.environ.get("SUITECUT"):
-        return Path(given).resolve()
-    subprocess.run(["cargo", "build", "--release", "--quiet"], cwd=REPOSITORY, check=True)
-    return REPOSITORY / os.environ.get("CARGO_TARGET_DIR", "target") / "release" / "suitecut"
+    given = os.environ.get("SUITECUT")
+    return Path(given).resolve() if given else built("suitecut")
 
 
 def shared() -> Path:
