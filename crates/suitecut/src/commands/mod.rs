@@ -4,11 +4,13 @@ pub(crate) mod affected;
 pub(crate) mod cluster;
 pub(crate) mod collect;
 pub(crate) mod compare;
+pub(crate) mod completions;
 pub(crate) mod demo;
 pub(crate) mod evaluate;
 pub(crate) mod export;
 pub(crate) mod import;
 pub(crate) mod init;
+pub(crate) mod man;
 pub(crate) mod merge;
 pub(crate) mod minimize;
 pub(crate) mod order;
@@ -63,6 +65,10 @@ pub(crate) enum Command {
     Why(why::Args),
     /// Write one self-contained page to send round
     Report(report::Args),
+    /// Print the completion script for a shell
+    Completions(completions::Args),
+    /// Print the man page, or write one for each command
+    Man(man::Args),
 }
 
 impl Command {
@@ -87,6 +93,8 @@ impl Command {
             Self::Run(args) => run::run(args, console),
             Self::Why(args) => why::run(args, console),
             Self::Report(args) => report::run(args, console),
+            Self::Completions(args) => completions::run(args, console),
+            Self::Man(args) => man::run(args, console),
         }
     }
 }

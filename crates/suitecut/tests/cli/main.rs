@@ -9,6 +9,7 @@ mod compare;
 mod demo;
 mod evaluate;
 mod export;
+mod help;
 mod import;
 mod init;
 mod merge;
