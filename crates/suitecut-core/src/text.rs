@@ -23,11 +23,15 @@ pub fn read(path: &Path) -> Result<String> {
     if file.take(LARGEST_TEXT + 1).read_to_end(&mut bytes).in_file(path)? as u64 > LARGEST_TEXT {
         return Err(too_large());
     }
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+    decode(&bytes).in_file(path)
+}
+
+pub(crate) fn decode(bytes: &[u8]) -> Result<String> {
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
     if malformed {
         let before = text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default();
         let line = before.matches('\n').count() as u64 + 1;
-        return Err(Error::new("this is not UTF-8 text").in_file(path).at_line(line).cure("Save the file as UTF-8."));
+        return Err(Error::new("this is not UTF-8 text").at_line(line).cure("Save the file as UTF-8."));
     }
     Ok(text.into_owned())
 }

@@ -115,6 +115,13 @@ impl Store {
         rows::read_meta(&self.connection(), key).in_file(&self.path)
     }
 
+    /// The key of every fact.
+    pub fn meta_keys(&self) -> Result<Vec<String>> {
+        let connection = self.connection();
+        let statement = connection.prepare("SELECT key FROM meta");
+        statement.and_then(|mut it| it.query_map([], |row| row.get(0))?.collect()).in_file(&self.path)
+    }
+
     /// The points of a kind that a test reached, noise included, or `None` if that was not measured.
     pub fn set(&self, test: TestId, kind: Kind) -> Result<Option<PointSet>> {
         let Some(id) = self.test(test).sets[kind] else { return Ok(None) };

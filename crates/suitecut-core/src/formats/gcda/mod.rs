@@ -1,0 +1,146 @@
+//! .gcno and .gcda files of GCC 8 to 15 and of clang, read without gcov.
+//!
+//! The compiler writes a .gcno, the *notes*, for each object; a run writes a .gcda with that object's counters. The
+//! notes are compiled once into an [`Object`], which every test then shares.
+
+mod fallback;
+mod flow;
+mod locate;
+mod notes;
+mod object;
+mod records;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use hashbrown::HashMap;
+
+use self::notes::Notes;
+use self::object::Object;
+use self::records::{DATA_MAGIC, Damage, Header, NOTES_MAGIC};
+use super::readers::lock;
+use super::sink::Sink;
+use super::{Format, Parts, Probe, Reader, Readers, input};
+use crate::model::{Digest, FileId, digest};
+use crate::{Error, InFile, Result};
+
+pub(super) use self::locate::NotesIndex;
+
+pub(super) static FORMAT: Format = Format {
+    name: "gcda",
+    recognises: |probe| is_named_as_counters(probe.path) || records::has_magic(probe.head, DATA_MAGIC),
+    reader: Reader::Coverage(read),
+    parts: Some(Parts { is_part: |_| true, subject }),
+    per_test: "Run each test with GCOV_PREFIX set to a folder of its own, or let `suitecut collect` do that.",
+};
+
+/// A compile of an object: its name, and the stamp in its files.
+type Compile = (PathBuf, u32);
+/// Filled by the first thread that needs the object; `None` for notes of an unknown version.
+type Slot = Arc<OnceLock<Result<Option<Object>>>>;
+
+/// The notes that have been compiled, and where to look for more.
+#[derive(Default)]
+pub(super) struct Objects {
+    compiled: Mutex<HashMap<Compile, Slot>>,
+    pub(super) index: NotesIndex,
+}
+
+impl Objects {
+    fn slot(&self, name: &Path, stamp: u32) -> Slot {
+        Arc::clone(lock(&self.compiled).entry((name.to_owned(), stamp)).or_default())
+    }
+}
+
+impl From<Damage> for Error {
+    fn from(damage: Damage) -> Self {
+        match damage {
+            Damage::WrongMagic => input::cut_short("it does not begin like a .gcno or .gcda file"),
+            Damage::Truncated => input::cut_short("it ends too early"),
+            Damage::Inconsistent(detail) => input::cut_short(detail),
+            Damage::OtherCompile => Error::new("its counters do not fit its .gcno file, which is stale or truncated")
+                .cure("Rebuild, delete the old .gcda files, and run the tests again."),
+        }
+    }
+}
+
+pub(super) fn is_named_as_counters(path: &Path) -> bool {
+    Probe::of_name(path).extension() == "gcda"
+}
+
+pub(super) fn is_named_as_notes(path: &Path) -> bool {
+    Probe::of_name(path).extension() == "gcno"
+}
+
+fn stamp(path: &Path, magic: &[u8; 4]) -> Result<u32> {
+    input::head(path).and_then(|head| Ok(Header::read(&head, magic)?.stamp)).in_file(path)
+}
+
+fn subject(gcda: &Path) -> Option<Digest> {
+    Some(digest(&stamp(gcda, DATA_MAGIC).ok()?.to_le_bytes()))
+}
+
+fn stale(gcno: &Path) -> Error {
+    Error::new(format!(
+        "{} is stale: it comes from another compile than this file (their stamps differ)",
+        gcno.display()
+    ))
+    .cure("Use the .gcno files of the build that the tests ran on, or delete the .gcda files and run the tests again.")
+}
+
+/// Whether the notes of `gcda` can be found, so that it can be read in place of gcov's output beside it.
+pub(super) fn has_notes(gcda: &Path, readers: &Readers<'_>) -> bool {
+    stamp(gcda, DATA_MAGIC).is_ok_and(|stamp| readers.objects.index.find(gcda, stamp, readers.paths).is_ok())
+}
+
+pub(super) fn read(gcda: &Path, sink: &mut Sink<'_, '_>) -> Result<()> {
+    let Readers { objects, paths, .. } = sink.readers;
+    // Each test has the object under the same name in its own folder.
+    let name = gcda.strip_prefix(sink.folder).unwrap_or(gcda);
+    count(gcda, name, |stamp| objects.index.find(gcda, stamp, paths), sink)
+}
+
+pub(super) fn read_with_notes(gcda: &Path, gcno: &Path, sink: &mut Sink<'_, '_>) -> Result<()> {
+    let check = |wanted| if stamp(gcno, NOTES_MAGIC)? == wanted { Ok(gcno.to_owned()) } else { Err(stale(gcno)) };
+    count(gcda, gcno, check, sink)
+}
+
+/// `locate` finds the notes with a given stamp.
+fn count(gcda: &Path, name: &Path, locate: impl Fn(u32) -> Result<PathBuf>, sink: &mut Sink<'_, '_>) -> Result<()> {
+    let bytes = input::bytes(gcda)?;
+    let Header { version, stamp, rest } = Header::read(&bytes, DATA_MAGIC)?;
+    if !version.is_known() {
+        return fallback::run_gcov(&bytes, &locate(stamp)?, version, sink);
+    }
+    let objects = &sink.readers.objects;
+    let mut slot = objects.slot(name, stamp);
+    if slot.get().is_none() {
+        let gcno = locate(stamp)?;
+        slot = objects.slot(&gcno, stamp);
+        slot.get_or_init(|| compile(&gcno, name, sink.readers).in_file(&gcno));
+        lock(&objects.compiled).insert((name.to_owned(), stamp), Arc::clone(&slot));
+    }
+    match slot.wait().as_ref().map_err(Error::clone)? {
+        Some(object) => Ok(object.count(rest, version.major(), sink)?),
+        None => Err(Damage::OtherCompile.into()),
+    }
+}
+
+/// `None` if the version is unknown.
+fn compile(gcno: &Path, name: &Path, readers: &Readers<'_>) -> Result<Option<Object>> {
+    let bytes = input::bytes(gcno)?;
+    let header = Header::read(&bytes, NOTES_MAGIC)?;
+    if !header.version.is_known() {
+        return Ok(None);
+    }
+    let notes = Notes::decode(header)?;
+    Object::check_build(&notes, name, gcno, readers)?;
+    Ok(Some(Object::compile(&notes, readers)?))
+}
+
+/// Empty for notes of an unknown version, whose points appear only once gcov has reported them.
+pub(super) fn functions(gcno: &Path, readers: &Readers<'_>) -> Result<Vec<(FileId, String)>> {
+    let slot = readers.objects.slot(gcno, stamp(gcno, NOTES_MAGIC)?);
+    let object = slot.get_or_init(|| compile(gcno, gcno, readers).in_file(gcno)).as_ref().map_err(Error::clone)?;
+    Ok(object.iter().flat_map(|object| object.functions.clone()).collect())
+}

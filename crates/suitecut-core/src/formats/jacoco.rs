@@ -1,0 +1,88 @@
+//! JaCoCo's XML reports. They count instructions, not executions, so a line or method only ran or did not.
+
+use std::path::Path;
+
+use super::sink::Sink;
+use super::xml::{self, Element, Node};
+use super::{Format, Reader};
+use crate::Result;
+use crate::model::{FileId, Kind};
+
+pub(super) static FORMAT: Format = Format {
+    name: "jacoco",
+    recognises: |probe| {
+        xml::root(probe.head) == Some(b"report")
+            && ["JACOCO", "<sessioninfo", "<package"].iter().any(|it| probe.contains(it))
+    },
+    reader: Reader::Coverage(read),
+    parts: None,
+    per_test: "Run each test with its own `destfile=NAME.exec`, and write `NAME.xml` from it with `jacococli report --xml`.",
+};
+
+#[derive(Default)]
+struct Parser {
+    package: String,
+    class: String,
+    /// Of the open class or source file.
+    file: Option<FileId>,
+    /// The name and first line of the open method.
+    method: Option<(String, u32)>,
+    /// Each line of the open source file, with its number of instructions.
+    instructions: Vec<(u32, i64)>,
+    sessions: usize,
+}
+
+fn read(path: &Path, sink: &mut Sink<'_, '_>) -> Result<()> {
+    let mut parser = Parser::default();
+    xml::walk(path, |node| match node {
+        Node::Open(tag, element) => parser.open(tag, element, sink),
+        Node::Close("sourcefile") => {
+            let landmark = sink.readers.landmark("instructions", std::mem::take(&mut parser.instructions));
+            parser.file.take().map_or(Ok(()), |file| sink.check_build(file, &[landmark]))
+        }
+        _ => Ok(()),
+    })?;
+    sink.merged |= parser.sessions > 1;
+    [Kind::Function, Kind::Line].into_iter().for_each(|kind| sink.recorder.forget_counts(kind));
+    Ok(())
+}
+
+impl Parser {
+    fn source(&self, name: &str, sink: &mut Sink<'_, '_>) -> Option<FileId> {
+        sink.file(format!("{}/{name}", self.package).trim_start_matches('/'), None)
+    }
+
+    fn open(&mut self, tag: &str, element: &Element<'_>, sink: &mut Sink<'_, '_>) -> Result<()> {
+        match (tag, self.file) {
+            ("sessioninfo", _) => self.sessions += 1,
+            ("package", _) => self.package = element.text("name")?.into_owned(),
+            ("sourcefile", _) => self.file = self.source(&element.text("name")?, sink),
+            ("class", _) => {
+                self.class = element.text("name")?.into_owned();
+                self.file = match element.optional("sourcefilename")? {
+                    Some(name) => self.source(&name, sink),
+                    None => sink.file(&format!("{}.class", self.class), None),
+                };
+            }
+            ("method", _) => {
+                let name = format!("{}.{}{}", self.class, element.text("name")?, element.text("desc")?);
+                self.method = Some((name, element.line_number("line").unwrap_or(0)));
+            }
+            ("counter", Some(file)) if element.text("type")? == "METHOD" => {
+                if let Some((name, line)) = self.method.take() {
+                    sink.function(file, &name, (line, 0), element.count("covered")?.unwrap_or(0));
+                }
+            }
+            ("line", Some(file)) => {
+                let line = element.line_number("nr")?;
+                let count = |name| element.count(name).map(Option::unwrap_or_default);
+                let (covered, taken) = (count("ci")?, count("cb")?);
+                self.instructions.push((line, covered.saturating_add(count("mi")?)));
+                sink.line(file, line, covered);
+                sink.some_branches(file, line, "", taken, taken.saturating_add(count("mb")?))?;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}

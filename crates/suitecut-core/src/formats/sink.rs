@@ -1,0 +1,235 @@
+//! Where a reader puts what it finds: the hits of the current test, and the reasons to doubt them.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+use std::path::Path;
+
+use hashbrown::HashSet;
+
+use super::Readers;
+use super::builds::Landmark;
+use crate::model::{CallSequence, Criterion, Doubt, FileId, Kind, Observation, Outcome, Profile, Recorder, digest};
+use crate::{Error, Result};
+
+/// Formats that give ranges of lines may cover this many, and [`LINES_PER_SPAN`] more for each range.
+const SPANNED_LINES: u64 = 1_000_000;
+const LINES_PER_SPAN: u64 = 100;
+const MOST_BRANCHES_ON_A_LINE: i64 = 65_536;
+
+/// The pieces of one test. A file ordered by source comes back to each test many times.
+#[derive(Default)]
+struct Pieces {
+    profiles: Vec<Profile>,
+    doubts: Vec<Doubt>,
+}
+
+pub(super) struct Sink<'s, 'r> {
+    pub(super) readers: &'s Readers<'s>,
+    pub(super) recorder: &'s mut Recorder<'r>,
+    /// The file being read.
+    pub(super) input: &'s Path,
+    /// The folder of the test, where a folder names it.
+    pub(super) folder: &'s Path,
+    /// The input says that it adds up several runs.
+    pub(super) merged: bool,
+    pub(super) calls: Option<CallSequence>,
+    /// Whether a call log also gives the functions, which it does only where no coverage has.
+    pub(super) functions_from_calls: bool,
+    pub(super) outcome: Outcome,
+    doubts: Vec<Doubt>,
+    /// The name that the input gives the current test; empty where it gives none.
+    current: String,
+    /// The tests that the input has moved on from, or `None` if its names are ignored.
+    earlier: Option<BTreeMap<String, Pieces>>,
+    files: HashSet<FileId>,
+    /// Files that another format has already given for this test.
+    closed_files: HashSet<FileId>,
+    spanned_lines_left: u64,
+}
+
+impl<'s, 'r> Sink<'s, 'r> {
+    pub(super) fn of_one_test(readers: &'s Readers<'s>, recorder: &'s mut Recorder<'r>, input: &'s Path) -> Self {
+        let (merged, calls, outcome, doubts, current, earlier, files, closed_files) = Default::default();
+        let (folder, spanned_lines_left) = (Path::new(""), SPANNED_LINES);
+        Self {
+            readers,
+            recorder,
+            input,
+            folder,
+            merged,
+            calls,
+            functions_from_calls: true,
+            outcome,
+            doubts,
+            current,
+            earlier,
+            files,
+            closed_files,
+            spanned_lines_left,
+        }
+    }
+
+    pub(super) fn of_named_tests(readers: &'s Readers<'s>, recorder: &'s mut Recorder<'r>, folder: &'s Path) -> Self {
+        Self { folder, earlier: Some(BTreeMap::new()), ..Self::of_one_test(readers, recorder, folder) }
+    }
+
+    /// Sends what follows to the test of this name, or with an empty name to the test that the file stands for.
+    pub(super) fn switch_test(&mut self, name: &str) {
+        if name != self.current {
+            self.set_aside();
+            name.clone_into(&mut self.current);
+        }
+    }
+
+    fn set_aside(&mut self) {
+        let Some(earlier) = &mut self.earlier else { return };
+        let profile = self.recorder.finish();
+        if profile.iter().any(|(_, hits)| hits.is_some()) {
+            let pieces = earlier.entry(self.current.clone()).or_default();
+            pieces.profiles.push(profile);
+            pieces.doubts.append(&mut self.doubts);
+        }
+    }
+
+    /// What was read, by the names in the input. The empty name sorts first.
+    pub(super) fn into_tests(mut self) -> impl Iterator<Item = Observation> {
+        self.set_aside();
+        self.earlier.unwrap_or_default().into_iter().map(move |(name, Pieces { profiles, mut doubts })| {
+            let profile = match <[Profile; 1]>::try_from(profiles) {
+                Ok([only]) => only,
+                Err(profiles) => {
+                    profiles.iter().for_each(|profile| self.recorder.add(profile));
+                    self.recorder.finish()
+                }
+            };
+            doubts.dedup();
+            Observation { name, profile, doubts, calls: self.calls.take(), outcome: self.outcome, ..Default::default() }
+        })
+    }
+
+    pub(super) fn into_doubts(self) -> Vec<Doubt> {
+        self.doubts
+    }
+
+    /// From now on, the sources read so far are left out: a second report of them would double their counts.
+    pub(super) fn close_files(&mut self) {
+        self.closed_files.extend(self.files.drain());
+    }
+
+    /// The file that the input means by `written`, or `None` if its records are to be left out.
+    pub(super) fn file(&mut self, written: &str, working_folder: Option<&str>) -> Option<FileId> {
+        let file = self.readers.file(written, working_folder).filter(|file| !self.closed_files.contains(file))?;
+        self.files.insert(file);
+        Some(file)
+    }
+
+    pub(super) fn note_files(&mut self, files: &[FileId]) {
+        self.files.extend(files);
+    }
+
+    pub(super) fn check_build(&self, file: FileId, landmarks: &[Landmark]) -> Result<()> {
+        self.readers.check_build(file, landmarks, self.input)
+    }
+
+    pub(super) fn warn_once(&self, problem: &'static str) {
+        self.readers.warn_once(self.input, problem);
+    }
+
+    pub(super) fn doubt(&mut self, criterion: Criterion, reason: &str) {
+        if !self.doubts.iter().any(|doubt| doubt.criterion == Some(criterion) && doubt.reason == reason) {
+            self.doubts.push(Doubt::on(criterion, reason));
+        }
+    }
+
+    /// A count as it is stored. A negative one says nothing of whether its point ran, so the test is not judged.
+    #[inline]
+    fn checked(&mut self, kind: Kind, count: i64) -> u64 {
+        u64::try_from(count).unwrap_or_else(|_| self.distrust(kind))
+    }
+
+    #[cold]
+    fn distrust(&mut self, kind: Kind) -> u64 {
+        self.warn_once(
+            "a negative or wrapped count reads as 0, and its test is not judged. \
+             If the program has threads, build it with -fprofile-update=atomic.",
+        );
+        let criterion = Criterion::ALL.into_iter().find(|criterion| criterion.kind() == Some(kind));
+        self.doubt(criterion.unwrap_or(Criterion::Line), "a count is negative");
+        0
+    }
+
+    #[inline]
+    pub(super) fn hit(&mut self, kind: Kind, id: u32, count: i64) {
+        let count = self.checked(kind, count);
+        self.recorder.hit(kind, id, count);
+    }
+
+    #[inline]
+    pub(super) fn line(&mut self, file: FileId, line: u32, count: i64) {
+        if line > 0 {
+            let count = self.checked(Kind::Line, count);
+            self.recorder.line(file, line, count);
+        }
+    }
+
+    /// `lines` are the function's first and last, each 0 where unknown.
+    pub(super) fn function(&mut self, file: FileId, name: &str, lines: (u32, u32), count: i64) {
+        let count = self.checked(Kind::Function, count);
+        let id = self.recorder.function(Some(file), name, lines.0, count);
+        if lines.1 > 0 {
+            self.readers.catalogue.set_end_line(id, lines.1);
+        }
+    }
+
+    #[inline]
+    pub(super) fn branch(&mut self, file: FileId, line: u32, outcome: &str, count: i64) {
+        let count = self.checked(Kind::Branch, count);
+        self.recorder.branch(file, line, outcome, count);
+    }
+
+    /// For formats that say how many of a line's branches ran but not which. The first `taken` outcomes stand in for
+    /// them, which is exact only for none or all; otherwise the test is not judged by branches.
+    pub(super) fn some_branches(&mut self, file: FileId, line: u32, scope: &str, taken: i64, total: i64) -> Result<()> {
+        if !(0..=total).contains(&taken) || total > MOST_BRANCHES_ON_A_LINE {
+            return Err(Error::new(format!("line {line} cannot have taken {taken} of {total} branches"))
+                .cure("Write the file again with the tool that made it."));
+        }
+        self.spend_lines(total.unsigned_abs())?;
+        for outcome in 0..total {
+            self.branch(file, line, &branch_name(outcome as usize, scope), i64::from(outcome < taken));
+        }
+        self.recorder.forget_counts(Kind::Branch);
+        if 0 < taken && taken < total {
+            self.warn_once(
+                "this format tells how many branches of a line ran, but not which, so a test that ran only some is \
+                 not judged by branches. Pass `--by function,line` to judge it without them.",
+            );
+            self.doubt(Criterion::Branch, "the format does not tell which branches ran");
+        }
+        Ok(())
+    }
+
+    /// The lines from `first` to `last`. A few bytes of input could otherwise claim billions of points.
+    pub(super) fn span(&mut self, first: u32, last: u32) -> Result<RangeInclusive<u32>> {
+        self.spend_lines(u64::from(last.saturating_sub(first)))?;
+        Ok(first..=last)
+    }
+
+    fn spend_lines(&mut self, lines: u64) -> Result<()> {
+        self.spanned_lines_left = (self.spanned_lines_left + LINES_PER_SPAN).checked_sub(lines).ok_or_else(|| {
+            Error::new("its ranges cover more than the limit of a million points, plus 100 for each range")
+                .cure("Write the file again with the tool that made it.")
+        })?;
+        Ok(())
+    }
+}
+
+/// Names the branch outcome at `place` on its line. A `scope` such as a template instance keeps apart the outcomes of
+/// code that shares the line; it is hashed because such names run to kilobytes.
+pub(super) fn branch_name(place: usize, scope: &str) -> String {
+    if scope.is_empty() {
+        return place.to_string();
+    }
+    let [a, b, c, d, e, ..] = digest(scope.as_bytes());
+    format!("{place}@{a:02x}{b:02x}{c:02x}{d:02x}{e:02x}")
+}

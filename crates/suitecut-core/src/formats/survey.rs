@@ -1,0 +1,196 @@
+//! Finds the files under the inputs, and the format of each.
+
+use std::path::{Path, PathBuf};
+
+use hashbrown::HashMap;
+use rayon::prelude::*;
+use walkdir::{DirEntry, WalkDir};
+
+use super::{FORMATS, Format, Probe, Reader, gcda, input, table};
+use crate::store::is_store;
+use crate::{Error, InFile, Result};
+
+/// A file with one of these that does not look like its format is damaged, not unrelated.
+const OWN_EXTENSIONS: [&str; 4] = ["info", "lcov", "export", "coverprofile"];
+
+pub(super) struct Found<'a> {
+    pub(super) path: PathBuf,
+    /// The input that it lies under, or the folder of a file that is an input itself.
+    pub(super) root: &'a Path,
+    pub(super) format: &'static Format,
+    /// One of several files that a tool wrote for one run.
+    pub(super) is_part: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Survey<'a> {
+    pub(super) files: Vec<Found<'a>>,
+    pub(super) stores: Vec<&'a Path>,
+    /// The .gcno files.
+    pub(super) notes: Vec<PathBuf>,
+    /// The files in no known format.
+    pub(super) strangers: Vec<PathBuf>,
+    /// The folders below the inputs.
+    pub(super) folders: Vec<PathBuf>,
+    /// Strangers that are named like the tests' files beside them.
+    pub(super) suspects: Vec<PathBuf>,
+}
+
+/// What lies under a folder, in name order, but for the folders of version control and of package managers.
+pub(super) fn walk(folder: &Path) -> impl Iterator<Item = Result<DirEntry, walkdir::Error>> + use<> {
+    let is_foreign = |entry: &DirEntry| {
+        [".git", ".hg", ".svn", ".suitecut", "node_modules"].iter().any(|name| entry.file_name() == *name)
+    };
+    let walk = WalkDir::new(folder).min_depth(1).follow_links(true);
+    let sorted = walk.sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str()));
+    // A link back to a parent leads to nothing new.
+    let is_loop = |entry: &Result<DirEntry, walkdir::Error>| entry.as_ref().is_err_and(|it| it.loop_ancestor().is_some());
+    sorted.into_iter().filter_entry(move |entry| !is_foreign(entry)).filter(move |entry| !is_loop(entry))
+}
+
+pub(super) fn walk_error(error: walkdir::Error) -> Error {
+    let path = error.path().unwrap_or(Path::new("")).to_owned();
+    error.into_io_error().map_or_else(|| Error::new("its links form a loop"), Error::from).in_file(path)
+}
+
+/// The format of a file and whether it is a part. With a `chosen` format, other coverage formats are not considered.
+fn recognise(path: &Path, chosen: Option<&'static Format>) -> Result<Option<(&'static Format, bool)>> {
+    // A suite has so many .gcda files that opening each twice would show.
+    let head = if gcda::is_named_as_counters(path) { Vec::new() } else { input::head(path).in_file(path)? };
+    let probe = Probe::new(path, &head);
+    let others =
+        FORMATS.into_iter().filter(|it| chosen.is_none() || matches!(it.reader, Reader::Results | Reader::Table));
+    let format = chosen.into_iter().chain(others).find(|format| (format.recognises)(&probe));
+    Ok(format.map(|format| (format, format.parts.as_ref().is_some_and(|parts| (parts.is_part)(&probe)))))
+}
+
+impl<'a> Survey<'a> {
+    pub(super) fn of(inputs: &'a [PathBuf], chosen: Option<&'static Format>) -> Result<Self> {
+        let mut survey = Self::default();
+        for input in inputs {
+            let metadata = input.metadata().in_file(input)?;
+            if metadata.is_dir() {
+                survey.add_folder(input, chosen)?;
+            } else if metadata.is_file() {
+                survey.add_file(input, chosen)?;
+            } else {
+                return Err(Error::new("this is not a regular file").in_file(input).cure("Write the data to a file."));
+            }
+        }
+        if survey.files.is_empty() && survey.stores.is_empty() {
+            return Err(survey.nothing_found(inputs.first().map_or(Path::new("."), PathBuf::as_path)));
+        }
+        survey.examine_strangers()?;
+        Ok(survey)
+    }
+
+    fn add_file(&mut self, path: &'a Path, chosen: Option<&'static Format>) -> Result<()> {
+        if is_store(path) {
+            self.stores.push(path);
+        } else if gcda::is_named_as_notes(path) {
+            self.notes.push(path.to_owned());
+        } else {
+            let by_name = || table::is_named_as_table(path).then_some(&table::FORMAT);
+            let assumed = || chosen.or_else(by_name).map(|format| (format, false));
+            let (format, is_part) = recognise(path, chosen)?.or_else(assumed).ok_or_else(|| unknown(path))?;
+            self.files.push(Found { path: path.to_owned(), root: path.parent().unwrap_or(path), format, is_part });
+        }
+        Ok(())
+    }
+
+    fn add_folder(&mut self, root: &'a Path, chosen: Option<&'static Format>) -> Result<()> {
+        let mut paths = Vec::new();
+        for entry in walk(root) {
+            let entry = entry.map_err(walk_error)?;
+            match entry.file_type() {
+                kind if kind.is_dir() => self.folders.push(entry.into_path()),
+                _ if gcda::is_named_as_notes(entry.path()) => self.notes.push(entry.into_path()),
+                kind if kind.is_file() => paths.push(entry.into_path()),
+                _ => {}
+            }
+        }
+        let formats: Vec<_> = paths.par_iter().map(|path| recognise(path, chosen)).collect();
+        let formats = formats.into_iter().collect::<Result<Vec<_>>>()?;
+        let assumed = chosen.filter(|&chosen| !formats.iter().flatten().any(|&(format, _)| format == chosen));
+        let known = self.files.len();
+        for (path, format) in paths.into_iter().zip(formats) {
+            match format.or(assumed.map(|format| (format, false))) {
+                Some((format, is_part)) => self.files.push(Found { path, root, format, is_part }),
+                None => self.strangers.push(path),
+            }
+        }
+        // An empty folder among others is a test that wrote nothing, or a build folder given for its notes.
+        if self.files.len() == known {
+            self.folders.push(root.to_owned());
+        }
+        Ok(())
+    }
+
+    /// A test whose file is passed over would vanish from every list, so such a file is never passed over in silence.
+    fn examine_strangers(&mut self) -> Result<()> {
+        let kind = |path: &Path| (path.parent().map(Path::to_owned), Probe::of_name(path).extension().to_owned());
+        if self.strangers.is_empty() {
+            return Ok(());
+        }
+        let per_test = |found: &&Found<'_>| matches!(found.format.reader, Reader::Coverage(_) | Reader::Calls(_));
+        let whole = self.files.iter().filter(|found| !found.is_part).filter(per_test);
+        let (mut names, mut kinds) = (HashMap::new(), HashMap::new());
+        for found in whole {
+            names.insert(found.path.file_name(), found.format);
+            kinds.insert(kind(&found.path), found.format);
+        }
+        for path in &self.strangers {
+            let kind = kind(path);
+            let Some(format) = kinds.get(&kind).or(names.get(&path.file_name())) else { continue };
+            if OWN_EXTENSIONS.contains(&kind.1.as_str()) || input::head(path).in_file(path)?.trim_ascii().is_empty() {
+                return Err(input::cut_short(&format!(
+                    "it is empty, or not {} like the files of the other tests",
+                    format.name
+                ))
+                .in_file(path));
+            }
+            self.suspects.push(path.clone());
+        }
+        Ok(())
+    }
+
+    fn nothing_found(&self, input: &Path) -> Error {
+        if let Some(notes) = self.notes.first() {
+            return Error::new("there are .gcno files but no .gcda: no test has run on this build")
+                .in_file(notes)
+                .cure(gcda::FORMAT.per_test);
+        }
+        let convertible =
+            |path: &&PathBuf| input::head(path).is_ok_and(|head| Probe::new(path, &head).conversion().is_some());
+        match (self.strangers.iter().find(convertible), self.strangers.as_slice()) {
+            (Some(path), _) | (_, [path]) => unknown(path),
+            (None, []) => {
+                Error::new("the folder is empty: it has no coverage files").in_file(input).cure(how_to_record())
+            }
+            (None, [first, ..]) => {
+                let (count, first) = (self.strangers.len(), first.display());
+                Error::new(format!("none of its {count} files, such as {first}, is coverage in a known format"))
+                    .in_file(input)
+                    .cure(how_to_record())
+            }
+        }
+    }
+}
+
+fn unknown(path: &Path) -> Error {
+    let head = input::head(path).unwrap_or_default();
+    let error = match Probe::new(path, &head).conversion() {
+        Some(conversion) => Error::new("this format cannot be read as it is").cure(conversion),
+        None if head.is_empty() => Error::new("the file is empty"),
+        None => Error::new("this is in no known format"),
+    };
+    error.in_file(path).cure(how_to_record())
+}
+
+fn how_to_record() -> String {
+    format!(
+        "Record coverage per test: build with coverage (for C and C++, --coverage) and run `suitecut init` and \
+         `suitecut collect`, or write one file or folder for each test. The formats, for --format, are: {}.",
+        Format::names()
+    )
+}
