@@ -72,6 +72,12 @@ impl Error {
         self
     }
 
+    /// Names another file, where the one at fault was a temporary stand-in for it.
+    pub fn moved_to(mut self, path: impl AsRef<Path>) -> Self {
+        self.0.path = Some(path.as_ref().to_owned());
+        self
+    }
+
     /// Names the line, unless a caller nearer to the cause has done so.
     pub fn at_line(mut self, line: u64) -> Self {
         self.0.line.get_or_insert(line);

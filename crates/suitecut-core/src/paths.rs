@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use globset::{Glob, GlobSet, GlobSetBuilder};
 use path_clean::PathClean;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::model::Catalogue;
 use crate::{Error, Result};
@@ -26,7 +26,7 @@ const SYSTEM_MARKS: [&str; 10] = [
 ];
 
 /// The `[sources]` table of the config.
-#[derive(Debug, Clone, Default, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct SourcesConfig {
     /// If any are given, only files that match one of these globs are measured.
@@ -65,8 +65,8 @@ pub struct Paths {
 }
 
 /// The compiler's working folders, and the files that they led to outside the root.
-#[derive(Default)]
-struct Elsewhere {
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Elsewhere {
     folders: BTreeSet<PathBuf>,
     files: BTreeSet<PathBuf>,
 }
@@ -132,6 +132,17 @@ impl Paths {
         for path in catalogue.paths().iter().filter(|path| self.tests.is_match(path)) {
             catalogue.mark_test_code(catalogue.file(path), 0..=u32::MAX);
         }
+    }
+
+    /// What [`Paths::settle`] will go by, for a later process to [`Paths::remember`].
+    pub(crate) fn elsewhere(&self) -> Elsewhere {
+        self.elsewhere.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub(crate) fn remember(&self, earlier: Elsewhere) {
+        let Elsewhere { folders, files } = &mut *self.elsewhere.lock().unwrap_or_else(PoisonError::into_inner);
+        folders.extend(earlier.folders);
+        files.extend(earlier.files);
     }
 
     /// Makes the files that working folders led to outside the root relative to the folder that those share, so that

@@ -61,6 +61,16 @@ impl Console {
         self.exit_on_signal.store(false, Ordering::SeqCst);
     }
 
+    /// Like [`Console::defer_interrupt`], and a signal also ends the programs that the library runs. SIGHUP keeps its
+    /// meaning, for `nohup`: if it ends this process, the library's watchdog ends theirs.
+    pub(crate) fn supervise_children(&self) -> anyhow::Result<()> {
+        for signal in [SIGINT, SIGTERM] {
+            signal_hook::flag::register(signal, suitecut_core::collect::process::stop_flag())?;
+        }
+        self.defer_interrupt();
+        Ok(())
+    }
+
     pub(crate) fn wants_json(&self) -> bool {
         self.display.json
     }

@@ -44,7 +44,8 @@ pub(super) fn walk(folder: &Path) -> impl Iterator<Item = Result<DirEntry, walkd
     let walk = WalkDir::new(folder).min_depth(1).follow_links(true);
     let sorted = walk.sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str()));
     // A link back to a parent leads to nothing new.
-    let is_loop = |entry: &Result<DirEntry, walkdir::Error>| entry.as_ref().is_err_and(|it| it.loop_ancestor().is_some());
+    let is_loop =
+        |entry: &Result<DirEntry, walkdir::Error>| entry.as_ref().is_err_and(|it| it.loop_ancestor().is_some());
     sorted.into_iter().filter_entry(move |entry| !is_foreign(entry)).filter(move |entry| !is_loop(entry))
 }
 

@@ -69,6 +69,10 @@ impl Catalogue {
         file
     }
 
+    pub fn path(&self, file: FileId) -> String {
+        self.entries().paths[file.index()].clone()
+    }
+
     /// Every path, by id.
     pub fn paths(&self) -> Vec<String> {
         self.entries().paths.clone()

@@ -138,6 +138,11 @@ impl StoreWriter {
         self.write(|state| state.commit(&self.catalogue))
     }
 
+    /// Gives up the store, and its checkpoints with it.
+    pub fn discard(self) -> Result<()> {
+        self.draft.as_ref().map_or(Ok(()), Draft::clear)
+    }
+
     /// Completes the store, puts it in place and opens it.
     pub fn finish(mut self) -> Result<Store> {
         self.write(|state| {

@@ -1,11 +1,180 @@
-//! `suitecut collect`.
+//! `suitecut collect`: run each test alone under coverage.
 
-use crate::Exit;
+pub(super) mod result;
+
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use suitecut_core::ErrorKind;
+use suitecut_core::collect::process::Invocation;
+use suitecut_core::collect::slurm::{self, Farm};
+use suitecut_core::collect::{self, Collected, Plan, Recipe, RunnerConfig, Shard, Timeout};
+use suitecut_core::config::Project;
+use suitecut_core::store::{Store, is_store};
+
+use self::result::{Json, describe_run, suggest_analyses};
 use crate::console::Console;
+use crate::words::{counted, number};
+use crate::{Exit, input};
+
+const EXAMPLES: &str = "\
+Examples:
+  suitecut collect                              with the runner in suitecut.toml
+  suitecut collect --tests tests.tsv            one `name<TAB>shell command` a line
+  suitecut collect --calls --repeat 3           also call sequences, and mask what varies
+  suitecut collect --changed                    only the tests that your edits can affect
+  suitecut collect --shard 2/8 -o shard-2.db    one of 8 parts, for `suitecut merge`
+  suitecut collect --on slurm --shards 50 -- --partition=short --time=30
+
+Build C and C++ with --coverage. After an interrupt, the same command resumes.";
 
 #[derive(Debug, clap::Args)]
-pub(crate) struct Args {}
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// Take the tests from a file with one `name<TAB>shell command` a line, and run them from this folder
+    #[arg(long, value_name = "FILE")]
+    tests: Option<PathBuf>,
+    /// The store to write [default: .suitecut/suite.db]
+    #[arg(short, long, value_name = "STORE")]
+    output: Option<PathBuf>,
+    /// Also record call sequences: build with -finstrument-functions, or else gdb is used
+    #[arg(long)]
+    calls: bool,
+    /// Run each test N times, and mask what varies
+    #[arg(long, value_name = "N")]
+    repeat: Option<NonZeroU32>,
+    /// Stop a test after S seconds; 0 never does [default: 1500]
+    #[arg(long, value_name = "S")]
+    timeout: Option<Timeout>,
+    /// How many tests run at once [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Measure only source files that match
+    #[arg(long, value_name = "GLOB")]
+    include: Vec<String>,
+    /// Leave out source files that match
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<String>,
+    /// Run only the tests that the changes since the store was made can affect, and carry over the others
+    #[arg(long, conflicts_with_all = ["shard", "on"])]
+    changed: bool,
+    #[command(flatten)]
+    farm: FarmArgs,
+}
 
-pub(crate) fn run(_: Args, _: &Console) -> anyhow::Result<Exit> {
-    anyhow::bail!("`collect` is not available yet")
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "On many machines")]
+struct FarmArgs {
+    /// Run only part K of N, counted from 1, into a store of its own
+    #[arg(long, value_name = "K/N", conflicts_with = "on")]
+    shard: Option<Shard>,
+    /// Balance the shards by the times in this store [default: .suitecut/suite.db, if it exists]
+    #[arg(long, value_name = "STORE")]
+    times: Option<PathBuf>,
+    /// Submit the shards to a scheduler, wait for them and merge them
+    #[arg(long, value_name = "SCHEDULER")]
+    on: Option<Scheduler>,
+    /// How many shards to submit [default: 16]
+    #[arg(long, value_name = "N", requires = "on")]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=i64::from(slurm::MOST_SHARDS)))]
+    shards: Option<u32>,
+    /// Options for sbatch
+    #[arg(last = true, value_name = "SBATCH_OPTIONS", requires = "on")]
+    sbatch_options: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, clap::ValueEnum)]
+enum Scheduler {
+    Slurm,
+}
+
+pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
+    let project = args.project()?;
+    let plan = args.plan(&project)?;
+    console.supervise_children()?;
+    let collected = match args.farm.on {
+        Some(Scheduler::Slurm) => slurm::collect(&project, &plan, &args.farm()?, console),
+        None => collect::collect(&project, &plan, console),
+    };
+    let Collected { store, measured } = collected.map_err(|error| match error.kind() {
+        ErrorKind::Interrupted if !plan.changed => error.cure("The store is as it was. The same command resumes."),
+        _ => error,
+    })?;
+    let reused = store.tests().len() - measured;
+    if console.wants_json() {
+        return console.print_json(&Json::new(&store, reused)).map(|()| Exit::Done);
+    }
+    let mut summary = console.summary();
+    describe_run(&store, &mut summary)?;
+    if reused > 0 {
+        let from = if plan.changed { "the earlier store" } else { "the interrupted run" };
+        summary.line(format!("Ran {}; the other {} came from {from}.", counted(measured, "test"), number(reused)));
+    }
+    match plan.shard {
+        Some(shard) => summary.next("suitecut merge STORE...", &format!("join all {} shards", shard.count)),
+        None => suggest_analyses(&store, &project, &mut summary),
+    };
+    console.print(&summary).map(|()| Exit::Done)
+}
+
+impl Args {
+    /// The project, with the flags in the place of its settings.
+    fn project(&self) -> Result<Project> {
+        let mut project = if self.tests.is_some() { Project::at(Path::new("."))? } else { input::project()? };
+        let (config, sources) = (&mut project.config.collect, &mut project.config.sources);
+        config.timeout = self.timeout.or(config.timeout);
+        config.jobs = self.jobs.or(config.jobs);
+        config.repeat = self.repeat.or(config.repeat);
+        config.calls = self.calls.then_some(true).or(config.calls);
+        sources.include.extend_from_slice(&self.include);
+        sources.exclude.extend_from_slice(&self.exclude);
+        Ok(project)
+    }
+
+    fn plan(&self, project: &Project) -> Result<Plan> {
+        let default = project.default_store();
+        let output = self.output.clone().unwrap_or_else(|| match self.farm.shard {
+            Some(Shard { number, count }) => default.with_file_name(format!("shard-{number}-of-{count}.db")),
+            None => default.clone(),
+        });
+        let replaced = self.farm.on.map(|_| output.clone());
+        let times = self.farm.times.clone().or_else(|| replaced.into_iter().chain([default]).find(|it| is_store(it)));
+        let earlier = if self.changed && is_store(&output) { Recipe::of(&Store::open(&output)?)? } else { None };
+        let recipe = self.recipe(project, earlier)?;
+        Ok(Plan { recipe, output, shard: self.farm.shard, times, changed: self.changed })
+    }
+
+    /// What neither a flag nor the config says is taken from the `earlier` recipe.
+    fn recipe(&self, project: &Project, earlier: Option<Recipe>) -> Result<Recipe> {
+        let within_root = |file: &PathBuf| file.strip_prefix(&project.root).unwrap_or(file).to_owned();
+        let named = self.tests.as_ref().map(within_root).map(RunnerConfig::commands);
+        let runner =
+            named.or_else(|| project.config.runner.clone()).or_else(|| Some(earlier.clone()?.runner)).context(
+                "nothing says how to run the tests\nRun `suitecut init` to recognise the project's runner, or pass \
+             --tests FILE with one `name<TAB>shell command` a line.",
+            )?;
+        let (mut recipe, config) = (Recipe::new(runner, &project.config), &project.config.collect);
+        if let Some(earlier) = earlier {
+            recipe.calls = config.calls.unwrap_or(earlier.calls);
+            recipe.repeat = config.repeat.map_or(earlier.repeat, NonZeroU32::get);
+            if recipe.sources == Default::default() {
+                recipe.sources = earlier.sources;
+            }
+        }
+        Ok(recipe)
+    }
+
+    fn farm(&self) -> Result<Farm> {
+        let worker = Invocation::new(std::env::current_exe()?, std::env::current_dir()?)
+            .arg("collect")
+            .args(self.tests.iter().map(|file| format!("--tests={}", file.display())))
+            .args(self.calls.then_some("--calls"))
+            .args(self.repeat.map(|repeat| format!("--repeat={repeat}")))
+            .args(self.timeout.map(|timeout| format!("--timeout={}", timeout.0.as_secs_f64())))
+            .args(self.include.iter().map(|glob| format!("--include={glob}")))
+            .args(self.exclude.iter().map(|glob| format!("--exclude={glob}")));
+        let (jobs, sbatch_options) = (self.jobs.map(NonZeroUsize::get), self.farm.sbatch_options.clone());
+        Ok(Farm { worker, shards: self.farm.shards, jobs, sbatch_options })
+    }
 }

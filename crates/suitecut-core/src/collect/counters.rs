@@ -1,0 +1,98 @@
+//! Reads the .gcda files that one test wrote under its `GCOV_PREFIX`, and notices those that went elsewhere.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, OnceLock};
+use std::time::SystemTime;
+
+use path_clean::PathClean;
+use walkdir::{DirEntry, WalkDir};
+
+use super::baseline::written_since;
+use super::lock;
+use super::rig::Rig;
+use crate::model::{Doubt, FileId, Recorder};
+use crate::{Error, Result};
+
+/// The objects of the build.
+#[derive(Default)]
+pub(super) struct Counters {
+    /// The .gcno for each place where a program meant to write a .gcda.
+    notes: Mutex<HashMap<PathBuf, PathBuf>>,
+    in_project: OnceLock<Vec<PathBuf>>,
+}
+
+impl Counters {
+    /// Adds all that lies under `prefix` to `recorder`. `None` if there is nothing.
+    pub(super) fn read(&self, rig: &Rig<'_>, prefix: &Path, recorder: &mut Recorder<'_>) -> Result<Option<Vec<Doubt>>> {
+        let mut doubts: Option<Vec<Doubt>> = None;
+        for gcda in files_under(prefix, "gcda") {
+            let meant = Path::new("/").join(gcda.strip_prefix(prefix).unwrap_or(&gcda)).clean();
+            let gcno = self.notes_for(rig, &meant)?;
+            // The folder is gone by the time that anyone reads the message.
+            let renamed = |error: Error| if error.path() == Some(&gcda) { error.moved_to(&meant) } else { error };
+            doubts.get_or_insert_default().extend(rig.readers.gcda(&gcda, &gcno, recorder).map_err(renamed)?);
+        }
+        Ok(doubts)
+    }
+
+    /// Whether a .gcda in the build tree itself was written since `began`.
+    pub(super) fn strayed(&self, root: &Path, began: SystemTime) -> bool {
+        let known: Vec<PathBuf> = lock(&self.notes).keys().filter(|gcda| !gcda.starts_with(root)).cloned().collect();
+        let mut places = self.in_project(root).iter().map(|gcno| gcno.with_extension("gcda")).chain(known);
+        places.any(|gcda| fs::metadata(gcda).is_ok_and(|file| written_since(&file, began)))
+    }
+
+    fn in_project(&self, root: &Path) -> &[PathBuf] {
+        self.in_project.get_or_init(|| files_under(root, "gcno").collect())
+    }
+
+    fn notes_for(&self, rig: &Rig<'_>, gcda: &Path) -> Result<PathBuf> {
+        if let Some(gcno) = lock(&self.notes).get(gcda) {
+            return Ok(gcno.clone());
+        }
+        let gcno = self.locate(rig.root(), gcda.with_extension("gcno"))?;
+        let sources = rig.readers.gcno(&gcno)?.into_iter().map(|(file, _)| file).collect();
+        warn_if_outdated(rig, &gcno, sources);
+        rig.rely_on_object(&gcno);
+        lock(&self.notes).insert(gcda.into(), gcno.clone());
+        Ok(gcno)
+    }
+
+    /// Where the compiler put the notes or, if the build was moved since, the likest path in the project.
+    fn locate(&self, root: &Path, gcno: PathBuf) -> Result<PathBuf> {
+        if gcno.is_file() {
+            return Ok(gcno);
+        }
+        let shared_tail = |other: &Path| {
+            other.iter().rev().zip(gcno.iter().rev()).take_while(|(theirs, ours)| theirs == ours).count()
+        };
+        let namesakes = self.in_project(root).iter().filter(|other| other.file_name() == gcno.file_name());
+        namesakes.max_by_key(|other| (shared_tail(other), *other)).cloned().ok_or_else(|| {
+            Error::new("a test ran this object, but the notes that the compiler wrote for it are gone")
+                .in_file(&gcno)
+                .cure("Rebuild, and keep the .gcno files beside the objects.")
+        })
+    }
+}
+
+fn files_under(folder: &Path, extension: &'static str) -> impl Iterator<Item = PathBuf> {
+    let entries = WalkDir::new(folder).sort_by_file_name().into_iter();
+    let entries = entries.filter_entry(|entry| entry.file_name() != ".git").flatten();
+    entries.map(DirEntry::into_path).filter(move |path| path.extension().is_some_and(|it| it == extension))
+}
+
+/// Times of change are too easily disturbed, by a checkout or a copy, to refuse a build on their word.
+fn warn_if_outdated(rig: &Rig<'_>, gcno: &Path, sources: BTreeSet<FileId>) {
+    let modified = |path: &Path| fs::metadata(path).and_then(|file| file.modified()).ok();
+    let compiled = modified(gcno);
+    let mut paths = sources.into_iter().map(|file| rig.writer.catalogue().path(file));
+    if let Some(source) = paths.find(|path| modified(&rig.root().join(path)) > compiled) {
+        let message = format!(
+            "{source} is newer than its object. If it was edited, rebuild and collect again: the store would pair \
+             the new text with the old coverage."
+        );
+        rig.warn_once("outdated", &message);
+    }
+}

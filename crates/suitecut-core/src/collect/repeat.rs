@@ -1,0 +1,112 @@
+//! Makes one observation of several runs of a test, and tells noise from behaviour.
+
+use std::collections::BTreeMap;
+
+use crate::model::{Catalogue, Criterion, Doubt, Hits, Kind, Observation, Outcome, PointSet};
+
+/// A mask hides a point from every test. So a test may add this many points of a kind, or a tenth of its own; if
+/// more vary, it is the test that is unstable.
+const ALWAYS_NOISE: u64 = 32;
+
+/// The profile is the union of the runs, with the counts of the first that reached each point. `runs` is not empty.
+pub(super) fn combine(mut runs: Vec<Observation>, catalogue: &Catalogue) -> Observation {
+    let flaky = runs.iter().any(|run| run.outcome != runs[0].outcome);
+    let mut doubts: Vec<Doubt> = runs.iter().flat_map(|run| run.doubts.clone()).collect();
+    if flaky {
+        doubts.push(Doubt::on_all("its outcome varies between runs"));
+    }
+    // A run that failed or lost coverage says nothing about what varies in a sound one.
+    if runs.iter().all(|run| run.outcome == Outcome::Passed) && doubts.iter().all(|it| it.criterion.is_some()) {
+        doubts.extend(Criterion::ALL.into_iter().filter_map(|criterion| mask_noise(&runs, criterion, catalogue)));
+    }
+    let mut times: Vec<f64> = runs.iter().filter_map(|run| run.seconds).collect();
+    times.sort_by(f64::total_cmp);
+    let seconds = times.get(times.len().saturating_sub(1) / 2).copied();
+
+    runs.sort_by_key(|run| (!run.outcome.is_failure(), run.outcome == Outcome::Passed));
+    let mut all = runs.remove(0);
+    for mut run in runs {
+        for kind in Kind::ALL {
+            all.profile[kind] = match (all.profile[kind].take(), run.profile[kind].take()) {
+                (Some(ours), Some(theirs)) => Some(union(ours, &theirs)),
+                // The files that one run opened are unknown, so those of the test are.
+                _ if kind == Kind::Opened => None,
+                (ours, theirs) => ours.or(theirs),
+            };
+        }
+        all.outputs.extend(run.outputs);
+    }
+    Observation { seconds, outputs: distinct(all.outputs), doubts: distinct(doubts), ..all }
+}
+
+/// Marks the points that came and went as noise, or returns why the test is unstable.
+fn mask_noise(runs: &[Observation], criterion: Criterion, catalogue: &Catalogue) -> Option<Doubt> {
+    let Some(kind) = criterion.kind() else {
+        let digest = |run: &Observation| run.calls.as_ref().map(|calls| calls.digest());
+        let varies = runs.iter().any(|run| digest(run) != digest(&runs[0]));
+        return varies.then(|| Doubt::on(criterion, "unstable call sequence"));
+    };
+    let sets: Vec<&PointSet> = runs.iter().filter_map(|run| Some(&run.profile[kind].as_ref()?.points)).collect();
+    let first = *sets.first()?;
+    let varying = sets[1..].iter().fold(PointSet::new(), |varying, &set| varying | (first ^ set));
+    if sets.len() < runs.len() || varying.len() > ALWAYS_NOISE.max(first.len() / 10) {
+        return Some(Doubt::on(criterion, format!("unstable {}", kind.plural())));
+    }
+    varying.iter().for_each(|point| catalogue.mark_noisy(kind, point));
+    None
+}
+
+fn union(first: Hits, later: &Hits) -> Hits {
+    if later.points.is_subset(&first.points) {
+        return first;
+    }
+    let counted = first.counts.is_some() && later.counts.is_some();
+    let counts = counted.then(|| later.iter().chain(first.iter()).collect::<BTreeMap<_, _>>().into_values().collect());
+    Hits { points: first.points | &later.points, counts }
+}
+
+fn distinct<T: PartialEq>(items: Vec<T>) -> Vec<T> {
+    items.into_iter().fold(Vec::new(), |mut kept, item| {
+        if !kept.contains(&item) {
+            kept.push(item);
+        }
+        kept
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Recorder;
+
+    /// The combined observation, and the lines that were masked.
+    fn combined(runs: &[(Outcome, std::ops::RangeInclusive<u32>)]) -> (Observation, Vec<u32>) {
+        let catalogue = Catalogue::default();
+        let (mut recorder, file) = (Recorder::new(&catalogue), catalogue.file("a.c"));
+        let runs = (1..).zip(runs).map(|(count, (outcome, lines))| {
+            lines.clone().for_each(|line| recorder.line(file, line, count));
+            Observation { outcome: *outcome, profile: recorder.finish(), ..Observation::named("t") }
+        });
+        let all = combine(runs.collect(), &catalogue);
+        (all, catalogue.points(Kind::Line).iter().filter(|point| point.noisy).map(|point| point.line).collect())
+    }
+
+    #[test]
+    fn masks_the_few_points_that_vary_and_keeps_them_in_the_profile() {
+        let (all, masked) = combined(&[(Outcome::Passed, 1..=3), (Outcome::Passed, 2..=4), (Outcome::Passed, 1..=3)]);
+        assert_eq!((masked, all.doubts), (vec![1, 4], vec![]));
+        assert_eq!(all.profile[Kind::Line].as_ref().unwrap().counts, Some(vec![1, 1, 1, 2]));
+    }
+
+    #[test]
+    fn a_test_that_varies_widely_masks_nothing_for_the_others() {
+        let (all, masked) = combined(&[(Outcome::Passed, 1..=100), (Outcome::Passed, 1..=50)]);
+        assert_eq!((masked, all.doubts), (vec![], vec![Doubt::on(Criterion::Line, "unstable lines")]));
+    }
+
+    #[test]
+    fn one_failure_makes_the_test_fail_and_masks_nothing() {
+        let (all, masked) = combined(&[(Outcome::Passed, 1..=3), (Outcome::Failed, 1..=2)]);
+        assert_eq!((all.outcome, masked), (Outcome::Failed, vec![]));
+    }
+}

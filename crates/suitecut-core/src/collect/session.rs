@@ -1,0 +1,203 @@
+//! One `collect`, from the list of tests to the finished store.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use super::baseline::Baseline;
+use super::probe::Probe;
+use super::rig::{ELSEWHERE_KEY, Rig};
+use super::runner::{Runner, TestCase};
+use super::shard::{self, Part, Shard};
+use super::{Recipe, fingerprint, pool};
+use crate::config::Project;
+use crate::model::{Criterion, Outcome};
+use crate::paths::{Elsewhere, Paths};
+use crate::progress::Progress;
+use crate::select::{self, Measured};
+use crate::store::{Store, StoreWriter, Test};
+use crate::{Error, Result};
+
+/// A kill loses at most the tests that ended in this long.
+const CHECKPOINT_INTERVAL: Duration = Duration::from_millis(500);
+
+/// What to measure, and where to put it. The time limit and the number of jobs come from the project's config.
+#[derive(Debug, Clone)]
+pub struct Plan {
+    pub recipe: Recipe,
+    pub output: PathBuf,
+    pub shard: Option<Shard>,
+    /// A store whose times balance the shards.
+    pub times: Option<PathBuf>,
+    /// Measure only the tests that the changes since the store at `output` can affect.
+    pub changed: bool,
+}
+
+impl Plan {
+    pub fn new(recipe: Recipe, output: PathBuf) -> Self {
+        Self { recipe, output, shard: None, times: None, changed: false }
+    }
+}
+
+pub struct Collected {
+    pub store: Store,
+    /// How many of its tests were run now. The others come from an interrupted run or from the earlier store.
+    pub measured: usize,
+}
+
+/// Measures a suite. Until it succeeds, the store at the plan's output stays as it was.
+pub fn collect(project: &Project, plan: &Plan, progress: &dyn Progress) -> Result<Collected> {
+    let paths = Paths::new(&project.root, &plan.recipe.sources)?;
+    progress.start("Listing the tests", None);
+    let runner = plan.recipe.runner(project)?;
+    let mut tests = list(&*runner)?;
+    let part = plan.shard.map(|shard| shard::keep(shard, &mut tests, plan.times.as_deref())).transpose()?;
+
+    let writer = if plan.changed {
+        carry_over(project, plan, &tests, progress)?
+    } else {
+        let writer = resume(project, plan, &tests, progress)?;
+        let done: HashSet<String> = writer.tests().into_iter().filter(is_settled).map(|test| test.name).collect();
+        tests.retain(|test| !done.contains(&test.name));
+        writer
+    };
+    tests.retain(|test| !(plan.changed && writer.contains(&test.name)));
+
+    let rig = Rig::new(&plan.recipe, project.config.collect.timeout(), &paths, &writer, progress)?;
+    measure(&rig, &*runner, &tests, project.config.collect.jobs())?;
+    let began = rig.began;
+    drop(rig);
+
+    let baseline: Baseline = writer.meta(Baseline::KEY)?.unwrap_or_default();
+    if let Err(error) = check(&project.root, plan, &baseline, &writer, progress) {
+        writer.discard()?;
+        return Err(error);
+    }
+    progress.start("Storing the sources", None);
+    for path in select::snapshot(&project.root, &writer, Measured::JustNow(began))? {
+        progress.warn(&format!("{path} changed while the tests ran, so its text is not stored."));
+    }
+    writer.set_meta(Recipe::KEY, &plan.recipe)?;
+    match part {
+        // Which folder all objects share is known only once the shards are merged.
+        Some(part) => writer.set_meta(Part::KEY, &part)?,
+        None => {
+            paths.settle(writer.catalogue());
+            writer.set_meta(ELSEWHERE_KEY, &Elsewhere::default())?;
+            writer.set_meta(Baseline::KEY, &Baseline { objects: baseline.objects, ..Baseline::default() })?;
+        }
+    }
+    progress.check()?;
+    Ok(Collected { store: writer.finish()?, measured: tests.len() })
+}
+
+pub(super) fn list(runner: &dyn Runner) -> Result<Vec<TestCase>> {
+    let (tests, mut names) = (runner.list()?, HashSet::new());
+    if let Some(twice) = tests.iter().find(|test| !names.insert(&test.name)) {
+        return Err(
+            Error::new(format!("duplicate test name `{}`", twice.name)).cure("Give each test a name of its own.")
+        );
+    }
+    if tests.is_empty() {
+        return Err(
+            Error::new("the runner lists no tests").cure("Build the tests, and check [runner] in suitecut.toml.")
+        );
+    }
+    Ok(tests)
+}
+
+/// Takes up an interrupted run of the same tests, unless something that it measured has changed.
+fn resume(project: &Project, plan: &Plan, tests: &[TestCase], progress: &dyn Progress) -> Result<StoreWriter> {
+    let key =
+        fingerprint(&(&project.root, &plan.recipe, project.config.collect.timeout(), shard::list_digest(tests)?))?;
+    let writer = StoreWriter::resume(&plan.output, &key)?;
+    let baseline: Baseline = writer.meta(Baseline::KEY)?.unwrap_or_default();
+    let Some(path) = baseline.change(&project.root) else { return Ok(writer) };
+    progress.warn(&format!("{path} has changed since the interrupted run, so every test is run again."));
+    writer.discard()?;
+    StoreWriter::resume(&plan.output, &key)
+}
+
+/// Whatever ended the last run may have killed a test first, and a build without coverage may have been mended.
+fn is_settled(test: &Test) -> bool {
+    test.outcome == Outcome::Timeout || (test.outcome != Outcome::Crashed && test.has(Criterion::Line))
+}
+
+/// A writer that holds the earlier store's tests that no change can affect.
+fn carry_over(_project: &Project, plan: &Plan, _tests: &[TestCase], progress: &dyn Progress) -> Result<StoreWriter> {
+    let writer = StoreWriter::create(&plan.output)?;
+    let old = plan.output.exists().then(|| Store::open(&plan.output)).transpose()?;
+    match old {
+        Some(old) if Recipe::of(&old)?.as_ref() == Some(&plan.recipe) => {}
+        Some(_) => progress.warn("the store was made with other settings, so every test is run."),
+        None => progress.warn("there is no earlier store, so every test is run."),
+    }
+    Ok(writer)
+}
+
+fn measure(rig: &Rig<'_>, runner: &dyn Runner, tests: &[TestCase], jobs: usize) -> Result<()> {
+    let phase = match rig.writer.test_count() {
+        0 => "Running the tests",
+        _ => "Running the remaining tests",
+    };
+    rig.progress.start(phase, Some(tests.len() as u64));
+    let batches = if tests.is_empty() { Vec::new() } else { runner.batches(tests, jobs) };
+    let (running, ended) = mpsc::channel::<()>();
+    let measured = std::thread::scope(|scope| {
+        // A checkpoint that fails makes every later write fail too, so its error is not lost.
+        scope.spawn(move || {
+            while ended.recv_timeout(CHECKPOINT_INTERVAL) == Err(RecvTimeoutError::Timeout) && rig.checkpoint().is_ok()
+            {
+            }
+        });
+        let _running = running;
+        pool::for_each(&batches, jobs, || Probe::new(rig), |probe, batch| probe.measure(runner, batch))
+    });
+    match measured {
+        Ok(()) => rig.save_baseline(),
+        Err(error) => rig.checkpoint().and(Err(error)),
+    }
+}
+
+/// Refuses a result that must not replace a store.
+fn check(root: &Path, plan: &Plan, baseline: &Baseline, writer: &StoreWriter, progress: &dyn Progress) -> Result<()> {
+    if let Some(gcno) = baseline.rebuilt_object(root) {
+        return Err(Error::new("two builds are mixed: this object was rebuilt or removed while the tests ran")
+            .in_file(gcno)
+            .cure("Finish the build first, and then run the command again."));
+    }
+    let tests = writer.tests();
+    if plan.recipe.calls && tests.iter().any(|it| it.has(Criterion::Line)) && tests.iter().all(|it| it.calls.is_none())
+    {
+        progress.warn("no call sequence was recorded. That takes C or C++ built with -finstrument-functions.");
+    }
+    match check_coverage(&tests, &plan.recipe) {
+        // The tests with coverage may all lie in other shards; `merge` will know.
+        Err(error) if plan.shard.is_some() => progress.warn(error.cause()),
+        checked => checked?,
+    }
+    Ok(())
+}
+
+/// Fails if no test has coverage, although one lived to write it.
+pub(super) fn check_coverage(tests: &[Test], recipe: &Recipe) -> Result<()> {
+    let ended = || tests.iter().filter(|test| !matches!(test.outcome, Outcome::Crashed | Outcome::Timeout));
+    let Some(first) = ended().next() else { return Ok(()) };
+    if tests.iter().any(|test| test.has(Criterion::Line) || test.has(Criterion::Function)) {
+        return Ok(());
+    }
+    let mut error = Error::new("no test wrote any coverage");
+    if let Some(doubt) = ended().find_map(|test| test.doubts.first()) {
+        error = Error::new(format!("no test's coverage could be read: {}", doubt.reason))
+            .cure("Let each program end through exit(), and keep GCOV_PREFIX in its environment.");
+    } else if ended().all(|test| test.outcome == Outcome::Failed) {
+        let code = first.exit_code.map(|code| format!(" with exit code {code}")).unwrap_or_default();
+        error = Error::new(format!("no test passed or wrote any coverage; `{}` failed{code}", first.name))
+            .cure("Run that test by hand from the project root, and build its program with --coverage.");
+    } else if !(recipe.sources.include.is_empty() && recipe.sources.exclude.is_empty()) {
+        error = error.cure("Check the include and exclude globs, and that the build has --coverage.");
+    }
+    error = error.cure("Compile and link the programs under test with --coverage, and run the command again.");
+    Err(recipe.tests_file().into_iter().fold(error, Error::in_file))
+}

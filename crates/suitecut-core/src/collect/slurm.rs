@@ -1,0 +1,254 @@
+//! Collects a suite as a Slurm job array, one task for each shard.
+//!
+//! All state lies in the folder `STORE.slurm`, which the nodes must share. A shard is done when its store is there,
+//! since `sacct` needs accounting. Jobs are known by a random name that is saved before the first is submitted, so
+//! however this process dies, the next finds them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+
+use super::baseline::Baseline;
+use super::process::{Invocation, check_stop, last_lines};
+use super::session::list;
+use super::shard::list_digest;
+use super::{Collected, Plan, fingerprint, merge};
+use crate::config::Project;
+use crate::progress::Progress;
+use crate::store::{Store, StoreWriter};
+use crate::{Error, ErrorKind, InFile, Result};
+
+/// Slurm's default `MaxArraySize` allows no higher task number.
+pub const MOST_SHARDS: u32 = 1000;
+const DEFAULT_SHARDS: u32 = 16;
+const ATTEMPTS: u32 = 3;
+/// The pause between two looks at the queue grows with the time waited, to spare a busy controller.
+const SHORTEST_PAUSE: Duration = Duration::from_millis(500);
+const LONGEST_PAUSE: Duration = Duration::from_secs(20);
+/// A controller that is restarted does not answer for a while.
+const UNANSWERED_LOOKS: u32 = 10;
+
+pub struct Farm {
+    /// The command that collects by the same recipe on a node. The flags for a shard are added to it.
+    pub worker: Invocation,
+    pub shards: Option<u32>,
+    /// How many tests each task runs at once. By default, as many as Slurm gives it CPUs.
+    pub jobs: Option<usize>,
+    pub sbatch_options: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Saved {
+    /// Identifies the tests, the settings and the number of shards.
+    key: String,
+    job_name: String,
+}
+
+struct Array<'a> {
+    farm: &'a Farm,
+    folder: PathBuf,
+    count: u32,
+    job_name: String,
+    progress: &'a dyn Progress,
+}
+
+/// Like [`super::collect`]. An interrupt cancels the jobs; finished shards are kept for the next run.
+pub fn collect(project: &Project, plan: &Plan, farm: &Farm, progress: &dyn Progress) -> Result<Collected> {
+    which::which("sbatch").map_err(|_| {
+        Error::new("`sbatch` was not found").cure("Run this on a machine from which you can submit Slurm jobs.")
+    })?;
+    progress.start("Listing the tests", None);
+    let tests = list(&*plan.recipe.runner(project)?)?;
+    let count = farm.shards.unwrap_or(DEFAULT_SHARDS).min(tests.len().try_into().unwrap_or(u32::MAX));
+    // Its lock also keeps a second run out of the folder.
+    let writer = StoreWriter::create(&plan.output)?;
+    let folder = std::path::absolute(plan.output.with_added_extension("slurm"))?;
+    let key = fingerprint(&(&plan.recipe, farm.worker.to_string(), count, list_digest(&tests)?))?;
+    let job_name = open_folder(&folder, key, plan.times.as_deref())?;
+    let array = Array { farm, folder, count, job_name, progress };
+    array.forget_outdated_shards(&project.root)?;
+    array.see_through().inspect_err(|error| {
+        if error.kind() == ErrorKind::Interrupted && !cancel(&array.job_name) {
+            progress.warn(&format!("the jobs could not be cancelled. Run `scancel --name {}`.", array.job_name));
+        }
+    })?;
+    let store = merge(&(1..=count).map(|number| array.store(number)).collect::<Vec<_>>(), writer, progress)?;
+    // A task that Slurm is still winding up may hold its log open.
+    let _ = fs::remove_dir_all(&array.folder);
+    Ok(Collected { measured: tests.len(), store })
+}
+
+/// Takes up the folder of an earlier run with this key, or makes a new one. Returns the name of its jobs.
+fn open_folder(folder: &Path, key: String, times: Option<&Path>) -> Result<String> {
+    let state = folder.join("run.json");
+    match fs::read(&state).ok().and_then(|bytes| serde_json::from_slice::<Saved>(&bytes).ok()) {
+        Some(saved) if saved.key == key => return Ok(saved.job_name),
+        Some(saved) => {
+            cancel(&saved.job_name);
+            fs::remove_dir_all(folder).in_file(folder)?;
+        }
+        None => {}
+    }
+    fs::create_dir_all(folder).in_file(folder)?;
+    // Every task must split by the same times, even if that store is replaced meanwhile.
+    let copy = folder.join("times.db");
+    match times {
+        Some(times) => Store::open(times).and_then(|_| fs::copy(times, &copy).in_file(&copy)).map(drop)?,
+        None => StoreWriter::create(&copy)?.finish().map(drop)?,
+    }
+    let saved = Saved { key, job_name: format!("suitecut-{:016x}", fastrand::u64(..)) };
+    fs::write(&state, serde_json::to_vec(&saved).map_err(Error::new)?).in_file(&state)?;
+    Ok(saved.job_name)
+}
+
+/// It must also run after an interrupt, which an [`Invocation`] does not.
+fn cancel(job_name: &str) -> bool {
+    let scancel = Command::new("scancel").args(["--name", job_name]).stdin(Stdio::null()).output();
+    scancel.is_ok_and(|ended| ended.status.success())
+}
+
+impl Array<'_> {
+    fn store(&self, number: u32) -> PathBuf {
+        self.folder.join(format!("shard-{number}.db"))
+    }
+
+    fn forget_outdated_shards(&self, root: &Path) -> Result<()> {
+        for path in (1..=self.count).map(|number| self.store(number)).filter(|path| path.exists()) {
+            let baseline = Store::open(&path).and_then(|store| store.meta::<Baseline>(Baseline::KEY));
+            if !baseline.is_ok_and(|baseline| baseline.unwrap_or_default().change(root).is_none()) {
+                fs::remove_file(&path).in_file(&path)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Submits whatever is neither done nor queued, until all is done or out of attempts.
+    fn see_through(&self) -> Result<()> {
+        let (began, mut attempts, mut shown) = (Instant::now(), BTreeMap::<u32, u32>::new(), None);
+        // A file server may show a store later than Slurm shows the end of its task, so a shard gets two looks.
+        let mut lost_before: BTreeSet<u32> = (1..=self.count).collect();
+        loop {
+            let queued = self.queue()?;
+            let open = self.open_shards()?;
+            self.show(&queued, &open, &mut shown);
+            if open.is_empty() {
+                return Ok(());
+            }
+            let lost: BTreeSet<u32> = open.iter().copied().filter(|number| !queued.contains_key(number)).collect();
+            let (spent, due): (Vec<u32>, Vec<u32>) =
+                lost.intersection(&lost_before).partition(|number| attempts.get(number) == Some(&ATTEMPTS));
+            if spent.len() == open.len() {
+                return Err(self.failure(&spent));
+            }
+            let again: Vec<u32> = due.iter().copied().filter(|number| attempts.contains_key(number)).collect();
+            if !again.is_empty() {
+                self.progress.warn(&format!("submitting lost or failed shards again: {}", ranges(&again)));
+            }
+            self.submit(&due)?;
+            due.iter().for_each(|&number| *attempts.entry(number).or_default() += 1);
+            lost_before = &lost - &due.into_iter().collect();
+            pause((began.elapsed() / 20).clamp(SHORTEST_PAUSE, LONGEST_PAUSE))?;
+        }
+    }
+
+    /// Listing the folder, unlike asking for each file, makes NFS look again.
+    fn open_shards(&self) -> Result<BTreeSet<u32>> {
+        let entries = fs::read_dir(&self.folder).in_file(&self.folder)?;
+        let present: BTreeSet<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
+        Ok((1..=self.count).filter(|&number| !present.contains(&self.store(number))).collect())
+    }
+
+    /// Whether each task that Slurm still has is waiting.
+    fn queue(&self) -> Result<BTreeMap<u32, bool>> {
+        let mut squeue = Invocation::new("squeue", "/");
+        // Users set such variables to filter or reshape what they see.
+        let habits =
+            std::env::vars_os().map(|(name, _)| name).filter(|name| name.to_string_lossy().starts_with("SQUEUE_"));
+        let unset: Vec<_> = habits.flat_map(|name| ["-u".into(), name]).collect();
+        if !unset.is_empty() {
+            squeue = Invocation::new("env", "/").args(unset).arg("squeue");
+        }
+        let squeue = squeue.args(["--noheader", "--all", "--array", "--format=%K %t", "--name", &self.job_name]);
+        let mut answer = squeue.output();
+        for look in 1..UNANSWERED_LOOKS {
+            if answer.is_ok() {
+                break;
+            }
+            pause(SHORTEST_PAUSE * look)?;
+            answer = squeue.output();
+        }
+        let answer =
+            answer.map_err(|error| error.cure("Once Slurm answers, the same command takes up the jobs again."))?;
+        let tasks = answer.lines().filter_map(|line| line.trim().split_once(' '));
+        Ok(tasks.filter_map(|(number, state)| Some((number.parse().ok()?, state == "PD"))).collect())
+    }
+
+    fn show(&self, queued: &BTreeMap<u32, bool>, open: &BTreeSet<u32>, shown: &mut Option<[usize; 3]>) {
+        let waiting = queued.values().filter(|&&waits| waits).count();
+        let state @ [running, _, done] = [queued.len() - waiting, waiting, self.count as usize - open.len()];
+        if shown.replace(state) != Some(state) {
+            self.progress.start(&format!("Shards ({running} running, {waiting} waiting)"), Some(self.count.into()));
+            self.progress.advance(done as u64);
+        }
+    }
+
+    fn submit(&self, numbers: &[u32]) -> Result<()> {
+        if numbers.is_empty() {
+            return Ok(());
+        }
+        let script = self.folder.join("task.sh");
+        let folder = self.folder.to_string_lossy();
+        let jobs = self.farm.jobs.map_or(r#""${SLURM_CPUS_ON_NODE:-1}""#.into(), |jobs| jobs.to_string());
+        // A second submission has a task count of its own, so the number of shards is written out.
+        let text = format!(
+            "#!/bin/sh\nfolder={}\nexec {} -j {jobs} --shard \"$SLURM_ARRAY_TASK_ID/{}\" --times \"$folder/times.db\" \
+             -o \"$folder/shard-$SLURM_ARRAY_TASK_ID.db\"\n",
+            shlex::try_quote(&folder).map_err(Error::new)?,
+            self.farm.worker,
+            self.count,
+        );
+        fs::write(&script, text).in_file(&script)?;
+        // Of two equal options the later wins: users may change the first of ours, but not the others.
+        let sbatch = Invocation::new("sbatch", &self.farm.worker.folder)
+            .args(self.farm.jobs.map(|jobs| format!("--cpus-per-task={jobs}")))
+            .args(&self.farm.sbatch_options)
+            .args([format!("--job-name={}", self.job_name), format!("--array={}", ranges(numbers))])
+            .args([format!("--output={}/shard-%a.log", folder.replace('%', "%%")), "--open-mode=append".into()])
+            .arg(format!("--chdir={}", self.farm.worker.folder.display()))
+            .arg(script);
+        sbatch.output().map(drop).map_err(|error| error.cure("Check the options after `--`, which go to sbatch."))
+    }
+
+    fn failure(&self, numbers: &[u32]) -> Error {
+        let log = self.folder.join(format!("shard-{}.log", numbers[0]));
+        let said = last_lines(&String::from_utf8_lossy(&fs::read(&log).unwrap_or_default()));
+        let cause =
+            format!("no result after {ATTEMPTS} attempts for shard {} of {}{said}", ranges(numbers), self.count);
+        Error::incomplete(cause).in_file(log).cure(
+            "Check that the nodes share this folder, the build and the suitecut binary. The same command submits \
+             only what is missing.",
+        )
+    }
+}
+
+fn pause(length: Duration) -> Result<()> {
+    let end = Instant::now() + length;
+    while Instant::now() < end {
+        check_stop()?;
+        std::thread::sleep(Duration::from_millis(50));
+    }
+    Ok(())
+}
+
+/// Ascending numbers as `1-4,7`.
+fn ranges(numbers: &[u32]) -> String {
+    let spell = |run: &[u32]| match run {
+        [first, .., last] => format!("{first}-{last}"),
+        _ => run[0].to_string(),
+    };
+    numbers.chunk_by(|a, b| a + 1 == *b).map(spell).collect::<Vec<_>>().join(",")
+}
