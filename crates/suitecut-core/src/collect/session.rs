@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::baseline::Baseline;
 use super::probe::Probe;
 use super::rig::{ELSEWHERE_KEY, Rig};
-use super::runner::{Runner, TestCase};
+use super::runner::{Purpose, Runner, TestCase};
 use super::shard::{self, Part, Shard};
 use super::{Recipe, fingerprint, pool};
 use crate::config::Project;
@@ -50,8 +50,8 @@ pub struct Collected {
 pub fn collect(project: &Project, plan: &Plan, progress: &dyn Progress) -> Result<Collected> {
     let paths = Paths::new(&project.root, &plan.recipe.sources)?;
     progress.start("Listing the tests", None);
-    let runner = plan.recipe.runner(project)?;
-    let mut tests = list(&*runner)?;
+    let mut runner = plan.recipe.runner(project)?;
+    let mut tests = runner.list(Purpose::Measure)?;
     let part = plan.shard.map(|shard| shard::keep(shard, &mut tests, plan.times.as_deref())).transpose()?;
 
     let writer = if plan.changed {
@@ -90,21 +90,6 @@ pub fn collect(project: &Project, plan: &Plan, progress: &dyn Progress) -> Resul
     }
     progress.check()?;
     Ok(Collected { store: writer.finish()?, measured: tests.len() })
-}
-
-pub(super) fn list(runner: &dyn Runner) -> Result<Vec<TestCase>> {
-    let (tests, mut names) = (runner.list()?, HashSet::new());
-    if let Some(twice) = tests.iter().find(|test| !names.insert(&test.name)) {
-        return Err(
-            Error::new(format!("duplicate test name `{}`", twice.name)).cure("Give each test a name of its own.")
-        );
-    }
-    if tests.is_empty() {
-        return Err(
-            Error::new("the runner lists no tests").cure("Build the tests, and check [runner] in suitecut.toml.")
-        );
-    }
-    Ok(tests)
 }
 
 /// Takes up an interrupted run of the same tests, unless something that it measured has changed.

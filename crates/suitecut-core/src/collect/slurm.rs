@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::baseline::Baseline;
 use super::process::{Invocation, check_stop, last_lines};
-use super::session::list;
+use super::runner::Purpose;
 use super::shard::list_digest;
 use super::{Collected, Plan, fingerprint, merge};
 use crate::config::Project;
@@ -62,7 +62,7 @@ pub fn collect(project: &Project, plan: &Plan, farm: &Farm, progress: &dyn Progr
         Error::new("`sbatch` was not found").cure("Run this on a machine from which you can submit Slurm jobs.")
     })?;
     progress.start("Listing the tests", None);
-    let tests = list(&*plan.recipe.runner(project)?)?;
+    let tests = plan.recipe.runner(project)?.list(Purpose::Measure)?;
     let count = farm.shards.unwrap_or(DEFAULT_SHARDS).min(tests.len().try_into().unwrap_or(u32::MAX));
     // Its lock also keeps a second run out of the folder.
     let writer = StoreWriter::create(&plan.output)?;
