@@ -110,11 +110,13 @@ fn is_settled(test: &Test) -> bool {
 }
 
 /// A writer that holds the earlier store's tests that no change can affect.
-fn carry_over(_project: &Project, plan: &Plan, _tests: &[TestCase], progress: &dyn Progress) -> Result<StoreWriter> {
+fn carry_over(project: &Project, plan: &Plan, tests: &[TestCase], progress: &dyn Progress) -> Result<StoreWriter> {
     let writer = StoreWriter::create(&plan.output)?;
     let old = plan.output.exists().then(|| Store::open(&plan.output)).transpose()?;
     match old {
-        Some(old) if Recipe::of(&old)?.as_ref() == Some(&plan.recipe) => {}
+        Some(old) if Recipe::of(&old)?.as_ref() == Some(&plan.recipe) => {
+            select::carry_over(project, &old, tests, &writer, progress)?;
+        }
         Some(_) => progress.warn("the store was made with other settings, so every test is run."),
         None => progress.warn("there is no earlier store, so every test is run."),
     }

@@ -43,6 +43,13 @@ impl Part {
     }
 }
 
+impl Shard {
+    /// `None` for the store of a whole suite.
+    pub(crate) fn of(store: &Store) -> Result<Option<Self>> {
+        Ok(Part::of(store)?.map(|part| part.shard))
+    }
+}
+
 impl FromStr for Shard {
     type Err = String;
 

@@ -1,7 +1,11 @@
 //! What a file is, by its name: source in a language that is parsed, a build file, or a product of building and testing.
 
 use std::path::Path;
+use std::sync::LazyLock;
 
+use regex::bytes::Regex;
+
+use super::pattern;
 use crate::config::WORK_FOLDER;
 
 /// The languages that are parsed.
@@ -26,10 +30,26 @@ impl Language {
             _ => return None,
         })
     }
+
+    /// Also tells a C header from a C++ one, by any of its versions.
+    pub(super) fn of_text(path: &str, versions: &[&[u8]]) -> Option<Self> {
+        static CPP: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(
+                r"(?m)^\s*(?:class\s+\w|namespace\b|template\s*<|using\s+\w|virtual\s|constexpr\s|p(?:ublic|rivate):)|\w::\w|\boperator\W{1,3}\(",
+            )
+        });
+        let is_c = ["h", "inc", "def"].contains(&extension(path)) && !versions.iter().any(|bytes| CPP.is_match(bytes));
+        if is_c { Some(Self::C) } else { Self::of(path) }
+    }
+
+    /// C and C++ see each other's names.
+    pub(super) fn family(self) -> Self {
+        if self == Self::Cpp { Self::C } else { self }
+    }
 }
 
 pub(super) fn is_header(path: &str) -> bool {
-    ["h", "hh", "hpp", "hxx", "h++", "H", "inl", "ipp", "tpp", "tcc"].contains(&extension(path))
+    ["h", "hh", "hpp", "hxx", "h++", "H", "inl", "ipp", "tpp", "tcc", "inc", "def"].contains(&extension(path))
 }
 
 pub(super) fn file_name(path: &str) -> &str {

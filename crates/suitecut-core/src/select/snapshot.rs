@@ -5,14 +5,15 @@ use std::fs::{self, File};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
-use std::process::Command;
 use std::time::{Duration, SystemTime};
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::files::{self, Language};
+use super::git;
 use crate::Result;
+use crate::config::CONFIG_FILE;
 use crate::model::{Digest, Kind, digest};
 use crate::store::{StoreWriter, is_store};
 
@@ -95,12 +96,14 @@ pub fn snapshot(root: &Path, writer: &StoreWriter, when: Measured) -> Result<Vec
     if !just_now && !measured.iter().any(|path| root.join(path).is_file()) {
         return Ok(Vec::new());
     }
-    let paths: BTreeSet<String> = walk(root).chain(tracked(root)).chain(known.iter().cloned()).collect();
+    // git may track files that a `.gitignore` names.
+    let tracked = git::tracked(root).into_iter().filter(|path| belongs(root, path));
+    let paths: BTreeSet<String> = walk(root).chain(tracked).chain(known.iter().cloned()).collect();
     let (paths, mut facts, mut unsettled) = (Vec::from_iter(paths), Facts::default(), Vec::new());
     for batch in paths.chunks(64) {
         let found: Vec<Option<Found>> = batch.par_iter().map(|path| Found::read(&root.join(path))).collect();
         for (path, found) in batch.iter().zip(found).filter_map(|(path, found)| Some((path, found?))) {
-            let source = measured.contains(path.as_str()) || Language::of(path).is_some();
+            let source = measured.contains(path.as_str()) || Language::of(path).is_some() || path == CONFIG_FILE;
             let fresh = when.precedes(found.modified);
             let built = found.bytes.as_deref().is_some_and(|it| files::is_compiled(it) && files::is_instrumented(it));
             let input = source || files::is_build_file(path) || opened.contains(path.as_str());
@@ -138,12 +141,6 @@ pub(super) fn walk(root: &Path) -> impl Iterator<Item = String> {
 
 fn belongs(root: &Path, path: &str) -> bool {
     let locks_a_store = path.strip_suffix(".lock").is_some_and(|store| root.join(format!("{store}.partial")).exists());
-    !(files::is_product(path) || locks_a_store || is_store(&root.join(path)))
-}
-
-/// What git tracks, which may include files that [`walk`] passes over. Nothing without git.
-fn tracked(root: &Path) -> Vec<String> {
-    let listed = Command::new("git").args(["ls-files", "-z"]).current_dir(root).output();
-    let listed = listed.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default();
-    listed.split_terminator('\0').filter(|path| belongs(root, path)).map(str::to_owned).collect()
+    let is_test_log = path.strip_suffix(".log").is_some_and(|test| root.join(format!("{test}.trs")).exists());
+    !(files::is_product(path) || is_test_log || locks_a_store || is_store(&root.join(path)))
 }

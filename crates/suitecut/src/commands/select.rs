@@ -1,11 +1,189 @@
-//! `suitecut select`.
+//! `suitecut select`: the tests that the change in the working tree can affect.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::{Serialize, Serializer};
+use suitecut_core::config::Project;
+use suitecut_core::select::{self, Base, Request, Selection};
+use suitecut_core::store::Store;
 
 use crate::Exit;
 use crate::console::Console;
+use crate::input::{self, ListOutArgs};
+use crate::summary::Summary;
+use crate::words::{counted, duration, number, percent, quoted};
+
+const EXAMPLES: &str = "\
+Examples:
+  suitecut select                        what the edits since `collect` can affect
+  suitecut select --since origin/main    also what differs from that revision
+  suitecut select --diff fix.patch       a patch, applied or not
+  suitecut select --list-out tests.txt   write the names, for any runner";
 
 #[derive(Debug, clap::Args)]
-pub(crate) struct Args {}
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    store: StoreArgs,
+    #[command(flatten)]
+    base: BaseArgs,
+    #[command(flatten)]
+    list: ListOutArgs,
+}
 
-pub(crate) fn run(_: Args, _: &Console) -> anyhow::Result<Exit> {
-    anyhow::bail!("`select` is not available yet")
+#[derive(Debug, Clone, clap::Args)]
+pub(crate) struct StoreArgs {
+    /// The store to use [default: .suitecut/suite.db]
+    #[arg(long, value_name = "STORE")]
+    store: Option<PathBuf>,
+}
+
+impl StoreArgs {
+    pub(crate) fn open(&self, project: &Project) -> Result<Store> {
+        self.store.as_ref().map_or_else(|| input::default_store(project), |path| Ok(Store::open(path)?))
+    }
+
+    /// The flag as it was given, with a space before it, for a hint.
+    pub(crate) fn again(&self) -> String {
+        self.store.iter().map(|path| format!(" --store {}", quoted(&path.to_string_lossy()))).collect()
+    }
+}
+
+/// The other ways to name a change.
+#[derive(Debug, Clone, Default, clap::Args)]
+pub(crate) struct BaseArgs {
+    /// Also count what differs between this git revision and the working tree
+    #[arg(long, value_name = "REV", conflicts_with = "diff")]
+    since: Option<String>,
+    /// Also count this unified diff, whether or not it has been applied
+    #[arg(long, value_name = "FILE")]
+    diff: Option<PathBuf>,
+}
+
+impl BaseArgs {
+    pub(crate) fn base(&self) -> Base {
+        self.since.clone().map(Base::Since).or(self.diff.clone().map(Base::Diff)).unwrap_or_default()
+    }
+
+    /// The flag as it was given, with a space before it, for a hint.
+    pub(crate) fn again(&self) -> String {
+        match self.base() {
+            Base::Store => String::new(),
+            Base::Since(revision) => format!(" --since {}", quoted(&revision)),
+            Base::Diff(path) => format!(" --diff {}", quoted(&path.to_string_lossy())),
+        }
+    }
+}
+
+/// These files, and those that the shell has sent the output to.
+pub(crate) fn outputs(files: impl IntoIterator<Item = PathBuf>) -> Vec<PathBuf> {
+    files.into_iter().chain(["/dev/stdout", "/dev/stderr"].map(PathBuf::from)).collect()
+}
+
+pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
+    let project = input::project()?;
+    let store = args.store.open(&project)?;
+    let request = Request { base: args.base.base(), outputs: outputs(args.list.list_out.clone()), tests: None };
+    console.supervise_children()?;
+    let selection = select::select(&project, &store, &request, console)?;
+    args.list.write(selection.tests.iter().map(|test| test.name.as_str()))?;
+    if console.wants_json() {
+        console.print_json(&Json::new(&selection))?;
+        return Ok(Exit::Done);
+    }
+
+    let (mut summary, flags) = (console.summary(), args.store.again() + &args.base.again());
+    describe(&selection, &store, &mut summary);
+    match selection.tests.first() {
+        Some(first) => summary
+            .next(format!("suitecut run --changed{flags}"), "run them")
+            .next(format!("suitecut why {}{flags}", quoted(&first.name)), "all the reasons for one test"),
+        None if selection.changed.is_empty() => summary.next(format!("suitecut select{flags}"), "again, after an edit"),
+        None => summary.next("suitecut collect --changed", "bring the store up to date"),
+    };
+    console.print(&summary)?;
+    Ok(Exit::Done)
+}
+
+/// How many tests are selected and why, and the changed lines that no test runs.
+pub(crate) fn describe(selection: &Selection, store: &Store, summary: &mut Summary) {
+    let selected = selection.tests.len();
+    let time: f64 = selection.tests.iter().filter_map(|test| store.test(test.id?).seconds).sum();
+    let whole: f64 = store.tests().iter().filter_map(|test| test.seconds).sum();
+    let of_time = format!(", {} of {} ({})", duration(time), duration(whole), percent(time, whole));
+    let suite = counted(selection.suite, "test");
+    summary.heading(match selected {
+        0 => format!("Selected: none of {suite}"),
+        _ if !selection.everything.is_empty() => format!("Selected: all {suite}"),
+        _ => format!("Selected: {} of {suite}{}", number(selected), if whole > 0.0 { &of_time } else { "" }),
+    });
+    match selection.changed.len() {
+        0 => summary.line("No file has changed since the tests were measured."),
+        _ => summary.line(format!("Changed: {}.", summary.few(selection.changed.iter().map(String::as_str)))),
+    };
+    if selection.everything.is_empty() {
+        by_reason(selection, summary);
+    } else {
+        summary.heading("Why all").list(&[""], selection.everything.iter().map(|why| [why.clone()]));
+        summary.line("If no test depends on a file, name it in `ignore` under [select] in suitecut.toml.");
+    }
+    if !selection.untested.is_empty() {
+        summary.heading(format!("Run by no test: {}", counted(selection.untested.len(), "changed line")));
+        summary.list(&[""], stretches(selection).into_iter().map(|stretch| [stretch]));
+    }
+}
+
+/// Each test counts once, under its first reason.
+fn by_reason(selection: &Selection, summary: &mut Summary) {
+    let mut groups: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for test in &selection.tests {
+        groups.entry(selection.reasons(test)[0]).or_default().push(&test.name);
+    }
+    let mut groups = Vec::from_iter(groups);
+    groups.sort_by_key(|(_, names)| std::cmp::Reverse(names.len()));
+    let row = |(why, names): (&str, Vec<&str>)| [number(names.len()), why.to_owned(), summary.few(names.into_iter())];
+    let rows: Vec<_> = groups.into_iter().map(row).collect();
+    if !rows.is_empty() {
+        summary.gap().list(&[">tests", "because", ""], rows.into_iter());
+    }
+}
+
+/// The untested lines as `path:first-last`.
+fn stretches(selection: &Selection) -> Vec<String> {
+    let lines = Vec::from_iter(&selection.untested);
+    let stretch = |lines: &[&(String, u32)]| match lines {
+        [(path, first), .., (_, last)] => format!("{path}:{first}-{last}"),
+        _ => format!("{}:{}", lines[0].0, lines[0].1),
+    };
+    lines.chunk_by(|a, b| a.0 == b.0 && a.1 + 1 == b.1).map(stretch).collect()
+}
+
+#[derive(Serialize)]
+struct Json<'a> {
+    selected: Vec<&'a str>,
+    #[serde(serialize_with = "reasons")]
+    reasons: &'a Selection,
+    untested: Vec<String>,
+    everything: &'a [String],
+    changed: &'a [String],
+    suite: usize,
+}
+
+impl<'a> Json<'a> {
+    fn new(selection: &'a Selection) -> Self {
+        Self {
+            selected: selection.tests.iter().map(|test| test.name.as_str()).collect(),
+            reasons: selection,
+            untested: selection.untested.iter().map(|(path, line)| format!("{path}:{line}")).collect(),
+            everything: &selection.everything,
+            changed: &selection.changed,
+            suite: selection.suite,
+        }
+    }
+}
+
+fn reasons<S: Serializer>(selection: &Selection, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(selection.tests.iter().map(|test| (&test.name, selection.reasons(test))))
 }

@@ -1,1 +1,241 @@
-//! `suitecut select`.
+//! `select` and `collect --changed`, on small projects that are really built and measured.
+
+use serde_json::{Value, json};
+
+use crate::support::{Sandbox, assert_has, names, require};
+
+const BUILD_C: &str = "cc -O0 --coverage -o calc *.c";
+const ALL_C: &str = "high low mid one prime read_a read_b three two";
+
+/// A file, a text in it, what replaces that text, and the tests that must then be selected.
+type Case<'a> = (&'a str, &'a str, &'a str, &'a str);
+
+pub(crate) fn measured_c() -> Sandbox {
+    let sandbox = Sandbox::with_fixture("select/c");
+    sandbox.shell(BUILD_C);
+    sandbox.ok("collect --tests tests.tsv");
+    sandbox
+}
+
+#[track_caller]
+pub(crate) fn edit(sandbox: &Sandbox, path: &str, from: &str, to: &str) {
+    let text = sandbox.read(path);
+    assert!(text.contains(from), "{from:?} is not in {path}");
+    sandbox.write(path, text.replacen(from, to, 1));
+}
+
+/// The selected tests, without the file that pytest puts before each.
+fn selected(sandbox: &Sandbox, flags: &str) -> String {
+    let result = sandbox.json(&format!("select {flags}"));
+    let mut tests: Vec<&str> =
+        names(&result["selected"]).into_iter().flat_map(|it| it.rsplit("::test_").next()).collect();
+    tests.sort_unstable();
+    tests.join(" ")
+}
+
+/// Tries each edit on its own.
+fn check(sandbox: &Sandbox, cases: &[Case]) {
+    let mut wrong = Vec::new();
+    for &(path, from, to, expected) in cases {
+        let before = sandbox.read(path);
+        edit(sandbox, path, from, to);
+        if selected(sandbox, "") != expected {
+            wrong.push(format!("{from:?} to {to:?} should select {expected:?}:\n{}", sandbox.ok("select --all")));
+        }
+        sandbox.write(path, before);
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn c_statements_select_the_tests_that_reach_them() {
+    check(
+        &measured_c(),
+        &[
+            ("calc.c", "return 0;", "return 1;", "low"),
+            ("calc.c", "value > LIMIT", "value >= LIMIT", "high mid"),
+            ("calc.c", "   excess;", "   excess - 1;", "high"),
+            ("calc.c", "int excess;", "char excess;", "high"),
+            ("calc.c", "    if (value > LIMIT)", "    value++;\n    if (value > LIMIT)", "high mid"),
+            ("calc.c", "        return 0;\n", "        return 0;\n    else value++;\n", "high low mid"),
+            ("calc.c", "codes[0];\n        break;", "codes[0];", "one"),
+            ("calc.c", "    return code;", "    code++;\n    return code;", "one three two"),
+            ("calc.c", "{7, 8}", "{7, 9}", "one three two"),
+            ("calc.c", "case 9:", "case 3:", "one three two"),
+            ("calc.c", "    case 9:", "    default:\n    case 9:", "one three two"),
+            ("calc.c", "code = -9;", "code = -8;", ""),
+        ],
+    );
+}
+
+#[test]
+fn c_definitions_widen_to_the_code_that_uses_them() {
+    check(
+        &measured_c(),
+        &[
+            ("calc.h", "LIMIT 10", "LIMIT 11", "high low mid"),
+            ("calc.h", "((x) *", "((x) +", "one three two"),
+            ("calc.h", "SCALE_SMALL 2", "SCALE_SMALL 3", "one three two"),
+            ("table.c", "3, 5", "4, 5", "prime"),
+            ("calc.c", "int prime(int place)", "int prime(unsigned place)", ALL_C),
+            ("calc.c", "#include <stdio.h>", "#include <stdio.h>\n#include <math.h>", ALL_C),
+            ("calc.c", "int prime(", "__attribute__((constructor)) void start(void) {}\nint prime(", ALL_C),
+            ("calc.c", "int prime(", "static int unused(void) { return 1; }\nint prime(", ""),
+        ],
+    );
+}
+
+#[test]
+fn comments_layout_and_renames_select_nothing() {
+    let sandbox = measured_c();
+    check(
+        &sandbox,
+        &[
+            ("calc.c", "/* Keeps a value in range. */", "// Two\n// lines.", ""),
+            ("calc.c", "value -\n               excess", "value/**/-excess", ""),
+            ("calc.h", "/* inclusive */", "// exclusive", ""),
+            ("calc.h", "((x) * SCALE", "( (x)  \\\n * SCALE", ""),
+        ],
+    );
+    sandbox.write("calc.c", sandbox.read("calc.c").replace('\n', "\r\n")).shell("mv calc.c sums.c");
+    assert_eq!(selected(&sandbox, ""), "");
+    edit(&sandbox, "sums.c", "return 0;", "return 1;");
+    assert_eq!(sandbox.json("select")["reasons"], json!({"low": ["sums.c:8 changed"]}));
+}
+
+#[test]
+fn other_files_select_their_readers_or_everything_unless_the_config_knows_them() {
+    let sandbox = measured_c();
+    check(
+        &sandbox,
+        &[
+            ("a.txt", "a", "c", "read_a"),
+            ("NOTES", "Notes", "News", ALL_C),
+            ("tests.tsv", "kind 3", "kind 4", "three"),
+            ("tests.tsv", "low\t", "lower\t", "lower"),
+        ],
+    );
+    sandbox.write("Makefile", "all:\n");
+    assert_has(&sandbox.ok("select"), &["all 9 tests", "Makefile is new, and it is a build file"]);
+    sandbox.write(
+        "suitecut.toml",
+        "[select]\nignore = ['Makefile', '*.txt']\nalways = ['mid']\nmap = { NOTES = ['t*e*'] }",
+    );
+    check(&sandbox, &[("NOTES", "Notes", "News", "mid three"), ("a.txt", "a", "c", "mid read_a")]);
+    edit(&sandbox, "suitecut.toml", "t*e*", "tree");
+    sandbox.refuses("select", &["`tree`, which is no test"]);
+}
+
+#[test]
+fn failed_crashed_and_unmeasured_tests_are_always_selected() {
+    let sandbox = Sandbox::with_fixture("select/c");
+    let tests = "good\t./calc kind 1\nbad\t./calc kind 1 && false\ncrash\texec ./calc\nblind\ttrue\n";
+    sandbox.write("tests.tsv", tests).shell(BUILD_C);
+    sandbox.ok("collect --tests tests.tsv");
+    assert_eq!(selected(&sandbox, ""), "bad blind crash");
+}
+
+#[test]
+fn lists_the_changed_lines_that_no_test_runs() {
+    let sandbox = measured_c();
+    edit(&sandbox, "calc.c", "/* Keeps", "int unused(void) {\n    return 1;\n}\n/* Keeps");
+    edit(&sandbox, "calc.c", "code = -9;", "code = -8;");
+    edit(&sandbox, "calc.c", "return 0;", "return 1;");
+    assert_eq!(names(&sandbox.json("select")["untested"]), ["calc.c:5", "calc.c:6", "calc.c:7", "calc.c:32"]);
+    assert_has(&sandbox.ok("select --list-out list"), &["1 of 9 tests", "4 changed lines", "calc.c:5-7"]);
+    assert_eq!((sandbox.read("list").as_str(), selected(&sandbox, "--list-out list").as_str()), ("low\n", "low"));
+}
+
+#[test]
+fn a_revision_or_a_diff_counts_as_well_as_the_changes_since_the_store() {
+    if !require(&["git"]) {
+        return;
+    }
+    let sandbox = Sandbox::with_fixture("select/c");
+    sandbox.shell("git init -q . && git add . && git -c user.name=a -c user.email=a@example.org commit -qm first");
+    edit(&sandbox, "calc.c", "return 0;", "return 1;");
+    sandbox.shell(&format!("git diff >.git/applied; git diff -R --no-prefix >.git/undo; {BUILD_C}"));
+    sandbox.ok("collect --tests tests.tsv");
+    assert_eq!(
+        ["", "--since HEAD", "--diff .git/applied", "--diff .git/undo"].map(|it| selected(&sandbox, it)),
+        ["", "low", "low", "low"]
+    );
+
+    edit(&sandbox, "table.c", "3, 5", "4, 5");
+    assert_eq!(["--since HEAD", "--diff .git/applied"].map(|it| selected(&sandbox, it)), ["low prime"; 2]);
+    sandbox.write(
+        "other.diff",
+        sandbox.read(".git/applied").replace("return 0", "return 5").replace("return 1", "return 6"),
+    );
+    sandbox.refuses("select --diff other.diff", &["other.diff", "calc.c does not fit"]);
+    sandbox.refuses("select --diff NOTES", &["NOTES", "not a unified diff"]);
+    sandbox.refuses("select --since nowhere", &["`nowhere`", "shallow clone"]);
+}
+
+#[test]
+fn a_store_of_another_project_or_without_sources_is_refused() {
+    let (sandbox, other) = (measured_c(), Sandbox::with_fixture("select/cpp"));
+    other.refuses(&format!("select --store {}", sandbox.path(".suitecut/suite.db").display()), &["another project"]);
+    other.write("matrix/line.tsv", "a\t1 2\n").ok("import matrix");
+    other.refuses("select", &["no lines of source files"]);
+}
+
+#[test]
+fn cpp_overloads_overrides_and_constant_functions_reach_tests_that_ran_no_changed_line() {
+    if !require(&["c++"]) {
+        return;
+    }
+    let sandbox = Sandbox::with_fixture("select/cpp");
+    sandbox.shell("c++ -O0 --coverage -o shapes *.cpp");
+    sandbox.ok("collect --tests tests.tsv");
+    check(
+        &sandbox,
+        &[
+            (
+                "shapes.hpp",
+                "int width = 2;",
+                "int width = 2;\n    int sides() const override { return 4; }",
+                "circle square",
+            ),
+            ("shapes.hpp", "width = 2", "width = 3", "square"),
+            ("numbers.cpp", "\nint describe", "static int weight(int) { return 2; }\nint describe", "describe"),
+            ("numbers.cpp", "2 * value", "3 * value", "folded"),
+            (
+                "numbers.cpp",
+                "\nint describe",
+                "static int start = describe(0);\nint describe",
+                "circle describe folded square",
+            ),
+        ],
+    );
+}
+
+fn profiles(sandbox: &Sandbox, store: &str) -> Value {
+    let mut tests = sandbox.json(&format!("show {store}"))["tests"].take();
+    tests.as_object_mut().unwrap().values_mut().for_each(|test| test["seconds"] = Value::Null);
+    tests
+}
+
+#[test]
+fn collect_changed_runs_few_tests_and_gives_the_profiles_of_a_fresh_run() {
+    let sandbox = measured_c();
+    sandbox.write("tests.tsv", sandbox.read("tests.tsv").replace("\t./", "\techo >>.suitecut/ran; ./"));
+    sandbox.ok("collect --tests tests.tsv");
+    let edits = [
+        ("/* Keeps", "\n\n/* Keeps", 0),
+        ("        return 0;", "    {\n        value = 0;\n        return value;\n    }", 1),
+        ("value -\n               excess", "value - excess", 1),
+        ("        code = -9;", "        code = -9;\n        code++;", 0),
+        ("int prime(", "int unused(void) {\n    return 1;\n}\n\nint prime(", 0),
+        ("        code = codes[0];", "        if (code)\n            return 1;\n        code = codes[0];", 1),
+        ("file ? fgetc(file) : -1", "file ? fgetc(file) : -2", 2),
+    ];
+    for (from, to, runs) in edits {
+        edit(&sandbox, "calc.c", from, to);
+        sandbox.write(".suitecut/ran", "").shell(BUILD_C);
+        sandbox.ok("collect --tests tests.tsv --changed");
+        assert_eq!((sandbox.read(".suitecut/ran").len(), selected(&sandbox, "").as_str()), (runs, ""), "{to}");
+        sandbox.ok("collect --tests tests.tsv -o fresh.db");
+        assert_eq!(profiles(&sandbox, ""), profiles(&sandbox, "fresh.db"), "{to}");
+    }
+}

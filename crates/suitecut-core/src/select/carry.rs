@@ -1,0 +1,106 @@
+//! Carries the profiles of the tests that a change cannot affect into the store of the new version.
+
+use std::collections::HashMap;
+
+use rayon::prelude::*;
+
+use super::diff::FileChange;
+use super::edits::Comparison;
+use super::files::Language;
+use super::request::{Request, select_with_changes};
+use super::syntax::Outline;
+use crate::Result;
+use crate::collect::runner::TestCase;
+use crate::config::Project;
+use crate::model::{FileId, Kind, Point, PointSet, Recorder};
+use crate::progress::Progress;
+use crate::store::{Copier, Store, StoreWriter, TestId};
+
+/// Adds to `writer` each of `tests` that is not selected, with its lines renumbered. The caller measures the rest.
+///
+/// A test is left out too if it ran a line that was laid out anew, since only a run tells how that is counted.
+pub fn carry_over(
+    project: &Project,
+    old: &Store,
+    tests: &[TestCase],
+    writer: &StoreWriter,
+    progress: &dyn Progress,
+) -> Result<()> {
+    let request = Request { tests: Some(tests), ..Request::default() };
+    let (selection, changes) = select_with_changes(project, old, &request, progress)?;
+    if let Some(why) = selection.everything.first() {
+        progress.warn(&format!("every test is run: {why}."));
+        return Ok(());
+    }
+    let moves =
+        Moves(changes.par_iter().filter_map(|change| Some((change.old.as_ref()?.file, Move::of(change)))).collect());
+    let mut is_stranded = vec![false; old.tests().len()];
+    for kind in [Kind::Line, Kind::Branch, Kind::Opened] {
+        let points = (0..).zip(old.points(kind)?);
+        let lost: PointSet =
+            points.filter(|(_, point)| moves.place(old, kind, point).is_none()).map(|it| it.0).collect();
+        if !lost.is_empty() {
+            let hit = old.map_tests(kind, |set| !set.is_disjoint(&lost))?;
+            is_stranded.iter_mut().zip(hit).for_each(|(stranded, hit)| *stranded |= hit == Some(true));
+        }
+    }
+    let unselected = tests.iter().filter(|test| selection.find(&test.name).is_none());
+    let carried: Vec<TestId> =
+        unselected.filter_map(|test| old.find(&test.name)).filter(|&it| !is_stranded[it as usize]).collect();
+    if carried.is_empty() {
+        return Ok(());
+    }
+
+    progress.start("Carrying the other tests over", Some(carried.len() as u64));
+    let copier = Copier::moving(old, writer, |kind, point| {
+        let (path, point) = moves.place(old, kind, point)?;
+        Some(Point { file: path.map(|path| writer.catalogue().file(path)), ..point })
+    })?;
+    let carry = |recorder: &mut Recorder, &test: &TestId| {
+        progress.check()?;
+        progress.advance(1);
+        writer.add(copier.observation(test, recorder)?)
+    };
+    carried.par_iter().try_for_each_init(|| Recorder::new(writer.catalogue()), carry)
+}
+
+/// What became of a changed file.
+struct Move<'a> {
+    /// `None` if it was deleted.
+    path: Option<&'a str>,
+    /// `None` if its content is the same.
+    lines: Option<HashMap<u32, u32>>,
+}
+
+impl<'a> Move<'a> {
+    fn of(change: &'a FileChange) -> Self {
+        let lines = || {
+            let (old, new) = (change.old.as_ref()?.bytes.as_ref()?, change.new.as_ref()?.bytes.as_ref()?);
+            let language = Language::of_text(change.path(), &[old, new])?;
+            Some(Comparison::new(&Outline::new(language, old), &Outline::new(language, new)).moved_lines())
+        };
+        let is_same = change.old.as_ref().map(|it| it.digest) == change.new.as_ref().map(|it| it.digest);
+        Self { path: change.new.as_ref().map(|it| &*it.path), lines: (!is_same).then(|| lines().unwrap_or_default()) }
+    }
+}
+
+struct Moves<'a>(HashMap<FileId, Move<'a>>);
+
+impl<'a> Moves<'a> {
+    /// Where a point lies in the new version, if it still does.
+    fn place(&self, old: &'a Store, kind: Kind, point: &Point) -> Option<(Option<&'a str>, Point)> {
+        let Some(moved) = point.file.and_then(|file| self.0.get(&file)) else {
+            return Some((point.file.map(|file| old.file_path(file)), point.clone()));
+        };
+        let renumber = |line| match &moved.lines {
+            Some(lines) if line > 0 => lines.get(&line).copied(),
+            _ => Some(line),
+        };
+        let line = match kind {
+            // A function is known by its name, so it outlives a new layout of its head.
+            Kind::Function => renumber(point.line).or_else(|| (point.line..=point.end_line).find_map(renumber))?,
+            _ => renumber(point.line)?,
+        };
+        Some((Some(moved.path?), Point { line, end_line: renumber(point.end_line).unwrap_or(0), ..point.clone() }))
+    }
+}

@@ -1,0 +1,49 @@
+//! What git knows, through the `git` command.
+
+use std::path::Path;
+use std::process::Command;
+
+use super::tree::{Content, Overlay};
+use crate::{Error, Result};
+
+fn git(root: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
+    let output = Command::new("git").args(arguments).current_dir(root).output().map_err(|error| {
+        Error::new(format!("cannot run git: {error}"))
+            .cure("Install git, or leave out --since to compare with the store.")
+    })?;
+    if output.status.success() {
+        return Ok(output.stdout);
+    }
+    Err(Error::new(String::from_utf8_lossy(&output.stderr).lines().next().unwrap_or("git failed")))
+}
+
+fn entries(listed: &[u8]) -> Vec<String> {
+    String::from_utf8_lossy(listed).split_terminator('\0').map(str::to_owned).collect()
+}
+
+/// The files that git tracks under `root`. None without git.
+pub(super) fn tracked(root: &Path) -> Vec<String> {
+    entries(&git(root, &["ls-files", "-z"]).unwrap_or_default())
+}
+
+/// The tracked files under `root` that differ between a revision and the working tree, as they were then.
+pub(super) fn revision(root: &Path, name: &str) -> Result<Overlay> {
+    let commit =
+        git(root, &["rev-parse", "--verify", "--end-of-options", &format!("{name}^{{commit}}")]).map_err(|error| {
+            Error::new(format!("git does not know the revision `{name}` ({})", error.cause())).cure(
+                "In a shallow clone, fetch it first. Without --since, the working tree is compared with the store.",
+            )
+        })?;
+    let commit = String::from_utf8_lossy(commit.trim_ascii());
+    let changed = git(root, &["diff", "--name-status", "--no-renames", "--relative", "-z", &commit, "--"])?;
+    let then = |entry: &[String]| {
+        let content = match entry[0].as_str() {
+            "A" => Content::Absent,
+            // A submodule has no blob.
+            _ => git(root, &["cat-file", "blob", &format!("{commit}:./{}", entry[1])])
+                .map_or(Content::Unknown, Content::Bytes),
+        };
+        (entry[1].clone(), content)
+    };
+    Ok(entries(&changed).chunks_exact(2).map(then).collect())
+}

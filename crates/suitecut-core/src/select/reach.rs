@@ -1,0 +1,120 @@
+//! Which lines a test must have run to get to a place in a function.
+//!
+//! Coverage does not know every line: a declaration, a `break` or a macro that expands to nothing may have no code.
+//! So each answer rests on a *witness*, a statement whose first lines the store knows. It is the statement at the
+//! place, or else one that control passes on its way there, or else the whole function.
+
+use std::ops::RangeInclusive;
+
+use super::files::Language;
+use super::sources::Lines;
+use super::syntax::{Outline, Role, UnitId};
+
+pub(super) type Spans = Vec<RangeInclusive<u32>>;
+
+#[derive(Clone, Copy)]
+pub(super) struct Reach<'a> {
+    pub(super) outline: &'a Outline,
+    pub(super) lines: &'a Lines,
+}
+
+impl Reach<'_> {
+    /// For a unit that was changed or deleted.
+    pub(super) fn unit(self, unit: UnitId) -> Spans {
+        let (outline, parent) = (self.outline, self.outline[unit].parent);
+        let mut spans = match outline[unit].role() {
+            Role::Function => return vec![self.body(unit)],
+            Role::Label | Role::Hoisted => return self.function(unit),
+            _ if self.is_witness(unit) => Vec::new(),
+            Role::Case => self.unit(parent),
+            _ if outline[parent].is_list() => {
+                self.place(parent, outline[parent].children.partition_point(|&it| it < unit))
+            }
+            _ => self.unit(parent),
+        };
+        spans.push(outline[unit].lines.clone());
+        if outline[unit].role() == Role::Declaration {
+            spans.push(self.rest_of_block(parent, *outline[unit].lines.start()));
+        }
+        spans
+    }
+
+    /// For a new unit with this role, before the child number `place` of `parent`.
+    pub(super) fn insertion(self, parent: UnitId, place: usize, role: Role) -> Spans {
+        let mut spans = match role {
+            Role::Label | Role::Hoisted => return self.function(parent),
+            Role::Case => return self.unit(parent),
+            _ => self.place(parent, place),
+        };
+        if role == Role::Declaration {
+            let next = self.outline[parent].children.get(place).map(|&next| *self.outline[next].lines.start());
+            spans.push(self.rest_of_block(parent, next.unwrap_or(*self.outline[parent].lines.end() + 1)));
+        }
+        spans
+    }
+
+    /// The lines that run when a function is called. Python runs the `def` line at import.
+    pub(super) fn body(self, function: UnitId) -> RangeInclusive<u32> {
+        let unit = &self.outline[function];
+        match unit.children.first() {
+            Some(&block) if self.outline.language == Language::Python => self.outline[block].lines.clone(),
+            _ => unit.lines.clone(),
+        }
+    }
+
+    /// Whether a test that calls the function leaves a trace of that.
+    pub(super) fn is_visible(self, function: UnitId) -> bool {
+        !self.lines.within(self.body(function)).is_empty()
+    }
+
+    fn function(self, inside: UnitId) -> Spans {
+        self.outline.function_around(inside).map(|function| self.body(function)).into_iter().collect()
+    }
+
+    fn place(self, parent: UnitId, place: usize) -> Spans {
+        let (before, after) = self.outline[parent].children.split_at(place);
+        if let Some(next) = self.opening_witness(after) {
+            return vec![self.outline[next].lines.clone()];
+        }
+        let mut spans = Vec::new();
+        for &earlier in before.iter().rev() {
+            spans.push(self.outline[earlier].lines.clone());
+            if self.outline[earlier].role() == Role::Label {
+                return self.function(parent);
+            } else if self.is_witness(earlier) {
+                return spans;
+            }
+        }
+        self.unit(parent)
+    }
+
+    /// The witness that runs whenever control enters these statements.
+    fn opening_witness(self, statements: &[UnitId]) -> Option<UnitId> {
+        let has_no_code = |unit: UnitId| {
+            let is_passive = matches!(self.outline[unit].role(), Role::Declaration | Role::Docstring | Role::Hoisted);
+            is_passive && self.outline[unit].children.is_empty() && !self.is_witness(unit)
+        };
+        statements.iter().copied().find(|&unit| !has_no_code(unit)).filter(|&unit| self.is_witness(unit))
+    }
+
+    fn is_witness(self, id: UnitId) -> bool {
+        let unit = &self.outline[id];
+        let is_known = || !self.lines.within(*unit.lines.start()..=unit.head_end).is_empty();
+        match unit.role() {
+            Role::Statement => is_known(),
+            // In Python these are listed as statements, though they never run.
+            Role::Declaration => self.outline.language != Language::Python && unit.children.is_empty() && is_known(),
+            Role::Block => self.opening_witness(&unit.children).is_some(),
+            _ => false,
+        }
+    }
+
+    /// A declaration also matters to a test that jumps past it.
+    fn rest_of_block(self, parent: UnitId, from: u32) -> RangeInclusive<u32> {
+        let mut around = std::iter::once(parent).chain(self.outline.around(parent));
+        let block = around.find(|&unit| self.outline[unit].role() == Role::Block).unwrap_or(parent);
+        // The closing brace of a function runs on every way out of it.
+        let last = self.outline[block].children.last().map_or(0, |&last| *self.outline[last].lines.end());
+        from..=last
+    }
+}

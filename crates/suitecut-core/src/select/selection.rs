@@ -1,0 +1,152 @@
+//! The tests that an impact hits. One pass over the distinct sets of the store, on all cores.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use super::impact::{Impact, Reason};
+use crate::Result;
+use crate::collect::runner::TestCase;
+use crate::model::{Criterion, Kind, Outcome, PointSet};
+use crate::store::{Store, Test, TestId};
+
+/// How many reasons are kept for one test.
+const MOST_REASONS: usize = 8;
+
+#[derive(Debug, Clone)]
+pub struct Selected {
+    pub name: String,
+    /// `None` for a test that the store lacks.
+    pub id: Option<TestId>,
+    reasons: Vec<Reason>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Selection {
+    /// Sorted by name.
+    pub tests: Vec<Selected>,
+    /// How many tests there are now.
+    pub suite: usize,
+    /// Why every test is selected. Empty if the selection is narrower.
+    pub everything: Vec<String>,
+    /// The changed lines that no test runs, as path and line.
+    pub untested: BTreeSet<(String, u32)>,
+    /// The paths of the changed files, sorted.
+    pub changed: Vec<String>,
+    reasons: Vec<String>,
+}
+
+/// For each test, the reasons that its set of one kind gives, or `None` if it has no such set.
+type Hit = Option<Arc<[Reason]>>;
+
+impl Selection {
+    pub(super) fn new(
+        store: &Store,
+        mut impact: Impact,
+        listed: Option<&[TestCase]>,
+        changed: Vec<String>,
+    ) -> Result<Self> {
+        let (lines, run) = scan_lines(store, &impact)?;
+        let opened = scan(store, Kind::Opened, &impact.opened, |_| {})?;
+        let is_run = |points: &[u32]| points.iter().any(|&point| run[point as usize]);
+        impact.everything.extend(impact.unless_run.iter().filter(|it| !is_run(&it.0)).map(|it| it.1));
+        let untested = impact.edited.iter().filter(|edited| !is_run(&edited.witnesses));
+        let untested =
+            untested.flat_map(|edited| edited.lines.iter().map(|&line| (edited.path.clone(), line))).collect();
+
+        let cases: Option<HashMap<&str, &str>> =
+            listed.map(|tests| tests.iter().map(|it| (&*it.name, &*it.command)).collect());
+        let (mut tests, named) = (Vec::new(), std::mem::take(&mut impact.tests));
+        for ((id, test), (lines, opened)) in (0..).zip(store.tests()).zip(lines.into_iter().zip(opened)) {
+            let command = match &cases {
+                Some(cases) if !cases.contains_key(&*test.name) => continue,
+                cases => cases.as_ref().map(|cases| cases[&*test.name]),
+            };
+            let mut reasons = Vec::from_iter(standing(test, command, lines.is_some()).map(|why| impact.reason(why)));
+            reasons.extend(lines.iter().chain(&opened).flat_map(|reasons| reasons.iter()));
+            reasons.extend(named.range((id, 0)..(id + 1, 0)).map(|named| named.1).take(MOST_REASONS));
+            reasons.extend(impact.data_changed.filter(|_| test.sets[Kind::Opened].is_none()));
+            reasons.extend(impact.everything.iter().take(MOST_REASONS));
+            if !reasons.is_empty() {
+                tests.push(Selected { name: test.name.clone(), id: Some(id), reasons: first_distinct(reasons) });
+            }
+        }
+        for new in listed.unwrap_or_default().iter().filter(|test| store.find(&test.name).is_none()) {
+            tests.push(Selected { name: new.name.clone(), id: None, reasons: vec![impact.reason("it is new".into())] });
+        }
+        tests.sort_by(|a, b| a.name.cmp(&b.name));
+        let everything = impact.everything.iter().map(|&reason| impact.reasons[reason as usize].clone()).collect();
+        let suite = listed.map_or(store.tests().len(), <[_]>::len);
+        Ok(Self { tests, suite, everything, untested, changed, reasons: impact.reasons })
+    }
+
+    /// The first few reasons for a test, the most particular first.
+    pub fn reasons(&self, test: &Selected) -> Vec<&str> {
+        test.reasons.iter().map(|&reason| self.reasons[reason as usize].as_str()).collect()
+    }
+
+    pub fn find(&self, name: &str) -> Option<&Selected> {
+        self.tests.get(self.tests.binary_search_by(|test| test.name.as_str().cmp(name)).ok()?)
+    }
+}
+
+/// Why a test is selected whatever the change, if it is.
+fn standing(test: &Test, command: Option<&str>, has_lines: bool) -> Option<String> {
+    let doubt = test.doubts.iter().find(|doubt| doubt.criterion.is_none_or(|it| it == Criterion::Line));
+    Some(match (test.outcome, doubt) {
+        _ if command.is_some_and(|now| now != test.command.as_deref().unwrap_or_default()) => "it was edited".into(),
+        (Outcome::Timeout, _) => "it timed out when it was measured".into(),
+        (outcome, _) if outcome.is_failure() => format!("it {outcome} when it was measured"),
+        (_, Some(doubt)) => format!("its coverage is in doubt: {}", doubt.reason),
+        (Outcome::Skipped, _) if !has_lines => "it was skipped, so its lines are not known".into(),
+        _ if !has_lines => "its lines were not measured".into(),
+        _ => return None,
+    })
+}
+
+/// The hit of each test that ran any line, and for each line point whether it is known to run.
+fn scan_lines(store: &Store, impact: &Impact) -> Result<(Vec<Hit>, Vec<bool>)> {
+    let run: Vec<AtomicBool> = store.points(Kind::Line)?.iter().map(|point| point.shared.into()).collect();
+    let asked = impact.edited.iter().map(|it| &it.witnesses).chain(impact.unless_run.iter().map(|it| &it.0));
+    let asked: PointSet = asked.flatten().copied().collect();
+    let hits = scan(store, Kind::Line, &impact.lines, |set| {
+        let news = (set & &asked).into_iter().map(|point| &run[point as usize]).filter(|run| !run.load(Relaxed));
+        news.for_each(|run| run.store(true, Relaxed));
+    })?;
+    Ok((hits, run.into_iter().map(AtomicBool::into_inner).collect()))
+}
+
+/// A test that reached no point at all counts as not measured.
+fn scan(
+    store: &Store,
+    kind: Kind,
+    touched: &HashMap<u32, Reason>,
+    note: impl Fn(&PointSet) + Sync,
+) -> Result<Vec<Hit>> {
+    if touched.is_empty() && kind != Kind::Line {
+        return Ok(vec![None; store.tests().len()]);
+    }
+    let mut reason_of = vec![0; store.points(kind)?.len()];
+    touched.iter().for_each(|(&point, &reason)| reason_of[point as usize] = reason);
+    let (points, none): (PointSet, Arc<[Reason]>) = (touched.keys().copied().collect(), Arc::new([]));
+    let hits = store.map_tests(kind, |set| {
+        note(&set);
+        let mut reasons: Vec<Reason> = (&set & &points).iter().map(|point| reason_of[point as usize]).collect();
+        reasons.dedup();
+        // Point ids depend on the order in which the tests were measured, and reasons do not.
+        reasons.sort_unstable();
+        let reasons = if reasons.is_empty() { Arc::clone(&none) } else { first_distinct(reasons).into() };
+        (!set.is_empty()).then_some(reasons)
+    })?;
+    Ok(hits.into_iter().map(Option::flatten).collect())
+}
+
+fn first_distinct(reasons: Vec<Reason>) -> Vec<Reason> {
+    let mut first = Vec::new();
+    for reason in reasons {
+        if first.len() < MOST_REASONS && !first.contains(&reason) {
+            first.push(reason);
+        }
+    }
+    first
+}

@@ -1,0 +1,245 @@
+//! C and C++. The parser sees the text before the preprocessor does, so whatever a macro may hide counts as opaque.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::bytes::{Captures, Regex};
+use tree_sitter::Node;
+
+use super::builder::{Grammar, Shape, Text, holds, members, outermost};
+use super::{Role, Spread};
+use crate::select::pattern;
+
+const QUOTED: &str = r#""(?:\\(?s:.)|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"#;
+const CONDITIONALS: [&str; 5] = ["preproc_if", "preproc_ifdef", "preproc_else", "preproc_elif", "preproc_elifdef"];
+const TYPES: [&str; 4] = ["struct_specifier", "union_specifier", "class_specifier", "enum_specifier"];
+/// Attributes by which a definition takes effect though nothing names it.
+const SELF_STARTING: [&str; 6] = ["constructor", "destructor", "section", "init_priority", "ifunc", "alias"];
+
+pub(super) struct C {
+    pub(super) cpp: bool,
+}
+
+/// Blanks the comments inside each `#define`, at which the grammar would end the macro.
+pub(super) fn prepare(bytes: &[u8]) -> Vec<u8> {
+    static DEFINE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^[ \t]*#[ \t]*define(?:.*\\\r?\n)*.*"));
+    static COMMENT: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r"{QUOTED}|(/\*(?s:.*?)\*/|//.*)")));
+    let blank = |found: &Captures| match found.get(1) {
+        Some(_) => found[0].iter().map(|&byte| if b"\\\r\n".contains(&byte) { byte } else { b' ' }).collect(),
+        None => found[0].to_vec(),
+    };
+    DEFINE.replace_all(bytes, |define: &Captures| COMMENT.replace_all(&define[0], blank).into_owned()).into_owned()
+}
+
+impl Grammar for C {
+    fn parser(&self) -> tree_sitter::Language {
+        if self.cpp { tree_sitter_cpp::LANGUAGE.into() } else { tree_sitter_c::LANGUAGE.into() }
+    }
+
+    fn definition<'t>(&self, node: Node<'t>, text: Text) -> Shape<'t> {
+        let body = node.child_by_field_name("body");
+        match node.kind() {
+            "translation_unit" => Shape::new(Role::Group).holding(members(node)),
+            kind if CONDITIONALS.contains(&kind) => {
+                Shape::new(Role::Group).spread(Spread::File).holding(after_head(node))
+            }
+            "namespace_definition" | "linkage_specification" => Shape::new(Role::Group).holding(match body {
+                Some(list) if list.kind() == "declaration_list" => members(list),
+                other => Vec::from_iter(other),
+            }),
+            "template_declaration" => match members(node).pop() {
+                // The compiler picks a specialization by its arguments, also in code that is not measured.
+                Some(inner) if inner.kind() != node.kind() => {
+                    self.definition(inner, text).spread_if(specializes(inner), Spread::Dependents)
+                }
+                _ => Shape::opaque(),
+            },
+            "function_definition" => self.function(node, text),
+            "preproc_include" => Shape::new(Role::Import).spread(Spread::Dependents),
+            "preproc_def" | "preproc_function_def" | "preproc_call" => directive(node, text, Role::Item),
+            "struct_specifier" | "union_specifier" | "class_specifier" if self.cpp && body.is_some() => {
+                let names = text.field(node, "name");
+                let shape = if names.is_empty() { Shape::opaque() } else { Shape::new(Role::Group).named(names) };
+                shape.holding(body.filter(|_| node.child_by_field_name("name").is_some()).into_iter().flat_map(members))
+            }
+            "field_declaration" if body.is_none() && node.child_by_field_name("declarator").is_none() => {
+                let nested = node.child_by_field_name("type").filter(|it| TYPES.contains(&it.kind()));
+                nested.map_or_else(Shape::opaque, |nested| self.definition(nested, text))
+            }
+            "declaration" | "field_declaration" | "type_definition" => self.declaration(node, text),
+            kind if TYPES.contains(&kind) => self.declaration(node, text),
+            "alias_declaration" | "concept_definition" | "namespace_alias_definition" => {
+                Shape::new(Role::Item).named(text.field(node, "name"))
+            }
+            "using_declaration" | "friend_declaration" | "template_instantiation" => {
+                Shape::new(Role::Item).spread(Spread::Dependents)
+            }
+            "access_specifier" | "static_assert_declaration" => Shape::new(Role::Item),
+            "expression_statement" if text.of(node) == b";" => Shape::new(Role::Item),
+            _ => Shape::opaque(),
+        }
+    }
+
+    fn statement<'t>(&self, node: Node<'t>, text: Text) -> Shape<'t> {
+        match node.kind() {
+            "compound_statement" => Shape::new(Role::Block).holding(members(node)),
+            "case_statement" => Shape::new(Role::Case).holding(after_head(node)),
+            kind if kind == "labeled_statement" || CONDITIONALS.contains(&kind) => {
+                Shape::new(Role::Label).holding(after_head(node))
+            }
+            kind if kind.starts_with("preproc_") => directive(node, text, Role::Hoisted),
+            kind if kind.ends_with("_statement") || kind == "for_range_loop" => {
+                let is_part = |it: Node| it.kind().ends_with("_statement") && it.kind() != "init_statement";
+                let header = node.child_by_field_name("condition");
+                let parts = outermost(node, |it| is_part(it) || it.kind() == "for_range_loop" || Some(it) == header);
+                // An `if constexpr` has code in some instances of its template and none in others.
+                let role = if text.of(node).starts_with(b"if constexpr") { Role::Declaration } else { Role::Statement };
+                Shape::new(role).holding(parts.into_iter().filter(|&it| Some(it) != header))
+            }
+            // The grammar takes `FOR_EACH(item, list) { ... }` for a function.
+            "function_definition" => Shape::new(Role::Statement).holding(node.child_by_field_name("body")),
+            _ => Shape::new(Role::Declaration),
+        }
+    }
+
+    fn split(&self, leaf: Node, text: Text) -> Option<Vec<Range<usize>>> {
+        static TOKEN: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r"{QUOTED}|[\w.]+|[-+*/%&|^<>=!:#]+|\S")));
+        (leaf.kind() == "preproc_arg").then(|| TOKEN.find_iter(text.of(leaf)).map(|found| found.range()).collect())
+    }
+}
+
+impl C {
+    fn function<'t>(&self, node: Node<'t>, text: Text) -> Shape<'t> {
+        let body = node.child_by_field_name("body");
+        let declarator = node.child_by_field_name("declarator");
+        let head = &text.0[node.start_byte()..body.map_or(node.end_byte(), |body| body.start_byte())];
+        let says = |word: &str| super::words(head).any(|it| it == word);
+        let broken = body.is_some_and(|body| body.has_error());
+        // Unbalanced braces make a function swallow the definitions after it, and `class API Name {` reads as one.
+        let swallows = |it: Node| it.kind() == "function_definition" && it.start_position().column == 0;
+        if declarator.is_none_or(|it| !holds(it, &["function_declarator", "operator_cast", "parenthesized_declarator"]))
+            || (broken
+                && (holds(node, &["preproc_def", "preproc_function_def"]) || !outermost(node, swallows).is_empty()))
+        {
+            return Shape::opaque();
+        }
+        let name = declarator.map(declared).map_or(Vec::new(), |name| text.words(name).collect());
+        let is_macro = name.last().is_some_and(|name| !name.contains(char::is_lowercase));
+        let misread = declarator.is_some_and(|it| it.has_error()) || members(node).iter().any(Node::is_error);
+        let names = match declarator {
+            _ if misread => super::words(head).map(str::to_owned).collect(),
+            // `TEST(suite, name) { ... }` registers itself, and may define what its arguments name.
+            Some(declarator) if is_macro => text.words(declarator).skip(1).collect(),
+            _ if says("operator") => name,
+            _ => Vec::from_iter(name.last().cloned()),
+        };
+        Shape::new(Role::Function)
+            .named(names)
+            .holding(body.filter(|_| !broken))
+            .spread_if(is_macro, Spread::File)
+            .spread_if(self.cpp && says("operator"), Spread::Dependents)
+            .spread_if(starts_itself(head), Spread::Everything)
+            .with(|it| {
+                (it.private, it.precomputed) = (says("static") && !self.cpp, says("constexpr") || says("consteval"))
+            })
+    }
+
+    fn declaration<'t>(&self, node: Node<'t>, text: Text) -> Shape<'t> {
+        if node.has_error() {
+            return Shape::new(Role::Item)
+                .named(text.words(node).filter(|word| !is_keyword(word)))
+                .spread(Spread::File);
+        }
+        let declarators: Vec<Node> = node.children_by_field_name("declarator", &mut node.walk()).collect();
+        let mut names: Vec<String> = declarators.iter().flat_map(|&it| text.words(declared(it))).collect();
+        for inner in std::iter::once(node).chain(outermost(node, |it| TYPES.contains(&it.kind()))) {
+            names.extend(type_names(inner, text, declarators.is_empty()));
+        }
+        let says = |word: &str| text.words(node).any(|it| it == word);
+        let is_function = |&it: &Node| declared(it).parent().is_some_and(|outer| outer.kind() == "function_declarator");
+        let is_prototype =
+            node.kind() != "type_definition" && !declarators.is_empty() && declarators.iter().all(is_function);
+        let kind_of_type = node.child_by_field_name("type").map(|it| (it.kind(), text.of(it).ends_with(b"_t")));
+        let is_scalar = matches!(kind_of_type, Some(("primitive_type" | "sized_type_specifier", _) | (_, true)));
+        // A constructor or an initialiser runs before `main`. `Registrar entry(name);` reads like a prototype.
+        let runs_at_start = self.cpp
+            && node.kind() == "declaration"
+            && !says("constexpr")
+            && !says("extern")
+            && match is_prototype {
+                true => !is_scalar && says("static"),
+                false => !is_scalar || holds(node, &["call_expression", "new_expression"]),
+            };
+        let is_private = node.kind() != "declaration" || says("static");
+        Shape::new(if is_prototype { Role::Prototype } else { Role::Item })
+            .named(names)
+            .spread_if(self.cpp && says("operator"), Spread::Dependents)
+            .spread_if(runs_at_start || starts_itself(text.of(node)), Spread::Everything)
+            .with(|it| it.private = is_private && !self.cpp)
+    }
+}
+
+/// A `#define`, `#undef`, `#pragma` or the like.
+fn directive<'t>(node: Node<'t>, text: Text, role: Role) -> Shape<'t> {
+    let undefines = text.field(node, "directive") == ["undef"];
+    let names = text.field(node, if undefines { "argument" } else { "name" });
+    // Such a macro steers the system's headers, which nobody searches for its name.
+    let steers = |name: &String| name.starts_with('_') || name == "NDEBUG";
+    let spreads = names.is_empty() || names.iter().any(steers);
+    Shape::new(role).named(names).spread_if(spreads, Spread::Dependents).with(|it| it.private = true)
+}
+
+/// The members that follow the label or the condition.
+fn after_head(node: Node) -> Vec<Node> {
+    let head = ["value", "label", "condition", "name"].map(|field| node.child_by_field_name(field));
+    members(node).into_iter().filter(|&member| !head.contains(&Some(member))).collect()
+}
+
+/// The name at the heart of a declarator.
+fn declared(declarator: Node) -> Node {
+    let inner = |node: &Node<'_>| -> bool { node.kind().ends_with("_declarator") };
+    let mut node = declarator;
+    while inner(&node) && node.kind() != "structured_binding_declarator" {
+        let unlabelled = || members(node).into_iter().find(|it| inner(it) || it.kind().ends_with("identifier"));
+        match node.child_by_field_name("declarator").or_else(unlabelled) {
+            Some(next) => node = next,
+            None => break,
+        }
+    }
+    node
+}
+
+/// The tags and enumerators that a type specifier defines, also deep inside it.
+fn type_names(node: Node, text: Text, stands_alone: bool) -> Vec<String> {
+    let mut names = Vec::new();
+    let mut note = |it: Node| {
+        let has_body = TYPES.contains(&it.kind()) && (stands_alone || it.child_by_field_name("body").is_some());
+        if has_body || it.kind() == "enumerator" {
+            names.extend(text.field(it, "name"));
+        }
+        false
+    };
+    note(node);
+    if TYPES.contains(&node.kind()) {
+        outermost(node, note);
+    }
+    names
+}
+
+fn specializes(templated: Node) -> bool {
+    let name = templated.child_by_field_name("name").or(templated.child_by_field_name("declarator").map(declared));
+    name.is_some_and(|name| {
+        name.kind().starts_with("template_") || TYPES.contains(&templated.kind()) && name.child_count() > 0
+    })
+}
+
+fn starts_itself(head: &[u8]) -> bool {
+    let says = |wanted: &[&str]| super::words(head).any(|word| wanted.contains(&word.trim_matches('_')));
+    says(&["attribute", "gnu"]) && says(&SELF_STARTING)
+}
+
+fn is_keyword(word: &str) -> bool {
+    "char const double enum extern float int long short signed static struct typedef union unsigned void"
+        .split(' ')
+        .any(|keyword| keyword == word)
+}
