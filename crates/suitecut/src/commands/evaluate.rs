@@ -1,11 +1,93 @@
-//! `suitecut evaluate`.
+//! `suitecut evaluate`: a list's faults, APFD and coverage, beside baselines of the same size.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use serde::Serialize;
+use suitecut_core::analysis::evaluate::{Evaluation, Score, evaluate};
+use suitecut_core::analysis::faults::Faults;
+use suitecut_core::matrix::Matrix;
+use suitecut_core::model::Criteria;
+use suitecut_core::progress::Progress;
 
 use crate::Exit;
 use crate::console::Console;
+use crate::goal::{coverable, read_list};
+use crate::input::{ByArgs, InputArgs};
+use crate::summary::Summary;
+use crate::words::{self, counted, duration, number, percent};
+
+const EXAMPLES: &str = "\
+The faults that each test detects come from faults.tsv in a matrix folder.
+
+Examples:
+  suitecut evaluate matrix/ --list smoke.txt    what a shorter suite costs in faults
+  suitecut evaluate matrix/ --list order.txt    how early an order finds them (APFD)";
 
 #[derive(Debug, clap::Args)]
-pub(crate) struct Args {}
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// The tests to score, one name a line, in the order in which they run
+    #[arg(long, value_name = "FILE")]
+    list: PathBuf,
+    #[command(flatten)]
+    by: ByArgs,
+    #[command(flatten)]
+    input: InputArgs,
+}
 
-pub(crate) fn run(_: Args, _: &Console) -> anyhow::Result<Exit> {
-    anyhow::bail!("`evaluate` is not available yet")
+#[derive(Serialize)]
+struct Json {
+    criteria: Criteria,
+    #[serde(flatten)]
+    evaluation: Evaluation,
+}
+
+pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
+    let store = args.input.open(console)?;
+    let list = read_list(&store, &args.list)?;
+    ensure!(!list.is_empty(), "{}: the list names no test\nPut one test name on each line.", args.list.display());
+    let criteria = args.by.criteria(&store, coverable(&store, &args.by.by)?)?;
+    console.start("Scoring the list and the baselines", None);
+    let evaluation = evaluate(&Matrix::load_measured(&store, criteria)?, &Faults::load(&store)?, &list);
+    if console.wants_json() {
+        console.print_json(&Json { criteria, evaluation })?;
+    } else {
+        let mut summary = console.summary();
+        describe(&evaluation, criteria, &mut summary);
+        console.print(summary.next(args.input.again("minimize --margin 2"), "a short suite with room for faults"))?;
+    }
+    Ok(Exit::Done)
+}
+
+fn describe(evaluation: &Evaluation, criteria: Criteria, summary: &mut Summary) {
+    let Evaluation { tests, faults, ref missed_faults, list, random, random_draws, additional_greedy } = *evaluation;
+    let (tests, found) = (counted(tests, "test"), faults - missed_faults.len());
+    if faults == 0 {
+        summary.heading(format!("The list of {tests} has {} of the coverage", percent(list.coverage, 1.0)));
+        summary.line("The input has no known faults. To score those, add faults.tsv to a matrix folder.");
+    } else {
+        let share = percent(found as f64, faults as f64);
+        summary.heading(format!(
+            "The list of {tests} finds {} of {} ({share})",
+            number(found),
+            counted(faults, "fault")
+        ));
+    }
+    let row = |(label, score): (&str, Score)| {
+        let cells = [
+            score.faults_found.map(|found| format!("{found:.1}")),
+            score.apfd.map(|apfd| format!("{apfd:.3}")),
+            Some(percent(score.coverage, 1.0)),
+            score.seconds.map(duration),
+        ];
+        [label.to_owned()].into_iter().chain(cells.map(|cell| cell.unwrap_or("-".into())))
+    };
+    let random_label = format!("random (mean of {})", number(random_draws));
+    let rows = [("this list", list), (&random_label, random), ("additional greedy", additional_greedy)];
+    summary.gap().table(&[&tests, ">faults", ">APFD", ">coverage", ">time"], rows.map(row));
+    summary.gap().line(format!("Coverage is the share of the suite's {}.", words::criteria(criteria)));
+    if !missed_faults.is_empty() {
+        summary.line(format!("Faults missed: {}.", summary.few(missed_faults.iter().map(String::as_str))));
+    }
 }

@@ -1,0 +1,208 @@
+//! The cheapest suite that meets a goal, with a bound that no suite can beat.
+
+mod budget;
+mod certify;
+mod coverers;
+#[cfg(test)]
+mod tests;
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+pub use budget::Budget;
+pub use coverers::Coverers;
+use suitecut_cover::{Solution, solve};
+
+use super::faults::Faults;
+pub use super::goal::{Cost, Goal};
+use super::order::diverse_tests;
+use super::task::Task;
+use crate::matrix::Matrix;
+use crate::progress::Progress;
+use crate::store::{Store, TestId};
+use crate::{Error, Result};
+
+/// Measured times vary, so a test of the last list gives way only to one that saves more than this share.
+const TIME_NOISE: f64 = 0.1;
+
+#[derive(Debug, Clone)]
+pub struct Options {
+    pub goal: Goal,
+    /// By default the budget's unit, or else [`Cost::natural`].
+    pub cost: Option<Cost>,
+    /// Spend up to this many times the cover's cost, on the tests that `order` would put next.
+    pub margin: Option<f64>,
+    pub budget: Option<Budget>,
+    /// The last list, whose tests are preferred.
+    pub previous: Vec<TestId>,
+    /// For the search beyond the first cover and bound.
+    pub time_limit: Duration,
+    /// A limit on the search that, unlike time, gives the same answer on any machine.
+    pub rounds: Option<u32>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        let (goal, time_limit) = (Goal::default(), Duration::from_secs(10));
+        Self { goal, cost: None, margin: None, budget: None, previous: Vec::new(), time_limit, rounds: None }
+    }
+}
+
+/// All costs are in `unit`, and include the tests that must be kept.
+#[derive(Debug, Clone)]
+pub struct Minimized {
+    /// Rising.
+    pub kept: Vec<TestId>,
+    pub unit: Cost,
+    pub cost: u64,
+    /// The cost of the cheapest list found that meets the goal.
+    pub cover_cost: u64,
+    /// No list that meets the goal costs less.
+    pub lower_bound: u64,
+    /// How many of the kept tests were added beyond the cover.
+    pub extra: usize,
+    /// Set if the budget was too small for the cover.
+    pub shortfall: Option<Shortfall>,
+    /// With [`Goal::keep_faults`], the faults that the kept tests do not detect.
+    pub lost_faults: Vec<String>,
+    proof: suitecut_cover::Certificate,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Shortfall {
+    /// Whether it is proven that no list within the budget covers more.
+    pub is_best: bool,
+}
+
+impl Minimized {
+    /// Whether the kept tests meet the goal, and no cheaper list does.
+    pub fn is_optimal(&self) -> bool {
+        self.shortfall.is_none() && self.cost == self.lower_bound
+    }
+}
+
+/// An interrupt is no error: it ends the search early, with the best list so far.
+pub fn minimize(store: &Store, matrix: &Matrix, options: &Options, progress: &dyn Progress) -> Result<Minimized> {
+    let Options { goal, budget, .. } = options;
+    if let Some(&test) = goal.keep.iter().find(|test| goal.exclude.contains(test)) {
+        return Err(Error::new(format!("the test `{}` is both kept and excluded", matrix.name(test)))
+            .cure("Narrow the pattern, or take the test off the exclude list."));
+    }
+    let unit = budget::unit(matrix, options.cost, *budget)?;
+    let faults = Faults::kept_by(goal, store)?;
+    let mut previous = options.previous.clone();
+    previous.sort_unstable();
+    let task = Task::new(matrix, unit, goal, &faults, &previous);
+    let required = unit.total(matrix, &task.required);
+    let allowance = budget.map_or(Ok(u64::MAX), |budget| budget.beyond(matrix, unit, &task.required))?;
+
+    let run = Run { matrix, task: &task, options, previous: &previous, unit, required, progress };
+    let solution = run.cheapest_cover(allowance);
+    let (sets, shortfall) = if solution.cost > allowance {
+        progress.start("Filling the budget", None);
+        let partial = budget::fill(matrix, &task, allowance, starting_from(&solution.sets, &|| progress.interrupted()));
+        (partial.sets, Some(Shortfall { is_best: partial.is_optimal }))
+    } else {
+        (run.preferred_cover(&solution, allowance), None)
+    };
+
+    let mut kept = [task.required.clone(), task.tests(&sets)].concat();
+    let covering = kept.len();
+    let spare = match shortfall {
+        None => run.margin(&solution).min(allowance).saturating_sub(task.cost_of(&sets)),
+        // Coverage comes before depth, which gets what is left.
+        Some(_) if goal.depth > 1 => allowance - task.cost_of(&sets),
+        Some(_) => 0,
+    };
+    run.spend(spare, &mut kept);
+    kept.sort_unstable();
+    let detections = faults.first_detections(kept.iter().copied());
+    let lost_faults = faults.names.iter().zip(detections).filter(|(_, test)| test.is_none());
+    Ok(Minimized {
+        unit,
+        cost: unit.total(matrix, &kept),
+        cover_cost: required + if shortfall.is_some() { solution.cost } else { solution.cost.min(task.cost_of(&sets)) },
+        lower_bound: required + solution.lower_bound,
+        extra: kept.len() - covering,
+        shortfall,
+        lost_faults: lost_faults.map(|(name, _)| name.clone()).collect(),
+        proof: solution.certificate,
+        kept,
+    })
+}
+
+struct Run<'a> {
+    matrix: &'a Matrix,
+    task: &'a Task<'a>,
+    options: &'a Options,
+    /// Rising.
+    previous: &'a [TestId],
+    unit: Cost,
+    /// The cost of the required tests, which the task leaves out.
+    required: u64,
+    progress: &'a dyn Progress,
+}
+
+impl Run<'_> {
+    /// The search also ends once no cover can fit the allowance.
+    fn cheapest_cover(&self, allowance: u64) -> Solution {
+        let deadline = Instant::now().checked_add(self.options.time_limit);
+        self.progress.start("Finding a first cover", None);
+        let (start, proven) = (self.task.sets_of(self.previous), AtomicU64::new(0));
+        let interrupt = || self.progress.interrupted() || proven.load(Ordering::Relaxed) > allowance;
+        let observer = |cost: u64, bound: u64| {
+            proven.store(bound, Ordering::Relaxed);
+            let gap = 100.0 * (cost - bound) as f64 / (self.required + cost).max(1) as f64;
+            self.progress.start(&format!("Searching: within {gap:.2} % of the optimum (Ctrl-C keeps this)"), None);
+        };
+        let mut options = starting_from(&start, &interrupt);
+        (options.deadline, options.rounds) = (deadline, self.options.rounds);
+        options.observer = Some(&observer);
+        solve(&self.task.problem(), &options)
+    }
+
+    /// Among the covers about as cheap as `cheapest`, one near the last list; or, under a margin, the widest.
+    fn preferred_cover(&self, cheapest: &Solution, allowance: u64) -> Vec<u32> {
+        let interrupt = || self.progress.interrupted();
+        let options = starting_from(&cheapest.sets, &interrupt);
+        let (sets, limit) = if !self.previous.is_empty() {
+            // By count, all the discounts of a cover together come to less than one test.
+            let discount = if self.unit == Cost::Time { TIME_NOISE } else { 1.0 / (cheapest.sets.len() + 2) as f64 };
+            let was_kept = |set: usize| self.previous.binary_search(&self.task.candidates[set]).is_ok();
+            (self.task.leaning_cover(|set| if was_kept(set) { discount } else { 0.0 }, options), allowance)
+        } else if self.options.margin.is_some() {
+            (self.task.widest_cover(options), allowance.min(self.margin(cheapest)))
+        } else {
+            return cheapest.sets.clone();
+        };
+        if self.task.cost_of(&sets) <= limit { sets } else { cheapest.sets.clone() }
+    }
+
+    /// What the margin allows beyond the required tests.
+    fn margin(&self, cheapest: &Solution) -> u64 {
+        let times = |factor| budget::whole_part(factor * (self.required + cheapest.cost) as f64);
+        self.options.margin.map_or(0, times).saturating_sub(self.required)
+    }
+
+    /// Adds tests to `kept` by the rule of `order`, those of the last list first.
+    fn spend(&self, mut spare: u64, kept: &mut Vec<TestId>) {
+        if spare == 0 {
+            return;
+        }
+        let mut is_open = vec![true; self.matrix.tests().len()];
+        kept.iter().chain(&self.options.goal.exclude).for_each(|&test| is_open[test as usize] = false);
+        let open = (0..is_open.len() as TestId).filter(|&test| is_open[test as usize]);
+        let (old, new): (Vec<_>, _) = open.partition(|test| self.previous.binary_search(test).is_ok());
+        for tests in [old, new] {
+            let added = diverse_tests(self.matrix, kept, &tests, self.unit, spare, self.progress);
+            spare -= self.unit.total(self.matrix, &added);
+            kept.extend(added);
+        }
+    }
+}
+
+fn starting_from<'a>(start: &'a [u32], interrupt: &'a (dyn Fn() -> bool + Sync)) -> suitecut_cover::Options<'a> {
+    let mut options = suitecut_cover::Options::default();
+    (options.start, options.interrupt) = (start, Some(interrupt));
+    options
+}

@@ -1,0 +1,93 @@
+//! `suitecut minimize`: the cheapest suite with the same coverage.
+
+mod args;
+mod text;
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+pub(crate) use args::Args;
+use rayon::prelude::*;
+use serde::Serialize;
+use serde_json::Value;
+use suitecut_core::analysis::minimize::{Cost, Coverers, Minimized, minimize};
+use suitecut_core::matrix::Matrix;
+use suitecut_core::model::Criteria;
+use suitecut_core::progress::Progress;
+use suitecut_core::store::TestId;
+
+use crate::Exit;
+use crate::console::Console;
+use crate::goal::{cost_json, coverable};
+use crate::input::{self, refuse_store};
+use crate::loss::Loss;
+
+pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
+    args.certificate.as_deref().map(refuse_store).transpose()?;
+    let store = args.input.open(console)?;
+    let options = args.options(&store, console)?;
+    let matrix = args.by.matrix(&store, coverable(&store, &args.by.by)?, console)?;
+    console.defer_interrupt();
+    let found = minimize(&store, &matrix, &options, console)?;
+
+    args.list.write(found.kept.iter().map(|&test| matrix.name(test)))?;
+    if let Some(path) = &args.certificate {
+        found.certificate(&store, &matrix, &options.goal)?.write(path)?;
+    }
+    let loss = Loss::of(&store, &matrix, found.kept.iter().copied())?;
+    if console.wants_json() {
+        console.print_json(&Json::new(&matrix, &found, loss, args.explain))?;
+    } else {
+        let text = text::Text { args: &args, options: &options, matrix: &matrix, found: &found, loss: &loss };
+        console.print(&text.summary(console))?;
+    }
+    Ok(if console.interrupted() { Exit::Interrupted } else { Exit::Done })
+}
+
+fn dropped(matrix: &Matrix, found: &Minimized) -> Vec<TestId> {
+    (0..matrix.tests().len() as TestId).filter(|test| found.kept.binary_search(test).is_err()).collect()
+}
+
+#[derive(Serialize)]
+struct Json<'a> {
+    criteria: Criteria,
+    kept: Vec<&'a str>,
+    unit: Cost,
+    cost: Value,
+    cover_cost: Value,
+    lower_bound: Value,
+    optimal: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    most_coverage_proven: Option<bool>,
+    not_judged: BTreeMap<&'a str, &'a str>,
+    #[serde(flatten)]
+    loss: Loss,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    lost_faults: &'a [String],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    covered_by: Option<BTreeMap<&'a str, Vec<&'a str>>>,
+}
+
+impl<'a> Json<'a> {
+    fn new(matrix: &'a Matrix, found: &'a Minimized, loss: Loss, explain: bool) -> Self {
+        let names = |tests: &[TestId]| tests.iter().map(|&test| matrix.name(test)).collect();
+        let covered_by = || {
+            let coverers = Coverers::new(matrix, &found.kept);
+            dropped(matrix, found).into_par_iter().map(|test| (matrix.name(test), names(&coverers.of(test)))).collect()
+        };
+        Self {
+            criteria: matrix.criteria(),
+            kept: names(&found.kept),
+            unit: found.unit,
+            cost: cost_json(found.unit, found.cost),
+            cover_cost: cost_json(found.unit, found.cover_cost),
+            lower_bound: cost_json(found.unit, found.lower_bound),
+            optimal: found.is_optimal(),
+            most_coverage_proven: found.shortfall.map(|shortfall| shortfall.is_best),
+            not_judged: input::not_judged(matrix),
+            loss,
+            lost_faults: &found.lost_faults,
+            covered_by: explain.then(covered_by),
+        }
+    }
+}
