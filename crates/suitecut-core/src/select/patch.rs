@@ -50,6 +50,19 @@ impl Diff {
         Ok(self.patches()?.iter().map(describe).collect())
     }
 
+    /// Writes the diff's changes into the files under `root`.
+    pub fn apply(&self, root: &Path) -> Result<()> {
+        let [_, after] = self.sides(root)?;
+        after.into_iter().try_for_each(|(name, content)| {
+            let path = root.join(name);
+            match content {
+                Content::Bytes(bytes) => fs::write(&path, bytes).in_file(&path),
+                Content::Absent => fs::remove_file(&path).in_file(&path),
+                Content::Unknown => Err(Error::new("the diff does not hold this file's new text").in_file(&path)),
+            }
+        })
+    }
+
     /// The version before the diff, where the working tree has it applied, and the version after it, where not.
     pub(super) fn sides(&self, root: &Path) -> Result<[Overlay; 2]> {
         let (patches, mut best) = (self.patches()?, None);

@@ -1,0 +1,216 @@
+//! The tests that a change affected, from measurements of the versions before and after it.
+//!
+//! Subramaniam and Chundi (2015) define them in three ways, each from two values: how much of a test's run lies in
+//! modified lines (δt), and whether its output or exit status changed (δr).
+
+mod edits;
+mod lines;
+mod outputs;
+mod sources;
+#[cfg(test)]
+mod tests;
+mod thresholds;
+
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use self::lines::Lines;
+use self::outputs::{Masks, Outputs};
+pub use self::thresholds::NoSet;
+use crate::model::{Criterion, Kind, Outcome};
+use crate::store::{Store, Test, TestId};
+use crate::{Error, Result};
+
+/// The paper's definitions of an affected test.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Rule {
+    /// It runs a modified line in either version, or it is revealing.
+    #[default]
+    Any,
+    /// δt is the share of its line executions that are of modified lines. α and β choose the set.
+    Traversal,
+    /// δt is the share of its lines that only one version runs. α and β choose the set.
+    Profile,
+}
+
+#[derive(Debug, Clone)]
+pub struct Options {
+    pub rule: Rule,
+    /// The least mean δt of the set.
+    pub alpha: f64,
+    /// The least share of the revealing tests that the set holds.
+    pub beta: f64,
+    /// Regular expressions for the parts of an output that mean nothing.
+    pub masks: Vec<String>,
+    /// Judges by outcome and exit status alone.
+    pub ignore_output: bool,
+    /// A unified diff from the old version to the new, in the place of their sources.
+    pub diff: Option<PathBuf>,
+    /// For the old and the new version, a folder to read in the place of the stored sources.
+    pub source_folders: [Option<PathBuf>; 2],
+    /// For the old and the new version, a folder to read in the place of the stored outputs.
+    pub output_folders: [Option<PathBuf>; 2],
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            rule: Rule::Any,
+            alpha: 0.25,
+            beta: 0.75,
+            masks: Vec::new(),
+            ignore_output: false,
+            diff: None,
+            source_folders: [None, None],
+            output_folders: [None, None],
+        }
+    }
+}
+
+/// What the change did to a test that both versions have.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Change {
+    pub old: TestId,
+    pub new: TestId,
+    /// δt. Under [`Rule::Any`] it is that of [`Rule::Traversal`], with each line counted once where counts are unknown.
+    pub traversal: f64,
+    /// Its output, outcome or exit status differs.
+    pub revealing: bool,
+    /// Its output varied between runs of one version, so only the steady words were compared.
+    pub varying: bool,
+    /// What was not recorded. Under [`Rule::Any`] such a test counts as affected.
+    pub missing: Option<&'static str>,
+    pub affected: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Affected {
+    /// In name order.
+    pub tests: Vec<Change>,
+    /// Set if α and β allow no set. No test is then marked as affected.
+    pub no_set: Option<NoSet>,
+    pub only_old: Vec<TestId>,
+    pub only_new: Vec<TestId>,
+    /// The files that differ, of those that a test runs.
+    pub changed_files: Vec<String>,
+    /// Those of them whose text is unknown, so that all their lines count as modified.
+    pub unread_files: Vec<String>,
+}
+
+impl Affected {
+    /// The affected tests.
+    pub fn chosen(&self) -> impl Iterator<Item = &Change> + Clone {
+        self.tests.iter().filter(|test| test.affected)
+    }
+}
+
+/// One of the two versions. Pairs of anything are indexed by it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Age {
+    Old,
+    New,
+}
+
+impl Age {
+    const BOTH: [Self; 2] = [Self::Old, Self::New];
+
+    fn name(self) -> &'static str {
+        ["old", "new"][self as usize]
+    }
+
+    fn of<T>(self, pair: &[T; 2]) -> &T {
+        &pair[self as usize]
+    }
+
+    fn folder(self, folders: &[Option<PathBuf>; 2]) -> Option<&Path> {
+        self.of(folders).as_deref()
+    }
+
+    /// A pair of results, one for each version.
+    fn both<T>(mut make: impl FnMut(Self) -> Result<T>) -> Result<[T; 2]> {
+        Ok([make(Self::Old)?, make(Self::New)?])
+    }
+}
+
+pub fn affected(old: &Store, new: &Store, options: &Options) -> Result<Affected> {
+    let stores = [old, new];
+    let pairs: Vec<[TestId; 2]> =
+        (0..).zip(old.tests()).filter_map(|(id, test)| Some([id, new.find(&test.name)?])).collect();
+    if pairs.is_empty() {
+        return Err(no_shared_tests(stores));
+    }
+    Age::both(|age| require_lines(stores[age as usize], age, options.rule))?;
+    let lines = Lines::new(stores, options)?;
+    let masks = Masks::new(&options.masks)?;
+    let outputs = (!options.ignore_output)
+        .then(|| Age::both(|age| Outputs::new(stores[age as usize], age, age.folder(&options.output_folders))))
+        .transpose()?;
+
+    let judge = |&pair: &[TestId; 2]| {
+        let tests = Age::BOTH.map(|age| age.of(&stores).test(*age.of(&pair)));
+        let printed =
+            outputs.as_ref().map(|outputs| Age::both(|age| age.of(outputs).of(*age.of(&pair)))).transpose()?;
+        let lacks_output = printed.iter().flatten().any(Vec::is_empty);
+        let printed = printed.filter(|_| !lacks_output);
+        let revealing = ended_differently(tests) || printed.as_ref().is_some_and(|runs| masks.differ(runs));
+        let varying = printed.iter().flatten().any(|runs| runs.len() > 1);
+        let (traversal, missing) = (lines.traversal(pair, options.rule)?, missing(tests, lacks_output));
+        let affected = options.rule == Rule::Any && (traversal > 0.0 || revealing || missing.is_some());
+        Ok(Change { old: pair[0], new: pair[1], traversal, revealing, varying, missing, affected })
+    };
+    let mut tests = pairs.par_iter().map(judge).collect::<Result<Vec<_>>>()?;
+    let no_set = match options.rule {
+        Rule::Any => None,
+        Rule::Traversal | Rule::Profile => thresholds::choose(&mut tests, options.alpha, options.beta).err(),
+    };
+    let (changed_files, unread_files) = (lines.changed_files, lines.unread_files);
+    Ok(Affected {
+        tests,
+        no_set,
+        only_old: only_in(old, new),
+        only_new: only_in(new, old),
+        changed_files,
+        unread_files,
+    })
+}
+
+fn only_in(store: &Store, other: &Store) -> Vec<TestId> {
+    (0..).zip(store.tests()).filter(|(_, test)| other.find(&test.name).is_none()).map(|(id, _)| id).collect()
+}
+
+fn no_shared_tests(stores: [&Store; 2]) -> Error {
+    let [old, new] = stores.map(|store| store.tests().first().map_or("none".into(), |test| format!("`{}`", test.name)));
+    Error::new(format!("the two versions share no tests: the old one's first is {old}, the new one's is {new}"))
+        .cure("Record the same tests, under the same names, on both versions.")
+}
+
+fn require_lines(store: &Store, age: Age, rule: Rule) -> Result<()> {
+    if !store.criteria().contains(Criterion::Line) {
+        let cause = format!("the {} version has no line coverage", age.name());
+        return Err(Error::new(cause).cure(Criterion::Line.how_to_record()));
+    }
+    if rule == Rule::Traversal && store.tests().iter().all(|test| test.counts[Kind::Line].is_none()) {
+        return Err(lines::no_counts(&format!("the {} version", age.name())));
+    }
+    Ok(())
+}
+
+fn ended_differently([old, new]: [&Test; 2]) -> bool {
+    let both_known = old.outcome != Outcome::Unknown && new.outcome != Outcome::Unknown;
+    (both_known && old.outcome != new.outcome) || old.exit_code.zip(new.exit_code).is_some_and(|(old, new)| old != new)
+}
+
+fn missing(tests: [&Test; 2], lacks_output: bool) -> Option<&'static str> {
+    if tests.iter().all(|test| test.outcome == Outcome::Skipped) {
+        return None;
+    }
+    match tests.map(|test| test.has(Criterion::Line)) {
+        [false, false] => Some("no lines recorded"),
+        [false, true] => Some("no lines recorded in the old version"),
+        [true, false] => Some("no lines recorded in the new version"),
+        [true, true] => lacks_output.then_some("no output recorded"),
+    }
+}
