@@ -12,7 +12,7 @@ fn path(project: &Project) -> PathBuf {
     project.root.join(WORK_FOLDER).join("last-failed")
 }
 
-pub(super) fn last_failed(project: &Project) -> Result<BTreeSet<String>> {
+pub fn last_failed(project: &Project) -> Result<BTreeSet<String>> {
     let listed = if path(project).exists() { text::read(&path(project))? } else { String::new() };
     Ok(listed.lines().map(str::to_owned).collect())
 }

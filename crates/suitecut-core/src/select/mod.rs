@@ -24,7 +24,7 @@ mod tree;
 mod visitors;
 
 pub use carry::carry_over;
-pub use failures::note_outcomes;
+pub use failures::{last_failed, note_outcomes};
 pub use request::{Base, Request, select};
 pub use rules::SelectConfig;
 pub use selection::{Selected, Selection};

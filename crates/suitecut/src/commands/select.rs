@@ -45,6 +45,11 @@ impl StoreArgs {
         self.store.as_ref().map_or_else(|| input::default_store(project), |path| Ok(Store::open(path)?))
     }
 
+    /// For a command that can do without the default store.
+    pub(crate) fn open_if_any(&self, project: &Project) -> Result<Option<Store>> {
+        (self.store.is_some() || project.default_store().exists()).then(|| self.open(project)).transpose()
+    }
+
     /// The flag as it was given, with a space before it, for a hint.
     pub(crate) fn again(&self) -> String {
         self.store.iter().map(|path| format!(" --store {}", quoted(&path.to_string_lossy()))).collect()

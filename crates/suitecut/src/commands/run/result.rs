@@ -1,0 +1,197 @@
+//! What a run showed, as text, as JSON and as an exit code.
+
+use std::collections::{BTreeMap, HashSet};
+
+use serde::Serialize;
+use suitecut_core::Outcome;
+use suitecut_core::collect::runner::junit::Unrun;
+use suitecut_core::collect::runner::{TestCase, Verdict};
+use suitecut_core::select::Selection;
+
+use crate::Exit;
+use crate::summary::Summary;
+use crate::words::{counted, duration, number, percent, quoted};
+
+/// How much of the failures' output is shown without `--all`.
+const FAILURES_QUOTED: usize = 3;
+const LINES_QUOTED: usize = 20;
+
+pub(super) struct Results<'a> {
+    verdicts: &'a [Verdict],
+    pub(super) unrun: Vec<(&'a str, Unrun)>,
+    selected: Vec<&'a str>,
+    shadow: Option<Shadow<'a>>,
+}
+
+/// What a run of the selection alone would have lost and gained.
+#[derive(Serialize)]
+struct Shadow<'a> {
+    missed: Vec<&'a str>,
+    seconds_saved: f64,
+}
+
+#[derive(Serialize)]
+struct TestJson {
+    outcome: Outcome,
+    seconds: f64,
+}
+
+fn seconds<'a>(verdicts: impl IntoIterator<Item = &'a Verdict>) -> f64 {
+    verdicts.into_iter().fold(0.0, |sum, verdict| sum + verdict.seconds)
+}
+
+fn failed<'a>(verdicts: impl IntoIterator<Item = &'a Verdict>) -> Vec<&'a str> {
+    let failures = verdicts.into_iter().filter(|verdict| verdict.outcome.is_failure());
+    sorted(failures.map(|verdict| verdict.name.as_str()))
+}
+
+fn sorted<'a>(names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+    let mut names: Vec<&str> = names.collect();
+    names.sort_unstable();
+    names
+}
+
+impl<'a> Results<'a> {
+    pub(super) fn new(
+        queue: &'a [TestCase],
+        verdicts: &'a [Verdict],
+        out_of_time: bool,
+        chosen: &[&'a TestCase],
+        shadow: bool,
+    ) -> Self {
+        let ran: HashSet<&str> = verdicts.iter().map(|verdict| verdict.name.as_str()).collect();
+        let reason = if out_of_time { Unrun::OverBudget } else { Unrun::Lost };
+        let unrun = queue.iter().map(|test| (test.name.as_str(), reason)).filter(|(name, _)| !ran.contains(name));
+        let selected = sorted(chosen.iter().map(|test| test.name.as_str()));
+        let spared = || verdicts.iter().filter(|verdict| selected.binary_search(&verdict.name.as_str()).is_err());
+        let shadow = shadow.then(|| Shadow { missed: failed(spared()), seconds_saved: seconds(spared()) });
+        Self { verdicts, unrun: unrun.collect(), selected, shadow }
+    }
+
+    fn unrun(&self, reason: Unrun) -> Vec<&'a str> {
+        sorted(self.unrun.iter().filter(|(_, its)| *its == reason).map(|(name, _)| *name))
+    }
+
+    pub(super) fn exit(&self) -> Exit {
+        match () {
+            () if !failed(self.verdicts).is_empty() => Exit::CheckFailed,
+            () if !self.unrun(Unrun::Lost).is_empty() => Exit::Incomplete,
+            () => Exit::Done,
+        }
+    }
+
+    pub(super) fn json(&self) -> impl Serialize {
+        #[derive(Serialize)]
+        struct Json<'a> {
+            selected: &'a [&'a str],
+            ran: Vec<&'a str>,
+            tests: BTreeMap<&'a str, TestJson>,
+            failed: Vec<&'a str>,
+            over_budget: Vec<&'a str>,
+            not_run: Vec<&'a str>,
+            seconds: f64,
+            #[serde(flatten)]
+            shadow: Option<&'a Shadow<'a>>,
+        }
+        let test = |it: &'a Verdict| (it.name.as_str(), TestJson { outcome: it.outcome, seconds: it.seconds });
+        Json {
+            selected: &self.selected,
+            ran: self.verdicts.iter().map(|verdict| verdict.name.as_str()).collect(),
+            tests: self.verdicts.iter().map(test).collect(),
+            failed: failed(self.verdicts),
+            over_budget: self.unrun(Unrun::OverBudget),
+            not_run: self.unrun(Unrun::Lost),
+            seconds: seconds(self.verdicts),
+            shadow: self.shadow.as_ref(),
+        }
+    }
+
+    pub(super) fn describe(&self, suite: usize, selection: Option<&Selection>, summary: &mut Summary) {
+        summary.heading(self.headline(suite));
+        if let Some(selection) = selection {
+            match selection.changed.as_slice() {
+                [] => summary.line("No file has changed since the tests were measured."),
+                files => summary.line(format!("Changed: {}.", summary.few(files.iter().map(String::as_str)))),
+            };
+            if let Some(why) = selection.everything.first() {
+                summary.line(format!("Every test is selected: {why}."));
+            }
+            if !selection.untested.is_empty() {
+                summary.line(format!(
+                    "No test runs {}; `suitecut select` lists them.",
+                    counted(selection.untested.len(), "changed line")
+                ));
+            }
+        }
+        if let Some(shadow) = &self.shadow {
+            self.describe_shadow(shadow, summary);
+        }
+        self.describe_failures(summary);
+        for (reason, title) in
+            [(Unrun::OverBudget, "Not run, for lack of time"), (Unrun::Lost, "Asked for, but not run by the runner")]
+        {
+            let names = self.unrun(reason);
+            if !names.is_empty() {
+                summary.heading(format!("{title}: {}", counted(names.len(), "test")));
+                summary.list(&[""], names.into_iter().map(|name| [name.to_owned()]));
+            }
+        }
+        let missed = self.shadow.as_ref().and_then(|shadow| shadow.missed.first());
+        match (missed, selection) {
+            (Some(test), _) => summary.next(format!("suitecut why {}", quoted(test)), "what is known of that test"),
+            (None, Some(_)) if self.exit() == Exit::Done => {
+                summary.next("suitecut collect --changed", "bring the store up to date")
+            }
+            (None, _) => summary.next("suitecut run --changed", "after an edit, only the tests that it can affect"),
+        };
+    }
+
+    fn headline(&self, suite: usize) -> String {
+        if self.verdicts.is_empty() && self.unrun.is_empty() {
+            return format!("No test is selected, so nothing was run (the suite has {})", counted(suite, "test"));
+        }
+        let outcomes = Outcome::ALL.into_iter().filter_map(|outcome| {
+            let count = self.verdicts.iter().filter(|verdict| verdict.outcome == outcome).count();
+            (count > 0).then(|| format!("{} {outcome}", number(count)))
+        });
+        let facts: Vec<String> = outcomes.chain([duration(seconds(self.verdicts)) + " in all"]).collect();
+        format!("Ran {} of {}: {}", number(self.verdicts.len()), counted(suite, "test"), facts.join(", "))
+    }
+
+    fn describe_shadow(&self, Shadow { missed, seconds_saved }: &Shadow<'_>, summary: &mut Summary) {
+        let (failures, whole) = (failed(self.verdicts).len(), seconds(self.verdicts));
+        summary.heading(match (missed.len(), failures) {
+            (_, 0) => "The selection would have missed no failure, as no test failed".to_owned(),
+            (0, _) => format!("The selection would have missed no failure of {}", number(failures)),
+            (count, _) => {
+                format!("The selection would have missed {} of {}", counted(count, "failure"), number(failures))
+            }
+        });
+        if !missed.is_empty() {
+            summary.list(&[""], missed.iter().map(|&name| [name.to_owned()]));
+        }
+        let (tests, share) = (counted(self.selected.len(), "test"), percent(*seconds_saved, whole));
+        summary.line(format!(
+            "It has {tests}, and would have saved {} of {} ({share}).",
+            duration(*seconds_saved),
+            duration(whole)
+        ));
+    }
+
+    fn describe_failures(&self, summary: &mut Summary) {
+        let failures: Vec<&Verdict> = self.verdicts.iter().filter(|verdict| verdict.outcome.is_failure()).collect();
+        let [quoted, lines] =
+            [FAILURES_QUOTED, LINES_QUOTED].map(|few| if summary.shows_all() { usize::MAX } else { few });
+        for Verdict { name, outcome, output, .. } in failures.iter().take(quoted) {
+            summary.heading(format!("{outcome}: {name}"));
+            let output = String::from_utf8_lossy(output).replace('\t', "    ");
+            for line in output.lines().skip(output.lines().count().saturating_sub(lines)) {
+                summary.line(format!("  {line:.500}").trim_end());
+            }
+        }
+        if let Some(others) = failures.get(quoted..).filter(|others| !others.is_empty()) {
+            summary.heading(format!("{} (--all prints their output)", counted(others.len(), "more failure")));
+            summary.list(&["", ""], others.iter().map(|verdict| [verdict.outcome.to_string(), verdict.name.clone()]));
+        }
+    }
+}
