@@ -46,6 +46,11 @@ impl Loss {
         Ok(loss)
     }
 
+    /// The lost points of one kind, as people read them.
+    pub(crate) fn points(&self, kind: Kind) -> &[String] {
+        self.lost_points.get(kind.name()).map_or(&[], Vec::as_slice)
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.lost.values().all(|&lost| lost == 0)
     }

@@ -1,13 +1,14 @@
 //! The `suitecut` command: arguments in, text or JSON out. The work is done in `suitecut-core`.
 
-#![allow(dead_code)]
-
 mod cli;
 mod commands;
 mod console;
+mod goal;
 mod input;
 mod loss;
+mod report;
 mod summary;
+mod versions;
 mod words;
 
 use std::process::ExitCode;

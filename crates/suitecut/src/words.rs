@@ -4,14 +4,43 @@ use std::borrow::Cow;
 
 use suitecut_core::model::{Criteria, Kind};
 
+/// A whole number of any width. Templates pass theirs by reference.
+pub(crate) trait Count: Copy {
+    fn get(self) -> u64;
+}
+
+impl Count for u32 {
+    fn get(self) -> u64 {
+        self.into()
+    }
+}
+
+impl Count for u64 {
+    fn get(self) -> u64 {
+        self
+    }
+}
+
+impl Count for usize {
+    fn get(self) -> u64 {
+        self as u64
+    }
+}
+
+impl<T: Count> Count for &T {
+    fn get(self) -> u64 {
+        T::get(*self)
+    }
+}
+
 /// `12,345`.
-pub(crate) fn number(count: impl TryInto<u64>) -> String {
-    indicatif::HumanCount(count.try_into().unwrap_or(0)).to_string()
+pub(crate) fn number(count: impl Count) -> String {
+    indicatif::HumanCount(count.get()).to_string()
 }
 
 /// `1 test`, `2 tests`, `3 branches`.
-pub(crate) fn counted(count: impl TryInto<u64>, noun: &str) -> String {
-    match count.try_into().unwrap_or(0) {
+pub(crate) fn counted(count: impl Count, noun: &str) -> String {
+    match count.get() {
         1 => format!("1 {noun}"),
         count if noun.ends_with("ch") || noun.ends_with('s') => format!("{} {noun}es", number(count)),
         count => format!("{} {noun}s", number(count)),

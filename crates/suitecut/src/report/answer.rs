@@ -1,0 +1,215 @@
+//! What the report opens with: the tests and time that can be saved, the coverage kept, and what was not judged.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use suitecut_core::analysis::minimize::Cost;
+use suitecut_core::model::Kind;
+use suitecut_core::store::TestId;
+
+use super::findings::{Findings, Size};
+use super::names::{Few, shown};
+use super::share;
+use crate::words::{self, counted, duration, number, percent};
+
+const REASONS_SHOWN: usize = 20;
+const NAMES_SHOWN: usize = 12;
+const LOST_POINTS_SHOWN: usize = 20;
+
+pub(super) struct Answer {
+    pub(super) title: String,
+    pub(super) headline: String,
+    /// What the figures rest on.
+    pub(super) basis: String,
+    pub(super) figures: [Figure; 4],
+    /// The whole suite, the suite without duplicates, and the proposed one.
+    pub(super) suites: [Suite; 3],
+    pub(super) tests: usize,
+    pub(super) timed: bool,
+    pub(super) coverage: Vec<Coverage>,
+    pub(super) masked: u32,
+    pub(super) not_judged: usize,
+    /// The commonest reasons first.
+    pub(super) reasons: Vec<(String, Few)>,
+    /// How many tests are not judged for a rarer reason.
+    pub(super) other_reasons: usize,
+}
+
+pub(super) struct Figure {
+    pub(super) label: &'static str,
+    pub(super) value: String,
+    pub(super) note: String,
+    /// Whether it calls for a closer look.
+    pub(super) wary: bool,
+}
+
+pub(super) struct Suite {
+    pub(super) name: &'static str,
+    pub(super) note: String,
+    pub(super) tests: Gauge,
+    pub(super) time: Option<Gauge>,
+}
+
+/// A figure, and the width of its bar.
+pub(super) struct Gauge {
+    pub(super) value: String,
+    pub(super) share: String,
+}
+
+pub(super) struct Coverage {
+    pub(super) kind: &'static str,
+    pub(super) before: u64,
+    pub(super) after: u64,
+    /// How many points there are, where the input lists more than those that ran.
+    pub(super) known: Option<usize>,
+    pub(super) lost: Vec<String>,
+}
+
+impl Answer {
+    pub(super) fn new(findings: &Findings) -> anyhow::Result<Self> {
+        let (totals, not_judged) = (findings.totals(), findings.matrix.not_judged().len());
+        let (whole, proposed) = (totals.whole, totals.proposed);
+        let coverage = findings.matrix.criteria().kinds().map(|kind| Coverage::new(findings, kind));
+        let coverage = coverage.collect::<anyhow::Result<Vec<_>>>()?;
+        let reasons = reasons(findings);
+        let (name, note) = proposal(findings);
+        let alike = format!("Drops only tests whose {} equal another's.", words::criteria(findings.criteria));
+        Ok(Self {
+            title: shown(&findings.title),
+            headline: headline(whole, proposed, &coverage),
+            basis: basis(findings),
+            figures: [
+                tests_saved(whole, proposed),
+                time_saved(whole, proposed),
+                coverage_kept(&coverage),
+                unjudged(not_judged),
+            ],
+            suites: [
+                Suite::new("The whole suite", "As it was measured.".into(), whole, whole),
+                Suite::new("Without duplicates", alike, totals.without_duplicates, whole),
+                Suite::new(name, note, proposed, whole),
+            ],
+            tests: whole.tests,
+            timed: whole.seconds.is_some(),
+            coverage,
+            masked: findings.matrix.masked().iter().map(|(_, count)| count).sum(),
+            not_judged,
+            other_reasons: not_judged - reasons.iter().map(|(_, tests)| tests.total).sum::<usize>(),
+            reasons,
+        })
+    }
+
+    pub(super) fn linked(&self) -> Vec<TestId> {
+        self.reasons.iter().flat_map(|(_, tests)| tests.ids()).collect()
+    }
+}
+
+impl Suite {
+    fn new(name: &'static str, note: String, size: Size, whole: Size) -> Self {
+        let tests = Gauge { value: number(size.tests), share: share(size.tests as f64, whole.tests as f64) };
+        let time = size.seconds.zip(whole.seconds);
+        let time = time.map(|(part, whole)| Gauge { value: duration(part), share: share(part, whole) });
+        Self { name, note, tests, time }
+    }
+}
+
+impl Coverage {
+    fn new(findings: &Findings, kind: Kind) -> anyhow::Result<Self> {
+        let (before, lost) = (findings.matrix.full_coverage()[kind], findings.loss.points(kind));
+        let known = findings.store.points(kind)?.iter().filter(|point| point.is_evidence()).count();
+        Ok(Self {
+            kind: kind.plural(),
+            before,
+            after: before - lost.len() as u64,
+            known: (known as u64 > before).then_some(known),
+            lost: lost.iter().take(LOST_POINTS_SHOWN).map(|point| shown(point)).collect(),
+        })
+    }
+}
+
+/// The points of all kinds that the proposed suite covers, and that the whole suite does.
+fn points(coverage: &[Coverage]) -> (u64, u64) {
+    coverage.iter().fold((0, 0), |(after, before), kind| (after + kind.after, before + kind.before))
+}
+
+fn headline(whole: Size, proposed: Size, coverage: &[Coverage]) -> String {
+    let ((after, before), all) = (points(coverage), counted(whole.tests, "test"));
+    if before == 0 {
+        return format!("None of {all} could be judged");
+    }
+    if proposed.tests == whole.tests {
+        return format!("None of {all} can go");
+    }
+    let keep = if proposed.tests == 1 { "keeps" } else { "keep" };
+    let kept = if after == before { "all".into() } else { format!("{} of", percent(after as f64, before as f64)) };
+    let time =
+        proposed.seconds.zip(whole.seconds).map(|(part, whole)| format!(", in {} of the time", percent(part, whole)));
+    format!("{} of {all} {keep} {kept} the coverage{}", number(proposed.tests), time.unwrap_or_default())
+}
+
+fn basis(findings: &Findings) -> String {
+    let coverage = format!("Coverage means the {} that the tests run.", words::criteria(findings.matrix.criteria()));
+    let untimed = findings.store.tests().iter().filter(|test| test.seconds.is_none()).count();
+    let times = "Times are those of the measured run, added up test by test";
+    match findings.total_seconds() {
+        None => coverage,
+        Some(_) if untimed == 0 => format!("{coverage} {times}."),
+        Some(_) => format!("{coverage} {times}, and leave out {} without one.", counted(untimed, "test")),
+    }
+}
+
+fn proposal(findings: &Findings) -> (&'static str, String) {
+    let Some(cheapest) = &findings.cheapest else {
+        return ("The proposed suite", "A list that was given to this report.".into());
+    };
+    let note = match (cheapest.is_optimal(), cheapest.unit) {
+        (true, Cost::Time) => "Proven: no faster choice has the same coverage.".into(),
+        (true, Cost::Count) => "Proven: no smaller choice has the same coverage.".into(),
+        (false, _) => {
+            let gap = percent((cheapest.cost - cheapest.lower_bound) as f64, cheapest.cost as f64);
+            format!("The best that was found. The optimum is at most {gap} cheaper.")
+        }
+    };
+    ("The cheapest suite", note)
+}
+
+fn tests_saved(whole: Size, proposed: Size) -> Figure {
+    let saved = whole.tests - proposed.tests;
+    let note = format!("{} of {}", percent(saved as f64, whole.tests as f64), number(whole.tests));
+    Figure { label: "Tests that can go", value: number(saved), note, wary: false }
+}
+
+fn time_saved(whole: Size, proposed: Size) -> Figure {
+    let (value, note) = match whole.seconds.zip(proposed.seconds) {
+        Some((whole, kept)) => {
+            (duration(whole - kept), format!("{} of {}", percent(whole - kept, whole), duration(whole)))
+        }
+        None => ("unknown".into(), "no times were recorded".into()),
+    };
+    Figure { label: "Time saved", value, note, wary: false }
+}
+
+fn coverage_kept(coverage: &[Coverage]) -> Figure {
+    let (after, before) = points(coverage);
+    let note = match before - after {
+        0 => format!("of {}", words::series(coverage.iter().map(|it| it.kind))),
+        lost => format!("{} of {} lost", number(lost), counted(before, "point")),
+    };
+    Figure { label: "Coverage kept", value: percent(after as f64, before as f64), note, wary: after < before }
+}
+
+fn unjudged(tests: usize) -> Figure {
+    let note = if tests == 0 { "every test had usable data" } else { "kept, for lack of usable data" };
+    Figure { label: "Not judged", value: number(tests), note: note.into(), wary: tests > 0 }
+}
+
+fn reasons(findings: &Findings) -> Vec<(String, Few)> {
+    let mut by_reason: BTreeMap<&str, Vec<TestId>> = BTreeMap::new();
+    for test in findings.matrix.not_judged() {
+        by_reason.entry(&test.reason).or_default().push(test.test);
+    }
+    let mut reasons = Vec::from_iter(by_reason);
+    reasons.sort_by_key(|(_, tests)| Reverse(tests.len()));
+    let commonest = reasons.iter().take(REASONS_SHOWN);
+    commonest.map(|(reason, tests)| (shown(reason), Few::new(findings.store, tests, NAMES_SHOWN))).collect()
+}

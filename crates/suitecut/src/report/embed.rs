@@ -1,0 +1,153 @@
+//! Fits the script's data into the page: the table's rows, then profiles, sources and call sequences while room lasts.
+//!
+//! The rows are plain JSON, so that the page starts at once. The rest is gzipped, and is read when a test is opened.
+
+use std::collections::{BTreeMap, HashSet};
+use std::io::Write;
+
+use anyhow::Result;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use serde::Serialize;
+use suitecut_core::model::demangle;
+use suitecut_core::store::{Store, TestId};
+
+use super::evidence::{self, Evidence};
+use super::findings::Findings;
+use super::heat::HeatMap;
+use super::listing::{self, Lister, Test};
+use super::names::shown;
+
+/// With the findings, which are bounded in number and length, this keeps a page under 10 MB.
+const DATA_BYTES: usize = 7_500_000;
+const TABLE_BYTES: usize = 3_000_000;
+/// How many entries of the matrix the page takes however well they compress, since a browser must unpack them.
+const MOST_ENTRIES: usize = 6_000_000;
+
+pub(super) struct Embedded {
+    /// Safe inside a `<script>` element.
+    pub(super) json: String,
+    /// How many tests have a row in the table.
+    pub(super) listed: usize,
+    /// How many of the judged ones lack their profile.
+    pub(super) without_profile: usize,
+    /// How many files lack their text, though the store has it.
+    pub(super) without_source: usize,
+    /// How many call sequences of listed tests are left out.
+    pub(super) without_calls: usize,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Data<'a> {
+    tests: &'a [Test],
+    heat_map: &'a HeatMap,
+    evidence: String,
+    sources: BTreeMap<usize, String>,
+    calls: BTreeMap<usize, String>,
+}
+
+impl Embedded {
+    pub(super) fn new(findings: &Findings, linked: &[TestId], heat_map: &HeatMap, with_source: bool) -> Result<Self> {
+        let (tests, table_bytes) = table(findings, linked)?;
+        let mut room = DATA_BYTES - table_bytes;
+        let ids = tests.iter().map(|test| test.named.id);
+        let judged: Vec<TestId> = ids.filter(|&test| findings.matrix.row_of(test).is_some()).collect();
+        let (profiled, evidence, packed) = profiles(findings, &judged, room / 2)?;
+        room = room.saturating_sub(packed.len());
+
+        let mut seen = HashSet::new();
+        let sequences = tests.iter().filter_map(|test| Some((test.calls?, test.named.id)));
+        let sequences: Vec<(usize, TestId)> = sequences.filter(|&(number, _)| seen.insert(number)).collect();
+        let source_room = if sequences.is_empty() { room } else { room * 2 / 3 };
+        let (sources, without_source) = sources(findings.store, &evidence, if with_source { source_room } else { 0 })?;
+        room -= sources.values().map(String::len).sum::<usize>();
+        let calls = calls(findings.store, &sequences, room)?;
+
+        Ok(Self {
+            listed: tests.len(),
+            without_profile: judged.len() - profiled,
+            without_source,
+            without_calls: sequences.len() - calls.len(),
+            json: script_safe(&Data { tests: &tests, heat_map, evidence: packed, sources, calls })?,
+        })
+    }
+}
+
+/// The rows that fit, and their size.
+fn table(findings: &Findings, linked: &[TestId]) -> Result<(Vec<Test>, usize)> {
+    let (mut lister, mut rows, mut bytes) = (Lister::new(findings), Vec::new(), 0);
+    for test in listing::by_claim(findings, linked) {
+        let row = lister.row(test);
+        let size = script_safe(&row)?.len() + 1;
+        if bytes + size > TABLE_BYTES {
+            break;
+        }
+        bytes += size;
+        rows.push(row);
+    }
+    Ok((rows, bytes))
+}
+
+/// The evidence for as many of the first tests as fit: their number, the evidence, and its packed form.
+fn profiles(findings: &Findings, tests: &[TestId], room: usize) -> Result<(usize, Evidence, String)> {
+    let (matrix, mut rows, mut entries) = (&findings.matrix, HashSet::new(), 0);
+    let within = |test: &&TestId| {
+        entries += matrix.row_of(**test).filter(|&row| rows.insert(row)).map_or(0, |row| matrix.row(row).len());
+        entries <= MOST_ENTRIES
+    };
+    let mut count = tests.iter().take_while(within).count();
+    loop {
+        let evidence = Evidence::new(findings, &tests[..count])?;
+        let packed = pack(&evidence)?;
+        if packed.len() <= room || count == 0 {
+            return Ok((count, evidence, packed));
+        }
+        // Tests share points, so the size falls more slowly than their number.
+        count = (count as f64 * (room as f64 / packed.len() as f64).powi(2).min(0.8)) as usize;
+    }
+}
+
+/// The excerpts that fit, by the place of their file in the evidence, and how many do not.
+fn sources(store: &Store, evidence: &Evidence, mut room: usize) -> Result<(BTreeMap<usize, String>, usize)> {
+    let (mut sources, mut left_out) = (BTreeMap::new(), 0);
+    for (place, (file, lines)) in evidence.lines().into_iter().enumerate() {
+        let Some(source) = store.source(file)? else { continue };
+        let packed = pack(&evidence::excerpt(&source, &lines))?;
+        match room.checked_sub(packed.len()) {
+            Some(rest) => {
+                room = rest;
+                sources.insert(place, packed);
+            }
+            None => left_out += 1,
+        }
+    }
+    Ok((sources, left_out))
+}
+
+/// The first call sequences, by their number, up to one that does not fit.
+fn calls(store: &Store, sequences: &[(usize, TestId)], mut room: usize) -> Result<BTreeMap<usize, String>> {
+    let mut calls = BTreeMap::new();
+    for &(number, test) in sequences {
+        let mut sequence = store.calls(test)?.unwrap_or_default();
+        sequence.symbols.iter_mut().for_each(|symbol| *symbol = shown(&demangle(symbol)));
+        let packed = pack(&sequence)?;
+        let Some(rest) = room.checked_sub(packed.len()) else { break };
+        room = rest;
+        calls.insert(number, packed);
+    }
+    Ok(calls)
+}
+
+/// Gzipped JSON in Base64.
+fn pack(value: &impl Serialize) -> Result<String> {
+    let mut gzip = GzEncoder::new(Vec::new(), Compression::default());
+    gzip.write_all(&serde_json::to_vec(value)?)?;
+    Ok(BASE64_STANDARD.encode(gzip.finish()?))
+}
+
+/// JSON without a `<`, the only character that can end a `<script>` element or change how it is read.
+fn script_safe(value: &impl Serialize) -> Result<String> {
+    Ok(serde_json::to_string(value)?.replace('<', "\\u003c"))
+}

@@ -1,0 +1,186 @@
+//! Runs the analyses that the report shows, each as its own command does by default.
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use serde::Serialize;
+use suitecut_core::analysis::affected::{self, Affected};
+use suitecut_core::analysis::cluster::{self, Clustering};
+use suitecut_core::analysis::compare::{self, Comparison};
+use suitecut_core::analysis::minimize::{self, Minimized};
+use suitecut_core::analysis::redundant::{self, Redundancy};
+use suitecut_core::matrix::{Matrix, NotJudged};
+use suitecut_core::model::{Criteria, Criterion};
+use suitecut_core::progress::Progress;
+use suitecut_core::store::{Store, TestId};
+use suitecut_core::text::TestList;
+
+use crate::input;
+use crate::loss::Loss;
+use crate::words::counted;
+
+pub(crate) struct Request<'a> {
+    pub(crate) title: String,
+    pub(crate) criteria: Criteria,
+    /// A file with the tests to propose, in the place of the cheapest suite.
+    pub(crate) list: Option<&'a Path>,
+    /// An earlier measurement, and its name.
+    pub(crate) old: Option<(String, Store)>,
+}
+
+pub(crate) struct Findings<'a> {
+    pub(super) title: String,
+    pub(super) store: &'a Store,
+    /// Of the criteria that have points: all but the call sequences.
+    pub(crate) matrix: Matrix,
+    /// The proposed suite in name order, with the tests that are not judged.
+    pub(crate) kept: Vec<TestId>,
+    /// Where `kept` is from, unless it was listed.
+    pub(super) cheapest: Option<Minimized>,
+    pub(super) loss: Loss,
+    /// What the search for duplicates went by.
+    pub(super) criteria: Criteria,
+    pub(super) redundancy: Redundancy,
+    /// The tests that `matrix` judges and that search does not, in name order.
+    pub(super) calls_in_doubt: Vec<NotJudged>,
+    pub(super) clustered: Clustered,
+    pub(super) change: Option<Versions>,
+}
+
+pub(super) struct Clustered {
+    pub(super) matrix: Matrix,
+    pub(super) clustering: Clustering,
+}
+
+pub(super) struct Versions {
+    pub(super) old_name: String,
+    pub(super) affected: Affected,
+    pub(super) comparison: Comparison,
+}
+
+impl<'a> Findings<'a> {
+    pub(crate) fn new(store: &'a Store, request: Request, progress: &dyn Progress) -> Result<Self> {
+        let Request { title, criteria, list, old } = request;
+        if criteria.kinds().next().is_none() {
+            bail!(
+                "a report needs functions, lines, branches or requirements\nFor call sequences alone, use `suitecut redundant`."
+            );
+        }
+        progress.start("Building the matrix", None);
+        let matrix = Matrix::load(store, criteria.without(Criterion::Calls))?;
+        let (kept, cheapest) = match list {
+            Some(list) => (listed(&matrix, list, progress)?, None),
+            None => {
+                let cheapest = minimize::minimize(store, &matrix, &minimize::Options::default(), progress)?;
+                (cheapest.kept.clone(), Some(cheapest))
+            }
+        };
+        let loss = Loss::of(store, &matrix, kept.iter().copied())?;
+        progress.start("Comparing the tests", None);
+        let (redundancy, calls_in_doubt) = duplicates(store, &matrix, criteria)?;
+        progress.start("Clustering", None);
+        let clustered = Clustered::new(store)?;
+        let change = old.map(|(name, old)| Versions::new(name, &old, store, &clustered.clustering)).transpose()?;
+        Ok(Self { title, store, matrix, kept, cheapest, loss, criteria, redundancy, calls_in_doubt, clustered, change })
+    }
+
+    pub(super) fn tests(&self) -> std::ops::Range<TestId> {
+        0..self.store.tests().len() as TestId
+    }
+
+    pub(super) fn keeps(&self, test: TestId) -> bool {
+        self.kept.binary_search(&test).is_ok()
+    }
+
+    /// The time of these tests together. One whose time is unknown adds nothing.
+    pub(super) fn seconds(&self, tests: impl IntoIterator<Item = TestId>) -> f64 {
+        tests.into_iter().filter_map(|test| self.store.test(test).seconds).fold(0.0, |sum, seconds| sum + seconds)
+    }
+
+    /// `None` where no test has a time.
+    pub(super) fn total_seconds(&self) -> Option<f64> {
+        Some(self.seconds(self.tests())).filter(|&seconds| seconds > 0.0)
+    }
+
+    /// The affected tests in name order, given an earlier measurement.
+    pub(super) fn affected(&self) -> Vec<TestId> {
+        let changes = self.change.iter().flat_map(|change| &change.affected.tests);
+        changes.filter(|test| test.affected).map(|test| test.new).collect()
+    }
+
+    pub(crate) fn totals(&self) -> Totals<'_> {
+        let timed = self.total_seconds().is_some();
+        let size =
+            |tests: &[TestId]| Size { tests: tests.len(), seconds: timed.then(|| self.seconds(tests.iter().copied())) };
+        Totals {
+            criteria: self.criteria,
+            whole: size(&self.tests().collect::<Vec<_>>()),
+            without_duplicates: size(&self.redundancy.kept),
+            proposed: size(&self.kept),
+            optimal: self.cheapest.as_ref().map(Minimized::is_optimal),
+            not_judged: input::not_judged(&self.matrix),
+            loss: &self.loss,
+        }
+    }
+}
+
+/// The report's main figures, as `--json` prints them.
+#[derive(Serialize)]
+pub(crate) struct Totals<'a> {
+    criteria: Criteria,
+    pub(super) whole: Size,
+    pub(super) without_duplicates: Size,
+    pub(super) proposed: Size,
+    optimal: Option<bool>,
+    not_judged: std::collections::BTreeMap<&'a str, &'a str>,
+    #[serde(flatten)]
+    loss: &'a Loss,
+}
+
+#[derive(Clone, Copy, Serialize)]
+pub(super) struct Size {
+    pub(super) tests: usize,
+    pub(super) seconds: Option<f64>,
+}
+
+/// The tests of a list file, and those that are not judged: nothing shows that they can go.
+fn listed(matrix: &Matrix, list: &Path, progress: &dyn Progress) -> Result<Vec<TestId>> {
+    let names: Vec<&str> = matrix.tests().iter().map(|test| test.name.as_str()).collect();
+    let mut kept: Vec<TestId> = TestList::read_known(list, &names)?.into_iter().map(|test| test as TestId).collect();
+    kept.sort_unstable();
+    kept.dedup();
+    let unjudged = matrix.not_judged().iter().map(|it| it.test);
+    let added: Vec<TestId> = unjudged.filter(|test| kept.binary_search(test).is_err()).collect();
+    if !added.is_empty() {
+        let tests = counted(added.len(), "test");
+        progress.warn(&format!("{}: the report also keeps {tests} that cannot be judged", list.display()));
+    }
+    kept.extend(added);
+    kept.sort_unstable();
+    Ok(kept)
+}
+
+fn duplicates(store: &Store, matrix: &Matrix, criteria: Criteria) -> Result<(Redundancy, Vec<NotJudged>)> {
+    let with_calls = (criteria != matrix.criteria()).then(|| Matrix::load(store, criteria)).transpose()?;
+    let searched = with_calls.as_ref().unwrap_or(matrix);
+    let in_doubt = searched.not_judged().iter().filter(|it| matrix.row_of(it.test).is_some()).cloned().collect();
+    Ok((redundant::find(store, searched, &redundant::Options::default())?, in_doubt))
+}
+
+impl Clustered {
+    fn new(store: &Store) -> Result<Self> {
+        let matrix = Matrix::load_measured(store, cluster::default_criteria(store))?;
+        Ok(Self { clustering: cluster::cluster(&matrix, &cluster::Options::default()), matrix })
+    }
+}
+
+impl Versions {
+    fn new(old_name: String, old: &Store, new: &Store, clustering: &Clustering) -> Result<Self> {
+        let has_outputs = |store: &Store| store.tests().iter().any(|test| test.output.is_some());
+        let (masks, ignore_output) = (input::project()?.config.output.mask, !(has_outputs(old) && has_outputs(new)));
+        let options = affected::Options { masks, ignore_output, ..affected::Options::default() };
+        let affected = affected::affected(old, new, &options)?;
+        let comparison = compare::compare(&Clustered::new(old)?.clustering, clustering, &affected);
+        Ok(Self { old_name, affected, comparison })
+    }
+}
