@@ -51,6 +51,16 @@ def debian_source(package: str, suite: str, patched: bool = True) -> Path:
     return _only_folder(cached(f"fetch/{package}-{suite}-{'patched' if patched else 'upstream'}", unpack))
 
 
+def debian_tarball(package: str, suite: str) -> Path:
+    """Only the upstream release in a Debian source package."""
+
+    def download(folder: Path) -> None:
+        run(["apt-get", *_apt_options(suite), "source", "--download-only", "--tar-only", package], cwd=folder)
+        shutil.unpack_archive(next(folder.glob("*.orig.tar.?z")), folder)
+
+    return _only_folder(cached(f"fetch/{package}-{suite}-tarball", download))
+
+
 def crate(name: str, version: str) -> Path:
     """The published files of a crate."""
 

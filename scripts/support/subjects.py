@@ -16,6 +16,7 @@ DRIVERS = Path(__file__).parent / "drivers"
 LUA_CRATE = ("lua-src", "547.0.0")
 SQLITE_CRATE = ("libsqlite3-sys", "0.30.1")
 COVERAGE = ("-O0", "-g", "--coverage")
+WITH_CALLS = (*COVERAGE, "-finstrument-functions")
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 //! End-to-end tests: the real binary on real projects, one module for each command.
 
-#![allow(dead_code)]
-
 mod affected;
 mod cluster;
 mod collect;

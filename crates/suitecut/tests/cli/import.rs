@@ -1,1 +1,0 @@
-//! `suitecut import`.
