@@ -23,6 +23,8 @@ fn main() -> std::io::Result<()> {
             .args(
                 ["journal.c", "files.c", "programs.c"].into_iter().chain(extra).map(|file| format!("{SOURCES}/{file}")),
             )
+            // One wrapper must reach another directly: through some other preloaded library the call could come back.
+            .arg("-Wl,-Bsymbolic-functions")
             .args(["-Wl,--as-needed", "-ldl", "-lpthread"])
             .status()?;
         assert!(status.success(), "{} could not compile the hook in {SOURCES}", compiler.path().display());

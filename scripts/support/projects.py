@@ -3,15 +3,17 @@
 Each `copy` is a tree of its own that lasts between runs, since a coverage build cannot be moved.
 """
 
+import json
 import os
 import shutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from . import fetch
-from .places import cached
+from .places import cached, suitecut
 from .running import run
 
 JOBS = f"-j{os.cpu_count()}"
@@ -24,6 +26,13 @@ class Project:
     root: Path
     # What to add to the environment of commands that are run in it.
     env: dict[str, str] = field(default_factory=dict)
+
+    def run(self, *command: str | Path, codes: Sequence[int] = (0,)) -> str:
+        return run(command, self.root, self.env, codes)
+
+    def ask(self, *arguments: str | Path) -> Any:
+        """The JSON that suitecut prints for these arguments."""
+        return json.loads(self.run(suitecut(), *arguments, "--json"))
 
 
 def _tree(name: str, copy: str, source: Callable[[], Path], *commands: list[str]) -> Path:
@@ -58,7 +67,8 @@ def click(copy: str = "main") -> Project:
 
     environment = cached(f"projects/{copy}/click-venv", install)
     path = os.pathsep.join([str(environment / "bin"), os.environ["PATH"]])
-    return Project("click 8.2.0", root, {"PATH": path, "VIRTUAL_ENV": str(environment)})
+    # Bytecode is checked by size and whole seconds, which two quick edits can share.
+    return Project("click 8.2.0", root, {"PATH": path, "VIRTUAL_ENV": str(environment), "PYTHONDONTWRITEBYTECODE": "1"})
 
 
 def semver(copy: str = "main") -> Project:

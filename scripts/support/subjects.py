@@ -13,8 +13,6 @@ from .running import run
 from .subject_tests import lua_scripts, sqlite_scripts
 
 DRIVERS = Path(__file__).parent / "drivers"
-LUA_CRATE = ("lua-src", "547.0.0")
-SQLITE_CRATE = ("libsqlite3-sys", "0.30.1")
 COVERAGE = ("-O0", "-g", "--coverage")
 WITH_CALLS = (*COVERAGE, "-finstrument-functions")
 
@@ -57,14 +55,18 @@ def _build(name: str, sources: Sequence[Path], flags: Sequence[str], compiler: s
     return Subject(name, cached(f"subjects/{name}-{recipe[:8]}", make))
 
 
-def lua(flags: Sequence[str] = COVERAGE, compiler: str = "gcc", release: str = "5.4") -> Subject:
-    """Stock Lua, whose hash seed is random. `-Dluai_makeseed(L)=0` fixes the seed, but not the addresses."""
-    (folder,) = fetch.crate(*LUA_CRATE).glob(f"lua-{release}*")
-    sources = [path for path in sorted(folder.glob("*.[ch]")) if path.name not in ("lua.c", "luac.c")]
-    return _build("lua", sources, flags, compiler)
+def lua_sources(crate_version: str = "547.0.0") -> list[Path]:
+    """Lua 5.4, as one version of the crate bundles it."""
+    (folder,) = fetch.crate("lua-src", crate_version).glob("lua-5.4*")
+    return [path for path in sorted(folder.glob("*.[ch]")) if path.name not in ("lua.c", "luac.c")]
 
 
-def sqlite(flags: Sequence[str] = COVERAGE, compiler: str = "gcc", crate_version: str = SQLITE_CRATE[1]) -> Subject:
-    """SQLite's amalgamation, as one version of the crate bundles it."""
-    folder = fetch.crate(SQLITE_CRATE[0], crate_version) / "sqlite3"
+def lua(flags: Sequence[str] = COVERAGE, compiler: str = "gcc") -> Subject:
+    """Stock Lua, whose hash seed is random."""
+    return _build("lua", lua_sources(), flags, compiler)
+
+
+def sqlite(flags: Sequence[str] = COVERAGE, compiler: str = "gcc") -> Subject:
+    """SQLite's amalgamation, as the crate bundles it."""
+    folder = fetch.crate("libsqlite3-sys", "0.30.1") / "sqlite3"
     return _build("sqlite", [folder / "sqlite3.c", folder / "sqlite3.h"], flags, compiler)

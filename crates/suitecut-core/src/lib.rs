@@ -1,6 +1,27 @@
 //! Per-test coverage: readers, runners, a store, and the analyses behind the `suitecut` command.
+//!
+//! [`Suite`] is the way in. It and the types that it names are the library's whole promise: they keep working in
+//! every later release.
+//!
+//! ```
+//! use suitecut_core::{Criterion, MinimizeOptions, Suite};
+//!
+//! let suite = Suite::from_points(
+//!     Criterion::Line,
+//!     [("empty", vec!["a.c:1"]), ("one", vec!["a.c:1", "a.c:2"]), ("two", vec!["a.c:1", "a.c:2"])],
+//! )?;
+//! let found = suite.redundant()?;
+//! assert_eq!((&*found.groups[0].keep, &*found.groups[0].redundant[0]), ("one", "two"));
+//!
+//! let cheapest = suite.minimize(&MinimizeOptions::default())?;
+//! assert_eq!(cheapest.kept, ["one"]);
+//! assert!(cheapest.optimal);
+//! # Ok::<(), suitecut_core::Error>(())
+//! ```
 
 mod error;
+#[warn(missing_docs)]
+mod suite;
 #[cfg(test)]
 mod testing;
 
@@ -38,3 +59,4 @@ pub mod text;
 pub use error::InFile;
 pub use error::{Error, ErrorKind, Result};
 pub use model::{Criterion, Outcome};
+pub use suite::{Cluster, Clusters, Coefficients, Cover, Group, MinimizeOptions, Redundant, Suite};

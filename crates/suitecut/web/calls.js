@@ -32,11 +32,16 @@ export async function callsView(evidence, [a, b], columns) {
   }
   const lengths = [ours, theirs].map((sequence) => sequence.strands[strand]?.length ?? 0);
   const functions = columns.map((own, side) =>
-    pointsOf(own).filter(([kind, file, , name]) => kind === "function" && file !== null && name === names[side][shared]),
+    pointsOf(own).filter(
+      ([kind, file, , name]) => kind === "function" && file !== null && name === names[side][shared],
+    ),
   );
   return fragment(
     title,
-    paragraph(`They part at call ${number(shared + 1)}${where}. `, `A makes ${counted(lengths[0], "call")} and B ${number(lengths[1])}.`),
+    paragraph(
+      `They part at call ${number(shared + 1)}${where}. `,
+      `A makes ${counted(lengths[0], "call")} and B ${number(lengths[1])}.`,
+    ),
     callTable(names, lengths, shared),
     await sourceView(evidence, [...marked(functions[0], "A"), ...marked(functions[1], "B")]),
   );

@@ -28,7 +28,8 @@ export function startHeatMap() {
     map.style.setProperty("--column", String(column));
     map.style.setProperty("--row", String(row));
     const { name, cluster, shares } = tests[column];
-    byId("heat-reading", HTMLElement).textContent = `${name} (${cluster}) runs ${shares[row]} % of the covered ${unit} in ${rows[row]}`;
+    byId("heat-reading", HTMLElement).textContent =
+      `${name} (${cluster}) runs ${shares[row]} % of the covered ${unit} in ${rows[row]}`;
   };
   const point = (/** @type {MouseEvent} */ event) => {
     const { left, top, width, height } = map.getBoundingClientRect();

@@ -4,7 +4,13 @@ import { element, note, tag } from "./dom.js";
 
 /** @import { Named, Test } from "./data.js" */
 
-export const FATES = { kept: "kept", unjudged: "not judged", dropped: "loses coverage", covered: "covered", duplicate: "duplicate" };
+export const FATES = {
+  kept: "kept",
+  unjudged: "not judged",
+  dropped: "loses coverage",
+  covered: "covered",
+  duplicate: "duplicate",
+};
 
 /** @param {...Named} tests One test, or two to compare. */
 export function address(...tests) {

@@ -28,7 +28,10 @@ export async function pairView(evidence, pair) {
   const sides = element("ul", { className: "sides" }, side(pair[0], "A"), side(pair[1], "B"));
   const unjudged = pair.find((test) => test.fate === "unjudged");
   if (unjudged) {
-    return fragment(sides, note(testLink(unjudged), ` was not judged (${unjudged.reason}), so there is nothing to rely on.`));
+    return fragment(
+      sides,
+      note(testLink(unjudged), ` was not judged (${unjudged.reason}), so there is nothing to rely on.`),
+    );
   }
   const calls = await callsView(evidence, pair, [ours ?? [], theirs ?? []]);
   if (!ours || !theirs) return fragment(sides, leftOut("what one of these tests runs"), calls);
@@ -36,13 +39,21 @@ export async function pairView(evidence, pair) {
   const [onlyA, onlyB] = differences(ours, theirs).map(pointsOf);
   if (onlyA.length + onlyB.length === 0) {
     const caution = "They may still feed in other values or check other results: coverage cannot see that.";
-    return fragment(sides, heading("No point differs"), paragraph(`Both run the same ${countPoints(pointsOf(ours))}.`), note(caution), calls);
+    return fragment(
+      sides,
+      heading("No point differs"),
+      paragraph(`Both run the same ${countPoints(pointsOf(ours))}.`),
+      note(caution),
+      calls,
+    );
   }
   return fragment(
     sides,
     heading("What only one of them runs"),
-    paragraph(onlyA.length > 0 ? `Only A runs ${countPoints(onlyA)}. ` : "B runs all that A runs. ",
-      onlyB.length > 0 ? `Only B runs ${countPoints(onlyB)}.` : "A runs all that B runs."),
+    paragraph(
+      onlyA.length > 0 ? `Only A runs ${countPoints(onlyA)}. ` : "B runs all that A runs. ",
+      onlyB.length > 0 ? `Only B runs ${countPoints(onlyB)}.` : "A runs all that B runs.",
+    ),
     await sourceView(evidence, [...marked(onlyA, "A"), ...marked(onlyB, "B")]),
     calls,
   );

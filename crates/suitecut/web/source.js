@@ -63,7 +63,9 @@ export async function sourceView(evidence, marks, limit = MARKS_AT_FIRST) {
  */
 function lineEnd(marks, limit) {
   const [, file, line] = marks[limit - 1]?.point ?? [];
-  const end = marks.findIndex(({ point }, place) => place >= limit && (!line || point[1] !== file || point[2] !== line));
+  const end = marks.findIndex(
+    ({ point }, place) => place >= limit && (!line || point[1] !== file || point[2] !== line),
+  );
   return end < 0 ? marks.length : end;
 }
 

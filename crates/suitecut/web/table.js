@@ -106,7 +106,8 @@ export class TestTable {
     const found = (/** @type {string} */ name) => words.every((word) => name.includes(word));
     const { field, falling } = this.#sort;
     // Tests without a value come last in both directions.
-    const rank = (/** @type {Test} */ test) => (falling ? -(field.key(test) ?? -Infinity) : (field.key(test) ?? Infinity));
+    const rank = (/** @type {Test} */ test) =>
+      falling ? -(field.key(test) ?? -Infinity) : (field.key(test) ?? Infinity);
     this.#matches = data.tests.filter(FILTERS[this.#filter.value]).filter((test) => found(test.name.toLowerCase()));
     this.#matches.sort((a, b) => rank(a) - rank(b) || a.id - b.id);
     this.#headers.forEach((header, place) => {
@@ -137,8 +138,8 @@ export class TestTable {
       value: String(test.id),
       checked: this.#picked.includes(test),
       ariaLabel: `Pick ${test.name} to compare`,
-      onchange: () => this.#pick(test, box.checked),
     });
+    box.onchange = () => this.#pick(test, box.checked);
     const cells = this.#fields.map((field) => element("td", { className: field.style }, field.cell(test)));
     return element("tr", {}, element("td", { className: "pick" }, box), cells);
   }

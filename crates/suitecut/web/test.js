@@ -40,7 +40,8 @@ export async function testView(evidence, test) {
 /** @param {Test} test */
 function relations(test) {
   const { duplicateOf, subsumedBy } = test;
-  const warning = "It prints something other than that test does, so it may check something else. Look before you drop it.";
+  const warning =
+    "It prints something other than that test does, so it may check something else. Look before you drop it.";
   return [
     duplicateOf && paragraph("It runs exactly what ", testLink(duplicateOf), " runs. ", compareLink(test, duplicateOf)),
     test.otherOutput && element("p", { className: "callout" }, warning),
@@ -72,15 +73,27 @@ function replacements(test, { replacements: named, replacementCount }) {
 async function ownPoints(evidence, test, columns) {
   const section = async (/** @type {string} */ title, /** @type {Column[]} */ own) => {
     const points = pointsOf(own);
-    return points.length > 0 && fragment(heading(`${title}: ${countPoints(points)}`), await sourceView(evidence, marked(points)));
+    return (
+      points.length > 0 &&
+      fragment(heading(`${title}: ${countPoints(points)}`), await sourceView(evidence, marked(points)))
+    );
   };
   const shared = columns.filter((column) => column.tests > 1);
-  const unique = await section("What only it covers", columns.filter((column) => column.tests === 1));
+  const unique = await section(
+    "What only it covers",
+    columns.filter((column) => column.tests === 1),
+  );
   return fragment(
     unique || fragment(heading("What only it covers: nothing"), paragraph("Another test runs each of its points too.")),
     test.fate === "kept"
-      ? await section(`What ${unique ? "else " : ""}no other kept test covers`, shared.filter((column) => column.kept === 1))
-      : await section(`What ${unique ? "else " : ""}is lost without it`, shared.filter((column) => column.kept === 0)),
+      ? await section(
+          `What ${unique ? "else " : ""}no other kept test covers`,
+          shared.filter((column) => column.kept === 1),
+        )
+      : await section(
+          `What ${unique ? "else " : ""}is lost without it`,
+          shared.filter((column) => column.kept === 0),
+        ),
   );
 }
 
@@ -103,5 +116,11 @@ function nearest(evidence, test, columns) {
   const rows = measured.slice(0, NEAREST_SHOWN).map(({ other, apart }) => {
     return [testLink(other), fateTag(other), number(apart), compareLink(test, other)];
   });
-  return rows.length > 0 && fragment(heading("The most similar tests in this page"), grid(["Test", "Verdict", ">Points apart", ">Differences"], rows));
+  return (
+    rows.length > 0 &&
+    fragment(
+      heading("The most similar tests in this page"),
+      grid(["Test", "Verdict", ">Points apart", ">Differences"], rows),
+    )
+  );
 }

@@ -17,15 +17,15 @@ const NOTES_HEADER: usize = 12;
 
 /// Paths are relative to the project root where they lie under it. What the tests themselves make is left out.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(super) struct Baseline {
+pub(crate) struct Baseline {
     /// The digest of each .gcno, which changes with the code and with the compiler's flags.
-    pub(super) objects: BTreeMap<String, String>,
+    pub(crate) objects: BTreeMap<String, String>,
     /// The size and the time of change of each file that was measured or opened.
     pub(super) files: BTreeMap<String, (u64, i64, i64)>,
 }
 
 impl Baseline {
-    pub(super) const KEY: &str = "baseline";
+    pub(crate) const KEY: &str = "baseline";
 
     pub(super) fn add_object(&mut self, root: &Path, gcno: &Path, began: SystemTime) {
         if let Some(digest) = existed(gcno, began).and_then(|_| notes_digest(gcno)) {
@@ -39,9 +39,16 @@ impl Baseline {
         }
     }
 
-    pub(super) fn rebuilt_object(&self, root: &Path) -> Option<&str> {
+    /// The objects that are still there, as they are now.
+    pub(super) fn renewed(self, root: &Path) -> Self {
+        let renew = |path: String| notes_digest(&root.join(&path)).map(|digest| (path, digest));
+        Self { objects: self.objects.into_keys().filter_map(renew).collect(), ..Self::default() }
+    }
+
+    /// The objects that differ from those measured, or are gone.
+    pub(crate) fn rebuilt_objects(&self, root: &Path) -> impl Iterator<Item = &str> {
         let differs = |&(path, known): &(&String, &String)| notes_digest(&root.join(path)).as_ref() != Some(known);
-        self.objects.iter().find(differs).map(|(path, _)| path.as_str())
+        self.objects.iter().filter(differs).map(|(path, _)| path.as_str())
     }
 
     fn changed_files(&self, root: &Path) -> impl Iterator<Item = &str> {
@@ -51,7 +58,7 @@ impl Baseline {
 
     /// Something that is no longer as it was measured.
     pub(super) fn change(&self, root: &Path) -> Option<&str> {
-        self.changed_files(root).next().or_else(|| self.rebuilt_object(root))
+        self.changed_files(root).next().or_else(|| self.rebuilt_objects(root).next())
     }
 }
 

@@ -25,7 +25,7 @@ strands = {}
 exit_codes = {}
 
 
-@functools.lru_cache(maxsize=None)
+@functools.cache
 def is_measured(path):
     """Shells and system libraries have functions named `main` or `error` too."""
     with open(path, "rb") as module:
@@ -63,4 +63,4 @@ while live_thread():
 
 with open(os.path.join(FOLDER, "calls.json"), "a") as calls:
     print(json.dumps([strands[key] for key in sorted(strands)]), file=calls)
-gdb.execute("quit %d" % exit_codes[1])
+gdb.execute(f"quit {exit_codes[1]}")

@@ -19,13 +19,14 @@ mod session;
 mod shard;
 pub mod slurm;
 
+pub(crate) use baseline::Baseline;
 pub use merge::merge;
 pub use recipe::{CollectConfig, Recipe, Timeout};
 pub use runner::RunnerConfig;
 pub use session::{Collected, Plan, collect};
 pub use shard::Shard;
 
-fn hex(digest: crate::model::Digest) -> String {
+pub(crate) fn hex(digest: crate::model::Digest) -> String {
     format!("{:032x}", u128::from_be_bytes(digest))
 }
 

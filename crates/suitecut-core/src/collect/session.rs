@@ -78,6 +78,7 @@ pub fn collect(project: &Project, plan: &Plan, progress: &dyn Progress) -> Resul
     for path in select::snapshot(&project.root, &writer, Measured::JustNow(began))? {
         progress.warn(&format!("{path} changed while the tests ran, so its text is not stored."));
     }
+    select::record_set_up(&project.root, &plan.recipe, &baseline, &writer)?;
     writer.set_meta(Recipe::KEY, &plan.recipe)?;
     match part {
         // Which folder all objects share is known only once the shards are merged.
@@ -116,6 +117,8 @@ fn carry_over(project: &Project, plan: &Plan, tests: &[TestCase], progress: &dyn
     match old {
         Some(old) if Recipe::of(&old)?.as_ref() == Some(&plan.recipe) => {
             select::carry_over(project, &old, tests, &writer, progress)?;
+            let measured: Baseline = old.meta(Baseline::KEY)?.unwrap_or_default();
+            writer.set_meta(Baseline::KEY, &measured.renewed(&project.root))?;
         }
         Some(_) => progress.warn("the store was made with other settings, so every test is run."),
         None => progress.warn("there is no earlier store, so every test is run."),
@@ -149,7 +152,7 @@ fn measure(rig: &Rig<'_>, runner: &dyn Runner, tests: &[TestCase], jobs: usize) 
 
 /// Refuses a result that must not replace a store.
 fn check(root: &Path, plan: &Plan, baseline: &Baseline, writer: &StoreWriter, progress: &dyn Progress) -> Result<()> {
-    if let Some(gcno) = baseline.rebuilt_object(root) {
+    if let Some(gcno) = baseline.rebuilt_objects(root).next() {
         return Err(Error::new("two builds are mixed: this object was rebuilt or removed while the tests ran")
             .in_file(gcno)
             .cure("Finish the build first, and then run the command again."));

@@ -16,6 +16,7 @@ mod reach;
 mod request;
 mod rules;
 mod selection;
+mod set_up;
 mod snapshot;
 mod sources;
 mod syntax;
@@ -28,6 +29,7 @@ pub use failures::{last_failed, note_outcomes};
 pub use request::{Base, Request, select};
 pub use rules::SelectConfig;
 pub use selection::{Selected, Selection};
+pub(crate) use set_up::record_set_up;
 pub use snapshot::{Measured, SNAPSHOT_KEY, snapshot};
 pub use visitors::{Visitors, visitors_of};
 

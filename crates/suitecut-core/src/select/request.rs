@@ -13,7 +13,7 @@ use super::snapshot::{Facts, SNAPSHOT_KEY};
 use super::sources::Sources;
 use super::tracing::{Side, Tracing, Trust};
 use super::tree::{Overlay, Tree};
-use super::{failures, git};
+use super::{failures, git, set_up};
 use crate::collect::runner::{Purpose, TestCase};
 use crate::collect::{Recipe, Shard};
 use crate::config::Project;
@@ -64,7 +64,7 @@ pub(super) fn select_with_changes(
     check_fit(project, &sources, &changes, progress)?;
 
     let rules = Rules::new(&project.config.select, store)?;
-    let mut tracing = Tracing::new(&sources, &rules, trust(project, recipe.as_ref())?);
+    let mut tracing = Tracing::new(&sources, &rules, trust(project, recipe.as_ref(), &facts)?);
     tracing.files_changed(&changes, |_| Side::New)?;
     tree.other_modes.iter().try_for_each(|path| tracing.mode_changed(path))?;
     let mut changed: BTreeSet<String> = changes.iter().map(|change| change.path().to_owned()).collect();
@@ -86,6 +86,8 @@ pub(super) fn select_with_changes(
     let mut impact = tracing.impact;
     if let Some(recipe) = &recipe {
         check_recipe(project, recipe, &mut impact);
+        let other_set_up = set_up::difference(&project.root, recipe, &facts, &sources, &changes)?;
+        other_set_up.into_iter().for_each(|why| impact.select_everything(why));
     }
     add_standing(project, store, &rules, &mut impact, progress)?;
     let listed = list(project, recipe.as_ref(), request, &mut impact, progress)?;
@@ -139,12 +141,12 @@ fn check_fit(project: &Project, sources: &Sources, changes: &[FileChange], progr
     Ok(())
 }
 
-fn trust(project: &Project, recipe: Option<&Recipe>) -> Result<Trust> {
+fn trust(project: &Project, recipe: Option<&Recipe>, facts: &Facts) -> Result<Trust> {
     // Plain commands record only C and C++.
     let recipe = recipe.filter(|recipe| recipe.tests_file().is_none());
     let paths = recipe.map(|recipe| Paths::new(&project.root, &recipe.sources)).transpose()?;
     let complete = move |path: &str| paths.as_ref().is_some_and(|paths| paths.resolve(path, None).is_some());
-    Ok(Trust { complete: Box::new(complete), optimized: false })
+    Ok(Trust { complete: Box::new(complete), optimized: !facts.optimized.is_empty() })
 }
 
 fn check_recipe(project: &Project, recipe: &Recipe, impact: &mut Impact) {

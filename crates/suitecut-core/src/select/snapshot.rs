@@ -29,6 +29,12 @@ pub(super) struct Facts {
     /// Written by the build or by the tests, so that a change to them is no edit.
     pub(super) products: BTreeSet<String>,
     pub(super) executable: BTreeSet<String>,
+    /// An object that the compiler optimised, if there is one.
+    pub(super) optimized: BTreeSet<String>,
+    /// The build's options, as `NAME=VALUE`.
+    pub(super) settings: BTreeSet<String>,
+    /// The digest of the path of each folder in which the project was measured.
+    pub(super) roots: BTreeSet<String>,
 }
 
 /// When the coverage was measured.

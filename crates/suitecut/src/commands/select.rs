@@ -132,7 +132,9 @@ pub(crate) fn describe(selection: &Selection, store: &Store, summary: &mut Summa
         by_reason(selection, summary);
     } else {
         summary.heading("Why all").list(&[""], selection.everything.iter().map(|why| [why.clone()]));
-        summary.line("If no test depends on a file, name it in `ignore` under [select] in suitecut.toml.");
+        if !selection.changed.is_empty() {
+            summary.line("If no test depends on a file, name it in `ignore` under [select] in suitecut.toml.");
+        }
     }
     if !selection.untested.is_empty() {
         summary.heading(format!("Run by no test: {}", counted(selection.untested.len(), "changed line")));

@@ -87,6 +87,18 @@ fn a_test_whose_coverage_may_be_incomplete_is_not_judged() {
 }
 
 #[test]
+fn the_hook_gets_on_with_another_preloaded_library() {
+    let sandbox = project("--coverage", &[("t", "LD_PRELOAD=\"$PWD/other.so $LD_PRELOAD\" env ./prog a")]);
+    sandbox.write(
+        "other.c",
+        "#define _GNU_SOURCE\n#include <dlfcn.h>\ntypedef int Exec(const char *, char **);\n\
+         int execvpe(const char *file, char **words, char **_) { return ((Exec *)dlsym(RTLD_NEXT, \"execvp\"))(file, words); }",
+    );
+    sandbox.shell("cc -shared -fPIC other.c -ldl -o other.so");
+    assert_eq!(sandbox.json(&format!("{COLLECT} --timeout 60"))["outcomes"], json!({"passed": 1}));
+}
+
+#[test]
 fn a_test_that_hangs_is_stopped_and_recorded() {
     let sandbox = project("--coverage", &[("hangs", "sleep 600")]);
     assert_eq!(sandbox.json(&format!("{COLLECT} --timeout 0.2"))["outcomes"], json!({"timeout": 1}));

@@ -1,10 +1,12 @@
 //! `select` and `collect --changed`, on small projects that are really built and measured.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::support::{Sandbox, assert_has, names, require};
+use crate::collect::profiles;
+use crate::runners::has_pytest;
+use crate::support::{Sandbox, assert_has, available, names, require};
 
-const BUILD_C: &str = "cc -O0 --coverage -o calc *.c";
+pub(crate) const BUILD_C: &str = "cc -O0 --coverage -o calc *.c";
 const ALL_C: &str = "high low mid one prime read_a read_b three two";
 
 /// A file, a text in it, what replaces that text, and the tests that must then be selected.
@@ -210,10 +212,59 @@ fn cpp_overloads_overrides_and_constant_functions_reach_tests_that_ran_no_change
     );
 }
 
-fn profiles(sandbox: &Sandbox, store: &str) -> Value {
-    let mut tests = sandbox.json(&format!("show {store}"))["tests"].take();
-    tests.as_object_mut().unwrap().values_mut().for_each(|test| test["seconds"] = Value::Null);
-    tests
+#[test]
+fn python_follows_constants_imports_data_files_and_subprocesses() {
+    if !has_pytest() {
+        return;
+    }
+    let sandbox = Sandbox::with_fixture("select/python");
+    sandbox.ok("collect");
+    let (prices, importers) = ("shop/prices.py", "book gross largest negative steps tax");
+    check(
+        &sandbox,
+        &[
+            (prices, "net + TAX", "net - TAX", "gross"),
+            (prices, "ValueError(net)", "KeyError(net)", "negative"),
+            (prices, "return None", "return 0", ""),
+            (prices, "TAX = 10", "TAX = 10  # per cent", ""),
+            (prices, "TAX = 10", "TAX = 11", "gross negative tax"),
+            (prices, "[1, 2]", "[1, 3]", importers),
+            (prices, "pages = 1", "pages = 1\n\n    def label(self):\n        return 'book'", importers),
+            ("shop/stock.txt", "3", "4", "count"),
+            ("shop/stock.py", "word.upper()", "word.lower()", "shout"),
+            ("tests/test_prices.py", "== 2", "== 3", "largest"),
+            ("tests/test_stock.py", "def test_count", "def test_new():\n    pass\n\n\ndef test_count", "new"),
+        ],
+    );
+}
+
+#[test]
+fn a_build_with_other_settings_selects_everything() {
+    let sandbox = measured_c();
+    sandbox.shell(BUILD_C);
+    assert_eq!(selected(&sandbox, ""), "");
+    sandbox.shell(&format!("{BUILD_C} -O2"));
+    assert_has(&sandbox.ok("select"), &["all 9 tests", "is compiled otherwise"]);
+
+    if require(&["cmake", "make"]) {
+        let sandbox = Sandbox::with_fixture("runners/ctest");
+        sandbox.shell("cmake -B build -DCMAKE_C_FLAGS=--coverage");
+        sandbox.ok("init");
+        sandbox.ok("collect");
+        sandbox.shell("cmake -B build -DWITH_LOGGING=on");
+        assert_has(&sandbox.ok("select"), &["all 7 tests", "WITH_LOGGING=on"]);
+    }
+}
+
+#[test]
+fn the_lines_of_an_optimised_build_are_not_trusted() {
+    let sandbox = Sandbox::with_fixture("select/c");
+    if available(sandbox.shell("cc --version").contains("Free Software"), "GCC as cc") {
+        sandbox.shell("cc -O2 -g --coverage -o calc *.c");
+        sandbox.ok("collect --tests tests.tsv");
+        edit(&sandbox, "calc.c", "return 0;", "return 1;");
+        assert!(selected(&sandbox, "").starts_with("high low mid"));
+    }
 }
 
 #[test]

@@ -107,6 +107,10 @@ impl Sandbox {
         Run::of(Command::new("sh").args(["-ec", script]).current_dir(self.root())).expect_code(0).stdout
     }
 
+    pub(crate) fn succeeds(&self, script: &str) -> bool {
+        Run::of(Command::new("sh").args(["-ec", script]).current_dir(self.root())).code == Some(0)
+    }
+
     /// `suitecut` with these arguments, split as a shell would.
     pub(crate) fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(BINARY);

@@ -8,9 +8,18 @@ use super::Options;
 use crate::matrix::{Column, Matrix};
 use crate::store::TestId;
 
+/// c(test, by): how far `test` is covered by `by`. `None` if either has no row.
+pub fn coefficient(matrix: &Matrix, test: TestId, by: TestId) -> Option<f64> {
+    let (ours, theirs) = (matrix.row(matrix.row_of(test)?), matrix.row(matrix.row_of(by)?));
+    let column = |&column: &u32| matrix.columns()[column as usize];
+    let shared = ours.iter().filter(|column| theirs.binary_search(column).is_ok()).map(column);
+    let rarity = shared.fold(0.0, |sum, column| sum + f64::from(column.weight()) / f64::from(column.tests));
+    Some(rarity / ours.iter().map(|it| f64::from(column(it).weight())).sum::<f64>())
+}
+
 /// c(i,j) is the sum, over the points that tests i and j share, of one over the number of tests that run the point,
 /// divided by the number of points of test i.
-pub struct Coefficients<'a> {
+pub(super) struct Coefficients<'a> {
     pub(super) matrix: &'a Matrix,
     /// The columns before this one are left out as common.
     first_column: u32,
@@ -22,7 +31,7 @@ pub struct Coefficients<'a> {
 
 impl<'a> Coefficients<'a> {
     /// One pass over the matrix. Of the options, only [`Options::ignore_common`] counts.
-    pub fn new(matrix: &'a Matrix, options: &Options) -> Self {
+    pub(super) fn new(matrix: &'a Matrix, options: &Options) -> Self {
         let tests = matrix.judged_count() as f64;
         let is_common = |column: &Column| {
             options.ignore_common.is_some_and(|least| 100.0 * f64::from(column.tests) >= least * tests)
@@ -36,13 +45,6 @@ impl<'a> Coefficients<'a> {
         let totals = (0..matrix.row_count()).into_par_iter().map(|row| this.columns(row).iter().fold((0.0, 0.0), add));
         this.totals = totals.collect();
         this
-    }
-
-    /// c(test, by): how far `test` is covered by `by`. `None` if either has no point.
-    pub fn cover(&self, test: TestId, by: TestId) -> Option<f64> {
-        let row_of = |test| self.matrix.row_of(test).filter(|&row| self.size(row) > 0.0);
-        let (row, other) = (row_of(test)?, row_of(by)?);
-        Some(self.shared_rarity(row, other) / self.size(row))
     }
 
     /// The rows that have a point.

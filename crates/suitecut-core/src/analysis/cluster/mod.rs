@@ -10,7 +10,8 @@ mod seeds;
 #[cfg(test)]
 mod tests;
 
-pub use coefficients::Coefficients;
+use coefficients::Coefficients;
+pub use coefficients::coefficient;
 pub use labels::labels;
 
 use crate::matrix::Matrix;

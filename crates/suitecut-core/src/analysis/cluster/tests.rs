@@ -22,9 +22,9 @@ fn seeds_and_members(clustering: &Clustering) -> Vec<(TestId, Vec<TestId>)> {
 #[test]
 fn the_worked_example_comes_out() {
     let matrix = worked_example();
-    let coefficients = Coefficients::new(&matrix, &Options::default());
     let thousandths = |value: f64| (value * 1000.0).round() as u32;
-    assert_eq!([0, 1, 2, 3, 4].map(|by| thousandths(coefficients.cover(0, by).unwrap())), [417, 417, 0, 83, 83]);
+    assert_eq!([0, 1, 2, 3, 4].map(|by| thousandths(coefficient(&matrix, 0, by).unwrap())), [417, 417, 0, 83, 83]);
+    let coefficients = Coefficients::new(&matrix, &Options::default());
     assert_eq!([0, 1, 2, 3, 4].map(|row| thousandths(coefficients.power(row))), [729, 984, 222, 692, 957]);
     let clustering = cluster(&matrix, &Options::default());
     assert_eq!(thousandths(clustering.estimate), 1944);
@@ -135,9 +135,9 @@ proptest! {
     #[test]
     fn agrees_with_the_dense_definition(profiles in suites(), options in options()) {
         let matrix = Matrix::load_measured(&fixture::of_lines(&profiles), Criterion::Line.into()).unwrap();
-        let (dense, coefficients) = (Dense::new(&profiles, &options), Coefficients::new(&matrix, &options));
-        for (&test, expected) in dense.tests.iter().zip(&dense.c) {
-            let row: Vec<f64> = dense.tests.iter().map(|&by| coefficients.cover(test, by).unwrap()).collect();
+        let (dense, whole) = (Dense::new(&profiles, &options), Dense::new(&profiles, &Options::default()));
+        for (&test, expected) in whole.tests.iter().zip(&whole.c) {
+            let row: Vec<f64> = whole.tests.iter().map(|&by| coefficient(&matrix, test, by).unwrap()).collect();
             prop_assert!((row.iter().sum::<f64>() - 1.0).abs() < 1e-12);
             prop_assert!(row.iter().zip(expected).all(|(ours, expected)| (ours - expected).abs() < 1e-12));
         }

@@ -4,6 +4,7 @@ use anyhow::Result;
 use askama::Template;
 use suitecut_core::analysis::compare::{Comparison, Verdict};
 
+use super::hundredths;
 use crate::words::printable;
 
 const SERIES: [(&str, &str); 4] =
@@ -44,12 +45,13 @@ struct Bar {
 
 /// An `<svg>` element, which is also a whole SVG file.
 pub(crate) fn chart(compared: &[(&str, &Comparison)]) -> Result<String> {
-    let values = |it: &Comparison| [it.old.effort as f64, it.new.effort as f64, it.old.saving, it.new.saving];
+    let values =
+        |it: &Comparison| [it.old.effort as f64, it.new.effort as f64, it.old.saving, it.new.saving].map(hundredths);
     let all = || compared.iter().flat_map(|(_, comparison)| values(comparison));
     let (least, most) = (all().fold(0.0, f64::min), all().fold(1.0, f64::max));
     let steps = (0..).flat_map(|power| [1.0, 2.0, 5.0].map(|step| step * 10f64.powi(power)));
     let step = steps.take(60).find(|step| (most - least) / step <= 6.0).unwrap_or(most);
-    let (first, last) = (((least + 1e-6) / step).floor() as i32, (most / step).ceil() as i32);
+    let (first, last) = ((least / step).floor() as i32, (most / step).ceil() as i32);
     let y = |value: f64| TOP + PLOT_HEIGHT * (f64::from(last) - value / step) / f64::from(last - first);
 
     let plot_width = LEAST_PLOT_WIDTH.max(GROUP_WIDTH * compared.len() as f64);

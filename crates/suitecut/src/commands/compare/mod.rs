@@ -108,7 +108,7 @@ fn describe(later: &[Version], summary: &mut Summary) {
                 format!("{name}: {}", number(retrieval.sizes.len())),
                 number(retrieval.effort),
                 format!("{:.2}", retrieval.random_effort),
-                format!("{:.2}", retrieval.saving),
+                format!("{:.2}", hundredths(retrieval.saving)),
                 number(retrieval.retrieved.len()),
                 share(retrieval.recall),
                 share(retrieval.precision),
@@ -134,6 +134,11 @@ fn describe(later: &[Version], summary: &mut Summary) {
         "Effort counts those clusters; random is the same for tests dealt at random into clusters of these sizes.",
     );
     summary.line("Retrieved are the members of clusters whose seed is affected: a first look, and no safe selection.");
+}
+
+/// Rounded, and never minus zero.
+fn hundredths(value: f64) -> f64 {
+    (value * 100.0).round() / 100.0 + 0.0
 }
 
 fn remarks(old: &Store, later: &[Version], summary: &mut Summary) {

@@ -18,8 +18,9 @@ import subprocess
 import sys
 import threading
 from collections import defaultdict
+from collections.abc import Callable
 from types import CodeType, FrameType
-from typing import Any, Callable
+from typing import Any
 
 ROOT = os.path.join(os.environ["SUITECUT_ROOT"], "")
 HERE = os.path.dirname(__file__)

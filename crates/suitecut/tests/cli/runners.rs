@@ -1,0 +1,146 @@
+//! Each runner on a small real project, from `init` to `run --changed`. The projects have the same five tests.
+
+use serde_json::json;
+
+use crate::select::edit;
+use crate::support::{Sandbox, available, names, require};
+
+struct Project<'a> {
+    runner: &'a str,
+    /// It defines `sign`, which returns "positive", "negative" or "zero".
+    source: &'a str,
+    /// Two tests that run the same code. The second has as odd a name as the runner allows.
+    twins: [&'a str; 2],
+    minus: &'a str,
+    /// It reaches "zero" only in another process.
+    child: &'a str,
+    skipped: &'a str,
+}
+
+impl Project<'_> {
+    fn check(&self, sandbox: &Sandbox) {
+        self.follow_init(sandbox);
+        sandbox.ok("collect");
+        self.check_profiles(sandbox);
+        self.check_lists(sandbox);
+        self.check_an_edit(sandbox);
+    }
+
+    fn follow_init(&self, sandbox: &Sandbox) {
+        let advice = sandbox.json("init");
+        assert_eq!(advice["runner"], self.runner);
+        for problem in advice["problems"].as_array().unwrap() {
+            sandbox.shell(problem["command"].as_str().unwrap());
+        }
+        assert_eq!(sandbox.json("init")["problems"], json!([]));
+    }
+
+    fn check_profiles(&self, sandbox: &Sandbox) {
+        let (shown, found) = (sandbox.json("show"), sandbox.json("redundant"));
+        for test in [self.twins[0], self.twins[1], self.minus, self.child] {
+            assert_eq!(shown["tests"][test]["outcome"], "passed", "{test} in {shown}");
+        }
+        assert_eq!(found["not_judged"][self.skipped], "skipped");
+
+        let [group] = found["groups"].as_array().unwrap().as_slice() else { panic!("not one group: {found}") };
+        let twins = [group["keep"].as_str().unwrap(), names(&group["redundant"])[0]];
+        assert!(self.twins.iter().all(|twin| twins.contains(twin)), "{group}");
+
+        let zero = 1 + sandbox.read(self.source).lines().position(|line| line.contains("\"zero\"")).unwrap();
+        let was_followed = shown["tests"][self.child]["lines"][self.source][zero.to_string()].is_number();
+        // Go follows a subprocess only from version 1.20 on.
+        assert!(was_followed || (self.runner == "go" && found["not_judged"][self.child].is_string()), "{shown}");
+    }
+
+    fn check_lists(&self, sandbox: &Sandbox) {
+        let list = [self.twins[1], self.child];
+        let ran = sandbox.write(".suitecut/list", list.join("\n")).json("run --list .suitecut/list --keep-order");
+        assert_eq!((names(&ran["ran"]), names(&ran["failed"])), (list.to_vec(), vec![]));
+        assert_eq!(sandbox.write(".suitecut/list", "").json("run --list .suitecut/list")["ran"], json!([]));
+    }
+
+    fn check_an_edit(&self, sandbox: &Sandbox) {
+        edit(sandbox, self.source, "\"negative\"", "\"minus\"");
+        let ran = sandbox.run("run --changed --json").expect_code(1).json();
+        assert_eq!(names(&ran["failed"]), [self.minus]);
+        assert!(self.twins.iter().all(|twin| !names(&ran["selected"]).contains(twin)), "{}", sandbox.ok("select"));
+    }
+}
+
+#[test]
+fn automake() {
+    if require(&["autoreconf", "automake", "make"]) {
+        let (twins, skipped) = (["tests/one.sh", "tests/zwölf.sh"], "tests/skipped.sh");
+        let (minus, child) = ("tests/minus.sh", "tests/child.sh");
+        Project { runner: "automake", source: "sign.c", twins, minus, child, skipped }
+            .check(&Sandbox::with_fixture("runners/automake"));
+    }
+}
+
+#[test]
+fn ctest() {
+    if require(&["cmake", "make"]) {
+        let (sandbox, twins) = (Sandbox::with_fixture("runners/ctest"), ["one", "zwölf [it's (12)]"]);
+        Project { runner: "ctest", source: "sign.c", twins, minus: "minus", child: "child", skipped: "skipped" }
+            .check(&sandbox);
+        assert!(names(&sandbox.json("minimize")["kept"]).contains(&"set-up"));
+    }
+}
+
+#[test]
+fn googletest() {
+    let has_headers =
+        || available(Sandbox::new().succeeds("echo '#include <gtest/gtest.h>' | c++ -M -xc++ -"), "gtest");
+    if require(&["cmake", "make", "c++"]) && has_headers() {
+        let (twins, skipped) = (["Sign.One", "Odd.zwölf [it's \"12\"]"], "Sign.Skipped");
+        Project { runner: "googletest", source: "sign.cpp", twins, minus: "Sign.Minus", child: "Sign.Child", skipped }
+            .check(&Sandbox::with_fixture("runners/googletest"));
+    }
+}
+
+#[test]
+fn pytest() {
+    if has_pytest() {
+        let [one, twelve, minus, child, skipped] =
+            &["plus[one]", "plus[zwölf [it's \"12\"]]", "minus", "child", "skipped"]
+                .map(|name| format!("tests/test_sign.py::test_{name}"));
+        Project { runner: "pytest", source: "sign.py", twins: [one, twelve], minus, child, skipped }
+            .check(&Sandbox::with_fixture("runners/pytest"));
+    }
+}
+
+pub(crate) fn has_pytest() -> bool {
+    available(Sandbox::new().succeeds("python3 -m pytest --version"), "pytest")
+}
+
+fn check_rust(runner: &str, sandbox: &Sandbox) {
+    // Under its own name, the manifest would keep the fixture out of the packaged crate.
+    sandbox.shell("mv Cargo.toml.in Cargo.toml");
+    if available(sandbox.json("init")["problems"] == json!([]), "the LLVM tools that match rustc") {
+        let [minus, child, skipped] = &["minus", "child", "skipped"].map(|name| format!("sign::outside {name}"));
+        Project { runner, source: "src/lib.rs", twins: ["sign one", "sign zwölf"], minus, child, skipped }
+            .check(sandbox);
+    }
+}
+
+#[test]
+fn cargo() {
+    check_rust("cargo", &Sandbox::with_fixture("runners/cargo"));
+}
+
+#[test]
+fn nextest() {
+    if require(&["cargo-nextest"]) {
+        check_rust("nextest", Sandbox::with_fixture("runners/cargo").write(".config/nextest.toml", ""));
+    }
+}
+
+#[test]
+fn go() {
+    if require(&["go"]) {
+        let [one, twelve, minus, child, skipped] =
+            &["One", "Zwölf", "Minus", "Child", "Skipped"].map(|name| format!("example.org/sign.Test{name}"));
+        Project { runner: "go", source: "sign.go", twins: [one, twelve], minus, child, skipped }
+            .check(&Sandbox::with_fixture("runners/go"));
+    }
+}

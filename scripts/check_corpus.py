@@ -1,0 +1,47 @@
+"""Checks `redundant`, `cluster`, `minimize` and `verify` against the known answers for real suites."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from support import corpus
+from support.places import fresh
+from support.running import ask
+
+
+def answers(suite: Path, expected: dict[str, str]) -> Iterator[tuple[str, object, object]]:
+    """What is checked, what was found, and what is right."""
+    groups = ask("redundant", suite)["groups"]
+    yield "redundant", sum(len(group["redundant"]) for group in groups), int(expected["redundant"])
+    if expected["seeds"] != "-":
+        clustering = ask("cluster", suite)
+        yield "cluster estimate", f"{clustering['estimate']:.6f}", expected["cluster_estimate"]
+        yield "seeds", [cluster["seed"] for cluster in clustering["clusters"][:4]], expected["seeds"].split()
+    folder = fresh("corpus")
+    proof = ["--certificate", str(folder / "proof.json")]
+    cover = ask("minimize", suite, "--list-out", folder / "list", *proof)
+    yield "smallest cover", (cover["cost"], cover["optimal"]), (int(expected["smallest_cover"]), True)
+    yield "verify", ask("verify", suite, "--list", folder / "list", *proof, codes=(0, 1))["passed"], True
+
+
+def main() -> int:
+    wrong = 0
+    for suite, expected in corpus.suites().items():
+        faults = [
+            f"{what} is {found}, not {right}" for what, found, right in answers(suite, expected) if found != right
+        ]
+        print(f"{suite.name}: {'; '.join(faults) or 'ok'}", flush=True)
+        wrong += len(faults)
+    # The cost that a search reaches depends on the machine's speed, so scripts/benchmark.py reports that.
+    for instance, best_known in corpus.instances().items():
+        cover = ask("minimize", instance, "--time-limit", 1)
+        is_sound = cover["lower_bound"] <= best_known <= cover["cost"] and not any(cover["lost"].values())
+        print(
+            f"{instance.name}: {cover['lower_bound']} <= {best_known} <= {cover['cost']}", "" if is_sound else "WRONG"
+        )
+        wrong += not is_sound
+    return int(wrong > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
