@@ -9,7 +9,7 @@ use super::process::{Exit, Invocation};
 use crate::model::{CallSequence, Criterion};
 use crate::{Error, InFile, Result};
 
-const SCRIPT: &str = include_str!("gdb.py");
+const SCRIPT: &str = include_str!("gdb_calls.py");
 
 /// Fails unless there is a gdb that can run the script.
 pub(super) fn check() -> Result<()> {

@@ -178,7 +178,7 @@ pub(super) fn check_coverage(tests: &[Test], recipe: &Recipe) -> Result<()> {
         return Ok(());
     }
     let mut error = Error::new("no test wrote any coverage");
-    if let Some(doubt) = ended().find_map(|test| test.doubts.first()) {
+    if let Some(doubt) = first.doubts.first().filter(|_| ended().all(|test| !test.doubts.is_empty())) {
         error = Error::new(format!("no test's coverage could be read: {}", doubt.reason))
             .cure("Let each program end through exit(), and keep GCOV_PREFIX in its environment.");
     } else if ended().all(|test| test.outcome == Outcome::Failed) {

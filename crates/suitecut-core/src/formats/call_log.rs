@@ -51,8 +51,8 @@ impl CallLog {
             return Err(Error::new("this log shows no calls").cure(cure));
         }
         sink.calls = Some(self.sequence());
-        sink.recorder.measure(Kind::Function);
         if sink.functions_from_calls {
+            sink.recorder.measure(Kind::Function);
             for Function { name, file, calls } in &self.functions {
                 let id = if file.is_empty() { None } else { sink.file(file, None) };
                 if id.is_some() || file.is_empty() {

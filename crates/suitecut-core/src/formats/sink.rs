@@ -84,7 +84,7 @@ impl<'s, 'r> Sink<'s, 'r> {
     fn set_aside(&mut self) {
         let Some(earlier) = &mut self.earlier else { return };
         let profile = self.recorder.finish();
-        if profile.iter().any(|(_, hits)| hits.is_some()) {
+        if self.calls.is_some() || profile.iter().any(|(_, hits)| hits.is_some()) {
             let pieces = earlier.entry(self.current.clone()).or_default();
             pieces.profiles.push(profile);
             pieces.doubts.append(&mut self.doubts);

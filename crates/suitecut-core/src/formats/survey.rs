@@ -134,9 +134,8 @@ impl<'a> Survey<'a> {
             return Ok(());
         }
         let per_test = |found: &&Found<'_>| matches!(found.format.reader, Reader::Coverage(_) | Reader::Calls(_));
-        let whole = self.files.iter().filter(|found| !found.is_part).filter(per_test);
         let (mut names, mut kinds) = (HashMap::new(), HashMap::new());
-        for found in whole {
+        for found in self.files.iter().filter(per_test) {
             names.insert(found.path.file_name(), found.format);
             kinds.insert(kind(&found.path), found.format);
         }

@@ -83,7 +83,7 @@ pub(super) fn is_product(path: &str) -> bool {
 /// Whether a folder below the root belongs to a tool: version control, a cache, a build tree or an environment.
 pub(super) fn is_tool_folder(folder: &Path) -> bool {
     const NAMES: &str = ".git .hg .svn .jj __pycache__ .hypothesis .tox .nox .deps .libs CMakeFiles autom4te.cache";
-    const MARKS: [&str; 4] = ["CACHEDIR.TAG", "CMakeCache.txt", "pyvenv.cfg", "meson-private"];
+    const MARKS: [&str; 5] = ["CACHEDIR.TAG", ".rustc_info.json", "CMakeCache.txt", "pyvenv.cfg", "meson-private"];
     folder.file_name().is_some_and(|name| name == WORK_FOLDER || NAMES.split(' ').any(|it| name == it))
         || MARKS.iter().any(|mark| folder.join(mark).exists())
 }

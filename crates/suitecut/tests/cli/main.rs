@@ -6,6 +6,7 @@ mod collect;
 mod compare;
 mod compatibility;
 mod demo;
+mod docs;
 mod evaluate;
 mod export;
 mod help;

@@ -9,8 +9,7 @@ fn names_stay_text_in_the_page_and_in_the_summary() {
     sandbox.write("m/line.tsv", "a\t1 2\n</script><img src=x>\t1 2\n[b](x) | c\t\n");
     sandbox.ok("report m -o page.html --markdown summary.md");
     assert!(!sandbox.read("page.html").contains("<img"));
-    assert_has(&sandbox.read("summary.md"), &["1 of 3 tests", "not judged"]);
-    assert!(!sandbox.read("summary.md").contains("<img") && !sandbox.read("summary.md").contains(" [b](x) | c"));
+    assert_has(&sandbox.read("summary.md"), &["2 of 3 tests", "`</script><img src=x>`", "`[b](x) | c`"]);
 }
 
 #[test]

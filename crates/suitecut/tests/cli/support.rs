@@ -22,7 +22,7 @@ pub(crate) fn available(present: bool, what: &str) -> bool {
         assert!(std::env::var_os("SUITECUT_REQUIRE_TOOLS").is_none(), "this test needs {what}");
         // Written past the test harness, which would hide the output of a test that passes.
         let test = std::thread::current();
-        writeln!(std::io::stderr(), "SKIPPED {}: it needs {what}", test.name().unwrap_or("a test")).unwrap();
+        _ = writeln!(std::io::stderr(), "SKIPPED {}: it needs {what}", test.name().unwrap_or("a test"));
     }
     present
 }

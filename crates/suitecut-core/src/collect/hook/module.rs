@@ -31,10 +31,11 @@ pub(super) struct Function {
 
 /// The inode, size and time of change. Tests may build programs of their own under one name.
 type Version = (u64, u64, i64, i64);
+type Known = (Version, Option<Arc<Module>>);
 
 /// Reads each module once.
 #[derive(Default)]
-pub(super) struct Modules(Mutex<HashMap<PathBuf, (Version, Option<Arc<Module>>)>>);
+pub(super) struct Modules(Mutex<HashMap<PathBuf, Known>>);
 
 impl Modules {
     /// `None` for a script, and for a file that is gone.

@@ -21,8 +21,11 @@ fn edge(sheet: &Sheet) -> usize {
     keys.min().or_else(|| sheet.column(Heading::Name)).unwrap_or_else(first_filled)
 }
 
+/// The place and the heading of each.
+type Columns<'a> = Vec<(usize, &'a str)>;
+
 /// The columns that stand for a test or a requirement, and those with other text.
-fn columns(sheet: &Sheet) -> (Vec<(usize, &str)>, Vec<(usize, &str)>) {
+fn columns(sheet: &Sheet) -> (Columns<'_>, Columns<'_>) {
     let (mut has_mark, mut has_text) = (hashbrown::HashSet::new(), hashbrown::HashSet::new());
     for (column, cell) in sheet.body().flat_map(|row| row.filled()) {
         if cells::mark(cell).is_some() { &mut has_mark } else { &mut has_text }.insert(column);

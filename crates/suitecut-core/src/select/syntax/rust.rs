@@ -94,7 +94,7 @@ impl Grammar for Rust {
 
     fn start<'t>(&self, node: Node<'t>) -> Node<'t> {
         let leads: Vec<Node> = leads(node).collect();
-        leads.iter().any(|it| it.kind() == "attribute_item").then(|| leads[leads.len() - 1]).unwrap_or(node)
+        if leads.iter().any(|it| it.kind() == "attribute_item") { leads[leads.len() - 1] } else { node }
     }
 }
 

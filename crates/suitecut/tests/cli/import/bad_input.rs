@@ -56,7 +56,7 @@ fn duplicate_test_names() {
         .write("y/parse.info", lcov(&[2]))
         .write("m/line.tsv", "a\t1\nb\t2\na\t3\n");
     refuses(&sandbox, "x y", &["duplicate test name `parse`", "parse.info"]);
-    refuses(&sandbox, "x x", &["duplicate test name `parse`"]);
+    refuses(&sandbox, "x x", &["x/parse.info", "given twice"]);
     refuses(&sandbox, "m", &["line.tsv:3: duplicate test name `a`"]);
 }
 
@@ -95,7 +95,7 @@ fn declared_entities_are_not_expanded() {
     let sandbox = Sandbox::new();
     let doctype = r#"<!DOCTYPE testsuite [<!ENTITY name "expanded">]>"#;
     sandbox.write("junit.xml", format!(r#"{doctype}<testsuite><testcase name="&name;"/></testsuite>"#));
-    refuses(&sandbox, "junit.xml", &["junit.xml:1:", "entity"]);
+    refuses(&sandbox, "junit.xml", &["junit.xml:1:", "ill-formed"]);
 }
 
 #[test]

@@ -15,7 +15,7 @@ fn record(compile: &str, gcov: &str) -> Sandbox {
     for (name, arguments) in RUNS {
         sandbox.shell(&format!(
             "GCOV_PREFIX=gcda/{name} ./ledger {arguments}; cp gcda/{name}$(pwd -P)/ledger.gcda .
-             mkdir -p gcov/{name}; LC_ALL=C {gcov} -b -c -t ledger.gcda > gcov/{name}/ledger.cpp.gcov; rm ledger.gcda"
+             mkdir -p gcov/{name}; LC_ALL=C {gcov} -b -c -t ledger.gcda > gcov/{name}/ledger.gcov; rm ledger.gcda"
         ));
     }
     sandbox
@@ -23,8 +23,9 @@ fn record(compile: &str, gcov: &str) -> Sandbox {
 
 #[test]
 fn counts_equal_those_of_gcov_on_templates_and_exceptions() {
-    for (compiler, level, gcov) in [("g++", "-O0", "gcov"), ("g++", "-O2", "gcov"), ("clang++", "-O0", "llvm-cov gcov")]
-    {
+    // gcov's text, unlike its JSON, leaves out a lambda inside a template.
+    let json = "gcov --json-format";
+    for (compiler, level, gcov) in [("g++", "-O0", json), ("g++", "-O2", json), ("clang++", "-O0", "llvm-cov gcov")] {
         if require(&[compiler, gcov.split(' ').next().unwrap()]) {
             let sandbox = record(&format!("{compiler} {level}"), gcov);
             let direct = tests(&sandbox, "gcda");
@@ -76,12 +77,17 @@ fn an_unknown_version_is_read_by_running_gcov() {
     let sandbox = Sandbox::new();
     small_build(&sandbox, SOURCE, "x y");
     let direct = tests(&sandbox, "in");
+    // The real gcov stands in for that of the future, behind a script that puts its own version back.
+    sandbox.shell("dd if=a.gcno of=version bs=4 skip=1 count=1");
+    let restore = format!("dd if={} of=$file bs=4 seek=1 conv=notrunc status=none", sandbox.path("version").display());
+    sandbox.write("future-gcov", format!("for file in object.gc??; do {restore}; done; exec gcov \"$@\""));
     for file in ["x/a.gcda", "x/a.gcno", "y/a.gcda", "y/a.gcno"].map(|file| format!("in/{file}")) {
         let mut bytes = fs::read(sandbox.path(&file)).unwrap();
         bytes[4..8].copy_from_slice(b"*19Z");
         sandbox.write(&file, bytes);
     }
-    let run = sandbox.run("show in --json").expect_code(0);
+    let future = format!("sh {}", sandbox.path("future-gcov").display());
+    let run = Run::of(sandbox.command("show in --json").env("GCOV", future)).expect_code(0);
     assert_has(&run.stderr, &["gcov is run on each file"]);
     assert_eq!(run.json()["tests"], direct);
     assert_has(&Run::of(sandbox.command("show in").env("GCOV", "false")).expect_code(2).stderr, &["Z91*", "GCOV"]);

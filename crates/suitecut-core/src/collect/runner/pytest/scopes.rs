@@ -3,6 +3,7 @@
 //! A test's profile is its own scope with every scope that it uses, such as a module's fixture. The points of a shared
 //! scope, such as the imports before the first test, are marked as shared.
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
@@ -37,10 +38,11 @@ impl Scopes {
     pub(super) fn add(&mut self, owner: u32, scope: Scope, probe: &mut Probe<'_>) -> Result<()> {
         for (path, trace) in &scope.files {
             let Some(file) = probe.readers().file(path, None) else { continue };
-            if !self.outlines.contains_key(&file) {
-                self.outlines.insert(file, catalogue(Path::new(path), file, probe.recorder())?);
-            }
-            record(trace, &self.outlines[&file], file, probe.recorder());
+            let outline = match self.outlines.entry(file) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => new.insert(catalogue(Path::new(path), file, probe.recorder())?),
+            };
+            record(trace, outline, file, probe.recorder());
         }
         scope.opened.iter().for_each(|path| probe.opened(path));
         let (work, profile) = (self.works.entry(owner).or_default(), probe.recorder().finish());

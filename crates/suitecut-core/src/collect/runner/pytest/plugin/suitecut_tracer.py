@@ -221,6 +221,8 @@ def audit(event: str, arguments: tuple[Any, ...]) -> None:
         note_opened(arguments[0])
     elif arguments[2] & os.O_ACCMODE != os.O_WRONLY:
         caller = sys._getframe().f_back
+        while caller is not None and caller.f_globals.get("__name__", "").startswith("pathlib"):
+            caller = caller.f_back
         as_code = caller is None or SOURCE_READERS.match(caller.f_code.co_filename)
         if not (as_code and str(arguments[0]).endswith(".py")):
             note_opened(arguments[0])

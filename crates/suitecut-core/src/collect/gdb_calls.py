@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+from typing import Any
 
 import gdb
 
@@ -21,30 +22,30 @@ SETTINGS = [
     "set environment SHELL=" + os.environ["SUITECUT_SHELL"],
 ]
 
-strands = {}
-exit_codes = {}
+strands: dict[tuple[int, int], list[str]] = {}
+exit_codes: dict[int, int] = {}
 
 
 @functools.cache
-def is_measured(path):
+def is_measured(path: str) -> bool:
     """Shells and system libraries have functions named `main` or `error` too."""
     with open(path, "rb") as module:
         return b"GCOV_PREFIX_STRIP\0" in module.read()
 
 
-class Call(gdb.Breakpoint):
-    def __init__(self, name):
+class Call(gdb.Breakpoint):  # type: ignore[misc]
+    def __init__(self, name: str) -> None:
         super().__init__(function=name, qualified=True, internal=True)
         self.name = name
 
-    def stop(self):
+    def stop(self) -> bool:
         space, thread = gdb.current_progspace(), gdb.selected_thread()
         if is_measured(space.solib_name(gdb.newest_frame().pc()) or space.filename):
             strands.setdefault((thread.inferior.num, thread.num), []).append(self.name)
         return False
 
 
-def live_thread():
+def live_thread() -> Any:
     return next((thread for inferior in gdb.inferiors() for thread in inferior.threads()), None)
 
 
