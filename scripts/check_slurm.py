@@ -3,6 +3,7 @@
 It needs root and Debian's slurmctld, slurmd, slurm-client, munge and iproute2.
 """
 
+import re
 import signal
 import subprocess
 from pathlib import Path
@@ -13,8 +14,9 @@ from support.places import fresh, suitecut
 from support.running import run
 
 COLLECT = ["collect", "--tests", "gated.tsv", "--calls"]
-# Says which task runs it, and waits for as long as the file `hold` exists.
-GATE = 'echo "$SLURM_JOB_ID $PPID" > task.tmp; mv task.tmp task; while [ -e hold ]; do sleep 0.1; done; '
+# Kills its task if told to. Else it says which task runs it, and waits for as long as the file `hold` exists.
+GATE = '[ -z "$POISON" ] || kill -KILL $PPID; '
+GATE += 'echo "$SLURM_JOB_ID $PPID" > task.tmp; mv task.tmp task; while [ -e hold ]; do sleep 0.1; done; '
 
 
 class Demo:
@@ -83,10 +85,10 @@ def ctrl_c_cancels_the_jobs(demo: Demo) -> None:
     demo.finish(demo.submit())
 
 
-def shards_that_keep_failing_are_named(demo: Demo) -> None:
-    collect = demo.submit("--export=ALL,TMPDIR=/nonexistent")
+def a_shard_that_keeps_failing_is_named(demo: Demo) -> None:
+    collect = demo.submit("--export=ALL,POISON=1")
     _, error = collect.communicate(timeout=180)
-    expect(collect.returncode == 3 and "shard 1-4 of 4" in error and "TMPDIR" in error, f"it said:\n{error}")
+    expect(collect.returncode == 3 and re.search(r"shard \d of 4", error), f"it said:\n{error}")
 
 
 def main() -> None:
@@ -97,7 +99,7 @@ def main() -> None:
         a_killed_task_is_submitted_again,
         a_killed_run_takes_up_its_jobs_again,
         ctrl_c_cancels_the_jobs,
-        shards_that_keep_failing_are_named,
+        a_shard_that_keeps_failing_is_named,
     ):
         check(demo)
         print("ok:", check.__name__.replace("_", " "), flush=True)

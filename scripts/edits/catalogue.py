@@ -56,10 +56,10 @@ CJSON = [
 SOURCE = "src/click/*.py"
 IN_BODY = r"^ {8,}(?![\w*]+: |@|def )"
 CLICK: list[Rule | Rename] = [
-    Rule(CHANGED, 26, SOURCE, IN_BODY + r"[^\n\"]* (?P<it>==|!=|<=|>=|<|>|\+|-|and|or|is not|is(?! not)) "),
-    Rule(CHANGED, 10, SOURCE, IN_BODY + r"[^\n\"]*[ =(\[](?P<it>\d+|True|False)\b"),
-    Rule(DELETED, 18, SOURCE, r"^( {8,})(?:[\w.]+ [-+]?= .*[\w)\]\"]|[\w.]+\(.*\)|continue|break)$", r"\1pass"),
-    Rule(INSERTED, 18, SOURCE, r"^( {8,})(?=return |(?:if|for|while) .*:$|raise )", r"\1raise KeyError\n\1"),
+    Rule(CHANGED, 40, SOURCE, IN_BODY + r"[^\n\"]* (?P<it>==|!=|<=|>=|<|>|\+|-|and|or|is not|is(?! not)) "),
+    Rule(CHANGED, 14, SOURCE, IN_BODY + r"[^\n\"]*[ =(\[](?P<it>\d+|True|False)\b"),
+    Rule(DELETED, 26, SOURCE, r"^( {8,})(?:[\w.]+ [-+]?= .*[\w)\]\"]|[\w.]+\(.*\)|continue|break)$", r"\1pass"),
+    Rule(INSERTED, 26, SOURCE, r"^( {8,})(?=return |(?:if|for|while) .*:$|raise )", r"\1raise KeyError\n\1"),
     Rule("constant", 4, SOURCE, r"^( {0,4}[\w]+(?:: [\w |]+)? = )(?:None|\"\w*\"|\{\}|False|True)$", r'\1"other"'),
     Rule("constant", 3, SOURCE, r"^    \"\w+\": (?P<it>\d+),$"),
     Rule("constant", 2, SOURCE, r"^(_\w+ = re.compile\(r\")", r"\1x"),

@@ -38,9 +38,12 @@ def judge(campaign: Campaign) -> Iterator[Trial]:
         with applied(edit, project.root):
             selection = project.ask("select")
         selected = set(selection["selected"])
+        # Where `select` has listed the tests anew, a file that cannot be imported stands in for its tests.
+        selected |= {test for failure in failures & selected for test in _named(failure, list(seconds))}
         failing = {test for failure in failures for test in _named(failure, list(seconds))}
+        share_of_tests = len(selection["selected"]) / selection["suite"]
         share_of_time = sum(seconds.get(test, 0) for test in selected) / sum(seconds.values())
-        yield Trial(project.name, edit, failing, failing - selected, len(selected) / selection["suite"], share_of_time)
+        yield Trial(project.name, edit, failing, failing - selected, share_of_tests, share_of_time)
 
 
 def summary(trials: Sequence[Trial], heading: str, key: Callable[[Trial], str]) -> str:

@@ -33,6 +33,9 @@ def _builds(project: Project, *command: str) -> bool:
 def _sed(project: Project) -> list[str] | None:
     if not _builds(project, "make", "sed/sed"):
         return None
+    # A program complains of the counters of an earlier build, and the tests compare what it prints.
+    for counters in project.root.rglob("*.gcda"):
+        counters.unlink()
     results = re.findall(r"^(PASS|SKIP|FAIL|ERROR): (\S+)", _limited(project, 5, "make", "check-TESTS"), re.MULTILINE)
     return [name for result, name in results if result in ("FAIL", "ERROR")] if results else [EVERY_TEST]
 

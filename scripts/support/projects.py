@@ -76,8 +76,8 @@ def semver(copy: str = "main") -> Project:
 
 
 def snappy(copy: str = "main") -> Project:
-    """One GoogleTest program, which CTest knows as a single test. Debian's patches make it use the system's gtest."""
-    options = ["-DSNAPPY_BUILD_BENCHMARKS=Off", "-DCMAKE_POLICY_VERSION_MINIMUM=3.5"]
+    """One GoogleTest program, which CTest knows as a single test. Debian's patches make it need libgmock-dev."""
+    options = ["-DSNAPPY_BUILD_BENCHMARKS=Off", "-DBUILD_SHARED_LIBS=On", "-DCMAKE_POLICY_VERSION_MINIMUM=3.5"]
     commands = ["cmake", "-B", "build", *CMAKE_COVERAGE, *options], ["cmake", "--build", "build", JOBS]
     return Project("Snappy 1.1.9", _tree("snappy", copy, lambda: fetch.debian_source("snappy", "bookworm"), *commands))
 

@@ -78,6 +78,11 @@ fn row(line: &[u8]) -> Result<Option<(&str, &[u8])>> {
     if memchr::memchr(b'\r', values).is_some_and(|at| at + 1 < values.len()) {
         return Err(Error::new("the lines end in CR alone").cure("Save the file with LF or CRLF line ends."));
     }
+    if values.starts_with(b"\"") && values.trim_ascii_end().ends_with(b"\"") {
+        return Err(
+            Error::new("the ids are in quotes, as a spreadsheet saves them").cure("Save the file without quotes.")
+        );
+    }
     Ok(Some((text(test)?.trim(), values)))
 }
 

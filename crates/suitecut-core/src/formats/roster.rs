@@ -101,6 +101,12 @@ impl<'a> Roster<'a> {
                 first.name
             ));
         }
+        let mut spellings = HashMap::new();
+        let twins = added.iter().find_map(|it| Some((spellings.insert(it.name.to_lowercase(), &it.name)?, &it.name)));
+        if let Some((first, second)) = twins {
+            self.progress
+                .warn(&format!("`{first}` and `{second}` differ only in letter case, and count as two tests."));
+        }
         let untraced = || measured.iter().filter(|entry| entry.requirements.is_none()).map(|entry| &entry.name);
         if let Some(first) = untraced().min().filter(|_| self.entries.iter().any(|it| it.requirements.is_some())) {
             self.progress.warn(&format!(

@@ -218,7 +218,8 @@ fn python_follows_constants_imports_data_files_and_subprocesses() {
         return;
     }
     let sandbox = Sandbox::with_fixture("select/python");
-    sandbox.ok("collect");
+    sandbox.write(".pytest_cache/v/cache/lastfailed", "{}").write(".pytest_cache/CACHEDIR.TAG", "").ok("collect");
+    sandbox.write(".pytest_cache/v/cache/lastfailed", "{ }");
     let (prices, importers) = ("shop/prices.py", "book gross largest negative steps tax");
     check(
         &sandbox,

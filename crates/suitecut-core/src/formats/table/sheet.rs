@@ -52,7 +52,7 @@ fn rows(text: &str, separator: u8) -> impl Iterator<Item = Result<Row>> {
         counted = start;
         Ok(Row { line, cells })
     });
-    let is_remark = |first: &str| first.starts_with("# ") || first.starts_with("sep=");
+    let is_remark = |first: &str| ["# ", "sep=", "```"].iter().any(|start| first.starts_with(start));
     rows.filter(move |row| row.as_ref().map_or(true, |row| row.filled().next().is_some_and(|(_, it)| !is_remark(it))))
 }
 

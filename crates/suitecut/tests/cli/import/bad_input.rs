@@ -99,8 +99,10 @@ fn declared_entities_are_not_expanded() {
 }
 
 #[test]
-fn a_matrix_without_tabs() {
+fn a_matrix_without_tabs_or_with_quotes() {
     let sandbox = Sandbox::new();
     sandbox.write("m/line.tsv", "a\t1 2\nb 1 2\n");
     refuses(&sandbox, "m", &["line.tsv:2: there is no tab"]);
+    sandbox.write("m/line.tsv", "\"a\"\t\"1 2\"\n");
+    refuses(&sandbox, "m", &["line.tsv:1: the ids are in quotes"]);
 }

@@ -69,3 +69,12 @@ fn requirements_are_a_criterion_beside_the_coverage_of_a_store() {
     assert_has(&warnings, &["no table of requirements lists: 1, such as `untraced`"]);
     assert_eq!(names(&sandbox.json("redundant")["kept"]), ["a", "c", "untraced"]);
 }
+
+#[test]
+fn a_fence_is_no_test_and_names_that_differ_in_case_get_a_warning() {
+    let sandbox = Sandbox::new();
+    let run =
+        sandbox.write("t.csv", "```csv\ntest,requirement\nlogin,R1\nLogin,R2\n```\n").run("minimize t.csv --json");
+    assert_eq!(names(&run.json()["kept"]), ["Login", "login"]);
+    assert_has(&run.stderr, &["differ only in letter case"]);
+}

@@ -224,7 +224,8 @@ def audit(event: str, arguments: tuple[Any, ...]) -> None:
         while caller is not None and caller.f_globals.get("__name__", "").startswith("pathlib"):
             caller = caller.f_back
         as_code = caller is None or SOURCE_READERS.match(caller.f_code.co_filename)
-        if not (as_code and str(arguments[0]).endswith(".py")):
+        is_pytest_cache = caller is not None and caller.f_globals.get("__name__") == "_pytest.cacheprovider"
+        if not (is_pytest_cache or as_code and str(arguments[0]).endswith(".py")):
             note_opened(arguments[0])
 
 
