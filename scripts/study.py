@@ -50,7 +50,7 @@ def tally(versions: list[Any], key: str) -> str:
 
 
 def overview(found: Findings) -> list[str]:
-    efforts = [it[age]["effort"] for it in found.by_any if it["affected"] for age in ("old", "new")]
+    efforts = [effort for it in found.by_any for age in ("old", "new") if (effort := it[age]["effort"])]
     verdicts = [tally(found.by_any, "verdict"), tally(found.by_any, "verdict_as_printed")]
     name = found.program.name
     return [name, PAPER[name], *verdicts, tally(found.by_profile, "verdict"), f"{min(efforts)} to {max(efforts)}"]

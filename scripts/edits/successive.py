@@ -14,7 +14,7 @@ EDITS = 20
 FILES = "src/*.c"
 # None of these makes the program's behaviour undefined, so that the suite stays deterministic.
 RULES = [
-    Rule(CHANGED, 1, FILES, r"strcmp\(.*\) (?P<it>==) 0"),
+    Rule(CHANGED, 1, "src/join.c", r"strcmp\(.*\) (?P<it>==|!=) 0"),
     Rule(INSERTED, 1, FILES, BEFORE_C, r"\1for (volatile int turn = 0; turn < 2; turn++)\n\1    continue;\n\1"),
     Rule("comment", 1, FILES, r"/\* ", "/* Note:\n "),
     Rule("layout", 1, FILES, r"^( +\w+ =) ", r"\1\n        "),

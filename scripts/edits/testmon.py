@@ -11,7 +11,7 @@ from .catalogue import BODY_KINDS
 from .rules import Edit, applied, read
 from .suites import pytest_outcomes
 
-VERSION = "2.4.0"
+VERSION = "2.4.2"
 # Two tests that click lacks: one depends on a data file, and one sees click only through another process.
 OUTSIDE = {
     "tests/greeting.txt": "hello",

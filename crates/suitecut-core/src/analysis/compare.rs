@@ -43,7 +43,8 @@ pub struct Comparison {
     pub affected: usize,
     pub old: Retrieval,
     pub new: Retrieval,
-    /// The lower effort wins, then the larger saving, then the old clustering.
+    /// Unless the new clusters lack more of the affected tests, the lower effort wins, then the larger saving, then
+    /// the old clustering.
     pub verdict: Verdict,
     /// By the paper's formula, which prefers the smaller saving.
     pub verdict_as_printed: Verdict,
@@ -57,7 +58,11 @@ pub fn compare(old: &Clustering, new: &Clustering, affected: &Affected) -> Compa
     };
     // At equal effort the savings differ as the random efforts do, and those have no cancellation in them.
     let verdict_as_printed = verdict(is_below(new.random_effort, old.random_effort));
-    let verdict = verdict(is_below(old.random_effort, new.random_effort));
+    // A test that now crashes leaves no coverage and joins no new cluster. That lowers the effort, and is no gain.
+    let verdict = match new.unclustered > old.unclustered {
+        true => Verdict::Old,
+        false => verdict(is_below(old.random_effort, new.random_effort)),
+    };
     Comparison { affected: affected.chosen().count(), old, new, verdict, verdict_as_printed }
 }
 
@@ -153,7 +158,7 @@ mod tests {
     }
 
     #[test]
-    fn the_verdicts_part_only_where_the_efforts_are_equal() {
+    fn the_verdicts_part_where_the_efforts_are_equal_or_a_test_has_left_the_clusters() {
         use Verdict::{New, Old};
         let verdicts = |old, new| {
             let comparison = compare(old, new, &affected(&[0, 1]));
@@ -164,6 +169,8 @@ mod tests {
         assert_eq!([verdicts(&split, &coarse), verdicts(&coarse, &split)], [(New, New), (Old, Old)]);
         assert_eq!([verdicts(&coarse, &fine), verdicts(&fine, &coarse)], [(New, Old), (Old, New)]);
         assert_eq!(verdicts(&fine, &fine), (Old, Old));
+        let without_test_1 = clustering(&[&[0, 2], &[3]], &[]);
+        assert_eq!(verdicts(&split, &without_test_1), (Old, New));
     }
 
     #[test]

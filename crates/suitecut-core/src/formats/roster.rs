@@ -38,6 +38,11 @@ fn loosely(name: &str) -> String {
     words.join("_") + parameters
 }
 
+fn differing_in_case(entries: &[Entry]) -> Option<(&str, &str)> {
+    let mut spellings = HashMap::new();
+    entries.iter().find_map(|it| Some((spellings.insert(it.name.to_lowercase(), &*it.name)?, &*it.name)))
+}
+
 impl<'a> Roster<'a> {
     pub(super) fn new(writer: &'a StoreWriter, progress: &'a dyn Progress) -> Self {
         let tests = writer.tests();
@@ -101,9 +106,7 @@ impl<'a> Roster<'a> {
                 first.name
             ));
         }
-        let mut spellings = HashMap::new();
-        let twins = added.iter().find_map(|it| Some((spellings.insert(it.name.to_lowercase(), &it.name)?, &it.name)));
-        if let Some((first, second)) = twins {
+        if let Some((first, second)) = differing_in_case(added) {
             self.progress
                 .warn(&format!("`{first}` and `{second}` differ only in letter case, and count as two tests."));
         }

@@ -165,6 +165,9 @@ pub(crate) fn conclusion(compared: &[(&str, &Comparison)]) -> String {
         return "Keep the old clustering: there is no set of affected tests that would speak for a new one.".into();
     };
     let reason = match verdict {
+        _ if new.unclustered > old.unclustered => {
+            format!("the new clusters lack {}", counted(new.unclustered, "affected test"))
+        }
         _ if old.effort != new.effort => {
             format!("the affected tests lie in {} of the old clusters and in {} of the new", old.effort, new.effort)
         }
