@@ -6,7 +6,7 @@ The results go into docs/selecting.md. The first run takes about an hour; later 
 import argparse
 import sys
 
-from edits import judge, successive, testmon
+from edits import beside_testmon, judge, successive
 from edits.campaign import Campaign
 from edits.suites import SUBJECTS
 from support.markdown import replace_section
@@ -22,7 +22,7 @@ def safety() -> tuple[str, bool]:
     return f"{by_kind}\n{by_project}", not any(trial.missed for trial in trials)
 
 
-PARTS = {"safety": safety, "testmon": testmon.compare, "successive": successive.check}
+PARTS = {"safety": safety, "testmon": beside_testmon.compare, "successive": successive.check}
 
 
 def main() -> int:

@@ -4,11 +4,6 @@
 
 use multiversion::multiversion;
 
-/// The words that hold `bits` bits.
-pub fn words_for(bits: usize) -> usize {
-    bits.div_ceil(64)
-}
-
 pub fn set(words: &mut [u64], bit: usize) {
     words[bit / 64] |= 1 << (bit % 64);
 }
@@ -19,7 +14,7 @@ pub fn get(words: &[u64], bit: usize) -> bool {
 
 /// The Hamming distance of two rows of one length.
 #[multiversion(targets("x86_64+avx512f+avx512vpopcntdq+popcnt", "x86_64+avx2+popcnt", "x86_64+popcnt"))]
-pub fn differing(a: &[u64], b: &[u64]) -> u64 {
+pub(crate) fn differing(a: &[u64], b: &[u64]) -> u64 {
     a.iter().zip(b).map(|(a, b)| u64::from((a ^ b).count_ones())).sum()
 }
 

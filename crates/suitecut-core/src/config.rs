@@ -11,7 +11,7 @@ use crate::{Error, InFile, Result, text};
 
 pub const CONFIG_FILE: &str = "suitecut.toml";
 /// Under the project root, the folder of everything that suitecut writes unasked.
-pub const WORK_FOLDER: &str = ".suitecut";
+pub(crate) const WORK_FOLDER: &str = ".suitecut";
 
 /// Each table belongs to the module that uses it.
 #[derive(Debug, Clone, Default, Deserialize)]

@@ -54,7 +54,7 @@ impl Error {
         Self::of_kind(ErrorKind::Input, cause.to_string())
     }
 
-    pub fn incomplete(cause: impl fmt::Display) -> Self {
+    pub(crate) fn incomplete(cause: impl fmt::Display) -> Self {
         Self::of_kind(ErrorKind::Incomplete, cause.to_string())
     }
 
@@ -73,13 +73,13 @@ impl Error {
     }
 
     /// Names another file, where the one at fault was a temporary stand-in for it.
-    pub fn moved_to(mut self, path: impl AsRef<Path>) -> Self {
+    pub(crate) fn moved_to(mut self, path: impl AsRef<Path>) -> Self {
         self.0.path = Some(path.as_ref().to_owned());
         self
     }
 
     /// Names the line, unless a caller nearer to the cause has done so.
-    pub fn at_line(mut self, line: u64) -> Self {
+    pub(crate) fn at_line(mut self, line: u64) -> Self {
         self.0.line.get_or_insert(line);
         self
     }

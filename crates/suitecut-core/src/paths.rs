@@ -41,7 +41,7 @@ pub struct SourcesConfig {
 }
 
 /// Compiles globs in which a folder's name also stands for all that lies below it.
-pub fn glob_set(patterns: &[String]) -> Result<GlobSet> {
+pub(crate) fn glob_set(patterns: &[String]) -> Result<GlobSet> {
     let mut set = GlobSetBuilder::new();
     for pattern in patterns {
         let pattern = pattern.trim_start_matches("./").trim_end_matches('/');
@@ -95,7 +95,7 @@ impl Paths {
 
     /// The stored path of a file, or `None` if it is left out. `working_folder` is the compiler's, where the format
     /// records it. This may look at the disk, so remember the answer for paths that repeat.
-    pub fn resolve(&self, written: &str, working_folder: Option<&str>) -> Option<String> {
+    pub(crate) fn resolve(&self, written: &str, working_folder: Option<&str>) -> Option<String> {
         let folder = working_folder
             .map(portable)
             .filter(|_| !is_absolute(written) && !working_folder.is_some_and(str::is_empty));
@@ -119,11 +119,6 @@ impl Paths {
             elsewhere.files.insert(path);
         }
         Some(stored)
-    }
-
-    /// Where a stored path lies on this machine, before [`Paths::settle`].
-    pub fn on_disk(&self, stored: &str) -> PathBuf {
-        self.root.join(stored)
     }
 
     /// Once all input is read, gives the files their final paths and marks those that the config names as tests.

@@ -37,7 +37,7 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<String> {
 }
 
 /// Each line with its number, whether it ends in LF, CRLF or CR.
-pub fn numbered_lines(text: &str) -> impl Iterator<Item = (u64, &str)> {
+pub(crate) fn numbered_lines(text: &str) -> impl Iterator<Item = (u64, &str)> {
     (1..).zip(text.lines().flat_map(|line| line.split('\r')))
 }
 

@@ -56,7 +56,7 @@ pub enum Cost {
 
 impl Cost {
     /// Time if every judged test has one, and else count.
-    pub fn natural(matrix: &Matrix) -> Self {
+    pub(crate) fn natural(matrix: &Matrix) -> Self {
         let any_time = matrix.tests().iter().any(|test| test.seconds.is_some_and(|seconds| seconds > 0.0));
         if any_time && Self::Time.check(matrix).is_ok() { Self::Time } else { Self::Count }
     }

@@ -111,19 +111,13 @@ impl<'a> Probe<'a> {
         self.rig.timeout
     }
 
-    pub fn readers(&self) -> &'a Readers<'a> {
+    pub(crate) fn readers(&self) -> &'a Readers<'a> {
         &self.rig.readers
     }
 
     /// For coverage other than .gcda files. [`Probe::observe`] finishes it.
-    pub fn recorder(&mut self) -> &mut Recorder<'a> {
+    pub(crate) fn recorder(&mut self) -> &mut Recorder<'a> {
         &mut self.recorder
-    }
-
-    /// The variables that [`Probe::run`] sets, for a harness that must pass them to the test alone. They hold until
-    /// [`Probe::observe`].
-    pub fn environment(&self) -> Vec<(OsString, OsString)> {
-        self.trial.environment(std::env::var_os("LD_PRELOAD"))
     }
 
     /// Runs a program of the current test. All that run before [`Probe::observe`] add up.
@@ -164,7 +158,7 @@ impl<'a> Probe<'a> {
     }
 
     /// Ends the current test, whose own program ended as `finished`, and gathers all that it left.
-    pub fn observe(&mut self, test: &TestCase, finished: &Finished) -> Result<Observation> {
+    pub(crate) fn observe(&mut self, test: &TestCase, finished: &Finished) -> Result<Observation> {
         self.rig.check_room()?;
         let trial = std::mem::replace(&mut self.trial, Trial::begin(self.rig, self.rig.hook.as_ref())?);
         let journal = trial.hook.map(|hook| hook.read(&trial.folder, &trial.processes)).transpose()?;

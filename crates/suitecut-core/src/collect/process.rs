@@ -36,7 +36,7 @@ pub fn stop_flag() -> Arc<AtomicBool> {
 }
 
 /// Fails with [`Error::interrupted`] once [`stop_flag`] is set.
-pub fn check_stop() -> Result<()> {
+pub(crate) fn check_stop() -> Result<()> {
     if STOP.load(Ordering::Relaxed) { Err(Error::interrupted()) } else { Ok(()) }
 }
 
@@ -140,12 +140,12 @@ impl Invocation {
         Self { timeout, ..self }
     }
 
-    pub fn leave_running(self, leave_running: bool) -> Self {
+    pub(crate) fn leave_running(self, leave_running: bool) -> Self {
         Self { leave_running, ..self }
     }
 
     /// The value that the program will see for an environment variable.
-    pub fn variable(&self, name: &str) -> Option<OsString> {
+    pub(crate) fn variable(&self, name: &str) -> Option<OsString> {
         let own = self.env.iter().rfind(|(key, _)| key == name).map(|(_, value)| value.clone());
         own.or_else(|| std::env::var_os(name))
     }
@@ -156,7 +156,7 @@ impl Invocation {
     }
 
     /// Like [`Invocation::run`], and calls `go_on` at least every 100 ms. `false` stops the program as timed out.
-    pub fn run_watching(&self, go_on: &mut dyn FnMut() -> bool) -> Result<Finished> {
+    pub(crate) fn run_watching(&self, go_on: &mut dyn FnMut() -> bool) -> Result<Finished> {
         self.supervise(STREAM_CAP, go_on)
     }
 

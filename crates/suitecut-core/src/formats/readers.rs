@@ -8,7 +8,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::builds::{Builds, Landmark};
 use super::sink::Sink;
-use super::{Format, Reader, gcda, survey};
+use super::{Format, Reader, gcda};
 use crate::model::{Catalogue, Doubt, FileId, Recorder};
 use crate::paths::Paths;
 use crate::progress::Progress;
@@ -59,19 +59,6 @@ impl<'a> Readers<'a> {
     pub fn gcda(&self, gcda: &Path, gcno: &Path, recorder: &mut Recorder<'_>) -> Result<Vec<Doubt>> {
         let mut sink = Sink::of_one_test(self, recorder, gcda);
         gcda::read_with_notes(gcda, gcno, &mut sink).in_file(gcda)?;
-        Ok(sink.into_doubts())
-    }
-
-    /// Adds the counters of every object under a folder, such as a test's `GCOV_PREFIX`, and finds their notes.
-    pub fn gcda_folder(&self, folder: &Path, recorder: &mut Recorder<'_>) -> Result<Vec<Doubt>> {
-        let entries = survey::walk(folder).map(|entry| entry.map(walkdir::DirEntry::into_path));
-        let paths = entries.collect::<Result<Vec<_>, _>>().map_err(survey::walk_error)?;
-        let mut sink = Sink::of_one_test(self, recorder, folder);
-        sink.folder = folder;
-        for path in paths.iter().filter(|path| gcda::is_named_as_counters(path)) {
-            sink.input = path;
-            gcda::read(path, &mut sink).in_file(path)?;
-        }
         Ok(sink.into_doubts())
     }
 

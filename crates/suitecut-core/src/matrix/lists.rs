@@ -38,16 +38,11 @@ impl<T> Lists<T> {
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &[T]> + Clone {
         self.starts.windows(2).map(|ends| &self.items[ends[0]..ends[1]])
     }
-
-    /// The offsets and the items, for code that works on the arrays themselves.
-    pub fn as_parts(&self) -> (&[usize], &[T]) {
-        (&self.starts, &self.items)
-    }
 }
 
 impl<T: Copy> Lists<T> {
     /// Sorts `(list, item)` pairs into `count` lists, keeping their order within each. Two passes, no comparisons.
-    pub fn grouped(count: usize, pairs: impl Iterator<Item = (usize, T)> + Clone) -> Self {
+    pub(crate) fn grouped(count: usize, pairs: impl Iterator<Item = (usize, T)> + Clone) -> Self {
         let mut starts = vec![0; count + 1];
         pairs.clone().for_each(|(list, _)| starts[list + 1] += 1);
         (0..count).for_each(|list| starts[list + 1] += starts[list]);

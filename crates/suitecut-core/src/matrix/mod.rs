@@ -64,7 +64,7 @@ impl Matrix {
     }
 
     /// How many tests have a row.
-    pub fn judged_count(&self) -> usize {
+    pub(crate) fn judged_count(&self) -> usize {
         self.row_tests.total()
     }
 
@@ -131,7 +131,7 @@ impl Matrix {
         self.count_points(0..self.columns.len())
     }
 
-    pub fn count_points(&self, columns: impl IntoIterator<Item = usize>) -> PerKind<u64> {
+    pub(crate) fn count_points(&self, columns: impl IntoIterator<Item = usize>) -> PerKind<u64> {
         let mut total = PerKind::default();
         for column in columns {
             self.columns[column].points.iter().for_each(|(kind, &count)| total[kind] += u64::from(count));

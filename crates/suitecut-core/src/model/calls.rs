@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Digest, digest};
 
 /// How many calls of each strand are kept by name. The digest covers all of them.
-pub const CALL_CAP: usize = 65_536;
+pub(crate) const CALL_CAP: usize = 65_536;
 
 /// The calls of one thread of one process.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,7 +40,7 @@ pub struct Parting {
 
 impl CallSequence {
     /// Builds a sequence from one list of names for each strand.
-    pub fn from_names<S: AsRef<str>>(strands: impl IntoIterator<Item = impl IntoIterator<Item = S>>) -> Self {
+    pub(crate) fn from_names<S: AsRef<str>>(strands: impl IntoIterator<Item = impl IntoIterator<Item = S>>) -> Self {
         let mut sequence = Self::default();
         let mut places = HashMap::new();
         for names in strands {
@@ -62,7 +62,7 @@ impl CallSequence {
     }
 
     /// Equal exactly when the sequences are.
-    pub fn digest(&self) -> Digest {
+    pub(crate) fn digest(&self) -> Digest {
         let strands =
             self.strands.iter().flat_map(|strand| strand.length.to_le_bytes().into_iter().chain(strand.digest));
         digest(&strands.collect::<Vec<_>>())

@@ -79,7 +79,7 @@ impl Catalogue {
     }
 
     /// Gives a file another path, unless that path is taken.
-    pub fn rename(&self, from: &str, to: &str) {
+    pub(crate) fn rename(&self, from: &str, to: &str) {
         let mut entries = self.entries();
         if !entries.file_ids.contains_key(to)
             && let Some(file) = entries.file_ids.remove(from)
@@ -130,17 +130,17 @@ impl Catalogue {
         self.update(Kind::Function, function, |point| point.end_line = point.end_line.max(end_line));
     }
 
-    pub fn mark_noisy(&self, kind: Kind, id: u32) {
+    pub(crate) fn mark_noisy(&self, kind: Kind, id: u32) {
         self.update(kind, id, |point| point.noisy = true);
     }
 
-    pub fn mark_shared(&self, kind: Kind, id: u32) {
+    pub(crate) fn mark_shared(&self, kind: Kind, id: u32) {
         self.update(kind, id, |point| point.shared = true);
     }
 
     /// Marks the functions, lines and branches on these lines, now or later, as the tests' own code. `0..=u32::MAX`
     /// is the whole file. The points show the mark once they are saved.
-    pub fn mark_test_code(&self, file: FileId, lines: RangeInclusive<u32>) {
+    pub(crate) fn mark_test_code(&self, file: FileId, lines: RangeInclusive<u32>) {
         let Entries { test_code, more_test_code, .. } = &mut *self.entries();
         let marked = test_code.entry(file).or_default();
         if !marked.contains(&lines) {

@@ -45,7 +45,7 @@ impl Criterion {
     }
 
     /// How a user gets this criterion into a store.
-    pub fn how_to_record(self) -> &'static str {
+    pub(crate) fn how_to_record(self) -> &'static str {
         match self {
             Self::Function => "Record functions with `suitecut collect`, with `gcov -b`, or in function.tsv.",
             Self::Calls => "Build with -finstrument-functions and record calls with `suitecut collect --calls`.",

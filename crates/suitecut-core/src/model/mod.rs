@@ -10,10 +10,12 @@ mod observation;
 mod point;
 mod recorder;
 
-pub use calls::{CALL_CAP, CallSequence, Parting, Strand};
+pub(crate) use calls::CALL_CAP;
+pub use calls::{CallSequence, Parting, Strand};
 pub use catalogue::Catalogue;
 pub use criterion::{Criteria, Criterion};
-pub use observation::{Doubt, Hits, OUTPUT_CAP, Observation, Outcome, Output, Profile};
+pub(crate) use observation::OUTPUT_CAP;
+pub use observation::{Doubt, Hits, Observation, Outcome, Output, Profile};
 pub use point::{FileId, Kind, PerKind, Point, demangle};
 pub use recorder::Recorder;
 
@@ -23,7 +25,7 @@ pub type PointSet = roaring::RoaringBitmap;
 /// The first 128 bits of a BLAKE3 hash.
 pub type Digest = [u8; 16];
 
-pub fn digest(bytes: &[u8]) -> Digest {
+pub(crate) fn digest(bytes: &[u8]) -> Digest {
     std::array::from_fn({
         let hash = blake3::hash(bytes);
         move |index| hash.as_bytes()[index]

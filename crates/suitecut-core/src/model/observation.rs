@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{CallSequence, Criterion, Digest, PerKind, PointSet, digest};
 
 /// How many bytes of a test's output are kept as text. The digest covers all of it.
-pub const OUTPUT_CAP: usize = 256 * 1024;
+pub(crate) const OUTPUT_CAP: usize = 256 * 1024;
 
 /// How a test ended.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -80,7 +80,7 @@ impl Doubt {
         Self { criterion: Some(criterion), reason: reason.into() }
     }
 
-    pub fn on_all(reason: impl Into<String>) -> Self {
+    pub(crate) fn on_all(reason: impl Into<String>) -> Self {
         Self { criterion: None, reason: reason.into() }
     }
 }

@@ -69,13 +69,13 @@ impl<'a> Recorder<'a> {
     }
 
     /// Says that this test's counts of a kind only tell "ran" from "did not run".
-    pub fn forget_counts(&mut self, kind: Kind) {
+    pub(crate) fn forget_counts(&mut self, kind: Kind) {
         self.tallies[kind].uncounted = true;
     }
 
     /// Adds `count` executions, which may be 0, of an interned point.
     #[inline]
-    pub fn hit(&mut self, kind: Kind, id: u32, count: u64) {
+    pub(crate) fn hit(&mut self, kind: Kind, id: u32, count: u64) {
         let tally = &mut self.tallies[kind];
         tally.measured = true;
         if count == 0 {

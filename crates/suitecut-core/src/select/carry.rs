@@ -19,7 +19,7 @@ use crate::store::{Copier, Store, StoreWriter, TestId};
 /// Adds to `writer` each of `tests` that is not selected, with its lines renumbered. The caller measures the rest.
 ///
 /// A test is left out too if it ran a line that was laid out anew, since only a run tells how that is counted.
-pub fn carry_over(
+pub(crate) fn carry_over(
     project: &Project,
     old: &Store,
     tests: &[TestCase],

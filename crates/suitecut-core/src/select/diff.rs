@@ -164,12 +164,12 @@ impl LineMap {
     }
 
     /// Where a line of the old version is now, unless it was changed or deleted.
-    pub fn new_line(&self, old: u32) -> Option<u32> {
+    pub(crate) fn new_line(&self, old: u32) -> Option<u32> {
         *self.new_lines.get(old.checked_sub(1)? as usize)?
     }
 
     /// Where a line of the new version was, unless it was changed or added.
-    pub fn old_line(&self, new: u32) -> Option<u32> {
+    pub(crate) fn old_line(&self, new: u32) -> Option<u32> {
         *self.old_lines.get(new.checked_sub(1)? as usize)?
     }
 }

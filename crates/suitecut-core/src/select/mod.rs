@@ -24,13 +24,14 @@ mod tracing;
 mod tree;
 mod visitors;
 
-pub use carry::carry_over;
+pub(crate) use carry::carry_over;
 pub use failures::{last_failed, note_outcomes};
 pub use request::{Base, Request, select};
 pub use rules::SelectConfig;
 pub use selection::{Selected, Selection};
 pub(crate) use set_up::record_set_up;
-pub use snapshot::{Measured, SNAPSHOT_KEY, snapshot};
+pub(crate) use snapshot::SNAPSHOT_KEY;
+pub use snapshot::{Measured, snapshot};
 pub use visitors::{Visitors, visitors_of};
 
 /// Compiles a pattern that is written in this module. It matches bytes, since sources come in any encoding.

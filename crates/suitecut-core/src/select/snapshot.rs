@@ -18,7 +18,7 @@ use crate::model::{Digest, Kind, digest};
 use crate::store::{StoreWriter, is_store};
 
 /// The key of [`Facts`] among a store's facts. Whoever copies a store's sources copies this too.
-pub const SNAPSHOT_KEY: &str = "snapshot";
+pub(crate) const SNAPSHOT_KEY: &str = "snapshot";
 /// Of a larger file only the digest is taken.
 const LARGEST_SOURCE: u64 = 64 << 20;
 

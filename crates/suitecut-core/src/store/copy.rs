@@ -22,7 +22,7 @@ impl<'a> Copier<'a> {
     }
 
     /// Carries each point to where `place` puts it, with a `file` of the writer's catalogue, or leaves it behind.
-    pub fn moving(
+    pub(crate) fn moving(
         from: &'a Store,
         to: &'a StoreWriter,
         mut place: impl FnMut(Kind, &Point) -> Option<Point>,
@@ -36,7 +36,7 @@ impl<'a> Copier<'a> {
     }
 
     /// A test in the writer's ids, ready for [`StoreWriter::add`]. `recorder` is on the writer's catalogue.
-    pub fn observation(&self, test: TestId, recorder: &mut Recorder) -> Result<Observation> {
+    pub(crate) fn observation(&self, test: TestId, recorder: &mut Recorder) -> Result<Observation> {
         let mut observation = self.from.observation(test)?;
         for kind in Kind::ALL {
             let Some(hits) = &observation.profile[kind] else { continue };
@@ -55,7 +55,7 @@ impl<'a> Copier<'a> {
     }
 
     /// Carries the bytes or the digest of every file, under the same path.
-    pub fn copy_sources(&self) -> Result<()> {
+    pub(crate) fn copy_sources(&self) -> Result<()> {
         for (id, file) in (0..).map(FileId).zip(self.from.files()) {
             match (self.from.source(id)?, file.digest) {
                 (Some(bytes), _) => self.to.add_source(&file.path, &bytes)?,

@@ -3,9 +3,13 @@
 use std::fs::{self, File, TryLockError};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use super::format;
 use crate::{Error, InFile, Result};
+
+/// A writer that is killed while it starts a test leaves its lock with that child, until the child's `exec`.
+const LOCK_GRACE: Duration = Duration::from_secs(2);
 
 /// `STORE.partial`, held under `STORE.lock`. The system frees the lock however the process ends.
 pub(super) struct Draft {
@@ -74,11 +78,15 @@ fn folder_of(path: &Path) -> &Path {
 }
 
 fn lock(target: &Path) -> Result<File> {
-    let path = target.with_added_extension("lock");
+    let (path, began) = (target.with_added_extension("lock"), Instant::now());
     loop {
         let file = File::options().create(true).append(true).open(&path).in_file(&path)?;
         match file.try_lock() {
             Ok(()) => {}
+            Err(TryLockError::WouldBlock) if began.elapsed() < LOCK_GRACE => {
+                std::thread::sleep(LOCK_GRACE / 100);
+                continue;
+            }
             Err(TryLockError::WouldBlock) => {
                 return Err(Error::new("another suitecut is writing this store")
                     .in_file(target)

@@ -111,12 +111,12 @@ impl Store {
     }
 
     /// A fact about the whole store.
-    pub fn meta<T: serde::de::DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
+    pub(crate) fn meta<T: serde::de::DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
         rows::read_meta(&self.connection(), key).in_file(&self.path)
     }
 
     /// The key of every fact.
-    pub fn meta_keys(&self) -> Result<Vec<String>> {
+    pub(crate) fn meta_keys(&self) -> Result<Vec<String>> {
         let connection = self.connection();
         let statement = connection.prepare("SELECT key FROM meta");
         statement.and_then(|mut it| it.query_map([], |row| row.get(0))?.collect()).in_file(&self.path)
@@ -130,7 +130,7 @@ impl Store {
 
     /// Streams sets of one kind through `map`, on all cores. It gets each set's place in `ids`; the results keep that
     /// order. This is the way to scan a large suite: pass each distinct id once, in ascending order.
-    pub fn map_sets<T: Send>(
+    pub(crate) fn map_sets<T: Send>(
         &self,
         kind: Kind,
         ids: &[BlobId],
@@ -154,7 +154,11 @@ impl Store {
 
     /// Like [`Store::map_sets`], with one result for each test: `None` where the kind was not measured. `map` runs
     /// once for each distinct set.
-    pub fn map_tests<T: Send + Clone>(&self, kind: Kind, map: impl Fn(PointSet) -> T + Sync) -> Result<Vec<Option<T>>> {
+    pub(crate) fn map_tests<T: Send + Clone>(
+        &self,
+        kind: Kind,
+        map: impl Fn(PointSet) -> T + Sync,
+    ) -> Result<Vec<Option<T>>> {
         let ids = self.distinct_sets(kind);
         let results = self.map_sets(kind, &ids, |_, set| map(set))?;
         let result_of = |id| ids.binary_search(&id).ok().map(|place| results[place].clone());
@@ -187,7 +191,7 @@ impl Store {
     }
 
     /// The function in which each call sequence starts, by [`Test::calls`].
-    pub fn call_entries(&self) -> Result<HashMap<BlobId, Option<String>>> {
+    pub(crate) fn call_entries(&self) -> Result<HashMap<BlobId, Option<String>>> {
         let connection = self.connection();
         let entries = connection.prepare("SELECT id, entry FROM call_sequence").and_then(|mut statement| {
             statement.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?.collect::<Result<_, _>>()
@@ -206,7 +210,7 @@ impl Store {
     }
 
     /// All that is known of a test, in this store's point ids.
-    pub fn observation(&self, id: TestId) -> Result<Observation> {
+    pub(crate) fn observation(&self, id: TestId) -> Result<Observation> {
         let Test { name, outcome, seconds, exit_code, command, doubts, .. } = self.test(id).clone();
         let (command, doubts, calls, outputs) =
             (command.map(Into::into), doubts.into(), self.calls(id)?, self.outputs(id)?);

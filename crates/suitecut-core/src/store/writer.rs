@@ -52,7 +52,7 @@ impl StoreWriter {
 
     /// Like [`StoreWriter::create`], but each [`StoreWriter::checkpoint`] outlives the process. If an unfinished run
     /// had the same `key`, this goes on from its last checkpoint; otherwise it starts afresh.
-    pub fn resume(path: &Path, key: &str) -> Result<Self> {
+    pub(crate) fn resume(path: &Path, key: &str) -> Result<Self> {
         let mut draft = Draft::begin(path)?;
         let (catalogue, state) = match State::recover(&draft.path(), key) {
             Ok(Some(recovered)) => recovered,
@@ -76,7 +76,7 @@ impl StoreWriter {
         self.state().places.contains_key(test)
     }
 
-    pub fn test_count(&self) -> usize {
+    pub(crate) fn test_count(&self) -> usize {
         self.state().tests.len()
     }
 
@@ -101,7 +101,7 @@ impl StoreWriter {
     }
 
     /// Keeps the bytes of a file.
-    pub fn add_source(&self, path: &str, bytes: &[u8]) -> Result<()> {
+    pub(crate) fn add_source(&self, path: &str, bytes: &[u8]) -> Result<()> {
         let (file, packed) = (self.catalogue.file(path), Table::Source.pack(bytes.to_vec())?);
         self.write(|state| {
             let id = state.insert(Table::Source, digest(bytes), None)?;
@@ -114,7 +114,7 @@ impl StoreWriter {
     }
 
     /// Keeps only the [`digest`] of a file's bytes, which is enough to notice a change.
-    pub fn add_source_digest(&self, path: &str, digest: Digest) -> Result<()> {
+    pub(crate) fn add_source_digest(&self, path: &str, digest: Digest) -> Result<()> {
         let file = self.catalogue.file(path);
         self.write(|state| {
             let id = state.insert(Table::Source, digest, None)?;
@@ -124,22 +124,22 @@ impl StoreWriter {
     }
 
     /// Records a fact about the whole store.
-    pub fn set_meta(&self, key: &str, value: &impl serde::Serialize) -> Result<()> {
+    pub(crate) fn set_meta(&self, key: &str, value: &impl serde::Serialize) -> Result<()> {
         self.write(|state| rows::write_meta(&state.connection, key, value))
     }
 
     /// A fact recorded by this run, or by the one that it resumes.
-    pub fn meta<T: serde::de::DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
+    pub(crate) fn meta<T: serde::de::DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
         rows::read_meta(&self.state().connection, key).in_file(&self.path)
     }
 
     /// Commits all that was added. It syncs the disk, so call it about once a second and not for each test.
-    pub fn checkpoint(&self) -> Result<()> {
+    pub(crate) fn checkpoint(&self) -> Result<()> {
         self.write(|state| state.commit(&self.catalogue))
     }
 
     /// Gives up the store, and its checkpoints with it.
-    pub fn discard(self) -> Result<()> {
+    pub(crate) fn discard(self) -> Result<()> {
         self.draft.as_ref().map_or(Ok(()), Draft::clear)
     }
 

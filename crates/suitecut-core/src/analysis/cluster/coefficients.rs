@@ -9,7 +9,7 @@ use crate::matrix::{Column, Matrix};
 use crate::store::TestId;
 
 /// c(test, by): how far `test` is covered by `by`. `None` if either has no row.
-pub fn coefficient(matrix: &Matrix, test: TestId, by: TestId) -> Option<f64> {
+pub(crate) fn coefficient(matrix: &Matrix, test: TestId, by: TestId) -> Option<f64> {
     let (ours, theirs) = (matrix.row(matrix.row_of(test)?), matrix.row(matrix.row_of(by)?));
     let column = |&column: &u32| matrix.columns()[column as usize];
     let shared = ours.iter().filter(|column| theirs.binary_search(column).is_ok()).map(column);

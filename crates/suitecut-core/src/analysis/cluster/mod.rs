@@ -11,7 +11,7 @@ mod seeds;
 mod tests;
 
 use coefficients::Coefficients;
-pub use coefficients::coefficient;
+pub(crate) use coefficients::coefficient;
 pub use labels::labels;
 
 use crate::matrix::Matrix;

@@ -20,7 +20,7 @@ fn damaged(error: rusqlite::Error) -> Error {
 
 /// Passes what each context ran in each file, context by context: the lines, and with branch coverage the arcs from
 /// line to line. A negative end of an arc is the entry or exit of the code that starts on that line.
-pub fn visit(path: &Path, mut visit: impl FnMut(&str, &str, &[u32], &[(i32, i32)]) -> Result<()>) -> Result<()> {
+pub(crate) fn visit(path: &Path, mut visit: impl FnMut(&str, &str, &[u32], &[(i32, i32)]) -> Result<()>) -> Result<()> {
     let mut open_and_visit = || {
         let mut magic = [0; 6];
         std::fs::File::open(path)?.read_exact(&mut magic).map_err(|_| input::cut_short("it is empty"))?;

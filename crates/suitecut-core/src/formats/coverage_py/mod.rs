@@ -3,7 +3,6 @@
 mod database;
 mod report;
 
-pub use self::database::visit;
 use super::{Format, Parts, Probe, Reader};
 use crate::model::digest;
 
@@ -41,7 +40,7 @@ fn has_default_name(probe: &Probe<'_>) -> bool {
 }
 
 /// The test in a context, and its phase if pytest-cov has added one. A test's own name may hold `|` too.
-pub fn split_phase(context: &str) -> (&str, Option<&str>) {
+pub(crate) fn split_phase(context: &str) -> (&str, Option<&str>) {
     match context.rsplit_once('|') {
         Some((test, phase @ ("setup" | "run" | "teardown"))) => (test, Some(phase)),
         _ => (context, None),
