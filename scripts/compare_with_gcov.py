@@ -1,7 +1,8 @@
-"""Checks that suitecut reads from .gcda files the count that gcov does, for every function, line and branch."""
+"""Checks that suitecut reads from .gcda files the count that gcov does, for every function and line, and its branches."""
 
 import argparse
 import csv
+import json
 import os
 import random
 import shutil
@@ -11,13 +12,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from support import subjects
-from support.counters import gcov_reports, record
+from support.counters import gcov_command, record
 from support.markdown import table
 from support.places import REPOSITORY, fresh, suitecut
 from support.running import run
 
 LEDGER = REPOSITORY / "crates/suitecut/tests/fixtures/formats/ledger.cpp"
-# The counts above 0 at each place: one for a function or a line, and one for each branch of a line.
+# The counts above 0 at each place: one for a function or a line, and a 1 for each branch taken on a line.
 Counts = dict[tuple[str, str, str], list[int]]
 Build = tuple[Path, dict[str, str]]
 
@@ -25,14 +26,15 @@ Build = tuple[Path, dict[str, str]]
 def by_gcov(test: Path, gcov: str, build: Path) -> Counts:
     totals: Counter[tuple[str, str, str]] = Counter()
     branches: Counts = defaultdict(list)
-    for source in (source for report in gcov_reports(test, gcov) for source in report["files"]):
+    reports = map(json.loads, filter(None, run(gcov_command(test, build, gcov)).splitlines()))
+    for source in (source for report in reports for source in report["files"]):
         path = os.path.normpath(build / source["file"])
         for function in source["functions"]:
             totals["function", path, function["name"]] += function["execution_count"]
         for line in source["lines"]:
             totals["line", path, str(line["line_number"])] += line["count"]
             for branch in (branch for branch in line["branches"] if branch["count"] > 0):
-                branches["branch", path, str(line["line_number"])].append(branch["count"])
+                branches["branch", path, str(line["line_number"])].append(1)
     return {place: [count] for place, count in totals.items() if count > 0} | branches
 
 
@@ -43,7 +45,7 @@ def by_suitecut(folder: Path, build: Path) -> dict[str, Counts]:
     with rows.open() as file:
         for row in csv.DictReader(file):
             where = row["name"] if row["criterion"] == "function" else row["line"]
-            tests[row["test"]][row["criterion"], os.path.normpath(build / row["file"]), where].append(int(row["count"]))
+            tests[row["test"]][row["criterion"], os.path.normpath(build / row["file"]), where].append(int(row["count"] or 1))
     return tests
 
 
@@ -94,7 +96,7 @@ def main() -> int:
         compared, differing = compare(build, commands, arguments.gcov)
         rows.append([name, *(f"{compared[kind]:,}" for kind in ("function", "line", "branch")), str(differing)])
         failed |= differing > 0 or compared["branch"] == 0
-    print(table(["Build", ">Function counts", ">Line counts", ">Branch counts", ">Differences"], rows))
+    print(table(["Build", ">Function counts", ">Line counts", ">Branches taken", ">Differences"], rows))
     return int(failed)
 
 

@@ -4,24 +4,14 @@ import os
 from pathlib import Path
 
 from support import subjects
+from support.counters import tracefile
 from support.markdown import table
 from support.places import fresh, suitecut
 from support.running import measure
-from support.running import run as run_command
 
 TESTS = 1000
 # lcov takes seconds for each test, and every file lists all lines and branches, run or not.
 LCOV_SAMPLE = 3
-
-
-def lcov_bytes(subject: subjects.Subject, command: str) -> int:
-    folder = fresh("collect", "lcov")
-    for counters in subject.folder.glob("*.gcda"):
-        counters.unlink()
-    run_command(["sh", "-c", command], subject.folder)
-    settings = ["--rc", "lcov_branch_coverage=1"]
-    run_command(["lcov", "--quiet", "--capture", *settings, "-d", subject.folder, "-o", folder / "test.info"])
-    return (folder / "test.info").stat().st_size
 
 
 def times(subject: subjects.Subject, store: Path, jobs: int) -> list[str]:
@@ -40,7 +30,7 @@ def run() -> str:
     subject, store = subjects.sqlite(), fresh("collect") / "suite.db"
     rows = [times(subject, store, jobs) for jobs in sorted({1, os.cpu_count() or 1})]
     sample = list(subject.commands(LCOV_SAMPLE).values())
-    lcov = sum(lcov_bytes(subject, command) for command in sample) * TESTS / LCOV_SAMPLE
+    lcov = sum(tracefile(subject.folder, command).stat().st_size for command in sample) * TESTS / LCOV_SAMPLE
     size = store.stat().st_size
     return (
         f"{TESTS:,} seeded tests of SQLite at `-O0 --coverage`, the fastest of three runs. Alone, `xargs` starts each "

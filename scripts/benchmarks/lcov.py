@@ -3,32 +3,28 @@
 import shutil
 
 from support import subjects
+from support.counters import tracefile
 from support.markdown import table
 from support.places import fresh, suitecut
 from support.running import measure
 from support.running import run as run_command
 
-TESTS = 200
+# lcov takes seconds for each test, so each of a few tracefiles is given several times.
+TESTS, COPIES = 10, 10
 
 
 def run() -> str:
-    subject, folder = subjects.sqlite(), fresh("lcov")
-    store, tracefiles = folder / "suite.db", folder / "tracefiles"
-    run_command([suitecut(), "collect", "--tests", subject.tests_file(TESTS), "-o", store], subject.folder)
-    run_command([suitecut(), "export", store, "--to", "lcov", "-o", tracefiles], subject.folder)
-    megabytes = sum(path.stat().st_size for path in tracefiles.iterdir()) / 1e6
-    runs = {
-        "`import`": measure([suitecut(), "import", tracefiles, "-o", store], subject.folder, repeat=3),
-        run_command(["grcov", "--version"]).strip(): measure(
-            ["grcov", tracefiles, "--branch", "-t", "lcov", "-o", folder / "merged.info"], subject.folder, repeat=3
-        ),
-    }
-    shutil.rmtree(tracefiles)
-    base = runs["`import`"].seconds
+    subject, folder = subjects.sqlite(), fresh("lcov", "tracefiles")
+    for name, command in subject.commands(TESTS).items():
+        original = tracefile(subject.folder, command)
+        for copy in range(COPIES):
+            shutil.copy(original, folder / f"{name}-{copy}.info")
+    megabytes = sum(path.stat().st_size for path in folder.iterdir()) / 1e6
+    ours = measure([suitecut(), "import", folder, "-o", folder.with_suffix(".db")], subject.folder, repeat=3)
+    grcov = measure(["grcov", folder, "--branch", "-t", "lcov", "-o", folder.with_suffix(".info")], repeat=3)
     rows = [
-        [name, f"{it.seconds:.2f}", f"{megabytes / it.seconds:.0f}", f"{it.peak_mib:.0f}", f"{it.seconds / base:.1f}"]
-        for name, it in runs.items()
+        [name, f"{it.seconds:.2f}", f"{megabytes / it.seconds:.0f}", f"{it.peak_mib:.0f}", f"{it.seconds / ours.seconds:.1f}"]
+        for name, it in {"`import`": ours, run_command(["grcov", "--version"]).strip(): grcov}.items()
     ]
-    return f"{TESTS} tests of SQLite, {megabytes:.0f} MB.\n\n" + table(
-        ["Reader", ">s", ">MB/s", ">MiB", ">Ratio"], rows
-    )
+    title = f"lcov's files for {TESTS} tests of SQLite, each {COPIES} times: {megabytes:.0f} MB.\n\n"
+    return title + table(["Reader", ">s", ">MB/s", ">MiB", ">Ratio"], rows)

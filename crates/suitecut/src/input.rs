@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use suitecut_core::collect::Shard;
 use suitecut_core::config::Project;
 use suitecut_core::formats::{self, ImportOptions};
 use suitecut_core::matrix::{Matrix, choose_criteria};
@@ -69,8 +70,8 @@ impl ReadArgs {
     pub(crate) fn open(&self, inputs: &[PathBuf], console: &Console) -> Result<Store> {
         console.start("Reading", None);
         match inputs {
-            [] => self.unfiltered(default_store(&project()?)?),
-            [path] if is_store(path) => self.unfiltered(Store::open(path)?),
+            [] => self.unfiltered(default_store(&project()?)?, console),
+            [path] if is_store(path) => self.unfiltered(Store::open(path)?, console),
             _ => {
                 let writer = StoreWriter::temporary()?;
                 formats::import(inputs, &self.options(&project()?), &writer, console)?;
@@ -79,13 +80,16 @@ impl ReadArgs {
         }
     }
 
-    fn unfiltered(&self, store: Store) -> Result<Store> {
+    fn unfiltered(&self, store: Store, console: &Console) -> Result<Store> {
         if !(self.include.is_empty() && self.exclude.is_empty() && self.map.is_empty()) {
             bail!(
                 "{}: --include, --exclude and --map apply to coverage files, and this is a store\n\
                  Give them to `suitecut collect` or `suitecut import` when you make the store.",
                 store.path().display()
             );
+        }
+        if let Some(Shard { number, count }) = Shard::of(&store)?.filter(|shard| shard.count > 1) {
+            console.warn(&format!("this store is only shard {number} of {count}; `suitecut merge` joins them all."));
         }
         Ok(store)
     }
@@ -157,6 +161,20 @@ pub(crate) fn refuse_store(output: &Path) -> Result<()> {
         bail!("{}: this is a store, and it was not overwritten\nChoose another name for the output.", output.display());
     }
     Ok(())
+}
+
+/// Guards each command's `INPUT` files against its own outputs. A store has guards of its own.
+pub(crate) fn refuse_to_overwrite(arguments: &clap::ArgMatches) -> Result<()> {
+    let Some((_, arguments)) = arguments.subcommand() else { return Ok(()) };
+    let files = |id| {
+        let given = arguments.try_get_many::<PathBuf>(id).ok().flatten();
+        given.into_iter().flatten().filter(|path| path.is_file()).filter_map(|path| path.canonicalize().ok())
+    };
+    let mut outputs = ["list_out", "output", "certificate", "markdown"].into_iter().flat_map(files);
+    match outputs.find(|output| !is_store(output) && files("inputs").any(|input| input == *output)) {
+        Some(path) => bail!("{}: this is also an input\nChoose another name for the output.", path.display()),
+        None => Ok(()),
+    }
 }
 
 /// The `not_judged` key of the JSON output: name to reason.

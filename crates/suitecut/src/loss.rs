@@ -11,12 +11,14 @@ use suitecut_core::store::{Store, TestId};
 use crate::summary::Summary;
 use crate::words::{counted, number};
 
-/// The keys `coverage`, `lost` and `lost_points` of the JSON output, each by criterion.
+/// The keys `coverage`, `lost` and `lost_points` of the JSON output, each by criterion, and `lost_noise`.
 #[derive(Default, Serialize)]
 pub(crate) struct Loss {
     coverage: BTreeMap<&'static str, Coverage>,
     lost: BTreeMap<&'static str, u64>,
     lost_points: BTreeMap<&'static str, Vec<String>>,
+    /// Points that are masked as noise, and that only dropped tests ran.
+    lost_noise: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -27,7 +29,8 @@ struct Coverage {
 
 impl Loss {
     pub(crate) fn of(store: &Store, matrix: &Matrix, kept: impl IntoIterator<Item = TestId>) -> Result<Self> {
-        let covered = matrix.covered(kept);
+        let kept = Vec::from_iter(kept);
+        let covered = matrix.covered(kept.iter().copied());
         let missed = (0..covered.len()).filter(|&column| !covered[column]).flat_map(|column| matrix.points_of(column));
         let (mut loss, full) = (Self::default(), matrix.full_coverage());
         for kind in matrix.criteria().kinds() {
@@ -42,7 +45,11 @@ impl Loss {
             loss.coverage.insert(kind.name(), Coverage { before, after: before - lost });
             loss.lost.insert(kind.name(), lost);
             loss.lost_points.insert(kind.name(), described);
+            for id in store.noise_outside(kind, &kept)? {
+                loss.lost_noise.push(store.describe(kind, id)?);
+            }
         }
+        loss.lost_noise.sort_unstable();
         Ok(loss)
     }
 
@@ -66,9 +73,15 @@ impl Loss {
             return;
         }
         summary.heading(match self.lost.values().sum::<u64>() {
-            0 => "No coverage is lost".to_owned(),
+            0 if self.lost_noise.is_empty() => "No coverage is lost".to_owned(),
+            0 => "No coverage is lost, but for points that are masked as noise".to_owned(),
             lost => format!("Coverage is lost: {}", counted(lost, "point")),
         });
         summary.table(&["", ">before", ">after", ">lost", ""], rows);
+        if !self.lost_noise.is_empty() {
+            let points = summary.few(self.lost_noise.iter().map(String::as_str));
+            summary.line(format!("Masked as noise, and run by no kept test: {points}."));
+            summary.line("If they matter, keep a test that `suitecut why FILE:LINE` names.");
+        }
     }
 }

@@ -13,7 +13,7 @@ mod words;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches};
 use suitecut_core::ErrorKind;
 
 use crate::cli::Cli;
@@ -41,9 +41,11 @@ impl Exit {
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let arguments = Cli::command().get_matches();
+    let cli = Cli::from_arg_matches(&arguments).unwrap_or_else(|error| error.exit());
     let console = Console::new(cli.display);
-    let exit = console.watch_signals().and_then(|()| cli.command.run(&console)).unwrap_or_else(|error| {
+    let ready = console.watch_signals().and_then(|()| input::refuse_to_overwrite(&arguments));
+    let exit = ready.and_then(|()| cli.command.run(&console)).unwrap_or_else(|error| {
         console.error(&error);
         Exit::of(&error)
     });

@@ -18,6 +18,7 @@ use crate::{InFile, Result};
 
 const UNWRITTEN: &str = "a process ended without writing its coverage";
 const STRAYED: &str = "a process wrote its coverage into the build tree";
+const UNWATCHED: &str = "it started a measured program with another environment";
 const STRAGGLERS: &str = "it left processes running, which were killed";
 
 pub struct Probe<'a> {
@@ -174,6 +175,14 @@ impl<'a> Probe<'a> {
             }
             Err(error) => return Err(error),
         };
+        if counted && doubts.is_empty() && journal.as_ref().is_some_and(|journal| journal.blind) {
+            let message = format!(
+                "`{}` runs a program that cannot be watched, such as a static one. If that ever ends without writing \
+                 its coverage, the loss goes unnoticed.",
+                test.name
+            );
+            self.rig.warn_once("blind", &message);
+        }
         if let Some(journal) = &journal
             && let Some(paths) = journal.opened()
         {
@@ -223,6 +232,7 @@ impl<'a> Probe<'a> {
         let reasons = [
             (strayed, STRAYED),
             (journal.is_some_and(Journal::lacks_coverage), UNWRITTEN),
+            (journal.is_some_and(|journal| journal.unwatched), UNWATCHED),
             (blind && (trial.killed_stragglers || finished.killed_stragglers), STRAGGLERS),
             (trial.disturbed(finished), "a program could not load the hook"),
         ];

@@ -120,7 +120,7 @@ impl<'a> Rig<'a> {
     pub(super) fn check_gdb(&self) -> Result<()> {
         self.gdb.get_or_init(gdb::check).clone()?;
         let message = "recording calls through gdb, which is thousands of times slower than the hook. Build all \
-                       measured code with -finstrument-functions, and link it dynamically.";
+                       measured code with -finstrument-functions, link it dynamically, and let tests keep LD_PRELOAD.";
         self.warn_once("gdb", message);
         Ok(())
     }

@@ -183,8 +183,9 @@ pub(super) fn check_coverage(tests: &[Test], recipe: &Recipe) -> Result<()> {
             .cure("Let each program end through exit(), and keep GCOV_PREFIX in its environment.");
     } else if ended().all(|test| test.outcome == Outcome::Failed) {
         let code = first.exit_code.map(|code| format!(" with exit code {code}")).unwrap_or_default();
-        error = Error::new(format!("no test passed or wrote any coverage; `{}` failed{code}", first.name))
-            .cure("Run that test by hand from the project root, and build its program with --coverage.");
+        error = Error::new(format!("no test passed or wrote any coverage; `{}` failed{code}", first.name)).cure(
+            "Tests run from the project root, which with --tests is the current folder. Try that one by hand there.",
+        );
     } else if !(recipe.sources.include.is_empty() && recipe.sources.exclude.is_empty()) {
         error = error.cure("Check the include and exclude globs, and that the build has --coverage.");
     }

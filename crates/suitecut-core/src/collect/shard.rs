@@ -45,7 +45,7 @@ impl Part {
 
 impl Shard {
     /// `None` for the store of a whole suite.
-    pub(crate) fn of(store: &Store) -> Result<Option<Self>> {
+    pub fn of(store: &Store) -> Result<Option<Self>> {
         Ok(Part::of(store)?.map(|part| part.shard))
     }
 }

@@ -86,7 +86,7 @@ impl Import<'_> {
             [path] => Store::open(path)?,
             [_, second, ..] => {
                 let error = Error::new("only one of the inputs can be a store").in_file(second);
-                return Err(error.cure("Join the stores with `suitecut merge` first."));
+                return Err(error.cure("Give one store. Shards are joined by `suitecut merge`, and versions compared by `suitecut affected`."));
             }
         };
         let copier = Copier::new(&store, self.writer)?;

@@ -198,7 +198,6 @@ impl<'s, 'r> Sink<'s, 'r> {
         for outcome in 0..total {
             self.branch(file, line, &branch_name(outcome as usize, scope), i64::from(outcome < taken));
         }
-        self.recorder.forget_counts(Kind::Branch);
         if 0 < taken && taken < total {
             self.warn_once(
                 "this format tells how many branches of a line ran, but not which, so a test that ran only some is \

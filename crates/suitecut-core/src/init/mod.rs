@@ -105,7 +105,8 @@ impl Draft {
         if self.exclude.is_empty() {
             text += "# Code that should not be measured at all:\n# exclude = [\"third_party\"]\n";
         }
-        text + "\n[collect]\n# If the tests cannot run side by side:\n# jobs = 1\n"
+        text + "\n[collect]\n# If the tests cannot run side by side:\n# jobs = 1\n\n\
+                [select]\n# Files that no test depends on, whose change would select everything:\n# ignore = [\"*.md\"]\n"
     }
 }
 

@@ -30,9 +30,8 @@ pub(super) fn tracked(root: &Path) -> Vec<String> {
 pub(super) fn revision(root: &Path, name: &str) -> Result<Overlay> {
     let commit =
         git(root, &["rev-parse", "--verify", "--end-of-options", &format!("{name}^{{commit}}")]).map_err(|error| {
-            Error::new(format!("git does not know the revision `{name}` ({})", error.cause())).cure(
-                "In a shallow clone, fetch it first. Without --since, the working tree is compared with the store.",
-            )
+            Error::new(format!("git does not know the revision `{name}` ({})", error.cause()))
+                .cure("Run this in a git repository; in a shallow clone, fetch it first. Or leave out --since.")
         })?;
     let commit = String::from_utf8_lossy(commit.trim_ascii());
     let changed = git(root, &["diff", "--name-status", "--no-renames", "--relative", "-z", &commit, "--"])?;

@@ -48,7 +48,7 @@ pub(super) struct Index {
     pub(super) pasting: Vec<FileId>,
     /// By the last part of the path that they include.
     includers: HashMap<String, BTreeSet<FileId>>,
-    /// The folders of Go files that embed others.
+    /// How the paths start that Go files embed.
     embedding: Vec<String>,
 }
 
@@ -113,6 +113,18 @@ impl<'a> Sources<'a> {
     }
 }
 
+/// For each pattern of a `//go:embed`, the path up to its first wildcard.
+fn embedded(path: &str, bytes: &[u8]) -> Vec<String> {
+    let (folder, text) = (&path[..path.len() - file_name(path).len()], String::from_utf8_lossy(bytes));
+    let patterns =
+        text.lines().filter_map(|line| line.trim().strip_prefix("//go:embed")).flat_map(str::split_whitespace);
+    let start = |pattern: &str| {
+        let pattern = pattern.trim_start_matches(['"', '`']).trim_start_matches("all:");
+        format!("{folder}{}", pattern.split(['*', '?', '[', '\\', '"', '`']).next().unwrap_or_default())
+    };
+    patterns.map(start).collect()
+}
+
 impl Index {
     fn add(&mut self, file: FileId, path: &str, bytes: &[u8]) {
         static INCLUDE: LazyLock<Regex> = LazyLock::new(|| {
@@ -130,7 +142,7 @@ impl Index {
         let has = |mark: &str| memchr::memmem::find(bytes, mark.as_bytes()).is_some();
         match Language::of(path) {
             Some(Language::C | Language::Cpp) if has("##") => self.pasting.push(file),
-            Some(Language::Go) if has("//go:embed") => self.embedding.push(path.replace(file_name(path), "")),
+            Some(Language::Go) => self.embedding.extend(embedded(path, bytes)),
             _ => {}
         }
     }
@@ -146,6 +158,6 @@ impl Index {
 
     /// Whether the compiler may read this file, though it is no source file.
     pub(super) fn is_compiled_in(&self, path: &str) -> bool {
-        self.includers(path).next().is_some() || self.embedding.iter().any(|folder| path.starts_with(folder))
+        self.includers(path).next().is_some() || self.embedding.iter().any(|start| path.starts_with(start))
     }
 }

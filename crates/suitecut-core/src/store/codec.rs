@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use integer_encoding::VarInt;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use zstd::bulk::{Compressor, Decompressor};
+use zstd::zstd_safe::{self, CCtx, CDict, DCtx, DDict};
 
 use super::format::damaged;
 use crate::model::{Digest, PointSet, digest};
@@ -14,13 +14,14 @@ use crate::{Error, Result};
 /// No value is larger than this when unpacked; it is also SQLite's limit for a blob.
 const LARGEST_VALUE: usize = 1_000_000_000;
 /// Smaller sets are read far more quickly than compression would save.
-const SMALLEST_PACKED_SET: usize = 2048;
+pub(super) const SMALLEST_PACKED_SET: usize = 2048;
+pub(super) const LEVEL: i32 = 3;
 const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
 
 thread_local! {
     // Making a context costs more than packing a typical value.
-    static COMPRESSOR: RefCell<Compressor<'static>> = RefCell::default();
-    static DECOMPRESSOR: RefCell<Decompressor<'static>> = RefCell::default();
+    static COMPRESSOR: RefCell<CCtx<'static>> = RefCell::default();
+    static DECOMPRESSOR: RefCell<DCtx<'static>> = RefCell::default();
 }
 
 /// The tables of values.
@@ -40,7 +41,7 @@ impl Table {
         ["point_set", "hit_count", "call_sequence", "output", "source"][self as usize]
     }
 
-    pub(super) fn pack(self, plain: Vec<u8>) -> Result<Vec<u8>> {
+    pub(super) fn pack(self, plain: Vec<u8>, dictionary: Option<&CDict<'_>>) -> Result<Vec<u8>> {
         let optional = matches!(self, Self::PointSet);
         if optional && plain.len() < SMALLEST_PACKED_SET {
             return Ok(plain);
@@ -48,17 +49,26 @@ impl Table {
         if plain.len() > LARGEST_VALUE {
             return Err(Error::new(format!("a {} is larger than the limit of 1 GB", self.name())));
         }
-        let packed = COMPRESSOR.with_borrow_mut(|compressor| compressor.compress(&plain))?;
+        let mut packed = Vec::with_capacity(zstd_safe::compress_bound(plain.len()));
+        let done = COMPRESSOR.with_borrow_mut(|context| match dictionary {
+            Some(dictionary) => context.compress_using_cdict(&mut packed, &plain, dictionary),
+            None => context.compress(&mut packed, &plain, LEVEL),
+        });
+        done.map_err(|code| Error::new(zstd_safe::get_error_name(code)))?;
         Ok(if optional && packed.len() >= plain.len() { plain } else { packed })
     }
 
     /// Unpacks a value and checks it against its hash, so that a damaged store never yields a wrong profile.
-    pub(super) fn unpack(self, hash: Digest, mut data: Vec<u8>) -> Result<Vec<u8>> {
+    pub(super) fn unpack(self, hash: Digest, mut data: Vec<u8>, dictionary: Option<&DDict<'_>>) -> Result<Vec<u8>> {
         if data.starts_with(&ZSTD_MAGIC) {
-            let size = zstd::zstd_safe::get_frame_content_size(&data).ok().flatten().unwrap_or(0);
-            let size = LARGEST_VALUE.min(size as usize);
-            data =
-                DECOMPRESSOR.with_borrow_mut(|decompressor| decompressor.decompress(&data, size)).map_err(damaged)?;
+            let size = zstd_safe::get_frame_content_size(&data).ok().flatten().unwrap_or(0);
+            let mut plain = Vec::with_capacity(LARGEST_VALUE.min(size as usize));
+            let done = DECOMPRESSOR.with_borrow_mut(|context| match dictionary {
+                Some(dictionary) => context.decompress_using_ddict(&mut plain, &data, dictionary),
+                None => context.decompress(&mut plain, &data),
+            });
+            done.map_err(|code| damaged(zstd_safe::get_error_name(code)))?;
+            data = plain;
         }
         // A call sequence's hash is that of its strands' digests, not of its bytes.
         if !matches!(self, Self::CallSequence) && digest(&data) != hash {

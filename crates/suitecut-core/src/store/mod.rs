@@ -5,6 +5,7 @@
 
 mod codec;
 mod copy;
+mod dictionary;
 mod draft;
 #[cfg(test)]
 pub(crate) mod fixture;
@@ -63,4 +64,4 @@ pub struct SourceFile {
 }
 
 /// The kinds whose counts are stored.
-const COUNTED: [Kind; 3] = [Kind::Function, Kind::Line, Kind::Branch];
+const COUNTED: [Kind; 2] = [Kind::Function, Kind::Line];

@@ -6,8 +6,10 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use rayon::prelude::*;
 use rusqlite::{Connection, OpenFlags};
+use zstd::zstd_safe::DDict;
 
 use super::codec::{self, Table};
+use super::dictionary;
 use super::format::{self, damaged};
 use super::{BlobId, SourceFile, Test, TestId, rows};
 use crate::model::{
@@ -26,6 +28,8 @@ pub struct Store {
     tests: Arc<Vec<Test>>,
     files: Vec<SourceFile>,
     points: PerKind<OnceLock<Vec<Point>>>,
+    /// By table.
+    dictionaries: Vec<Option<DDict<'static>>>,
 }
 
 pub(super) fn connect(path: &Path) -> Result<Connection> {
@@ -49,8 +53,10 @@ impl Store {
     pub(super) fn with_tests(path: &Path, connection: Connection, mut tests: Vec<Test>) -> Result<Self> {
         tests.par_sort_unstable_by(|a, b| a.name.cmp(&b.name));
         let files = rows::read_files(&connection)?;
+        let dictionary = |table| Ok(dictionary::read(&connection, table)?.map(|bytes| DDict::create(&bytes)));
+        let dictionaries = Table::ALL.into_iter().map(dictionary).collect::<Result<_>>()?;
         let (path, connection, points) = (path.to_owned(), Mutex::new(connection), PerKind::default());
-        Ok(Self { path, connection, tests: Arc::new(tests), files, points })
+        Ok(Self { path, connection, tests: Arc::new(tests), files, points, dictionaries })
     }
 
     pub fn path(&self) -> &Path {
@@ -128,6 +134,18 @@ impl Store {
         Ok(self.map_sets(kind, &[id], |_, set| set)?.pop())
     }
 
+    /// The points that are masked as noise, and that none of `tests` ran.
+    pub fn noise_outside(&self, kind: Kind, tests: &[TestId]) -> Result<PointSet> {
+        let is_noise = |(_, point): &(u32, &Point)| point.noisy && !point.test_code;
+        let noise: PointSet = (0..).zip(self.points(kind)?).filter(is_noise).map(|(id, _)| id).collect();
+        if noise.is_empty() {
+            return Ok(noise);
+        }
+        let sets: Vec<BlobId> = tests.iter().filter_map(|&test| self.test(test).sets[kind]).collect();
+        let run = self.map_sets(kind, &sets, |_, set| set & &noise)?;
+        Ok(run.into_iter().fold(noise, |left, run| left - run))
+    }
+
     /// Streams sets of one kind through `map`, on all cores. It gets each set's place in `ids`; the results keep that
     /// order. This is the way to scan a large suite: pass each distinct id once, in ascending order.
     pub(crate) fn map_sets<T: Send>(
@@ -138,7 +156,7 @@ impl Store {
     ) -> Result<Vec<T>> {
         let points = self.points(kind)?.len();
         let decode = |(hash, data)| {
-            let set = codec::decode_set(&Table::PointSet.unpack(hash, data)?)?;
+            let set = codec::decode_set(&self.unpack(Table::PointSet, hash, data)?)?;
             if set.max().is_some_and(|last| last as usize >= points) {
                 Err(damaged("a point is missing"))
             } else {
@@ -242,7 +260,11 @@ impl Store {
 
     fn value(&self, table: Table, id: BlobId) -> Result<Vec<u8>> {
         let (hash, data) = self.fetch(table, &[id]).in_file(&self.path)?.remove(0);
-        table.unpack(hash, data).in_file(&self.path)
+        self.unpack(table, hash, data).in_file(&self.path)
+    }
+
+    fn unpack(&self, table: Table, hash: Digest, data: Vec<u8>) -> Result<Vec<u8>> {
+        table.unpack(hash, data, self.dictionaries[table as usize].as_ref())
     }
 
     fn json<T: serde::de::DeserializeOwned>(&self, table: Table, id: Option<BlobId>) -> Result<Option<T>> {

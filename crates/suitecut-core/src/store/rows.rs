@@ -11,7 +11,7 @@ use crate::model::{FileId, Kind, Outcome, Point};
 
 const TEST_COLUMNS: &str = "name, outcome, seconds, exit_code, command, doubts, calls, output, \
     function_set, line_set, branch_set, requirement_set, fault_set, opened_set, \
-    function_counts, line_counts, branch_counts";
+    function_counts, line_counts";
 const FIRST_SET: usize = 8;
 const FIRST_COUNT: usize = FIRST_SET + Kind::ALL.len();
 

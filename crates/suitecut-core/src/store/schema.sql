@@ -38,8 +38,7 @@ CREATE TABLE test (
     fault_set       INTEGER REFERENCES point_set,
     opened_set      INTEGER REFERENCES point_set,
     function_counts INTEGER REFERENCES hit_count,
-    line_counts     INTEGER REFERENCES hit_count,
-    branch_counts   INTEGER REFERENCES hit_count
+    line_counts     INTEGER REFERENCES hit_count
 );
 
 -- The tables below hold each distinct value once. hash is the first 16 bytes of a BLAKE3 hash.
@@ -54,3 +53,6 @@ CREATE TABLE call_sequence (id INTEGER PRIMARY KEY, hash BLOB NOT NULL, data BLO
 CREATE TABLE output (id INTEGER PRIMARY KEY, hash BLOB NOT NULL, data BLOB NOT NULL);
 -- zstd of a file's bytes, or NULL where only their hash is kept.
 CREATE TABLE source (id INTEGER PRIMARY KEY, hash BLOB NOT NULL, data BLOB);
+
+-- For the table of this name: raw content, packed like its values, that zstd needs as the dictionary to unpack them.
+CREATE TABLE dictionary (name TEXT PRIMARY KEY, hash BLOB NOT NULL, data BLOB NOT NULL);

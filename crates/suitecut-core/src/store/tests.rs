@@ -103,6 +103,29 @@ fn resumes_from_the_last_checkpoint_of_the_same_job_only() {
 }
 
 #[test]
+fn values_before_and_after_the_dictionary_survive_a_resume() {
+    let (_folder, path) = folder();
+    let mut written = Vec::new();
+    for tests in [0..80, 80..90] {
+        let writer = StoreWriter::resume(&path, "job").unwrap();
+        observe(&writer, "all", &Vec::from_iter(1..9000));
+        for test in tests.clone() {
+            let lines = Vec::from_iter((1..9000).filter(|line| line % 3 == 0 || line % 97 == test));
+            written.push(observe(&writer, &format!("{test:02}"), &lines));
+            writer.add(written[test as usize].clone()).unwrap();
+        }
+        if tests.start == 0 { writer.checkpoint() } else { writer.finish().map(drop) }.unwrap();
+    }
+    let store = Store::open(&path).unwrap();
+    assert!((0..).zip(&written).all(|(test, observation)| store.observation(test).unwrap() == *observation));
+    let count = |row: &rusqlite::Row| row.get::<_, u32>(0);
+    assert_eq!(
+        rusqlite::Connection::open(&path).unwrap().query_row("SELECT count(*) FROM dictionary", [], count),
+        Ok(2)
+    );
+}
+
+#[test]
 fn a_newer_store_is_refused_untouched() {
     let (_folder, path) = folder();
     write(&path, "a");

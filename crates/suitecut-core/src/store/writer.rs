@@ -7,6 +7,7 @@ use hashbrown::HashMap;
 use rusqlite::{Connection, params};
 
 use super::codec::{self, Table};
+use super::dictionary::{self, Dictionary};
 use super::draft::Draft;
 use super::{BlobId, COUNTED, Store, Test, format, rows};
 use crate::model::{Catalogue, Digest, FileId, Kind, Observation, Outcome, digest};
@@ -25,6 +26,7 @@ struct State {
     /// Always inside a transaction.
     connection: Connection,
     blobs: [HashMap<Digest, BlobId>; Table::ALL.len()],
+    dictionaries: [Dictionary; Table::ALL.len()],
     tests: Vec<Test>,
     places: HashMap<String, usize>,
     unsaved_tests: Vec<usize>,
@@ -102,7 +104,7 @@ impl StoreWriter {
 
     /// Keeps the bytes of a file.
     pub(crate) fn add_source(&self, path: &str, bytes: &[u8]) -> Result<()> {
-        let (file, packed) = (self.catalogue.file(path), Table::Source.pack(bytes.to_vec())?);
+        let (file, packed) = (self.catalogue.file(path), Table::Source.pack(bytes.to_vec(), None)?);
         self.write(|state| {
             let id = state.insert(Table::Source, digest(bytes), None)?;
             state
@@ -205,10 +207,17 @@ impl StoreWriter {
     }
 
     fn keep(&self, table: Table, hash: Digest, plain: impl FnOnce() -> Result<Vec<u8>>) -> Result<BlobId> {
-        if let Some(&id) = self.state().blobs[table as usize].get(&hash) {
+        let state = self.state();
+        if let Some(&id) = state.blobs[table as usize].get(&hash) {
             return Ok(id);
         }
-        let packed = table.pack(plain()?)?;
+        let dictionary = state.dictionaries[table as usize].ready.clone();
+        drop(state);
+        let plain = plain()?;
+        if dictionary.is_none() && Dictionary::learns_from(table, &plain) {
+            self.write(|state| state.dictionaries[table as usize].learn(&state.connection, table, &plain))?;
+        }
+        let packed = table.pack(plain, dictionary.as_deref())?;
         self.write(|state| state.insert(table, hash, Some(&packed)))
     }
 }
@@ -225,8 +234,8 @@ impl Drop for StoreWriter {
 impl State {
     fn new(connection: Connection) -> Result<Self> {
         connection.execute_batch("PRAGMA foreign_keys = OFF; BEGIN")?;
-        let (blobs, tests, places, unsaved_tests, unsaved_sources) = Default::default();
-        Ok(Self { connection, blobs, tests, places, unsaved_tests, unsaved_sources, failure: None })
+        let (blobs, dictionaries, tests, places, unsaved_tests, unsaved_sources) = Default::default();
+        Ok(Self { connection, blobs, dictionaries, tests, places, unsaved_tests, unsaved_sources, failure: None })
     }
 
     fn fresh(path: &Path, pragmas: &str) -> Result<Self> {
@@ -257,6 +266,7 @@ impl State {
             let mut statement = state.connection.prepare(&format!("SELECT hash, id FROM {}", table.name()))?;
             let known = statement.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?;
             state.blobs[table as usize] = known.collect::<Result<_, _>>()?;
+            state.dictionaries[table as usize] = Dictionary::of(dictionary::read(&state.connection, table)?.as_deref());
         }
         state.tests = rows::read_tests(&state.connection)?;
         state.places = state.tests.iter().enumerate().map(|(place, test)| (test.name.as_str().into(), place)).collect();

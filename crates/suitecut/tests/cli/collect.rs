@@ -69,6 +69,7 @@ fn a_test_whose_coverage_may_be_incomplete_is_not_judged() {
         ("hides a crash", "./prog a; ./prog b abort; true"),
         ("child ends abruptly", "./prog a fork_exit"),
         ("clears the environment", "./prog a; env -i ./prog b"),
+        ("hides from the hook", "./prog a; LD_PRELOAD= ./prog b abort; true"),
         ("drops the prefix", "./prog a; unset GCOV_PREFIX; ./prog b"),
     ];
     let sandbox = project("--coverage", &tests);
@@ -80,6 +81,7 @@ fn a_test_whose_coverage_may_be_incomplete_is_not_judged() {
         "hides a crash": "a process ended without writing its coverage",
         "child ends abruptly": "a process ended without writing its coverage",
         "clears the environment": "a process wrote its coverage into the build tree",
+        "hides from the hook": "it started a measured program with another environment",
         "drops the prefix": "a process wrote its coverage into the build tree",
     });
     assert_eq!(sandbox.json(COLLECT)["not_judged"], expected);
@@ -131,6 +133,16 @@ fn repeating_masks_noise_and_marks_the_calls_as_unstable() {
 }
 
 #[test]
+fn masked_points_that_only_dropped_tests_run_are_named() {
+    let flaky = "if rm mark; then ./prog a b; else touch mark; ./prog a; fi";
+    let sandbox = project("--coverage", &[("plain", "./prog a"), ("flaky", flaky), ("steady", "./prog a b")]);
+    sandbox.ok(&format!("{COLLECT} --repeat 2"));
+    let said = sandbox.write("list", "plain\n").ok("verify --list list");
+    assert_has(&said, &["but for points that are masked", "run by no kept test: "]);
+    assert_eq!(sandbox.write("list", "steady\n").json("verify --list list")["lost_noise"], json!([]));
+}
+
+#[test]
 fn globs_choose_the_sources() {
     let sandbox = project("--coverage", &[("t", "./prog library")]);
     for (flag, functions) in [("--exclude 'lib*'", "main"), ("--include library.c", "in_library")] {
@@ -170,4 +182,5 @@ fn warns_of_a_source_that_is_newer_than_its_object() {
     let sandbox = project("--coverage", &[("t", "./prog a")]);
     sandbox.shell("touch -t 200001010000 prog.gcno");
     assert_has(&Run::of(&mut sandbox.command(COLLECT)).expect_code(0).stderr, &["prog.c is newer than its object"]);
+    assert_has(&sandbox.ok("select"), &["all 1 test", "prog.c was newer than its object"]);
 }

@@ -240,6 +240,34 @@ fn python_follows_constants_imports_data_files_and_subprocesses() {
 }
 
 #[test]
+fn a_python_test_that_lists_a_folder_depends_on_the_files_in_it() {
+    if has_pytest() {
+        let sandbox = Sandbox::with_fixture("select/python");
+        let test = "import pathlib\n\ndef test_listing():\n    assert list(pathlib.Path('shop').glob('*.txt'))\n";
+        sandbox.write("tests/test_more.py", test).ok("collect");
+        sandbox.shell("rm shop/stock.txt");
+        assert_eq!(selected(&sandbox, ""), "count listing");
+    }
+}
+
+#[test]
+fn go_tells_embedded_files_from_others() {
+    if require(&["go"]) {
+        let sandbox = Sandbox::with_fixture("runners/go");
+        sandbox.write("words.go", "package sign\n\nimport _ \"embed\"\n\n//go:embed w*.txt\nvar words string\n");
+        edit(&sandbox, "sign_test.go", "{ expect(t, -1,", "{ os.ReadFile(\"data.txt\"); expect(t, -1,");
+        sandbox
+            .write("words.txt", "a")
+            .write("data.txt", "a")
+            .write("suitecut.toml", "runner.kind = 'go'")
+            .ok("collect");
+        let selected = sandbox.write("data.txt", "b").ok("select --all");
+        assert!(selected.contains("TestMinus") && !selected.contains("TestOne"), "{selected}");
+        assert_has(&sandbox.write("words.txt", "b").ok("select"), &["all 5 tests", "compiled in"]);
+    }
+}
+
+#[test]
 fn a_build_with_other_settings_selects_everything() {
     let sandbox = measured_c();
     sandbox.shell(BUILD_C);

@@ -27,6 +27,8 @@ pub(in crate::collect) struct Journal {
     pub(in crate::collect) blind: bool,
     /// Some process wrote its coverage outside the test's folder.
     pub(in crate::collect) strayed: bool,
+    /// A program with counters was started without the hook, so nobody saw whether it wrote them.
+    pub(in crate::collect) unwatched: bool,
     /// The absolute paths that it tried to read, and did not find.
     pub(in crate::collect) missing: BTreeSet<PathBuf>,
     lost: u32,
@@ -70,6 +72,8 @@ struct Replay<'a> {
     /// Processes that called exec, and have not reported the new program.
     executing: HashSet<u32>,
     spawned: Vec<u32>,
+    /// Processes whose latest program has counters, and can load the hook.
+    measured: HashSet<u32>,
 }
 
 impl Journal {
@@ -87,6 +91,7 @@ impl Journal {
             current: HashMap::new(),
             executing: HashSet::new(),
             spawned: started.to_vec(),
+            measured: HashSet::new(),
         };
         let mut rest = Fields(&body);
         while !rest.0.is_empty() {
@@ -95,7 +100,9 @@ impl Journal {
                 break;
             }
         }
-        let Replay { mut journal, current, executing, spawned, .. } = replay;
+        let Replay { mut journal, current, executing, spawned, measured, .. } = replay;
+        journal.unwatched =
+            measured.iter().any(|process| executing.contains(process) || !current.contains_key(process));
         let silent =
             current.is_empty() || !executing.is_empty() || spawned.iter().any(|process| !current.contains_key(process));
         journal.blind |= silent || journal.lost & LOST_EVENTS != 0;
@@ -209,10 +216,12 @@ impl Replay<'_> {
                 image.owes_coverage &= !image.forked;
             }
         }
+        self.measured.remove(&process);
         if program.is_absolute() {
             // A static program can exec a dynamic one, whose start would pass for its own.
             let module = self.known.get(program);
             self.journal.blind |= module.as_ref().is_some_and(|module| module.evades_hook);
+            self.measured.extend(module.as_ref().filter(|it| it.is_measured && !it.evades_hook).map(|_| process));
             if module.is_none_or(|module| !module.is_measured) {
                 self.journal.opened.insert(program.clean());
             }

@@ -167,7 +167,6 @@ impl Section {
         let taken = match (words.next()?, words.next()?) {
             (b"never", _) => 0,
             (b"taken", share) if share.ends_with(b"%") => {
-                sink.recorder.forget_counts(Kind::Branch);
                 if share == b"0%" && self.line_count >= ROUNDS_TO_NOTHING && self.file.is_some() {
                     sink.warn_once(
                         "`taken 0%` can hide a rare branch, so such tests are not judged. Use `gcov -b -c`.",

@@ -8,7 +8,7 @@ use crate::Result;
 use crate::formats::fields::{count, line_number, malformed, name, split};
 use crate::formats::input;
 use crate::formats::sink::{Sink, branch_name};
-use crate::model::{FileId, Kind};
+use crate::model::FileId;
 
 #[derive(Default)]
 struct Parser {
@@ -48,7 +48,6 @@ impl Parser {
                 let number = line_number(number)?;
                 let listed = self.branches.entry(number).or_default();
                 sink.branch(file, number, &branch_name(*listed, ""), i64::from(state == b"taken"));
-                sink.recorder.forget_counts(Kind::Branch);
                 *listed += 1;
             }
             _ => {}

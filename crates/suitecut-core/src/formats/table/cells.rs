@@ -84,7 +84,7 @@ pub(in crate::formats) fn outcome(cell: &str) -> Result<Outcome> {
     Ok(match cell.to_lowercase().replace([' ', '_'], "").as_str() {
         "passed" | "pass" | "ok" | "success" => Outcome::Passed,
         "failed" | "fail" | "failure" | "error" | "nok" => Outcome::Failed,
-        "skipped" | "skip" | "notrun" | "blocked" | "disabled" | "ignored" => Outcome::Skipped,
+        "skipped" | "skip" | "notrun" | "blocked" | "disabled" | "ignored" | "n/a" | "na" => Outcome::Skipped,
         "crashed" | "crash" => Outcome::Crashed,
         "timeout" | "timedout" => Outcome::Timeout,
         word if word == "unknown" || is_blank(word) => Outcome::Unknown,

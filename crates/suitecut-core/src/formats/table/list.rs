@@ -53,6 +53,8 @@ fn notation<'a>(sheet: &Sheet, rows: impl Iterator<Item = &'a Row> + Clone, colu
 struct Columns {
     test: usize,
     requirement: Option<usize>,
+    /// Such as `Requirement 2`.
+    more_requirements: Vec<usize>,
     hits: Option<usize>,
     results: Results,
     /// Past the last heading.
@@ -70,9 +72,18 @@ pub(super) fn is_list(sheet: &Sheet) -> bool {
 
 /// Returns what the user should know about the reading.
 pub(super) fn read(sheet: &Sheet, roster: &mut Roster<'_>) -> Result<Vec<String>> {
+    if !sheet.is_headed() {
+        return Err(Error::new("the table has a header and no rows").cure("Put each test into a row below the header."));
+    }
+    let requirement = sheet.column(Heading::Requirement);
+    let is_further = |&(column, title): &(usize, &str)| {
+        Some(column) != requirement
+            && Heading::of(title.trim_end_matches(char::is_numeric)) == Some(Heading::Requirement)
+    };
     let columns = Columns {
         test: test_column(sheet).unwrap_or(0),
-        requirement: sheet.column(Heading::Requirement),
+        requirement,
+        more_requirements: sheet.header().filled().filter(is_further).map(|(column, _)| column).collect(),
         hits: sheet.column(Heading::Hits),
         results: Results::of(sheet),
         width: sheet.header().filled().last().map_or(0, |(column, _)| column + 1),
@@ -138,6 +149,7 @@ impl Columns {
             })?;
             names[side].extend(cells::ids(cell));
         }
+        names[1].extend(self.more_requirements.iter().flat_map(|&column| cells::ids(row.cell(column))));
         let [tests, requirements] = names;
         let is_hit = self.hits.map_or(Ok(true), |column| super::grid::mark(row.cell(column)))?;
         let requirements: Vec<u32> = requirements.into_iter().map(|name| roster.requirement(name)).collect();

@@ -78,3 +78,12 @@ fn a_fence_is_no_test_and_names_that_differ_in_case_get_a_warning() {
     assert_eq!(names(&run.json()["kept"]), ["Login", "login"]);
     assert_has(&run.stderr, &["differ only in letter case"]);
 }
+
+#[test]
+fn every_column_of_requirements_counts_and_a_test_that_did_not_apply_replaces_none() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", "test,requirement,Requirement 2,status\na,R1,R2,N/A\nb,R1,R2,pass\nc,R1,R3,pass\n");
+    assert_eq!(names(&sandbox.json("redundant t.csv")["kept"]), ["a", "b", "c"]);
+    sandbox.refuses("minimize t.csv --list-out ./t.csv", &["t.csv", "also an input"]);
+    sandbox.write("t.csv", "test,requirement\n").refuses("show t.csv", &["no rows"]);
+}

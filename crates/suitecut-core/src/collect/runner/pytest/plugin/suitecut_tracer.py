@@ -35,6 +35,7 @@ FUNCTION, CACHED, MODULE, OTHER = range(4)
 CO_OPTIMIZED = 1
 CACHE_DECORATOR = re.compile(r"\s*@[\w.]*(cache(?!d_property)|memo)")
 PYTHON = re.compile(r"(python|pypy)[\d.]*t?$")
+CODE_FINDERS = ("importlib", "_frozen_importlib", "_pytest", "pluggy", "pkg_resources", "site")
 SOURCE_READERS = re.compile(r"<frozen |.*/(tokenize|linecache|_pytest/.*)\.py$")
 
 
@@ -107,15 +108,15 @@ def report(scope: Scope) -> None:
     )
 
 
-def is_project_file(path: str) -> bool:
+def is_in_project(path: str) -> bool:
     installed = "/site-packages/" in path[len(ROOT) - 1 :] or "/dist-packages/" in path[len(ROOT) - 1 :]
-    return path.startswith(ROOT) and not installed and not path.startswith(HERE) and os.path.isfile(path)
+    return (path + "/").startswith(ROOT) and not installed and not path.startswith(HERE)
 
 
 def number_file(name: str) -> int:
     path = os.path.realpath(name)
     file_bits[name] = -1
-    if is_project_file(path):
+    if is_in_project(path) and os.path.isfile(path):
         paths.append(path)
         file_bits[name] = paths.index(path) << 2 * LINE_BITS
     return file_bits[name]
@@ -198,18 +199,27 @@ def check_tracer() -> None:
         sys.settrace(trace_call)
 
 
-def note_opened(name: object) -> None:
+def note_listing(name: object) -> None:
+    """Python and pytest list folders to find code, which is followed by other means."""
+    frame: FrameType | None = sys._getframe(2)
+    while frame is not None and frame.f_globals.get("__name__", "").partition(".")[0] in ("pathlib", "glob", "os"):
+        frame = frame.f_back
+    if frame is not None and not frame.f_globals.get("__name__", "").startswith(CODE_FINDERS):
+        note_opened("." if name is None else name, os.path.isdir)
+
+
+def note_opened(name: object, exists: Callable[[str], bool] = os.path.isfile) -> None:
     if isinstance(name, (str, bytes, os.PathLike)):
         try:
             path = os.path.abspath(os.fsdecode(name))
         except OSError:  # The test has removed its working folder.
             return
-        if not path.endswith(".pyc") and is_project_file(path):
+        if not path.endswith(".pyc") and is_in_project(path) and exists(path):
             stack[-1].opened.add(path)
 
 
 def audit(event: str, arguments: tuple[Any, ...]) -> None:
-    if event not in ("open", "sqlite3.connect", "sys.settrace", "os.exec"):
+    if event not in ("open", "os.listdir", "os.scandir", "sqlite3.connect", "sys.settrace", "os.exec"):
         return
     if event == "sys.settrace":
         if threading.current_thread() is threading.main_thread() and sys.gettrace() is not trace_call:
@@ -219,6 +229,8 @@ def audit(event: str, arguments: tuple[Any, ...]) -> None:
             report_subprocess()
     elif event == "sqlite3.connect":
         note_opened(arguments[0])
+    elif event != "open":
+        note_listing(arguments[0])
     elif arguments[2] & os.O_ACCMODE != os.O_WRONLY:
         caller = sys._getframe().f_back
         while caller is not None and caller.f_globals.get("__name__", "").startswith("pathlib"):
