@@ -26,7 +26,7 @@ Build = tuple[Path, dict[str, str]]
 def by_gcov(test: Path, gcov: str, build: Path) -> Counts:
     totals: Counter[tuple[str, str, str]] = Counter()
     branches: Counts = defaultdict(list)
-    reports = map(json.loads, filter(None, run(gcov_command(test, build, gcov)).splitlines()))
+    reports = map(json.loads, filter(None, run([*gcov_command(test, build, gcov), "--stdout"]).splitlines()))
     for source in (source for report in reports for source in report["files"]):
         path = os.path.normpath(build / source["file"])
         for function in source["functions"]:
@@ -45,7 +45,9 @@ def by_suitecut(folder: Path, build: Path) -> dict[str, Counts]:
     with rows.open() as file:
         for row in csv.DictReader(file):
             where = row["name"] if row["criterion"] == "function" else row["line"]
-            tests[row["test"]][row["criterion"], os.path.normpath(build / row["file"]), where].append(int(row["count"] or 1))
+            tests[row["test"]][row["criterion"], os.path.normpath(build / row["file"]), where].append(
+                int(row["count"] or 1)
+            )
     return tests
 
 

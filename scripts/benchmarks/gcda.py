@@ -14,9 +14,13 @@ GCOV_TESTS = 10
 def row(title: str, subject: subjects.Subject) -> list[str]:
     folder = fresh("gcda", "tests")
     record(subject.folder, subject.commands(TESTS), folder)
-    ours = measure([suitecut(), "import", folder, *subject.folder.glob("*.gcno"), "-o", folder.with_suffix(".db")], subject.folder, repeat=3)
+    ours = measure(
+        [suitecut(), "import", folder, *subject.folder.glob("*.gcno"), "-o", folder.with_suffix(".db")],
+        subject.folder,
+        repeat=3,
+    )
     tests = sorted(folder.iterdir())[:GCOV_TESTS]
-    gcov = [measure(gcov_command(test, subject.folder)) for test in tests]
+    gcov = [measure(gcov_command(test, subject.folder), test) for test in tests]
     our_ms, their_ms = 1000 * ours.cpu_seconds / TESTS, 1000 * sum(it.cpu_seconds for it in gcov) / GCOV_TESTS
     cells = [f"{our_ms:.2f}", f"{ours.peak_mib:.0f}", f"{their_ms:.0f}", f"{max(it.peak_mib for it in gcov):.0f}"]
     return [title, *cells, f"{their_ms / our_ms:.0f}"]

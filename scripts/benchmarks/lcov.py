@@ -23,7 +23,13 @@ def run() -> str:
     ours = measure([suitecut(), "import", folder, "-o", folder.with_suffix(".db")], subject.folder, repeat=3)
     grcov = measure(["grcov", folder, "--branch", "-t", "lcov", "-o", folder.with_suffix(".info")], repeat=3)
     rows = [
-        [name, f"{it.seconds:.2f}", f"{megabytes / it.seconds:.0f}", f"{it.peak_mib:.0f}", f"{it.seconds / ours.seconds:.1f}"]
+        [
+            name,
+            f"{it.seconds:.2f}",
+            f"{megabytes / it.seconds:.0f}",
+            f"{it.peak_mib:.0f}",
+            f"{it.seconds / ours.seconds:.1f}",
+        ]
         for name, it in {"`import`": ours, run_command(["grcov", "--version"]).strip(): grcov}.items()
     ]
     title = f"lcov's files for {TESTS} tests of SQLite, each {COPIES} times: {megabytes:.0f} MB.\n\n"

@@ -18,7 +18,7 @@ def gcov_command(test: Path, build: Path, gcov: str = "gcov") -> list[str | Path
     counters = sorted(test.glob("*.gcda"))
     for notes in (path.with_suffix(".gcno") for path in counters):
         notes.symlink_to(build / notes.name)
-    return [gcov, "--json-format", "--branch-probabilities", "--stdout", *counters]
+    return [gcov, "--json-format", "--branch-probabilities", *counters]
 
 
 def tracefile(build: Path, command: str) -> Path:

@@ -208,7 +208,8 @@ impl Import<'_> {
 
     fn snapshot(&self, root: &Path) -> Result<()> {
         self.progress.start("Keeping the sources", None);
-        let coverage = self.files(|reader| matches!(reader, Reader::Coverage(_)));
+        // The files of one test are written together.
+        let coverage = self.layout.coverage.iter().filter_map(|unit| unit.files.first());
         let oldest = coverage.filter_map(|found| found.path.metadata().ok()?.modified().ok()).min();
         let newer = select::snapshot(root, self.writer, Measured::Earlier(oldest))?;
         if let Some(first) = newer.first() {

@@ -58,20 +58,29 @@ impl Matrix {
     /// The matrix of the tests that may be dropped or stand in for others. A test that failed, was skipped, is in
     /// doubt, lacks one of `criteria` or covers nothing is not judged.
     pub fn load(store: &Store, criteria: Criteria) -> Result<Self> {
-        Self::load_unless(store, criteria, |test| judge::distrust(test, criteria))
+        Self::load_unless(store, criteria, |_, test| judge::distrust(test, criteria))
     }
 
     /// The matrix of all tests that have coverage, whatever their outcome: for analyses that drop no test.
     pub fn load_measured(store: &Store, criteria: Criteria) -> Result<Self> {
-        Self::load_unless(store, criteria, |test| judge::missing(test, criteria))
+        Self::load_unless(store, criteria, |_, test| judge::missing(test, criteria))
+    }
+
+    /// Like [`Matrix::load_measured`], for only the tests that are true in `chosen`.
+    pub(crate) fn load_sample(store: &Store, criteria: Criteria, chosen: &[bool]) -> Result<Self> {
+        let reason = |place, test: &Test| {
+            if chosen[place] { judge::missing(test, criteria) } else { Some("not sampled".into()) }
+        };
+        Self::load_unless(store, criteria, reason)
     }
 
     fn load_unless(
         store: &Store,
         criteria: Criteria,
-        reason: impl Fn(&Test) -> Option<Cow<'static, str>>,
+        reason: impl Fn(usize, &Test) -> Option<Cow<'static, str>>,
     ) -> Result<Self> {
-        let mut verdicts: Verdicts = store.tests().iter().map(reason).collect();
+        let mut verdicts: Verdicts =
+            store.tests().iter().enumerate().map(|(place, test)| reason(place, test)).collect();
         let mut signatures = vec![Signature::default(); verdicts.len()];
         let (mut covered, mut masked) = (Vec::new(), PerKind::default());
         for kind in criteria.kinds() {
@@ -191,6 +200,20 @@ impl Witnesses {
     }
 }
 
+/// Sorts distinct columns. `words` has a bit for each column, and is all zeros before and after.
+fn sort(row: &mut Vec<u32>, words: &mut [u64]) {
+    if 4 * row.len() < words.len() {
+        return row.sort_unstable();
+    }
+    row.drain(..).for_each(|column| crate::bits::set(words, column as usize));
+    for (first, word) in (0..).step_by(64).zip(words) {
+        while *word != 0 {
+            row.push(first + word.trailing_zeros());
+            *word &= *word - 1;
+        }
+    }
+}
+
 /// The second pass: the columns of each row.
 fn expand_rows(
     store: &Store,
@@ -213,7 +236,7 @@ fn expand_rows(
                 row
             })?;
         }
-        wave.par_iter_mut().for_each(|row| row.sort_unstable());
+        wave.par_iter_mut().for_each_init(|| vec![0; column_points.len().div_ceil(64)], |words, row| sort(row, words));
         wave.into_iter().for_each(|row| rows.push(row));
     }
     Ok(rows)

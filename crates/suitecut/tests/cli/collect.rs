@@ -69,7 +69,6 @@ fn a_test_whose_coverage_may_be_incomplete_is_not_judged() {
         ("hides a crash", "./prog a; ./prog b abort; true"),
         ("child ends abruptly", "./prog a fork_exit"),
         ("clears the environment", "./prog a; env -i ./prog b"),
-        ("hides from the hook", "./prog a; LD_PRELOAD= ./prog b abort; true"),
         ("drops the prefix", "./prog a; unset GCOV_PREFIX; ./prog b"),
     ];
     let sandbox = project("--coverage", &tests);
@@ -81,11 +80,13 @@ fn a_test_whose_coverage_may_be_incomplete_is_not_judged() {
         "hides a crash": "a process ended without writing its coverage",
         "child ends abruptly": "a process ended without writing its coverage",
         "clears the environment": "a process wrote its coverage into the build tree",
-        "hides from the hook": "it started a measured program with another environment",
         "drops the prefix": "a process wrote its coverage into the build tree",
     });
     assert_eq!(sandbox.json(COLLECT)["not_judged"], expected);
     assert_eq!(sandbox.json("redundant")["not_judged"], expected);
+
+    sandbox.write("tests.tsv", "hides\t./prog a; LD_PRELOAD= ./prog b abort; true\n").shell("rm *.gcda");
+    assert_eq!(sandbox.json(COLLECT)["not_judged"]["hides"], "it started a measured program with another environment");
 }
 
 #[test]

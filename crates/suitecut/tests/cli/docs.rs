@@ -54,7 +54,7 @@ fn each_flag_and_each_sample_file_is_accepted() {
         for call in text.split("suitecut ").skip(1).filter_map(|rest| rest.split(['\n', '`', '&', '#', '|']).next()) {
             let mut words = call.split(' ').take_while(|&word| word != "--");
             let command = words.next().unwrap();
-            for flag in words.filter(|word| word.starts_with("--") && command.chars().all(char::is_alphabetic)) {
+            for flag in words.filter(|word| word.starts_with("--") && command.chars().all(char::is_lowercase)) {
                 assert!(help(command).contains(flag), "{}: `{command}` has no {flag}", path.display());
             }
         }

@@ -25,7 +25,11 @@ pub fn labels(store: &Store, matrix: &Matrix, clustering: &Clustering) -> Result
     // The lines of a matrix folder are bare ids, which cannot be traced to a function.
     let placeless = store.files().is_empty() && !matrix.criteria().contains(Criterion::Function);
     if placeless && store.criteria().contains(Criterion::Function) {
-        return labels(store, &Matrix::load_measured(store, Criterion::Function.into())?, clustering);
+        let mut chosen = vec![false; store.tests().len()];
+        let spread =
+            clustering.groups().flat_map(|members| members.iter().step_by(members.len().div_ceil(MEMBERS_READ)));
+        spread.for_each(|&test| chosen[test as usize] = true);
+        return labels(store, &Matrix::load_sample(store, Criterion::Function.into(), &chosen)?, clustering);
     }
     let places = Places::new(store, matrix)?;
     let clusters = clustering.clusters.par_iter();
