@@ -1,7 +1,5 @@
 """Reading a tracefile for each test: `import`, beside grcov."""
 
-import shutil
-
 from support import subjects
 from support.counters import tracefile
 from support.markdown import table
@@ -10,7 +8,7 @@ from support.running import measure
 from support.running import run as run_command
 
 # lcov takes seconds for each test, so each of a few tracefiles is given several times.
-TESTS, COPIES = 10, 10
+TESTS, COPIES = 10, 100
 
 
 def run() -> str:
@@ -18,7 +16,7 @@ def run() -> str:
     for name, command in subject.commands(TESTS).items():
         original = tracefile(subject.folder, command)
         for copy in range(COPIES):
-            shutil.copy(original, folder / f"{name}-{copy}.info")
+            (folder / f"{name}-{copy}.info").hardlink_to(original)
     megabytes = sum(path.stat().st_size for path in folder.iterdir()) / 1e6
     ours = measure([suitecut(), "import", folder, "-o", folder.with_suffix(".db")], subject.folder, repeat=3)
     grcov = measure(["grcov", folder, "--branch", "-t", "lcov", "-o", folder.with_suffix(".info")], repeat=3)

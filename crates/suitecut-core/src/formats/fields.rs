@@ -33,6 +33,20 @@ fn digits(bytes: &[u8]) -> Option<i64> {
     if (1..=18).contains(&bytes.len()) { bytes.iter().try_fold(0, step) } else { None }
 }
 
+/// The line number before the first comma, and what follows that comma. It reads a plain number in one pass.
+#[inline]
+pub(super) fn leading_line(bytes: &[u8]) -> Option<(u32, &[u8])> {
+    let mut number = 0;
+    for (at, &byte) in bytes.iter().take(9).enumerate() {
+        match byte {
+            b'0'..=b'9' => number = number * 10 + u32::from(byte - b'0'),
+            b',' if at > 0 => return Some((number, &bytes[at + 1..])),
+            _ => break,
+        }
+    }
+    split(bytes, b',').and_then(|(number, rest)| Some((line_number(number)?, rest)))
+}
+
 /// A line number. Some tools write a negative one for generated code, which reads as 0: no line.
 #[inline]
 pub(super) fn line_number(bytes: &[u8]) -> Option<u32> {

@@ -5,7 +5,7 @@ use std::path::Path;
 use hashbrown::HashMap;
 
 use super::builds::Landmark;
-use super::fields::{count, line_number, malformed, name, split, split_last};
+use super::fields::{count, leading_line, line_number, malformed, name, split, split_last};
 use super::sink::Sink;
 use super::{Format, Probe, Reader, input};
 use crate::Result;
@@ -62,20 +62,20 @@ impl Parser {
     #[inline]
     fn line(&self, value: &[u8], sink: &mut Sink<'_, '_>) -> Option<()> {
         let Some(file) = self.file else { return self.in_section.then_some(()) };
-        let (number, rest) = split(value, b',')?;
+        let (number, rest) = leading_line(value)?;
         let hits = count(split(rest, b',').map_or(rest, |(hits, _checksum)| hits))?;
-        sink.line(file, line_number(number)?, hits);
+        sink.line(file, number, hits);
         Some(())
     }
 
     #[inline]
     fn branch(&self, value: &[u8], sink: &mut Sink<'_, '_>) -> Option<()> {
         let Some(file) = self.file else { return self.in_section.then_some(()) };
-        let (number, rest) = split(value, b',')?;
+        let (number, rest) = leading_line(value)?;
         // The branch is free text, with commas of its own.
         let (outcome, taken) = split_last(rest, b',')?;
         let taken = if taken == b"-" { 0 } else { count(taken)? };
-        sink.branch(file, line_number(number)?, &name(outcome), taken);
+        sink.branch(file, number, &name(outcome), taken);
         Some(())
     }
 

@@ -11,12 +11,13 @@ use super::{FileId, Kind, PerKind, Point};
 /// What identifies a point within its kind.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Key<'a> {
-    file: Option<FileId>,
-    line: u32,
-    name: &'a str,
+    pub(super) file: Option<FileId>,
+    pub(super) line: u32,
+    pub(super) name: &'a str,
 }
 
 impl<'a> Key<'a> {
+    #[inline]
     pub(super) fn new(kind: Kind, file: Option<FileId>, line: u32, name: &'a str) -> Self {
         Self { file, line: if kind == Kind::Function { 0 } else { line }, name }
     }

@@ -6,6 +6,7 @@
 mod calls;
 mod catalogue;
 mod criterion;
+mod known;
 mod observation;
 mod point;
 mod recorder;

@@ -1,26 +1,15 @@
 //! Adds up the hits of one test at a time.
 
-use std::hash::BuildHasher;
-
-use hashbrown::{DefaultHashBuilder, HashTable};
-
 use super::catalogue::Key;
+use super::known::Known;
 use super::{Catalogue, FileId, Hits, Kind, PerKind, PointSet, Profile};
 
 /// Builds profiles, one after another. Keep one for each thread and reuse it: it remembers the ids that it has seen,
 /// so that the shared [`Catalogue`] is locked only for new points.
 pub struct Recorder<'a> {
     catalogue: &'a Catalogue,
-    known: PerKind<HashTable<Known>>,
-    hasher: DefaultHashBuilder,
+    known: PerKind<Known>,
     tallies: PerKind<Tally>,
-}
-
-struct Known {
-    file: Option<FileId>,
-    line: u32,
-    name: Box<str>,
-    id: u32,
 }
 
 #[derive(Default)]
@@ -34,12 +23,7 @@ struct Tally {
 
 impl<'a> Recorder<'a> {
     pub fn new(catalogue: &'a Catalogue) -> Self {
-        Self {
-            catalogue,
-            known: PerKind::default(),
-            hasher: DefaultHashBuilder::default(),
-            tallies: PerKind::default(),
-        }
+        Self { catalogue, known: PerKind::default(), tallies: PerKind::default() }
     }
 
     pub fn catalogue(&self) -> &'a Catalogue {
@@ -49,18 +33,8 @@ impl<'a> Recorder<'a> {
     /// The id of a point, which now exists whether or not a test runs it.
     #[inline]
     pub fn intern(&mut self, kind: Kind, file: Option<FileId>, line: u32, name: &str) -> u32 {
-        fn key_of(kind: Kind, known: &Known) -> Key<'_> {
-            Key::new(kind, known.file, known.line, &known.name)
-        }
         let key = Key::new(kind, file, line, name);
-        let hash = self.hasher.hash_one(key);
-        if let Some(known) = self.known[kind].find(hash, |known| key_of(kind, known) == key) {
-            return known.id;
-        }
-        let id = self.catalogue.intern(kind, file, line, name);
-        let known = Known { file, line, name: name.into(), id };
-        self.known[kind].insert_unique(hash, known, |known| self.hasher.hash_one(key_of(kind, known)));
-        id
+        self.known[kind].id(key, || self.catalogue.intern(kind, file, line, name))
     }
 
     /// Says that this kind was measured, even if the test reaches no point of it. Any hit says so too.
@@ -91,6 +65,7 @@ impl<'a> Recorder<'a> {
         *total = total.saturating_add(count);
     }
 
+    #[inline]
     pub fn line(&mut self, file: FileId, line: u32, count: u64) {
         let id = self.intern(Kind::Line, Some(file), line, "");
         self.hit(Kind::Line, id, count);
@@ -104,6 +79,7 @@ impl<'a> Recorder<'a> {
     }
 
     /// `outcome` tells the outcomes of one line apart, and must mean the same in every test.
+    #[inline]
     pub fn branch(&mut self, file: FileId, line: u32, outcome: &str, count: u64) {
         let id = self.intern(Kind::Branch, Some(file), line, outcome);
         self.hit(Kind::Branch, id, count);
