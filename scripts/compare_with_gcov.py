@@ -1,4 +1,4 @@
-"""Checks that suitecut reads from .gcda files the count that gcov does, for every function and line, and its branches."""
+"""Checks that suitecut reads from .gcda files what gcov does: every count, and every branch taken."""
 
 import argparse
 import csv
@@ -33,8 +33,8 @@ def by_gcov(test: Path, gcov: str, build: Path) -> Counts:
             totals["function", path, function["name"]] += function["execution_count"]
         for line in source["lines"]:
             totals["line", path, str(line["line_number"])] += line["count"]
-            for branch in (branch for branch in line["branches"] if branch["count"] > 0):
-                branches["branch", path, str(line["line_number"])].append(1)
+            if taken := [1 for branch in line["branches"] if branch["count"] > 0]:
+                branches["branch", path, str(line["line_number"])] += taken
     return {place: [count] for place, count in totals.items() if count > 0} | branches
 
 
