@@ -9,7 +9,7 @@ from support.places import cached
 from .campaign import Campaign
 from .catalogue import BODY_KINDS
 from .rules import Edit, applied, read
-from .suites import pytest_outcomes
+from .suites import SUBJECTS, pytest_outcomes
 
 VERSION = "2.4.2"
 # Two tests that click lacks: one depends on a data file, and one sees click only through another process.
@@ -68,7 +68,9 @@ def compare() -> tuple[str, bool]:
     peers = Peers()
     trials = [(edit, failing) for edit, failing in Campaign("click").trials() if edit.kind in BODY_KINDS]
     selections = [peers.selections(edit) for edit, _ in trials]
-    selected = [sum(len(pair[tool]) for pair in selections) for tool in (0, 1)]
+    # Both tools select a flaky test for every edit if it happened to fail when they measured it.
+    flaky = SUBJECTS["click"].flaky
+    selected = [sum(not test.startswith(flaky) for pair in selections for test in pair[tool]) for tool in (0, 1)]
     rows: list[list[object]] = [
         [f"Tests selected for {len(trials)} edits to function bodies", *map("{:,}".format, selected)]
     ]
