@@ -35,7 +35,7 @@ FUNCTION, CACHED, MODULE, OTHER = range(4)
 CO_OPTIMIZED = 1
 CACHE_DECORATOR = re.compile(r"\s*@[\w.]*(cache(?!d_property)|memo)")
 PYTHON = re.compile(r"(python|pypy)[\d.]*t?$")
-CODE_FINDERS = ("importlib", "_frozen_importlib", "_pytest", "pluggy", "pkg_resources", "site")
+CODE_FINDERS = {"importlib", "_frozen_importlib_external", "_pytest", "pluggy", "pkg_resources", "site"}
 SOURCE_READERS = re.compile(r"<frozen |.*/(tokenize|linecache|_pytest/.*)\.py$")
 
 
@@ -199,12 +199,21 @@ def check_tracer() -> None:
         sys.settrace(trace_call)
 
 
+def package_of(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__", "")).partition(".")[0]
+
+
+def caller_outside(frame: FrameType | None, *packages: str) -> FrameType | None:
+    """The first frame, from this one outwards, that belongs to none of these packages."""
+    while frame is not None and package_of(frame) in packages:
+        frame = frame.f_back
+    return frame
+
+
 def note_listing(name: object) -> None:
     """Python and pytest list folders to find code, which is followed by other means."""
-    frame: FrameType | None = sys._getframe(2)
-    while frame is not None and frame.f_globals.get("__name__", "").partition(".")[0] in ("pathlib", "glob", "os"):
-        frame = frame.f_back
-    if frame is not None and not frame.f_globals.get("__name__", "").startswith(CODE_FINDERS):
+    caller = caller_outside(sys._getframe(1).f_back, "pathlib", "glob", "os")
+    if caller is not None and package_of(caller) not in CODE_FINDERS:
         note_opened("." if name is None else name, os.path.isdir)
 
 
@@ -232,9 +241,7 @@ def audit(event: str, arguments: tuple[Any, ...]) -> None:
     elif event != "open":
         note_listing(arguments[0])
     elif arguments[2] & os.O_ACCMODE != os.O_WRONLY:
-        caller = sys._getframe().f_back
-        while caller is not None and caller.f_globals.get("__name__", "").startswith("pathlib"):
-            caller = caller.f_back
+        caller = caller_outside(sys._getframe().f_back, "pathlib")
         as_code = caller is None or SOURCE_READERS.match(caller.f_code.co_filename)
         is_pytest_cache = caller is not None and caller.f_globals.get("__name__") == "_pytest.cacheprovider"
         if not (is_pytest_cache or as_code and str(arguments[0]).endswith(".py")):
