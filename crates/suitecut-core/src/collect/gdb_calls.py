@@ -22,11 +22,11 @@ SETTINGS = [
     "set environment SHELL=" + os.environ["SUITECUT_SHELL"],
 ]
 
-strands: dict[tuple[int, int], list[str]] = {}
-exit_codes: dict[int, int] = {}
+strands: "dict[tuple[int, int], list[str]]" = {}
+exit_codes: "dict[int, int]" = {}
 
 
-@functools.cache
+@functools.lru_cache(maxsize=None)
 def is_measured(path: str) -> bool:
     """Shells and system libraries have functions named `main` or `error` too."""
     with open(path, "rb") as module:
