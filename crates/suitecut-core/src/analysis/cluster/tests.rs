@@ -136,6 +136,13 @@ proptest! {
     fn agrees_with_the_dense_definition(profiles in suites(), options in options()) {
         let matrix = Matrix::load_measured(&fixture::of_lines(&profiles), Criterion::Line.into()).unwrap();
         let (dense, whole) = (Dense::new(&profiles, &options), Dense::new(&profiles, &Options::default()));
+        let coefficients = Coefficients::new(&matrix, &options);
+        let rows: Vec<usize> = dense.tests.iter().map(|&test| matrix.row_of(test).unwrap()).collect();
+        for (&ours, expected) in rows.iter().zip(&dense.c) {
+            let row: Vec<f64> = rows.iter().map(|&by| coefficients.shared_rarity(ours, by) / coefficients.size(ours)).collect();
+            prop_assert!((row.iter().sum::<f64>() - 1.0).abs() < 1e-12);
+            prop_assert!(row.iter().zip(expected).all(|(ours, expected)| (ours - expected).abs() < 1e-12));
+        }
         for (&test, expected) in whole.tests.iter().zip(&whole.c) {
             let row: Vec<f64> = whole.tests.iter().map(|&by| coefficient(&matrix, test, by).unwrap()).collect();
             prop_assert!((row.iter().sum::<f64>() - 1.0).abs() < 1e-12);
