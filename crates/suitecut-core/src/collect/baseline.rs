@@ -1,7 +1,7 @@
 //! What the measurements so far rest on, so that a rebuild or an edit is noticed: between an interrupted run and the
 //! one that resumes it, during a run, and between shards.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
@@ -22,6 +22,9 @@ pub(crate) struct Baseline {
     pub(crate) objects: BTreeMap<String, String>,
     /// The size and the time of change of each file that was measured or opened.
     pub(super) files: BTreeMap<String, (u64, i64, i64)>,
+    /// Sources that were saved after their objects were compiled.
+    #[serde(default)]
+    pub(crate) outdated: BTreeSet<String>,
 }
 
 impl Baseline {

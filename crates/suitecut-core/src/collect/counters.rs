@@ -9,7 +9,6 @@ use std::time::SystemTime;
 use path_clean::PathClean;
 use walkdir::{DirEntry, WalkDir};
 
-use super::OUTDATED_KEY;
 use super::baseline::written_since;
 use super::lock;
 use super::rig::Rig;
@@ -55,7 +54,7 @@ impl Counters {
         }
         let gcno = self.locate(rig.root(), gcda.with_extension("gcno"))?;
         let sources = rig.readers.gcno(&gcno)?.into_iter().map(|(file, _)| file).collect();
-        warn_if_outdated(rig, &gcno, sources)?;
+        warn_if_outdated(rig, &gcno, sources);
         rig.rely_on_object(&gcno);
         lock(&self.notes).insert(gcda.into(), gcno.clone());
         Ok(gcno)
@@ -86,7 +85,7 @@ fn files_under(folder: &Path, extension: &'static str) -> impl Iterator<Item = P
 
 /// Times of change are too easily disturbed, by a checkout or a copy, to refuse a build on their word. But
 /// `select` does not trust such a store.
-fn warn_if_outdated(rig: &Rig<'_>, gcno: &Path, sources: BTreeSet<FileId>) -> Result<()> {
+fn warn_if_outdated(rig: &Rig<'_>, gcno: &Path, sources: BTreeSet<FileId>) {
     let modified = |path: &Path| fs::metadata(path).and_then(|file| file.modified()).ok();
     let compiled = modified(gcno);
     let mut paths = sources.into_iter().map(|file| rig.writer.catalogue().path(file));
@@ -96,7 +95,6 @@ fn warn_if_outdated(rig: &Rig<'_>, gcno: &Path, sources: BTreeSet<FileId>) -> Re
              the new text with the old coverage."
         );
         rig.warn_once("outdated", &message);
-        rig.writer.set_meta(OUTDATED_KEY, &source)?;
+        rig.note_outdated(source);
     }
-    Ok(())
 }

@@ -26,9 +26,6 @@ pub use runner::RunnerConfig;
 pub use session::{Collected, Plan, collect};
 pub use shard::Shard;
 
-/// The key, among a store's facts, of a source that was saved after its object was compiled.
-pub(crate) const OUTDATED_KEY: &str = "outdated";
-
 pub(crate) fn hex(digest: crate::model::Digest) -> String {
     format!("{:032x}", u128::from_be_bytes(digest))
 }

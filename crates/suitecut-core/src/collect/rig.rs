@@ -137,6 +137,11 @@ impl<'a> Rig<'a> {
         saved.grown = true;
     }
 
+    pub(super) fn note_outdated(&self, source: String) {
+        let mut saved = lock(&self.saved);
+        saved.grown |= saved.baseline.outdated.insert(source);
+    }
+
     pub(super) fn add(&self, observation: Observation) -> Result<()> {
         self.watch_for_coverage(&observation);
         let _adding = self.saving.read().unwrap_or_else(PoisonError::into_inner);

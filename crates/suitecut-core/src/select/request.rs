@@ -15,7 +15,7 @@ use super::tracing::{Side, Tracing, Trust};
 use super::tree::{Overlay, Tree};
 use super::{failures, git, set_up};
 use crate::collect::runner::{Purpose, TestCase};
-use crate::collect::{OUTDATED_KEY, Recipe, Shard};
+use crate::collect::{Recipe, Shard};
 use crate::config::Project;
 use crate::model::FileId;
 use crate::paths::Paths;
@@ -89,7 +89,7 @@ pub(super) fn select_with_changes(
         let other_set_up = set_up::difference(&project.root, recipe, &facts, &sources, &changes)?;
         other_set_up.into_iter().for_each(|why| impact.select_everything(why));
     }
-    if let Some(source) = store.meta::<String>(OUTDATED_KEY)? {
+    if let Some(source) = facts.outdated.first() {
         impact
             .select_everything(format!("{source} was newer than its object when measured; rebuild, and collect again"));
     }

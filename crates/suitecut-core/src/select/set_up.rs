@@ -22,6 +22,7 @@ use crate::store::StoreWriter;
 pub(crate) fn record_set_up(root: &Path, recipe: &Recipe, baseline: &Baseline, writer: &StoreWriter) -> Result<()> {
     let mut facts: Facts = writer.meta(SNAPSHOT_KEY)?.unwrap_or_default();
     facts.optimized.extend(baseline.objects.keys().find(|gcno| is_optimized(&root.join(gcno))).cloned());
+    facts.outdated.clone_from(&baseline.outdated);
     facts.settings = settings(root, recipe);
     facts.roots.insert(root_digest(root));
     writer.set_meta(SNAPSHOT_KEY, &facts)

@@ -31,6 +31,8 @@ pub(super) struct Facts {
     pub(super) executable: BTreeSet<String>,
     /// An object that the compiler optimised, if there is one.
     pub(super) optimized: BTreeSet<String>,
+    /// Sources that were newer than their objects, so that their lines may not be those that ran.
+    pub(super) outdated: BTreeSet<String>,
     /// The build's options, as `NAME=VALUE`.
     pub(super) settings: BTreeSet<String>,
     /// The digest of the path of each folder in which the project was measured.

@@ -184,4 +184,7 @@ fn warns_of_a_source_that_is_newer_than_its_object() {
     sandbox.shell("touch -t 200001010000 prog.gcno");
     assert_has(&Run::of(&mut sandbox.command(COLLECT)).expect_code(0).stderr, &["prog.c is newer than its object"]);
     assert_has(&sandbox.ok("select"), &["all 1 test", "prog.c was newer than its object"]);
+    sandbox.ok(&format!("{COLLECT} --shard 1/1 -o shard.db"));
+    sandbox.ok("merge shard.db -o merged.db");
+    assert_has(&sandbox.ok("select --store merged.db"), &["all 1 test", "prog.c was newer than its object"]);
 }
