@@ -3,8 +3,8 @@
 import { byId } from "./dom.js";
 
 /**
- * @typedef {{ id: number, name: string }} Named
- * @typedef {Named & {
+ * @typedef {{ id: number, name: string }} NamedTest
+ * @typedef {NamedTest & {
  *   fate: "kept" | "duplicate" | "covered" | "dropped" | "unjudged",
  *   outcome: string,
  *   seconds?: number,
@@ -12,20 +12,20 @@ import { byId } from "./dom.js";
  *   unique?: number,
  *   cluster?: number,
  *   reason?: string,
- *   duplicateOf?: Named,
+ *   duplicateOf?: NamedTest,
  *   otherOutput?: boolean,
- *   subsumedBy?: Named,
+ *   subsumedBy?: NamedTest,
  *   affected?: boolean,
  *   calls?: number,
  * }} Test
  * @typedef {[kind: string, file: number | null, line: number, name: string]} Point
  * @typedef {{ tests: number, kept: number, points: Point[] }} Column
- * @typedef {{ row: number, replacements: Named[], replacementCount: number }} Profile
+ * @typedef {{ row: number, replacements: NamedTest[], replacementCount: number }} Profile
  * @typedef {{
  *   files: string[], columns: Column[], rows: number[][], profiles: Record<number, Profile | undefined>
  * }} Evidence
  * @typedef {{ symbols: string[], strands: { length: number, digest: number[], head: number[] }[] }} CallSequence
- * @typedef {{ tests: (Named & { cluster: string, shares: number[] })[], rows: string[], unit: string }} HeatMap
+ * @typedef {{ tests: (NamedTest & { cluster: string, shares: number[] })[], rows: string[], unit: string }} HeatMap
  * @typedef {Record<number, string | undefined>} PackedParts
  * @typedef {{ tests: Test[], heatMap: HeatMap, evidence: string, sources: PackedParts, calls: PackedParts }} Data
  */
@@ -76,7 +76,7 @@ export async function loadCalls(sequence) {
 /**
  * The columns that a test runs, or nothing if the page lacks its profile. A row holds the gaps between their places.
  * @param {Evidence} evidence
- * @param {Named} test
+ * @param {NamedTest} test
  */
 export function columnsOf(evidence, test) {
   const profile = evidence.profiles[test.id];

@@ -20,7 +20,8 @@ export function startHeatMap() {
   const { tests, rows, unit } = data.heatMap;
   if (tests.length === 0) return;
   const map = byId("heat-map", HTMLElement);
-  let [column, row] = [0, 0];
+  let column = 0;
+  let row = 0;
 
   const moveTo = (/** @type {number} */ x, /** @type {number} */ y) => {
     column = Math.min(Math.max(Math.floor(x), 0), tests.length - 1);

@@ -2,7 +2,7 @@
 
 import { element, note, tag } from "./dom.js";
 
-/** @import { Named, Test } from "./data.js" */
+/** @import { NamedTest, Test } from "./data.js" */
 
 export const FATES = {
   kept: "kept",
@@ -12,7 +12,7 @@ export const FATES = {
   duplicate: "duplicate",
 };
 
-/** @param {...Named} tests One test, or two to compare. */
+/** @param {...NamedTest} tests One test, or two to compare. */
 export function address(...tests) {
   return `#test-${tests.map((test) => test.id).join("-")}`;
 }
@@ -22,14 +22,14 @@ export function addressed() {
   return /^#test-(\d+)(?:-(\d+))?$/.exec(location.hash)?.slice(1).filter(Boolean).map(Number) ?? [];
 }
 
-/** @param {Named} test */
+/** @param {NamedTest} test */
 export function testLink(test) {
   return element("a", { className: "name", href: address(test) }, test.name);
 }
 
 /**
- * @param {Named} test
- * @param {Named} other
+ * @param {NamedTest} test
+ * @param {NamedTest} other
  */
 export function compareLink(test, other) {
   return element("a", { href: address(test, other), ariaLabel: `Compare with ${other.name}` }, "Compare");

@@ -15,7 +15,8 @@ import { duration } from "./words.js";
  * @param {Column[]} theirs
  */
 function differences(ours, theirs) {
-  const [inOurs, inTheirs] = [new Set(ours), new Set(theirs)];
+  const inOurs = new Set(ours);
+  const inTheirs = new Set(theirs);
   return [ours.filter((column) => !inTheirs.has(column)), theirs.filter((column) => !inOurs.has(column))];
 }
 

@@ -21,15 +21,16 @@ export function startSheet() {
 
 /** @param {HTMLDialogElement} sheet */
 async function follow(sheet) {
-  const [ids, asked] = [addressed(), location.hash];
+  const ids = addressed();
+  const asked = location.hash;
   if (ids.length === 0) {
     sheet.close();
     return;
   }
   const [title, view] = await viewOf(ids);
   if (location.hash !== asked) return;
-  const [head, body] = [byId("sheet-title", HTMLElement), byId("sheet-body", HTMLElement)];
-  head.textContent = title;
+  byId("sheet-title", HTMLElement).textContent = title;
+  const body = byId("sheet-body", HTMLElement);
   body.replaceChildren(view);
   if (!sheet.open) sheet.showModal();
   body.scrollTop = 0;

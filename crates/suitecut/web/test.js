@@ -6,7 +6,7 @@ import { compareLink, fateTag, leftOut, testLink } from "./links.js";
 import { countPoints, marked, sourceView } from "./source.js";
 import { counted, duration, number } from "./words.js";
 
-/** @import { Column, Evidence, Named, Profile, Test } from "./data.js" */
+/** @import { Column, Evidence, NamedTest, Profile, Test } from "./data.js" */
 
 const NEAREST_SHOWN = 5;
 
@@ -26,7 +26,8 @@ export async function testView(evidence, test) {
   if (test.fate === "unjudged") {
     return fragment(top, paragraph(`Not judged: ${test.reason}. It stays, and it stands in for no other test.`));
   }
-  const [profile, columns] = [evidence.profiles[test.id], columnsOf(evidence, test)];
+  const profile = evidence.profiles[test.id];
+  const columns = columnsOf(evidence, test);
   if (!profile || !columns) return fragment(top, relations(test), leftOut("what this test runs"));
   return fragment(
     top,
@@ -57,7 +58,7 @@ function relations(test) {
 function replacements(test, { replacements: named, replacementCount }) {
   if (replacementCount === 0) return null;
   const hidden = replacementCount - named.length;
-  const row = (/** @type {Named} */ other) => [testLink(other), compareLink(test, other)];
+  const row = (/** @type {NamedTest} */ other) => [testLink(other), compareLink(test, other)];
   return fragment(
     heading(`What replaces it: ${counted(replacementCount, "kept test")}`),
     grid(["Kept test", ">Differences"], named.map(row)),
@@ -107,7 +108,8 @@ function nearest(evidence, test, columns) {
   const weigh = (/** @type {Column[]} */ some) => some.reduce((sum, column) => sum + column.points.length, 0);
   const others = data.tests.filter((other) => other !== test && evidence.profiles[other.id]);
   const profiles = Map.groupBy(others, (other) => evidence.profiles[other.id]?.row);
-  const [own, weight] = [new Set(columns), weigh(columns)];
+  const own = new Set(columns);
+  const weight = weigh(columns);
   const measured = [...profiles.values()].map(([other]) => {
     const shared = weigh(columnsOf(evidence, other)?.filter((column) => own.has(column)) ?? []);
     return { other, apart: weight + (other.points ?? 0) - 2 * shared };

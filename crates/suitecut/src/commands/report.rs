@@ -55,7 +55,7 @@ pub(crate) struct Args {
 
 impl Args {
     /// Reads `OLD NEW` as `NEW --old OLD`, and refuses outputs that would destroy something.
-    fn settle(&mut self) -> Result<()> {
+    fn check_paths(&mut self) -> Result<()> {
         if self.old.is_none() && self.input.inputs.len() == 2 && self.input.inputs.iter().all(|path| is_store(path)) {
             self.old = Some(self.input.inputs.remove(0));
         }
@@ -94,7 +94,7 @@ fn file_name(path: &Path) -> String {
 }
 
 pub(crate) fn run(mut args: Args, console: &Console) -> Result<Exit> {
-    args.settle()?;
+    args.check_paths()?;
     let store = args.input.open(console)?;
     let request = Request {
         title: args.title()?,
@@ -118,7 +118,8 @@ pub(crate) fn run(mut args: Args, console: &Console) -> Result<Exit> {
     }
 
     if console.wants_json() {
-        let (html, markdown) = (args.output.as_deref(), args.markdown.as_deref());
+        let html = args.output.as_deref();
+        let markdown = args.markdown.as_deref();
         console.print_json(&Json { html, markdown, listed, totals: findings.totals() })?;
         return Ok(Exit::Done);
     }

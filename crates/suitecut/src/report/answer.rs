@@ -7,9 +7,9 @@ use suitecut_core::analysis::minimize::Cost;
 use suitecut_core::model::Kind;
 use suitecut_core::store::TestId;
 
-use super::findings::{Findings, Size};
-use super::names::{Few, shown};
-use super::share;
+use super::findings::{Findings, Size, Totals};
+use super::gauge::Gauge;
+use super::names::{FirstTests, shown};
 use crate::words::{self, counted, duration, number, percent};
 
 const REASONS_SHOWN: usize = 20;
@@ -30,7 +30,7 @@ pub(super) struct Answer {
     pub(super) masked: u32,
     pub(super) not_judged: usize,
     /// The commonest reasons first.
-    pub(super) reasons: Vec<(String, Few)>,
+    pub(super) reasons: Vec<(String, FirstTests)>,
     /// How many tests are not judged for a rarer reason.
     pub(super) other_reasons: usize,
 }
@@ -50,12 +50,6 @@ pub(super) struct Suite {
     pub(super) time: Option<Gauge>,
 }
 
-/// A figure, and the width of its bar.
-pub(super) struct Gauge {
-    pub(super) value: String,
-    pub(super) share: String,
-}
-
 pub(super) struct Coverage {
     pub(super) kind: &'static str,
     pub(super) before: u64,
@@ -67,8 +61,8 @@ pub(super) struct Coverage {
 
 impl Answer {
     pub(super) fn new(findings: &Findings) -> anyhow::Result<Self> {
-        let (totals, not_judged) = (findings.totals(), findings.matrix.not_judged().len());
-        let (whole, proposed) = (totals.whole, totals.proposed);
+        let Totals { whole, without_duplicates, proposed, .. } = findings.totals();
+        let not_judged = findings.matrix.not_judged().len();
         let coverage = findings.matrix.criteria().kinds().map(|kind| Coverage::new(findings, kind));
         let coverage = coverage.collect::<anyhow::Result<Vec<_>>>()?;
         let reasons = reasons(findings);
@@ -86,7 +80,7 @@ impl Answer {
             ],
             suites: [
                 Suite::new("The whole suite", "As it was measured.".into(), whole, whole),
-                Suite::new("Without duplicates", alike, totals.without_duplicates, whole),
+                Suite::new("Without duplicates", alike, without_duplicates, whole),
                 Suite::new(name, note, proposed, whole),
             ],
             tests: whole.tests,
@@ -106,16 +100,17 @@ impl Answer {
 
 impl Suite {
     fn new(name: &'static str, note: String, size: Size, whole: Size) -> Self {
-        let tests = Gauge { value: number(size.tests), share: share(size.tests as f64, whole.tests as f64) };
+        let tests = Gauge::new(number(size.tests), size.tests as f64, whole.tests as f64);
         let time = size.seconds.zip(whole.seconds);
-        let time = time.map(|(part, whole)| Gauge { value: duration(part), share: share(part, whole) });
+        let time = time.map(|(part, whole)| Gauge::new(duration(part), part, whole));
         Self { name, note, tests, time }
     }
 }
 
 impl Coverage {
     fn new(findings: &Findings, kind: Kind) -> anyhow::Result<Self> {
-        let (before, lost) = (findings.matrix.full_coverage()[kind], findings.loss.points(kind));
+        let before = findings.matrix.full_coverage()[kind];
+        let lost = findings.loss.points(kind);
         let known = findings.store.points(kind)?.iter().filter(|point| point.is_evidence()).count();
         Ok(Self {
             kind: kind.plural(),
@@ -133,7 +128,8 @@ fn points(coverage: &[Coverage]) -> (u64, u64) {
 }
 
 fn headline(whole: Size, proposed: Size, coverage: &[Coverage]) -> String {
-    let ((after, before), all) = (points(coverage), counted(whole.tests, "test"));
+    let (after, before) = points(coverage);
+    let all = counted(whole.tests, "test");
     if before == 0 {
         return format!("None of {all} could be judged");
     }
@@ -203,7 +199,7 @@ fn unjudged(tests: usize) -> Figure {
     Figure { label: "Not judged", value: number(tests), note: note.into(), wary: tests > 0 }
 }
 
-fn reasons(findings: &Findings) -> Vec<(String, Few)> {
+fn reasons(findings: &Findings) -> Vec<(String, FirstTests)> {
     let mut by_reason: BTreeMap<&str, Vec<TestId>> = BTreeMap::new();
     for test in findings.matrix.not_judged() {
         by_reason.entry(&test.reason).or_default().push(test.test);
@@ -211,5 +207,5 @@ fn reasons(findings: &Findings) -> Vec<(String, Few)> {
     let mut reasons = Vec::from_iter(by_reason);
     reasons.sort_by_key(|(_, tests)| Reverse(tests.len()));
     let commonest = reasons.iter().take(REASONS_SHOWN);
-    commonest.map(|(reason, tests)| (shown(reason), Few::new(findings.store, tests, NAMES_SHOWN))).collect()
+    commonest.map(|(reason, tests)| (shown(reason), FirstTests::new(findings.store, tests, NAMES_SHOWN))).collect()
 }

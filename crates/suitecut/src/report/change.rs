@@ -4,7 +4,7 @@ use anyhow::Result;
 use suitecut_core::store::TestId;
 
 use super::findings::Findings;
-use super::names::{Few, shown};
+use super::names::{FirstTests, shown};
 use crate::commands::compare;
 use crate::words::{counted, number};
 
@@ -14,7 +14,7 @@ pub(super) struct Change {
     pub(super) old_name: String,
     pub(super) headline: String,
     /// Each kind of test that the change bears on, with those of that kind.
-    pub(super) kinds: Vec<(&'static str, Few)>,
+    pub(super) kinds: Vec<(&'static str, FirstTests)>,
     /// How many tests only the earlier measurement has.
     pub(super) removed: usize,
     /// An `<svg>` element.
@@ -25,7 +25,8 @@ pub(super) struct Change {
 impl Change {
     pub(super) fn new(findings: &Findings) -> Result<Option<Self>> {
         let Some(versions) = &findings.change else { return Ok(None) };
-        let (changes, affected) = (&versions.affected, findings.affected());
+        let changes = &versions.affected;
+        let affected = findings.affected();
         let revealing: Vec<TestId> = changes.tests.iter().filter(|it| it.revealing).map(|it| it.new).collect();
         let kinds =
             [("Affected", &affected), ("With another output or exit status", &revealing), ("New", &changes.only_new)];
@@ -38,7 +39,7 @@ impl Change {
                 number(affected.len()),
                 counted(changes.tests.len(), "test")
             ),
-            kinds: kinds.map(|(kind, tests)| (kind, Few::new(findings.store, tests, NAMES_SHOWN))).collect(),
+            kinds: kinds.map(|(kind, tests)| (kind, FirstTests::new(findings.store, tests, NAMES_SHOWN))).collect(),
             removed: changes.only_old.len(),
             chart: compare::chart(&compared)?,
             verdict: compare::conclusion(&compared),

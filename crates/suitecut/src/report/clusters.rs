@@ -7,7 +7,7 @@ use suitecut_core::analysis::cluster;
 use suitecut_core::store::TestId;
 
 use super::findings::{Clustered, Findings};
-use super::names::{Named, shown};
+use super::names::{NamedTest, shown};
 
 const CLUSTERS_IN_VIEW: usize = 10;
 const CLUSTERS_SHOWN: usize = 100;
@@ -23,7 +23,7 @@ pub(super) struct Cluster {
     /// As `suitecut cluster` numbers it.
     pub(super) number: usize,
     pub(super) label: String,
-    pub(super) seed: Named,
+    pub(super) seed: NamedTest,
     pub(super) tests: usize,
     pub(super) kept: usize,
 }
@@ -45,7 +45,7 @@ impl Clusters {
             Cluster {
                 number: place + 1,
                 label: shown(&labels[place]),
-                seed: Named::new(findings.store, cluster.seed),
+                seed: NamedTest::new(findings.store, cluster.seed),
                 tests: cluster.members.len(),
                 kept: cluster.members.iter().filter(|&&test| findings.keeps(test)).count(),
             }

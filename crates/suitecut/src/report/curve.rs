@@ -45,7 +45,8 @@ impl Curve {
         let (kept, dropped): (Vec<TestId>, Vec<TestId>) = judged.iter().partition(|&&test| findings.keeps(test));
         let kept = order::order(matrix, &kept, &[], &Silent)?.tests;
         fastrand::Rng::with_seed(0).shuffle(&mut judged);
-        let (proposed, random) = (steps(&[&kept]), steps(&[&judged]));
+        let proposed = steps(&[&kept]);
+        let random = steps(&[&judged]);
         let Some((mark, whole)) = proposed.last().zip(random.last()).filter(|(mark, _)| mark.points > 0) else {
             return Ok(None);
         };
@@ -89,7 +90,8 @@ fn staircase(places: impl Iterator<Item = (f64, f64)>) -> String {
 impl Axis {
     fn new(timed: bool, mark: &Step, whole: &Step) -> Self {
         let linear = Self { timed, end: 0.0, start: None };
-        let (mark, end) = (linear.cost(mark), linear.cost(whole));
+        let mark = linear.cost(mark);
+        let end = linear.cost(whole);
         let least = if timed { 0.001 } else { 1.0 };
         let start = 10_f64.powf((mark / 30.0).log10().floor()).max(least);
         Self { timed, end, start: (mark < LEAST_LINEAR_SHARE * end && start < end).then_some(start) }

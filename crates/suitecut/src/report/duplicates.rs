@@ -6,10 +6,9 @@ use suitecut_core::analysis::redundant::{self, Stage};
 use suitecut_core::model::Criterion;
 use suitecut_core::store::TestId;
 
-use super::answer::Gauge;
 use super::findings::Findings;
-use super::names::{Few, Named};
-use super::share;
+use super::gauge::Gauge;
+use super::names::{FirstTests, NamedTest};
 use crate::words::{duration, number};
 
 const GROUPS_IN_VIEW: usize = 6;
@@ -41,8 +40,8 @@ pub(super) struct Step {
 }
 
 pub(super) struct Group {
-    pub(super) keep: Named,
-    pub(super) redundant: Few,
+    pub(super) keep: NamedTest,
+    pub(super) redundant: FirstTests,
     pub(super) saves: String,
     pub(super) other_output: usize,
 }
@@ -57,8 +56,8 @@ impl Duplicates {
         let other_output = |group: &redundant::Group| group.different_output(&findings.matrix).count();
         let timed = findings.total_seconds().is_some();
         let describe = |&(seconds, group): &(f64, &redundant::Group)| Group {
-            keep: Named::new(findings.store, group.keep),
-            redundant: Few::new(findings.store, &group.redundant, NAMES_SHOWN),
+            keep: NamedTest::new(findings.store, group.keep),
+            redundant: FirstTests::new(findings.store, &group.redundant, NAMES_SHOWN),
             saves: if timed { duration(seconds) } else { number(group.redundant.len()) },
             other_output: other_output(group),
         };
@@ -101,7 +100,7 @@ impl Step {
             title,
             // The first step only lists the tests, which it does with any criteria.
             skipped: (stage.skipped && stage.step > 1).then_some(why),
-            alike: Gauge { value: number(stage.tests), share: share(stage.tests as f64, whole as f64) },
+            alike: Gauge::new(number(stage.tests), stage.tests as f64, whole as f64),
             groups: stage.groups,
             candidates: stage.candidates,
         }

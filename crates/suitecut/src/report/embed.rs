@@ -16,8 +16,8 @@ use suitecut_core::store::{Store, TestId};
 use super::evidence::{self, Evidence};
 use super::findings::Findings;
 use super::heat::HeatMap;
-use super::listing::{self, Lister, Test};
 use super::names::shown;
+use super::table::{self, RowBuilder, Test};
 
 /// With the findings, which are bounded in number and length, this keeps a page under 10 MB.
 const DATA_BYTES: usize = 7_500_000;
@@ -50,7 +50,7 @@ struct Data<'a> {
 
 impl Embedded {
     pub(super) fn new(findings: &Findings, linked: &[TestId], heat_map: &HeatMap, with_source: bool) -> Result<Self> {
-        let (tests, table_bytes) = table(findings, linked)?;
+        let (tests, table_bytes) = table_rows(findings, linked)?;
         let mut room = DATA_BYTES - table_bytes;
         let ids = tests.iter().map(|test| test.named.id);
         let judged: Vec<TestId> = ids.filter(|&test| findings.matrix.row_of(test).is_some()).collect();
@@ -76,10 +76,12 @@ impl Embedded {
 }
 
 /// The rows that fit, and their size.
-fn table(findings: &Findings, linked: &[TestId]) -> Result<(Vec<Test>, usize)> {
-    let (mut lister, mut rows, mut bytes) = (Lister::new(findings), Vec::new(), 0);
-    for test in listing::by_claim(findings, linked) {
-        let row = lister.row(test);
+fn table_rows(findings: &Findings, linked: &[TestId]) -> Result<(Vec<Test>, usize)> {
+    let mut builder = RowBuilder::new(findings);
+    let mut rows = Vec::new();
+    let mut bytes = 0;
+    for test in table::by_priority(findings, linked) {
+        let row = builder.row(test);
         let size = script_safe(&row)?.len() + 1;
         if bytes + size > TABLE_BYTES {
             break;
@@ -92,7 +94,9 @@ fn table(findings: &Findings, linked: &[TestId]) -> Result<(Vec<Test>, usize)> {
 
 /// The evidence for as many of the first tests as fit: their number, the evidence, and its packed form.
 fn profiles(findings: &Findings, tests: &[TestId], room: usize) -> Result<(usize, Evidence, String)> {
-    let (matrix, mut rows, mut entries) = (&findings.matrix, HashSet::new(), 0);
+    let matrix = &findings.matrix;
+    let mut rows = HashSet::new();
+    let mut entries = 0;
     let within = |test: &&TestId| {
         entries += matrix.row_of(**test).filter(|&row| rows.insert(row)).map_or(0, |row| matrix.row(row).len());
         entries <= MOST_ENTRIES
@@ -111,7 +115,8 @@ fn profiles(findings: &Findings, tests: &[TestId], room: usize) -> Result<(usize
 
 /// The excerpts that fit, by the place of their file in the evidence, and how many do not.
 fn sources(store: &Store, evidence: &Evidence, mut room: usize) -> Result<(BTreeMap<usize, String>, usize)> {
-    let (mut sources, mut left_out) = (BTreeMap::new(), 0);
+    let mut sources = BTreeMap::new();
+    let mut left_out = 0;
     for (place, (file, lines)) in evidence.lines().into_iter().enumerate() {
         let Some(source) = store.source(file)? else { continue };
         let packed = pack(&evidence::excerpt(&source, &lines))?;

@@ -10,7 +10,7 @@ use suitecut_core::model::{FileId, Kind, demangle};
 use suitecut_core::store::{Store, TestId};
 
 use super::findings::Findings;
-use super::names::{Named, shown};
+use super::names::{NamedTest, shown};
 
 const REPLACEMENTS_SHOWN: usize = 10;
 /// How many lines of source are kept on each side of a point.
@@ -47,7 +47,7 @@ struct Point(&'static str, Option<usize>, u32, String);
 struct Profile {
     row: usize,
     /// The first few of the kept tests that together cover it.
-    replacements: Vec<Named>,
+    replacements: Vec<NamedTest>,
     replacement_count: usize,
 }
 
@@ -75,7 +75,7 @@ impl Evidence {
         let coverers = Coverers::new(matrix, kept);
         let profile = |&test: &TestId| {
             let all = if findings.keeps(test) { Vec::new() } else { coverers.of(test) };
-            let replacements = all.iter().take(REPLACEMENTS_SHOWN).map(|&other| Named::new(store, other)).collect();
+            let replacements = all.iter().take(REPLACEMENTS_SHOWN).map(|&other| NamedTest::new(store, other)).collect();
             let row = rows.binary_search(&matrix.row_of(test)?).ok()?;
             Some((test, Profile { row, replacements, replacement_count: all.len() }))
         };

@@ -177,7 +177,8 @@ impl Clustered {
 impl Versions {
     fn new(old_name: String, old: &Store, new: &Store, clustering: &Clustering) -> Result<Self> {
         let has_outputs = |store: &Store| store.tests().iter().any(|test| test.output.is_some());
-        let (masks, ignore_output) = (input::project()?.config.output.mask, !(has_outputs(old) && has_outputs(new)));
+        let masks = input::project()?.config.output.mask;
+        let ignore_output = !(has_outputs(old) && has_outputs(new));
         let options = affected::Options { masks, ignore_output, ..affected::Options::default() };
         let affected = affected::affected(old, new, &options)?;
         let comparison = compare::compare(&Clustered::new(old)?.clustering, clustering, &affected);

@@ -11,8 +11,8 @@ use suitecut_core::model::{Kind, Point};
 use suitecut_core::store::{Store, TestId};
 
 use super::clusters;
-use super::findings::Findings;
-use super::names::{Named, shown};
+use super::findings::{Clustered, Findings};
+use super::names::{NamedTest, shown};
 
 /// About one for each pixel. Of a larger suite the map shows an even sample.
 const MOST_TESTS: usize = 800;
@@ -43,7 +43,7 @@ pub(super) struct HeatMap {
 #[derive(Serialize)]
 pub(super) struct TestColumn {
     #[serde(flatten)]
-    test: Named,
+    test: NamedTest,
     cluster: String,
     /// For each row, the percentage of its covered points that the test runs. Only none is 0, and only all is 100.
     shares: Vec<u8>,
@@ -65,11 +65,11 @@ struct Rows {
 }
 
 /// A point, and the column of the matrix that has it.
-type Placed<'a> = (&'a Point, usize);
+type PointInColumn<'a> = (&'a Point, usize);
 
 impl HeatMap {
     pub(super) fn new(findings: &Findings) -> Result<Self> {
-        let (matrix, clustering) = (&findings.clustered.matrix, &findings.clustered.clustering);
+        let Clustered { matrix, clustering } = &findings.clustered;
         let kind = matrix.criteria().kinds().next().unwrap_or(Kind::Line);
         let rows = Rows::new(findings.store, matrix, kind)?;
         let ranked = clusters::by_size(&findings.clustered).into_iter().enumerate().map(|(rank, place)| {
@@ -79,13 +79,16 @@ impl HeatMap {
         let groups: Vec<_> = ranked.chain([("none".into(), "in no cluster".into(), &clustering.ragbag)]).collect();
         let clustered: usize = groups.iter().map(|(.., members)| members.len()).sum();
 
-        let (mut tests, mut blocks, mut passed) = (Vec::new(), Vec::<Block>::new(), 0);
+        let mut tests = Vec::new();
+        let mut blocks: Vec<Block> = Vec::new();
+        let mut passed = 0;
         for (label, cluster, members) in groups {
             passed += members.len();
-            let (start, end) = (tests.len(), (passed * clustered.min(MOST_TESTS)).div_ceil(clustered.max(1)));
+            let start = tests.len();
+            let end = (passed * clustered.min(MOST_TESTS)).div_ceil(clustered.max(1));
             let sample = (0..end - start).map(|step| members[step * members.len() / (end - start)]);
             tests.extend(sample.map(|test| TestColumn {
-                test: Named::new(findings.store, test),
+                test: NamedTest::new(findings.store, test),
                 cluster: cluster.clone(),
                 shares: rows.shares(matrix, test),
             }));
@@ -123,7 +126,7 @@ impl HeatMap {
 impl Rows {
     fn new(store: &Store, matrix: &Matrix, kind: Kind) -> Result<Self> {
         let points = store.points(kind)?;
-        let mut by_file: BTreeMap<Option<&str>, Vec<Placed>> = BTreeMap::new();
+        let mut by_file: BTreeMap<Option<&str>, Vec<PointInColumn>> = BTreeMap::new();
         for column in 0..matrix.columns().len() {
             for point in matrix.points_of(column).iter().map(|&(_, id)| &points[id as usize]) {
                 by_file.entry(point.file.map(|file| store.file_path(file))).or_default().push((point, column));
@@ -156,7 +159,7 @@ impl Rows {
 }
 
 /// In the order of their paths.
-fn largest_files<'a>(by_file: BTreeMap<Option<&str>, Vec<Placed<'a>>>) -> Vec<(String, Vec<Placed<'a>>)> {
+fn largest_files<'a>(by_file: BTreeMap<Option<&str>, Vec<PointInColumn<'a>>>) -> Vec<(String, Vec<PointInColumn<'a>>)> {
     let mut files = Vec::from_iter(by_file);
     files.sort_by_key(|(_, placed)| Reverse(placed.len()));
     files.truncate(MOST_FILES);
@@ -165,9 +168,9 @@ fn largest_files<'a>(by_file: BTreeMap<Option<&str>, Vec<Placed<'a>>>) -> Vec<(S
 }
 
 /// Runs of neighbouring ids. Shorter ids come first, which puts numbers in their order.
-fn ranges(mut placed: Vec<Placed>) -> Vec<(String, Vec<Placed>)> {
+fn ranges(mut placed: Vec<PointInColumn>) -> Vec<(String, Vec<PointInColumn>)> {
     placed.sort_by_key(|&(point, _)| (point.name.len(), &point.name));
-    let label = |range: &[Placed]| match range {
+    let label = |range: &[PointInColumn]| match range {
         [first, .., last] => format!("{} – {}", first.0.name, last.0.name),
         _ => range[0].0.name.to_string(),
     };

@@ -11,9 +11,10 @@ mod duplicates;
 mod embed;
 mod evidence;
 mod findings;
+mod gauge;
 mod heat;
-mod listing;
 mod names;
+mod table;
 
 use anyhow::Result;
 use askama::Template;
@@ -86,7 +87,8 @@ impl Sections {
     }
 
     pub(crate) fn page(&self, findings: &Findings, with_source: bool) -> Result<Page> {
-        let (clusters, heat) = (clusters::Clusters::new(findings)?, heat::HeatMap::new(findings)?);
+        let clusters = clusters::Clusters::new(findings)?;
+        let heat = heat::HeatMap::new(findings)?;
         let changed = self.change.as_ref().map(change::Change::linked).unwrap_or_default();
         let linked =
             [self.answer.linked(), self.duplicates.linked(), changed, clusters.linked(), heat.linked()].concat();
@@ -120,9 +122,4 @@ impl Sections {
 fn script() -> String {
     let lines = MODULES.iter().flat_map(|module| module.split_inclusive('\n'));
     lines.filter(|line| !line.starts_with("import ")).collect()
-}
-
-/// `part` of `whole` as a CSS percentage.
-fn share(part: f64, whole: f64) -> String {
-    format!("{:.2}%", if whole > 0.0 { 100.0 * part / whole } else { 0.0 })
 }

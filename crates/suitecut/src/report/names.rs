@@ -10,26 +10,26 @@ const LONGEST: usize = 300;
 
 /// A test that the page links to.
 #[derive(Serialize)]
-pub(super) struct Named {
+pub(super) struct NamedTest {
     pub(super) id: TestId,
     pub(super) name: String,
 }
 
-impl Named {
+impl NamedTest {
     pub(super) fn new(store: &Store, id: TestId) -> Self {
         Self { id, name: shown(&store.test(id).name) }
     }
 }
 
 /// The first few of some tests.
-pub(super) struct Few {
-    pub(super) first: Vec<Named>,
+pub(super) struct FirstTests {
+    pub(super) first: Vec<NamedTest>,
     pub(super) total: usize,
 }
 
-impl Few {
+impl FirstTests {
     pub(super) fn new(store: &Store, tests: &[TestId], most: usize) -> Self {
-        Self { first: tests.iter().take(most).map(|&test| Named::new(store, test)).collect(), total: tests.len() }
+        Self { first: tests.iter().take(most).map(|&test| NamedTest::new(store, test)).collect(), total: tests.len() }
     }
 
     pub(super) fn more(&self) -> usize {
@@ -53,7 +53,8 @@ impl Few {
 /// A text on one line, with its control characters spelt out.
 pub(super) fn shown(text: &str) -> String {
     let text = printable(text).replace('\n', "\\n");
-    let (head, tail) = (text.char_indices().nth(LONGEST / 2), text.char_indices().nth_back(LONGEST / 2 - 1));
+    let head = text.char_indices().nth(LONGEST / 2);
+    let tail = text.char_indices().nth_back(LONGEST / 2 - 1);
     match head.zip(tail) {
         Some(((head, _), (tail, _))) if head < tail => format!("{}…{}", &text[..head], &text[tail..]),
         _ => text,

@@ -8,7 +8,7 @@ use suitecut_core::model::Outcome;
 use suitecut_core::store::{BlobId, TestId};
 
 use super::findings::Findings;
-use super::names::{Named, shown};
+use super::names::{NamedTest, shown};
 
 /// More rows than these would make searching and sorting lag.
 const MOST_TESTS: usize = 20_000;
@@ -30,7 +30,7 @@ enum Fate {
 #[serde(rename_all = "camelCase")]
 pub(super) struct Test {
     #[serde(flatten)]
-    pub(super) named: Named,
+    pub(super) named: NamedTest,
     fate: Fate,
     outcome: Outcome,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -45,7 +45,7 @@ pub(super) struct Test {
     #[serde(flatten)]
     duplicate: Option<Duplicate>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    subsumed_by: Option<Named>,
+    subsumed_by: Option<NamedTest>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     affected: bool,
     /// The number of its call sequence, which tests with the same calls share.
@@ -63,13 +63,13 @@ struct Size {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Duplicate {
-    duplicate_of: Named,
+    duplicate_of: NamedTest,
     other_output: bool,
 }
 
-/// The tests in the order of their claim to a place in the page. Each kind takes its turn, so that none crowds out
+/// The tests in the order in which they get a place in the page. Each kind takes its turn, so that none crowds out
 /// another: those that the page links to, the kept, the affected, those not judged, and the slowest.
-pub(super) fn by_claim(findings: &Findings, linked: &[TestId]) -> Vec<TestId> {
+pub(super) fn by_priority(findings: &Findings, linked: &[TestId]) -> Vec<TestId> {
     let mut slowest: Vec<TestId> = findings.tests().collect();
     slowest.sort_by(|&a, &b| findings.seconds([b]).total_cmp(&findings.seconds([a])));
     let (kept, unjudged): (Vec<_>, Vec<_>) =
@@ -81,7 +81,7 @@ pub(super) fn by_claim(findings: &Findings, linked: &[TestId]) -> Vec<TestId> {
 }
 
 /// Looks up what the analyses found about one test.
-pub(super) struct Lister<'a> {
+pub(super) struct RowBuilder<'a> {
     findings: &'a Findings<'a>,
     covered: Vec<bool>,
     affected: Vec<TestId>,
@@ -92,12 +92,13 @@ pub(super) struct Lister<'a> {
     call_numbers: HashMap<BlobId, usize>,
 }
 
-impl<'a> Lister<'a> {
+impl<'a> RowBuilder<'a> {
     pub(super) fn new(findings: &'a Findings) -> Self {
-        let (mut cluster_of, mut keeper_of) = (vec![None; findings.tests().len()], vec![None; findings.tests().len()]);
+        let mut cluster_of = vec![None; findings.tests().len()];
         for (number, cluster) in (1..).zip(&findings.clustered.clustering.clusters) {
             cluster.members.iter().for_each(|&test| cluster_of[test as usize] = Some(number));
         }
+        let mut keeper_of = vec![None; findings.tests().len()];
         for group in &findings.redundancy.groups {
             group.redundant.iter().for_each(|&test| keeper_of[test as usize] = Some((group.keep, false)));
             group
@@ -110,12 +111,14 @@ impl<'a> Lister<'a> {
 
     pub(super) fn row(&mut self, id: TestId) -> Test {
         let Findings { store, matrix, redundancy, calls_in_doubt, .. } = self.findings;
-        let (test, next_number) = (store.test(id), self.call_numbers.len());
+        let test = store.test(id);
+        let next_number = self.call_numbers.len();
         let subsumed = redundancy.subsumed.binary_search_by_key(&id, |inside| inside.test).ok();
         let reason = reason(matrix.not_judged(), id).or_else(|| reason(calls_in_doubt, id));
-        let duplicate = |(keeper, other_output)| Duplicate { duplicate_of: Named::new(store, keeper), other_output };
+        let duplicate =
+            |(keeper, other_output)| Duplicate { duplicate_of: NamedTest::new(store, keeper), other_output };
         Test {
-            named: Named::new(store, id),
+            named: NamedTest::new(store, id),
             fate: self.fate(id),
             outcome: test.outcome,
             seconds: test.seconds.map(|seconds| (seconds * 1e6).round() / 1e6),
@@ -123,7 +126,7 @@ impl<'a> Lister<'a> {
             cluster: self.cluster_of[id as usize],
             reason,
             duplicate: self.keeper_of[id as usize].map(duplicate),
-            subsumed_by: subsumed.map(|place| Named::new(store, redundancy.subsumed[place].by)),
+            subsumed_by: subsumed.map(|place| NamedTest::new(store, redundancy.subsumed[place].by)),
             affected: self.affected.binary_search(&id).is_ok(),
             calls: test.calls.map(|calls| *self.call_numbers.entry(calls).or_insert(next_number)),
         }
