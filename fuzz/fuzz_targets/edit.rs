@@ -6,7 +6,7 @@ use std::fs;
 use suitecut_core::config::Project;
 use suitecut_core::formats::{ImportOptions, import};
 use suitecut_core::progress::Silent;
-use suitecut_core::select::{Request, select};
+use suitecut_core::change::{Request, select};
 use suitecut_core::store::StoreWriter;
 
 const FILES: [&str; 5] = ["a.c", "a.cpp", "a.rs", "a.py", "a.go"];

@@ -4,7 +4,7 @@
 use suitecut_core::analysis::verify::Certificate;
 use suitecut_core::collect::runner::{self, Purpose, RunnerConfig};
 use suitecut_core::config::{Config, Project};
-use suitecut_core::select::patch::Diff;
+use suitecut_core::source::patch::Diff;
 use suitecut_core::text::TestList;
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {

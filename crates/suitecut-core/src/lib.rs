@@ -22,6 +22,7 @@
 mod error;
 #[warn(missing_docs)]
 mod suite;
+mod syntax;
 #[cfg(test)]
 mod testing;
 
@@ -30,6 +31,8 @@ mod testing;
 pub mod analysis;
 #[doc(hidden)]
 pub mod bits;
+#[doc(hidden)]
+pub mod change;
 #[doc(hidden)]
 pub mod collect;
 #[doc(hidden)]
@@ -50,6 +53,8 @@ pub mod paths;
 pub mod progress;
 #[doc(hidden)]
 pub mod select;
+#[doc(hidden)]
+pub mod source;
 #[doc(hidden)]
 pub mod store;
 #[doc(hidden)]

@@ -12,8 +12,8 @@ use clap::Parser;
 use rayon::prelude::*;
 use suitecut_core::config::Project;
 use suitecut_core::model::{Hits, Kind, Observation, Outcome};
-use suitecut_core::select::{self, Measured};
 use suitecut_core::store::StoreWriter;
+use suitecut_core::store::snapshot::{Measured, snapshot};
 
 use crate::model::{FUNCTION_LINES, MODULE_FUNCTIONS, Model, Shape};
 
@@ -85,7 +85,7 @@ fn write_project(model: &Model, tests: usize, folder: &Path) -> Result<()> {
         observation.profile[Kind::Line] = Some(Hits { points: lines.into_iter().collect(), counts: None });
         writer.add(observation)
     })?;
-    select::snapshot(&project.root, &writer, Measured::JustNow(started))?;
+    snapshot(&project.root, &writer, Measured::JustNow(started))?;
     writer.finish()?;
     Ok(())
 }

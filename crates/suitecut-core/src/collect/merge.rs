@@ -13,7 +13,7 @@ use super::shard::{Part, Shard};
 use crate::model::{Digest, FileId, Kind, Recorder};
 use crate::paths::{Elsewhere, Paths};
 use crate::progress::Progress;
-use crate::select::SNAPSHOT_KEY;
+use crate::store::snapshot::SNAPSHOT_KEY;
 use crate::store::{Copier, Store, StoreWriter, TestId};
 use crate::{Error, InFile, Result};
 

@@ -15,9 +15,9 @@ use crate::config::Project;
 use crate::model::{Criterion, Outcome};
 use crate::paths::{Elsewhere, Paths};
 use crate::progress::Progress;
-use crate::select::{self, Measured};
+use crate::store::snapshot::{Measured, snapshot};
 use crate::store::{Store, StoreWriter, Test};
-use crate::{Error, Result};
+use crate::{Error, Result, change};
 
 /// A kill loses at most the tests that ended in this long.
 const CHECKPOINT_INTERVAL: Duration = Duration::from_millis(500);
@@ -75,10 +75,10 @@ pub fn collect(project: &Project, plan: &Plan, progress: &dyn Progress) -> Resul
         return Err(error);
     }
     progress.start("Storing the sources", None);
-    for path in select::snapshot(&project.root, &writer, Measured::JustNow(began))? {
+    for path in snapshot(&project.root, &writer, Measured::JustNow(began))? {
         progress.warn(&format!("{path} changed while the tests ran, so its text is not stored."));
     }
-    select::record_set_up(&project.root, &plan.recipe, &baseline, &writer)?;
+    change::record_set_up(&project.root, &plan.recipe, &baseline, &writer)?;
     writer.set_meta(Recipe::KEY, &plan.recipe)?;
     match part {
         // Which folder all objects share is known only once the shards are merged.
@@ -116,7 +116,7 @@ fn carry_over(project: &Project, plan: &Plan, tests: &[TestCase], progress: &dyn
     let old = plan.output.exists().then(|| Store::open(&plan.output)).transpose()?;
     match old {
         Some(old) if Recipe::of(&old)?.as_ref() == Some(&plan.recipe) => {
-            select::carry_over(project, &old, tests, &writer, progress)?;
+            change::carry_over(project, &old, tests, &writer, progress)?;
             let measured: Baseline = old.meta(Baseline::KEY)?.unwrap_or_default();
             writer.set_meta(Baseline::KEY, &measured.renewed(&project.root))?;
         }

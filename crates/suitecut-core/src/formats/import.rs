@@ -10,7 +10,7 @@ use crate::config::Project;
 use crate::model::{Criterion, Kind, Observation, Recorder};
 use crate::paths::{Paths, SourcesConfig};
 use crate::progress::Progress;
-use crate::select::{self, Measured};
+use crate::store::snapshot::{Measured, snapshot};
 use crate::store::{Copier, Store, StoreWriter};
 use crate::{Error, InFile, Result};
 
@@ -211,7 +211,7 @@ impl Import<'_> {
         // The files of one test are written together.
         let coverage = self.layout.coverage.iter().filter_map(|unit| unit.files.first());
         let oldest = coverage.filter_map(|found| found.path.metadata().ok()?.modified().ok()).min();
-        let newer = select::snapshot(root, self.writer, Measured::Earlier(oldest))?;
+        let newer = snapshot(root, self.writer, Measured::Earlier(oldest))?;
         if let Some(first) = newer.first() {
             self.progress.warn(&format!(
                 "sources that were saved after the coverage: {}, such as {first}. `select` counts them as changed.",

@@ -11,7 +11,7 @@ use crate::store::TestId;
 pub(super) type Reason = u32;
 
 #[derive(Default)]
-pub(super) struct Impact {
+pub(crate) struct Impact {
     pub(super) reasons: Vec<String>,
     ids: HashMap<String, Reason>,
     /// Why every test is selected.
@@ -27,7 +27,8 @@ pub(super) struct Impact {
     pub(super) unless_run: Vec<(Vec<u32>, Reason)>,
     pub(super) edited: Vec<Edited>,
     /// The runner may now list other tests.
-    pub(super) relist: bool,
+    pub(crate) relist: bool,
+    pub(crate) warnings: Vec<String>,
 }
 
 /// Changed lines of a file, and the line points of which a test must run one to get there.
@@ -46,7 +47,7 @@ impl Impact {
         })
     }
 
-    pub(super) fn select_everything(&mut self, why: String) {
+    pub(crate) fn select_everything(&mut self, why: String) {
         let reason = self.reason(why);
         self.everything.insert(reason);
     }

@@ -6,9 +6,8 @@
 
 use std::ops::RangeInclusive;
 
-use super::files::Language;
 use super::sources::Lines;
-use super::syntax::{Outline, Role, UnitId};
+use crate::syntax::{Linking, Outline, Role, UnitId};
 
 pub(super) type Spans = Vec<RangeInclusive<u32>>;
 
@@ -21,14 +20,15 @@ pub(super) struct Reach<'a> {
 impl Reach<'_> {
     /// For a unit that was changed or deleted.
     pub(super) fn unit(self, unit: UnitId) -> Spans {
-        let (outline, parent) = (self.outline, self.outline[unit].parent);
+        let outline = self.outline;
+        let parent = self.outline[unit].parent;
         let mut spans = match outline[unit].role() {
             Role::Function => return vec![self.body(unit)],
             Role::Label | Role::Hoisted => return self.function(unit),
             _ if self.is_witness(unit) => Vec::new(),
             Role::Case => self.unit(parent),
             _ if outline[parent].is_list() => {
-                self.place(parent, outline[parent].children.partition_point(|&it| it < unit))
+                self.position(parent, outline[parent].children.partition_point(|&it| it < unit))
             }
             _ => self.unit(parent),
         };
@@ -39,15 +39,15 @@ impl Reach<'_> {
         spans
     }
 
-    /// For a new unit with this role, before the child number `place` of `parent`.
-    pub(super) fn insertion(self, parent: UnitId, place: usize, role: Role) -> Spans {
+    /// For a new unit with this role, before the child number `index` of `parent`.
+    pub(super) fn insertion(self, parent: UnitId, index: usize, role: Role) -> Spans {
         let mut spans = match role {
             Role::Label | Role::Hoisted => return self.function(parent),
             Role::Case => return self.unit(parent),
-            _ => self.place(parent, place),
+            _ => self.position(parent, index),
         };
         if role == Role::Declaration {
-            let next = self.outline[parent].children.get(place).map(|&next| *self.outline[next].lines.start());
+            let next = self.outline[parent].children.get(index).map(|&next| *self.outline[next].lines.start());
             spans.push(self.rest_of_block(parent, next.unwrap_or(*self.outline[parent].lines.end() + 1)));
         }
         spans
@@ -57,7 +57,7 @@ impl Reach<'_> {
     pub(super) fn body(self, function: UnitId) -> RangeInclusive<u32> {
         let unit = &self.outline[function];
         match unit.children.first() {
-            Some(&block) if self.outline.language == Language::Python => self.outline[block].lines.clone(),
+            Some(&block) if self.outline.language.linking() == Linking::Imports => self.outline[block].lines.clone(),
             _ => unit.lines.clone(),
         }
     }
@@ -71,8 +71,8 @@ impl Reach<'_> {
         self.outline.function_around(inside).map(|function| self.body(function)).into_iter().collect()
     }
 
-    fn place(self, parent: UnitId, place: usize) -> Spans {
-        let (before, after) = self.outline[parent].children.split_at(place);
+    fn position(self, parent: UnitId, index: usize) -> Spans {
+        let (before, after) = self.outline[parent].children.split_at(index);
         if let Some(next) = self.opening_witness(after) {
             return vec![self.outline[next].lines.clone()];
         }
@@ -103,7 +103,9 @@ impl Reach<'_> {
         match unit.role() {
             Role::Statement => is_known(),
             // In Python these are listed as statements, though they never run.
-            Role::Declaration => self.outline.language != Language::Python && unit.children.is_empty() && is_known(),
+            Role::Declaration => {
+                self.outline.language.linking() != Linking::Imports && unit.children.is_empty() && is_known()
+            }
             Role::Block => self.opening_witness(&unit.children).is_some(),
             _ => false,
         }

@@ -40,7 +40,7 @@ pub struct Selection {
 type Hit = Option<Arc<[Reason]>>;
 
 impl Selection {
-    pub(super) fn new(
+    pub(crate) fn new(
         store: &Store,
         mut impact: Impact,
         listed: Option<&[TestCase]>,
@@ -56,7 +56,8 @@ impl Selection {
 
         let cases: Option<HashMap<&str, &str>> =
             listed.map(|tests| tests.iter().map(|it| (&*it.name, &*it.command)).collect());
-        let (mut tests, named) = (Vec::new(), std::mem::take(&mut impact.tests));
+        let mut tests = Vec::new();
+        let named = std::mem::take(&mut impact.tests);
         for ((id, test), (lines, opened)) in (0..).zip(store.tests()).zip(lines.into_iter().zip(opened)) {
             let command = match &cases {
                 Some(cases) if !cases.contains_key(&*test.name) => continue,

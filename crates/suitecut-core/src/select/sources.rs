@@ -8,12 +8,11 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::files::{Language, file_name};
-use super::pattern;
-use super::syntax::{Outline, words};
 use crate::Result;
 use crate::model::{FileId, Kind};
+use crate::source::kinds::file_name;
 use crate::store::Store;
+use crate::syntax::{Linking, Outline, language_of, language_of_text, pattern, words};
 
 /// The line points of one file, as line and id, ascending.
 #[derive(Debug, Default)]
@@ -31,8 +30,8 @@ impl Lines {
 }
 
 /// Outlines and the index are made when first asked for. An edit inside a function needs neither of other files.
-pub(super) struct Sources<'a> {
-    pub(super) store: &'a Store,
+pub(crate) struct Sources<'a> {
+    pub(crate) store: &'a Store,
     ids: HashMap<&'a str, FileId>,
     lines: Vec<Lines>,
     opened: HashMap<FileId, u32>,
@@ -48,12 +47,12 @@ pub(super) struct Index {
     pub(super) pasting: Vec<FileId>,
     /// By the last part of the path that they include.
     includers: HashMap<String, BTreeSet<FileId>>,
-    /// How the paths start that Go files embed.
+    /// How the paths start that the compiler embeds.
     embedding: Vec<String>,
 }
 
 impl<'a> Sources<'a> {
-    pub(super) fn new(store: &'a Store) -> Result<Self> {
+    pub(crate) fn new(store: &'a Store) -> Result<Self> {
         let mut lines: Vec<Lines> = store.files().iter().map(|_| Lines::default()).collect();
         for (id, point) in (0..).zip(store.points(Kind::Line)?) {
             if let Some(file) = point.file {
@@ -78,7 +77,7 @@ impl<'a> Sources<'a> {
         &self.lines[file.index()]
     }
 
-    pub(super) fn is_measured(&self, file: FileId) -> bool {
+    pub(crate) fn is_measured(&self, file: FileId) -> bool {
         !self.lines(file).all().is_empty()
     }
 
@@ -92,8 +91,7 @@ impl<'a> Sources<'a> {
         if let Some(known) = self.outlines.borrow().get(&file) {
             return Ok(known.clone());
         }
-        let parse =
-            |bytes: Vec<u8>| Some(Rc::new(Outline::new(Language::of_text(self.path(file), &[&bytes])?, &bytes)));
+        let parse = |bytes: Vec<u8>| Some(Rc::new(Outline::new(language_of_text(self.path(file), &[&bytes])?, &bytes)));
         let outline = self.store.source(file)?.and_then(parse);
         self.outlines.borrow_mut().insert(file, outline.clone());
         Ok(outline)
@@ -113,18 +111,6 @@ impl<'a> Sources<'a> {
     }
 }
 
-/// For each pattern of a `//go:embed`, the path up to its first wildcard.
-fn embedded(path: &str, bytes: &[u8]) -> Vec<String> {
-    let (folder, text) = (&path[..path.len() - file_name(path).len()], String::from_utf8_lossy(bytes));
-    let patterns =
-        text.lines().filter_map(|line| line.trim().strip_prefix("//go:embed")).flat_map(str::split_whitespace);
-    let start = |pattern: &str| {
-        let pattern = pattern.trim_start_matches(['"', '`']).trim_start_matches("all:");
-        format!("{folder}{}", pattern.split(['*', '?', '[', '\\', '"', '`']).next().unwrap_or_default())
-    };
-    patterns.map(start).collect()
-}
-
 impl Index {
     fn add(&mut self, file: FileId, path: &str, bytes: &[u8]) {
         static INCLUDE: LazyLock<Regex> = LazyLock::new(|| {
@@ -139,12 +125,11 @@ impl Index {
             let included = String::from_utf8_lossy(&found[1]);
             self.includers.entry(file_name(&included).to_owned()).or_default().insert(file);
         }
-        let has = |mark: &str| memchr::memmem::find(bytes, mark.as_bytes()).is_some();
-        match Language::of(path) {
-            Some(Language::C | Language::Cpp) if has("##") => self.pasting.push(file),
-            Some(Language::Go) => self.embedding.extend(embedded(path, bytes)),
-            _ => {}
+        let Some(language) = language_of(path) else { return };
+        if language.linking() == Linking::Includes && memchr::memmem::find(bytes, b"##").is_some() {
+            self.pasting.push(file);
         }
+        self.embedding.extend(language.embedded(path, bytes));
     }
 
     pub(super) fn naming(&self, word: &str) -> &[FileId] {

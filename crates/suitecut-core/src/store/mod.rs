@@ -12,6 +12,7 @@ pub(crate) mod fixture;
 mod format;
 mod reader;
 mod rows;
+pub mod snapshot;
 #[cfg(test)]
 mod tests;
 mod writer;

@@ -12,12 +12,13 @@ use anyhow::{Context, Result};
 use clap::ArgGroup;
 use suitecut_core::Criterion;
 use suitecut_core::analysis::order::order;
+use suitecut_core::change::{self, Request};
 use suitecut_core::collect::runner::{self, Purpose, RunOptions, Runner, TestCase, Verdict, junit};
 use suitecut_core::collect::{Recipe, Timeout};
 use suitecut_core::config::Project;
 use suitecut_core::matrix::Matrix;
 use suitecut_core::progress::Progress;
-use suitecut_core::select::{self, Request, Selection};
+use suitecut_core::select::Selection;
 use suitecut_core::store::{Store, TestId};
 use suitecut_core::text::TestList;
 
@@ -99,7 +100,7 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
     let verdicts = execute(&*runner, &queue, options, console)?;
     let out_of_time = deadline.is_some_and(|deadline| Instant::now() >= deadline);
     let results = Results::new(&queue, &verdicts, out_of_time, &chosen, args.shadow);
-    select::note_outcomes(&project, verdicts.iter().map(|verdict| (verdict.name.as_str(), verdict.outcome)))?;
+    change::note_outcomes(&project, verdicts.iter().map(|verdict| (verdict.name.as_str(), verdict.outcome)))?;
     args.junit.iter().try_for_each(|path| junit::write(path, &verdicts, &results.unrun))?;
 
     if console.wants_json() {
@@ -136,7 +137,7 @@ impl Args {
         }
         let Some(store) = store.filter(|_| self.changed) else { return Ok((suite.iter().collect(), None)) };
         let request = Request { base: self.base.base(), outputs: outputs(self.junit.clone()), tests: Some(suite) };
-        let selection = select::select(project, store, &request, console)?;
+        let selection = change::select(project, store, &request, console)?;
         let selected: HashSet<&str> = selection.tests.iter().map(|test| test.name.as_str()).collect();
         Ok((suite.iter().filter(|test| selected.contains(test.name.as_str())).collect(), Some(selection)))
     }
@@ -145,7 +146,7 @@ impl Args {
 /// The order of `suitecut order`, after the tests that the store does not know.
 fn likeliest_first(tests: &[&TestCase], store: &Store, project: &Project, console: &Console) -> Result<Vec<TestCase>> {
     let known: Vec<TestId> = tests.iter().filter_map(|test| store.find(&test.name)).collect();
-    let failed: Vec<TestId> = select::last_failed(project)?.iter().filter_map(|name| store.find(name)).collect();
+    let failed: Vec<TestId> = change::last_failed(project)?.iter().filter_map(|name| store.find(name)).collect();
     let matrix = Matrix::load(store, store.criteria().without(Criterion::Calls))?;
     let places: HashMap<TestId, usize> = order(&matrix, &known, &failed, console)?.tests.into_iter().zip(0..).collect();
     let mut ordered: Vec<TestCase> = tests.iter().copied().cloned().collect();

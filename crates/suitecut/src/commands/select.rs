@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::{Serialize, Serializer};
+use suitecut_core::change::{self, Base, Request};
 use suitecut_core::config::Project;
-use suitecut_core::select::{self, Base, Request, Selection};
+use suitecut_core::select::Selection;
 use suitecut_core::store::Store;
 
 use crate::Exit;
@@ -92,14 +93,15 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
     let store = args.store.open(&project)?;
     let request = Request { base: args.base.base(), outputs: outputs(args.list.list_out.clone()), tests: None };
     console.supervise_children()?;
-    let selection = select::select(&project, &store, &request, console)?;
+    let selection = change::select(&project, &store, &request, console)?;
     args.list.write(selection.tests.iter().map(|test| test.name.as_str()))?;
     if console.wants_json() {
         console.print_json(&Json::new(&selection))?;
         return Ok(Exit::Done);
     }
 
-    let (mut summary, flags) = (console.summary(), args.store.again() + &args.base.again());
+    let mut summary = console.summary();
+    let flags = args.store.again() + &args.base.again();
     describe(&selection, &store, &mut summary);
     match selection.tests.first() {
         Some(first) => summary

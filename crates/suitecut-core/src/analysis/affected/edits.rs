@@ -6,8 +6,8 @@ use std::path::Path;
 use super::Age;
 use super::sources::Names;
 use crate::Result;
-use crate::select::diff::LineMap;
-use crate::select::patch::{Diff, Patched};
+use crate::source::diff::LineMap;
+use crate::source::patch::{Diff, Patched};
 
 /// The most leading folders that are taken off a diff's paths, as by `patch -p`.
 const MOST_STRIPPED: usize = 8;

@@ -1,13 +1,13 @@
 //! The files that the tests of two versions run: what they are called, where their text is, and how they differ.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::Age;
 use super::edits::{Edit, LineEdits};
-use crate::model::{FileId, Kind, digest};
-use crate::select::diff::{self, FileChange};
+use crate::model::{Digest, FileId, Kind, digest};
+use crate::source::diff::{self, FileChange};
 use crate::store::{SourceFile, Store};
 use crate::{Error, InFile, Result};
 
@@ -110,8 +110,9 @@ fn no_sources(age: Age) -> Error {
 }
 
 impl diff::Version for Sources<'_> {
-    fn files(&self) -> &[SourceFile] {
-        &self.files
+    fn digests(&self) -> BTreeMap<&str, (FileId, Digest)> {
+        let files = (0..).map(FileId).zip(&self.files);
+        files.filter_map(|(id, file)| Some((file.path.as_str(), (id, file.digest?)))).collect()
     }
 
     fn source(&self, file: FileId) -> Result<Option<Vec<u8>>> {

@@ -6,9 +6,10 @@
 use std::ops::RangeInclusive;
 use std::path::Path;
 
-use tree_sitter::{Language, Node, Parser, Tree};
+use tree_sitter::Node;
 
 use crate::collect::probe::Probe;
+use crate::syntax::{descendants, lines, parse};
 
 pub(super) const WHOLE_FILE: RangeInclusive<u32> = 0..=u32::MAX;
 
@@ -29,28 +30,6 @@ fn is_named_for_tests(path: &Path) -> bool {
     stem.split(['_', '-', '.']).any(is_test_word)
         || stem.trim_end_matches('s').ends_with("Test")
         || is_test_word(&folder)
-}
-
-pub(super) fn parse(source: &[u8], language: impl Into<Language>) -> Tree {
-    let mut parser = Parser::new();
-    parser.set_language(&language.into()).expect("the grammar fits the parser");
-    parser.parse(source, None).expect("a parser with a language and no time limit gives a tree")
-}
-
-/// A node and all its named descendants, parents first.
-pub(super) fn descendants(root: Node<'_>) -> impl Iterator<Item = Node<'_>> {
-    let mut waiting = vec![root];
-    std::iter::from_fn(move || {
-        let node = waiting.pop()?;
-        let first_child = waiting.len();
-        waiting.extend(node.named_children(&mut node.walk()));
-        waiting[first_child..].reverse();
-        Some(node)
-    })
-}
-
-pub(super) fn lines(node: Node<'_>) -> RangeInclusive<u32> {
-    node.start_position().row as u32 + 1..=node.end_position().row as u32 + 1
 }
 
 /// The items of a Rust file that carry `#[test]` or `#[cfg(test)]`.

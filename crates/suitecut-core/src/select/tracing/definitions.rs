@@ -1,23 +1,20 @@
 //! What one edit in a source file calls for.
 
-use super::uses::{Name, Use};
-use super::{Source, Tracing};
+use super::names::Use;
+use super::state::{Source, Tracing};
+use super::test_names::{has_test_name, is_test, is_test_file, may_define_tests};
 use crate::Result;
-use crate::select::edits::Edit;
-use crate::select::files::{Language, file_name};
 use crate::select::impact::points_in;
-use crate::select::syntax::{Outline, ROOT, Role, Spread, UnitId, words};
-
-/// Through these, Python code can reach the names of its module without spelling them.
-const REFLECTION: [&str; 6] = ["globals", "locals", "vars", "eval", "exec", "modules"];
+use crate::syntax::edits::Edit;
+use crate::syntax::{Outline, ROOT, Role, Spread, UnitId, is_header, words};
 
 impl Tracing<'_> {
     /// Returns the line points that show whether a test runs the edited code, unless it is no code that runs.
     pub(super) fn edited(&mut self, old: Source, new: Source, edit: Edit) -> Result<Option<Vec<u32>>> {
         let why = match edit {
-            Edit::Deleted(unit) => format!("{} changed", place(old, unit)),
+            Edit::Deleted(unit) => format!("{} changed", location(old, unit)),
             Edit::Changed { new: unit, .. } | Edit::Inserted { new: unit, .. } => {
-                format!("{} changed", place(new, unit))
+                format!("{} changed", location(new, unit))
             }
         };
         let versions = [(old, edit.old()), (new, edit.now())].into_iter().filter_map(|(it, unit)| Some((it, unit?)));
@@ -38,7 +35,7 @@ impl Tracing<'_> {
             }
             return self.code_edited(old, new, edit, function, &why);
         }
-        self.impact.relist |= versions.clone().any(|(source, unit)| may_define_tests(source, unit));
+        self.impact.relist |= versions.clone().any(|(source, unit)| may_define_tests(source.outline, unit));
         let is_paired = matches!(edit, Edit::Changed { .. });
         for (source, unit) in versions {
             self.redefined(source, unit, is_paired, &why)?;
@@ -59,7 +56,7 @@ impl Tracing<'_> {
         let reach = self.reach(file, old.outline);
         let spans = match edit {
             Edit::Changed { old, .. } | Edit::Deleted(old) => reach.unit(old),
-            Edit::Inserted { parent, place, new: unit } => reach.insertion(parent, place, new.outline[unit].role()),
+            Edit::Inserted { parent, index, new: unit } => reach.insertion(parent, index, new.outline[unit].role()),
         };
         self.select_code(file, &spans, why)?;
         if self.is_unseen(file, old.outline, function) {
@@ -89,7 +86,7 @@ impl Tracing<'_> {
             None if parent == ROOT => {
                 self.select_file(file, why);
                 self.module_changed(old, why);
-                self.name_changed(Name::new("__doc__", old, Use::Any, true), why);
+                self.name_changed(old.name("__doc__", Use::Any, true), why);
                 Ok(())
             }
             None => self.redefined(old, parent, true, why),
@@ -98,13 +95,14 @@ impl Tracing<'_> {
 
     /// A definition, and all inside it, that is new, gone or has another head. `is_paired` means the last.
     pub(super) fn redefined(&mut self, source: Source, unit: UnitId, is_paired: bool, why: &str) -> Result<()> {
-        let (outline, is_python) = (source.outline, source.outline.language == Language::Python);
+        let outline = source.outline;
+        let is_module = source.is_module();
         // Nothing imports a new file but through an edit of its own, or through a search that `source_added` covers.
-        let is_new_module = is_python && source.file.is_none();
+        let is_new_module = is_module && source.file.is_none();
         let is_gone = source.measured && !is_paired;
         for inner in outline.definitions(unit).filter(|_| !is_new_module) {
             let traits = &outline[inner].traits;
-            let is_test = is_python
+            let is_test = is_module
                 && traits.role == Role::Function
                 && is_test_file(source.path)
                 && has_test_name(outline, inner);
@@ -113,12 +111,12 @@ impl Tracing<'_> {
                 self.names_changed(source, inner, if is_gone { Use::Gone } else { Use::Any }, why);
             }
             self.spread(source, traits.spread, why)?;
-            if is_python && (is_magic || file_name(source.path) == "conftest.py") {
+            if is_module && (is_magic || outline.language.is_loaded_by_runner(source.path)) {
                 self.spread(source, Spread::Dependents, why)?;
-            } else if is_python && !is_test && is_test_file(source.path) {
+            } else if is_module && !is_test && is_test_file(source.path) {
                 // pytest looks for names such as `pytestmark` and `setup_method` by itself.
                 self.spread(source, Spread::File, why)?;
-            } else if is_python && !is_test && outline[inner].parent == ROOT {
+            } else if is_module && !is_test && outline[inner].parent == ROOT {
                 self.module_changed(source, why);
             }
             self.select_definition(source, inner, why)?;
@@ -142,9 +140,7 @@ impl Tracing<'_> {
                 self.impact.select_tests(tests, why.to_owned());
                 self.select_code(file, &vec![self.reach(file, source.outline).body(unit)], why)
             }
-            Role::Item if source.outline.language != Language::Python => {
-                self.select_code(file, &vec![source.outline[unit].lines.clone()], why)
-            }
+            Role::Item if !source.is_module() => self.select_code(file, &vec![source.outline[unit].lines.clone()], why),
             _ => Ok(()),
         }
     }
@@ -152,7 +148,7 @@ impl Tracing<'_> {
     /// A new, lost or changed member changes its class, whose objects are used by code that does not name the member.
     fn member_edited(&mut self, old: Source, new: Source, edit: Edit, parent: UnitId, why: &str) -> Result<()> {
         let Some(class) = class_of(old.outline, parent) else { return Ok(()) };
-        if old.outline.language == Language::Python {
+        if old.is_module() {
             let (outline, unit) = edit.now().map_or((old.outline, edit.old().unwrap_or(ROOT)), |it| (new.outline, it));
             let is_method = outline[unit].role() == Role::Function;
             let is_plain = is_method && !outline[unit].traits.names.iter().any(|name| name.starts_with("__"));
@@ -177,8 +173,13 @@ impl Tracing<'_> {
 
     /// Code that holds a Python module itself can get at any name in it.
     pub(super) fn module_changed(&mut self, source: Source, why: &str) {
-        self.name_changed(Name::new(super::dependents::module_name(source.path), source, Use::Bare, false), why);
-        REFLECTION.iter().for_each(|word| self.name_changed(Name::new(word, source, Use::Any, true), why));
+        self.name_changed(source.name(source.outline.language.module_name(source.path), Use::Bare, false), why);
+        source
+            .outline
+            .language
+            .reflection()
+            .iter()
+            .for_each(|word| self.name_changed(source.name(word, Use::Any, true), why));
     }
 
     pub(super) fn spread(&mut self, source: Source, spread: Spread, why: &str) -> Result<()> {
@@ -186,9 +187,7 @@ impl Tracing<'_> {
             (Spread::Names, _) => {}
             (Spread::Everything, _) if self.is_left_to_config(source) => {}
             (Spread::Everything, _) => self.impact.select_everything(format!("{why}, which can affect any code")),
-            (Spread::File, Some(file)) if !crate::select::files::is_header(source.path) => {
-                self.select_whole(file, why)?
-            }
+            (Spread::File, Some(file)) if !is_header(source.path) => self.select_whole(file, why)?,
             (_, Some(file)) => self.select_dependents(file, why)?,
             (_, None) => {}
         }
@@ -209,7 +208,8 @@ impl Tracing<'_> {
             );
         }
         let Some(unit) = edit.now().filter(|&unit| new.outline[unit].role() == Role::Function) else { return Ok(None) };
-        let (outline, names) = (new.outline, &new.outline[unit].traits.names);
+        let outline = new.outline;
+        let names = &new.outline[unit].traits.names;
         let index = self.sources.index()?;
         let is_named = names.iter().any(|name| !index.naming(name).is_empty() || self.new_words.get(name) > Some(&1));
         Ok((!is_named && !is_test(outline, unit)).then(Vec::new))
@@ -217,8 +217,9 @@ impl Tracing<'_> {
 }
 
 /// `path:line`, or `path:first-last` for a unit that has no parts.
-fn place(source: Source, unit: UnitId) -> String {
-    let (unit, path) = (&source.outline[unit], source.path);
+fn location(source: Source, unit: UnitId) -> String {
+    let unit = &source.outline[unit];
+    let path = source.path;
     match (*unit.lines.start(), unit.head_end) {
         (first, last) if first < last => format!("{path}:{first}-{last}"),
         (first, _) => format!("{path}:{first}"),
@@ -229,29 +230,4 @@ fn place(source: Source, unit: UnitId) -> String {
 pub(super) fn class_of(outline: &Outline, group: UnitId) -> Option<UnitId> {
     let is_class = |&it: &UnitId| outline[it].role() == Role::Group && !outline[it].traits.names.is_empty();
     std::iter::once(group).chain(outline.around(group)).find(is_class)
-}
-
-/// Whether a runner may list other tests because of this definition. Listing can take a build.
-fn may_define_tests(Source { outline, .. }: Source, unit: UnitId) -> bool {
-    let registers = |it: UnitId| outline[it].traits.spread == Spread::Everything || is_test(outline, it);
-    outline.language == Language::Python || outline.definitions(unit).any(registers)
-}
-
-/// Whether a function is known to a runner by its name, an attribute or a macro.
-fn is_test(outline: &Outline, unit: UnitId) -> bool {
-    let is_marked =
-        outline.texts(unit).any(|text| text.ends_with(b"test")) || outline[unit].traits.spread > Spread::Names;
-    outline[unit].role() == Role::Function && (is_marked || has_test_name(outline, unit))
-}
-
-pub(super) fn is_test_file(path: &str) -> bool {
-    file_name(path).starts_with("test") || path.ends_with("_test.py")
-}
-
-fn has_test_name(outline: &Outline, unit: UnitId) -> bool {
-    outline[unit]
-        .traits
-        .names
-        .iter()
-        .any(|name| ["test", "Test", "Example", "Fuzz"].iter().any(|it| name.starts_with(it)))
 }

@@ -1,12 +1,11 @@
 //! Widens a change to its whole file, and to the files that include or import that one.
 
-use super::Tracing;
-use super::definitions::is_test_file;
-use super::uses::{Use, first_clause};
+use super::names::{Use, first_clause};
+use super::state::Tracing;
+use super::test_names::is_test_file;
 use crate::Result;
 use crate::model::FileId;
-use crate::select::files::{Language, file_name, is_header};
-use crate::select::syntax::{Outline, ROOT, Role, UnitId};
+use crate::syntax::{Language, Linking, Outline, ROOT, Role, UnitId, is_header, language_of, linking_of, words};
 
 impl Tracing<'_> {
     /// Selects the tests that run any of a file, or that use data which it defines.
@@ -14,18 +13,19 @@ impl Tracing<'_> {
         self.select_file(file, why);
         let Some(outline) = self.sources.outline(file)? else { return Ok(()) };
         let source = self.stored(file, &outline);
-        let is_python = outline.language == Language::Python;
-        if self.may_run_unseen(file) && (is_python || outline.functions().next().is_some()) {
+        if self.may_run_unseen(file) && (source.is_module() || outline.functions().next().is_some()) {
             self.select_unmeasured(source.path, why)?;
         }
-        if is_python || self.is_left_to_config(source) {
+        if source.is_module() || self.is_left_to_config(source) {
             return Ok(());
         }
         // In C, only variables can be seen from files that do not include this one.
-        let is_c = outline.language.family() == Language::C;
+        let is_compiled_apart = outline.language.linking() == Linking::Includes;
         for unit in outline.definitions(ROOT) {
             let traits = &outline[unit].traits;
-            if (traits.role == Role::Item && !(is_c && traits.private)) || (traits.precomputed && !is_c) {
+            if (traits.role == Role::Item && !(is_compiled_apart && traits.private))
+                || (traits.precomputed && !is_compiled_apart)
+            {
                 self.names_changed(source, unit, Use::Any, why);
             }
         }
@@ -41,7 +41,7 @@ impl Tracing<'_> {
             }
             self.select_whole(next, &reason)?;
             let path = self.sources.path(next);
-            self.impact.relist |= path.ends_with(".py");
+            self.impact.relist |= linking_of(path) == Some(Linking::Imports);
             let Some(dependents) = self.dependents(next)? else {
                 if self.sources.is_measured(next) || !self.select_mapped(path, &reason) {
                     self.impact.select_everything(format!("{reason}, and any test may depend on {path}"));
@@ -60,33 +60,32 @@ impl Tracing<'_> {
     /// `None` if the file takes effect in a way that the sources do not show.
     fn dependents(&mut self, file: FileId) -> Result<Option<Vec<FileId>>> {
         let path = self.sources.path(file);
-        let mut found = match Language::of(path) {
-            Some(Language::Rust | Language::Go) => return Ok(None),
-            Some(Language::Python) if !self.sources.is_measured(file) && !self.may_run_unseen(file) => {
-                return Ok(Some(Vec::new()));
-            }
-            Some(Language::Python) if file_name(path) == "conftest.py" => return Ok(None),
-            Some(Language::Python) => self.importers(file)?,
+        let module = language_of(path).filter(|language| language.linking() == Linking::Imports);
+        let mut found = match module {
+            None if linking_of(path) == Some(Linking::Program) => return Ok(None),
+            Some(_) if !self.sources.is_measured(file) && !self.may_run_unseen(file) => return Ok(Some(Vec::new())),
+            Some(language) if language.is_loaded_by_runner(path) => return Ok(None),
+            Some(language) => self.importers(file, language)?,
             _ => self.sources.index()?.includers(path).collect(),
         };
         found.sort_by_key(|&file| self.sources.path(file));
         // The compiler's `-include`, or a search for plug-ins.
-        let needs_a_user = is_header(path) || (path.ends_with(".py") && !is_test_file(path));
+        let needs_a_user = is_header(path) || (module.is_some() && !is_test_file(path));
         Ok((!found.is_empty() || !needs_a_user).then_some(found))
     }
 
     /// The files that name a module in an import or in a string, and those inside it if it is a package.
-    fn importers(&mut self, module: FileId) -> Result<Vec<FileId>> {
-        let (path, sources) = (self.sources.path(module), self.sources);
+    fn importers(&mut self, module: FileId, language: &dyn Language) -> Result<Vec<FileId>> {
+        let path = self.sources.path(module);
+        let sources = self.sources;
+        let is_kin = |path: &str| language_of(path).is_some_and(|it| it.family() == language.family());
         let mut found = Vec::new();
-        if let Some(package) = path.strip_suffix("__init__.py") {
+        if let Some(package) = language.package(path) {
             let files = (0..).map(FileId).zip(sources.store.files());
-            found.extend(
-                files.filter(|(_, it)| it.path.starts_with(package) && it.path.ends_with(".py")).map(|it| it.0),
-            );
+            found.extend(files.filter(|(_, it)| it.path.starts_with(package) && is_kin(&it.path)).map(|it| it.0));
         }
-        let name = module_name(path);
-        for &file in sources.index()?.naming(name).iter().filter(|&&file| sources.path(file).ends_with(".py")) {
+        let name = language.module_name(path);
+        for &file in sources.index()?.naming(name).iter().filter(|&&file| is_kin(sources.path(file))) {
             let Some(outline) = sources.outline(file)? else { continue };
             if self.mentions(file, &outline).units(name).any(|unit| may_import(&outline, unit, name)) {
                 found.push(file);
@@ -99,11 +98,6 @@ impl Tracing<'_> {
 
 fn may_import(outline: &Outline, unit: UnitId, module: &str) -> bool {
     let is_quoted = |text: &[u8]| text.ends_with(b"\"") || text.ends_with(b"'");
-    let names_it = |text| crate::select::syntax::words(text).any(|word| word == module);
+    let names_it = |text| words(text).any(|word| word == module);
     outline.has_token(unit, "import") || outline.texts(unit).any(|text| is_quoted(text) && names_it(text))
-}
-
-/// The last part of the name by which a Python file is imported.
-pub(super) fn module_name(path: &str) -> &str {
-    file_name(path.strip_suffix("/__init__.py").or(path.strip_suffix(".py")).unwrap_or(path))
 }

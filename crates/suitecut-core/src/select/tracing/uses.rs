@@ -5,83 +5,14 @@
 //! function, and a use in another definition changes the names of that definition in turn. Names are matched as words,
 //! without regard to scope, which errs towards more tests. Each name is followed once, and each file parsed once.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::definitions::class_of;
-use super::{Source, Tracing};
+use super::names::{Mentions, Name, Use, first_clause};
+use super::state::{Source, Tracing};
 use crate::Result;
 use crate::model::FileId;
-use crate::select::files::{Language, is_header};
-use crate::select::syntax::{Outline, ROOT, Role, Spread, UnitId, words};
-
-/// Which uses of a name are affected.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Use {
-    Any,
-    /// Any, and an import of it fails.
-    Gone,
-    /// Those of a module as a value, and not as `module.member`.
-    Bare,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub(super) struct Name {
-    word: String,
-    language: Language,
-    uses: Use,
-    /// The one file, besides the headers that it may include, in which it is known.
-    only_in: Option<FileId>,
-}
-
-impl Name {
-    pub(super) fn new(word: &str, source: Source, uses: Use, is_private: bool) -> Self {
-        let only_in = source.file.filter(|_| is_private && !is_header(source.path));
-        Self { word: word.to_owned(), language: source.outline.language.family(), uses, only_in }
-    }
-}
-
-/// Where a file spells each word.
-#[derive(Default)]
-pub(super) struct Mentions {
-    /// The units, and whether the word stands there without a `.member` after it.
-    by_word: HashMap<String, Vec<(UnitId, bool)>>,
-    /// The macros that paste tokens, with the fixed part of the result: none if only arguments are pasted.
-    pastes: Vec<(UnitId, Option<String>)>,
-}
-
-impl Mentions {
-    fn of(outline: &Outline) -> Self {
-        let mut mentions = Self::default();
-        for unit in outline.within(ROOT).filter(|&unit| outline[unit].role() != Role::Docstring) {
-            let texts: Vec<&[u8]> = outline.texts(unit).collect();
-            for (place, text) in texts.iter().enumerate() {
-                let is_member = |after: &[&[u8]]| after[0] == b"." && !after[1].starts_with(b"__");
-                let is_bare = !texts.get(place + 1..place + 3).is_some_and(is_member);
-                for word in words(text) {
-                    mentions.by_word.entry(word.to_owned()).or_default().push((unit, is_bare));
-                }
-            }
-            let parameters = &texts[..texts.iter().position(|&text| text == b")").unwrap_or(0)];
-            // `, ##__VA_ARGS__` only drops a comma.
-            for paste in texts.windows(3).filter(|paste| paste[1] == b"##" && paste[0] != b",") {
-                let fixed = [paste[0], paste[2]].into_iter().find(|part| !parameters.contains(part));
-                mentions.pastes.push((unit, fixed.map(|part| String::from_utf8_lossy(part).into_owned())));
-            }
-        }
-        mentions
-    }
-
-    pub(super) fn units(&self, word: &str) -> impl Iterator<Item = UnitId> + use<'_> {
-        self.by_word.get(word).into_iter().flatten().map(|mention| mention.0)
-    }
-
-    fn uses(&self, name: &Name) -> Vec<UnitId> {
-        let spelled = self.by_word.get(&name.word).into_iter().flatten().filter(|it| it.1 || name.uses != Use::Bare);
-        let pasted = self.pastes.iter().filter(|(_, fixed)| fixed.as_ref().is_none_or(|part| name.word.contains(part)));
-        spelled.map(|mention| mention.0).chain(pasted.map(|paste| paste.0)).collect()
-    }
-}
+use crate::syntax::{Linking, Outline, ROOT, Role, Spread, UnitId, is_header, language_of, words};
 
 impl Tracing<'_> {
     pub(super) fn name_changed(&mut self, name: Name, why: &str) {
@@ -92,14 +23,14 @@ impl Tracing<'_> {
 
     pub(super) fn names_changed(&mut self, source: Source, unit: UnitId, uses: Use, why: &str) {
         let traits = &source.outline[unit].traits;
-        traits.names.iter().for_each(|word| self.name_changed(Name::new(word, source, uses, traits.private), why));
+        traits.names.iter().for_each(|word| self.name_changed(source.name(word, uses, traits.private), why));
     }
 
     /// Follows every changed name, and those that it changes, until none is left or every test is selected.
     pub(in crate::select) fn follow_names(&mut self) -> Result<()> {
         while let Some((name, why)) = self.pending.pop_front().filter(|_| self.impact.everything.is_empty()) {
             let index = self.sources.index()?;
-            let pasting = index.pasting.iter().filter(|_| name.language == Language::C);
+            let pasting = index.pasting.iter();
             let mut files: Vec<FileId> = index.naming(&name.word).iter().chain(pasting).copied().collect();
             if let Some(home) = name.only_in.filter(|&home| index.includers(self.sources.path(home)).next().is_none()) {
                 let is_included = |file| index.includers(self.sources.path(file)).next().is_some();
@@ -115,10 +46,10 @@ impl Tracing<'_> {
 
     fn follow_into(&mut self, file: FileId, name: &Name, origin: &str) -> Result<()> {
         let path = self.sources.path(file);
-        if Language::of(path).map_or(!self.sources.is_measured(file), |it| it.family() != name.language) {
+        if language_of(path).map_or(!self.sources.is_measured(file), |it| it.family() != name.family) {
             return Ok(());
         }
-        let why = |place: &str| format!("{}, and {place} uses `{}`", first_clause(origin), name.word);
+        let why = |location: &str| format!("{}, and {location} uses `{}`", first_clause(origin), name.word);
         let Some(outline) = self.sources.outline(file)? else {
             return self.select_code(file, &vec![0..=u32::MAX], &why(path));
         };
@@ -144,11 +75,11 @@ impl Tracing<'_> {
     fn imported(&mut self, source: Source, unit: UnitId, name: &Name, why: &str) -> Result<()> {
         let texts: Vec<&[u8]> = source.outline.texts(unit).collect();
         for alias in texts.windows(3).filter(|it| it[0] == name.word.as_bytes() && it[1] == b"as") {
-            words(alias[2]).for_each(|alias| self.name_changed(Name::new(alias, source, name.uses, false), why));
+            words(alias[2]).for_each(|alias| self.name_changed(source.name(alias, name.uses, false), why));
         }
-        match (source.outline.language, name.uses) {
-            (Language::Python, Use::Gone) => self.spread(source, Spread::Dependents, why),
-            (Language::Python, Use::Bare) if texts.last() == Some(&&b"*"[..]) => {
+        match (source.is_module(), name.uses) {
+            (true, Use::Gone) => self.spread(source, Spread::Dependents, why),
+            (true, Use::Bare) if texts.last() == Some(&&b"*"[..]) => {
                 self.module_changed(source, why);
                 Ok(())
             }
@@ -163,7 +94,6 @@ impl Tracing<'_> {
         if outline[unit].role() == Role::Hoisted {
             self.hoisted_edited(source, unit, why)?;
         }
-        let is_python = outline.language == Language::Python;
         let in_body = function.filter(|_| unit != ROOT);
         // A use in a body and one in the head have different effects, so each is noted apart.
         let noted = in_body.map_or(unit, |function| function + 1);
@@ -173,7 +103,7 @@ impl Tracing<'_> {
         if let Some(function) = in_body {
             return self.function_used(source, file, function, why);
         }
-        if is_python && !self.sources.is_measured(file) && !self.may_run_unseen(file) {
+        if source.is_module() && !self.sources.is_measured(file) && !self.may_run_unseen(file) {
             return Ok(());
         }
         let spread = outline[unit].traits.spread;
@@ -182,7 +112,7 @@ impl Tracing<'_> {
             Role::Function => self.function_used(source, file, unit, why)?,
             Role::Prototype => {}
             // Whether the definitions under an `#if` exist at all can change.
-            Role::Group if spread > Spread::Names && !is_python => self.redefined(source, unit, true, why)?,
+            Role::Group if spread > Spread::Names && !source.is_module() => self.redefined(source, unit, true, why)?,
             Role::Group => {
                 self.names_changed(source, unit, Use::Any, why);
                 for &member in outline[unit].children.iter().filter(|&&it| outline[it].role() != Role::Import) {
@@ -214,12 +144,7 @@ impl Tracing<'_> {
 
     /// Whether a test can depend on a function though its coverage does not show the function's lines.
     pub(super) fn is_unseen(&self, file: FileId, outline: &Outline, function: UnitId) -> bool {
-        let is_optimized = self.trust.optimized && outline.language.family() == Language::C;
+        let is_optimized = self.trust.optimized && outline.language.linking() == Linking::Includes;
         is_optimized || outline[function].traits.precomputed || !self.reach(file, outline).is_visible(function)
     }
-}
-
-/// The edit that a chain of reasons began with.
-pub(super) fn first_clause(why: &str) -> &str {
-    why.split(", and ").next().unwrap_or(why)
 }

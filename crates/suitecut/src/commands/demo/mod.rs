@@ -14,7 +14,7 @@ use suitecut_core::collect::process::Invocation;
 use suitecut_core::config::Project;
 use suitecut_core::matrix::Matrix;
 use suitecut_core::progress::Progress;
-use suitecut_core::select::patch::Diff;
+use suitecut_core::source::patch::Diff;
 use suitecut_core::store::Store;
 
 use self::suite::{Planted, Planting, Suite};

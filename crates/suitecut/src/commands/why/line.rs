@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use serde_json::json;
 use suitecut_core::config::Project;
 use suitecut_core::model::{Criterion, FileId};
-use suitecut_core::select::{self, Visitors};
+use suitecut_core::select::{self, LineTests};
 use suitecut_core::store::Store;
 use suitecut_core::text;
 
@@ -24,7 +24,9 @@ pub(super) fn explain(
 ) -> Result<()> {
     let file = find_file(project, store, typed)?;
     let path = store.file_path(file);
-    let Visitors { tests, measured_line, lines, shared, noisy } = select::visitors_of(project, store, file, line)?;
+    let now = std::fs::read(project.root.join(path)).ok();
+    let LineTests { tests, measured_line, lines, shared, noisy } =
+        select::tests_of_line(store, file, now.as_deref(), line)?;
     let unmeasured: Vec<&str> =
         store.tests().iter().filter(|it| !it.has(Criterion::Line)).map(|it| &*it.name).collect();
     let tests = tests.iter().map(|&test| store.test(test));

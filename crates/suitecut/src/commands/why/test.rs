@@ -4,10 +4,10 @@ use anyhow::Result;
 use serde::Serialize;
 use suitecut_core::ErrorKind;
 use suitecut_core::analysis::redundant;
+use suitecut_core::change::{self, Request};
 use suitecut_core::config::Project;
 use suitecut_core::matrix::Matrix;
 use suitecut_core::model::Outcome;
-use suitecut_core::select::{self, Request};
 use suitecut_core::store::{Store, TestId};
 
 use super::{Args, unknown_test};
@@ -34,10 +34,11 @@ struct Fate<'a> {
 }
 
 pub(super) fn explain(args: &Args, project: &Project, store: &Store, console: &Console) -> Result<()> {
-    let (id, mut fate) = (store.find(&args.subject), Fate { test: &args.subject, ..Fate::default() });
+    let id = store.find(&args.subject);
+    let mut fate = Fate { test: &args.subject, ..Fate::default() };
     let request = Request { base: args.base.base(), outputs: outputs([]), tests: None };
     console.supervise_children()?;
-    match select::select(project, store, &request, console) {
+    match change::select(project, store, &request, console) {
         Ok(selection) => {
             let selected = selection.find(&args.subject);
             fate.selected = Some(selected.is_some());

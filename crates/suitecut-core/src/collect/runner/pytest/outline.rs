@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use tree_sitter::Node;
 
-use crate::collect::runner::test_code::{descendants, lines, parse};
+use crate::syntax::{descendants, lines, parse};
 
 const DECISIONS: [&str; 6] =
     ["if_statement", "elif_clause", "while_statement", "for_statement", "case_clause", "except_clause"];

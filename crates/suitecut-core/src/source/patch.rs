@@ -36,7 +36,8 @@ pub struct Patched {
 
 impl Diff {
     pub fn read(path: &Path) -> Result<Self> {
-        let (mut decoder, mut bytes) = (DecodeReaderBytesBuilder::new(), Vec::new());
+        let mut decoder = DecodeReaderBytesBuilder::new();
+        let mut bytes = Vec::new();
         decoder
             .utf8_passthru(true)
             .strip_bom(true)
@@ -64,8 +65,9 @@ impl Diff {
     }
 
     /// The version before the diff, where the working tree has it applied, and the version after it, where not.
-    pub(super) fn sides(&self, root: &Path) -> Result<[Overlay; 2]> {
-        let (patches, mut best) = (self.patches()?, None);
+    pub(crate) fn sides(&self, root: &Path) -> Result<[Overlay; 2]> {
+        let patches = self.patches()?;
+        let mut best = None;
         for strip in STRIPS {
             let mut sides = [Overlay::new(), Overlay::new()];
             // A series of patches to one file is undone from its end.
@@ -120,9 +122,11 @@ fn describe(patch: &FilePatch<[u8]>) -> Patched {
             (text(&[b"a/", &from[..]].concat()), text(&[b"b/", &to[..]].concat()))
         }
     };
-    let (mut removed, mut added) = (Vec::new(), Vec::new());
+    let mut removed = Vec::new();
+    let mut added = Vec::new();
     for hunk in patch.patch().as_text().into_iter().flat_map(|text| text.hunks()) {
-        let (mut old, mut new) = (hunk.old_range().start() as u32.., hunk.new_range().start() as u32..);
+        let mut old = hunk.old_range().start() as u32..;
+        let mut new = hunk.new_range().start() as u32..;
         for line in hunk.lines() {
             match line {
                 Line::Context(_) => drop((old.next(), new.next())),
@@ -143,7 +147,8 @@ fn apply(patch: &FilePatch<[u8]>, strip: usize, undo: bool, root: &Path, version
         let stays_inside = Path::new(&rest).components().all(|part| matches!(part, Component::Normal(_)));
         (stays_inside && !rest.is_empty()).then_some(rest)
     };
-    let (mut from, mut to) = (old_path.as_ref().and_then(inside), new_path.as_ref().and_then(inside));
+    let mut from = old_path.as_ref().and_then(inside);
+    let mut to = new_path.as_ref().and_then(inside);
     let read = |path: &String| match version.get(path) {
         Some(Content::Bytes(bytes)) => Some(bytes.clone()),
         Some(_) => None,
@@ -152,7 +157,8 @@ fn apply(patch: &FilePatch<[u8]>, strip: usize, undo: bool, root: &Path, version
     if patch.operation().is_modify() {
         // As in `diff -u a.c.orig a.c`, two names stand for one file.
         let path = [&to, &from].into_iter().flatten().find(|path| read(path).is_some()).or(to.as_ref()).cloned();
-        (from, to) = (path.clone(), path);
+        from.clone_from(&path);
+        to = path;
     }
     if from.is_some() != old_path.is_some() || to.is_some() != new_path.is_some() {
         return false;

@@ -6,9 +6,12 @@ use std::sync::LazyLock;
 use regex::bytes::{Captures, Regex};
 use tree_sitter::Node;
 
-use super::builder::{Grammar, Shape, Text, holds, members, outermost};
-use super::{Role, Spread};
-use crate::select::pattern;
+use super::grammar::{Grammar, Shape, Text};
+use super::language::{Language, Linking};
+use super::nodes::{holds, members, outermost};
+use super::unit::{Role, Spread};
+use super::words::{pattern, words};
+use crate::source::kinds::extension;
 
 const QUOTED: &str = r#""(?:\\(?s:.)|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"#;
 const CONDITIONALS: [&str; 5] = ["preproc_if", "preproc_ifdef", "preproc_else", "preproc_elif", "preproc_elifdef"];
@@ -16,12 +19,79 @@ const TYPES: [&str; 4] = ["struct_specifier", "union_specifier", "class_specifie
 /// Attributes by which a definition takes effect though nothing names it.
 const SELF_STARTING: [&str; 6] = ["constructor", "destructor", "section", "init_priority", "ifunc", "alias"];
 
-pub(super) struct C {
-    pub(super) cpp: bool,
+pub(super) struct C;
+
+impl Language for C {
+    fn name(&self) -> &'static str {
+        "C"
+    }
+
+    fn extensions(&self) -> &'static [&'static str] {
+        &["c"]
+    }
+
+    fn linking(&self) -> Linking {
+        Linking::Includes
+    }
+
+    fn grammar(&self, _: &[u8]) -> Box<dyn Grammar> {
+        Box::new(CGrammar { cpp: false })
+    }
+
+    fn explains_new_file(&self, path: &str) -> bool {
+        Cpp.is_header(path)
+    }
+}
+
+pub(super) struct Cpp;
+
+impl Language for Cpp {
+    fn name(&self) -> &'static str {
+        "C++"
+    }
+
+    fn extensions(&self) -> &'static [&'static str] {
+        &["cc", "cpp", "cxx", "c++", "C", "h", "hh", "hpp", "hxx", "h++", "H", "inl", "ipp", "tpp", "tcc", "inc", "def"]
+    }
+
+    fn linking(&self) -> Linking {
+        Linking::Includes
+    }
+
+    fn grammar(&self, _: &[u8]) -> Box<dyn Grammar> {
+        Box::new(CGrammar { cpp: true })
+    }
+
+    fn family(&self) -> &'static str {
+        C.name()
+    }
+
+    fn dialect(&self, path: &str, versions: &[&[u8]]) -> Option<&'static dyn Language> {
+        static CPP: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(
+                r"(?m)^\s*(?:class\s+\w|namespace\b|template\s*<|using\s+\w|virtual\s|constexpr\s|p(?:ublic|rivate):)|\w::\w|\boperator\W{1,3}\(",
+            )
+        });
+        let is_c = ["h", "inc", "def"].contains(&extension(path)) && !versions.iter().any(|bytes| CPP.is_match(bytes));
+        is_c.then_some(&C)
+    }
+
+    fn is_header(&self, path: &str) -> bool {
+        !["c", "cc", "cpp", "cxx", "c++", "C"].contains(&extension(path))
+    }
+
+    /// A build may compile every source in a folder.
+    fn explains_new_file(&self, path: &str) -> bool {
+        self.is_header(path)
+    }
+}
+
+struct CGrammar {
+    cpp: bool,
 }
 
 /// Blanks the comments inside each `#define`, at which the grammar would end the macro.
-pub(super) fn prepare(bytes: &[u8]) -> Vec<u8> {
+fn blank_macro_comments(bytes: &[u8]) -> Vec<u8> {
     static DEFINE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^[ \t]*#[ \t]*define(?:.*\\\r?\n)*.*"));
     static COMMENT: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r"{QUOTED}|(/\*(?s:.*?)\*/|//.*)")));
     let blank = |found: &Captures| match found.get(1) {
@@ -31,9 +101,13 @@ pub(super) fn prepare(bytes: &[u8]) -> Vec<u8> {
     DEFINE.replace_all(bytes, |define: &Captures| COMMENT.replace_all(&define[0], blank).into_owned()).into_owned()
 }
 
-impl Grammar for C {
+impl Grammar for CGrammar {
     fn parser(&self) -> tree_sitter::Language {
         if self.cpp { tree_sitter_cpp::LANGUAGE.into() } else { tree_sitter_c::LANGUAGE.into() }
+    }
+
+    fn prepare(&self, bytes: &[u8]) -> Vec<u8> {
+        blank_macro_comments(bytes)
     }
 
     fn definition<'t>(&self, node: Node<'t>, text: Text) -> Shape<'t> {
@@ -108,12 +182,12 @@ impl Grammar for C {
     }
 }
 
-impl C {
+impl CGrammar {
     fn function<'t>(&self, node: Node<'t>, text: Text) -> Shape<'t> {
         let body = node.child_by_field_name("body");
         let declarator = node.child_by_field_name("declarator");
         let head = &text.0[node.start_byte()..body.map_or(node.end_byte(), |body| body.start_byte())];
-        let says = |word: &str| super::words(head).any(|it| it == word);
+        let says = |word: &str| words(head).any(|it| it == word);
         let broken = body.is_some_and(|body| body.has_error());
         // Unbalanced braces make a function swallow the definitions after it, and `class API Name {` reads as one.
         let swallows = |it: Node| it.kind() == "function_definition" && it.start_position().column == 0;
@@ -127,7 +201,7 @@ impl C {
         let is_macro = name.last().is_some_and(|name| !name.contains(char::is_lowercase));
         let misread = declarator.is_some_and(|it| it.has_error()) || members(node).iter().any(Node::is_error);
         let names = match declarator {
-            _ if misread => super::words(head).map(str::to_owned).collect(),
+            _ if misread => words(head).map(str::to_owned).collect(),
             // `TEST(suite, name) { ... }` registers itself, and may define what its arguments name.
             Some(declarator) if is_macro => text.words(declarator).skip(1).collect(),
             _ if says("operator") => name,
@@ -140,7 +214,8 @@ impl C {
             .spread_if(self.cpp && says("operator"), Spread::Dependents)
             .spread_if(starts_itself(head), Spread::Everything)
             .with(|it| {
-                (it.private, it.precomputed) = (says("static") && !self.cpp, says("constexpr") || says("consteval"))
+                it.private = says("static") && !self.cpp;
+                it.precomputed = says("constexpr") || says("consteval");
             })
     }
 
@@ -234,7 +309,7 @@ fn specializes(templated: Node) -> bool {
 }
 
 fn starts_itself(head: &[u8]) -> bool {
-    let says = |wanted: &[&str]| super::words(head).any(|word| wanted.contains(&word.trim_matches('_')));
+    let says = |wanted: &[&str]| words(head).any(|word| wanted.contains(&word.trim_matches('_')));
     says(&["attribute", "gnu"]) && says(&SELF_STARTING)
 }
 

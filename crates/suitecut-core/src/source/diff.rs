@@ -6,7 +6,6 @@ use similar::{Algorithm, DiffOp};
 
 use crate::Result;
 use crate::model::{Digest, FileId};
-use crate::store::{SourceFile, Store};
 
 /// A deleted and an added file are one renamed file if they share this part of their distinct lines, as in git.
 const RENAME_LIKENESS: f64 = 0.5;
@@ -15,21 +14,11 @@ const COMMON_LINE: usize = 16;
 
 /// The files of a project at one time.
 pub trait Version {
-    /// By [`FileId`]. A file without a digest is absent.
-    fn files(&self) -> &[SourceFile];
+    /// The files that are present, by path.
+    fn digests(&self) -> BTreeMap<&str, (FileId, Digest)>;
 
     /// The bytes of a file, if they are known.
     fn source(&self, file: FileId) -> Result<Option<Vec<u8>>>;
-}
-
-impl Version for Store {
-    fn files(&self) -> &[SourceFile] {
-        self.files()
-    }
-
-    fn source(&self, file: FileId) -> Result<Option<Vec<u8>>> {
-        self.source(file)
-    }
 }
 
 /// A changed file in one of the two versions.
@@ -62,17 +51,22 @@ impl FileChange {
 
 /// Every file that differs, sorted by [`FileChange::path`].
 pub fn changed_files(old: &impl Version, new: &impl Version) -> Result<Vec<FileChange>> {
-    let (before, after) = (present(old), present(new));
-    let (mut changes, mut deleted, mut added) = (Vec::new(), Vec::new(), Vec::new());
+    let before = old.digests();
+    let after = new.digests();
+    let mut changes = Vec::new();
+    let mut deleted = Vec::new();
+    let mut added = Vec::new();
     for (path, &was) in &before {
         match after.get(path) {
             Some(&now) if now.1 == was.1 => {}
-            Some(&now) => changes.push(FileChange { old: Some(side(old, was)?), new: Some(side(new, now)?) }),
-            None => deleted.push(side(old, was)?),
+            Some(&now) => {
+                changes.push(FileChange { old: Some(side(old, path, was)?), new: Some(side(new, path, now)?) })
+            }
+            None => deleted.push(side(old, path, was)?),
         }
     }
-    for (_, &now) in after.iter().filter(|(path, _)| !before.contains_key(*path)) {
-        added.push(side(new, now)?);
+    for (path, &now) in after.iter().filter(|(path, _)| !before.contains_key(*path)) {
+        added.push(side(new, path, now)?);
     }
     let renamed = renames(&deleted, &added);
     let mut added: Vec<Option<Side>> = added.into_iter().map(Some).collect();
@@ -84,13 +78,8 @@ pub fn changed_files(old: &impl Version, new: &impl Version) -> Result<Vec<FileC
     Ok(changes)
 }
 
-fn present(version: &impl Version) -> BTreeMap<&str, (FileId, Digest)> {
-    let files = (0..).map(FileId).zip(version.files());
-    files.filter_map(|(id, file)| Some((file.path.as_str(), (id, file.digest?)))).collect()
-}
-
-fn side(version: &impl Version, (file, digest): (FileId, Digest)) -> Result<Side> {
-    Ok(Side { file, path: version.files()[file.index()].path.clone(), digest, bytes: version.source(file)? })
+fn side(version: &impl Version, path: &str, (file, digest): (FileId, Digest)) -> Result<Side> {
+    Ok(Side { file, path: path.to_owned(), digest, bytes: version.source(file)? })
 }
 
 /// For each deleted file, the added file that it became. The likest pairs are matched first.
@@ -99,7 +88,9 @@ fn renames(deleted: &[Side], added: &[Side]) -> Vec<Option<usize>> {
         return Vec::new();
     }
     let distinct = |side| -> HashSet<&[u8]> { lines(Option::as_deref(side).unwrap_or_default()).collect() };
-    let (mut holders, mut copies, mut sizes) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new(), Vec::new());
+    let mut holders = HashMap::<_, Vec<_>>::new();
+    let mut copies = HashMap::<_, Vec<_>>::new();
+    let mut sizes = Vec::new();
     for (to, side) in added.iter().enumerate().rev() {
         copies.entry(side.digest).or_default().push(to);
     }
@@ -121,7 +112,8 @@ fn renames(deleted: &[Side], added: &[Side]) -> Vec<Option<usize>> {
     }
     pairs.retain(|pair| pair.0 >= RENAME_LIKENESS);
     pairs.sort_by(|a, b| b.0.total_cmp(&a.0).then((a.1, a.2).cmp(&(b.1, b.2))));
-    let (mut renamed, mut taken) = (vec![None; deleted.len()], HashSet::new());
+    let mut renamed = vec![None; deleted.len()];
+    let mut taken = HashSet::new();
     for (_, from, to) in pairs {
         if renamed[from].is_none() && taken.insert(to) {
             renamed[from] = Some(to);
@@ -131,7 +123,7 @@ fn renames(deleted: &[Side], added: &[Side]) -> Vec<Option<usize>> {
 }
 
 /// The lines of a file, without their LF or CRLF.
-pub(super) fn lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+pub(crate) fn lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
     bytes.split_inclusive(|&byte| byte == b'\n').map(|line| {
         let line = line.strip_suffix(b"\n").unwrap_or(line);
         line.strip_suffix(b"\r").unwrap_or(line)
@@ -139,7 +131,7 @@ pub(super) fn lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 /// The places of the items that two sequences share, ascending (Myers, 1986).
-pub(super) fn matching<T: Eq + std::hash::Hash>(old: &[T], new: &[T]) -> impl Iterator<Item = (usize, usize)> + use<T> {
+pub(crate) fn matching<T: Eq + std::hash::Hash>(old: &[T], new: &[T]) -> impl Iterator<Item = (usize, usize)> + use<T> {
     similar::capture_diff_slices(Algorithm::Myers, old, new).into_iter().flat_map(|step| match step {
         DiffOp::Equal { old_index, new_index, len } => (old_index..old_index + len).zip(new_index..),
         _ => (0..0).zip(0..),
@@ -155,10 +147,12 @@ pub struct LineMap {
 
 impl LineMap {
     pub fn new(old: &[u8], new: &[u8]) -> Self {
-        let (old, new): (Vec<_>, Vec<_>) = (lines(old).collect(), lines(new).collect());
+        let old: Vec<_> = lines(old).collect();
+        let new: Vec<_> = lines(new).collect();
         let mut map = Self { new_lines: vec![None; old.len()], old_lines: vec![None; new.len()] };
         for (from, to) in matching(&old, &new) {
-            (map.new_lines[from], map.old_lines[to]) = (Some(to as u32 + 1), Some(from as u32 + 1));
+            map.new_lines[from] = Some(to as u32 + 1);
+            map.old_lines[to] = Some(from as u32 + 1);
         }
         map
     }
@@ -177,12 +171,18 @@ impl LineMap {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::store::StoreWriter;
+    use crate::model::digest;
 
-    fn version(files: &[(&str, &str)]) -> Store {
-        let writer = StoreWriter::temporary().unwrap();
-        files.iter().for_each(|(path, text)| writer.add_source(path, text.as_bytes()).unwrap());
-        writer.finish().unwrap()
+    struct Texts<'a>(&'a [(&'a str, &'a str)]);
+
+    impl Version for Texts<'_> {
+        fn digests(&self) -> BTreeMap<&str, (FileId, Digest)> {
+            self.0.iter().zip(0..).map(|(&(path, text), id)| (path, (FileId(id), digest(text.as_bytes())))).collect()
+        }
+
+        fn source(&self, file: FileId) -> Result<Option<Vec<u8>>> {
+            Ok(Some(self.0[file.index()].1.into()))
+        }
     }
 
     #[test]
@@ -194,8 +194,8 @@ mod tests {
 
     #[test]
     fn tells_edits_renames_additions_and_deletions_apart() {
-        let old = version(&[("same", "s"), ("edit", "1"), ("gone", "g"), ("from", "a\nb\nc\n"), ("x", "x")]);
-        let new = version(&[("same", "s"), ("edit", "2"), ("new", "n"), ("to", "a\nb\nC\n"), ("y", "x")]);
+        let old = Texts(&[("same", "s"), ("edit", "1"), ("gone", "g"), ("from", "a\nb\nc\n"), ("x", "x")]);
+        let new = Texts(&[("same", "s"), ("edit", "2"), ("new", "n"), ("to", "a\nb\nC\n"), ("y", "x")]);
         let path = |side: Option<Side>| side.map(|side| side.path).unwrap_or_default();
         let changes = changed_files(&old, &new).unwrap().into_iter();
         let pairs: Vec<String> = changes.map(|change| format!("{}>{}", path(change.old), path(change.new))).collect();

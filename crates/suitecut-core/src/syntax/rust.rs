@@ -2,8 +2,11 @@
 
 use tree_sitter::Node;
 
-use super::builder::{Grammar, Shape, Text, members, outermost};
-use super::{Role, Spread};
+use super::grammar::{Grammar, Shape, Text};
+use super::language::{Language, Linking};
+use super::nodes::{members, outermost};
+use super::unit::{Role, Spread};
+use super::words::words;
 
 /// Attributes that change only the item that they stand on. Any other may be a macro that does anything.
 const PLAIN_ATTRIBUTES: &str = "allow cfg cfg_attr cold default deny deprecated derive doc expect forbid ignore inline \
@@ -13,13 +16,36 @@ const PLAIN_DERIVES: &str = "derive Clone Copy Debug Default Deserialize Eq Hash
 
 pub(super) struct Rust;
 
+impl Language for Rust {
+    fn name(&self) -> &'static str {
+        "Rust"
+    }
+
+    fn extensions(&self) -> &'static [&'static str] {
+        &["rs"]
+    }
+
+    fn linking(&self) -> Linking {
+        Linking::Program
+    }
+
+    fn grammar(&self, _: &[u8]) -> Box<dyn Grammar> {
+        Box::new(Self)
+    }
+
+    fn counts_blank_lines(&self) -> bool {
+        true
+    }
+}
+
 impl Grammar for Rust {
     fn parser(&self) -> tree_sitter::Language {
         tree_sitter_rust::LANGUAGE.into()
     }
 
     fn definition<'t>(&self, node: Node<'t>, text: Text) -> Shape<'t> {
-        let (name, body) = (text.field(node, "name"), node.child_by_field_name("body"));
+        let name = text.field(node, "name");
+        let body = node.child_by_field_name("body");
         let group = |names| Shape::new(Role::Group).named(names).holding(body.into_iter().flat_map(items));
         let attributes = attributes(node);
         let shape = match node.kind() {
@@ -46,7 +72,7 @@ impl Grammar for Rust {
             "mod_item" => Shape::new(Role::Import).named(name).spread_if(!attributes.is_empty(), Spread::Everything),
             "use_declaration" => {
                 let paths = text.of(node).split(|byte| b",{}".contains(byte)).filter(|path| !path.ends_with(b"::"));
-                let leaves = paths.flat_map(|path| super::words(path).last()).map(str::to_owned);
+                let leaves = paths.flat_map(|path| words(path).last()).map(str::to_owned);
                 let hidden = text.of(node).contains(&b'*') || text.words(node).any(|word| word == "self");
                 let names: Vec<String> = if hidden { text.words(node).skip(1).collect() } else { leaves.collect() };
                 let reexports_all = text.of(node).contains(&b'*') && text.of(node).starts_with(b"pub");

@@ -2,35 +2,36 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::diff::matching;
-use super::files::Language;
-use super::syntax::{Outline, ROOT, Role, UnitId, words};
+use super::outline::Outline;
+use super::unit::{ROOT, Role, Unit, UnitId};
+use super::words::words;
+use crate::source::diff::matching;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Edit {
+pub(crate) enum Edit {
     /// The unit's own tokens differ, and so all that is inside it counts as changed.
     Changed {
         old: UnitId,
         new: UnitId,
     },
     Deleted(UnitId),
-    /// `new` stands before the child number `place` of the old unit `parent`.
+    /// `new` stands before the child number `index` of the old unit `parent`.
     Inserted {
         parent: UnitId,
-        place: usize,
+        index: usize,
         new: UnitId,
     },
 }
 
 impl Edit {
-    pub(super) fn old(self) -> Option<UnitId> {
+    pub(crate) fn old(self) -> Option<UnitId> {
         match self {
             Self::Changed { old, .. } | Self::Deleted(old) => Some(old),
             Self::Inserted { .. } => None,
         }
     }
 
-    pub(super) fn now(self) -> Option<UnitId> {
+    pub(crate) fn now(self) -> Option<UnitId> {
         match self {
             Self::Changed { new, .. } | Self::Inserted { new, .. } => Some(new),
             Self::Deleted(_) => None,
@@ -38,23 +39,24 @@ impl Edit {
     }
 }
 
-pub(super) struct Comparison<'a> {
-    pub(super) old: &'a Outline,
-    pub(super) new: &'a Outline,
-    pub(super) edits: Vec<Edit>,
+pub(crate) struct Comparison<'a> {
+    pub(crate) old: &'a Outline,
+    pub(crate) new: &'a Outline,
+    pub(crate) edits: Vec<Edit>,
     /// The pairs of units whose own tokens are equal.
     kept: Vec<(UnitId, UnitId)>,
 }
 
 impl<'a> Comparison<'a> {
-    pub(super) fn new(old: &'a Outline, new: &'a Outline) -> Self {
+    pub(crate) fn new(old: &'a Outline, new: &'a Outline) -> Self {
         let mut comparison = Self { old, new, edits: Vec::new(), kept: Vec::new() };
         comparison.compare(ROOT, ROOT);
         comparison
     }
 
     fn compare(&mut self, old: UnitId, new: UnitId) {
-        let (was, now) = (&self.old[old], &self.new[new]);
+        let was = &self.old[old];
+        let now = &self.new[new];
         if was.whole == now.whole {
             self.kept.extend(self.old.within(old).zip(self.new.within(new)));
         } else if was.own != now.own || was.role() != now.role() || (was.traits.scope && self.rebinds(old, new)) {
@@ -71,11 +73,14 @@ impl<'a> Comparison<'a> {
 
     /// Pairs the children that are equal, then those between them that begin alike or have the same name.
     fn compare_lists(&mut self, parent: UnitId, new_parent: UnitId) {
-        let (old, new) = (self.old, self.new);
-        let (before, after) = (&old[parent].children, &new[new_parent].children);
+        let old = self.old;
+        let new = self.new;
+        let before = &old[parent].children;
+        let after = &new[new_parent].children;
         let wholes =
             |outline: &Outline, units: &[UnitId]| units.iter().map(|&it| outline[it].whole).collect::<Vec<_>>();
-        let (mut pairs, mut next) = (Vec::new(), (0, 0));
+        let mut pairs = Vec::new();
+        let mut next = (0, 0);
         let end = (before.len(), after.len());
         for equal in matching(&wholes(old, before), &wholes(new, after)).chain([end]) {
             let alike = matching(&identities(old, &before[next.0..equal.0]), &identities(new, &after[next.1..equal.1]));
@@ -85,7 +90,7 @@ impl<'a> Comparison<'a> {
         next = (0, 0);
         for (from, to) in pairs {
             self.edits.extend(before[next.0..from].iter().map(|&unit| Edit::Deleted(unit)));
-            self.edits.extend(after[next.1..to].iter().map(|&new| Edit::Inserted { parent, place: next.0, new }));
+            self.edits.extend(after[next.1..to].iter().map(|&new| Edit::Inserted { parent, index: next.0, new }));
             if (from, to) != end {
                 self.compare(before[from], after[to]);
             }
@@ -96,7 +101,8 @@ impl<'a> Comparison<'a> {
     /// Whether a Python function now means something else even where it was not edited: it became or ceased to be a
     /// generator, or a name that it read from outside became local.
     fn rebinds(&self, old: UnitId, new: UnitId) -> bool {
-        let (was, now) = (Scope::of(self.old, old), Scope::of(self.new, new));
+        let was = Scope::of(self.old, old);
+        let now = Scope::of(self.new, new);
         let reads = |name: &str| {
             self.old.within(old).any(|unit| {
                 let before = std::iter::once(&b""[..]).chain(self.old.texts(unit));
@@ -109,8 +115,9 @@ impl<'a> Comparison<'a> {
     }
 
     /// The new number of each old line that has exactly the tokens that it had, in the same statements.
-    pub(super) fn moved_lines(&self) -> HashMap<u32, u32> {
-        let (old_counts, new_counts) = (tokens_by_line(self.old), tokens_by_line(self.new));
+    pub(crate) fn moved_lines(&self) -> HashMap<u32, u32> {
+        let old_counts = tokens_by_line(self.old);
+        let new_counts = tokens_by_line(self.new);
         let mut together = HashMap::<(u32, u32), usize>::new();
         for &(old, new) in &self.kept {
             for (was, now) in self.old[old].tokens.iter().zip(&self.new[new].tokens) {
@@ -122,11 +129,11 @@ impl<'a> Comparison<'a> {
         let functions = self.old.functions();
         let inside: HashSet<u32> =
             functions.flat_map(|it| *self.old[it].lines.start()..*self.old[it].lines.end()).collect();
-        // Their tools measure regions, and give a count to each blank line or comment inside one.
-        let counts_gaps = matches!(self.old.language, Language::Rust | Language::Go);
+        let counts_gaps = self.old.language.counts_blank_lines();
         let mut moved = HashMap::new();
         for ((old, new), count) in together {
-            let (old_gap, new_gap) = (gap(&old_counts, old), gap(&new_counts, new));
+            let old_gap = gap(&old_counts, old);
+            let new_gap = gap(&new_counts, new);
             let gap_matters = old_gap != new_gap && counts_gaps && inside.contains(&old);
             if count == old_counts[&old] && count == new_counts[&new] && !gap_matters {
                 moved.extend((old..).zip(new..).take(if old_gap == new_gap { old_gap as usize } else { 1 }));
@@ -138,7 +145,7 @@ impl<'a> Comparison<'a> {
 
 /// What tells a unit from its neighbours though it was edited.
 fn identities<'a>(outline: &'a Outline, units: &[UnitId]) -> Vec<(Role, &'a [String], u64)> {
-    let identity = |unit: &'a super::syntax::Unit| match unit.role() {
+    let identity = |unit: &'a Unit| match unit.role() {
         Role::Group | Role::Function | Role::Item | Role::Prototype if !unit.traits.names.is_empty() => {
             (unit.role(), &unit.traits.names[..], 0)
         }
@@ -167,8 +174,8 @@ impl<'a> Scope<'a> {
         let is_parameter = |pair: &[&'a [u8]]| [&b"("[..], b",", b"*", b"**"].contains(&pair[0]);
         let head: Vec<&[u8]> = outline.texts(function).collect();
         let parameters = head.windows(2).filter(|pair| is_parameter(pair)).flat_map(|pair| words(pair[1]));
-        let (mut scope, mut pending) =
-            (Self { locals: parameters.collect(), yields: false }, outline[function].children.clone());
+        let mut scope = Self { locals: parameters.collect(), yields: false };
+        let mut pending = outline[function].children.clone();
         while let Some(unit) = pending.pop() {
             let assigned = outline.texts(unit).zip(outline.texts(unit).skip(1)).filter(|(_, next)| next == b":=");
             scope.locals.extend(assigned.flat_map(|(name, _)| words(name)));

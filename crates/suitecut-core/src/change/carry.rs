@@ -4,17 +4,16 @@ use std::collections::HashMap;
 
 use rayon::prelude::*;
 
-use super::diff::FileChange;
-use super::edits::Comparison;
-use super::files::Language;
 use super::request::{Request, select_with_changes};
-use super::syntax::Outline;
 use crate::Result;
 use crate::collect::runner::TestCase;
 use crate::config::Project;
 use crate::model::{FileId, Kind, Point, PointSet, Recorder};
 use crate::progress::Progress;
+use crate::source::diff::FileChange;
 use crate::store::{Copier, Store, StoreWriter, TestId};
+use crate::syntax::edits::Comparison;
+use crate::syntax::{Outline, language_of_text};
 
 /// Adds to `writer` each of `tests` that is not selected, with its lines renumbered. The caller measures the rest.
 ///
@@ -37,8 +36,7 @@ pub(crate) fn carry_over(
     let mut is_stranded = vec![false; old.tests().len()];
     for kind in [Kind::Line, Kind::Branch, Kind::Opened] {
         let points = (0..).zip(old.points(kind)?);
-        let lost: PointSet =
-            points.filter(|(_, point)| moves.place(old, kind, point).is_none()).map(|it| it.0).collect();
+        let lost: PointSet = points.filter(|(_, point)| moves.now(old, kind, point).is_none()).map(|it| it.0).collect();
         if !lost.is_empty() {
             let hit = old.map_tests(kind, |set| !set.is_disjoint(&lost))?;
             is_stranded.iter_mut().zip(hit).for_each(|(stranded, hit)| *stranded |= hit == Some(true));
@@ -53,7 +51,7 @@ pub(crate) fn carry_over(
 
     progress.start("Carrying the other tests over", Some(carried.len() as u64));
     let copier = Copier::moving(old, writer, |kind, point| {
-        let (path, point) = moves.place(old, kind, point)?;
+        let (path, point) = moves.now(old, kind, point)?;
         Some(Point { file: path.map(|path| writer.catalogue().file(path)), ..point })
     })?;
     let carry = |recorder: &mut Recorder, &test: &TestId| {
@@ -75,8 +73,9 @@ struct Move<'a> {
 impl<'a> Move<'a> {
     fn of(change: &'a FileChange) -> Self {
         let lines = || {
-            let (old, new) = (change.old.as_ref()?.bytes.as_ref()?, change.new.as_ref()?.bytes.as_ref()?);
-            let language = Language::of_text(change.path(), &[old, new])?;
+            let old = change.old.as_ref()?.bytes.as_ref()?;
+            let new = change.new.as_ref()?.bytes.as_ref()?;
+            let language = language_of_text(change.path(), &[old, new])?;
             Some(Comparison::new(&Outline::new(language, old), &Outline::new(language, new)).moved_lines())
         };
         let is_same = change.old.as_ref().map(|it| it.digest) == change.new.as_ref().map(|it| it.digest);
@@ -88,7 +87,7 @@ struct Moves<'a>(HashMap<FileId, Move<'a>>);
 
 impl<'a> Moves<'a> {
     /// Where a point lies in the new version, if it still does.
-    fn place(&self, old: &'a Store, kind: Kind, point: &Point) -> Option<(Option<&'a str>, Point)> {
+    fn now(&self, old: &'a Store, kind: Kind, point: &Point) -> Option<(Option<&'a str>, Point)> {
         let Some(moved) = point.file.and_then(|file| self.0.get(&file)) else {
             return Some((point.file.map(|file| old.file_path(file)), point.clone()));
         };

@@ -5,8 +5,11 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
-use super::builder::{Grammar, Shape, Text, members, outermost};
-use super::{Role, Spread};
+use super::grammar::{Grammar, Shape, Text};
+use super::language::{Language, Linking};
+use super::nodes::{members, outermost};
+use super::unit::{Role, Spread};
+use crate::source::kinds::file_name;
 
 /// Decorators that do nothing at import but wrap the function.
 const PLAIN_DECORATORS: [&str; 5] = ["property", "staticmethod", "classmethod", "setter", "getter"];
@@ -16,13 +19,53 @@ const LITERALS: &str = "integer float string concatenated_string string_start st
     escape_sequence true false none ellipsis list tuple set dictionary pair unary_operator parenthesized_expression \
     expression_list comment";
 
-pub(super) struct Python {
+pub(super) struct Python;
+
+impl Language for Python {
+    fn name(&self) -> &'static str {
+        "Python"
+    }
+
+    fn extensions(&self) -> &'static [&'static str] {
+        &["py"]
+    }
+
+    fn linking(&self) -> Linking {
+        Linking::Imports
+    }
+
+    fn grammar(&self, text: &[u8]) -> Box<dyn Grammar> {
+        Box::new(PythonGrammar::new(text))
+    }
+
+    fn explains_new_file(&self, path: &str) -> bool {
+        file_name(path).starts_with("test_") || path.ends_with("_test.py")
+    }
+
+    fn module_name<'p>(&self, path: &'p str) -> &'p str {
+        file_name(path.strip_suffix("/__init__.py").or(path.strip_suffix(".py")).unwrap_or(path))
+    }
+
+    fn package<'p>(&self, path: &'p str) -> Option<&'p str> {
+        path.strip_suffix("__init__.py")
+    }
+
+    fn is_loaded_by_runner(&self, path: &str) -> bool {
+        file_name(path) == "conftest.py"
+    }
+
+    fn reflection(&self) -> &'static [&'static str] {
+        &["globals", "locals", "vars", "eval", "exec", "modules"]
+    }
+}
+
+struct PythonGrammar {
     /// Annotations are not evaluated.
     lazy_annotations: bool,
 }
 
-impl Python {
-    pub(super) fn new(bytes: &[u8]) -> Self {
+impl PythonGrammar {
+    fn new(bytes: &[u8]) -> Self {
         Self {
             lazy_annotations: memchr::memmem::find(bytes, b"\nfrom __future__ import annotations").is_some()
                 || bytes.starts_with(b"from __future__ import annotations"),
@@ -40,7 +83,7 @@ impl Python {
     }
 }
 
-impl Grammar for Python {
+impl Grammar for PythonGrammar {
     fn parser(&self) -> tree_sitter::Language {
         tree_sitter_python::LANGUAGE.into()
     }

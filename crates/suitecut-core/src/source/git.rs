@@ -22,12 +22,12 @@ fn entries(listed: &[u8]) -> Vec<String> {
 }
 
 /// The files that git tracks under `root`. None without git.
-pub(super) fn tracked(root: &Path) -> Vec<String> {
+pub(crate) fn tracked(root: &Path) -> Vec<String> {
     entries(&git(root, &["ls-files", "-z"]).unwrap_or_default())
 }
 
 /// The tracked files under `root` that differ between a revision and the working tree, as they were then.
-pub(super) fn revision(root: &Path, name: &str) -> Result<Overlay> {
+pub(crate) fn revision(root: &Path, name: &str) -> Result<Overlay> {
     let commit =
         git(root, &["rev-parse", "--verify", "--end-of-options", &format!("{name}^{{commit}}")]).map_err(|error| {
             Error::new(format!("git does not know the revision `{name}` ({})", error.cause()))

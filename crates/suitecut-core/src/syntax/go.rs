@@ -4,24 +4,72 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
-use super::builder::{Grammar, Shape, Text, holds, members, outermost};
-use super::{Role, Spread};
+use super::grammar::{Grammar, Shape, Text};
+use super::language::{Language, Linking};
+use super::nodes::{holds, members, outermost};
+use super::unit::{Role, Spread};
+use crate::source::kinds::file_name;
 
 const CASES: [&str; 4] = ["expression_case", "type_case", "communication_case", "default_case"];
 
-pub(super) struct Go {
+pub(super) struct Go;
+
+impl Language for Go {
+    fn name(&self) -> &'static str {
+        "Go"
+    }
+
+    fn extensions(&self) -> &'static [&'static str] {
+        &["go"]
+    }
+
+    fn linking(&self) -> Linking {
+        Linking::Program
+    }
+
+    fn grammar(&self, text: &[u8]) -> Box<dyn Grammar> {
+        Box::new(GoGrammar::new(text))
+    }
+
+    fn counts_blank_lines(&self) -> bool {
+        true
+    }
+
+    fn is_built_by_name(&self) -> bool {
+        true
+    }
+
+    fn is_never_measured(&self, path: &str) -> bool {
+        path.ends_with("_test.go")
+    }
+
+    /// For each pattern of a `//go:embed`, the path up to its first wildcard.
+    fn embedded(&self, path: &str, bytes: &[u8]) -> Vec<String> {
+        let folder = &path[..path.len() - file_name(path).len()];
+        let text = String::from_utf8_lossy(bytes);
+        let patterns =
+            text.lines().filter_map(|line| line.trim().strip_prefix("//go:embed")).flat_map(str::split_whitespace);
+        let start = |pattern: &str| {
+            let pattern = pattern.trim_start_matches(['"', '`']).trim_start_matches("all:");
+            format!("{folder}{}", pattern.split(['*', '?', '[', '\\', '"', '`']).next().unwrap_or_default())
+        };
+        patterns.map(start).collect()
+    }
+}
+
+struct GoGrammar {
     /// Comments hold C code, or the output that an example must print.
     comments_count: bool,
 }
 
-impl Go {
-    pub(super) fn new(bytes: &[u8]) -> Self {
+impl GoGrammar {
+    fn new(bytes: &[u8]) -> Self {
         let has = |mark: &&str| memchr::memmem::find(bytes, mark.as_bytes()).is_some();
         Self { comments_count: ["import \"C\"", "func Example"].iter().any(has) }
     }
 }
 
-impl Grammar for Go {
+impl Grammar for GoGrammar {
     fn parser(&self) -> tree_sitter::Language {
         tree_sitter_go::LANGUAGE.into()
     }

@@ -4,23 +4,20 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::diff::{FileChange, Version, changed_files};
-use super::impact::Impact;
-use super::patch::Diff;
-use super::rules::Rules;
-use super::selection::Selection;
-use super::snapshot::{Facts, SNAPSHOT_KEY};
-use super::sources::Sources;
-use super::tracing::{Side, Tracing, Trust};
-use super::tree::{Overlay, Tree};
-use super::{failures, git, set_up};
+use super::{failures, set_up};
 use crate::collect::runner::{Purpose, TestCase};
 use crate::collect::{Recipe, Shard};
 use crate::config::Project;
 use crate::model::FileId;
 use crate::paths::Paths;
 use crate::progress::Progress;
+use crate::select::{Change, Impact, NamedVersion, Numbering, Selection, Sources, Trust, impact_of};
+use crate::source::diff::{FileChange, changed_files};
+use crate::source::patch::Diff;
+use crate::source::tree::Overlay;
+use crate::source::{git, kinds};
 use crate::store::Store;
+use crate::store::snapshot::{SNAPSHOT_KEY, Snapshot, working_tree};
 use crate::{Error, ErrorKind, Result};
 
 /// How the change is named. Whatever differs between the store and the working tree counts in any case.
@@ -56,47 +53,44 @@ pub(super) fn select_with_changes(
     progress: &dyn Progress,
 ) -> Result<(Selection, Vec<FileChange>)> {
     progress.start("Comparing the sources", None);
-    let (recipe, sources) = (Recipe::of(store)?, Sources::new(store)?);
-    let facts: Facts = store.meta(SNAPSHOT_KEY)?.unwrap_or_default();
-    let exempt = exempt(project, request, recipe.as_ref());
-    let tree = Tree::read(&project.root, store, &facts, &exempt);
-    let changes = changed_files(store, &tree)?;
-    check_fit(project, &sources, &changes, progress)?;
+    let recipe = Recipe::of(store)?;
+    let sources = Sources::new(store)?;
+    let snapshot: Snapshot = store.meta(SNAPSHOT_KEY)?.unwrap_or_default();
+    let mut change = compare(project, store, &snapshot, request, recipe.as_ref())?;
+    check_fit(project, &sources, &change.files, progress)?;
+    change.other_set_up = other_set_up(project, recipe.as_ref(), &snapshot, &sources, &change.files)?;
+    change.last_failed = failures::last_failed(project)?;
 
-    let rules = Rules::new(&project.config.select, store)?;
-    let mut tracing = Tracing::new(&sources, &rules, trust(project, recipe.as_ref(), &facts)?);
-    tracing.files_changed(&changes, |_| Side::New)?;
-    tree.other_modes.iter().try_for_each(|path| tracing.mode_changed(path))?;
-    let mut changed: BTreeSet<String> = changes.iter().map(|change| change.path().to_owned()).collect();
-    let on_disk = changed.clone();
-    for (mut overlay, side) in other_versions(&project.root, &request.base)? {
-        overlay.retain(|path, _| {
-            !exempt.contains(path) && !facts.products.contains(path) && !super::files::is_product(path)
-        });
-        let named: BTreeSet<String> = overlay.keys().cloned().collect();
-        let mut changes = changed_files(store, &tree.with(overlay))?;
-        changes.retain(|change| change.old.iter().chain(&change.new).any(|side| named.contains(&side.path)));
-        // The store's line numbers are those of the working tree only in files that have not changed since.
-        let side_of = |path: &str| if side == Side::Old && on_disk.contains(path) { Side::Neither } else { side };
-        tracing.files_changed(&changes, side_of)?;
-        changed.extend(named);
-    }
-    tracing.follow_names()?;
-
-    let mut impact = tracing.impact;
-    if let Some(recipe) = &recipe {
-        check_recipe(project, recipe, &mut impact);
-        let other_set_up = set_up::difference(&project.root, recipe, &facts, &sources, &changes)?;
-        other_set_up.into_iter().for_each(|why| impact.select_everything(why));
-    }
-    if let Some(source) = facts.outdated.first() {
-        impact
-            .select_everything(format!("{source} was newer than its object when measured; rebuild, and collect again"));
-    }
-    add_standing(project, store, &rules, &mut impact, progress)?;
+    let trust = trust(project, recipe.as_ref(), &snapshot)?;
+    let mut impact = impact_of(&change, &sources, &project.config.select, trust)?;
+    impact.warnings.iter().for_each(|warning| progress.warn(warning));
     let listed = list(project, recipe.as_ref(), request, &mut impact, progress)?;
     progress.start("Selecting the tests", None);
-    Ok((Selection::new(store, impact, listed.as_deref(), Vec::from_iter(changed))?, changes))
+    let paths = change.paths().into_iter().map(str::to_owned).collect();
+    Ok((Selection::new(store, impact, listed.as_deref(), paths)?, change.files))
+}
+
+/// The files in which the working tree, and the versions that the request names, differ from the store.
+fn compare(
+    project: &Project,
+    store: &Store,
+    snapshot: &Snapshot,
+    request: &Request,
+    recipe: Option<&Recipe>,
+) -> Result<Change> {
+    let exempt = exempt(project, request, recipe);
+    let tree = working_tree(&project.root, store, snapshot, &exempt);
+    let mut named_versions = Vec::new();
+    for (mut overlay, numbering) in other_versions(&project.root, &request.base)? {
+        overlay
+            .retain(|path, _| !exempt.contains(path) && !snapshot.products.contains(path) && !kinds::is_product(path));
+        let paths: BTreeSet<String> = overlay.keys().cloned().collect();
+        let mut files = changed_files(store, &tree.with(overlay))?;
+        files.retain(|change| change.old.iter().chain(&change.new).any(|side| paths.contains(&side.path)));
+        named_versions.push(NamedVersion { paths, files, numbering });
+    }
+    let files = changed_files(store, &tree)?;
+    Ok(Change { files, other_modes: tree.other_modes, named_versions, ..Change::default() })
 }
 
 /// The command's own files, and the list of tests, whose entries are compared one by one.
@@ -108,11 +102,11 @@ fn exempt(project: &Project, request: &Request, recipe: Option<&Recipe>) -> BTre
 }
 
 /// The versions that the request names, each with the side of a change from the store that is the newer one.
-fn other_versions(root: &Path, base: &Base) -> Result<Vec<(Overlay, Side)>> {
+fn other_versions(root: &Path, base: &Base) -> Result<Vec<(Overlay, Numbering)>> {
     Ok(match base {
         Base::Store => Vec::new(),
-        Base::Since(revision) => vec![(git::revision(root, revision)?, Side::Old)],
-        Base::Diff(path) => Diff::read(path)?.sides(root)?.into_iter().zip([Side::Old, Side::New]).collect(),
+        Base::Since(revision) => vec![(git::revision(root, revision)?, Numbering::Old)],
+        Base::Diff(path) => Diff::read(path)?.sides(root)?.into_iter().zip([Numbering::Old, Numbering::New]).collect(),
     })
 }
 
@@ -124,7 +118,7 @@ fn check_fit(project: &Project, sources: &Sources, changes: &[FileChange], progr
         let cause = format!("this store is only shard {number} of {count}");
         return Err(Error::incomplete(cause).in_file(store.path()).cure("Join the shards with `suitecut merge`."));
     }
-    let measured = (0..).map(FileId).zip(Version::files(store)).filter(|&(file, _)| sources.is_measured(file));
+    let measured = (0..).map(FileId).zip(store.files()).filter(|&(file, _)| sources.is_measured(file));
     let (kept, lacking): (Vec<_>, Vec<_>) = measured.partition(|(_, file)| file.digest.is_some());
     if kept.is_empty() {
         let cause = if lacking.is_empty() { "lines of source files" } else { "source of the measured files" };
@@ -135,7 +129,8 @@ fn check_fit(project: &Project, sources: &Sources, changes: &[FileChange], progr
         change.new.is_none() && change.old.as_ref().is_some_and(|old| sources.is_measured(old.file))
     };
     if changes.iter().filter(is_lost).count() == kept.len() {
-        let (root, example) = (project.root.display(), &kept[0].1.path);
+        let root = project.root.display();
+        let example = &kept[0].1.path;
         let cause = format!("this store is of another project: {root} has none of its sources, such as {example}");
         return refuse(cause, "Run this in the root of the project that was measured, or run `suitecut collect` here.");
     }
@@ -145,38 +140,32 @@ fn check_fit(project: &Project, sources: &Sources, changes: &[FileChange], progr
     Ok(())
 }
 
-fn trust(project: &Project, recipe: Option<&Recipe>, facts: &Facts) -> Result<Trust> {
+fn trust(project: &Project, recipe: Option<&Recipe>, snapshot: &Snapshot) -> Result<Trust> {
     // Plain commands record only C and C++.
     let recipe = recipe.filter(|recipe| recipe.tests_file().is_none());
     let paths = recipe.map(|recipe| Paths::new(&project.root, &recipe.sources)).transpose()?;
     let complete = move |path: &str| paths.as_ref().is_some_and(|paths| paths.resolve(path, None).is_some());
-    Ok(Trust { complete: Box::new(complete), optimized: !facts.optimized.is_empty() })
+    Ok(Trust { complete: Box::new(complete), optimized: !snapshot.optimized.is_empty() })
 }
 
-fn check_recipe(project: &Project, recipe: &Recipe, impact: &mut Impact) {
-    if recipe.tests_file().is_none() && project.config.runner.as_ref() != Some(&recipe.runner) {
-        impact.select_everything("the store was measured with other [runner] settings".into());
-    }
-}
-
-/// The tests that are selected whatever the change.
-fn add_standing(
+fn other_set_up(
     project: &Project,
-    store: &Store,
-    rules: &Rules,
-    impact: &mut Impact,
-    progress: &dyn Progress,
-) -> Result<()> {
-    for pattern in &project.config.select.always {
-        let tests = rules.tests(pattern);
-        if tests.is_empty() {
-            progress.warn(&format!("`{pattern}` in [select] always names no measured test."));
+    recipe: Option<&Recipe>,
+    snapshot: &Snapshot,
+    sources: &Sources,
+    changes: &[FileChange],
+) -> Result<Vec<String>> {
+    let mut reasons = Vec::new();
+    if let Some(recipe) = recipe {
+        if recipe.tests_file().is_none() && project.config.runner.as_ref() != Some(&recipe.runner) {
+            reasons.push("the store was measured with other [runner] settings".into());
         }
-        impact.select_tests(tests, "the config always selects it".into());
+        reasons.extend(set_up::difference(&project.root, recipe, snapshot, sources, changes)?);
     }
-    let failed = failures::last_failed(project)?;
-    impact.select_tests(failed.iter().filter_map(|name| store.find(name)), "it failed when it last ran".into());
-    Ok(())
+    if let Some(source) = snapshot.outdated.first() {
+        reasons.push(format!("{source} was newer than its object when measured; rebuild, and collect again"));
+    }
+    Ok(reasons)
 }
 
 /// The runner's list, where it is at hand, cheap, or may differ from the store's.

@@ -8,19 +8,19 @@ use std::sync::LazyLock;
 use memchr::memmem;
 use regex::bytes::Regex;
 
-use super::diff::FileChange;
-use super::files::{Language, file_name, is_header};
-use super::pattern;
-use super::snapshot::{Facts, SNAPSHOT_KEY};
-use super::sources::Sources;
 use crate::Result;
 use crate::collect::{Baseline, Recipe, hex};
 use crate::model::digest;
+use crate::select::Sources;
+use crate::source::diff::FileChange;
+use crate::source::kinds::file_name;
 use crate::store::StoreWriter;
+use crate::store::snapshot::{SNAPSHOT_KEY, Snapshot};
+use crate::syntax::{Linking, is_header, linking_of, pattern};
 
 /// Adds the build's set-up to the facts of a snapshot.
 pub(crate) fn record_set_up(root: &Path, recipe: &Recipe, baseline: &Baseline, writer: &StoreWriter) -> Result<()> {
-    let mut facts: Facts = writer.meta(SNAPSHOT_KEY)?.unwrap_or_default();
+    let mut facts: Snapshot = writer.meta(SNAPSHOT_KEY)?.unwrap_or_default();
     facts.optimized.extend(baseline.objects.keys().find(|gcno| is_optimized(&root.join(gcno))).cloned());
     facts.outdated.clone_from(&baseline.outdated);
     facts.settings = settings(root, recipe);
@@ -62,7 +62,7 @@ fn settings(root: &Path, recipe: &Recipe) -> BTreeSet<String> {
 pub(super) fn difference(
     root: &Path,
     recipe: &Recipe,
-    facts: &Facts,
+    facts: &Snapshot,
     sources: &Sources,
     changes: &[FileChange],
 ) -> Result<Option<String>> {
@@ -77,14 +77,19 @@ pub(super) fn difference(
 }
 
 /// An object whose notes differ from the measured ones though no edit explains that.
-fn rebuilt_unchanged(root: &Path, facts: &Facts, sources: &Sources, changes: &[FileChange]) -> Result<Option<String>> {
+fn rebuilt_unchanged(
+    root: &Path,
+    facts: &Snapshot,
+    sources: &Sources,
+    changes: &[FileChange],
+) -> Result<Option<String>> {
     // Notes name the folder that they were compiled in.
     let Some(baseline) =
         sources.store.meta::<Baseline>(Baseline::KEY)?.filter(|_| facts.roots.contains(&root_digest(root)))
     else {
         return Ok(None);
     };
-    let is_c = |path: &&str| Language::of(path).is_some_and(|language| language.family() == Language::C);
+    let is_c = |path: &&str| linking_of(path) == Some(Linking::Includes);
     let changed: Vec<&str> = changes.iter().map(FileChange::path).collect();
     // Notes do not list a file that holds only macros or data.
     if changed.iter().any(|path| is_header(path)) {

@@ -1,16 +1,15 @@
 //! The tests that run a line.
 
-use super::diff::{LineMap, lines};
 use super::impact::points_in;
 use super::sources::Sources;
-use super::syntax::{ROOT, Role};
-use crate::config::Project;
 use crate::model::{FileId, Kind, PointSet};
+use crate::source::diff::{LineMap, lines};
 use crate::store::{Store, TestId};
+use crate::syntax::{ROOT, Role};
 use crate::{Error, Result};
 
 #[derive(Debug, Clone)]
-pub struct Visitors {
+pub struct LineTests {
     pub tests: Vec<TestId>,
     /// The number of the line in the version that was measured.
     pub measured_line: u32,
@@ -22,9 +21,10 @@ pub struct Visitors {
     pub noisy: bool,
 }
 
-/// `line` counts in the file as it is now.
-pub fn visitors_of(project: &Project, store: &Store, file: FileId, line: u32) -> Result<Visitors> {
-    let (sources, line) = (Sources::new(store)?, measured_line(project, store, file, line)?);
+/// `line` counts in the file as it is `now`, if it is still there.
+pub fn tests_of_line(store: &Store, file: FileId, now: Option<&[u8]>, line: u32) -> Result<LineTests> {
+    let sources = Sources::new(store)?;
+    let line = measured_line(store, file, now, line)?;
     let mut ids = points_in(&sources, file, &vec![line..=line]);
     if let Some(outline) = sources.outline(file)?.filter(|_| ids.is_empty()) {
         let is_head = |&unit: &usize| {
@@ -36,9 +36,10 @@ pub fn visitors_of(project: &Project, store: &Store, file: FileId, line: u32) ->
         ids = points_in(&sources, file, &Vec::from_iter(head));
     }
     let all = store.points(Kind::Line)?;
-    let (points, wanted) = (ids.iter().map(|&id| &all[id as usize]), PointSet::from_iter(&ids));
+    let points = ids.iter().map(|&id| &all[id as usize]);
+    let wanted = PointSet::from_iter(&ids);
     let hit = store.map_tests(Kind::Line, |set| !set.is_disjoint(&wanted))?;
-    Ok(Visitors {
+    Ok(LineTests {
         tests: (0..).zip(hit).filter(|it| it.1 == Some(true)).map(|it| it.0).collect(),
         measured_line: line,
         lines: points.clone().map(|point| point.line).collect(),
@@ -47,15 +48,15 @@ pub fn visitors_of(project: &Project, store: &Store, file: FileId, line: u32) ->
     })
 }
 
-fn measured_line(project: &Project, store: &Store, file: FileId, line: u32) -> Result<u32> {
-    let (path, Some(old)) = (store.file_path(file), store.source(file)?) else { return Ok(line) };
-    let now = std::fs::read(project.root.join(path)).unwrap_or_else(|_| old.clone());
-    let error = match lines(&now).count() {
+fn measured_line(store: &Store, file: FileId, now: Option<&[u8]>, line: u32) -> Result<u32> {
+    let Some(old) = store.source(file)? else { return Ok(line) };
+    let now = now.unwrap_or(&old);
+    let error = match lines(now).count() {
         count if line == 0 || line as usize > count => {
             Error::new(format!("there is no such line: the file has {count}")).cure("Lines count from 1.")
         }
         _ => Error::new("this line was edited since the tests were measured")
             .cure("`suitecut select` lists the tests that can reach it."),
     };
-    LineMap::new(&old, &now).old_line(line).ok_or_else(|| error.in_file(path).at_line(line.into()))
+    LineMap::new(&old, now).old_line(line).ok_or_else(|| error.in_file(store.file_path(file)).at_line(line.into()))
 }

@@ -1,0 +1,13 @@
+//! Finds out what has changed since a store was measured, and has `select` decide on the tests.
+//!
+//! All of a selection that reads the disk or runs a tool is here. `request` holds the steps in order.
+
+mod carry;
+mod failures;
+mod request;
+mod set_up;
+
+pub(crate) use carry::carry_over;
+pub use failures::{last_failed, note_outcomes};
+pub use request::{Base, Request, select};
+pub(crate) use set_up::record_set_up;

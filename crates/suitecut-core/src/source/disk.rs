@@ -1,0 +1,63 @@
+//! Finds and reads the files of a project.
+
+use std::fs::{self, File};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::time::SystemTime;
+
+use super::kinds;
+use crate::model::{Digest, digest};
+
+/// Of a larger file only the digest is taken.
+const LARGEST_SOURCE: u64 = 64 << 20;
+
+/// A file as it is on disk.
+pub(crate) struct DiskFile {
+    pub(crate) digest: Digest,
+    pub(crate) bytes: Option<Vec<u8>>,
+    pub(crate) executable: bool,
+    pub(crate) modified: SystemTime,
+}
+
+impl DiskFile {
+    /// `None` for anything that cannot be read as a file. A link to anything else stands for its target's name.
+    pub(crate) fn read(path: &Path) -> Option<Self> {
+        let Some(about) = fs::metadata(path).ok().filter(fs::Metadata::is_file) else {
+            let digest = digest(fs::read_link(path).ok()?.as_os_str().as_bytes());
+            return Some(Self { digest, bytes: None, executable: false, modified: SystemTime::UNIX_EPOCH });
+        };
+        let bytes = (about.len() <= LARGEST_SOURCE).then(|| fs::read(path)).transpose().ok()?;
+        let digest = match &bytes {
+            Some(bytes) => digest(bytes),
+            None => *blake3::Hasher::new()
+                .update_reader(File::open(path).ok()?)
+                .ok()?
+                .finalize()
+                .as_bytes()
+                .first_chunk()?,
+        };
+        let executable = about.permissions().mode() & 0o100 != 0;
+        Some(Self { digest, bytes, executable, modified: about.modified().ok()? })
+    }
+}
+
+/// The files under `root` but for the files of tools and what a `.gitignore` names.
+pub(crate) fn walk(root: &Path) -> impl Iterator<Item = String> {
+    let mut walk = ignore::WalkBuilder::new(root);
+    walk.hidden(false).parents(false).ignore(false).require_git(false).current_dir(root);
+    walk.filter_entry(|entry| {
+        !(entry.file_type().is_some_and(|it| it.is_dir()) && kinds::is_tool_folder(entry.path()))
+    });
+    let entries =
+        walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|it| it.is_file() || it.is_symlink()));
+    let paths = entries.filter_map(move |entry| Some(entry.path().strip_prefix(root).ok()?.to_str()?.to_owned()));
+    paths.filter(move |path| belongs(root, path))
+}
+
+/// Whether a file is the project's own, and not written by a tool.
+pub(crate) fn belongs(root: &Path, path: &str) -> bool {
+    let locks_a_store = path.strip_suffix(".lock").is_some_and(|store| root.join(format!("{store}.partial")).exists());
+    let is_test_log = path.strip_suffix(".log").is_some_and(|test| root.join(format!("{test}.trs")).exists());
+    !(kinds::is_product(path) || is_test_log || locks_a_store)
+}

@@ -1,0 +1,87 @@
+//! All that selection needs to know of a language.
+
+use super::grammar::Grammar;
+
+/// How the code of one file gets at that of another.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Linking {
+    /// Files are compiled one by one, each with the headers that it includes. Any may be left without coverage.
+    Includes,
+    /// The compiler sees the whole program, so any file may depend on any other.
+    Program,
+    /// A file is a module, whose top level runs when it is first imported.
+    Imports,
+}
+
+/// Paths are relative to the project's root. The defaults suit a language without that feature.
+pub(crate) trait Language: Sync {
+    fn name(&self) -> &'static str;
+
+    /// Of its files, without the dot.
+    fn extensions(&self) -> &'static [&'static str];
+
+    fn linking(&self) -> Linking;
+
+    /// How to read a file with this text.
+    fn grammar(&self, text: &[u8]) -> Box<dyn Grammar>;
+
+    /// The languages of one family see each other's names.
+    fn family(&self) -> &'static str {
+        self.name()
+    }
+
+    /// The language that a file is really in, where several share its extension and its text tells them apart.
+    fn dialect(&self, _path: &str, _versions: &[&[u8]]) -> Option<&'static dyn Language> {
+        None
+    }
+
+    /// Whether a file is compiled only as a part of others.
+    fn is_header(&self, _path: &str) -> bool {
+        false
+    }
+
+    /// Whether its coverage tools give a count to each blank line or comment inside a region of code.
+    fn counts_blank_lines(&self) -> bool {
+        false
+    }
+
+    /// Whether the name of a file decides if and how it is compiled.
+    fn is_built_by_name(&self) -> bool {
+        false
+    }
+
+    /// Whether the coverage tool leaves this file out. The tests that hold its code count as opening it.
+    fn is_never_measured(&self, _path: &str) -> bool {
+        false
+    }
+
+    /// Whether a new file takes effect only in ways that its own text, or an edit elsewhere, shows.
+    fn explains_new_file(&self, _path: &str) -> bool {
+        true
+    }
+
+    /// How the paths start that the compiler embeds for this file.
+    fn embedded(&self, _path: &str, _text: &[u8]) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The word by which other files import this one.
+    fn module_name<'p>(&self, path: &'p str) -> &'p str {
+        path
+    }
+
+    /// The folder, with its last slash, from which nothing can be imported without importing this file.
+    fn package<'p>(&self, _path: &'p str) -> Option<&'p str> {
+        None
+    }
+
+    /// Whether the test runner loads this file for other files' tests, though nothing imports it.
+    fn is_loaded_by_runner(&self, _path: &str) -> bool {
+        false
+    }
+
+    /// The words through which code can reach the names of its module without spelling them.
+    fn reflection(&self) -> &'static [&'static str] {
+        &[]
+    }
+}
