@@ -1,9 +1,9 @@
-//! Compiles the preloaded hook, which `collect::hook` embeds: once with the capture of calls and once without.
+//! Compiles the preloaded hook, which `coverage::hook` embeds: once with the capture of calls and once without.
 
 use std::path::PathBuf;
 use std::{env, fs};
 
-const SOURCES: &str = "src/collect/hook/c";
+const SOURCES: &str = "src/coverage/hook/c";
 
 fn main() -> std::io::Result<()> {
     println!("cargo::rerun-if-changed={SOURCES}");

@@ -2,8 +2,8 @@
 #![no_main]
 
 use suitecut_core::analysis::verify::Certificate;
-use suitecut_core::collect::runner::{self, Purpose, RunnerConfig};
-use suitecut_core::config::{Config, Project};
+use suitecut_core::config::{Config, Project, RunnerConfig};
+use suitecut_core::runner;
 use suitecut_core::source::patch::Diff;
 use suitecut_core::text::TestList;
 
@@ -17,5 +17,5 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     _ = Config::parse(&String::from_utf8_lossy(data));
     // Listing reads the commands, and runs none.
     let project = Project::at(folder.path()).unwrap();
-    _ = runner::open(&RunnerConfig::commands(file), &project).and_then(|mut runner| runner.list(Purpose::Run));
+    _ = runner::open(&RunnerConfig::commands(&file), &project).and_then(|mut suite| suite.list());
 });

@@ -19,7 +19,10 @@
 //! # Ok::<(), suitecut_core::Error>(())
 //! ```
 
+mod coverage;
 mod error;
+mod hashing;
+mod locking;
 #[warn(missing_docs)]
 mod suite;
 mod syntax;
@@ -50,7 +53,13 @@ pub mod model;
 #[doc(hidden)]
 pub mod paths;
 #[doc(hidden)]
+pub mod process;
+#[doc(hidden)]
 pub mod progress;
+#[doc(hidden)]
+pub mod run;
+#[doc(hidden)]
+pub mod runner;
 #[doc(hidden)]
 pub mod select;
 #[doc(hidden)]

@@ -4,21 +4,30 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use suitecut_core::collect::Shard;
-use suitecut_core::config::Project;
+use suitecut_core::config::{CONFIG_FILE, Project};
 use suitecut_core::formats::{self, ImportOptions};
 use suitecut_core::matrix::{Matrix, choose_criteria};
 use suitecut_core::model::{Criteria, Criterion};
 use suitecut_core::progress::Progress;
+use suitecut_core::runner::kind_of;
+use suitecut_core::store::facts::{Part, Shard};
 use suitecut_core::store::{Store, StoreWriter, is_store};
-use suitecut_core::text;
+use suitecut_core::{InFile, text};
 
 use crate::console::Console;
 use crate::words::quoted;
 
 /// The project that the current folder belongs to.
 pub(crate) fn project() -> Result<Project> {
-    Ok(Project::find(Path::new("."))?)
+    checked(Project::find(Path::new("."))?)
+}
+
+/// Refuses a project whose table [runner] has a mistake, whether or not this command runs tests.
+pub(crate) fn checked(project: Project) -> Result<Project> {
+    if let Some(runner) = &project.config.runner {
+        kind_of(runner).in_file(project.root.join(CONFIG_FILE))?;
+    }
+    Ok(project)
 }
 
 /// Opens the project's default store.
@@ -88,7 +97,9 @@ impl ReadArgs {
                 store.path().display()
             );
         }
-        if let Some(Shard { number, count }) = Shard::of(&store)?.filter(|shard| shard.count > 1) {
+        if let Some(Shard { number, count }) =
+            store.fact::<Part>()?.map(|part| part.shard).filter(|shard| shard.count > 1)
+        {
             console.warn(&format!("this store is only shard {number} of {count}; `suitecut merge` joins them all."));
         }
         Ok(store)

@@ -6,8 +6,8 @@ use rayon::prelude::*;
 
 use super::request::{Request, select_with_changes};
 use crate::Result;
-use crate::collect::runner::TestCase;
 use crate::config::Project;
+use crate::model::TestCase;
 use crate::model::{FileId, Kind, Point, PointSet, Recorder};
 use crate::progress::Progress;
 use crate::source::diff::FileChange;

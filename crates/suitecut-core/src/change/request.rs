@@ -5,18 +5,19 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::{failures, set_up};
-use crate::collect::runner::{Purpose, TestCase};
-use crate::collect::{Recipe, Shard};
 use crate::config::Project;
 use crate::model::FileId;
+use crate::model::TestCase;
 use crate::paths::Paths;
 use crate::progress::Progress;
+use crate::runner::{self, Purpose};
 use crate::select::{Change, Impact, NamedVersion, Numbering, Selection, Sources, Trust, impact_of};
 use crate::source::diff::{FileChange, changed_files};
 use crate::source::patch::Diff;
 use crate::source::tree::Overlay;
 use crate::source::{git, kinds};
 use crate::store::Store;
+use crate::store::facts::{Part, Settings, Shard};
 use crate::store::snapshot::{SNAPSHOT_KEY, Snapshot, working_tree};
 use crate::{Error, ErrorKind, Result};
 
@@ -53,18 +54,18 @@ pub(super) fn select_with_changes(
     progress: &dyn Progress,
 ) -> Result<(Selection, Vec<FileChange>)> {
     progress.start("Comparing the sources", None);
-    let recipe = Recipe::of(store)?;
+    let settings = store.fact::<Settings>()?;
     let sources = Sources::new(store)?;
     let snapshot: Snapshot = store.meta(SNAPSHOT_KEY)?.unwrap_or_default();
-    let mut change = compare(project, store, &snapshot, request, recipe.as_ref())?;
+    let mut change = compare(project, store, &snapshot, request, settings.as_ref())?;
     check_fit(project, &sources, &change.files, progress)?;
-    change.other_set_up = other_set_up(project, recipe.as_ref(), &snapshot, &sources, &change.files)?;
+    change.other_set_up = other_set_up(project, settings.as_ref(), &snapshot, &sources, &change.files)?;
     change.last_failed = failures::last_failed(project)?;
 
-    let trust = trust(project, recipe.as_ref(), &snapshot)?;
+    let trust = trust(project, settings.as_ref(), &snapshot)?;
     let mut impact = impact_of(&change, &sources, &project.config.select, trust)?;
     impact.warnings.iter().for_each(|warning| progress.warn(warning));
-    let listed = list(project, recipe.as_ref(), request, &mut impact, progress)?;
+    let listed = list(project, settings.as_ref(), request, &mut impact, progress)?;
     progress.start("Selecting the tests", None);
     let paths = change.paths().into_iter().map(str::to_owned).collect();
     Ok((Selection::new(store, impact, listed.as_deref(), paths)?, change.files))
@@ -76,9 +77,9 @@ fn compare(
     store: &Store,
     snapshot: &Snapshot,
     request: &Request,
-    recipe: Option<&Recipe>,
+    settings: Option<&Settings>,
 ) -> Result<Change> {
-    let exempt = exempt(project, request, recipe);
+    let exempt = exempt(project, request, settings);
     let tree = working_tree(&project.root, store, snapshot, &exempt);
     let mut named_versions = Vec::new();
     for (mut overlay, numbering) in other_versions(&project.root, &request.base)? {
@@ -94,9 +95,9 @@ fn compare(
 }
 
 /// The command's own files, and the list of tests, whose entries are compared one by one.
-fn exempt(project: &Project, request: &Request, recipe: Option<&Recipe>) -> BTreeSet<String> {
+fn exempt(project: &Project, request: &Request, settings: Option<&Settings>) -> BTreeSet<String> {
     let diff = if let Base::Diff(path) = &request.base { Some(path.clone()) } else { None };
-    let tests = recipe.and_then(Recipe::tests_file).map(|path| project.root.join(path));
+    let tests = settings.and_then(Settings::tests_file).map(|path| project.root.join(path));
     let within = |path: PathBuf| Some(path.canonicalize().ok()?.strip_prefix(&project.root).ok()?.to_str()?.to_owned());
     request.outputs.iter().cloned().chain(diff).chain(tests).filter_map(within).collect()
 }
@@ -114,7 +115,7 @@ fn other_versions(root: &Path, base: &Base) -> Result<Vec<(Overlay, Numbering)>>
 fn check_fit(project: &Project, sources: &Sources, changes: &[FileChange], progress: &dyn Progress) -> Result<()> {
     let store = sources.store;
     let refuse = |cause: String, cure| Err(Error::new(cause).in_file(store.path()).cure(cure));
-    if let Some(Shard { number, count }) = Shard::of(store)? {
+    if let Some(Shard { number, count }) = store.fact::<Part>()?.map(|part| part.shard) {
         let cause = format!("this store is only shard {number} of {count}");
         return Err(Error::incomplete(cause).in_file(store.path()).cure("Join the shards with `suitecut merge`."));
     }
@@ -134,33 +135,35 @@ fn check_fit(project: &Project, sources: &Sources, changes: &[FileChange], progr
         let cause = format!("this store is of another project: {root} has none of its sources, such as {example}");
         return refuse(cause, "Run this in the root of the project that was measured, or run `suitecut collect` here.");
     }
-    if Recipe::of(store)?.is_none() {
+    if store.fact::<Settings>()?.is_none() {
         progress.warn("this store took its sources at import. The selection holds only if those were what ran.");
     }
     Ok(())
 }
 
-fn trust(project: &Project, recipe: Option<&Recipe>, snapshot: &Snapshot) -> Result<Trust> {
+fn trust(project: &Project, settings: Option<&Settings>, snapshot: &Snapshot) -> Result<Trust> {
     // Plain commands record only C and C++.
-    let recipe = recipe.filter(|recipe| recipe.tests_file().is_none());
-    let paths = recipe.map(|recipe| Paths::new(&project.root, &recipe.sources)).transpose()?;
+    let settings = settings.filter(|settings| settings.tests_file().is_none());
+    let paths = settings.map(|settings| Paths::new(&project.root, &settings.sources)).transpose()?;
     let complete = move |path: &str| paths.as_ref().is_some_and(|paths| paths.resolve(path, None).is_some());
     Ok(Trust { complete: Box::new(complete), optimized: !snapshot.optimized.is_empty() })
 }
 
 fn other_set_up(
     project: &Project,
-    recipe: Option<&Recipe>,
+    settings: Option<&Settings>,
     snapshot: &Snapshot,
     sources: &Sources,
     changes: &[FileChange],
 ) -> Result<Vec<String>> {
     let mut reasons = Vec::new();
-    if let Some(recipe) = recipe {
-        if recipe.tests_file().is_none() && project.config.runner.as_ref() != Some(&recipe.runner) {
+    if let Some(settings) = settings {
+        if settings.tests_file().is_none()
+            && project.config.runner.as_ref().map(Into::into).as_ref() != Some(&settings.runner)
+        {
             reasons.push("the store was measured with other [runner] settings".into());
         }
-        reasons.extend(set_up::difference(&project.root, recipe, snapshot, sources, changes)?);
+        reasons.extend(set_up::difference(&project.root, settings, snapshot, sources, changes)?);
     }
     if let Some(source) = snapshot.outdated.first() {
         reasons.push(format!("{source} was newer than its object when measured; rebuild, and collect again"));
@@ -171,15 +174,15 @@ fn other_set_up(
 /// The runner's list, where it is at hand, cheap, or may differ from the store's.
 fn list<'a>(
     project: &Project,
-    recipe: Option<&Recipe>,
+    settings: Option<&Settings>,
     request: &Request<'a>,
     impact: &mut Impact,
     progress: &dyn Progress,
 ) -> Result<Option<Cow<'a, [TestCase]>>> {
-    let recipe = recipe.filter(|recipe| impact.relist || recipe.tests_file().is_some());
-    let Some(recipe) = recipe.filter(|_| request.tests.is_none()) else { return Ok(request.tests.map(Cow::from)) };
+    let settings = settings.filter(|settings| impact.relist || settings.tests_file().is_some());
+    let Some(settings) = settings.filter(|_| request.tests.is_none()) else { return Ok(request.tests.map(Cow::from)) };
     progress.start("Listing the tests", None);
-    match recipe.runner(project).and_then(|mut runner| runner.list(Purpose::Run)) {
+    match runner::open(&settings.runner.config(), project).and_then(|mut suite| suite.build_and_list(Purpose::Run)) {
         Ok(tests) => Ok(Some(tests.into())),
         Err(error) if error.kind() == ErrorKind::Interrupted => Err(error),
         Err(error) => {

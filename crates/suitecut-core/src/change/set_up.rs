@@ -9,21 +9,22 @@ use memchr::memmem;
 use regex::bytes::Regex;
 
 use crate::Result;
-use crate::collect::{Baseline, Recipe, hex};
+use crate::hashing::hex;
 use crate::model::digest;
 use crate::select::Sources;
 use crate::source::diff::FileChange;
 use crate::source::kinds::file_name;
 use crate::store::StoreWriter;
+use crate::store::facts::{Baseline, Settings};
 use crate::store::snapshot::{SNAPSHOT_KEY, Snapshot};
 use crate::syntax::{Linking, is_header, linking_of, pattern};
 
 /// Adds the build's set-up to the facts of a snapshot.
-pub(crate) fn record_set_up(root: &Path, recipe: &Recipe, baseline: &Baseline, writer: &StoreWriter) -> Result<()> {
+pub(crate) fn record_set_up(root: &Path, settings: &Settings, baseline: &Baseline, writer: &StoreWriter) -> Result<()> {
     let mut facts: Snapshot = writer.meta(SNAPSHOT_KEY)?.unwrap_or_default();
     facts.optimized.extend(baseline.objects.keys().find(|gcno| is_optimized(&root.join(gcno))).cloned());
     facts.outdated.clone_from(&baseline.outdated);
-    facts.settings = settings(root, recipe);
+    facts.settings = build_options(root, settings);
     facts.roots.insert(root_digest(root));
     writer.set_meta(SNAPSHOT_KEY, &facts)
 }
@@ -46,10 +47,10 @@ fn is_optimized(gcno: &Path) -> bool {
 }
 
 /// The options of CMake or `configure` in the runner's build folder, each as `NAME=VALUE`.
-fn settings(root: &Path, recipe: &Recipe) -> BTreeSet<String> {
+fn build_options(root: &Path, settings: &Settings) -> BTreeSet<String> {
     static SETTING: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"(?m)^(?:(\w+):(?:BOOL|STRING|UNINITIALIZED)|(ac_cs_config))=(.*)$"));
-    let read = |name| fs::read(recipe.runner.folder(root).join(name)).unwrap_or_default();
+    let read = |name| fs::read(settings.runner.config().folder(root).join(name)).unwrap_or_default();
     let text = [read("CMakeCache.txt"), read("config.status")].join(&b'\n');
     let setting = |found: regex::bytes::Captures| {
         let [name, value] = found.extract::<2>().1.map(String::from_utf8_lossy);
@@ -61,12 +62,12 @@ fn settings(root: &Path, recipe: &Recipe) -> BTreeSet<String> {
 /// What shows that the present build is set up otherwise than the measured one, if anything does.
 pub(super) fn difference(
     root: &Path,
-    recipe: &Recipe,
+    settings: &Settings,
     facts: &Snapshot,
     sources: &Sources,
     changes: &[FileChange],
 ) -> Result<Option<String>> {
-    let now = settings(root, recipe);
+    let now = build_options(root, settings);
     // A checkout that is not configured yet shows nothing.
     if let Some(setting) = now.difference(&facts.settings).next().filter(|_| !facts.settings.is_empty()) {
         return Ok(Some(format!("the build now has {setting:.200}, and the measured one did not")));
@@ -84,9 +85,7 @@ fn rebuilt_unchanged(
     changes: &[FileChange],
 ) -> Result<Option<String>> {
     // Notes name the folder that they were compiled in.
-    let Some(baseline) =
-        sources.store.meta::<Baseline>(Baseline::KEY)?.filter(|_| facts.roots.contains(&root_digest(root)))
-    else {
+    let Some(baseline) = sources.store.fact::<Baseline>()?.filter(|_| facts.roots.contains(&root_digest(root))) else {
         return Ok(None);
     };
     let is_c = |path: &&str| linking_of(path) == Some(Linking::Includes);

@@ -5,14 +5,11 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::Recipe;
-use super::baseline::Baseline;
-use super::rig::ELSEWHERE_KEY;
-use super::session::check_coverage;
-use super::shard::{Part, Shard};
+use super::workflow::check_coverage;
 use crate::model::{Digest, FileId, Kind, Recorder};
 use crate::paths::{Elsewhere, Paths};
 use crate::progress::Progress;
+use crate::store::facts::{Baseline, Part, Settings, Shard};
 use crate::store::snapshot::SNAPSHOT_KEY;
 use crate::store::{Copier, Store, StoreWriter, TestId};
 use crate::{Error, InFile, Result};
@@ -27,7 +24,7 @@ const NAMED: usize = 100;
 struct Whole<'a> {
     tests: usize,
     /// The first store, which the others are held against.
-    first: Option<(&'a Path, Option<Part>, Option<Recipe>)>,
+    first: Option<(&'a Path, Option<Part>, Option<Settings>)>,
     runners_differ: bool,
     shards: BTreeMap<u32, &'a Path>,
     objects: BTreeMap<String, (String, &'a Path)>,
@@ -70,8 +67,9 @@ pub fn merge(inputs: &[PathBuf], writer: StoreWriter, progress: &dyn Progress) -
 
 impl<'a> Whole<'a> {
     fn admit(&mut self, input: &'a Path, store: &Store) -> Result<()> {
-        let (part, recipe) = (Part::of(store)?, Recipe::of(store)?);
-        let (first, first_part, first_recipe) = self.first.get_or_insert((input, part.clone(), recipe.clone()));
+        let part = store.fact::<Part>()?;
+        let settings = store.fact::<Settings>()?;
+        let (first, first_part, first_settings) = self.first.get_or_insert((input, part.clone(), settings.clone()));
         let refuse =
             |cause: &str, cure| Err(Error::new(format!("this store and {} {cause}", first.display())).cure(cure));
         let same_times = "Give every shard the same earlier store with --times, or none.";
@@ -90,10 +88,10 @@ impl<'a> Whole<'a> {
             }
             _ => {}
         }
-        if recipe.as_ref().zip(first_recipe.as_ref()).is_some_and(|(ours, theirs)| !ours.records_like(theirs)) {
+        if settings.as_ref().zip(first_settings.as_ref()).is_some_and(|(ours, theirs)| !ours.records_like(theirs)) {
             return refuse("were collected with different settings", "Give each the same --calls, --repeat and globs.");
         }
-        self.runners_differ |= part.is_none() && recipe != *first_recipe;
+        self.runners_differ |= part.is_none() && settings != *first_settings;
         if let Some(Part { shard, .. }) = part
             && let Some(other) = self.shards.insert(shard.number, input)
         {
@@ -101,7 +99,7 @@ impl<'a> Whole<'a> {
                 .cure("Give each shard once."));
         }
         self.tests += store.tests().len();
-        self.elsewhere.extend(store.meta(ELSEWHERE_KEY)?);
+        self.elsewhere.extend(store.fact()?);
         for (name, paths) in store.meta::<BTreeMap<String, Vec<String>>>(SNAPSHOT_KEY)?.into_iter().flatten() {
             self.snapshot.get_or_insert_default().entry(name).or_default().extend(paths);
         }
@@ -109,7 +107,7 @@ impl<'a> Whole<'a> {
     }
 
     fn admit_build(&mut self, input: &'a Path, store: &Store) -> Result<()> {
-        for (path, digest) in store.meta::<Baseline>(Baseline::KEY)?.unwrap_or_default().objects {
+        for (path, digest) in store.fact::<Baseline>()?.unwrap_or_default().objects {
             let (known, other) = self.objects.entry(path.clone()).or_insert((digest.clone(), input));
             if *known != digest {
                 return Err(different_builds(&path, other));
@@ -152,16 +150,18 @@ impl<'a> Whole<'a> {
     }
 
     fn write_facts(self, writer: &StoreWriter) -> Result<()> {
-        if let Some((_, _, Some(recipe))) = &self.first {
-            check_coverage(&writer.tests(), recipe)?;
-            let paths = Paths::new(Path::new("/"), &recipe.sources)?;
+        if let Some((_, _, Some(settings))) = &self.first {
+            check_coverage(&writer.tests(), settings)?;
+            let paths = Paths::new(Path::new("/"), &settings.sources)?;
             self.elsewhere.into_iter().for_each(|elsewhere| paths.remember(elsewhere));
             paths.settle(writer.catalogue());
-            writer.set_meta(Recipe::KEY, &Some(recipe).filter(|_| !self.runners_differ))?;
+            if !self.runners_differ {
+                writer.set_fact(settings)?;
+            }
         }
         self.snapshot.iter().try_for_each(|snapshot| writer.set_meta(SNAPSHOT_KEY, snapshot))?;
         let objects = self.objects.into_iter().map(|(path, (digest, _))| (path, digest)).collect();
-        writer.set_meta(Baseline::KEY, &Baseline { objects, ..Baseline::default() })
+        writer.set_fact(&Baseline { objects, ..Baseline::default() })
     }
 
     /// A file that differed between the shards is left unknown, so that `select` takes it for changed.

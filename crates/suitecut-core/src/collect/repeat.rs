@@ -82,7 +82,8 @@ mod tests {
     /// The combined observation, and the lines that were masked.
     fn combined(runs: &[(Outcome, std::ops::RangeInclusive<u32>)]) -> (Observation, Vec<u32>) {
         let catalogue = Catalogue::default();
-        let (mut recorder, file) = (Recorder::new(&catalogue), catalogue.file("a.c"));
+        let mut recorder = Recorder::new(&catalogue);
+        let file = catalogue.file("a.c");
         let runs = (1..).zip(runs).map(|(count, (outcome, lines))| {
             lines.clone().for_each(|line| recorder.line(file, line, count));
             Observation { outcome: *outcome, profile: recorder.finish(), ..Observation::named("t") }

@@ -12,13 +12,15 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::baseline::Baseline;
-use super::process::{Invocation, check_stop, last_lines};
-use super::runner::Purpose;
-use super::shard::list_digest;
-use super::{Collected, Plan, fingerprint, merge};
+use super::merge::merge;
+use super::workflow::{Collected, Plan};
 use crate::config::Project;
+use crate::hashing::name_for;
+use crate::process::{Invocation, check_stop, last_lines};
 use crate::progress::Progress;
+use crate::runner::shard::list_digest;
+use crate::runner::{self, Purpose};
+use crate::store::facts::Baseline;
 use crate::store::{Store, StoreWriter};
 use crate::{Error, ErrorKind, InFile, Result};
 
@@ -33,7 +35,7 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(20);
 const UNANSWERED_LOOKS: u32 = 10;
 
 pub struct Farm {
-    /// The command that collects by the same recipe on a node. The flags for a shard are added to it.
+    /// The command that collects with the same settings on a node. The flags for a shard are added to it.
     pub worker: Invocation,
     pub shards: Option<u32>,
     /// How many tests each task runs at once. By default, as many as Slurm gives it CPUs.
@@ -62,12 +64,12 @@ pub fn collect(project: &Project, plan: &Plan, farm: &Farm, progress: &dyn Progr
         Error::new("`sbatch` was not found").cure("Run this on a machine from which you can submit Slurm jobs.")
     })?;
     progress.start("Listing the tests", None);
-    let tests = plan.recipe.runner(project)?.list(Purpose::Measure)?;
+    let tests = runner::open(&plan.settings.runner.config(), project)?.build_and_list(Purpose::Measure)?;
     let count = farm.shards.unwrap_or(DEFAULT_SHARDS).min(tests.len().try_into().unwrap_or(u32::MAX));
     // Its lock also keeps a second run out of the folder.
     let writer = StoreWriter::create(&plan.output)?;
     let folder = std::path::absolute(plan.output.with_added_extension("slurm"))?;
-    let key = fingerprint(&(&plan.recipe, farm.worker.to_string(), count, list_digest(&tests)?))?;
+    let key = name_for(&(&plan.settings, farm.worker.to_string(), count, list_digest(&tests)?))?;
     let job_name = open_folder(&folder, key, plan.times.as_deref())?;
     let array = Array { farm, folder, count, job_name, progress };
     array.forget_outdated_shards(&project.root)?;
@@ -118,7 +120,7 @@ impl Array<'_> {
 
     fn forget_outdated_shards(&self, root: &Path) -> Result<()> {
         for path in (1..=self.count).map(|number| self.store(number)).filter(|path| path.exists()) {
-            let baseline = Store::open(&path).and_then(|store| store.meta::<Baseline>(Baseline::KEY));
+            let baseline = Store::open(&path).and_then(|store| store.fact::<Baseline>());
             if !baseline.is_ok_and(|baseline| baseline.unwrap_or_default().change(root).is_none()) {
                 fs::remove_file(&path).in_file(&path)?;
             }
@@ -128,7 +130,9 @@ impl Array<'_> {
 
     /// Submits whatever is neither done nor queued, until all is done or out of attempts.
     fn see_through(&self) -> Result<()> {
-        let (began, mut attempts, mut shown) = (Instant::now(), BTreeMap::<u32, u32>::new(), None);
+        let began = Instant::now();
+        let mut attempts = BTreeMap::<u32, u32>::new();
+        let mut shown = None;
         // A file server may show a store later than Slurm shows the end of its task, so a shard gets two looks.
         let mut lost_before: BTreeSet<u32> = (1..=self.count).collect();
         loop {

@@ -10,6 +10,7 @@ mod known;
 mod observation;
 mod point;
 mod recorder;
+mod test_case;
 
 pub(crate) use calls::CALL_CAP;
 pub use calls::{CallSequence, Parting, Strand};
@@ -19,6 +20,7 @@ pub(crate) use observation::OUTPUT_CAP;
 pub use observation::{Doubt, Hits, Observation, Outcome, Output, Profile};
 pub use point::{FileId, Kind, PerKind, Point, demangle};
 pub use recorder::Recorder;
+pub use test_case::TestCase;
 
 /// A set of point ids of one [`Kind`].
 pub type PointSet = roaring::RoaringBitmap;

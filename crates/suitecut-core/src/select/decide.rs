@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use super::impact::Impact;
 use super::input::{Change, Numbering, Trust};
-use super::rules::{Rules, SelectConfig};
+use super::rules::Rules;
 use super::sources::Sources;
 use super::tracing::Tracing;
 use crate::Result;
+use crate::config::SelectConfig;
 use crate::source::diff::FileChange;
 
 pub(crate) fn impact_of(change: &Change, sources: &Sources, config: &SelectConfig, trust: Trust) -> Result<Impact> {

@@ -17,6 +17,5 @@ pub(crate) use decide::impact_of;
 pub(crate) use impact::Impact;
 pub(crate) use input::{Change, NamedVersion, Numbering, Trust};
 pub use line_tests::{LineTests, tests_of_line};
-pub use rules::SelectConfig;
 pub use selection::{Selected, Selection};
 pub(crate) use sources::Sources;

@@ -1,25 +1,11 @@
 //! The `[select]` table of the config.
 
-use std::collections::BTreeMap;
-
 use globset::GlobSet;
-use serde::Deserialize;
 
+use crate::config::SelectConfig;
 use crate::paths::glob_set;
 use crate::store::{Store, TestId};
 use crate::{Error, Result};
-
-/// The `[select]` table of the config. It never hides what was measured.
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct SelectConfig {
-    /// Globs of files that no test depends on.
-    pub ignore: Vec<String>,
-    /// Names or globs of tests that are always selected.
-    pub always: Vec<String>,
-    /// For a glob of files, the names or globs of the tests that depend on them.
-    pub map: BTreeMap<String, Vec<String>>,
-}
 
 pub(super) struct Rules<'a> {
     ignore: GlobSet,

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::impact::{Impact, Reason};
 use crate::Result;
-use crate::collect::runner::TestCase;
+use crate::model::TestCase;
 use crate::model::{Criterion, Kind, Outcome, PointSet};
 use crate::store::{Store, Test, TestId};
 

@@ -7,6 +7,7 @@ mod codec;
 mod copy;
 mod dictionary;
 mod draft;
+pub mod facts;
 #[cfg(test)]
 pub(crate) mod fixture;
 mod format;

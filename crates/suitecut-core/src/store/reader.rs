@@ -121,6 +121,11 @@ impl Store {
         rows::read_meta(&self.connection(), key).in_file(&self.path)
     }
 
+    /// The store's fact of this type, if it has one.
+    pub fn fact<T: super::facts::Fact>(&self) -> Result<Option<T>> {
+        Ok(self.meta(T::KEY)?.flatten())
+    }
+
     /// The key of every fact.
     pub(crate) fn meta_keys(&self) -> Result<Vec<String>> {
         let connection = self.connection();

@@ -135,6 +135,15 @@ impl StoreWriter {
         rows::read_meta(&self.state().connection, key).in_file(&self.path)
     }
 
+    pub(crate) fn set_fact<T: super::facts::Fact>(&self, fact: &T) -> Result<()> {
+        self.set_meta(T::KEY, fact)
+    }
+
+    /// The fact of this type that this run has recorded, or the one that it resumes.
+    pub(crate) fn fact<T: super::facts::Fact>(&self) -> Result<Option<T>> {
+        Ok(self.meta(T::KEY)?.flatten())
+    }
+
     /// Commits all that was added. It syncs the disk, so call it about once a second and not for each test.
     pub(crate) fn checkpoint(&self) -> Result<()> {
         self.write(|state| state.commit(&self.catalogue))

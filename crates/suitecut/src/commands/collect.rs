@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use suitecut_core::ErrorKind;
-use suitecut_core::collect::process::Invocation;
 use suitecut_core::collect::slurm::{self, Farm};
-use suitecut_core::collect::{self, Collected, Plan, Recipe, RunnerConfig, Shard, Timeout};
-use suitecut_core::config::Project;
+use suitecut_core::collect::{self, Collected, Plan};
+use suitecut_core::config::{Project, RunnerConfig, Timeout};
+use suitecut_core::process::Invocation;
+use suitecut_core::store::facts::{Settings, Shard};
 use suitecut_core::store::{Store, is_store};
 
 use self::result::{Json, describe_run, suggest_analyses};
@@ -121,8 +122,10 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
 impl Args {
     /// The project, with the flags in the place of its settings.
     fn project(&self) -> Result<Project> {
-        let mut project = if self.tests.is_some() { Project::at(Path::new("."))? } else { input::project()? };
-        let (config, sources) = (&mut project.config.collect, &mut project.config.sources);
+        let mut project =
+            if self.tests.is_some() { input::checked(Project::at(Path::new("."))?)? } else { input::project()? };
+        let config = &mut project.config.collect;
+        let sources = &mut project.config.sources;
         config.timeout = self.timeout.or(config.timeout);
         config.jobs = self.jobs.or(config.jobs);
         config.repeat = self.repeat.or(config.repeat);
@@ -140,29 +143,32 @@ impl Args {
         });
         let replaced = self.farm.on.map(|_| output.clone());
         let times = self.farm.times.clone().or_else(|| replaced.into_iter().chain([default]).find(|it| is_store(it)));
-        let earlier = if self.changed && is_store(&output) { Recipe::of(&Store::open(&output)?)? } else { None };
-        let recipe = self.recipe(project, earlier)?;
-        Ok(Plan { recipe, output, shard: self.farm.shard, times, changed: self.changed })
+        let earlier = if self.changed && is_store(&output) { Store::open(&output)?.fact()? } else { None };
+        let settings = self.settings(project, earlier)?;
+        Ok(Plan { settings, output, shard: self.farm.shard, times, changed: self.changed })
     }
 
-    /// What neither a flag nor the config says is taken from the `earlier` recipe.
-    fn recipe(&self, project: &Project, earlier: Option<Recipe>) -> Result<Recipe> {
+    /// What neither a flag nor the config says is taken from the `earlier` store's settings.
+    fn settings(&self, project: &Project, earlier: Option<Settings>) -> Result<Settings> {
         let within_root = |file: &PathBuf| file.strip_prefix(&project.root).unwrap_or(file).to_owned();
-        let named = self.tests.as_ref().map(within_root).map(RunnerConfig::commands);
-        let runner =
-            named.or_else(|| project.config.runner.clone()).or_else(|| Some(earlier.clone()?.runner)).context(
+        let named = self.tests.as_ref().map(|file| RunnerConfig::commands(&within_root(file)));
+        let runner = named
+            .or_else(|| project.config.runner.clone())
+            .or_else(|| Some(earlier.as_ref()?.runner.config()))
+            .context(
                 "nothing says how to run the tests\nRun `suitecut init` to recognise the project's runner, or pass \
              --tests FILE with one `name<TAB>shell command` a line.",
             )?;
-        let (mut recipe, config) = (Recipe::new(runner, &project.config), &project.config.collect);
+        let mut settings = Settings::new(&runner, &project.config);
+        let config = &project.config.collect;
         if let Some(earlier) = earlier {
-            recipe.calls = config.calls.unwrap_or(earlier.calls);
-            recipe.repeat = config.repeat.map_or(earlier.repeat, NonZeroU32::get);
-            if recipe.sources == Default::default() {
-                recipe.sources = earlier.sources;
+            settings.calls = config.calls.unwrap_or(earlier.calls);
+            settings.repeat = config.repeat.map_or(earlier.repeat, NonZeroU32::get);
+            if settings.sources == Default::default() {
+                settings.sources = earlier.sources;
             }
         }
-        Ok(recipe)
+        Ok(settings)
     }
 
     fn farm(&self) -> Result<Farm> {
@@ -174,7 +180,8 @@ impl Args {
             .args(self.timeout.map(|timeout| format!("--timeout={}", timeout.0.as_secs_f64())))
             .args(self.include.iter().map(|glob| format!("--include={glob}")))
             .args(self.exclude.iter().map(|glob| format!("--exclude={glob}")));
-        let (jobs, sbatch_options) = (self.jobs.map(NonZeroUsize::get), self.farm.sbatch_options.clone());
+        let jobs = self.jobs.map(NonZeroUsize::get);
+        let sbatch_options = self.farm.sbatch_options.clone();
         Ok(Farm { worker, shards: self.farm.shards, jobs, sbatch_options })
     }
 }

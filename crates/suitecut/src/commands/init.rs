@@ -3,17 +3,17 @@
 use std::path::Path;
 
 use anyhow::Result;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::PossibleValuesParser;
 use serde::Serialize;
 use suitecut_core::InFile;
-use suitecut_core::collect::runner::RunnerKind;
-use suitecut_core::config::{CONFIG_FILE, Project};
-use suitecut_core::init::{self, Draft, Problem};
+use suitecut_core::config::{CONFIG_FILE, Project, RunnerConfig};
+use suitecut_core::init;
 use suitecut_core::progress::Progress;
+use suitecut_core::runner::{KINDS, Problem, kind_of};
 
-use crate::Exit;
 use crate::console::Console;
 use crate::words::{counted, series};
+use crate::{Exit, input};
 
 const EXAMPLES: &str = "\
 Run it in the project's top folder. Where suitecut.toml exists, it only checks the build and the tools.
@@ -26,23 +26,18 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
     /// The runner to use, in the place of the one that is recognised
-    #[arg(long, value_name = "KIND", value_parser = runner_kind())]
-    runner: Option<RunnerKind>,
+    #[arg(long, value_name = "KIND", value_parser = PossibleValuesParser::new(KINDS.iter().map(|kind| kind.name)))]
+    runner: Option<String>,
     /// Replace a suitecut.toml that exists
     #[arg(long)]
     force: bool,
 }
 
-fn runner_kind() -> impl TypedValueParser<Value = RunnerKind> {
-    let kind = |name: String| RunnerKind::ALL.into_iter().find(|kind| kind.name() == name).unwrap_or_default();
-    PossibleValuesParser::new(RunnerKind::ALL.map(RunnerKind::name)).map(kind)
-}
-
 #[derive(Serialize)]
 struct Json {
-    runner: RunnerKind,
+    runner: String,
     written: bool,
-    also_found: Vec<RunnerKind>,
+    also_found: Vec<&'static str>,
     problems: Vec<Problem>,
 }
 
@@ -50,32 +45,38 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
     console.supervise_children()?;
     console.start("Looking at the project", None);
     let root = Path::new(".").canonicalize().in_file(".")?;
-    let (path, mut also_found) = (root.join(CONFIG_FILE), Vec::new());
+    let path = root.join(CONFIG_FILE);
+    let mut also_found = Vec::new();
     let written = args.force || !path.exists();
     if written {
-        also_found = args.runner.map_or_else(|| init::recognise(&root), |kind| Ok(vec![kind]))?;
-        std::fs::write(&path, Draft::new(&root, also_found.remove(0)).text()).in_file(&path)?;
+        let kinds = match &args.runner {
+            Some(name) => vec![kind_of(&RunnerConfig::new(name))?],
+            None => init::recognise(&root)?,
+        };
+        std::fs::write(&path, init::draft_config(&root, kinds[0])).in_file(&path)?;
+        also_found = kinds[1..].iter().map(|kind| kind.name).collect();
     }
-    let runner = Project::at(&root)?.config.runner.filter(|runner| args.runner.is_none_or(|kind| kind == runner.kind));
+    let runner = input::checked(Project::at(&root)?)?.config.runner;
+    let runner = runner.filter(|runner| args.runner.is_none_or(|kind| kind == runner.kind()));
     let Some(runner) = runner else {
         anyhow::bail!(
             "{CONFIG_FILE} exists, and does not name this project's runner\nEdit its table [runner], or replace it with --force."
         );
     };
-    let result = Json { runner: runner.kind, written, also_found, problems: init::problems(&root, &runner) };
+    let result = Json { runner: runner.kind().into(), written, also_found, problems: init::problems(&root, &runner)? };
     console.check()?;
     if console.wants_json() { console.print_json(&result) } else { describe(&result, console) }?;
     Ok(Exit::Done)
 }
 
 fn describe(Json { runner, written, also_found, problems }: &Json, console: &Console) -> Result<()> {
-    let (mut summary, runner) = (console.summary(), runner.name());
+    let mut summary = console.summary();
     summary.heading(match written {
         true => format!("Wrote {CONFIG_FILE}, for the runner `{runner}`"),
         false => format!("Kept {CONFIG_FILE}, which names the runner `{runner}` (--force replaces it)"),
     });
     if !also_found.is_empty() {
-        let others = series(also_found.iter().map(|kind| kind.name()));
+        let others = series(also_found.iter().copied());
         summary.line(format!("There are also signs of {others}; `suitecut init --force --runner KIND` switches."));
     }
     if !problems.is_empty() {

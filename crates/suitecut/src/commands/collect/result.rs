@@ -5,9 +5,9 @@ use std::path::Path;
 
 use anyhow::Result;
 use serde::Serialize;
-use suitecut_core::collect::Recipe;
 use suitecut_core::config::Project;
 use suitecut_core::model::{Criterion, Kind, Outcome};
+use suitecut_core::store::facts::Settings;
 use suitecut_core::store::{Store, Test};
 
 use crate::commands::show::describe;
@@ -42,7 +42,7 @@ pub(crate) fn describe_run(store: &Store, summary: &mut Summary) -> Result<()> {
         summary.list(&[">", "", ""], rows.into_iter());
     }
     summary.gap();
-    if Recipe::of(store)?.is_some_and(|recipe| recipe.repeat > 1) {
+    if store.fact::<Settings>()?.is_some_and(|settings| settings.repeat > 1) {
         let noisy = |kind| Ok(counted(store.points(kind)?.iter().filter(|point| point.noisy).count(), kind.name()));
         let noise = [Kind::Function, Kind::Line, Kind::Branch].map(noisy).into_iter().collect::<Result<Vec<_>>>()?;
         summary.line(format!("Varied between runs, and masked as noise: {}.", noise.join(", ")));
@@ -79,7 +79,8 @@ pub(crate) struct Json<'a> {
 
 impl<'a> Json<'a> {
     pub(crate) fn new(store: &'a Store, reused: usize) -> Self {
-        let (tests, mut outcomes) = (store.tests(), BTreeMap::new());
+        let tests = store.tests();
+        let mut outcomes = BTreeMap::new();
         tests.iter().for_each(|test| *outcomes.entry(test.outcome.name()).or_default() += 1);
         let not_judged = tests.iter().filter_map(|test| Some((test.name.as_str(), trouble(test)?))).collect();
         Self { store: store.path().to_string_lossy().into(), tests: tests.len(), reused, outcomes, not_judged }

@@ -1,11 +1,11 @@
 //! What a run showed, as text, as JSON and as an exit code.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use serde::Serialize;
 use suitecut_core::Outcome;
-use suitecut_core::collect::runner::junit::Unrun;
-use suitecut_core::collect::runner::{TestCase, Verdict};
+use suitecut_core::run::{Ran, Unrun};
+use suitecut_core::runner::TestResult;
 use suitecut_core::select::Selection;
 
 use crate::Exit;
@@ -16,9 +16,9 @@ use crate::words::{counted, duration, number, percent, quoted};
 const FAILURES_QUOTED: usize = 3;
 const LINES_QUOTED: usize = 20;
 
-pub(super) struct Results<'a> {
-    verdicts: &'a [Verdict],
-    pub(super) unrun: Vec<(&'a str, Unrun)>,
+pub(super) struct RunReport<'a> {
+    results: &'a [TestResult],
+    unrun: &'a [(String, Unrun)],
     selected: Vec<&'a str>,
     shadow: Option<Shadow<'a>>,
 }
@@ -36,13 +36,13 @@ struct TestJson {
     seconds: f64,
 }
 
-fn seconds<'a>(verdicts: impl IntoIterator<Item = &'a Verdict>) -> f64 {
-    verdicts.into_iter().fold(0.0, |sum, verdict| sum + verdict.seconds)
+fn seconds<'a>(results: impl IntoIterator<Item = &'a TestResult>) -> f64 {
+    results.into_iter().fold(0.0, |sum, result| sum + result.seconds)
 }
 
-fn failed<'a>(verdicts: impl IntoIterator<Item = &'a Verdict>) -> Vec<&'a str> {
-    let failures = verdicts.into_iter().filter(|verdict| verdict.outcome.is_failure());
-    sorted(failures.map(|verdict| verdict.name.as_str()))
+fn failed<'a>(results: impl IntoIterator<Item = &'a TestResult>) -> Vec<&'a str> {
+    let failures = results.into_iter().filter(|result| result.outcome.is_failure());
+    sorted(failures.map(|result| result.name.as_str()))
 }
 
 fn sorted<'a>(names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
@@ -51,30 +51,22 @@ fn sorted<'a>(names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
     names
 }
 
-impl<'a> Results<'a> {
-    pub(super) fn new(
-        queue: &'a [TestCase],
-        verdicts: &'a [Verdict],
-        out_of_time: bool,
-        chosen: &[&'a TestCase],
-        shadow: bool,
-    ) -> Self {
-        let ran: HashSet<&str> = verdicts.iter().map(|verdict| verdict.name.as_str()).collect();
-        let reason = if out_of_time { Unrun::OverBudget } else { Unrun::Lost };
-        let unrun = queue.iter().map(|test| (test.name.as_str(), reason)).filter(|(name, _)| !ran.contains(name));
-        let selected = sorted(chosen.iter().map(|test| test.name.as_str()));
-        let spared = || verdicts.iter().filter(|verdict| selected.binary_search(&verdict.name.as_str()).is_err());
+impl<'a> RunReport<'a> {
+    pub(super) fn new(ran: &'a Ran, shadow: bool) -> Self {
+        let results = &ran.results.ran;
+        let selected = sorted(ran.chosen.iter().map(String::as_str));
+        let spared = || results.iter().filter(|result| selected.binary_search(&result.name.as_str()).is_err());
         let shadow = shadow.then(|| Shadow { missed: failed(spared()), seconds_saved: seconds(spared()) });
-        Self { verdicts, unrun: unrun.collect(), selected, shadow }
+        Self { results, unrun: &ran.results.unrun, selected, shadow }
     }
 
     fn unrun(&self, reason: Unrun) -> Vec<&'a str> {
-        sorted(self.unrun.iter().filter(|(_, its)| *its == reason).map(|(name, _)| *name))
+        sorted(self.unrun.iter().filter(|(_, its)| *its == reason).map(|(name, _)| name.as_str()))
     }
 
     pub(super) fn exit(&self) -> Exit {
         match () {
-            () if !failed(self.verdicts).is_empty() => Exit::CheckFailed,
+            () if !failed(self.results).is_empty() => Exit::CheckFailed,
             () if !self.unrun(Unrun::Lost).is_empty() => Exit::Incomplete,
             () => Exit::Done,
         }
@@ -93,15 +85,15 @@ impl<'a> Results<'a> {
             #[serde(flatten)]
             shadow: Option<&'a Shadow<'a>>,
         }
-        let test = |it: &'a Verdict| (it.name.as_str(), TestJson { outcome: it.outcome, seconds: it.seconds });
+        let test = |it: &'a TestResult| (it.name.as_str(), TestJson { outcome: it.outcome, seconds: it.seconds });
         Json {
             selected: &self.selected,
-            ran: self.verdicts.iter().map(|verdict| verdict.name.as_str()).collect(),
-            tests: self.verdicts.iter().map(test).collect(),
-            failed: failed(self.verdicts),
+            ran: self.results.iter().map(|result| result.name.as_str()).collect(),
+            tests: self.results.iter().map(test).collect(),
+            failed: failed(self.results),
             over_budget: self.unrun(Unrun::OverBudget),
             not_run: self.unrun(Unrun::Lost),
-            seconds: seconds(self.verdicts),
+            seconds: seconds(self.results),
             shadow: self.shadow.as_ref(),
         }
     }
@@ -147,19 +139,20 @@ impl<'a> Results<'a> {
     }
 
     fn headline(&self, suite: usize) -> String {
-        if self.verdicts.is_empty() && self.unrun.is_empty() {
+        if self.results.is_empty() && self.unrun.is_empty() {
             return format!("No test is selected, so nothing was run (the suite has {})", counted(suite, "test"));
         }
         let outcomes = Outcome::ALL.into_iter().filter_map(|outcome| {
-            let count = self.verdicts.iter().filter(|verdict| verdict.outcome == outcome).count();
+            let count = self.results.iter().filter(|result| result.outcome == outcome).count();
             (count > 0).then(|| format!("{} {outcome}", number(count)))
         });
-        let facts: Vec<String> = outcomes.chain([duration(seconds(self.verdicts)) + " in all"]).collect();
-        format!("Ran {} of {}: {}", number(self.verdicts.len()), counted(suite, "test"), facts.join(", "))
+        let facts: Vec<String> = outcomes.chain([duration(seconds(self.results)) + " in all"]).collect();
+        format!("Ran {} of {}: {}", number(self.results.len()), counted(suite, "test"), facts.join(", "))
     }
 
     fn describe_shadow(&self, Shadow { missed, seconds_saved }: &Shadow<'_>, summary: &mut Summary) {
-        let (failures, whole) = (failed(self.verdicts).len(), seconds(self.verdicts));
+        let failures = failed(self.results).len();
+        let whole = seconds(self.results);
         summary.heading(match (missed.len(), failures) {
             (_, 0) => "The selection would have missed no failure, as no test failed".to_owned(),
             (0, _) => format!("The selection would have missed no failure of {}", number(failures)),
@@ -170,7 +163,8 @@ impl<'a> Results<'a> {
         if !missed.is_empty() {
             summary.list(&[""], missed.iter().map(|&name| [name.to_owned()]));
         }
-        let (tests, share) = (counted(self.selected.len(), "test"), percent(*seconds_saved, whole));
+        let tests = counted(self.selected.len(), "test");
+        let share = percent(*seconds_saved, whole);
         summary.line(format!(
             "It has {tests}, and would have saved {} of {} ({share}).",
             duration(*seconds_saved),
@@ -179,10 +173,10 @@ impl<'a> Results<'a> {
     }
 
     fn describe_failures(&self, summary: &mut Summary) {
-        let failures: Vec<&Verdict> = self.verdicts.iter().filter(|verdict| verdict.outcome.is_failure()).collect();
+        let failures: Vec<&TestResult> = self.results.iter().filter(|result| result.outcome.is_failure()).collect();
         let [quoted, lines] =
             [FAILURES_QUOTED, LINES_QUOTED].map(|few| if summary.shows_all() { usize::MAX } else { few });
-        for Verdict { name, outcome, output, .. } in failures.iter().take(quoted) {
+        for TestResult { name, outcome, output, .. } in failures.iter().take(quoted) {
             summary.heading(format!("{outcome}: {name}"));
             let output = String::from_utf8_lossy(output).replace('\t', "    ");
             for line in output.lines().skip(output.lines().count().saturating_sub(lines)) {
@@ -191,7 +185,7 @@ impl<'a> Results<'a> {
         }
         if let Some(others) = failures.get(quoted..).filter(|others| !others.is_empty()) {
             summary.heading(format!("{} (--all prints their output)", counted(others.len(), "more failure")));
-            summary.list(&["", ""], others.iter().map(|verdict| [verdict.outcome.to_string(), verdict.name.clone()]));
+            summary.list(&["", ""], others.iter().map(|result| [result.outcome.to_string(), result.name.clone()]));
         }
     }
 }

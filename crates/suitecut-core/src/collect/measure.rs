@@ -1,0 +1,94 @@
+//! Measures tests on a pool of threads, each as often as the settings say.
+
+use std::collections::HashMap;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::Duration;
+
+use super::checkpoints::Checkpoints;
+use super::repeat;
+use crate::Result;
+use crate::coverage::{Instruments, Meter, Objects};
+use crate::model::{Doubt, Kind, Observation, TestCase};
+use crate::process::pool;
+use crate::runner::TestSuite;
+use crate::store::StoreWriter;
+
+/// A kill loses at most the tests that ended in this long.
+const CHECKPOINT_INTERVAL: Duration = Duration::from_millis(500);
+
+/// Puts each of `tests` into `writer`. After an error, those that had ended are saved for the next run.
+pub(super) fn measure(
+    suite: &TestSuite,
+    tests: &[TestCase],
+    jobs: usize,
+    instruments: &Instruments<'_>,
+    writer: &StoreWriter,
+) -> Result<()> {
+    let phase = if writer.test_count() == 0 { "Running the tests" } else { "Running the remaining tests" };
+    instruments.progress.start(phase, Some(tests.len() as u64));
+    let batches = if tests.is_empty() { Vec::new() } else { suite.batches(tests, jobs) };
+    let objects = Objects::default();
+    let checkpoints = &Checkpoints::new(writer, instruments);
+    let store = |runs| checkpoints.add(repeat::combine(runs, writer.catalogue()));
+
+    let (running, ended) = mpsc::channel::<()>();
+    let measured = std::thread::scope(|scope| {
+        scope.spawn(move || save_until(&ended, checkpoints));
+        let _running = running;
+        let new_meter = || Ok(Meter::new(instruments, &objects));
+        pool::for_each(&batches, jobs, new_meter, |meter, batch| {
+            measure_batch(suite, batch, meter, instruments, &store)
+        })
+    });
+    match measured {
+        Ok(()) => checkpoints.save_baseline(),
+        Err(error) => checkpoints.save().and(Err(error)),
+    }
+}
+
+fn save_until(ended: &Receiver<()>, checkpoints: &Checkpoints<'_>) {
+    while ended.recv_timeout(CHECKPOINT_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+        // A checkpoint that fails makes every later write fail too, so its error is not lost.
+        if checkpoints.save().is_err() {
+            return;
+        }
+    }
+}
+
+/// Gives `store` the runs of every test of the batch, each test as soon as it has had them all.
+fn measure_batch(
+    suite: &TestSuite,
+    batch: &[TestCase],
+    meter: &mut Meter<'_>,
+    instruments: &Instruments<'_>,
+    store: &dyn Fn(Vec<Observation>) -> Result<()>,
+) -> Result<()> {
+    let settings = instruments.settings;
+    let mut unfinished: HashMap<&str, Vec<Observation>> =
+        batch.iter().map(|test| (test.name.as_str(), Vec::new())).collect();
+    for _ in 0..settings.repeat {
+        instruments.progress.check()?;
+        suite.measure(batch, meter, &mut |mut observation| {
+            let Some((name, mut runs)) = unfinished.remove_entry(observation.name.as_str()) else { return Ok(()) };
+            if !settings.opened {
+                observation.profile[Kind::Opened] = None;
+            }
+            runs.push(observation);
+            if runs.len() < settings.repeat as usize {
+                unfinished.insert(name, runs);
+                return Ok(());
+            }
+            store(runs)
+        })?;
+    }
+    for test in batch {
+        let Some(mut runs) = unfinished.remove(test.name.as_str()) else { continue };
+        runs.push(Observation {
+            command: Some(test.command.clone()),
+            doubts: vec![Doubt::on_all("the runner did not report it")],
+            ..Observation::named(&test.name)
+        });
+        store(runs)?;
+    }
+    Ok(())
+}

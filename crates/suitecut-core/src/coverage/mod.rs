@@ -1,0 +1,22 @@
+//! What the processes of a test ran.
+//!
+//! A [`CoverageSource`] is one way in which programs report their coverage. A [`Meter`] runs one test at a time with
+//! the sources that its runner names, watches its processes through the preloaded hook, and makes an observation.
+
+mod gcda;
+mod gdb;
+pub(crate) mod go;
+mod hook;
+mod instruments;
+pub(crate) mod llvm;
+mod meter;
+pub(crate) mod python;
+mod recording;
+mod source;
+pub(crate) mod test_code;
+
+pub(crate) use gcda::Objects;
+pub(crate) use instruments::Instruments;
+pub(crate) use meter::{Launch, Meter};
+pub(crate) use recording::Recording;
+pub(crate) use source::CoverageSource;

@@ -1,0 +1,66 @@
+//! Tells the tests' own code from the code under test.
+//!
+//! Code that is wrongly marked could get a test dropped, and code that is wrongly unmarked only keeps more tests, so
+//! every rule here errs toward not marking.
+
+use std::ops::RangeInclusive;
+use std::path::Path;
+
+use tree_sitter::Node;
+
+use super::recording::Recording;
+use crate::syntax::{descendants, lines, parse};
+
+pub(crate) const WHOLE_FILE: RangeInclusive<u32> = 0..=u32::MAX;
+
+/// Marks a file that defines a test, if its name says that it holds nothing else.
+pub(crate) fn mark_test_file(path: &Path, recording: &Recording<'_>) {
+    if is_named_for_tests(path)
+        && path.is_file()
+        && let Some(file) = recording.readers().file(&path.to_string_lossy(), None)
+    {
+        recording.recorder.catalogue().mark_test_code(file, WHOLE_FILE);
+    }
+}
+
+fn is_named_for_tests(path: &Path) -> bool {
+    let is_test_word = |word: &str| ["test", "tests", "unittest", "unittests"].contains(&word.to_lowercase().as_str());
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    let folder = path.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
+    stem.split(['_', '-', '.']).any(is_test_word)
+        || stem.trim_end_matches('s').ends_with("Test")
+        || is_test_word(&folder)
+}
+
+/// The items of a Rust file that carry `#[test]` or `#[cfg(test)]`.
+pub(crate) fn rust_test_items(source: &[u8]) -> Vec<RangeInclusive<u32>> {
+    let tree = parse(source, tree_sitter_rust::LANGUAGE);
+    let is_test_attribute = |node: &Node<'_>| {
+        let text = &source[node.byte_range()];
+        node.kind() == "attribute_item" && (text == b"#[test]" || text == b"#[cfg(test)]" || text.ends_with(b"::test]"))
+    };
+    let item = |attribute: Node<'_>| {
+        let mut following = std::iter::successors(attribute.next_named_sibling(), Node::next_named_sibling);
+        let item = following.find(|node| node.kind() != "attribute_item" && !node.is_extra())?;
+        ["function_item", "mod_item", "impl_item"].contains(&item.kind()).then(|| lines(item))
+    };
+    descendants(tree.root_node()).filter(is_test_attribute).filter_map(item).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_must_say_test_as_a_word() {
+        let named = |path| is_named_for_tests(Path::new(path));
+        assert!(["a/test_io.py", "io_unittest.cc", "IoTests.cpp", "tests/io.cc"].into_iter().all(named));
+        assert!(!["src/testing.py", "latest.cc", "/test/project/src/io.cc"].into_iter().any(named));
+    }
+
+    #[test]
+    fn finds_rust_tests_and_no_other_code() {
+        let source = "fn a() {}\n#[cfg(not(test))]\nfn b() {}\n#[test]\n#[ignore]\nfn c() {\n}\n#[cfg(test)]\nmod d {}";
+        assert_eq!(rust_test_items(source.as_bytes()), [6..=7, 9..=9]);
+    }
+}

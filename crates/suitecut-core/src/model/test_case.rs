@@ -1,0 +1,17 @@
+//! A test before it has run.
+
+/// A test as its runner lists it.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct TestCase {
+    /// Unique in the suite.
+    pub name: String,
+    /// What defines the test. It is stored, and a change marks the test as edited, so it holds nothing that varies
+    /// between builds or checkouts.
+    pub command: String,
+    /// Where its runner keeps whatever else it needs to start it, such as a program or a package.
+    pub index: usize,
+    /// It must not run beside any other test.
+    pub serial: bool,
+    /// It must not run beside a test that has one of these too.
+    pub locks: Vec<String>,
+}

@@ -1,0 +1,17 @@
+//! Running other people's programs: each in a process group of its own, with a time limit.
+
+mod exchange;
+mod finished;
+mod invocation;
+pub(crate) mod pool;
+mod stop;
+mod supervise;
+mod watchdog;
+
+pub(crate) use exchange::{json_values, scratch_folder, write_if_changed};
+pub use finished::{Exit, Finished};
+pub use invocation::Invocation;
+pub(crate) use invocation::last_lines;
+pub(crate) use stop::check_stop;
+pub use stop::stop_flag;
+pub(crate) use watchdog::Scratch;

@@ -1,0 +1,55 @@
+//! How a Rust project is recognised and set up, for the runners `cargo` and `nextest`.
+
+use std::path::Path;
+
+use super::runner::Cargo;
+use crate::config::RunnerConfig;
+use crate::coverage::llvm::Tools;
+use crate::process::Invocation;
+use crate::runner::kind::{Draft, Evidence, Key, Problem, RunnerKind};
+use crate::runner::signs::text_of;
+use crate::runner::tools::lacking;
+
+pub(in crate::runner) const CARGO: RunnerKind = RunnerKind {
+    name: "cargo",
+    keys: &[Key::START_FOLDER, Key::ARGS],
+    detect: |root| evidence(root).filter(|_| !configures_nextest(root)),
+    search: None,
+    draft,
+    problems,
+    open: |root, config| Ok(Box::new(Cargo::new(root, config, false))),
+};
+
+pub(in crate::runner) const NEXTEST: RunnerKind = RunnerKind {
+    name: "nextest",
+    detect: |root| evidence(root).filter(|_| configures_nextest(root)),
+    open: |root, config| Ok(Box::new(Cargo::new(root, config, true))),
+    ..CARGO
+};
+
+fn evidence(root: &Path) -> Option<Evidence> {
+    root.join("Cargo.toml").is_file().then_some(Evidence::Manifest)
+}
+
+fn configures_nextest(root: &Path) -> bool {
+    root.join(".config/nextest.toml").is_file()
+}
+
+fn draft(root: &Path, draft: &mut Draft) {
+    let manifest: toml::Table = toml::from_str(&text_of(root.join("Cargo.toml"))).unwrap_or_default();
+    if manifest.contains_key("workspace") {
+        draft.runner.set_words("args", ["--workspace"]);
+    }
+}
+
+fn problems(root: &Path, runner: &RunnerConfig) -> Vec<Problem> {
+    let cargo = Invocation::new("cargo", root);
+    if let Some(problem) = lacking("cargo", &cargo.clone().arg("--version"), (1, 65), "rustup default stable") {
+        return vec![problem];
+    }
+    let llvm = Tools::find(root).err().map(|error| Problem::new(error.cause(), Tools::installation(root)));
+    let nextest = (runner.kind() == NEXTEST.name).then(|| {
+        lacking("cargo-nextest", &cargo.args(["nextest", "--version"]), (0, 9), "cargo install --locked cargo-nextest")
+    });
+    llvm.into_iter().chain(nextest.flatten()).collect()
+}

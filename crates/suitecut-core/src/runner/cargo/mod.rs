@@ -1,0 +1,8 @@
+//! `cargo test` and cargo-nextest. A test is named as nextest names it: its program's id, a space, and its path.
+
+mod kinds;
+mod nextest;
+mod runner;
+mod workspace;
+
+pub(super) use kinds::{CARGO, NEXTEST};

@@ -1,0 +1,131 @@
+//! Building a Cargo workspace's test programs, and learning how cargo would start each.
+
+use std::collections::HashMap;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use crate::process::{Invocation, json_values};
+use crate::runner::tools::build;
+use crate::{Error, InFile, Result, text};
+
+/// Stands in for each test program, and prints its path, its folder and its environment.
+const SPY: &str = r#"target."cfg(all())".runner = ['sh', '-c', 'printf "\\0\\0%s\\0%s\\0" "$0" "$PWD"; env -0']"#;
+
+#[derive(Deserialize)]
+pub(super) struct Metadata {
+    pub(super) target_directory: PathBuf,
+    packages: Vec<Package>,
+}
+
+#[derive(Deserialize)]
+struct Package {
+    name: String,
+    manifest_path: PathBuf,
+}
+
+/// A line of cargo's JSON messages. Only an artifact has these fields.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Artifact {
+    manifest_path: PathBuf,
+    target: Target,
+    profile: Profile,
+    executable: Option<PathBuf>,
+}
+
+#[derive(Default, Deserialize)]
+struct Target {
+    name: String,
+    kind: Vec<String>,
+    doctest: bool,
+}
+
+#[derive(Default, Deserialize)]
+struct Profile {
+    test: bool,
+}
+
+pub(super) struct TestProgram {
+    /// As nextest names it: `package`, `package::test` or `package::bin/name`.
+    pub(super) id: String,
+    pub(super) path: PathBuf,
+    /// Whether it takes the arguments of Rust's own test harness.
+    pub(super) has_harness: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Built {
+    pub(super) test_programs: Vec<TestProgram>,
+    /// The binaries and examples, which tests may start.
+    pub(super) other_programs: Vec<PathBuf>,
+    pub(super) may_have_doctests: bool,
+}
+
+impl Metadata {
+    pub(super) fn read(folder: &Path) -> Result<Self> {
+        let json = Invocation::new("cargo", folder).args(["metadata", "--no-deps", "--format-version=1"]).output()?;
+        json_values("cargo", &json)?.pop().ok_or_else(|| Error::new("`cargo metadata` printed nothing"))
+    }
+
+    /// `cargo_test` is `cargo test` with the user's arguments.
+    pub(super) fn build(&self, cargo_test: &Invocation) -> Result<Built> {
+        let messages = build(&cargo_test.clone().args(["--no-run", "--message-format=json-render-diagnostics"]))?;
+        let mut built = Built::default();
+        // Build scripts and macros can print to the same stream.
+        for artifact in messages.lines().filter_map(|line| serde_json::from_str::<Artifact>(line).ok()) {
+            let Artifact { manifest_path, target, profile, executable } = artifact;
+            let Some(package) = self.packages.iter().find(|it| it.manifest_path == manifest_path) else { continue };
+            built.may_have_doctests |= target.doctest;
+            match executable {
+                Some(path) if profile.test => built.test_programs.push(package.test_program(&target, path)?),
+                path => built.other_programs.extend(path),
+            }
+        }
+        built.test_programs.sort_by(|a, b| a.id.cmp(&b.id));
+        built.other_programs.sort();
+        Ok(built)
+    }
+}
+
+impl Package {
+    fn test_program(&self, target: &Target, path: PathBuf) -> Result<TestProgram> {
+        let (id, table) = match target.kind.first().map_or("", String::as_str) {
+            "test" => (format!("{}::{}", self.name, target.name), "test"),
+            kind @ ("bin" | "example" | "bench") => (format!("{}::{kind}/{}", self.name, target.name), kind),
+            _ => (self.name.clone(), "lib"),
+        };
+        // Cargo's JSON does not say which targets have `harness = false`.
+        let manifest: toml::Table =
+            toml::from_str(&text::read(&self.manifest_path)?).map_err(Error::new).in_file(&self.manifest_path)?;
+        let is_this = |entry: &&toml::Value| entry.get("name").and_then(toml::Value::as_str) == Some(&target.name);
+        let entry = manifest.get(table).and_then(|it| it.as_array().map_or(Some(it), |all| all.iter().find(is_this)));
+        let has_harness = entry.and_then(|entry| entry.get("harness")?.as_bool()).unwrap_or(true);
+        Ok(TestProgram { id, path, has_harness })
+    }
+}
+
+/// How cargo starts each test program: with the variables of the package, of its build script and of `[env]`.
+pub(super) fn invocations(cargo_test: &Invocation) -> Result<HashMap<PathBuf, Invocation>> {
+    let only_programs = Some("--tests").filter(|_| !picks_targets(cargo_test));
+    let printed = cargo_test.clone().args(only_programs).args(["--config", SPY]).output()?;
+    let invocation = |record: &str| {
+        let mut fields = record.trim_start_matches('\0').split('\0');
+        let program = fields.next()?;
+        let folder = fields.next()?;
+        let variables = fields.filter_map(|variable| variable.split_once('='));
+        // Those of the instrumented build would reach any cargo that a test starts.
+        let by_cargo = |&(name, _): &(&str, &str)| !cargo_test.env.iter().any(|(ours, _)| ours == name);
+        let plain = Invocation::new(program, folder);
+        Some((program.into(), variables.filter(by_cargo).fold(plain, |so_far, (name, value)| so_far.env(name, value))))
+    };
+    Ok(printed.split("\0\0").filter_map(invocation).collect())
+}
+
+/// Whether the arguments name targets, in which case cargo runs no doctests.
+pub(super) fn picks_targets(cargo_test: &Invocation) -> bool {
+    let flags = ["--lib", "--bin", "--test", "--example", "--bench", "--all-targets"];
+    let picks = |arg: &OsStr| flags.iter().any(|flag| arg.as_encoded_bytes().starts_with(flag.as_bytes()));
+    cargo_test.args.iter().any(|arg| picks(arg))
+}

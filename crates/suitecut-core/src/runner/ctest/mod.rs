@@ -1,0 +1,10 @@
+//! The tests of a CMake build, and with the runner `googletest` each case of its GoogleTest programs.
+//!
+//! A test that only has a folder, an environment and a time limit is started directly, because ctest reads the whole
+//! suite on each start. Any other goes through ctest, together with its fixtures, so that ctest judges it.
+
+mod kinds;
+mod plan;
+mod runner;
+
+pub(super) use kinds::{CTEST, GOOGLETEST};

@@ -1,0 +1,62 @@
+//! What every runner can do: build, list, measure and run.
+
+use std::time::{Duration, Instant};
+
+use crate::Result;
+use crate::coverage::Meter;
+use crate::model::{Observation, Outcome, TestCase};
+
+/// What tests are built for. Where suitecut makes the build, each purpose has its own.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Measure,
+    Run,
+}
+
+/// How a list is run without coverage.
+#[derive(Debug, Clone, Copy)]
+pub struct RunOptions {
+    pub jobs: usize,
+    /// For each test.
+    pub timeout: Option<Duration>,
+    /// No test starts after this.
+    pub deadline: Option<Instant>,
+}
+
+/// How one test ended in a run without coverage.
+#[derive(Debug, Clone)]
+pub struct TestResult {
+    pub name: String,
+    pub outcome: Outcome,
+    pub seconds: f64,
+    pub output: Vec<u8>,
+}
+
+/// Receives each result as its test ends, from any thread.
+pub type Report<'a> = &'a (dyn Fn(TestResult) + Sync);
+
+/// Receives one run of a test under coverage.
+pub(crate) type Observed<'a> = &'a mut dyn FnMut(Observation) -> Result<()>;
+
+/// A test that fails is a result. An error means that the suite cannot be run at all.
+pub(crate) trait Runner: Sync {
+    /// Brings the programs up to date.
+    fn build(&mut self, purpose: Purpose) -> Result<()>;
+
+    /// Every test of the latest build, in an order that is the same on each call. The other methods take tests of the
+    /// latest list.
+    fn list(&mut self) -> Result<Vec<TestCase>>;
+
+    /// Splits tests into the units of [`Runner::measure`]. A runner whose start is dear makes about `jobs` of them.
+    fn batches<'t>(&self, tests: &'t [TestCase], _jobs: usize) -> Vec<&'t [TestCase]> {
+        tests.chunks(1).collect()
+    }
+
+    /// Runs a batch under coverage, and gives each test to `observed` as it ends. A test that is not reported
+    /// is stored as not measured. Batches run side by side, and one batch may be measured several times.
+    fn measure(&self, batch: &[TestCase], meter: &mut Meter<'_>, observed: Observed<'_>) -> Result<()>;
+
+    /// Runs exactly these tests, of which there is at least one, without coverage and in this order where it can.
+    /// It reports only tests that it saw run.
+    fn run(&self, tests: &[TestCase], options: RunOptions, report: Report<'_>) -> Result<()>;
+}

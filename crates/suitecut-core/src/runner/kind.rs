@@ -1,0 +1,89 @@
+//! What is known of a kind of runner before it runs: how a project shows it, and what its config may say.
+
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::interface::Runner;
+use crate::Result;
+use crate::config::RunnerConfig;
+
+/// One value of `kind` under `[runner]`.
+pub struct RunnerKind {
+    pub name: &'static str,
+    /// Its keys, besides those that every runner has.
+    pub(crate) keys: &'static [Key],
+    /// Whether the project at this root shows signs of it.
+    pub(crate) detect: fn(&Path) -> Option<Evidence>,
+    /// A dearer look, for a project in which no runner was detected.
+    pub(crate) search: Option<fn(&Path) -> bool>,
+    /// Fills in the settings that suit the project at this root.
+    pub(crate) draft: fn(&Path, &mut Draft),
+    /// What must be mended before it can measure the project, in the order in which to mend it.
+    pub(crate) problems: fn(&Path, &RunnerConfig) -> Vec<Problem>,
+    pub(crate) open: fn(&Path, &RunnerConfig) -> Result<Box<dyn Runner>>,
+}
+
+/// What speaks for a runner, strongest first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Evidence {
+    ConfiguredBuild,
+    /// The files by which a language's own tools know a project.
+    Manifest,
+    BuildFile,
+    ListOfTests,
+}
+
+/// A key under `[runner]`.
+pub(crate) struct Key {
+    pub(crate) name: &'static str,
+    /// It takes a list of texts, and not one text.
+    pub(crate) is_list: bool,
+    /// What `init` writes above it.
+    pub(crate) remark: &'static str,
+}
+
+impl Key {
+    pub(super) const ARGS: Self = Self::list("args", "More arguments for the runner's own tool.");
+    pub(super) const BUILD_FOLDER: Self = Self::text("folder", "The build that is made with --coverage.");
+    pub(super) const START_FOLDER: Self = Self::text("folder", "The folder in which the runner is started.");
+
+    pub(super) const fn text(name: &'static str, remark: &'static str) -> Self {
+        Self { name, is_list: false, remark }
+    }
+
+    pub(super) const fn list(name: &'static str, remark: &'static str) -> Self {
+        Self { name, is_list: true, remark }
+    }
+}
+
+/// The settings that suit a project.
+#[derive(Debug, Default)]
+pub(crate) struct Draft {
+    pub(crate) runner: RunnerConfig,
+    /// Test frameworks and the like that lie inside the project.
+    pub(crate) exclude: Vec<String>,
+    /// The folders of the tests' own code.
+    pub(crate) tests: Vec<String>,
+}
+
+impl Draft {
+    /// For a runner that does not say by itself which code is test code.
+    pub(super) fn find_test_folders(&mut self, root: &Path) {
+        let usual = ["test", "tests", "testsuite", "unittest", "unittests"];
+        self.tests = usual.into_iter().filter(|name| root.join(name).is_dir()).map(String::from).collect();
+    }
+}
+
+/// Something that would make `collect` fail, and the shell command that mends it.
+#[derive(Debug, Serialize)]
+pub struct Problem {
+    pub problem: String,
+    pub command: String,
+}
+
+impl Problem {
+    pub(crate) fn new(problem: impl Into<String>, command: impl Into<String>) -> Self {
+        Self { problem: problem.into(), command: command.into() }
+    }
+}

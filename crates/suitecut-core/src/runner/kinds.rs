@@ -1,0 +1,62 @@
+//! The list of runners, and the check of a config against it.
+
+use super::kind::{Key, RunnerKind};
+use super::{automake, cargo, commands, ctest, go, pytest};
+use crate::config::mistakes::{CORRECT_THE_LINE, unknown};
+use crate::config::{RunnerConfig, Setting};
+use crate::{Error, Result};
+
+/// Of two runners with equal evidence, `init` takes the earlier.
+pub const KINDS: &[&RunnerKind] = &[
+    &ctest::CTEST,
+    &ctest::GOOGLETEST,
+    &automake::AUTOMAKE,
+    &cargo::CARGO,
+    &cargo::NEXTEST,
+    &go::GO,
+    &pytest::PYTEST,
+    &commands::COMMANDS,
+];
+
+const KIND: &Key = &Key::text("kind", "");
+const SHARED_KEYS: &[Key] = &[
+    Key::text("build", "Runs before the tests do."),
+    Key::list("skip", "These tests belong to a bundled library, and are left out."),
+];
+
+/// Every key that a runner's table may have, in the order in which `init` writes them.
+pub(crate) fn keys_of(kind: &RunnerKind) -> impl Iterator<Item = &'static Key> + use<> {
+    std::iter::once(KIND).chain(kind.keys).chain(SHARED_KEYS)
+}
+
+/// The kind that a config names. It fails on a key that this kind would ignore or misread.
+pub fn kind_of(config: &RunnerConfig) -> Result<&'static RunnerKind> {
+    let Some(kind) = KINDS.iter().find(|kind| kind.name == config.kind()) else {
+        let names: Vec<&str> = KINDS.iter().map(|kind| kind.name).collect();
+        return Err(config.blame(KIND.name, unknown("value", config.kind(), &names)));
+    };
+    for (name, value) in config.settings() {
+        check_key(kind, name, value).map_err(|error| config.blame(name, error))?;
+    }
+    Ok(kind)
+}
+
+fn check_key(kind: &RunnerKind, name: &str, value: &Setting) -> Result<()> {
+    if let Some(key) = keys_of(kind).find(|key| key.name == name) {
+        let wanted = match value {
+            Setting::Text(_) if key.is_list => "a list, such as [\"a\", \"b\"]",
+            Setting::Words(_) if !key.is_list => "one text in quotes",
+            _ => return Ok(()),
+        };
+        return Err(Error::new(format!("the key `{name}` takes {wanted}")).cure(CORRECT_THE_LINE));
+    }
+    if !KINDS.iter().flat_map(|other| other.keys).any(|key| key.name == name) {
+        let allowed: Vec<&str> = keys_of(kind).map(|key| key.name).collect();
+        return Err(unknown("key", name, &allowed));
+    }
+    if *value == Setting::Words(Vec::new()) {
+        return Ok(());
+    }
+    Err(Error::new(format!("the runner `{}` has no use for the key `{name}`", kind.name))
+        .cure("Remove the key, or change `kind`; docs/runners.md lists the keys of each runner."))
+}

@@ -1,0 +1,29 @@
+//! The projects' own test runners. A new one is a file or a folder here, and a line in `kinds.rs`.
+//!
+//! A [`RunnerKind`] recognises a project and says which keys its config has. It opens a `Runner`, which builds, lists,
+//! measures and runs the tests. Workflows hold a runner as a [`TestSuite`], which adds what all runners share.
+
+mod automake;
+mod cargo;
+mod commands;
+mod ctest;
+mod go;
+mod googletest;
+mod interface;
+mod kind;
+mod kinds;
+mod native;
+mod one_by_one;
+mod pytest;
+pub(crate) mod shard;
+mod signs;
+mod test_suite;
+mod tests_file;
+mod tools;
+
+pub use interface::{Purpose, Report, RunOptions, TestResult};
+pub(crate) use kind::{Draft, Key};
+pub use kind::{Problem, RunnerKind};
+pub(crate) use kinds::keys_of;
+pub use kinds::{KINDS, kind_of};
+pub use test_suite::{TestSuite, open};

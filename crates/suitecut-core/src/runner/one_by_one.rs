@@ -1,0 +1,72 @@
+//! The runners that start a process for each test.
+
+use std::path::Path;
+use std::time::Instant;
+
+use super::interface::{Observed, Purpose, Report, RunOptions, Runner, TestResult};
+use crate::Result;
+use crate::coverage::{CoverageSource, Launch, Meter, Recording};
+use crate::model::{Observation, Outcome, TestCase};
+use crate::process::{Finished, Invocation, pool, scratch_folder};
+
+/// Such a runner only says how to run one test. That makes it a [`Runner`].
+pub(super) trait OneByOne: Sync {
+    /// As [`Runner::build`].
+    fn build(&mut self, _purpose: Purpose) -> Result<()> {
+        Ok(())
+    }
+
+    /// As [`Runner::list`].
+    fn list(&mut self) -> Result<Vec<TestCase>>;
+
+    /// Runs a test through `launch`, and judges it. `scratch` is an empty folder for its files.
+    fn execute(&self, test: &TestCase, scratch: &Path, launch: Launch<'_>) -> Result<(Outcome, Finished)>;
+
+    /// Where the coverage of a test comes from, besides the counters of C and C++.
+    fn sources(&self, _test: &TestCase) -> Vec<Box<dyn CoverageSource + '_>> {
+        Vec::new()
+    }
+
+    /// Adds what only the runner knows of a test that was just measured.
+    fn annotate(&self, _test: &TestCase, _scratch: &Path, _observation: &mut Observation, _recording: &Recording<'_>) {}
+}
+
+impl<R: OneByOne> Runner for R {
+    fn build(&mut self, purpose: Purpose) -> Result<()> {
+        OneByOne::build(self, purpose)
+    }
+
+    fn list(&mut self) -> Result<Vec<TestCase>> {
+        OneByOne::list(self)
+    }
+
+    fn measure(&self, batch: &[TestCase], meter: &mut Meter<'_>, observed: Observed<'_>) -> Result<()> {
+        for test in batch {
+            let scratch = meter.new_folder()?;
+            let mut observation =
+                meter.observe(test, self.sources(test), |launch| self.execute(test, &scratch, launch))?;
+            self.annotate(test, &scratch, &mut observation, &meter.recording);
+            let _ = std::fs::remove_dir_all(&scratch);
+            observed(observation)?;
+        }
+        Ok(())
+    }
+
+    fn run(&self, tests: &[TestCase], options: RunOptions, report: Report<'_>) -> Result<()> {
+        let work = |(): &mut (), batch: &[TestCase]| {
+            for test in batch.iter().filter(|_| options.deadline.is_none_or(|deadline| Instant::now() < deadline)) {
+                let scratch = scratch_folder()?;
+                // A coverage build would otherwise add to the .gcda files in the build tree, and complain of old ones.
+                let mut launch = |invocation: Invocation| {
+                    let timeout = invocation.timeout.or(options.timeout);
+                    invocation.env("GCOV_PREFIX", scratch.path()).timeout(timeout).run()
+                };
+                let (outcome, finished) = self.execute(test, scratch.path(), &mut launch)?;
+                let output = finished.printed();
+                report(TestResult { name: test.name.clone(), outcome, seconds: finished.seconds, output });
+            }
+            Ok(())
+        };
+        pool::for_each(&tests.chunks(1).collect::<Vec<_>>(), options.jobs, || Ok(()), work)
+    }
+}

@@ -1,0 +1,85 @@
+//! A project's tests, as its runner and its config give them.
+
+use std::collections::HashSet;
+
+use globset::GlobSet;
+
+use super::interface::{Observed, Purpose, Report, RunOptions, Runner};
+use super::kinds::kind_of;
+use super::tools::build;
+use crate::config::{CONFIG_FILE, Project, RunnerConfig};
+use crate::coverage::Meter;
+use crate::model::TestCase;
+use crate::paths::glob_set;
+use crate::process::Invocation;
+use crate::{Error, InFile, Result};
+
+/// A runner, with the settings that all runners share.
+pub struct TestSuite {
+    runner: Box<dyn Runner>,
+    /// The config's own command for the build.
+    build: Option<Invocation>,
+    skip: GlobSet,
+}
+
+/// The suite that a config describes. Nothing is built or run yet.
+pub fn open(config: &RunnerConfig, project: &Project) -> Result<TestSuite> {
+    let kind = kind_of(config).in_file(project.root.join(CONFIG_FILE))?;
+    let build = config.text("build").filter(|command| !command.is_empty());
+    Ok(TestSuite {
+        skip: glob_set(config.words("skip"))?,
+        runner: (kind.open)(&project.root, config)?,
+        build: build.map(|command| Invocation::shell(command, &project.root)),
+    })
+}
+
+impl TestSuite {
+    /// Brings the programs up to date.
+    pub fn build(&mut self, purpose: Purpose) -> Result<()> {
+        if let Some(command) = &self.build {
+            build(command)?;
+        }
+        self.runner.build(purpose)
+    }
+
+    /// Every test of the latest build, each with a name of its own. There is at least one.
+    pub fn list(&mut self) -> Result<Vec<TestCase>> {
+        let mut tests = self.runner.list()?;
+        number_namesakes(&mut tests);
+        tests.retain(|test| !self.skip.is_match(&test.name));
+        if tests.is_empty() {
+            return Err(Error::new("the runner lists no tests")
+                .cure("Check that the build has its tests turned on, and the table [runner] of suitecut.toml."));
+        }
+        Ok(tests)
+    }
+
+    pub fn build_and_list(&mut self, purpose: Purpose) -> Result<Vec<TestCase>> {
+        self.build(purpose)?;
+        self.list()
+    }
+
+    pub(crate) fn batches<'t>(&self, tests: &'t [TestCase], jobs: usize) -> Vec<&'t [TestCase]> {
+        self.runner.batches(tests, jobs)
+    }
+
+    pub(crate) fn measure(&self, batch: &[TestCase], meter: &mut Meter<'_>, observed: Observed<'_>) -> Result<()> {
+        self.runner.measure(batch, meter, observed)
+    }
+
+    /// Runs tests of the latest list without coverage. An empty list never reaches the runner, to which it could
+    /// mean "all".
+    pub fn run(&self, tests: &[TestCase], options: RunOptions, report: Report<'_>) -> Result<()> {
+        if tests.is_empty() { Ok(()) } else { self.runner.run(tests, options, report) }
+    }
+}
+
+/// CTest, for one, lets tests of different folders share a name. The second becomes `name (2)`.
+fn number_namesakes(tests: &mut [TestCase]) {
+    let mut taken = HashSet::new();
+    for test in tests {
+        let numbered = (2..).map(|number| format!("{} ({number})", test.name));
+        let free = std::iter::once(test.name.clone()).chain(numbered).find(|name| taken.insert(name.clone()));
+        test.name = free.expect("the numbers never end");
+    }
+}

@@ -1,0 +1,34 @@
+//! The tools that runners depend on: their versions, and the steps of a build.
+
+use super::kind::Problem;
+use crate::Result;
+use crate::process::Invocation;
+
+/// Runs a step of the build, and gives what it prints.
+pub(super) fn build(step: &Invocation) -> Result<String> {
+    step.output().map_err(|error| error.cure("Mend the build, then run this command again."))
+}
+
+/// The number of compilers that a build may run at once.
+pub(super) fn build_jobs() -> String {
+    std::thread::available_parallelism().map_or(1, usize::from).to_string()
+}
+
+/// The first version number that a tool prints, as major and minor.
+pub(super) fn version(tool: &Invocation) -> Option<(u32, u32)> {
+    let said = tool.output().ok()?;
+    let mut numbers = said[said.find(|c: char| c.is_ascii_digit())?..].split(|c: char| !c.is_ascii_digit());
+    Some((numbers.next()?.parse().ok()?, numbers.next()?.parse().ok()?))
+}
+
+/// A problem if the tool does not answer, or with a version below `least`.
+pub(super) fn lacking(name: &str, tool: &Invocation, least: (u32, u32), installation: &str) -> Option<Problem> {
+    let problem = match version(tool) {
+        Some(found) if found >= least => return None,
+        Some((major, minor)) => {
+            format!("{name} is version {major}.{minor}, and {}.{} or later is needed", least.0, least.1)
+        }
+        None => format!("{name} is not installed"),
+    };
+    Some(Problem::new(problem, installation))
+}

@@ -1,0 +1,11 @@
+//! What a store knows besides its tests and files. Each fact is a type, and lies as JSON under a key of its own.
+
+mod baseline;
+mod fact;
+mod part;
+mod settings;
+
+pub(crate) use baseline::{Baseline, written_since};
+pub use fact::Fact;
+pub use part::{Part, Shard};
+pub use settings::{RunnerSettings, Settings};
