@@ -9,14 +9,15 @@ import tomllib
 from collections.abc import Callable
 from pathlib import Path
 
-from support.places import REPOSITORY, built, fresh
-from support.running import run
+from scripts.support.places import REPOSITORY, built, fresh
+from scripts.support.running import run
 
 DIST = REPOSITORY / "dist"
 VERSION = tomllib.loads((REPOSITORY / "Cargo.toml").read_text())["workspace"]["package"]["version"]
 LIBRARIES = ("suitecut-core", "suitecut-cover")
 # One build folder for all four, so that the dependencies are compiled once.
 SHARED_BUILD = {"CARGO_TARGET_DIR": str(REPOSITORY / os.environ.get("CARGO_TARGET_DIR", "target"))}
+INSTALL = ("cargo", "install", "--profile=dist", "--locked")
 COMPLETIONS = {
     "bash": "bash-completion/completions/suitecut",
     "zsh": "zsh/vendor-completions/_suitecut",
@@ -26,7 +27,11 @@ COMPLETIONS = {
 
 def from_git(root: Path) -> Path:
     """Installs the last commit, not the working tree."""
-    run(["cargo", "install", "--locked", "--git", REPOSITORY.as_uri(), "suitecut", "--root", root], root, SHARED_BUILD)
+    run(
+        [*INSTALL, "--git", REPOSITORY.as_uri(), "suitecut", "--root", root],
+        root,
+        SHARED_BUILD,
+    )
     return root / "bin" / "suitecut"
 
 
@@ -37,13 +42,23 @@ def from_crates(root: Path) -> Path:
         packaged = shutil.copy(Path(SHARED_BUILD["CARGO_TARGET_DIR"]) / "package" / f"{name}-{VERSION}.crate", DIST)
         shutil.unpack_archive(packaged, root, "gztar")
     patches = [f"--config=patch.crates-io.{name}.path='{root / name}-{VERSION}'" for name in LIBRARIES]
-    run(["cargo", "build", "--release", *patches], root / f"suitecut-{VERSION}", SHARED_BUILD)
-    run(["cargo", "install", "--locked", *patches, "--path", f"suitecut-{VERSION}", "--root", root], root, SHARED_BUILD)
+    # A packaged crate has lost the workspace's profiles.
+    patches.append("--config=profile.dist.inherits='release'")
+    run(["cargo", "build", "--profile=dist", *patches], root / f"suitecut-{VERSION}", SHARED_BUILD)
+    run(
+        [*INSTALL, *patches, "--path", f"suitecut-{VERSION}", "--root", root],
+        root,
+        SHARED_BUILD,
+    )
     return root / "bin" / "suitecut"
 
 
 def from_wheel(root: Path) -> Path:
-    run([sys.executable, "-m", "maturin", "build", "--release", "--locked", "--out", DIST], REPOSITORY, SHARED_BUILD)
+    run(
+        [sys.executable, "-m", "maturin", "build", "--profile=dist", "--locked", "--out", DIST],
+        REPOSITORY,
+        SHARED_BUILD,
+    )
     run([sys.executable, "-m", "venv", root / "venv"])
     run([root / "venv/bin/pip", "install", "--no-index", "--find-links", DIST, f"suitecut=={VERSION}"])
     return root / "venv/bin/suitecut"

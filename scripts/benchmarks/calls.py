@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 
-from support import subjects
-from support.markdown import table
-from support.places import fresh, suitecut
-from support.running import Measurement, measure
+from scripts.support import subjects
+from scripts.support.markdown import table
+from scripts.support.places import fresh, suitecut
+from scripts.support.running import Measurement, measure
 
 TESTS = 200
 UFTRACE_TESTS = 40

@@ -3,11 +3,11 @@
 import os
 from pathlib import Path
 
-from support import subjects
-from support.counters import tracefile
-from support.markdown import table
-from support.places import fresh, suitecut
-from support.running import measure
+from scripts.support import subjects
+from scripts.support.counters import tracefile
+from scripts.support.markdown import table
+from scripts.support.places import fresh, suitecut
+from scripts.support.running import measure
 
 TESTS = 1000
 # lcov takes seconds for each test, and every file lists all lines and branches, run or not.

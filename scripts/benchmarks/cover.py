@@ -1,8 +1,8 @@
 """`minimize` on real suites, beside HiGHS and two heuristics."""
 
-from support import corpus
-from support.contest import ours, peer
-from support.markdown import table
+from scripts.benchmarks.contest import ours, peer
+from scripts.support import corpus
+from scripts.support.markdown import table
 
 
 def run() -> str:

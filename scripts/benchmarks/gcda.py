@@ -1,10 +1,10 @@
 """From each test's .gcda files to its profile: `import`, beside gcov's JSON."""
 
-from support import subjects
-from support.counters import gcov_command, record
-from support.markdown import table
-from support.places import fresh, suitecut
-from support.running import measure
+from scripts.support import subjects
+from scripts.support.counters import gcov_command, record
+from scripts.support.markdown import table
+from scripts.support.places import fresh, suitecut
+from scripts.support.running import measure
 
 TESTS = 1000
 # gcov starts afresh for each test, so a few tell its rate.

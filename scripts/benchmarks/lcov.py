@@ -1,11 +1,11 @@
 """Reading a tracefile for each test: `import`, beside grcov."""
 
-from support import subjects
-from support.counters import tracefile
-from support.markdown import table
-from support.places import fresh, suitecut
-from support.running import measure
-from support.running import run as run_command
+from scripts.support import subjects
+from scripts.support.counters import tracefile
+from scripts.support.markdown import table
+from scripts.support.places import fresh, suitecut
+from scripts.support.running import measure
+from scripts.support.running import run as run_command
 
 # lcov takes seconds for each test, so each of a few tracefiles is given several times.
 TESTS, COPIES = 10, 100

@@ -6,7 +6,7 @@ import re
 from importlib.metadata import version
 from pathlib import Path
 
-from support.running import run as run_command
+from scripts.support.running import run as run_command
 
 
 def run() -> str:

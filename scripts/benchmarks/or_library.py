@@ -1,8 +1,8 @@
 """`minimize` on hard set-cover instances, in ten seconds."""
 
-from support import corpus
-from support.contest import ours, peer
-from support.markdown import table
+from scripts.benchmarks.contest import ours, peer
+from scripts.support import corpus
+from scripts.support.markdown import table
 
 SECONDS = 10
 

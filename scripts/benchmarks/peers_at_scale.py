@@ -1,8 +1,8 @@
 """`cluster` and `minimize` on 100,000 generated tests, beside scipy.sparse, numpy and OR-Tools."""
 
-from support import generated
-from support.contest import Entry, ours, peer
-from support.markdown import table
+from scripts.benchmarks.contest import Entry, ours, peer
+from scripts.support import generated
+from scripts.support.markdown import table
 
 SHAPE, TESTS = "system", 100_000
 BY_LINE = ("--by", "line")

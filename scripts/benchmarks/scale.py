@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from support import generated
-from support.markdown import table
-from support.places import fresh, suitecut
-from support.running import Measurement, measure
+from scripts.support import generated
+from scripts.support.markdown import table
+from scripts.support.places import fresh, suitecut
+from scripts.support.running import Measurement, measure
 
 SIZES = (100_000, 1_000_000)
 ANALYSES = (["redundant"], ["cluster"], ["minimize", "--time-limit", "0"], ["order"])

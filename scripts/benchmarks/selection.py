@@ -3,12 +3,12 @@
 import itertools
 from statistics import median
 
-from edits.catalogue import CLICK
-from edits.rules import applied
-from support import projects
-from support.markdown import table
-from support.places import suitecut
-from support.running import measure
+from scripts.checks.edits.catalogue import CLICK
+from scripts.checks.edits.rules import applied
+from scripts.support import projects
+from scripts.support.markdown import table
+from scripts.support.places import suitecut
+from scripts.support.running import measure
 
 EDITS = 20
 

@@ -1,1 +1,1 @@
-"""The parts of scripts/study.py."""
+"""Measurements of how well the methods work, whose results stand in the docs."""

@@ -7,10 +7,10 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from edits.rules import Edit, read
-from support import subjects
-from support.places import cached
-from support.running import run
+from scripts.checks.edits.rules import Edit, read
+from scripts.support import subjects
+from scripts.support.places import cached
+from scripts.support.running import run
 
 MAKE = "make -j2 CFLAGS='-O0 -w --coverage' LDFLAGS=--coverage"
 CONFIGURE = "./configure CFLAGS=-O0 --disable-nls --disable-acl --disable-perl-regexp --without-selinux"

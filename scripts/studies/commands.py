@@ -5,7 +5,7 @@ import random
 from collections.abc import Sequence
 from pathlib import Path
 
-from support.subject_tests import WORDS, fill
+from scripts.support.subject_tests import WORDS, fill
 
 TEXT = "study/<words|words|table|short|empty>"
 FORMATTING = "<|||-i|-v|-w|-x|-c|-n|-o|-b|-l|-L|-H|-q|-m<n>|--color=always>"

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from edits.catalogue import OPERATOR
-from edits.rules import Rule, applied, restore
-from support.places import cached, scratch
-from support.running import ask
+from scripts.checks.edits.catalogue import OPERATOR
+from scripts.checks.edits.rules import Rule, applied, restore
+from scripts.support.places import cached, scratch
+from scripts.support.running import ask
 
 from . import commands
 from .programs import Program, Version

@@ -3,9 +3,9 @@
 import shlex
 from dataclasses import dataclass
 
-from edits.rules import Edit
-from support import fetch
-from support.subject_tests import lua_scripts
+from scripts.checks.edits.rules import Edit
+from scripts.support import fetch
+from scripts.support.subject_tests import lua_scripts
 
 from . import commands
 from .builds import Build, backport, debian_patches, gnu, lua

@@ -14,15 +14,15 @@ REPOSITORY = Path(__file__).resolve().parents[2]
 
 @functools.cache
 def built(program: str) -> Path:
-    """A program of the workspace, from a fresh release build."""
+    """A program of the workspace, from a fresh build with the profile `dist`."""
     subprocess.run(
-        ["cargo", "build", "--release", "--quiet", "--workspace", "--bin", program], cwd=REPOSITORY, check=True
+        ["cargo", "build", "--profile=dist", "--quiet", "--workspace", "--bin", program], cwd=REPOSITORY, check=True
     )
-    return REPOSITORY / os.environ.get("CARGO_TARGET_DIR", "target") / "release" / program
+    return REPOSITORY / os.environ.get("CARGO_TARGET_DIR", "target") / "dist" / program
 
 
 def suitecut() -> Path:
-    """The binary that $SUITECUT names, or else a fresh release build."""
+    """The binary that $SUITECUT names, or else a fresh build with the profile `dist`."""
     given = os.environ.get("SUITECUT")
     return Path(given).resolve() if given else built("suitecut")
 

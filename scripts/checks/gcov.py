@@ -11,11 +11,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from support import subjects
-from support.counters import gcov_command, record
-from support.markdown import table
-from support.places import REPOSITORY, fresh, suitecut
-from support.running import run
+from scripts.support import subjects
+from scripts.support.counters import gcov_command, record
+from scripts.support.markdown import table
+from scripts.support.places import REPOSITORY, fresh, suitecut
+from scripts.support.running import run
 
 LEDGER = REPOSITORY / "crates/suitecut/tests/fixtures/formats/ledger.cpp"
 # The counts above 0 at each place: one for a function or a line, and a 1 for each branch taken on a line.

@@ -4,8 +4,8 @@ import argparse
 import importlib
 import re
 
-from support.markdown import replace_section
-from support.places import REPOSITORY
+from scripts.support.markdown import replace_section
+from scripts.support.places import REPOSITORY
 
 PAGE = REPOSITORY / "docs" / "performance.md"
 
@@ -16,7 +16,7 @@ def main() -> None:
     parser.add_argument("--print", action="store_true", help="only print the results")
     arguments = parser.parse_args()
     for name in arguments.names or re.findall(r"<!-- (\w+) -->", PAGE.read_text()):
-        section = importlib.import_module(f"benchmarks.{name}").run()
+        section = importlib.import_module(f"scripts.benchmarks.{name}").run()
         print(section, flush=True)
         if not arguments.print:
             replace_section(PAGE, name, section)

@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from support.places import cached
+
+from scripts.support.places import cached
 
 CRITERIA = ("function", "line", "branch")
 

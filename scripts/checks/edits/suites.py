@@ -8,9 +8,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from support import projects
-from support.projects import Project
-from support.running import run
+from scripts.support import projects
+from scripts.support.projects import Project
+from scripts.support.running import run
 
 from . import catalogue
 from .rules import Rename, Rule

@@ -16,9 +16,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from support.checking import enter_namespaces, expect, profiles
-from support.places import fresh, suitecut
-from support.running import run
+from scripts.support.checking import enter_namespaces, expect, profiles
+from scripts.support.places import fresh, suitecut
+from scripts.support.running import run
 
 FUNCTIONS = 200
 TESTS = 60

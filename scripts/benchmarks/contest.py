@@ -1,4 +1,4 @@
-"""suitecut and the programs of scripts/peers, measured alike."""
+"""suitecut and the programs of `peers`, measured alike."""
 
 import json
 import sys
@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .places import REPOSITORY, suitecut
-from .running import measure
+from scripts.support.places import REPOSITORY, suitecut
+from scripts.support.running import measure
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,6 @@ def ours(*arguments: str | Path | int, repeat: int = 1) -> Entry:
 
 def peer(name: str, matrix: Path, *flags: str | int) -> Entry:
     """Only the work, on a matrix that is in memory. The peak is that of the whole process."""
-    measured = measure([sys.executable, "-m", "peers", name, matrix, *flags], REPOSITORY / "scripts")
+    measured = measure([sys.executable, "-m", "scripts.benchmarks.peers", name, matrix, *flags], REPOSITORY)
     result = json.loads(measured.stdout)
     return Entry(result["seconds"], measured.peak_mib, result)

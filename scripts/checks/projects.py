@@ -7,11 +7,11 @@ suite. The tests' own code is left out of that, since a dropped test's lines can
 import sys
 from collections.abc import Callable, Sequence
 
-from support import own_tools, projects
-from support.checking import expect
-from support.markdown import replace_section, table
-from support.places import REPOSITORY
-from support.projects import Project
+from scripts.support import own_tools, projects
+from scripts.support.checking import expect
+from scripts.support.markdown import replace_section, table
+from scripts.support.places import REPOSITORY
+from scripts.support.projects import Project
 
 OwnTool = Callable[[Project, Sequence[str]], own_tools.Lines]
 PROJECTS: list[tuple[Callable[[], Project], OwnTool | None]] = [

@@ -2,9 +2,9 @@
 
 import shutil
 
-from support import projects
-from support.markdown import table
-from support.places import cached
+from scripts.support import projects
+from scripts.support.markdown import table
+from scripts.support.places import cached
 
 from .campaign import Campaign
 from .catalogue import BODY_KINDS

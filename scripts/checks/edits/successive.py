@@ -2,10 +2,10 @@
 
 import itertools
 
-from support.checking import profiles
-from support.places import fresh, suitecut
-from support.projects import Project
-from support.running import run
+from scripts.support.checking import profiles
+from scripts.support.places import fresh, suitecut
+from scripts.support.projects import Project
+from scripts.support.running import run
 
 from .catalogue import BEFORE_C, CHANGED, INSERTED
 from .rules import Rule

@@ -1,8 +1,8 @@
 """Stock Lua seeds its hashes at random. With `--repeat 3`, copies of a script must still be redundant by lines."""
 
-from support import subjects
-from support.places import fresh
-from support.running import ask
+from scripts.support import subjects
+from scripts.support.places import fresh
+from scripts.support.running import ask
 
 SCRIPTS = 50
 

@@ -8,10 +8,10 @@ import signal
 import subprocess
 from pathlib import Path
 
-from support import slurm
-from support.checking import enter_namespaces, expect, profiles, wait_until
-from support.places import fresh, suitecut
-from support.running import run
+from scripts.support import slurm
+from scripts.support.checking import enter_namespaces, expect, profiles, wait_until
+from scripts.support.places import fresh, suitecut
+from scripts.support.running import run
 
 COLLECT = ["collect", "--tests", "gated.tsv", "--calls"]
 # Kills its task if told to. Else it says which task runs it, and waits for as long as the file `hold` exists.

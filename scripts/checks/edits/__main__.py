@@ -6,11 +6,11 @@ The results go into docs/selecting.md. The first run takes about an hour; later 
 import argparse
 import sys
 
-from edits import beside_testmon, judge, successive
-from edits.campaign import Campaign
-from edits.suites import SUBJECTS
-from support.markdown import replace_section
-from support.places import REPOSITORY
+from scripts.checks.edits import beside_testmon, judge, successive
+from scripts.checks.edits.campaign import Campaign
+from scripts.checks.edits.suites import SUBJECTS
+from scripts.support.markdown import replace_section
+from scripts.support.places import REPOSITORY
 
 
 def safety() -> tuple[str, bool]:

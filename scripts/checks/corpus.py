@@ -4,9 +4,9 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from support import corpus
-from support.places import fresh
-from support.running import ask
+from scripts.support import corpus
+from scripts.support.places import fresh
+from scripts.support.running import ask
 
 
 def answers(suite: Path, expected: dict[str, str]) -> Iterator[tuple[str, object, object]]:
@@ -32,7 +32,7 @@ def main() -> int:
         ]
         print(f"{suite.name}: {'; '.join(faults) or 'ok'}", flush=True)
         wrong += len(faults)
-    # The cost that a search reaches depends on the machine's speed, so scripts/benchmark.py reports that.
+    # The cost that a search reaches depends on the machine's speed, so a benchmark reports that.
     for instance, best_known in corpus.instances().items():
         cover = ask("minimize", instance, "--time-limit", 1)
         is_sound = cover["lower_bound"] <= best_known <= cover["cost"] and not any(cover["lost"].values())

@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from support.places import cached, scratch
+from scripts.support.places import cached, scratch
 
 from .rules import Edit, applied, restore
 from .suites import SUBJECTS

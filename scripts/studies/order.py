@@ -5,10 +5,10 @@ import random
 from pathlib import Path
 from statistics import mean
 
-from support import corpus
-from support.markdown import replace_section, table
-from support.places import REPOSITORY, fresh
-from support.running import ask
+from scripts.support import corpus
+from scripts.support.markdown import replace_section, table
+from scripts.support.places import REPOSITORY, fresh
+from scripts.support.running import ask
 
 SHUFFLES = 10
 COLUMNS = ("`order`", "Random", "Additional greedy", "Smallest cover alone")

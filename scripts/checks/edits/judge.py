@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import mean
 
-from support.markdown import table
+from scripts.support.markdown import table
 
 from .campaign import Campaign
 from .rules import Edit, applied

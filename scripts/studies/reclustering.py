@@ -5,11 +5,11 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from studies import measuring
-from studies.programs import PROGRAMS, Program
-from support.markdown import replace_section, table
-from support.places import REPOSITORY
-from support.running import ask
+from scripts.studies import measuring
+from scripts.studies.programs import PROGRAMS, Program
+from scripts.support.markdown import replace_section, table
+from scripts.support.places import REPOSITORY
+from scripts.support.running import ask
 
 PAPER = {
     "grep": "new in 8 of 10; 5 to 9 clusters",
