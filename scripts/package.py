@@ -55,7 +55,7 @@ def from_crates(root: Path) -> Path:
 
 def from_wheel(root: Path) -> Path:
     run(
-        [sys.executable, "-m", "maturin", "build", "--profile=dist", "--locked", "--out", DIST],
+        [sys.executable, "-m", "maturin", "build", "--locked", "--out", DIST],
         REPOSITORY,
         SHARED_BUILD,
     )
