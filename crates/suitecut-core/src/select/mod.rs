@@ -11,6 +11,8 @@ mod reach;
 mod rules;
 mod selection;
 mod sources;
+#[cfg(test)]
+mod tests;
 mod tracing;
 
 pub(crate) use decide::impact_of;

@@ -24,7 +24,9 @@ fn a_test_is_explained_as_selected_kept_or_dropped() {
     let sandbox = measured_c();
     edit(&sandbox, "calc.c", "return 0;", "return 1;");
     assert_has(&sandbox.ok("why low"), &["low is kept, and selected", "calc.c:8 changed", "Always kept"]);
-    assert_has(&sandbox.ok("why read_b"), &["redundant, and not selected", "exactly what read_"]);
+    // Of two equal tests the faster one is kept, and either may be.
+    let both = sandbox.ok("why read_a") + &sandbox.ok("why read_b");
+    assert_has(&both, &["redundant, and not selected", "exactly what read_"]);
     sandbox.refuses("why hihg", &["Did you mean `high`?"]);
 }
 

@@ -1,0 +1,34 @@
+//! Go.
+
+use super::table::{ALL, Measured};
+
+const SHOP: &str = r#"package shop
+
+const tax = 20
+
+type Cart struct{ items int }
+
+func Gross(net int) int {       @ gross refund
+	if net < 0 {                @ gross refund
+		return 0                @ refund
+	}
+	return net + tax            @ gross
+}
+
+func (c Cart) Size() int {      @ size
+	return c.items              @ size
+}"#;
+
+#[test]
+fn edits_select_the_tests_that_run_or_name_them() {
+    Measured::new(&[("shop.go", SHOP)]).check(&[
+        ("shop.go", "return 0", "return 1", "refund"),
+        ("shop.go", "return 0", "return 0 // free", ""),
+        ("shop.go", "\treturn net", "\tnet++\n\treturn net", "gross"),
+        ("shop.go", "tax = 20", "tax = 21", "gross refund"),
+        ("shop.go", "items int", "items int8", "size"),
+        ("shop.go", "const tax", "func unused() {}\n\nconst tax", ""),
+        ("shop.go", "const tax", "func init() {}\n\nconst tax", ALL),
+        ("shop.go", "const tax", "import _ \"embed\"\n\nconst tax", ALL),
+    ]);
+}
