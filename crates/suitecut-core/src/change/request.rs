@@ -18,7 +18,7 @@ use crate::source::tree::Overlay;
 use crate::source::{git, kinds};
 use crate::store::Store;
 use crate::store::facts::{Part, Settings, Shard};
-use crate::store::snapshot::{SNAPSHOT_KEY, Snapshot, working_tree};
+use crate::store::snapshot::{Snapshot, working_tree};
 use crate::{Error, ErrorKind, Result};
 
 /// How the change is named. Whatever differs between the store and the working tree counts in any case.
@@ -56,7 +56,7 @@ pub(super) fn select_with_changes(
     progress.start("Comparing the sources", None);
     let settings = store.fact::<Settings>()?;
     let sources = Sources::new(store)?;
-    let snapshot: Snapshot = store.meta(SNAPSHOT_KEY)?.unwrap_or_default();
+    let snapshot: Snapshot = store.fact()?.unwrap_or_default();
     let mut change = compare(project, store, &snapshot, request, settings.as_ref())?;
     check_fit(project, &sources, &change.files, progress)?;
     change.other_set_up = other_set_up(project, settings.as_ref(), &snapshot, &sources, &change.files)?;

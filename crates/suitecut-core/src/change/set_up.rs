@@ -16,17 +16,17 @@ use crate::source::diff::FileChange;
 use crate::source::kinds::file_name;
 use crate::store::StoreWriter;
 use crate::store::facts::{Baseline, Settings};
-use crate::store::snapshot::{SNAPSHOT_KEY, Snapshot};
+use crate::store::snapshot::Snapshot;
 use crate::syntax::{Linking, is_header, linking_of, pattern};
 
 /// Adds the build's set-up to the facts of a snapshot.
 pub(crate) fn record_set_up(root: &Path, settings: &Settings, baseline: &Baseline, writer: &StoreWriter) -> Result<()> {
-    let mut facts: Snapshot = writer.meta(SNAPSHOT_KEY)?.unwrap_or_default();
+    let mut facts: Snapshot = writer.fact()?.unwrap_or_default();
     facts.optimized.extend(baseline.objects.keys().find(|gcno| is_optimized(&root.join(gcno))).cloned());
     facts.outdated.clone_from(&baseline.outdated);
     facts.settings = build_options(root, settings);
     facts.roots.insert(root_digest(root));
-    writer.set_meta(SNAPSHOT_KEY, &facts)
+    writer.set_fact(&facts)
 }
 
 fn root_digest(root: &Path) -> String {

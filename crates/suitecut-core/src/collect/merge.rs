@@ -1,6 +1,6 @@
 //! Joins stores into the one that a single run would have made, or says why they do not belong together.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
@@ -10,7 +10,7 @@ use crate::model::{Digest, FileId, Kind, Recorder};
 use crate::paths::{Elsewhere, Paths};
 use crate::progress::Progress;
 use crate::store::facts::{Baseline, Part, Settings, Shard};
-use crate::store::snapshot::SNAPSHOT_KEY;
+use crate::store::snapshot::Snapshot;
 use crate::store::{Copier, Store, StoreWriter, TestId};
 use crate::{Error, InFile, Result};
 
@@ -31,8 +31,7 @@ struct Whole<'a> {
     files: BTreeMap<String, File<'a>>,
     measured: HashSet<String>,
     elsewhere: Vec<Elsewhere>,
-    /// The lists of paths that `select` keeps, by their names.
-    snapshot: Option<BTreeMap<String, BTreeSet<String>>>,
+    snapshot: Option<Snapshot>,
 }
 
 struct File<'a> {
@@ -100,8 +99,8 @@ impl<'a> Whole<'a> {
         }
         self.tests += store.tests().len();
         self.elsewhere.extend(store.fact()?);
-        for (name, paths) in store.meta::<BTreeMap<String, Vec<String>>>(SNAPSHOT_KEY)?.into_iter().flatten() {
-            self.snapshot.get_or_insert_default().entry(name).or_default().extend(paths);
+        if let Some(snapshot) = store.fact()? {
+            self.snapshot.get_or_insert_default().join(snapshot);
         }
         self.admit_build(input, store)
     }
@@ -159,7 +158,7 @@ impl<'a> Whole<'a> {
                 writer.set_fact(settings)?;
             }
         }
-        self.snapshot.iter().try_for_each(|snapshot| writer.set_meta(SNAPSHOT_KEY, snapshot))?;
+        self.snapshot.iter().try_for_each(|snapshot| writer.set_fact(snapshot))?;
         let objects = self.objects.into_iter().map(|(path, (digest, _))| (path, digest)).collect();
         writer.set_fact(&Baseline { objects, ..Baseline::default() })
     }

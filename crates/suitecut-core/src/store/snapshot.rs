@@ -7,6 +7,7 @@ use std::time::{Duration, SystemTime};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::facts::Fact;
 use super::format::is_store;
 use super::reader::Store;
 use super::writer::StoreWriter;
@@ -19,10 +20,7 @@ use crate::source::tree::{Recorded, Tree};
 use crate::source::{git, kinds};
 use crate::syntax::language_of;
 
-/// The key of [`Snapshot`] among a store's facts. Whoever copies a store's sources copies this too.
-pub(crate) const SNAPSHOT_KEY: &str = "snapshot";
-
-/// What a store knows of its files besides their content.
+/// What a store knows of its files besides their content. Whoever copies its sources copies this too.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Snapshot {
@@ -37,6 +35,22 @@ pub(crate) struct Snapshot {
     pub(crate) settings: BTreeSet<String>,
     /// The digest of the path of each folder in which the project was measured.
     pub(crate) roots: BTreeSet<String>,
+}
+
+impl Fact for Snapshot {
+    const KEY: &'static str = "snapshot";
+}
+
+impl Snapshot {
+    /// Adds what another shard of the same suite knows.
+    pub(crate) fn join(&mut self, other: Self) {
+        self.products.extend(other.products);
+        self.executable.extend(other.executable);
+        self.optimized.extend(other.optimized);
+        self.outdated.extend(other.outdated);
+        self.settings.extend(other.settings);
+        self.roots.extend(other.roots);
+    }
 }
 
 /// When the coverage was measured.
@@ -107,7 +121,7 @@ pub fn snapshot(root: &Path, writer: &StoreWriter, when: Measured) -> Result<Vec
             }
         }
     }
-    writer.set_meta(SNAPSHOT_KEY, &facts)?;
+    writer.set_fact(&facts)?;
     Ok(unsettled)
 }
 
