@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -18,7 +19,7 @@ pub enum ErrorKind {
     Interrupted,
 }
 
-/// An error with its file, line and cure, where those are known.
+/// An error with its file, line and cure, where those are known. Its text is complete without its source.
 #[derive(Debug, Clone)]
 pub struct Error(Box<Details>);
 
@@ -29,6 +30,7 @@ struct Details {
     path: Option<PathBuf>,
     line: Option<u64>,
     cure: Option<String>,
+    source: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
 
 impl Error {
@@ -54,6 +56,17 @@ impl Error {
         Self::of_kind(ErrorKind::Input, cause.to_string())
     }
 
+    /// Another library's error, in its own words.
+    pub fn wrap(source: impl std::error::Error + Send + Sync + 'static) -> Self {
+        Self::new(&source).caused_by(source)
+    }
+
+    /// Keeps the error that led to this one, for [`std::error::Error::source`]. It is not printed.
+    pub fn caused_by(mut self, source: impl std::error::Error + Send + Sync + 'static) -> Self {
+        self.0.source = Some(Arc::new(source));
+        self
+    }
+
     pub(crate) fn incomplete(cause: impl fmt::Display) -> Self {
         Self::of_kind(ErrorKind::Incomplete, cause.to_string())
     }
@@ -63,7 +76,7 @@ impl Error {
     }
 
     fn of_kind(kind: ErrorKind, cause: String) -> Self {
-        Self(Box::new(Details { kind, cause, path: None, line: None, cure: None }))
+        Self(Box::new(Details { kind, cause, path: None, line: None, cure: None, source: None }))
     }
 
     /// Names the file, unless a caller nearer to the cause has done so.
@@ -109,17 +122,22 @@ impl fmt::Display for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(self.0.source.as_deref()?)
+    }
+}
 
 impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
         use std::io::ErrorKind::{NotFound, PermissionDenied, StorageFull};
-        match error.kind() {
+        let worded = match error.kind() {
             NotFound => Self::new("no such file or folder").cure("Check the path."),
             PermissionDenied => Self::new("permission denied").cure("Check its owner and its mode."),
             StorageFull => Self::new("the disk is full").cure("Free some space and run the command again."),
-            _ => Self::new(error),
-        }
+            _ => Self::new(&error),
+        };
+        worded.caused_by(error)
     }
 }
 
@@ -132,5 +150,20 @@ pub trait InFile<T> {
 impl<T, E: Into<Error>> InFile<T> for std::result::Result<T, E> {
     fn in_file(self, path: impl AsRef<Path>) -> Result<T> {
         self.map_err(|error| error.into().in_file(path))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::error::Error as _;
+    use std::io;
+
+    use super::*;
+
+    #[test]
+    fn a_reworded_error_keeps_its_source() {
+        let error = std::fs::read("/no/such/file").in_file("a.info").unwrap_err();
+        assert_eq!(error.to_string(), "a.info: no such file or folder\nCheck the path.");
+        assert_eq!(error.source().unwrap().downcast_ref::<io::Error>().unwrap().kind(), io::ErrorKind::NotFound);
     }
 }

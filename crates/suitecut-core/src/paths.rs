@@ -46,10 +46,10 @@ pub(crate) fn glob_set(patterns: &[String]) -> Result<GlobSet> {
     for pattern in patterns {
         let pattern = pattern.trim_start_matches("./").trim_end_matches('/');
         for glob in [pattern.to_owned(), format!("{pattern}/**")] {
-            set.add(Glob::new(&glob).map_err(|error| Error::new(error).cure("Write a glob such as `src/**/*.c`."))?);
+            set.add(Glob::new(&glob).map_err(|error| Error::wrap(error).cure("Write a glob such as `src/**/*.c`."))?);
         }
     }
-    set.build().map_err(Error::new)
+    set.build().map_err(Error::wrap)
 }
 
 /// Turns the paths that tools write into stored paths. It can be shared between threads.

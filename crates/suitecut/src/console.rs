@@ -122,7 +122,15 @@ impl Console {
 
     pub(crate) fn error(&self, error: &anyhow::Error) {
         self.bar().finish_and_clear();
-        to_stderr(&format!("error: {error:#}"));
+        let mut causes = Vec::new();
+        for cause in error.chain() {
+            causes.push(cause.to_string());
+            // The library's errors already say what their sources do.
+            if cause.is::<suitecut_core::Error>() {
+                break;
+            }
+        }
+        to_stderr(&format!("error: {}", causes.join(": ")));
     }
 
     fn bar(&self) -> MutexGuard<'_, ProgressBar> {

@@ -18,7 +18,7 @@ fn as_text(cell: &str) -> Cow<'_, str> {
 pub fn write(store: &Store, out: &mut dyn Write, progress: &dyn Progress) -> Result<()> {
     let listings = store.criteria().kinds().map(|kind| Listing::new(store, kind)).collect::<Result<Vec<_>>>()?;
     let mut table = csv::Writer::from_writer(out);
-    let mut row = |cells: [&str; 8]| table.write_record(cells).map_err(Error::new);
+    let mut row = |cells: [&str; 8]| table.write_record(cells).map_err(Error::wrap);
     row(["test", "outcome", "seconds", "criterion", "file", "line", "name", "count"])?;
     for (id, test) in (0..).zip(store.tests()) {
         let (name, outcome) = (as_text(&test.name), test.outcome.name());

@@ -127,6 +127,11 @@ impl Catalogue {
         self.entries().points[kind].clone()
     }
 
+    /// Lends every point of a kind. `read` must not use the catalogue.
+    pub(crate) fn with_points<T>(&self, kind: Kind, read: impl FnOnce(&[Point]) -> T) -> T {
+        read(&self.entries().points[kind])
+    }
+
     pub fn set_end_line(&self, function: u32, end_line: u32) {
         self.update(Kind::Function, function, |point| point.end_line = point.end_line.max(end_line));
     }
@@ -181,7 +186,7 @@ impl Entries {
         } else {
             self.unsaved_points.clone()
         };
-        for (kind, id) in candidates.into_iter().filter(|&(kind, _)| kind != Kind::Opened) {
+        for (kind, id) in candidates.into_iter().filter(|&(kind, _)| Kind::CODE.contains(&kind)) {
             let point = &mut self.points[kind][id as usize];
             let marked = point.file.and_then(|file| self.test_code.get(&file));
             if !point.test_code && marked.into_iter().flatten().any(|lines| lines.contains(&point.line)) {

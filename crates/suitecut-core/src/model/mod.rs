@@ -6,9 +6,11 @@
 mod calls;
 mod catalogue;
 mod criterion;
+mod hashing;
 mod known;
 mod observation;
 mod point;
+mod point_set;
 mod recorder;
 mod test_case;
 
@@ -16,27 +18,11 @@ pub(crate) use calls::CALL_CAP;
 pub use calls::{CallSequence, Parting, Strand};
 pub use catalogue::Catalogue;
 pub use criterion::{Criteria, Criterion};
+pub use hashing::Digest;
+pub(crate) use hashing::digest;
 pub(crate) use observation::OUTPUT_CAP;
 pub use observation::{Doubt, Hits, Observation, Outcome, Output, Profile};
 pub use point::{FileId, Kind, PerKind, Point, demangle};
+pub use point_set::{PointSet, runs};
 pub use recorder::Recorder;
 pub use test_case::TestCase;
-
-/// A set of point ids of one [`Kind`].
-pub type PointSet = roaring::RoaringBitmap;
-
-/// The first 128 bits of a BLAKE3 hash.
-pub type Digest = [u8; 16];
-
-pub(crate) fn digest(bytes: &[u8]) -> Digest {
-    std::array::from_fn({
-        let hash = blake3::hash(bytes);
-        move |index| hash.as_bytes()[index]
-    })
-}
-
-/// The runs of consecutive ids in a set. Points that run together get neighbouring ids, so there are few.
-pub fn runs(set: &PointSet) -> impl Iterator<Item = std::ops::Range<usize>> {
-    let mut members = set.iter();
-    std::iter::from_fn(move || members.next_range().map(|run| *run.start() as usize..*run.end() as usize + 1))
-}

@@ -106,13 +106,21 @@ impl Output {
 /// Everything known about one test. Parts that are unknown keep their default.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Observation {
+    /// The full name, which no other test has: `suite:name` for a test with a suite.
     pub name: String,
+    /// Set where the project has several suites.
+    pub suite: Option<String>,
+    /// The file that defines it, relative to the project root.
+    pub file: Option<String>,
     pub outcome: Outcome,
     pub seconds: Option<f64>,
     pub exit_code: Option<i32>,
     /// What defines the test to its runner, such as its command. A change to it marks the test as edited.
     pub command: Option<String>,
+    /// What any of its runs reached.
     pub profile: Profile,
+    /// The functions, lines and branches of the profile that only some of its runs reached.
+    pub noise: PerKind<PointSet>,
     pub calls: Option<CallSequence>,
     /// The distinct outputs of its runs: more than one if the output varies, none if it was not recorded.
     pub outputs: Vec<Output>,
@@ -122,5 +130,10 @@ pub struct Observation {
 impl Observation {
     pub fn named(name: impl Into<String>) -> Self {
         Self { name: name.into(), ..Self::default() }
+    }
+
+    /// The test that the runner of `suite` calls `name`.
+    pub fn in_suite(suite: &str, name: &str) -> Self {
+        Self { suite: Some(suite.into()), ..Self::named(format!("{suite}:{name}")) }
     }
 }

@@ -11,21 +11,51 @@ pub enum Kind {
     Branch,
     /// A requirement or a coverage bin from a table.
     Requirement,
+    /// A small fault, made on purpose, that the test is known to detect. One that it was not tried on is absent.
+    Mutant,
     /// A known fault that the test detects. Only `evaluate` and `--keep-faults` may look at these.
     Fault,
     /// A file that the test opened.
     Opened,
+    /// A path that the test asked about without opening it, as with `stat`. Nothing need lie there.
+    Asked,
+    /// A folder whose entries the test read.
+    Listed,
 }
 
 impl Kind {
-    pub const ALL: [Self; 6] = [Self::Function, Self::Line, Self::Branch, Self::Requirement, Self::Fault, Self::Opened];
+    pub const ALL: [Self; 9] = [
+        Self::Function,
+        Self::Line,
+        Self::Branch,
+        Self::Requirement,
+        Self::Mutant,
+        Self::Fault,
+        Self::Opened,
+        Self::Asked,
+        Self::Listed,
+    ];
+    /// The kinds that are parts of the code.
+    pub const CODE: [Self; 3] = [Self::Function, Self::Line, Self::Branch];
+    /// The kinds whose points are paths that the test used.
+    pub const PATHS: [Self; 3] = [Self::Opened, Self::Asked, Self::Listed];
 
     pub fn name(self) -> &'static str {
-        ["function", "line", "branch", "requirement", "fault", "opened"][self as usize]
+        ["function", "line", "branch", "requirement", "mutant", "fault", "opened", "asked", "listed"][self as usize]
     }
 
     pub fn plural(self) -> &'static str {
-        ["functions", "lines", "branches", "requirements", "faults", "opened files"][self as usize]
+        [
+            "functions",
+            "lines",
+            "branches",
+            "requirements",
+            "mutants",
+            "faults",
+            "opened files",
+            "files asked about",
+            "listed folders",
+        ][self as usize]
     }
 }
 
@@ -57,7 +87,7 @@ impl<T> IndexMut<Kind> for PerKind<T> {
     }
 }
 
-/// A file's place in the list of files.
+/// A file's index in the list of files.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FileId(pub u32);
 
@@ -67,8 +97,8 @@ impl FileId {
     }
 }
 
-/// A function is known by file and name, a line by file and line, a branch outcome by file, line and name, and an
-/// opened file by its file. Requirements, faults and the ids of a matrix have only a name.
+/// A function is known by file and name, a line by file and line, a branch outcome or a mutant by file, line and
+/// name, and a path that a test used by its file. Requirements, faults and the ids of a matrix have only a name.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Point {
     pub file: Option<FileId>,

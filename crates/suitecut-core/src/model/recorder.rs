@@ -93,9 +93,21 @@ impl<'a> Recorder<'a> {
     }
 
     pub fn opened(&mut self, file: FileId) {
-        let id = self.intern(Kind::Opened, Some(file), 0, "");
-        self.hit(Kind::Opened, id, 1);
-        self.forget_counts(Kind::Opened);
+        self.used_path(Kind::Opened, file);
+    }
+
+    pub fn asked(&mut self, path: FileId) {
+        self.used_path(Kind::Asked, path);
+    }
+
+    pub fn listed(&mut self, folder: FileId) {
+        self.used_path(Kind::Listed, folder);
+    }
+
+    fn used_path(&mut self, kind: Kind, path: FileId) {
+        let id = self.intern(kind, Some(path), 0, "");
+        self.hit(kind, id, 1);
+        self.forget_counts(kind);
     }
 
     /// Adds all of a profile whose ids come from the same catalogue.

@@ -7,7 +7,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use zstd::zstd_safe::{self, CCtx, CDict, DCtx, DDict};
 
-use super::format::damaged;
+use super::entries::BlobId;
+use super::format::{damaged, undecodable};
 use crate::model::{Digest, PointSet, digest};
 use crate::{Error, Result};
 
@@ -46,36 +47,54 @@ impl Table {
         if optional && plain.len() < SMALLEST_PACKED_SET {
             return Ok(plain);
         }
-        if plain.len() > LARGEST_VALUE {
-            return Err(Error::new(format!("a {} is larger than the limit of 1 GB", self.name())));
-        }
-        let mut packed = Vec::with_capacity(zstd_safe::compress_bound(plain.len()));
-        let done = COMPRESSOR.with_borrow_mut(|context| match dictionary {
-            Some(dictionary) => context.compress_using_cdict(&mut packed, &plain, dictionary),
-            None => context.compress(&mut packed, &plain, LEVEL),
-        });
-        done.map_err(|code| Error::new(zstd_safe::get_error_name(code)))?;
+        let packed = compress(&plain, dictionary)?;
         Ok(if optional && packed.len() >= plain.len() { plain } else { packed })
     }
 
-    /// Unpacks a value and checks it against its hash, so that a damaged store never yields a wrong profile.
-    pub(super) fn unpack(self, hash: Digest, mut data: Vec<u8>, dictionary: Option<&DDict<'_>>) -> Result<Vec<u8>> {
-        if data.starts_with(&ZSTD_MAGIC) {
-            let size = zstd_safe::get_frame_content_size(&data).ok().flatten().unwrap_or(0);
-            let mut plain = Vec::with_capacity(LARGEST_VALUE.min(size as usize));
-            let done = DECOMPRESSOR.with_borrow_mut(|context| match dictionary {
-                Some(dictionary) => context.decompress_using_ddict(&mut plain, &data, dictionary),
-                None => context.decompress(&mut plain, &data),
-            });
-            done.map_err(|code| damaged(zstd_safe::get_error_name(code)))?;
-            data = plain;
-        }
-        // A call sequence's hash is that of its strands' digests, not of its bytes.
-        if !matches!(self, Self::CallSequence) && digest(&data) != hash {
+    /// The `crc` of a row. The id is part of it, so that damage cannot make a sound value stand in for another.
+    pub(super) fn crc(self, id: BlobId, data: &[u8]) -> u32 {
+        let mut hasher = crc32fast::Hasher::new();
+        hasher.update(self.name().as_bytes());
+        hasher.update(&id.get().to_le_bytes());
+        hasher.update(data);
+        hasher.finalize()
+    }
+
+    /// For values without a `crc`. A call sequence's hash is that of its strands' digests, and cannot be checked.
+    pub(super) fn check_hash(self, hash: Digest, plain: &[u8]) -> Result<()> {
+        if !matches!(self, Self::CallSequence) && digest(plain) != hash {
             return Err(damaged(format!("a row of {} does not match its hash", self.name())));
         }
-        Ok(data)
+        Ok(())
     }
+}
+
+pub(super) fn compress(plain: &[u8], dictionary: Option<&CDict<'_>>) -> Result<Vec<u8>> {
+    if plain.len() > LARGEST_VALUE {
+        return Err(Error::new("a value is larger than the limit of 1 GB"));
+    }
+    let mut packed = Vec::with_capacity(zstd_safe::compress_bound(plain.len()));
+    let done = COMPRESSOR.with_borrow_mut(|context| match dictionary {
+        Some(dictionary) => context.compress_using_cdict(&mut packed, plain, dictionary),
+        None => context.compress(&mut packed, plain, LEVEL),
+    });
+    done.map_err(|code| Error::new(zstd_safe::get_error_name(code)))?;
+    Ok(packed)
+}
+
+/// A value that was not compressed comes back as it is.
+pub(super) fn unpack(data: Vec<u8>, dictionary: Option<&DDict<'_>>) -> Result<Vec<u8>> {
+    if !data.starts_with(&ZSTD_MAGIC) {
+        return Ok(data);
+    }
+    let size = zstd_safe::get_frame_content_size(&data).ok().flatten().unwrap_or(0);
+    let mut plain = Vec::with_capacity(LARGEST_VALUE.min(size as usize));
+    let done = DECOMPRESSOR.with_borrow_mut(|context| match dictionary {
+        Some(dictionary) => context.decompress_using_ddict(&mut plain, &data, dictionary),
+        None => context.decompress(&mut plain, &data),
+    });
+    done.map_err(|code| damaged(zstd_safe::get_error_name(code)))?;
+    Ok(plain)
 }
 
 pub(super) fn encode_set(mut set: PointSet) -> Result<Vec<u8>> {
@@ -88,7 +107,7 @@ pub(super) fn encode_set(mut set: PointSet) -> Result<Vec<u8>> {
 }
 
 pub(super) fn decode_set(bytes: &[u8]) -> Result<PointSet> {
-    PointSet::deserialize_from(bytes).map_err(damaged)
+    PointSet::deserialize_from(bytes).map_err(undecodable)
 }
 
 pub(super) fn encode_counts(counts: &[u64]) -> Vec<u8> {
@@ -110,9 +129,9 @@ pub(super) fn decode_counts(mut bytes: &[u8]) -> Vec<u64> {
 }
 
 pub(super) fn encode_json(value: &impl Serialize) -> Result<String> {
-    serde_json::to_string(value).map_err(Error::new)
+    serde_json::to_string(value).map_err(Error::wrap)
 }
 
 pub(super) fn decode_json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
-    serde_json::from_slice(bytes).map_err(damaged)
+    serde_json::from_slice(bytes).map_err(undecodable)
 }

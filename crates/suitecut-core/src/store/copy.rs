@@ -21,15 +21,15 @@ impl<'a> Copier<'a> {
         })
     }
 
-    /// Carries each point to where `place` puts it, with a `file` of the writer's catalogue, or leaves it behind.
+    /// Carries each point to where `destination` puts it, with a `file` of the writer's catalogue, or leaves it behind.
     pub(crate) fn moving(
         from: &'a Store,
         to: &'a StoreWriter,
-        mut place: impl FnMut(Kind, &Point) -> Option<Point>,
+        mut destination: impl FnMut(Kind, &Point) -> Option<Point>,
     ) -> Result<Self> {
         let mut ids = PerKind::default();
         for kind in Kind::ALL {
-            let placed = from.points(kind)?.iter().map(|point| place(kind, point));
+            let placed = from.points(kind)?.iter().map(|point| destination(kind, point));
             ids[kind] = placed.map(|point| point.map(|point| to.catalogue().adopt(kind, &point))).collect();
         }
         Ok(Self { from, to, ids })
@@ -44,6 +44,8 @@ impl<'a> Copier<'a> {
             if hits.counts.is_none() {
                 recorder.forget_counts(kind);
             }
+            observation.noise[kind] =
+                observation.noise[kind].iter().filter_map(|old| self.ids[kind][old as usize]).collect();
             for (old, count) in hits.iter() {
                 if let Some(new) = self.ids[kind][old as usize] {
                     recorder.hit(kind, new, count);

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use rusqlite::{Connection, OptionalExtension, params};
 use zstd::zstd_safe::CDict;
 
-use super::codec::{LEVEL, SMALLEST_PACKED_SET, Table};
+use super::codec::{self, LEVEL, SMALLEST_PACKED_SET, Table};
 use crate::Result;
 use crate::model::digest;
 
@@ -24,7 +24,10 @@ pub(super) struct Dictionary {
 pub(super) fn read(connection: &Connection, table: Table) -> Result<Option<Vec<u8>>> {
     let sql = "SELECT hash, data FROM dictionary WHERE name = ?";
     let row = connection.query_row(sql, [table.name()], |row| Ok((row.get(0)?, row.get(1)?))).optional()?;
-    row.map(|(hash, data)| table.unpack(hash, data, None)).transpose()
+    let Some((hash, data)) = row else { return Ok(None) };
+    let plain = codec::unpack(data, None)?;
+    table.check_hash(hash, &plain)?;
+    Ok(Some(plain))
 }
 
 impl Dictionary {

@@ -1,14 +1,14 @@
-//! Telling a store from other files, and its format version from ours, without opening it as a database.
+//! Format versions: telling a store from other files, opening one of any version, and wording SQLite's errors.
 
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use rusqlite::{Connection, ErrorCode};
+use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use crate::{Error, InFile, Result};
 
-const VERSION: u32 = 1;
+pub(super) const VERSION: u32 = 2;
 const APPLICATION_ID: [u8; 4] = *b"SCUT";
 
 /// The format version in SQLite's file header, or `None` if this is not a store.
@@ -24,10 +24,10 @@ pub fn is_store(path: &Path) -> bool {
     path.is_file() && matches!(version(path), Ok(Some(_)))
 }
 
-/// Fails unless `path` is a store that this release can read. `cure` is for a file that is no store at all.
-pub(super) fn check(path: &Path, cure: &str) -> Result<()> {
+/// The version of a store that this release can read. `cure` is for a file that is no store at all.
+pub(super) fn check(path: &Path, cure: &str) -> Result<u32> {
     match version(path)? {
-        Some(VERSION) => Ok(()),
+        Some(known @ 1..=VERSION) => Ok(known),
         Some(0) => Err(damaged("it has no format version").in_file(path)),
         Some(newer) => {
             let ours = env!("CARGO_PKG_VERSION");
@@ -38,6 +38,19 @@ pub(super) fn check(path: &Path, cure: &str) -> Result<()> {
         }
         None => Err(Error::new("this is not a suitecut store").in_file(path).cure(cure)),
     }
+}
+
+/// Opens a store of `version` for reading, in the shape of the newest.
+pub(super) fn connect(path: &Path, version: u32) -> Result<Connection> {
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let connection = Connection::open_with_flags(path, flags)?;
+    if version == 1 {
+        if connection.table_exists(None, "checksum")? {
+            return Err(damaged("its format version does not fit its tables"));
+        }
+        connection.execute_batch(include_str!("format_1.sql"))?;
+    }
+    Ok(connection)
 }
 
 pub(super) fn create_schema(connection: &Connection) -> Result<()> {
@@ -53,14 +66,32 @@ pub(super) fn damaged(cause: impl std::fmt::Display) -> Error {
         .cure("Restore it from a copy, or make it again with `suitecut collect` or `suitecut import`.")
 }
 
+/// [`damaged`], as another library found it.
+pub(super) fn undecodable(error: impl std::error::Error + Send + Sync + 'static) -> Error {
+    damaged(&error).caused_by(error)
+}
+
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
-        match error.sqlite_error_code() {
-            Some(ErrorCode::DiskFull) => std::io::Error::from(std::io::ErrorKind::StorageFull).into(),
-            Some(ErrorCode::SystemIoFailure | ErrorCode::CannotOpen | ErrorCode::ReadOnly) => {
-                Self::new(error).cure("Check that the disk has space and that you may write there.")
+        use ErrorCode as Code;
+        let worded = match error.sqlite_error_code() {
+            Some(Code::DiskFull) => std::io::Error::from(std::io::ErrorKind::StorageFull).into(),
+            Some(Code::DatabaseBusy | Code::DatabaseLocked) => {
+                Self::new("another program has locked the store").cure("Close that program, or end its transaction.")
             }
-            _ => damaged(error),
-        }
+            Some(Code::FileLockingProtocolFailed) => {
+                Self::new("the file system cannot lock the store").cure("Keep the store on a local disk.")
+            }
+            Some(Code::PermissionDenied | Code::ReadOnly) => {
+                Self::new("permission denied").cure("Check the owner and the mode of the store and of its folder.")
+            }
+            Some(Code::SystemIoFailure | Code::CannotOpen) => {
+                Self::new(&error).cure("Check that the disk has space and that you may read and write there.")
+            }
+            Some(Code::OutOfMemory) => Self::new("out of memory").cure("Free some memory and run the command again."),
+            Some(Code::TooBig) => Self::new("a value is larger than the limit of 1 GB"),
+            _ => damaged(&error),
+        };
+        worded.caused_by(error)
     }
 }

@@ -1,17 +1,19 @@
 //! Reading a finished store.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use rayon::prelude::*;
-use rusqlite::{Connection, OpenFlags};
+use rusqlite::{Connection, Row};
 use zstd::zstd_safe::DDict;
 
+use super::checksums::{Checksums, Part};
 use super::codec::{self, Table};
 use super::dictionary;
+use super::entries::{BlobId, SourceFile, Test, TestId};
 use super::format::{self, damaged};
-use super::{BlobId, SourceFile, Test, TestId, rows};
+use super::measured::MeasuredAt;
+use super::rows::{self, CallEntries};
 use crate::model::{
     CallSequence, Criteria, Criterion, Digest, FileId, Hits, Kind, Observation, Output, PerKind, Point, PointSet,
     demangle,
@@ -25,6 +27,8 @@ const SETS_PER_FETCH: usize = 256;
 pub struct Store {
     path: PathBuf,
     connection: Mutex<Connection>,
+    /// Format 1 has none.
+    checksums: Option<Checksums>,
     tests: Arc<Vec<Test>>,
     files: Vec<SourceFile>,
     points: PerKind<OnceLock<Vec<Point>>>,
@@ -32,31 +36,60 @@ pub struct Store {
     dictionaries: Vec<Option<DDict<'static>>>,
 }
 
-pub(super) fn connect(path: &Path) -> Result<Connection> {
-    Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX).in_file(path)
+/// A row of one of the tables of values.
+struct ValueRow {
+    id: BlobId,
+    hash: Digest,
+    crc: Option<u32>,
+    data: Vec<u8>,
 }
 
 impl Store {
     /// Opens a store for reading. One from a newer release, or an unfinished one, is refused untouched.
     pub fn open(path: &Path) -> Result<Self> {
-        format::check(path, "Make one with `suitecut collect` or `suitecut import`.")?;
-        let connection = connect(path)?;
-        if rows::read_meta(&connection, "complete").in_file(path)? != Some(true) {
-            return Err(Error::incomplete("this store was not finished")
-                .in_file(path)
-                .cure("Run the command that was writing it again."));
-        }
-        let tests = rows::read_tests(&connection).in_file(path)?;
-        Self::with_tests(path, connection, tests).in_file(path)
+        let version = format::check(path, "Make one with `suitecut collect` or `suitecut import`.")?;
+        Self::read(path, version).in_file(path)
     }
 
-    pub(super) fn with_tests(path: &Path, connection: Connection, mut tests: Vec<Test>) -> Result<Self> {
+    fn read(path: &Path, version: u32) -> Result<Self> {
+        let connection = format::connect(path, version)?;
+        if rows::read_meta(&connection, "complete")? != Some(true) {
+            return Err(
+                Error::incomplete("this store was not finished").cure("Run the command that was writing it again.")
+            );
+        }
+        let checksums = (version > 1).then(|| Checksums::read(&connection)).transpose()?;
+        let tests = rows::read_tests(&connection)?;
+        if let Some(checksums) = &checksums {
+            checksums.verify(Part::Tests(&tests))?;
+        }
+        Self::new(path, connection, checksums, tests)
+    }
+
+    /// The store of a writer, which still has the tests in memory.
+    pub(super) fn just_written(path: &Path, connection: Connection, tests: Vec<Test>) -> Result<Self> {
+        let checksums = Checksums::read(&connection)?;
+        Self::new(path, connection, Some(checksums), tests)
+    }
+
+    fn new(path: &Path, connection: Connection, checksums: Option<Checksums>, mut tests: Vec<Test>) -> Result<Self> {
         tests.par_sort_unstable_by(|a, b| a.name.cmp(&b.name));
-        let files = rows::read_files(&connection)?;
         let dictionary = |table| Ok(dictionary::read(&connection, table)?.map(|bytes| DDict::create(&bytes)));
-        let dictionaries = Table::ALL.into_iter().map(dictionary).collect::<Result<_>>()?;
-        let (path, connection, points) = (path.to_owned(), Mutex::new(connection), PerKind::default());
-        Ok(Self { path, connection, tests: Arc::new(tests), files, points, dictionaries })
+        let store = Self {
+            path: path.to_owned(),
+            checksums,
+            tests: Arc::new(tests),
+            files: rows::read_files(&connection)?,
+            points: PerKind::default(),
+            dictionaries: Table::ALL.into_iter().map(dictionary).collect::<Result<_>>()?,
+            connection: Mutex::new(connection),
+        };
+        store.verify(Part::Files(&store.files))?;
+        Ok(store)
+    }
+
+    fn verify(&self, part: Part<'_>) -> Result<()> {
+        self.checksums.iter().try_for_each(|checksums| checksums.verify(part)).in_file(&self.path)
     }
 
     pub fn path(&self) -> &Path {
@@ -100,6 +133,7 @@ impl Store {
             return Ok(points);
         }
         let points = rows::read_points(&self.connection(), kind, self.files.len()).in_file(&self.path)?;
+        self.verify(Part::Points(kind, &points))?;
         Ok(self.points[kind].get_or_init(|| points))
     }
 
@@ -118,7 +152,9 @@ impl Store {
 
     /// A fact about the whole store.
     pub(crate) fn meta<T: serde::de::DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
-        rows::read_meta(&self.connection(), key).in_file(&self.path)
+        let packed = rows::read_packed_meta(&self.connection(), key).in_file(&self.path)?;
+        self.verify(Part::Fact(key, packed.as_deref()))?;
+        packed.map(rows::decode_meta).transpose().in_file(&self.path)
     }
 
     /// The store's fact of this type, if it has one.
@@ -128,15 +164,27 @@ impl Store {
 
     /// The key of every fact.
     pub(crate) fn meta_keys(&self) -> Result<Vec<String>> {
-        let connection = self.connection();
-        let statement = connection.prepare("SELECT key FROM meta");
-        statement.and_then(|mut it| it.query_map([], |row| row.get(0))?.collect()).in_file(&self.path)
+        let keys = rows::read_meta_keys(&self.connection()).in_file(&self.path)?;
+        self.verify(Part::FactKeys(&keys))?;
+        Ok(keys)
+    }
+
+    /// When the tests were measured. A store of format 1 does not say.
+    pub fn measured(&self) -> Result<Option<MeasuredAt>> {
+        self.meta(MeasuredAt::KEY)
     }
 
     /// The points of a kind that a test reached, noise included, or `None` if that was not measured.
     pub fn set(&self, test: TestId, kind: Kind) -> Result<Option<PointSet>> {
         let Some(id) = self.test(test).sets[kind] else { return Ok(None) };
         Ok(self.map_sets(kind, &[id], |_, set| set)?.pop())
+    }
+
+    /// The points of [`Store::set`] that only some of the test's runs reached.
+    pub fn noise(&self, test: TestId, kind: Kind) -> Result<PointSet> {
+        let Some(steady) = self.test(test).steady_sets[kind] else { return Ok(PointSet::new()) };
+        let steady = self.map_sets(kind, &[steady], |_, set| set)?.remove(0);
+        Ok(self.set(test, kind)?.unwrap_or_default() - steady)
     }
 
     /// The points that are masked as noise, and that none of `tests` ran.
@@ -160,8 +208,8 @@ impl Store {
         map: impl Fn(usize, PointSet) -> T + Sync,
     ) -> Result<Vec<T>> {
         let points = self.points(kind)?.len();
-        let decode = |(hash, data)| {
-            let set = codec::decode_set(&self.unpack(Table::PointSet, hash, data)?)?;
+        let decode = |row| {
+            let set = codec::decode_set(&self.unpack(Table::PointSet, row)?)?;
             if set.max().is_some_and(|last| last as usize >= points) {
                 Err(damaged("a point is missing"))
             } else {
@@ -214,12 +262,10 @@ impl Store {
     }
 
     /// The function in which each call sequence starts, by [`Test::calls`].
-    pub(crate) fn call_entries(&self) -> Result<HashMap<BlobId, Option<String>>> {
-        let connection = self.connection();
-        let entries = connection.prepare("SELECT id, entry FROM call_sequence").and_then(|mut statement| {
-            statement.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?.collect::<Result<_, _>>()
-        });
-        entries.in_file(&self.path)
+    pub(crate) fn call_entries(&self) -> Result<CallEntries> {
+        let entries = rows::read_call_entries(&self.connection()).in_file(&self.path)?;
+        self.verify(Part::CallEntries(&entries))?;
+        Ok(entries)
     }
 
     /// The distinct outputs of a test's runs; none if its output was not recorded.
@@ -234,14 +280,25 @@ impl Store {
 
     /// All that is known of a test, in this store's point ids.
     pub(crate) fn observation(&self, id: TestId) -> Result<Observation> {
-        let Test { name, outcome, seconds, exit_code, command, doubts, .. } = self.test(id).clone();
-        let (command, doubts, calls, outputs) =
-            (command.map(Into::into), doubts.into(), self.calls(id)?, self.outputs(id)?);
-        let mut profile = PerKind::default();
+        let test = self.test(id).clone();
+        let mut observation = Observation {
+            name: test.name,
+            suite: test.suite.map(Into::into),
+            file: test.file.map(Into::into),
+            outcome: test.outcome,
+            seconds: test.seconds,
+            exit_code: test.exit_code,
+            command: test.command.map(Into::into),
+            calls: self.calls(id)?,
+            outputs: self.outputs(id)?,
+            doubts: test.doubts.into(),
+            ..Observation::default()
+        };
         for kind in Kind::ALL {
-            profile[kind] = self.hits(id, kind)?;
+            observation.profile[kind] = self.hits(id, kind)?;
+            observation.noise[kind] = self.noise(id, kind)?;
         }
-        Ok(Observation { name, outcome, seconds, exit_code, command, profile, calls, outputs, doubts })
+        Ok(observation)
     }
 
     fn distinct_sets(&self, kind: Kind) -> Vec<BlobId> {
@@ -255,21 +312,31 @@ impl Store {
         self.connection.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn fetch(&self, table: Table, ids: &[BlobId]) -> Result<Vec<(Digest, Vec<u8>)>> {
+    fn fetch(&self, table: Table, ids: &[BlobId]) -> Result<Vec<ValueRow>> {
         let mut connection = self.connection();
         // One transaction takes SQLite's file lock once, not for each row.
         let reading = connection.transaction()?;
-        let mut statement = reading.prepare_cached(&format!("SELECT hash, data FROM {} WHERE id = ?", table.name()))?;
-        ids.iter().map(|id| Ok(statement.query_row([id], |row| Ok((row.get(0)?, row.get(1)?)))?)).collect()
+        let mut statement =
+            reading.prepare_cached(&format!("SELECT hash, crc, data FROM {} WHERE id = ?", table.name()))?;
+        let read = |id, row: &Row| Ok(ValueRow { id, hash: row.get(0)?, crc: row.get(1)?, data: row.get(2)? });
+        ids.iter().map(|&id| Ok(statement.query_row([id], |row| read(id, row))?)).collect()
     }
 
     fn value(&self, table: Table, id: BlobId) -> Result<Vec<u8>> {
-        let (hash, data) = self.fetch(table, &[id]).in_file(&self.path)?.remove(0);
-        self.unpack(table, hash, data).in_file(&self.path)
+        let row = self.fetch(table, &[id]).in_file(&self.path)?.remove(0);
+        self.unpack(table, row).in_file(&self.path)
     }
 
-    fn unpack(&self, table: Table, hash: Digest, data: Vec<u8>) -> Result<Vec<u8>> {
-        table.unpack(hash, data, self.dictionaries[table as usize].as_ref())
+    /// Checks a value too, so that a damaged store never yields a wrong profile.
+    fn unpack(&self, table: Table, row: ValueRow) -> Result<Vec<u8>> {
+        if self.checksums.is_some() && row.crc != Some(table.crc(row.id, &row.data)) {
+            return Err(damaged(format!("a row of {} does not match its checksum", table.name())));
+        }
+        let plain = codec::unpack(row.data, self.dictionaries[table as usize].as_ref())?;
+        if self.checksums.is_none() {
+            table.check_hash(row.hash, &plain)?;
+        }
+        Ok(plain)
     }
 
     fn json<T: serde::de::DeserializeOwned>(&self, table: Table, id: Option<BlobId>) -> Result<Option<T>> {

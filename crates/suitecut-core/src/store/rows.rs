@@ -1,31 +1,46 @@
 //! Tests, files, points and facts as rows of their tables.
 
+use std::collections::BTreeMap;
+
+use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OptionalExtension, Row, params};
 use serde::de::DeserializeOwned;
 
-use super::codec::{decode_json, encode_json};
-use super::format::damaged;
-use super::{COUNTED, SourceFile, Test};
+use super::codec::{self, decode_json, encode_json};
+use super::entries::{BlobId, COUNTED, SourceFile, Test};
+use super::format::{damaged, undecodable};
 use crate::Result;
 use crate::model::{FileId, Kind, Outcome, Point};
 
-const TEST_COLUMNS: &str = "name, outcome, seconds, exit_code, command, doubts, calls, output, \
-    function_set, line_set, branch_set, requirement_set, fault_set, opened_set, \
-    function_counts, line_counts";
-const FIRST_SET: usize = 8;
-const FIRST_COUNT: usize = FIRST_SET + Kind::ALL.len();
+/// A shorter fact stays text, which users can query.
+const SMALLEST_PACKED_FACT: usize = 16 << 10;
+
+const TEST_COLUMNS: &str = "name, suite, file, outcome, seconds, exit_code, command, doubts, calls, output, \
+    function_set, line_set, branch_set, requirement_set, mutant_set, fault_set, opened_set, asked_set, listed_set, \
+    function_steady, line_steady, branch_steady, function_counts, line_counts";
+const FIRST_SET: usize = 10;
+const FIRST_STEADY: usize = FIRST_SET + Kind::ALL.len();
+const FIRST_COUNT: usize = FIRST_STEADY + Kind::CODE.len();
+
+/// The function in which each call sequence starts.
+pub(crate) type CallEntries = BTreeMap<BlobId, Option<String>>;
+
+/// A test's references to values, in the order of their columns.
+pub(super) fn blob_ids(test: &Test) -> impl Iterator<Item = &Option<BlobId>> {
+    let sets = Kind::ALL.iter().map(|&kind| &test.sets[kind]);
+    let steady_sets = Kind::CODE.iter().map(|&kind| &test.steady_sets[kind]);
+    let counts = COUNTED.iter().map(|&kind| &test.counts[kind]);
+    [&test.calls, &test.output].into_iter().chain(sets).chain(steady_sets).chain(counts)
+}
 
 pub(super) fn write_tests<'a>(connection: &Connection, tests: impl Iterator<Item = (usize, &'a Test)>) -> Result<()> {
     let sql = format!("REPLACE INTO test (id, {TEST_COLUMNS}) VALUES (?{})", ", ?".repeat(FIRST_COUNT + COUNTED.len()));
     let mut statement = connection.prepare_cached(&sql)?;
     for (id, test) in tests {
         let doubts = (!test.doubts.is_empty()).then(|| encode_json(&test.doubts)).transpose()?;
-        let (id, outcome) = (id as i64, test.outcome.name());
-        let facts = params![id, test.name, outcome, test.seconds, test.exit_code, test.command, doubts];
-        let sets = Kind::ALL.iter().map(|&kind| &test.sets[kind]);
-        let counts = COUNTED.iter().map(|&kind| &test.counts[kind]);
-        let blobs = [&test.calls, &test.output].into_iter().chain(sets).chain(counts);
-        statement.execute(rusqlite::params_from_iter(facts.iter().copied().chain(blobs.map(|id| id as _))))?;
+        let Test { name, suite, file, outcome, seconds, exit_code, command, .. } = test;
+        let plain = params![id as i64, name, suite, file, outcome.name(), seconds, exit_code, command, doubts];
+        statement.execute(rusqlite::params_from_iter(plain.iter().copied().chain(blob_ids(test).map(|id| id as _))))?;
     }
     Ok(())
 }
@@ -37,29 +52,39 @@ pub(super) fn read_tests(connection: &Connection) -> Result<Vec<Test>> {
 }
 
 fn read_test(row: &Row) -> Result<Test> {
-    let outcome = row.get_ref(1)?.as_str().map_err(damaged)?;
-    let doubts = row.get::<_, Option<String>>(5)?.map(|json| decode_json(json.as_bytes())).transpose()?;
+    let outcome = row.get_ref(3)?.as_str().map_err(undecodable)?;
+    let outcome = Outcome::ALL.into_iter().find(|it| it.name() == outcome);
+    let doubts = row.get::<_, Option<String>>(7)?.map(|json| decode_json(json.as_bytes())).transpose()?;
     let mut test = Test {
         name: row.get(0)?,
-        outcome: Outcome::ALL
-            .into_iter()
-            .find(|it| it.name() == outcome)
-            .ok_or_else(|| damaged("an unknown outcome"))?,
-        seconds: row.get(2)?,
-        exit_code: row.get(3)?,
-        command: row.get(4)?,
+        suite: row.get(1)?,
+        file: row.get(2)?,
+        outcome: outcome.ok_or_else(|| damaged("an unknown outcome"))?,
+        seconds: row.get(4)?,
+        exit_code: row.get(5)?,
+        command: row.get(6)?,
         doubts: doubts.unwrap_or_default(),
-        calls: row.get(6)?,
-        output: row.get(7)?,
+        calls: row.get(8)?,
+        output: row.get(9)?,
         ..Test::default()
     };
     for (column, kind) in (FIRST_SET..).zip(Kind::ALL) {
         test.sets[kind] = row.get(column)?;
     }
-    for (column, kind) in (FIRST_COUNT..).zip(COUNTED) {
+    // Each column that is read costs time, and most tests have sets of few kinds.
+    for (column, kind) in (FIRST_STEADY..).zip(Kind::CODE).filter(|&(_, kind)| test.sets[kind].is_some()) {
+        test.steady_sets[kind] = row.get(column)?;
+    }
+    for (column, kind) in (FIRST_COUNT..).zip(COUNTED).filter(|&(_, kind)| test.sets[kind].is_some()) {
         test.counts[kind] = row.get(column)?;
     }
     Ok(test)
+}
+
+pub(super) fn read_call_entries(connection: &Connection) -> Result<CallEntries> {
+    let mut statement = connection.prepare("SELECT id, entry FROM call_sequence")?;
+    let entries = statement.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?;
+    Ok(entries.collect::<Result<_, _>>()?)
 }
 
 pub(super) fn write_path(connection: &Connection, file: FileId, path: &str) -> Result<()> {
@@ -111,12 +136,36 @@ pub(super) fn read_points(connection: &Connection, kind: Kind, files: usize) -> 
 }
 
 pub(super) fn write_meta(connection: &Connection, key: &str, value: &impl serde::Serialize) -> Result<()> {
-    connection.execute("REPLACE INTO meta VALUES (?, ?)", [key, &encode_json(value)?])?;
+    let sql = "REPLACE INTO meta VALUES (?, ?)";
+    let json = encode_json(value)?;
+    if json.len() < SMALLEST_PACKED_FACT {
+        connection.execute(sql, params![key, json])?;
+    } else {
+        connection.execute(sql, params![key, codec::compress(json.as_bytes(), None)?])?;
+    }
     Ok(())
 }
 
+/// In order.
+pub(super) fn read_meta_keys(connection: &Connection) -> Result<Vec<String>> {
+    let mut statement = connection.prepare("SELECT key FROM meta ORDER BY key")?;
+    let keys = statement.query_map([], |row| row.get(0))?;
+    Ok(keys.collect::<Result<_, _>>()?)
+}
+
+/// A fact's bytes as they are stored, for [`decode_meta`].
+pub(super) fn read_packed_meta(connection: &Connection, key: &str) -> Result<Option<Vec<u8>>> {
+    let bytes = |row: &Row| match row.get_ref(0)? {
+        ValueRef::Text(bytes) => Ok(bytes.to_vec()),
+        _ => row.get(0),
+    };
+    Ok(connection.query_row("SELECT value FROM meta WHERE key = ?", [key], bytes).optional()?)
+}
+
+pub(super) fn decode_meta<T: DeserializeOwned>(packed: Vec<u8>) -> Result<T> {
+    decode_json(&codec::unpack(packed, None)?)
+}
+
 pub(super) fn read_meta<T: DeserializeOwned>(connection: &Connection, key: &str) -> Result<Option<T>> {
-    let json: Option<String> =
-        connection.query_row("SELECT value FROM meta WHERE key = ?", [key], |row| row.get(0)).optional()?;
-    json.map(|json| decode_json(json.as_bytes())).transpose()
+    read_packed_meta(connection, key)?.map(decode_meta).transpose()
 }

@@ -1,9 +1,10 @@
 use std::fs;
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use super::*;
 use crate::ErrorKind;
-use crate::model::{CallSequence, FileId, Observation, Output, Recorder};
+use crate::model::{CallSequence, Criterion, Doubt, FileId, Kind, Observation, Outcome, Output, Recorder};
 
 fn observe(writer: &StoreWriter, name: &str, lines: &[u32]) -> Observation {
     let (mut recorder, file) = (Recorder::new(writer.catalogue()), writer.catalogue().file("a.c"));
@@ -43,14 +44,18 @@ fn gives_back_what_was_written_and_leaves_one_file() {
     let writer = StoreWriter::create(&path).unwrap();
     let scattered: Vec<u32> = (1..9000).collect();
     observe(&writer, "all", &scattered);
-    let written = observe(&writer, "b", &scattered.iter().copied().step_by(3).collect::<Vec<_>>());
+    let mut written = observe(&writer, "unit:b", &scattered.iter().copied().step_by(3).collect::<Vec<_>>());
+    written.suite = Some("unit".into());
+    written.file = Some("tests/b.c".into());
+    written.noise[Kind::Line].insert(3);
     writer.add(written.clone()).unwrap();
     writer.add(Observation { name: "a".into(), ..written.clone() }).unwrap();
     writer.add_source("a.c", b"int main;").unwrap();
     writer.finish().unwrap();
 
     let store = Store::open(&path).unwrap();
-    assert_eq!(names(&store), ["a", "b"]);
+    assert_eq!(names(&store), ["a", "unit:b"]);
+    assert_eq!(store.test(1).name_in_suite(), "b");
     assert_eq!(store.observation(1).unwrap(), written);
     assert_eq!(store.test(0).sets, store.test(1).sets);
     assert_eq!(store.source(FileId(0)).unwrap().unwrap(), b"int main;");
@@ -151,4 +156,78 @@ fn a_damaged_set_is_an_error_and_not_a_smaller_profile() {
     let empty_set = "UPDATE point_set SET data = x'3a30000000000000'";
     rusqlite::Connection::open(&path).unwrap().execute_batch(empty_set).unwrap();
     assert!(Store::open(&path).unwrap().set(0, Kind::Line).unwrap_err().cause().contains("damaged"));
+}
+
+/// All that a store can tell.
+fn contents(path: &Path) -> crate::Result<String> {
+    let store = Store::open(path)?;
+    let mut told = format!("{:?} {:?} {:?}", store.files(), store.call_entries()?, store.measured()?);
+    for test in 0..store.tests().len() as TestId {
+        told += &format!("{:?}", store.observation(test)?);
+    }
+    for kind in Kind::ALL {
+        told += &format!("{:?}", store.points(kind)?);
+    }
+    for key in store.meta_keys()? {
+        told += &format!("{key} {:?}", store.meta::<serde_json::Value>(&key)?);
+    }
+    Ok(told + &format!("{:?}", store.source(FileId(0))?))
+}
+
+#[test]
+fn any_flipped_bit_gives_an_error_or_the_same_answer() {
+    let (_folder, path) = folder();
+    let writer = StoreWriter::create(&path).unwrap();
+    for (name, lines) in [("a", [1, 2]), ("b", [2, 3]), ("c", [1, 3])] {
+        writer.add(observe(&writer, name, &lines)).unwrap();
+    }
+    writer.add_source("a.c", b"int main;").unwrap();
+    writer.finish().unwrap();
+    let sound = fs::read(&path).unwrap();
+    let expected = contents(&path).unwrap();
+
+    let file = fs::File::options().write(true).open(&path).unwrap();
+    let mut random = fastrand::Rng::with_seed(1);
+    // The first page is mostly the text of the schema, and the rest mostly free space.
+    let is_tried = |offset: usize| sound[offset] != 0 && (!(100..16384).contains(&offset) || offset.is_multiple_of(8));
+    let mut refused = 0;
+    for offset in (0..sound.len()).filter(|&offset| is_tried(offset)) {
+        file.write_all_at(&[sound[offset] ^ 1 << random.u8(..8)], offset as u64).unwrap();
+        match contents(&path) {
+            Ok(told) => assert_eq!(told, expected, "at byte {offset}"),
+            Err(_) => refused += 1,
+        }
+        file.write_all_at(&sound[offset..=offset], offset as u64).unwrap();
+    }
+    assert!(refused > 500, "{refused}");
+}
+
+#[test]
+fn an_index_or_a_vacuum_is_no_damage() {
+    let (_folder, path) = folder();
+    write(&path, "a");
+    let expected = contents(&path).unwrap();
+    rusqlite::Connection::open(&path).unwrap().execute_batch("CREATE INDEX mine ON test (seconds); VACUUM").unwrap();
+    assert_eq!(contents(&path).unwrap(), expected);
+}
+
+#[test]
+fn a_lock_is_called_a_lock() {
+    let (_folder, path) = folder();
+    write(&path, "a");
+    let holder = rusqlite::Connection::open(&path).unwrap();
+    holder.execute_batch("BEGIN EXCLUSIVE").unwrap();
+    let waiter = format::connect(&path, format::VERSION).unwrap();
+    waiter.busy_timeout(std::time::Duration::ZERO).unwrap();
+    assert_eq!(rows::read_tests(&waiter).unwrap_err().cause(), "another program has locked the store");
+}
+
+#[test]
+fn a_large_fact_is_compressed() {
+    let (_folder, path) = folder();
+    let writer = StoreWriter::create(&path).unwrap();
+    let fact = "cc -c a.c; ".repeat(100_000);
+    writer.set_meta("commands", &fact).unwrap();
+    assert_eq!(writer.finish().unwrap().meta("commands").unwrap(), Some(fact));
+    assert!(fs::metadata(&path).unwrap().len() < 400_000);
 }

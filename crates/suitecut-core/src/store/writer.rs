@@ -2,15 +2,19 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::SystemTime;
 
-use hashbrown::HashMap;
 use rusqlite::{Connection, params};
 
 use super::codec::{self, Table};
-use super::dictionary::{self, Dictionary};
+use super::dictionary::Dictionary;
 use super::draft::Draft;
-use super::{BlobId, COUNTED, Store, Test, format, rows};
-use crate::model::{Catalogue, Digest, FileId, Kind, Observation, Outcome, digest};
+use super::entries::{BlobId, COUNTED, Test};
+use super::measured::MeasuredAt;
+use super::reader::Store;
+use super::state::State;
+use super::{format, rows};
+use crate::model::{Catalogue, Digest, Kind, Observation, Outcome, digest};
 use crate::{Error, InFile, Result};
 
 /// A store under construction. Nothing replaces the store at its path until [`StoreWriter::finish`].
@@ -20,19 +24,6 @@ pub struct StoreWriter {
     // Declared before the draft, so that the connection closes before its file is removed.
     state: Mutex<State>,
     draft: Option<Draft>,
-}
-
-struct State {
-    /// Always inside a transaction.
-    connection: Connection,
-    blobs: [HashMap<Digest, BlobId>; Table::ALL.len()],
-    dictionaries: [Dictionary; Table::ALL.len()],
-    tests: Vec<Test>,
-    places: HashMap<String, usize>,
-    unsaved_tests: Vec<usize>,
-    unsaved_sources: Vec<(FileId, BlobId)>,
-    /// The first write that failed. SQLite may have undone earlier writes with it, so nothing more may be committed.
-    failure: Option<Error>,
 }
 
 impl StoreWriter {
@@ -107,9 +98,8 @@ impl StoreWriter {
         let (file, packed) = (self.catalogue.file(path), Table::Source.pack(bytes.to_vec(), None)?);
         self.write(|state| {
             let id = state.insert(Table::Source, digest(bytes), None)?;
-            state
-                .connection
-                .execute("UPDATE source SET data = ? WHERE id = ? AND data IS NULL", params![packed, id])?;
+            let sql = "UPDATE source SET crc = ?, data = ? WHERE id = ? AND data IS NULL";
+            state.connection.execute(sql, params![Table::Source.crc(id, &packed), packed, id])?;
             state.unsaved_sources.push((file, id));
             Ok(())
         })
@@ -144,6 +134,11 @@ impl StoreWriter {
         Ok(self.meta(T::KEY)?.flatten())
     }
 
+    /// Says when the tests were measured. Without this, it is when the store is finished.
+    pub(crate) fn set_measured(&self, measured: &MeasuredAt) -> Result<()> {
+        self.set_meta(MeasuredAt::KEY, measured)
+    }
+
     /// Commits all that was added. It syncs the disk, so call it about once a second and not for each test.
     pub(crate) fn checkpoint(&self) -> Result<()> {
         self.write(|state| state.commit(&self.catalogue))
@@ -156,22 +151,19 @@ impl StoreWriter {
 
     /// Completes the store, puts it in place and opens it.
     pub fn finish(mut self) -> Result<Store> {
-        self.write(|state| {
-            rows::write_meta(&state.connection, "complete", &true)?;
-            rows::write_meta(&state.connection, "written_by", &concat!("suitecut ", env!("CARGO_PKG_VERSION")))?;
-            state.connection.execute("DELETE FROM meta WHERE key = 'resume'", [])?;
-            state.commit(&self.catalogue)?;
-            Ok(state.connection.execute_batch("COMMIT")?)
-        })?;
+        if self.meta::<MeasuredAt>(MeasuredAt::KEY)?.is_none() {
+            self.set_measured(&MeasuredAt::at(SystemTime::now()))?;
+        }
+        self.write(|state| state.complete(&self.catalogue))?;
         let state = self.state.get_mut().unwrap_or_else(PoisonError::into_inner);
         let mut connection = std::mem::replace(&mut state.connection, Connection::open_in_memory()?);
         let tests = std::mem::take(&mut state.tests);
         if let Some(draft) = &mut self.draft {
             connection.close().map_err(|(_, error)| error).in_file(&self.path)?;
             draft.publish()?;
-            connection = super::reader::connect(&self.path)?;
+            connection = format::connect(&self.path, format::VERSION).in_file(&self.path)?;
         }
-        Store::with_tests(&self.path, connection, tests).in_file(&self.path)
+        Store::just_written(&self.path, connection, tests).in_file(&self.path)
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -188,16 +180,27 @@ impl StoreWriter {
 
     /// Stores the large parts. Hashing and packing happen outside the lock, on the caller's thread.
     fn encode(&self, observation: Observation) -> Result<Test> {
-        let Observation { name, outcome, seconds, exit_code, command, mut profile, calls, outputs, doubts } =
-            observation;
+        let Observation { name, suite, file, command, mut profile, noise, calls, outputs, doubts, .. } = observation;
         if name.trim().is_empty() {
             return Err(Error::new("a test has no name").cure("Give every test a name."));
         }
-        let (command, doubts) = (command.map(Into::into), doubts.into());
-        let mut test = Test { name, outcome, seconds, exit_code, command, doubts, ..Test::default() };
+        let mut test = Test {
+            name,
+            suite: suite.map(Into::into),
+            file: file.map(Into::into),
+            outcome: observation.outcome,
+            seconds: observation.seconds,
+            exit_code: observation.exit_code,
+            command: command.map(Into::into),
+            doubts: doubts.into(),
+            ..Test::default()
+        };
         let keep = |table, bytes: Vec<u8>| self.keep(table, digest(&bytes), || Ok(bytes)).map(Some);
         for kind in Kind::ALL {
             let Some(hits) = profile[kind].take() else { continue };
+            if !noise[kind].is_empty() && Kind::CODE.contains(&kind) {
+                test.steady_sets[kind] = keep(Table::PointSet, codec::encode_set(&hits.points - &noise[kind])?)?;
+            }
             test.sets[kind] = keep(Table::PointSet, codec::encode_set(hits.points)?)?;
             if let Some(counts) = hits.counts.filter(|_| COUNTED.contains(&kind)) {
                 test.counts[kind] = keep(Table::HitCount, codec::encode_counts(&counts))?;
@@ -240,92 +243,6 @@ impl Drop for StoreWriter {
     }
 }
 
-impl State {
-    fn new(connection: Connection) -> Result<Self> {
-        connection.execute_batch("PRAGMA foreign_keys = OFF; BEGIN")?;
-        let (blobs, dictionaries, tests, places, unsaved_tests, unsaved_sources) = Default::default();
-        Ok(Self { connection, blobs, dictionaries, tests, places, unsaved_tests, unsaved_sources, failure: None })
-    }
-
-    fn fresh(path: &Path, pragmas: &str) -> Result<Self> {
-        let connection = Connection::open(path)?;
-        // Large pages waste less of their space on sets of a kilobyte or two.
-        connection.execute_batch(&format!("PRAGMA page_size = 16384; {pragmas}"))?;
-        format::create_schema(&connection)?;
-        Self::new(connection)
-    }
-
-    fn recover(path: &Path, key: &str) -> Result<Option<(Catalogue, Self)>> {
-        format::check(path, "")?;
-        let mut state = Self::new(Connection::open(path)?)?;
-        if rows::read_meta::<String>(&state.connection, "resume")?.as_deref() != Some(key) {
-            return Ok(None);
-        }
-        let (catalogue, files) = (Catalogue::default(), rows::read_files(&state.connection)?);
-        for file in &files {
-            catalogue.file(&file.path);
-        }
-        for kind in Kind::ALL {
-            for point in rows::read_points(&state.connection, kind, files.len())? {
-                catalogue.adopt(kind, &point);
-            }
-        }
-        catalogue.take_unsaved();
-        for table in Table::ALL {
-            let mut statement = state.connection.prepare(&format!("SELECT hash, id FROM {}", table.name()))?;
-            let known = statement.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?;
-            state.blobs[table as usize] = known.collect::<Result<_, _>>()?;
-            state.dictionaries[table as usize] = Dictionary::of(dictionary::read(&state.connection, table)?.as_deref());
-        }
-        state.tests = rows::read_tests(&state.connection)?;
-        state.places = state.tests.iter().enumerate().map(|(place, test)| (test.name.as_str().into(), place)).collect();
-        Ok(Some((catalogue, state)))
-    }
-
-    fn insert(&mut self, table: Table, hash: Digest, data: Option<&[u8]>) -> Result<BlobId> {
-        let known = &mut self.blobs[table as usize];
-        if let Some(&id) = known.get(&hash) {
-            return Ok(id);
-        }
-        let id = BlobId::MIN.saturating_add(known.len() as u32);
-        let sql = format!("INSERT INTO {} (id, hash, data) VALUES (?, ?, ?)", table.name());
-        self.connection.prepare_cached(&sql)?.execute(params![id, hash, data])?;
-        known.insert(hash, id);
-        Ok(id)
-    }
-
-    fn put(&mut self, test: Test, combine: impl FnOnce(&mut Test, Test) -> Result<()>) -> Result<()> {
-        let place = *self.places.entry_ref(test.name.as_str()).or_insert(self.tests.len());
-        match self.tests.get_mut(place) {
-            Some(known) => combine(known, test)?,
-            None => self.tests.push(test),
-        }
-        self.unsaved_tests.push(place);
-        Ok(())
-    }
-
-    fn commit(&mut self, catalogue: &Catalogue) -> Result<()> {
-        let unsaved = catalogue.take_unsaved();
-        for (file, path) in unsaved.files {
-            rows::write_path(&self.connection, file, &path)?;
-        }
-        for (kind, id, point) in unsaved.points {
-            rows::write_point(&self.connection, kind, id, &point)?;
-        }
-        for (file, source) in self.unsaved_sources.drain(..) {
-            self.connection
-                .prepare_cached("UPDATE file SET source = ? WHERE id = ?")?
-                .execute(params![source, file.0])?;
-        }
-        self.unsaved_tests.sort_unstable();
-        self.unsaved_tests.dedup();
-        rows::write_tests(&self.connection, self.unsaved_tests.iter().map(|&place| (place, &self.tests[place])))?;
-        self.connection.execute_batch("COMMIT; BEGIN")?;
-        self.unsaved_tests.clear();
-        Ok(())
-    }
-}
-
 /// Adds the parts of `new` to `known`. A failure outranks a pass, and the longer time stands.
 fn join(known: &mut Test, new: Test) -> Result<()> {
     let twice = Kind::ALL.into_iter().find(|&kind| known.sets[kind].and(new.sets[kind]).is_some()).map(Kind::plural);
@@ -335,12 +252,15 @@ fn join(known: &mut Test, new: Test) -> Result<()> {
     }
     for kind in Kind::ALL {
         known.sets[kind] = known.sets[kind].or(new.sets[kind]);
+        known.steady_sets[kind] = known.steady_sets[kind].or(new.steady_sets[kind]);
         known.counts[kind] = known.counts[kind].or(new.counts[kind]);
     }
     let rank = |outcome| (outcome != Outcome::Unknown, Outcome::is_failure(outcome), outcome);
     known.outcome = std::cmp::max_by_key(known.outcome, new.outcome, |&outcome| rank(outcome));
     known.seconds = known.seconds.into_iter().chain(new.seconds).reduce(f64::max);
     known.exit_code = known.exit_code.or(new.exit_code);
+    known.suite = known.suite.take().or(new.suite);
+    known.file = known.file.take().or(new.file);
     known.command = known.command.take().or(new.command);
     known.calls = known.calls.or(new.calls);
     known.output = known.output.or(new.output);

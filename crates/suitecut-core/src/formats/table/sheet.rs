@@ -44,7 +44,7 @@ fn rows(text: &str, separator: u8) -> impl Iterator<Item = Result<Row>> {
     // The reader's own line count stops short of blank lines, and of the LF in CRLF.
     let (mut counted, mut line) = (0, 1);
     let rows = reader.into_records().map(move |cells| {
-        let cells = cells.map_err(Error::new)?;
+        let cells = cells.map_err(Error::wrap)?;
         let start = cells.position().map_or(0, |position| position.byte() as usize).max(counted);
         let start = start + text[start..].bytes().take_while(|byte| b"\r\n".contains(byte)).count();
         let passed = &text[counted..start];
