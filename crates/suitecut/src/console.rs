@@ -11,7 +11,7 @@ use serde::Serialize;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use suitecut_core::progress::Progress;
 
-use crate::Exit;
+use crate::exit::Exit;
 use crate::summary::Summary;
 use crate::words::printable;
 

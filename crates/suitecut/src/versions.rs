@@ -8,7 +8,6 @@ use serde::Serialize;
 use suitecut_core::analysis::affected::{Affected, Change, NoSet, Options, Rule};
 use suitecut_core::store::{Store, TestId};
 
-use crate::commands::cluster::fraction;
 use crate::input;
 
 #[derive(Debug, clap::Args)]
@@ -156,4 +155,8 @@ pub(crate) fn labels(paths: &[PathBuf]) -> Vec<String> {
     let stems: Option<Vec<String>> = paths.iter().map(|path| stem(path)).collect();
     let distinct = |stems: &Vec<String>| stems.iter().collect::<std::collections::HashSet<_>>().len() == stems.len();
     stems.filter(distinct).unwrap_or_else(|| paths.iter().map(|path| path.display().to_string()).collect())
+}
+
+pub(crate) fn fraction(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|value| (0.0..=1.0).contains(value)).ok_or("give a number from 0 to 1, such as 0.25")
 }

@@ -32,7 +32,7 @@ pub struct Retrieval {
 /// The clustering that wins.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Verdict {
+pub enum Winner {
     Old,
     New,
 }
@@ -45,22 +45,22 @@ pub struct Comparison {
     pub new: Retrieval,
     /// Unless the new clusters lack more of the affected tests, the lower effort wins, then the larger saving, then
     /// the old clustering.
-    pub verdict: Verdict,
+    pub verdict: Winner,
     /// By the paper's formula, which prefers the smaller saving.
-    pub verdict_as_printed: Verdict,
+    pub verdict_as_printed: Winner,
 }
 
 pub fn compare(old: &Clustering, new: &Clustering, affected: &Affected) -> Comparison {
     let (old, new) = (retrieve(old, affected, |test| test.old), retrieve(new, affected, |test| test.new));
     let verdict = |new_wins_a_tie: bool| match new.effort < old.effort || (new.effort == old.effort && new_wins_a_tie) {
-        true => Verdict::New,
-        false => Verdict::Old,
+        true => Winner::New,
+        false => Winner::Old,
     };
     // At equal effort the savings differ as the random efforts do, and those have no cancellation in them.
     let verdict_as_printed = verdict(is_below(new.random_effort, old.random_effort));
     // A test that now crashes leaves no coverage and joins no new cluster. That lowers the effort, and is no gain.
     let verdict = match new.unclustered > old.unclustered {
-        true => Verdict::Old,
+        true => Winner::Old,
         false => verdict(is_below(old.random_effort, new.random_effort)),
     };
     Comparison { affected: affected.chosen().count(), old, new, verdict, verdict_as_printed }
@@ -159,7 +159,7 @@ mod tests {
 
     #[test]
     fn the_verdicts_part_where_the_efforts_are_equal_or_a_test_has_left_the_clusters() {
-        use Verdict::{New, Old};
+        use Winner::{New, Old};
         let verdicts = |old, new| {
             let comparison = compare(old, new, &affected(&[0, 1]));
             (comparison.verdict, comparison.verdict_as_printed)

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::faults::Faults;
 use super::goal::Cost;
 use super::order::curve;
-use super::task::additional_greedy;
+use super::set_cover::additional_greedy;
 use crate::matrix::Matrix;
 use crate::store::TestId;
 

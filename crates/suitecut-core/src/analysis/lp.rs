@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use super::faults::Faults;
 use super::goal::{Cost, Goal};
-use super::task::Task;
+use super::set_cover::SetCover;
 use crate::Result;
 use crate::matrix::{Lists, Matrix};
 use crate::store::TestId;
@@ -16,8 +16,8 @@ const TERMS_PER_LINE: usize = 8;
 /// cost that `minimize` reports.
 pub fn write(matrix: &Matrix, out: &mut dyn Write) -> Result<()> {
     let unit = Cost::natural(matrix);
-    let task = Task::new(matrix, unit, &Goal::default(), &Faults::default(), &[]);
-    let tests = [&task.candidates[..], &task.required].concat();
+    let set_cover = SetCover::new(matrix, unit, &Goal::default(), &Faults::default(), &[]);
+    let tests = [&set_cover.candidates[..], &set_cover.required].concat();
     let variable = |test: &TestId| format!("x{test}");
 
     let measure = if unit == Cost::Time { "seconds" } else { "tests" };
@@ -31,14 +31,14 @@ pub fn write(matrix: &Matrix, out: &mut dyn Write) -> Result<()> {
     write_joined(out, tests.iter().map(term), " + ")?;
 
     writeln!(out, "\nSubject To")?;
-    let entries = task.sets.iter().zip(&task.candidates);
+    let entries = set_cover.sets.iter().zip(&set_cover.candidates);
     let entries = entries.flat_map(|(set, &test)| set.iter().map(move |&column| (column as usize, test)));
     for (column, holders) in Lists::grouped(matrix.columns().len(), entries).iter().enumerate() {
         write!(out, " p{column}: ")?;
         write_joined(out, holders.iter().map(variable), " + ")?;
         writeln!(out, " >= 1")?;
     }
-    for test in &task.required {
+    for test in &set_cover.required {
         writeln!(out, " keep{test}: {} = 1", variable(test))?;
     }
     write!(out, "Binary\n ")?;

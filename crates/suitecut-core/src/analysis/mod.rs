@@ -10,5 +10,6 @@ pub mod lp;
 pub mod minimize;
 pub mod order;
 pub mod redundant;
-mod task;
+mod rounding;
+mod set_cover;
 pub mod verify;

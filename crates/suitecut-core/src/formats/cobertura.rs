@@ -3,16 +3,17 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use super::fields;
+use super::format::{Format, Reader};
 use super::sink::Sink;
 use super::xml::{self, Element, Node};
-use super::{Format, Reader, fields};
 use crate::Result;
 use crate::model::{FileId, Kind};
 
 pub(super) static FORMAT: Format = Format {
     name: "cobertura",
     // Clover has the same root element.
-    recognises: |probe| xml::root(probe.head) == Some(b"coverage") && !probe.contains("<project"),
+    recognises: |file| xml::root(file.head) == Some(b"coverage") && !file.contains("<project"),
     reader: Reader::Coverage(read),
     parts: None,
     per_test: "Run each test alone and write its report as NAME.xml, or let `suitecut init` and `suitecut collect` \

@@ -6,17 +6,18 @@ use std::path::Path;
 use hashbrown::HashMap;
 use serde::Deserialize;
 
+use super::format::{Format, Parts, Reader};
+use super::input;
 use super::json::{self, Count};
 use super::sink::{Sink, branch_name};
-use super::{Format, Parts, Reader, input};
 use crate::Result;
 use crate::model::{Digest, FileId, digest};
 
 pub(super) static FORMAT: Format = Format {
     name: "gcov-json",
-    recognises: |probe| probe.has_json_key(&["gcc_version", "line_number", "blocks_executed"]),
+    recognises: |file| file.has_json_key(&["gcc_version", "line_number", "blocks_executed"]),
     reader: Reader::Coverage(|path, sink| read(path, true, sink)),
-    parts: Some(Parts { is_part: |probe| probe.name.ends_with(".gcov.json"), subject }),
+    parts: Some(Parts { is_part: |file| file.name.ends_with(".gcov.json"), subject }),
     per_test: "For each test: delete the .gcda files, run it, and run `gcov --json-format -b` in a folder named after \
                the test. `suitecut collect` does all of that.",
 };
@@ -94,7 +95,7 @@ fn read(path: &Path, check_build: bool, sink: &mut Sink<'_, '_>) -> Result<()> {
             let Some(file) = sink.file(&source.file, document.current_working_directory.as_deref()) else { continue };
             if check_build {
                 let landmark = |it: &Function<'_>| {
-                    sink.readers.landmark((object, &it.name), (it.start_line, it.end_line, it.blocks))
+                    sink.context.landmark((object, &it.name), (it.start_line, it.end_line, it.blocks))
                 };
                 sink.check_build(file, &source.functions.iter().map(landmark).collect::<Vec<_>>())?;
             }

@@ -7,14 +7,15 @@ use regex::bytes::Regex;
 
 use super::call_log::CallLog;
 use super::fields::split_last;
+use super::format::{Format, Reader};
+use super::input;
 use super::sink::Sink;
-use super::{Format, Reader, input};
 use crate::model::{CallSequence, Outcome};
 use crate::{InFile, Result};
 
 pub(super) static FORMAT: Format = Format {
     name: "gdb",
-    recognises: |probe| probe.contains("Breakpoint 1 at 0x") || probe.lines().any(|line| STOP.is_match(line)),
+    recognises: |file| file.contains("Breakpoint 1 at 0x") || file.lines().any(|line| STOP.is_match(line)),
     reader: Reader::Calls(read),
     parts: None,
     per_test: "Log each test in a file named after it, with `rbreak FILE:.` and `commands 1-$bpnum` that continue.",

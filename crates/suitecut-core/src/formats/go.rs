@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::fields::{count, line_number, malformed, name, split, split_last};
+use super::format::{Format, Reader};
+use super::input;
 use super::sink::Sink;
-use super::{Format, Reader, input};
 use crate::Result;
 use crate::model::Kind;
 
 pub static FORMAT: Format = Format {
     name: "go",
-    recognises: |probe| matches!(probe.lines().next(), Some(b"mode: set" | b"mode: count" | b"mode: atomic")),
+    recognises: |file| matches!(file.lines().next(), Some(b"mode: set" | b"mode: count" | b"mode: atomic")),
     reader: Reader::Coverage(read),
     parts: None,
     per_test: "Run `go test -run '^NAME$' -coverpkg=./... -coverprofile=NAME.out PACKAGE` for each test, or let \
@@ -59,11 +60,11 @@ fn read(path: &Path, sink: &mut Sink<'_, '_>) -> Result<()> {
         sink.recorder.forget_counts(Kind::Line);
     }
 
-    let module = module_prefix(sink.readers.paths.root()).unwrap_or_default();
+    let module = module_prefix(sink.context.paths.root()).unwrap_or_default();
     for (source, blocks) in files.iter().collect::<BTreeMap<_, _>>() {
         let source = name(source);
         let Some(file) = sink.file(source.strip_prefix(&module).unwrap_or(&source), None) else { continue };
-        sink.check_build(file, &[sink.readers.landmark("blocks", blocks.keys().collect::<Vec<_>>())])?;
+        sink.check_build(file, &[sink.context.landmark("blocks", blocks.keys().collect::<Vec<_>>())])?;
         // Blocks share lines such as `if x {`, which ran if either did.
         let mut lines = BTreeMap::new();
         for ([start, end], &hits) in blocks {

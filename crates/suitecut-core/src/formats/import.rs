@@ -2,10 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use super::format::{Format, Reader};
+use super::input_files::{InputFile, InputFiles};
 use super::layout::{Layout, Unit};
-use super::roster::Roster;
-use super::survey::{Found, Survey};
-use super::{Format, Reader, Readers, Sink, coverage_py, gcda, junit, matrix, table, workers};
+use super::readers::Readers;
+use super::sink::Sink;
+use super::test_index::TestIndex;
+use super::{coverage_py, gcda, junit, matrix, table, workers};
 use crate::config::Project;
 use crate::model::{Criterion, Kind, Observation, Recorder};
 use crate::paths::{Paths, SourcesConfig};
@@ -37,12 +40,12 @@ pub fn import(
     writer: &StoreWriter,
     progress: &dyn Progress,
 ) -> Result<()> {
-    let survey = Survey::of(inputs, options.format.as_deref().map(Format::named).transpose()?)?;
-    let layout = Layout::of(&survey)?;
+    let input_files = InputFiles::of(inputs, options.format.as_deref().map(Format::named).transpose()?)?;
+    let layout = Layout::of(&input_files)?;
     let paths = Paths::new(&options.root, &options.sources)?;
     let mut readers = Readers::new(&paths, writer.catalogue(), progress);
-    readers.objects.index = gcda::NotesIndex::new(survey.notes.clone());
-    let import = Import { survey: &survey, layout: &layout, readers: &readers, writer, progress };
+    readers.objects.index = gcda::NotesIndex::new(input_files.notes.clone());
+    let import = Import { input_files: &input_files, layout: &layout, readers: &readers, writer, progress };
 
     import.copy_store()?;
     import.read_units("Reading coverage", &layout.coverage, false)?;
@@ -59,16 +62,20 @@ pub fn import(
 
     paths.settle(writer.catalogue());
     // A store among the inputs brings the files that it was measured on.
-    if options.snapshot && survey.stores.is_empty() {
+    if options.snapshot && input_files.stores.is_empty() {
         import.snapshot(&options.root)?;
     }
     // Last, since the text that a tool quoted is what it measured, whatever lies on disk now.
     let files = writer.catalogue().paths();
-    readers.take_quoted_sources().iter().try_for_each(|(file, text)| writer.add_source(&files[file.index()], text))
+    readers
+        .context
+        .take_quoted_sources()
+        .iter()
+        .try_for_each(|(file, text)| writer.add_source(&files[file.index()], text))
 }
 
 struct Import<'a> {
-    survey: &'a Survey<'a>,
+    input_files: &'a InputFiles<'a>,
     layout: &'a Layout<'a>,
     readers: &'a Readers<'a>,
     writer: &'a StoreWriter,
@@ -76,12 +83,12 @@ struct Import<'a> {
 }
 
 impl Import<'_> {
-    fn files(&self, wanted: fn(Reader) -> bool) -> impl Iterator<Item = &Found<'_>> {
-        self.survey.files.iter().filter(move |found| wanted(found.format.reader))
+    fn files(&self, wanted: fn(Reader) -> bool) -> impl Iterator<Item = &InputFile<'_>> {
+        self.input_files.files.iter().filter(move |found| wanted(found.format.reader))
     }
 
     fn copy_store(&self) -> Result<()> {
-        let store = match self.survey.stores[..] {
+        let store = match self.input_files.stores[..] {
             [] => return Ok(()),
             [path] => Store::open(path)?,
             [_, second, ..] => {
@@ -103,7 +110,7 @@ impl Import<'_> {
         self.progress.start(phase, Some(units.len() as u64));
         let start = || Recorder::new(self.writer.catalogue());
         workers::share(units.iter(), self.progress, start, |recorder, unit| {
-            let mut sink = Sink::of_named_tests(self.readers, recorder, unit.folder);
+            let mut sink = Sink::of_named_tests(&self.readers.context, recorder, unit.folder);
             sink.functions_from_calls = functions_from_calls;
             let first = self.read_files(unit, &mut sink)?;
             self.add_tests(unit, first.format, sink).in_file(&first.path)?;
@@ -113,20 +120,27 @@ impl Import<'_> {
     }
 
     /// Returns the first file that was read.
-    fn read_files<'u>(&self, unit: &Unit<'u>, sink: &mut Sink<'u, '_>) -> Result<&'u Found<'u>> {
+    fn read_files<'u>(&self, unit: &Unit<'u>, sink: &mut Sink<'u, '_>) -> Result<&'u InputFile<'u>> {
         let mut files = unit.files.as_slice();
         // Counters that were left beside gcov's output need not have their notes.
         let counters = files.iter().take_while(|found| *found.format == gcda::FORMAT).count();
-        if counters < files.len() && !files[..counters].iter().all(|it| gcda::has_notes(&it.path, self.readers)) {
+        if counters < files.len()
+            && !files[..counters]
+                .iter()
+                .all(|it| gcda::has_notes(&it.path, &self.readers.objects, &self.readers.context))
+        {
             files = &files[counters..];
         }
         for of_one_format in files.chunk_by(|a, b| a.format == b.format) {
             sink.close_files();
             for found in of_one_format {
-                let (Reader::Coverage(read) | Reader::Calls(read)) = found.format.reader else { continue };
                 sink.input = &found.path;
                 sink.switch_test("");
-                read(&found.path, sink).in_file(&found.path)?;
+                match found.format.reader {
+                    Reader::Coverage(read) | Reader::Calls(read) => read(&found.path, sink).in_file(&found.path)?,
+                    Reader::Counters => gcda::read(&found.path, &self.readers.objects, sink).in_file(&found.path)?,
+                    Reader::Matrix | Reader::Results | Reader::Table => {}
+                }
             }
         }
         Ok(files[0])
@@ -155,7 +169,7 @@ impl Import<'_> {
 
     /// One report that names no test is most likely that of a whole suite.
     fn doubt_lone_test(&self, unit: &Unit<'_>, format: &Format, is_merged: bool) -> Result<()> {
-        if self.layout.coverage.len() > 1 || !matches!(format.reader, Reader::Coverage(_)) {
+        if self.layout.coverage.len() > 1 || matches!(format.reader, Reader::Calls(_)) {
             return Ok(());
         }
         if is_merged || coverage_py::has_contexts(format) {
@@ -173,15 +187,15 @@ impl Import<'_> {
 
     /// Keeps the tests that left no coverage, and names the files that may have been meant for tests.
     fn add_what_is_missing(&self) -> Result<()> {
-        let empty = self.layout.empty_tests(self.survey);
+        let empty = self.layout.empty_tests(self.input_files);
         if let Some(first) = empty.first() {
             let count = empty.len();
             self.progress.warn(&format!(
                 "test folders without coverage: {count}, such as `{first}`. Their tests are kept and not judged."
             ));
         }
-        if let Some(first) = self.survey.suspects.first() {
-            let (count, first) = (self.survey.suspects.len(), first.display());
+        if let Some(first) = self.input_files.suspects.first() {
+            let (count, first) = (self.input_files.suspects.len(), first.display());
             self.progress.warn(&format!(
                 "files in no known format beside those of tests: {count}, such as {first}. They were passed over."
             ));
@@ -194,16 +208,16 @@ impl Import<'_> {
             return Ok(());
         }
         self.progress.start("Reading results and tables", None);
-        let mut roster = Roster::new(self.writer, self.progress);
-        for Found { path, .. } in self.files(|reader| matches!(reader, Reader::Table)) {
-            table::read(path, &mut roster).in_file(path)?;
+        let mut test_index = TestIndex::new(self.writer, self.progress);
+        for InputFile { path, .. } in self.files(|reader| matches!(reader, Reader::Table)) {
+            table::read(path, &mut test_index).in_file(path)?;
         }
         for found in self.files(|reader| matches!(reader, Reader::Results)) {
             self.progress.check()?;
             let test = self.layout.folder_above(found).map(|(_, test)| test);
-            junit::report(&junit::read(&found.path)?, test, &mut roster);
+            junit::report(&junit::read(&found.path)?, test, &mut test_index);
         }
-        roster.finish()
+        test_index.finish()
     }
 
     fn snapshot(&self, root: &Path) -> Result<()> {
@@ -222,13 +236,13 @@ impl Import<'_> {
     }
 
     fn refuse_nothing(&self, inputs: &[PathBuf]) -> Result<()> {
-        let first = self.survey.files.first();
+        let first = self.input_files.files.first();
         let input = first.map(|found| &found.path).or(inputs.first()).map_or(Path::new("."), PathBuf::as_path);
         if self.writer.test_count() == 0 {
             let error = Error::new("the input names no test").in_file(input);
             return Err(error.cure(first.map_or("Give another input.", |found| found.format.per_test)));
         }
-        if self.readers.left_out_every_file() {
+        if self.readers.context.left_out_every_file() {
             return Err(Error::new("every source file in the coverage was left out")
                 .in_file(input)
                 .cure("Check --include, --exclude and [sources] in suitecut.toml against the paths in the file."));

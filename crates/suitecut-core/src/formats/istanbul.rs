@@ -5,15 +5,16 @@ use std::path::Path;
 
 use serde::Deserialize;
 
+use super::format::{Format, Reader};
+use super::input;
 use super::json::{self, Count};
 use super::sink::Sink;
-use super::{Format, Reader, input};
 use crate::Result;
 use crate::model::{FileId, Kind};
 
 pub(super) static FORMAT: Format = Format {
     name: "istanbul",
-    recognises: |probe| probe.has_json_key(&["statementMap", "fnMap", "branchMap"]),
+    recognises: |file| file.has_json_key(&["statementMap", "fnMap", "branchMap"]),
     reader: Reader::Coverage(read),
     parts: None,
     per_test: "Run each test alone, with `nyc --reporter=json --report-dir=coverage/NAME` or its like for c8 or Jest.",
@@ -78,7 +79,7 @@ fn read(path: &Path, sink: &mut Sink<'_, '_>) -> Result<()> {
         [Kind::Function, Kind::Line, Kind::Branch].into_iter().for_each(|kind| sink.recorder.measure(kind));
         for (key, source) in &files {
             let Some(file) = sink.file(source.path.as_ref().unwrap_or(key), None) else { continue };
-            sink.check_build(file, &[sink.readers.landmark("statements", &source.statement_map)])?;
+            sink.check_build(file, &[sink.context.landmark("statements", &source.statement_map)])?;
             add(file, source, sink)
                 .ok_or_else(|| input::cut_short(&format!("{key} has an entry without its count")))?;
         }

@@ -2,17 +2,17 @@
 
 use std::path::Path;
 
+use super::format::{Format, Reader};
 use super::sink::Sink;
 use super::xml::{self, Element, Node};
-use super::{Format, Reader};
 use crate::Result;
 use crate::model::{FileId, Kind};
 
 pub(super) static FORMAT: Format = Format {
     name: "jacoco",
-    recognises: |probe| {
-        xml::root(probe.head) == Some(b"report")
-            && ["JACOCO", "<sessioninfo", "<package"].iter().any(|it| probe.contains(it))
+    recognises: |file| {
+        xml::root(file.head) == Some(b"report")
+            && ["JACOCO", "<sessioninfo", "<package"].iter().any(|it| file.contains(it))
     },
     reader: Reader::Coverage(read),
     parts: None,
@@ -37,7 +37,7 @@ fn read(path: &Path, sink: &mut Sink<'_, '_>) -> Result<()> {
     xml::walk(path, |node| match node {
         Node::Open(tag, element) => parser.open(tag, element, sink),
         Node::Close("sourcefile") => {
-            let landmark = sink.readers.landmark("instructions", std::mem::take(&mut parser.instructions));
+            let landmark = sink.context.landmark("instructions", std::mem::take(&mut parser.instructions));
             parser.file.take().map_or(Ok(()), |file| sink.check_build(file, &[landmark]))
         }
         _ => Ok(()),

@@ -2,15 +2,15 @@
 
 use std::path::Path;
 
-use super::roster::Roster;
+use super::format::{Format, Reader};
+use super::test_index::TestIndex;
 use super::xml::{self, Element, Node};
-use super::{Format, Reader};
 use crate::model::Outcome;
 use crate::{Error, InFile, Result};
 
 pub(super) static FORMAT: Format = Format {
     name: "junit",
-    recognises: |probe| matches!(xml::root(probe.head), Some(b"testsuites" | b"testsuite")),
+    recognises: |file| matches!(xml::root(file.head), Some(b"testsuites" | b"testsuite")),
     reader: Reader::Results,
     parts: None,
     per_test: "Have the runner write a <testcase> for each test.",
@@ -76,14 +76,14 @@ fn seconds(time: &str) -> Result<f64> {
 }
 
 /// Gives each case to the test that other inputs know it as. `owner` is the test in whose folder the report lies.
-pub(super) fn report(cases: &[Case], owner: Option<&str>, roster: &mut Roster<'_>) {
+pub(super) fn report(cases: &[Case], owner: Option<&str>, test_index: &mut TestIndex<'_>) {
     for Case { class, name, outcome, seconds } in cases {
         let full = if class.is_empty() || class == name { name.clone() } else { format!("{class}::{name}") };
         let short_class = class.rsplit('.').next().unwrap_or_default();
         // Java's coverage is often recorded for a whole class, whose cases then add up.
         let spellings = [&full, &format!("{short_class}::{name}"), name, class, short_class];
-        let known = owner.into_iter().chain(spellings).find_map(|spelling| roster.find(spelling));
-        let test = known.unwrap_or_else(|| roster.enrol(&full));
-        roster.add_result(test, *outcome, *seconds);
+        let known = owner.into_iter().chain(spellings).find_map(|spelling| test_index.find(spelling));
+        let test = known.unwrap_or_else(|| test_index.add(&full));
+        test_index.add_result(test, *outcome, *seconds);
     }
 }

@@ -10,8 +10,9 @@ use std::path::{Path, PathBuf};
 use hashbrown::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::survey::{Found, Survey};
-use super::{Probe, Reader};
+use super::file_head::FileHead;
+use super::format::Reader;
+use super::input_files::{InputFile, InputFiles};
 use crate::{Error, Result};
 
 /// Words that tools and people use for a report or its folder, whichever test it is of.
@@ -66,7 +67,7 @@ pub(super) struct Unit<'a> {
     /// Whether someone chose the name for a test.
     pub(super) is_deliberate: bool,
     /// In the order of their formats.
-    pub(super) files: Vec<&'a Found<'a>>,
+    pub(super) files: Vec<&'a InputFile<'a>>,
 }
 
 pub(super) struct Layout<'a> {
@@ -86,7 +87,7 @@ fn parent(path: &Path) -> &Path {
 }
 
 /// The folders from a file's own up to its input.
-fn folders_above<'a>(found: &'a Found<'_>) -> impl Iterator<Item = &'a Path> {
+fn folders_above<'a>(found: &'a InputFile<'_>) -> impl Iterator<Item = &'a Path> {
     let length = found.root.components().as_path().as_os_str().len();
     found.path.ancestors().skip(1).take_while(move |folder| folder.as_os_str().len() >= length)
 }
@@ -100,23 +101,23 @@ fn folder_name(folder: &Path, root: &Path) -> String {
 }
 
 fn file_name(path: &Path) -> String {
-    let probe = Probe::of_name(path);
-    probe.name.strip_prefix(".coverage.").unwrap_or(probe.stem()).to_owned()
+    let file = FileHead::of_name(path);
+    file.name.strip_prefix(".coverage.").unwrap_or(file.stem()).to_owned()
 }
 
 /// The folders that hold the same subject as another folder does, under the same trailing path.
-fn repeating_folders<'a>(files: &[&'a Found<'a>]) -> HashSet<&'a Path> {
-    let subject = |found: &&'a Found<'a>| {
+fn repeating_folders<'a>(files: &[&'a InputFile<'a>]) -> HashSet<&'a Path> {
+    let subject = |found: &&'a InputFile<'a>| {
         let parts = found.format.parts.as_ref().filter(|_| found.is_part);
         (found.path.file_name(), parts.and_then(|parts| (parts.subject)(&found.path)))
     };
-    let mut groups = HashMap::<_, Vec<&Found<'_>>>::new();
+    let mut groups = HashMap::<_, Vec<&InputFile<'_>>>::new();
     for (subject, found) in files.par_iter().map(subject).collect::<Vec<_>>().into_iter().zip(files) {
         groups.entry(subject).or_default().push(found);
     }
     let mut folders = HashSet::new();
     for group in groups.values().filter(|group| group.len() > 1) {
-        let shared_with_first = |found: &&Found<'_>| {
+        let shared_with_first = |found: &&InputFile<'_>| {
             let pairs = folders_above(found).zip(folders_above(group[0]));
             let shared = pairs.take_while(|(ours, theirs)| ours.file_name() == theirs.file_name()).count();
             shared.min(folders_above(found).count().saturating_sub(1))
@@ -128,14 +129,14 @@ fn repeating_folders<'a>(files: &[&'a Found<'a>]) -> HashSet<&'a Path> {
 }
 
 /// The folder of the test for each of these files, which are not named after their tests.
-fn test_folders<'a>(files: &[&'a Found<'a>]) -> Vec<&'a Path> {
+fn test_folders<'a>(files: &[&'a InputFile<'a>]) -> Vec<&'a Path> {
     let one_input = files.iter().all(|found| found.root == files[0].root);
     // Counters beside their object files are what all runs so far have added up to.
-    let in_build = |found: &&Found<'_>| found.is_part && found.path.with_extension("o").exists();
+    let in_build = |found: &&InputFile<'_>| found.is_part && found.path.with_extension("o").exists();
     let is_build = files.iter().all(in_build);
     let is_flat = one_input && !is_build && files.iter().all(|found| folders_above(found).nth(2).is_none());
     let repeating = if is_flat { HashSet::new() } else { repeating_folders(files) };
-    let folder_of = |found: &&'a Found<'a>| {
+    let folder_of = |found: &&'a InputFile<'a>| {
         let below_input = folders_above(found).take(folders_above(found).count().saturating_sub(1)).last();
         let unrepeated = below_input.filter(|_| one_input && !is_build).unwrap_or(found.root);
         let is_test = |folder: &&Path| repeating.contains(folder) && (*folder != found.root || !one_input);
@@ -145,10 +146,10 @@ fn test_folders<'a>(files: &[&'a Found<'a>]) -> Vec<&'a Path> {
 }
 
 /// Splits off the files whose names say nothing about their tests: parts, and reports that all have one name.
-fn split_by_naming<'a>(files: Vec<&'a Found<'a>>) -> (Vec<&'a Found<'a>>, Vec<&'a Found<'a>>) {
-    let mut by_format = HashMap::<&str, Vec<&Found<'_>>>::new();
+fn split_by_naming<'a>(files: Vec<&'a InputFile<'a>>) -> (Vec<&'a InputFile<'a>>, Vec<&'a InputFile<'a>>) {
+    let mut by_format = HashMap::<&str, Vec<&InputFile<'_>>>::new();
     files.iter().filter(|found| !found.is_part).for_each(|it| by_format.entry(it.format.name).or_default().push(it));
-    let is_uniform = |files: &[&Found<'_>]| {
+    let is_uniform = |files: &[&InputFile<'_>]| {
         let same_name = files.iter().all(|found| found.path.file_name() == files[0].path.file_name());
         // Two inputs that each hold a `parse.info` more likely hold one test twice.
         same_name && (files.len() > 2 || files.len() == 2 && files[0].root == files[1].root)
@@ -162,17 +163,17 @@ fn split_by_naming<'a>(files: Vec<&'a Found<'a>>) -> (Vec<&'a Found<'a>>, Vec<&'
         let is_alone = || neighbours[&(parent(&found.path), found.format.name)] == 1;
         found.is_part
             || uniform.contains(found.format.name)
-            || is_alone() && is_plain(Probe::of_name(&found.path).stem())
+            || is_alone() && is_plain(FileHead::of_name(&found.path).stem())
     })
 }
 
 impl<'a> Layout<'a> {
-    pub(super) fn of(survey: &'a Survey<'a>) -> Result<Self> {
-        let per_test = |found: &&Found<'_>| matches!(found.format.reader, Reader::Coverage(_) | Reader::Calls(_));
-        let (unnamed, named) = split_by_naming(survey.files.iter().filter(per_test).collect());
+    pub(super) fn of(input_files: &'a InputFiles<'a>) -> Result<Self> {
+        let per_test = |found: &&InputFile<'_>| found.format.reader.is_per_test();
+        let (unnamed, named) = split_by_naming(input_files.files.iter().filter(per_test).collect());
         let mut layout = Self { coverage: Vec::new(), calls: Vec::new(), folders: HashMap::new() };
         let mut units = BTreeMap::<(bool, String, &std::ffi::OsStr), Unit<'a>>::new();
-        let mut add = |found: &'a Found<'a>, name: String, folder: &'a Path, is_deliberate| {
+        let mut add = |found: &'a InputFile<'a>, name: String, folder: &'a Path, is_deliberate| {
             let key = (matches!(found.format.reader, Reader::Calls(_)), name.clone(), folder.as_os_str());
             units.entry(key).or_insert(Unit { name, folder, is_deliberate, files: Vec::new() }).files.push(found);
         };
@@ -195,30 +196,30 @@ impl<'a> Layout<'a> {
     }
 
     /// The test in whose folder a file lies. An input that holds one stray report is not taken for such a folder.
-    pub(super) fn folder_above(&self, found: &Found<'_>) -> Option<(&'a Path, &str)> {
+    pub(super) fn folder_above(&self, found: &InputFile<'_>) -> Option<(&'a Path, &str)> {
         let mut above = folders_above(found).filter(|&folder| folder != found.root);
         let (folder, name) = above.find_map(|folder| self.folders.get_key_value(folder))?;
         (self.folders.len() > 1).then_some((*folder, name))
     }
 
     /// The tests whose folders lie beside the others' but hold no coverage, as after a crash.
-    pub(super) fn empty_tests(&self, survey: &Survey<'_>) -> Vec<String> {
+    pub(super) fn empty_tests(&self, input_files: &InputFiles<'_>) -> Vec<String> {
         let groups: HashMap<&Path, &str> =
             self.folders.iter().map(|(folder, name)| (parent(folder), &**name)).collect();
         let in_test = |path: &&PathBuf| path.ancestors().any(|folder| self.folders.contains_key(folder));
-        let usual: HashSet<_> = survey.strangers.iter().filter(in_test).map(|path| path.file_name()).collect();
-        let unusual = survey.strangers.iter().filter(|path| !usual.contains(&path.file_name()));
-        let notes_in_tests = survey.notes.iter().any(|path| in_test(&path));
-        let notes = survey.notes.iter().filter(|_| !notes_in_tests);
+        let usual: HashSet<_> = input_files.unrecognised.iter().filter(in_test).map(|path| path.file_name()).collect();
+        let unusual = input_files.unrecognised.iter().filter(|path| !usual.contains(&path.file_name()));
+        let notes_in_tests = input_files.notes.iter().any(|path| in_test(&path));
+        let notes = input_files.notes.iter().filter(|_| !notes_in_tests);
         let mut occupied = HashSet::new();
-        for path in survey.files.iter().map(|found| &found.path).chain(unusual).chain(notes) {
+        for path in input_files.files.iter().map(|found| &found.path).chain(unusual).chain(notes) {
             path.ancestors().skip(1).take_while(|&folder| occupied.insert(folder)).for_each(drop);
         }
         let name = |folder: &PathBuf| {
             let sibling = Path::new(groups.get(parent(folder))?);
             Some(sibling.with_file_name(folder.file_name()?).to_string_lossy().into_owned())
         };
-        survey.folders.iter().filter(|folder| !occupied.contains(folder.as_path())).filter_map(name).collect()
+        input_files.folders.iter().filter(|folder| !occupied.contains(folder.as_path())).filter_map(name).collect()
     }
 }
 
@@ -226,8 +227,8 @@ impl Unit<'_> {
     /// Fails if a file is given twice, or both plain and gzipped.
     fn refuse_repeats(&self) -> Result<()> {
         let mut seen = HashSet::new();
-        let mut is_new = |found: &Found<'_>| {
-            let name = Probe::of_name(&found.path).name.into_owned();
+        let mut is_new = |found: &InputFile<'_>| {
+            let name = FileHead::of_name(&found.path).name.into_owned();
             seen.insert((parent(&found.path).as_os_str().to_owned(), name))
         };
         match self.files.iter().find(|found| !is_new(found)) {
@@ -248,10 +249,15 @@ mod tests {
     fn tests(inputs: &[&'static str], paths: &str) -> Vec<String> {
         let found = |path: &str| {
             let root = Path::new(*inputs.iter().find(|input| path.starts_with(**input)).unwrap());
-            Found { path: path.into(), root, format: &LCOV, is_part: path.ends_with(".part") }
+            InputFile { path: path.into(), root, format: &LCOV, is_part: path.ends_with(".part") }
         };
-        let survey = Survey { files: paths.split(' ').map(found).collect(), ..Survey::default() };
-        Layout::of(&survey).unwrap().coverage.iter().map(|unit| format!("{}:{}", unit.name, unit.files.len())).collect()
+        let input_files = InputFiles { files: paths.split(' ').map(found).collect(), ..InputFiles::default() };
+        Layout::of(&input_files)
+            .unwrap()
+            .coverage
+            .iter()
+            .map(|unit| format!("{}:{}", unit.name, unit.files.len()))
+            .collect()
     }
 
     #[test]

@@ -6,8 +6,10 @@ use hashbrown::HashMap;
 
 use super::builds::Landmark;
 use super::fields::{count, leading_line, line_number, malformed, name, split, split_last};
+use super::file_head::FileHead;
+use super::format::{Format, Reader};
+use super::input;
 use super::sink::Sink;
-use super::{Format, Probe, Reader, input};
 use crate::Result;
 use crate::model::FileId;
 
@@ -20,8 +22,8 @@ pub static FORMAT: Format = Format {
                With other tools, write one tracefile for each test. `suitecut collect` needs none of that.",
 };
 
-fn recognises(probe: &Probe<'_>) -> bool {
-    let first = probe.lines().find(|line| !line.is_empty() && !line.starts_with(b"#"));
+fn recognises(file: &FileHead<'_>) -> bool {
+    let first = file.lines().find(|line| !line.is_empty() && !line.starts_with(b"#"));
     first.is_some_and(|line| matches!(split(line, b':'), Some((b"TN" | b"SF" | b"KF", _))))
 }
 
@@ -127,13 +129,13 @@ impl Parser {
                 return Some(());
             }
             b"VER" => {
-                self.landmarks.push(sink.readers.landmark((), value));
+                self.landmarks.push(sink.context.landmark((), value));
                 return Some(());
             }
             _ => return Some(()),
         };
         if extent.0 > 0 && self.lists_all_functions {
-            self.landmarks.push(sink.readers.landmark(function, extent.0));
+            self.landmarks.push(sink.context.landmark(function, extent.0));
         }
         sink.function(file, &name(function), extent, calls);
         Some(())

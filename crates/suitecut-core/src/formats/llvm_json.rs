@@ -6,18 +6,19 @@ use std::path::Path;
 use serde::de::{Error as _, IgnoredAny, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
+use super::format::{Format, Reader};
+use super::input;
 use super::json::{self, Count};
 use super::sink::{Sink, branch_name};
-use super::{Format, Reader, input};
 use crate::model::FileId;
 use crate::{Error, Result};
 
 pub static FORMAT: Format = Format {
     name: "llvm-json",
-    recognises: |probe| {
-        probe.has_json_key(&["llvm.coverage.json.export"])
-            || probe.has_json_key(&["data"])
-                && probe.has_json_key(&["segments", "expansions", "branches", "instantiations"])
+    recognises: |file| {
+        file.has_json_key(&["llvm.coverage.json.export"])
+            || file.has_json_key(&["data"])
+                && file.has_json_key(&["segments", "expansions", "branches", "instantiations"])
     },
     reader: Reader::Coverage(read),
     parts: None,
@@ -127,7 +128,7 @@ fn read(path: &Path, sink: &mut Sink<'_, '_>) -> Result<()> {
                 add_branches(&function.branches, &function.name, file_at, sink);
                 let Some(body) = function.regions.first() else { continue };
                 let Some(file) = file_at(body.0[5]) else { continue };
-                sink.check_build(file, &[sink.readers.landmark(&function.name, body.line(0))])?;
+                sink.check_build(file, &[sink.context.landmark(&function.name, body.line(0))])?;
                 sink.function(file, &function.name, (body.line(0), body.line(2)), unclamped(function.count.0));
             }
         }

@@ -6,8 +6,10 @@
 
 use std::path::Path;
 
+use super::file_head::FileHead;
+use super::format::{Format, Reader};
 use super::input::{Block, Blocks, excerpt};
-use super::{Format, Probe, Reader, table, workers};
+use super::{table, workers};
 use crate::model::{CallSequence, Catalogue, Hits, Kind, Observation, PointSet, Recorder};
 use crate::progress::Progress;
 use crate::store::StoreWriter;
@@ -15,7 +17,7 @@ use crate::{Error, InFile, Result};
 
 pub(super) static FORMAT: Format = Format {
     name: "matrix",
-    recognises: |probe| Part::of(probe).is_some(),
+    recognises: |file| Part::of(file).is_some(),
     reader: Reader::Matrix,
     parts: None,
     per_test: "Write one line for each test: its name, a tab, and ids separated by spaces.",
@@ -34,8 +36,8 @@ enum Part {
 }
 
 impl Part {
-    fn of(probe: &Probe<'_>) -> Option<Self> {
-        Some(match probe.name.to_lowercase().strip_suffix(".tsv")? {
+    fn of(file: &FileHead<'_>) -> Option<Self> {
+        Some(match file.name.to_lowercase().strip_suffix(".tsv")? {
             "function" => Self::Points(Kind::Function),
             "line" => Self::Points(Kind::Line),
             "branch" => Self::Points(Kind::Branch),
@@ -50,9 +52,9 @@ impl Part {
 }
 
 pub(super) fn read(path: &Path, writer: &StoreWriter, progress: &dyn Progress) -> Result<()> {
-    let probe = Probe::of_name(path);
-    let part = Part::of(&probe).unwrap_or(Part::Points(Kind::Line));
-    progress.start(&format!("Reading {}", probe.name), None);
+    let file = FileHead::of_name(path);
+    let part = Part::of(&file).unwrap_or(Part::Points(Kind::Line));
+    progress.start(&format!("Reading {}", file.name), None);
     let mut blocks = Blocks::open(path).in_file(path)?;
     let sample = blocks.by_ref().take(SAMPLED_BLOCKS).collect::<Result<Vec<_>>>().in_file(path)?;
     let numbered = match part {

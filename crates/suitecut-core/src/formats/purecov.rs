@@ -9,29 +9,31 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use super::fields::{count, line_number, malformed, name};
+use super::file_head::FileHead;
+use super::format::{Format, Reader};
+use super::input;
 use super::sink::Sink;
-use super::{Format, Probe, Reader, input};
 use crate::model::FileId;
 use crate::{Error, Result};
 
 pub(super) static FORMAT: Format = Format {
     name: "purecov",
     // A .pcv that has been exported is not read twice.
-    recognises: |probe| is_export(probe) || probe.extension() == "pcv" && !probe.path.with_extension("export").exists(),
+    recognises: |file| is_export(file) || file.extension() == "pcv" && !file.path.with_extension("export").exists(),
     reader: Reader::Coverage(read),
     parts: None,
     per_test: "Run each test with PURECOVOPTIONS=-counts-file=NAME.pcv, then `purecov -export=NAME.export NAME.pcv`.",
 };
 
-fn is_export(probe: &Probe<'_>) -> bool {
-    let first = probe.lines().find(|line| !line.is_empty() && !line.starts_with(b"#"));
+fn is_export(file: &FileHead<'_>) -> bool {
+    let first = file.lines().find(|line| !line.is_empty() && !line.starts_with(b"#"));
     first.and_then(|line| line.strip_prefix(b"to\t")?.first()).is_some_and(u8::is_ascii_digit)
 }
 
 fn read(path: &Path, sink: &mut Sink<'_, '_>) -> Result<()> {
     let head = input::head(path)?;
-    let probe = Probe::new(path, &head);
-    if is_export(&probe) || probe.extension() != "pcv" {
+    let file = FileHead::new(path, &head);
+    if is_export(&file) || file.extension() != "pcv" {
         return read_export(path, sink);
     }
     let folder = tempfile::tempdir()?;
@@ -44,7 +46,7 @@ fn read(path: &Path, sink: &mut Sink<'_, '_>) -> Result<()> {
             .cure("Put purecov on the PATH, or run `purecov -export=NAME.export NAME.pcv` where it is installed and import that.")
     };
     let output = Command::new("purecov").arg(option).arg(&counts).stdin(Stdio::null()).output();
-    let output = output.map_err(|error| failed(&format!("purecov could not be started ({error})")))?;
+    let output = output.map_err(|error| failed(&format!("purecov could not be started ({error})")).caused_by(error))?;
     if !output.status.success() {
         return Err(failed(&format!("{} {}", output.status, input::excerpt(&output.stderr))));
     }
@@ -118,6 +120,6 @@ impl Parser {
         let numbers = || lines.iter().map(|&(line, _)| line);
         let extent = (numbers().min().unwrap_or(0), numbers().max().unwrap_or(0));
         sink.function(file, &function, extent, calls);
-        sink.check_build(file, &[sink.readers.landmark(&function, extent)])
+        sink.check_build(file, &[sink.context.landmark(&function, extent)])
     }
 }

@@ -6,8 +6,8 @@ use std::path::Path;
 
 use hashbrown::HashSet;
 
-use super::Readers;
 use super::builds::Landmark;
+use super::context::Context;
 use crate::model::{CallSequence, Criterion, Doubt, FileId, Kind, Observation, Outcome, Profile, Recorder, digest};
 use crate::{Error, Result};
 
@@ -24,7 +24,7 @@ struct Pieces {
 }
 
 pub(super) struct Sink<'s, 'r> {
-    pub(super) readers: &'s Readers<'s>,
+    pub(super) context: &'s Context<'s>,
     pub(super) recorder: &'s mut Recorder<'r>,
     /// The file being read.
     pub(super) input: &'s Path,
@@ -48,29 +48,27 @@ pub(super) struct Sink<'s, 'r> {
 }
 
 impl<'s, 'r> Sink<'s, 'r> {
-    pub(super) fn of_one_test(readers: &'s Readers<'s>, recorder: &'s mut Recorder<'r>, input: &'s Path) -> Self {
-        let (merged, calls, outcome, doubts, current, earlier, files, closed_files) = Default::default();
-        let (folder, spanned_lines_left) = (Path::new(""), SPANNED_LINES);
+    pub(super) fn of_one_test(context: &'s Context<'s>, recorder: &'s mut Recorder<'r>, input: &'s Path) -> Self {
         Self {
-            readers,
+            context,
             recorder,
             input,
-            folder,
-            merged,
-            calls,
+            folder: Path::new(""),
+            merged: false,
+            calls: None,
             functions_from_calls: true,
-            outcome,
-            doubts,
-            current,
-            earlier,
-            files,
-            closed_files,
-            spanned_lines_left,
+            outcome: Outcome::Unknown,
+            doubts: Vec::new(),
+            current: String::new(),
+            earlier: None,
+            files: HashSet::new(),
+            closed_files: HashSet::new(),
+            spanned_lines_left: SPANNED_LINES,
         }
     }
 
-    pub(super) fn of_named_tests(readers: &'s Readers<'s>, recorder: &'s mut Recorder<'r>, folder: &'s Path) -> Self {
-        Self { folder, earlier: Some(BTreeMap::new()), ..Self::of_one_test(readers, recorder, folder) }
+    pub(super) fn of_named_tests(context: &'s Context<'s>, recorder: &'s mut Recorder<'r>, folder: &'s Path) -> Self {
+        Self { folder, earlier: Some(BTreeMap::new()), ..Self::of_one_test(context, recorder, folder) }
     }
 
     /// Sends what follows to the test of this name, or with an empty name to the test that the file stands for.
@@ -118,7 +116,7 @@ impl<'s, 'r> Sink<'s, 'r> {
 
     /// The file that the input means by `written`, or `None` if its records are to be left out.
     pub(super) fn file(&mut self, written: &str, working_folder: Option<&str>) -> Option<FileId> {
-        let file = self.readers.file(written, working_folder).filter(|file| !self.closed_files.contains(file))?;
+        let file = self.context.file(written, working_folder).filter(|file| !self.closed_files.contains(file))?;
         self.files.insert(file);
         Some(file)
     }
@@ -128,11 +126,11 @@ impl<'s, 'r> Sink<'s, 'r> {
     }
 
     pub(super) fn check_build(&self, file: FileId, landmarks: &[Landmark]) -> Result<()> {
-        self.readers.check_build(file, landmarks, self.input)
+        self.context.check_build(file, landmarks, self.input)
     }
 
     pub(super) fn warn_once(&self, problem: &'static str) {
-        self.readers.warn_once(self.input, problem);
+        self.context.warn_once(self.input, problem);
     }
 
     pub(super) fn doubt(&mut self, criterion: Criterion, reason: &str) {
@@ -177,7 +175,7 @@ impl<'s, 'r> Sink<'s, 'r> {
         let count = self.checked(Kind::Function, count);
         let id = self.recorder.function(Some(file), name, lines.0, count);
         if lines.1 > 0 {
-            self.readers.catalogue.set_end_line(id, lines.1);
+            self.context.catalogue.set_end_line(id, lines.1);
         }
     }
 

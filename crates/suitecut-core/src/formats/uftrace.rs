@@ -6,15 +6,16 @@ use memchr::memmem;
 
 use super::call_log::CallLog;
 use super::fields::{split, split_last};
+use super::format::{Format, Reader};
+use super::input;
 use super::sink::Sink;
-use super::{Format, Reader, input};
 use crate::Result;
 
 pub(super) static FORMAT: Format = Format {
     name: "uftrace",
-    recognises: |probe| {
-        probe.head.starts_with(b"uftrace file header:")
-            || probe.lines().any(|line| line.starts_with(b"# DURATION") && line.ends_with(b"FUNCTION"))
+    recognises: |file| {
+        file.head.starts_with(b"uftrace file header:")
+            || file.lines().any(|line| line.starts_with(b"# DURATION") && line.ends_with(b"FUNCTION"))
     },
     reader: Reader::Calls(read),
     parts: None,

@@ -1,8 +1,7 @@
 //! A stream of work, shared among threads that each keep their own caches.
 
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::readers::lock;
 use crate::Result;
 use crate::progress::Progress;
 
@@ -27,4 +26,8 @@ pub(super) fn share<T, S>(
         None
     });
     failures.into_iter().flatten().min_by_key(|(place, _)| *place).map_or(Ok(()), |(_, error)| Err(error))
+}
+
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

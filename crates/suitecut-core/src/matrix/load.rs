@@ -19,7 +19,8 @@ use crate::model::{Criteria, Kind, PerKind, runs};
 use crate::store::{BlobId, Store, Test, TestId};
 
 type Signature = Wrapping<u128>;
-type Verdicts = Vec<Option<Cow<'static, str>>>;
+/// For each test, why it gets no row.
+type Exclusions = Vec<Option<Cow<'static, str>>>;
 
 /// How many rows are expanded at once, which bounds the memory beyond the matrix itself.
 const ROWS_PER_WAVE: usize = 16_384;
@@ -79,12 +80,12 @@ impl Matrix {
         criteria: Criteria,
         reason: impl Fn(usize, &Test) -> Option<Cow<'static, str>>,
     ) -> Result<Self> {
-        let mut verdicts: Verdicts =
+        let mut exclusions: Exclusions =
             store.tests().iter().enumerate().map(|(place, test)| reason(place, test)).collect();
-        let mut signatures = vec![Signature::default(); verdicts.len()];
+        let mut signatures = vec![Signature::default(); exclusions.len()];
         let (mut covered, mut masked) = (Vec::new(), PerKind::default());
         for kind in criteria.kinds() {
-            let members = survey(store, kind, &verdicts, &mut signatures)?;
+            let members = tests_of_points(store, kind, &exclusions, &mut signatures)?;
             for (id, (point, members)) in (0..).zip(store.points(kind)?.iter().zip(members)) {
                 match members.count.0 {
                     0 => {}
@@ -94,29 +95,34 @@ impl Matrix {
             }
         }
         if criteria.kinds().next().is_some() {
-            for (verdict, _) in verdicts.iter_mut().zip(&signatures).filter(|(_, signature)| signature.0 == 0) {
-                verdict.get_or_insert(judge::NO_COVERAGE.into());
+            for (exclusion, _) in exclusions.iter_mut().zip(&signatures).filter(|(_, signature)| signature.0 == 0) {
+                exclusion.get_or_insert(judge::NO_COVERAGE.into());
             }
         }
-        let (row_of, row_tests) = merge_rows(&verdicts, signatures);
+        let (row_of, row_tests) = merge_rows(&exclusions, signatures);
         let (columns, column_points) = merge_columns(covered);
         let rows = expand_rows(store, criteria, &row_tests, &column_points)?;
         let not_judged =
-            (0..).zip(verdicts).filter_map(|(test, reason)| Some(NotJudged { test, reason: reason? })).collect();
+            (0..).zip(exclusions).filter_map(|(test, reason)| Some(NotJudged { test, reason: reason? })).collect();
         let tests = store.shared_tests();
         Ok(Self { criteria, tests, rows, row_tests, row_of, columns, column_points, not_judged, masked })
     }
 }
 
 /// The first pass: adds each judged test's points to its signature, and returns the tests of each point.
-fn survey(store: &Store, kind: Kind, verdicts: &Verdicts, signatures: &mut [Signature]) -> Result<Vec<Members>> {
+fn tests_of_points(
+    store: &Store,
+    kind: Kind,
+    exclusions: &Exclusions,
+    signatures: &mut [Signature],
+) -> Result<Vec<Members>> {
     let points = store.points(kind)?;
     let mut keys_before = vec![Signature::default(); points.len() + 1];
     for (id, point) in points.iter().enumerate() {
         keys_before[id + 1] =
             keys_before[id] + if point.is_evidence() { key(1 + kind as u64, id) } else { Wrapping(0) };
     }
-    let judged = (0..).zip(store.tests()).filter(|&(test, _)| verdicts[test as usize].is_none());
+    let judged = (0..).zip(store.tests()).filter(|&(test, _)| exclusions[test as usize].is_none());
     let mut uses: Vec<(BlobId, TestId)> = judged.filter_map(|(id, test)| Some((test.sets[kind]?, id))).collect();
     uses.par_sort_unstable();
     let users: Vec<&[(BlobId, TestId)]> = uses.chunk_by(|a, b| a.0 == b.0).collect();
@@ -151,16 +157,16 @@ fn survey(store: &Store, kind: Kind, verdicts: &Verdicts, signatures: &mut [Sign
     Ok(running_sum.collect())
 }
 
-fn merge_rows(verdicts: &Verdicts, signatures: Vec<Signature>) -> (Vec<Option<u32>>, Lists<TestId>) {
+fn merge_rows(exclusions: &Exclusions, signatures: Vec<Signature>) -> (Vec<Option<u32>>, Lists<TestId>) {
     let mut rows = HashMap::new();
     let mut row_for = |signature| {
         let next = rows.len() as u32;
         *rows.entry(signature).or_insert(next)
     };
-    let row_of: Vec<Option<u32>> = verdicts
+    let row_of: Vec<Option<u32>> = exclusions
         .iter()
         .zip(signatures)
-        .map(|(verdict, signature)| verdict.is_none().then(|| row_for(signature)))
+        .map(|(exclusion, signature)| exclusion.is_none().then(|| row_for(signature)))
         .collect();
     let pairs = row_of.iter().zip(0..).filter_map(|(row, test)| Some(((*row)? as usize, test)));
     let row_tests = Lists::grouped(rows.len(), pairs);

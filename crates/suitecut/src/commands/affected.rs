@@ -10,8 +10,8 @@ use suitecut_core::analysis::affected::{Affected, Change, Options, Rule, affecte
 use suitecut_core::progress::Progress;
 use suitecut_core::store::Store;
 
-use crate::Exit;
 use crate::console::Console;
+use crate::exit::Exit;
 use crate::goal::shell_word;
 use crate::input::{ListOutArgs, ReadArgs};
 use crate::summary::Summary;

@@ -11,10 +11,11 @@ use suitecut_core::model::{Criteria, Criterion};
 use suitecut_core::progress::Progress;
 use suitecut_core::store::{Store, TestId};
 
-use crate::Exit;
 use crate::console::Console;
+use crate::exit::Exit;
 use crate::input::{self, ByArgs, InputArgs, ListOutArgs};
 use crate::summary::Summary;
+use crate::versions::fraction;
 use crate::words::{self, counted, number, percent};
 
 const EXAMPLES: &str = "\
@@ -55,10 +56,6 @@ pub(crate) struct ClusteringArgs {
     epsilon: Option<f64>,
     #[command(flatten)]
     by: ByArgs,
-}
-
-pub(crate) fn fraction(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|value| (0.0..=1.0).contains(value)).ok_or("give a number from 0 to 1, such as 0.25")
 }
 
 fn percentage(text: &str) -> Result<f64, &'static str> {

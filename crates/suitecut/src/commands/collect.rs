@@ -16,8 +16,9 @@ use suitecut_core::store::{Store, is_store};
 
 use self::result::{Json, describe_run, suggest_analyses};
 use crate::console::Console;
+use crate::exit::Exit;
+use crate::input;
 use crate::words::{counted, number};
-use crate::{Exit, input};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -1,12 +1,10 @@
 //! `suitecut completions`: the script that completes commands and flags in a shell.
 
 use anyhow::Result;
-use clap::CommandFactory;
 use clap_complete::Shell;
 
-use crate::Exit;
-use crate::cli::Cli;
 use crate::console::Console;
+use crate::exit::Exit;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -22,10 +20,10 @@ pub(crate) struct Args {
     shell: Shell,
 }
 
-pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
+pub(crate) fn run(args: Args, mut command_line: clap::Command, console: &Console) -> Result<Exit> {
     // The generator panics on a closed pipe, so it writes to memory.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "suitecut", &mut script);
+    clap_complete::generate(args.shell, &mut command_line, "suitecut", &mut script);
     console.write(|out| out.write_all(&script))?;
     Ok(Exit::Done)
 }

@@ -10,8 +10,8 @@ use suitecut_core::matrix::Matrix;
 use suitecut_core::model::Criteria;
 use suitecut_core::progress::Progress;
 
-use crate::Exit;
 use crate::console::Console;
+use crate::exit::Exit;
 use crate::goal::{coverable, read_list};
 use crate::input::{ByArgs, InputArgs};
 use crate::summary::Summary;

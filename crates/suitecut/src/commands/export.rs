@@ -10,8 +10,8 @@ use suitecut_core::model::Outcome;
 use suitecut_core::progress::Progress;
 use suitecut_core::store::Store;
 
-use crate::Exit;
 use crate::console::Console;
+use crate::exit::Exit;
 use crate::goal::coverable;
 use crate::input::{ByArgs, InputArgs, refuse_store};
 use crate::words::{counted, quoted};

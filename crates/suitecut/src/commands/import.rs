@@ -10,8 +10,8 @@ use suitecut_core::progress::Progress;
 use suitecut_core::store::StoreWriter;
 
 use super::show;
-use crate::Exit;
 use crate::console::Console;
+use crate::exit::Exit;
 use crate::input::{self, ReadArgs};
 use crate::words::quoted;
 

@@ -12,6 +12,7 @@ use suitecut_core::progress::Progress;
 use suitecut_core::runner::{KINDS, Problem, kind_of};
 
 use crate::console::Console;
+use crate::exit::Exit;
 use crate::words::{counted, series};
 use crate::{Exit, input};
 

@@ -4,12 +4,10 @@ use std::fs;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use clap::CommandFactory;
 use suitecut_core::InFile;
 
-use crate::Exit;
-use crate::cli::Cli;
 use crate::console::Console;
+use crate::exit::Exit;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -24,15 +22,15 @@ pub(crate) struct Args {
     output: Option<PathBuf>,
 }
 
-pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
+pub(crate) fn run(args: Args, command_line: clap::Command, console: &Console) -> Result<Exit> {
     match args.output {
         Some(folder) => {
             fs::create_dir_all(&folder)
-                .and_then(|()| clap_mangen::generate_to(Cli::command(), &folder))
+                .and_then(|()| clap_mangen::generate_to(command_line, &folder))
                 .in_file(&folder)?;
             console.print(console.summary().heading(format!("Wrote the man pages to {}", folder.display())))?;
         }
-        None => console.write(|out| clap_mangen::Man::new(Cli::command()).render(out))?,
+        None => console.write(|out| clap_mangen::Man::new(command_line).render(out))?,
     }
     Ok(Exit::Done)
 }

@@ -8,7 +8,8 @@ use suitecut_core::store::StoreWriter;
 
 use super::collect::result::{Json, describe_run, suggest_analyses};
 use crate::console::Console;
-use crate::{Exit, input};
+use crate::exit::Exit;
+use crate::input;
 
 const EXAMPLES: &str = "\
 Examples:

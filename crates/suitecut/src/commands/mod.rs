@@ -22,8 +22,8 @@ pub(crate) mod show;
 pub(crate) mod verify;
 pub(crate) mod why;
 
-use crate::Exit;
 use crate::console::Console;
+use crate::exit::Exit;
 
 #[derive(Debug, clap::Subcommand)]
 pub(crate) enum Command {
@@ -72,7 +72,8 @@ pub(crate) enum Command {
 }
 
 impl Command {
-    pub(crate) fn run(self, console: &Console) -> anyhow::Result<Exit> {
+    /// `command_line` describes the whole program, for the commands that document it.
+    pub(crate) fn run(self, command_line: fn() -> clap::Command, console: &Console) -> anyhow::Result<Exit> {
         match self {
             Self::Demo(args) => demo::run(args, console),
             Self::Init(args) => init::run(args, console),
@@ -93,8 +94,8 @@ impl Command {
             Self::Run(args) => run::run(args, console),
             Self::Why(args) => why::run(args, console),
             Self::Report(args) => report::run(args, console),
-            Self::Completions(args) => completions::run(args, console),
-            Self::Man(args) => man::run(args, console),
+            Self::Completions(args) => completions::run(args, command_line(), console),
+            Self::Man(args) => man::run(args, command_line(), console),
         }
     }
 }

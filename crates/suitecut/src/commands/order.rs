@@ -11,8 +11,8 @@ use suitecut_core::matrix::Matrix;
 use suitecut_core::model::Criteria;
 use suitecut_core::store::TestId;
 
-use crate::Exit;
 use crate::console::Console;
+use crate::exit::Exit;
 use crate::goal::{cost_text, coverable, read_old_list, shell_word};
 use crate::input::{self, ByArgs, InputArgs, ListOutArgs};
 use crate::summary::Summary;

@@ -10,8 +10,8 @@ use suitecut_core::model::{Criteria, Criterion, Parting};
 use suitecut_core::progress::Progress;
 use suitecut_core::store::{Store, TestId};
 
-use crate::Exit;
 use crate::console::Console;
+use crate::exit::Exit;
 use crate::input::{self, ByArgs, InputArgs, ListOutArgs};
 use crate::loss::Loss;
 use crate::summary::Summary;

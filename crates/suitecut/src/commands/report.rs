@@ -9,8 +9,8 @@ use suitecut_core::InFile;
 use suitecut_core::progress::Progress;
 use suitecut_core::store::{Store, is_store};
 
-use crate::Exit;
 use crate::console::Console;
+use crate::exit::Exit;
 use crate::input::{self, ByArgs, InputArgs, ListOutArgs};
 use crate::report::{self, Findings, Request, Totals};
 use crate::words::{counted, quoted};

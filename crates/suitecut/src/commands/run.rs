@@ -15,7 +15,8 @@ use suitecut_core::runner::TestResult;
 use self::result::RunReport;
 use super::select::{BaseArgs, StoreArgs, outputs};
 use crate::console::Console;
-use crate::{Exit, input};
+use crate::exit::Exit;
+use crate::input;
 
 const EXAMPLES: &str = "\
 Examples:

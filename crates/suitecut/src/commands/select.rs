@@ -10,8 +10,8 @@ use suitecut_core::config::Project;
 use suitecut_core::select::Selection;
 use suitecut_core::store::Store;
 
-use crate::Exit;
 use crate::console::Console;
+use crate::exit::Exit;
 use crate::input::{self, ListOutArgs};
 use crate::summary::Summary;
 use crate::words::{counted, duration, number, percent, quoted};

@@ -9,8 +9,8 @@ use suitecut_core::matrix::Matrix;
 use suitecut_core::model::{Criteria, Criterion, Kind, Outcome, PointSet};
 use suitecut_core::store::{Store, Test, TestId};
 
-use crate::Exit;
 use crate::console::Console;
+use crate::exit::Exit;
 use crate::input::InputArgs;
 use crate::summary::Summary;
 use crate::words::{self, counted, duration, number, percent};

@@ -12,8 +12,8 @@ use suitecut_core::matrix::Matrix;
 use suitecut_core::model::Criteria;
 use suitecut_core::store::{Store, TestId};
 
-use crate::Exit;
 use crate::console::Console;
+use crate::exit::Exit;
 use crate::goal::{GoalArgs, cost_json, cost_text, coverable, read_list, shell_word};
 use crate::input::{self, ByArgs, InputArgs};
 use crate::loss::Loss;
@@ -56,7 +56,7 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
         let (depth, keep_faults) = (goal.depth.max(stated.depth), goal.keep_faults || stated.keep_faults);
         goal = Goal { depth, keep_faults, keep: stated.keep, ..goal };
     }
-    let verdict = Verdict {
+    let verification = Verification {
         gaps: gaps(&store, &matrix, &goal, &list)?,
         flaw: certificate.as_ref().map_or(Ok(None), |certificate| certificate.flaw(&store, &matrix, &list))?,
         loss: Loss::of(&store, &matrix, list.iter().copied())?,
@@ -65,14 +65,14 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
         certificate,
     };
     if console.wants_json() {
-        console.print_json(&verdict.json())?;
+        console.print_json(&verification.json())?;
     } else {
         let mut summary = console.summary();
-        verdict.describe(&mut summary, &goal);
-        args.hint(&mut summary, verdict.passes());
+        verification.describe(&mut summary, &goal);
+        args.hint(&mut summary, verification.passes());
         console.print(&summary)?;
     }
-    Ok(if verdict.passes() { Exit::Done } else { Exit::CheckFailed })
+    Ok(if verification.passes() { Exit::Done } else { Exit::CheckFailed })
 }
 
 impl Args {
@@ -95,7 +95,7 @@ impl Args {
     }
 }
 
-struct Verdict<'a> {
+struct Verification<'a> {
     matrix: &'a Matrix,
     list: &'a [TestId],
     gaps: Gaps,
@@ -104,7 +104,7 @@ struct Verdict<'a> {
     flaw: Option<Flaw>,
 }
 
-impl Verdict<'_> {
+impl Verification<'_> {
     fn passes(&self) -> bool {
         self.gaps.is_empty() && self.flaw.is_none()
     }

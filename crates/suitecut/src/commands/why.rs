@@ -8,8 +8,8 @@ use suitecut_core::store::Store;
 use suitecut_core::text;
 
 use super::select::{BaseArgs, StoreArgs};
-use crate::Exit;
 use crate::console::Console;
+use crate::exit::Exit;
 use crate::input;
 
 const EXAMPLES: &str = "\

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::Age;
-use super::sources::Names;
+use super::age::Age;
+use super::names::Names;
 use crate::Result;
 use crate::source::diff::LineMap;
 use crate::source::patch::{Diff, Patched};

@@ -2,9 +2,11 @@
 
 use hashbrown::HashMap;
 
+use super::age::Age;
 use super::edits::{self, Edit};
-use super::sources::{self, Names};
-use super::{Age, Options, Rule};
+use super::names::Names;
+use super::options::{Options, Rule};
+use super::sources;
 use crate::model::{Kind, Point, PointSet};
 use crate::store::{Store, TestId};
 use crate::{Error, Result};

@@ -3,88 +3,29 @@
 //! Subramaniam and Chundi (2015) define them in three ways, each from two values: how much of a test's run lies in
 //! modified lines (δt), and whether its output or exit status changed (δr).
 
+mod age;
+mod change;
 mod edits;
 mod lines;
+mod names;
+mod options;
 mod outputs;
 mod sources;
 #[cfg(test)]
 mod tests;
 mod thresholds;
 
-use std::path::{Path, PathBuf};
-
 use rayon::prelude::*;
-use serde::Serialize;
 
+use self::age::Age;
+pub use self::change::Change;
 use self::lines::Lines;
+pub use self::options::{Options, Rule};
 use self::outputs::{Masks, Outputs};
 pub use self::thresholds::NoSet;
 use crate::model::{Criterion, Kind, Outcome};
 use crate::store::{Store, Test, TestId};
 use crate::{Error, Result};
-
-/// The paper's definitions of an affected test.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Rule {
-    /// It runs a modified line in either version, or it is revealing.
-    #[default]
-    Any,
-    /// δt is the share of its line executions that are of modified lines. α and β choose the set.
-    Traversal,
-    /// δt is the share of its lines that only one version runs. α and β choose the set.
-    Profile,
-}
-
-#[derive(Debug, Clone)]
-pub struct Options {
-    pub rule: Rule,
-    /// The least mean δt of the set.
-    pub alpha: f64,
-    /// The least share of the revealing tests that the set holds.
-    pub beta: f64,
-    /// Regular expressions for the parts of an output that mean nothing.
-    pub masks: Vec<String>,
-    /// Judges by outcome and exit status alone.
-    pub ignore_output: bool,
-    /// A unified diff from the old version to the new, in the place of their sources.
-    pub diff: Option<PathBuf>,
-    /// For the old and the new version, a folder to read in the place of the stored sources.
-    pub source_folders: [Option<PathBuf>; 2],
-    /// For the old and the new version, a folder to read in the place of the stored outputs.
-    pub output_folders: [Option<PathBuf>; 2],
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self {
-            rule: Rule::Any,
-            alpha: 0.25,
-            beta: 0.75,
-            masks: Vec::new(),
-            ignore_output: false,
-            diff: None,
-            source_folders: [None, None],
-            output_folders: [None, None],
-        }
-    }
-}
-
-/// What the change did to a test that both versions have.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Change {
-    pub old: TestId,
-    pub new: TestId,
-    /// δt. Under [`Rule::Any`] it is that of [`Rule::Traversal`], with each line counted once where counts are unknown.
-    pub traversal: f64,
-    /// Its output, outcome or exit status differs.
-    pub revealing: bool,
-    /// Its output varied between runs of one version, so only the steady words were compared.
-    pub varying: bool,
-    /// What was not recorded. Under [`Rule::Any`] such a test counts as affected.
-    pub missing: Option<&'static str>,
-    pub affected: bool,
-}
 
 #[derive(Debug, Clone)]
 pub struct Affected {
@@ -104,34 +45,6 @@ impl Affected {
     /// The affected tests.
     pub fn chosen(&self) -> impl Iterator<Item = &Change> + Clone {
         self.tests.iter().filter(|test| test.affected)
-    }
-}
-
-/// One of the two versions. Pairs of anything are indexed by it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Age {
-    Old,
-    New,
-}
-
-impl Age {
-    const BOTH: [Self; 2] = [Self::Old, Self::New];
-
-    fn name(self) -> &'static str {
-        ["old", "new"][self as usize]
-    }
-
-    fn of<T>(self, pair: &[T; 2]) -> &T {
-        &pair[self as usize]
-    }
-
-    fn folder(self, folders: &[Option<PathBuf>; 2]) -> Option<&Path> {
-        self.of(folders).as_deref()
-    }
-
-    /// A pair of results, one for each version.
-    fn both<T>(mut make: impl FnMut(Self) -> Result<T>) -> Result<[T; 2]> {
-        Ok([make(Self::Old)?, make(Self::New)?])
     }
 }
 

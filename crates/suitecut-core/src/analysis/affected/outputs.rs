@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use regex::{Regex, RegexBuilder};
 use walkdir::WalkDir;
 
-use super::Age;
+use super::age::Age;
 use crate::model::Output;
 use crate::store::{Store, TestId};
 use crate::{Error, InFile, Result};
@@ -78,6 +78,7 @@ impl Masks {
         let compile = |pattern: &String| {
             RegexBuilder::new(pattern).multi_line(true).crlf(true).build().map_err(|error| {
                 Error::new(format!("the mask `{pattern}` is not a regular expression: {error}"))
+                    .caused_by(error)
                     .cure("Correct it in --mask, or under [output] in suitecut.toml.")
             })
         };

@@ -1,7 +1,7 @@
 //! Choosing a set of tests that meets α and β: steps 4 and 5 of section 4 of the paper.
 
-use super::Change;
-use crate::analysis::cluster::is_below;
+use super::change::Change;
+use crate::analysis::rounding::is_below;
 
 /// Why no set meets the thresholds.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -7,8 +7,9 @@
 
 use rayon::prelude::*;
 
+use super::coefficients::Coefficients;
 use super::seeds::Seeds;
-use super::{Coefficients, TIE, is_below};
+use crate::analysis::rounding::{TIE, is_below};
 
 /// Rows in one piece of parallel work, enough to outweigh setting up its scores.
 const ROWS_PER_JOB: usize = 1024;

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use rayon::prelude::*;
 
-use super::Options;
+use super::options::Options;
 use crate::matrix::{Column, Matrix};
 use crate::store::TestId;
 

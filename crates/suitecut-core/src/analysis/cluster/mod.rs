@@ -6,6 +6,7 @@
 mod assign;
 mod coefficients;
 mod labels;
+mod options;
 mod seeds;
 #[cfg(test)]
 mod tests;
@@ -13,31 +14,15 @@ mod tests;
 use coefficients::Coefficients;
 pub(crate) use coefficients::coefficient;
 pub use labels::labels;
+pub use options::Options;
 
+use super::rounding::TIE;
 use crate::matrix::Matrix;
 use crate::model::{Criteria, Criterion};
 use crate::store::{Store, TestId};
 
-/// Values within this relative distance of each other are equal, so that rounding never decides.
-const TIE: f64 = 1e-9;
 /// The paper's ε.
 const LARGEST_DEFAULT_EPSILON: f64 = 0.001;
-
-/// Whether `value` is smaller than `other` by more than rounding.
-pub(super) fn is_below(value: f64, other: f64) -> bool {
-    value < other - TIE * other.abs()
-}
-
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Options {
-    /// How close a candidate's coefficients must be to a seed's to make it a false seed. By default 0.001, or one
-    /// over the number of tests if that is less: in a large suite every coefficient can be below 0.001.
-    pub epsilon: Option<f64>,
-    /// The number of clusters, in the place of the estimate.
-    pub clusters: Option<usize>,
-    /// Leaves out the points that at least this percentage of the tests run.
-    pub ignore_common: Option<f64>,
-}
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Cluster {

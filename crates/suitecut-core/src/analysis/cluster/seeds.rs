@@ -5,7 +5,8 @@
 
 use rayon::prelude::*;
 
-use super::{Coefficients, TIE, is_below};
+use super::coefficients::Coefficients;
+use crate::analysis::rounding::{TIE, is_below};
 use crate::store::TestId;
 
 /// A seed is known by its rank, which is 0 for the strongest.

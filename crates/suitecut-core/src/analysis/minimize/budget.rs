@@ -3,7 +3,7 @@
 use suitecut_cover::{Options, Partial, maximize};
 
 use crate::analysis::goal::{Cost, MICROSECONDS};
-use crate::analysis::task::Task;
+use crate::analysis::set_cover::SetCover;
 use crate::matrix::Matrix;
 use crate::store::TestId;
 use crate::{Error, Result};
@@ -56,9 +56,9 @@ impl Budget {
 }
 
 /// The sets within `allowance` that add most points to the required tests. A kept fault outweighs all points.
-pub(super) fn fill(matrix: &Matrix, task: &Task, allowance: u64, options: Options) -> Partial {
-    let problem = task.problem();
-    let columns = matrix.columns().iter().zip(matrix.covered(task.required.iter().copied()));
+pub(super) fn fill(matrix: &Matrix, set_cover: &SetCover, allowance: u64, options: Options) -> Partial {
+    let problem = set_cover.problem();
+    let columns = matrix.columns().iter().zip(matrix.covered(set_cover.required.iter().copied()));
     let mut worths: Vec<u64> =
         columns.map(|(column, covered)| u64::from(!covered) * u64::from(column.weight())).collect();
     worths.resize(problem.demands().len(), worths.iter().sum::<u64>() + 1);

@@ -16,7 +16,7 @@ use suitecut_cover::{Solution, solve};
 use super::faults::Faults;
 pub use super::goal::{Cost, Goal};
 use super::order::diverse_tests;
-use super::task::Task;
+use super::set_cover::SetCover;
 use crate::matrix::Matrix;
 use crate::progress::Progress;
 use crate::store::{Store, TestId};
@@ -92,26 +92,27 @@ pub fn minimize(store: &Store, matrix: &Matrix, options: &Options, progress: &dy
     let faults = Faults::kept_by(goal, store)?;
     let mut previous = options.previous.clone();
     previous.sort_unstable();
-    let task = Task::new(matrix, unit, goal, &faults, &previous);
-    let required = unit.total(matrix, &task.required);
-    let allowance = budget.map_or(Ok(u64::MAX), |budget| budget.beyond(matrix, unit, &task.required))?;
+    let set_cover = SetCover::new(matrix, unit, goal, &faults, &previous);
+    let required = unit.total(matrix, &set_cover.required);
+    let allowance = budget.map_or(Ok(u64::MAX), |budget| budget.beyond(matrix, unit, &set_cover.required))?;
 
-    let run = Run { matrix, task: &task, options, previous: &previous, unit, required, progress };
+    let run = Run { matrix, set_cover: &set_cover, options, previous: &previous, unit, required, progress };
     let solution = run.cheapest_cover(allowance);
     let (sets, shortfall) = if solution.cost > allowance {
         progress.start("Filling the budget", None);
-        let partial = budget::fill(matrix, &task, allowance, starting_from(&solution.sets, &|| progress.interrupted()));
+        let partial =
+            budget::fill(matrix, &set_cover, allowance, starting_from(&solution.sets, &|| progress.interrupted()));
         (partial.sets, Some(Shortfall { is_best: partial.is_optimal }))
     } else {
         (run.preferred_cover(&solution, allowance), None)
     };
 
-    let mut kept = [task.required.clone(), task.tests(&sets)].concat();
+    let mut kept = [set_cover.required.clone(), set_cover.tests(&sets)].concat();
     let covering = kept.len();
     let spare = match shortfall {
-        None => run.margin(&solution).min(allowance).saturating_sub(task.cost_of(&sets)),
+        None => run.margin(&solution).min(allowance).saturating_sub(set_cover.cost_of(&sets)),
         // Coverage comes before depth, which gets what is left.
-        Some(_) if goal.depth > 1 => allowance - task.cost_of(&sets),
+        Some(_) if goal.depth > 1 => allowance - set_cover.cost_of(&sets),
         Some(_) => 0,
     };
     run.spend(spare, &mut kept);
@@ -121,7 +122,8 @@ pub fn minimize(store: &Store, matrix: &Matrix, options: &Options, progress: &dy
     Ok(Minimized {
         unit,
         cost: unit.total(matrix, &kept),
-        cover_cost: required + if shortfall.is_some() { solution.cost } else { solution.cost.min(task.cost_of(&sets)) },
+        cover_cost: required
+            + if shortfall.is_some() { solution.cost } else { solution.cost.min(set_cover.cost_of(&sets)) },
         lower_bound: required + solution.lower_bound,
         extra: kept.len() - covering,
         shortfall,
@@ -133,12 +135,12 @@ pub fn minimize(store: &Store, matrix: &Matrix, options: &Options, progress: &dy
 
 struct Run<'a> {
     matrix: &'a Matrix,
-    task: &'a Task<'a>,
+    set_cover: &'a SetCover<'a>,
     options: &'a Options,
     /// Rising.
     previous: &'a [TestId],
     unit: Cost,
-    /// The cost of the required tests, which the task leaves out.
+    /// The cost of the required tests, which the set_cover leaves out.
     required: u64,
     progress: &'a dyn Progress,
 }
@@ -148,7 +150,7 @@ impl Run<'_> {
     fn cheapest_cover(&self, allowance: u64) -> Solution {
         let deadline = Instant::now().checked_add(self.options.time_limit);
         self.progress.start("Finding a first cover", None);
-        let (start, proven) = (self.task.sets_of(self.previous), AtomicU64::new(0));
+        let (start, proven) = (self.set_cover.sets_of(self.previous), AtomicU64::new(0));
         let interrupt = || self.progress.interrupted() || proven.load(Ordering::Relaxed) > allowance;
         let observer = |cost: u64, bound: u64| {
             proven.store(bound, Ordering::Relaxed);
@@ -158,7 +160,7 @@ impl Run<'_> {
         let mut options = starting_from(&start, &interrupt);
         (options.deadline, options.rounds) = (deadline, self.options.rounds);
         options.observer = Some(&observer);
-        solve(&self.task.problem(), &options)
+        solve(&self.set_cover.problem(), &options)
     }
 
     /// Among the covers about as cheap as `cheapest`, one near the last list; or, under a margin, the widest.
@@ -168,14 +170,14 @@ impl Run<'_> {
         let (sets, limit) = if !self.previous.is_empty() {
             // By count, all the discounts of a cover together come to less than one test.
             let discount = if self.unit == Cost::Time { TIME_NOISE } else { 1.0 / (cheapest.sets.len() + 2) as f64 };
-            let was_kept = |set: usize| self.previous.binary_search(&self.task.candidates[set]).is_ok();
-            (self.task.leaning_cover(|set| if was_kept(set) { discount } else { 0.0 }, options), allowance)
+            let was_kept = |set: usize| self.previous.binary_search(&self.set_cover.candidates[set]).is_ok();
+            (self.set_cover.leaning_cover(|set| if was_kept(set) { discount } else { 0.0 }, options), allowance)
         } else if self.options.margin.is_some() {
-            (self.task.widest_cover(options), allowance.min(self.margin(cheapest)))
+            (self.set_cover.widest_cover(options), allowance.min(self.margin(cheapest)))
         } else {
             return cheapest.sets.clone();
         };
-        if self.task.cost_of(&sets) <= limit { sets } else { cheapest.sets.clone() }
+        if self.set_cover.cost_of(&sets) <= limit { sets } else { cheapest.sets.clone() }
     }
 
     /// What the margin allows beyond the required tests.

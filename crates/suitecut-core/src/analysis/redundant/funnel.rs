@@ -2,11 +2,13 @@
 
 use rayon::prelude::*;
 
+use super::findings::{Group, Inside, Stage};
+use super::keeper;
 use super::near::Nearness;
+use super::options::Options;
 use super::partition::Partition;
 use super::similar::FunctionRows;
 use super::view::View;
-use super::{Group, Inside, Options, Stage, keeper};
 use crate::matrix::Matrix;
 use crate::model::{Criterion, Kind};
 use crate::store::TestId;

@@ -4,7 +4,7 @@
 //! added to that row, and the scan starts again. The row only grows, so a test that lacks too many of the leader's own
 //! functions can never join: an index of functions finds the few others.
 
-use super::Inside;
+use super::findings::Inside;
 use super::inclusion::{Sketch, outermost_holders};
 use super::view::View;
 use crate::matrix::{Lists, Matrix};

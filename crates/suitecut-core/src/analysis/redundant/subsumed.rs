@@ -1,8 +1,9 @@
 //! Tests that run nothing beyond what one kept test runs, and that start in the same function.
 
+use super::findings::{Group, Inside};
 use super::inclusion::outermost_holders;
+use super::keeper;
 use super::partition::{Partition, number};
-use super::{Group, Inside, keeper};
 use crate::Result;
 use crate::matrix::Matrix;
 use crate::store::{Store, TestId};

@@ -84,7 +84,7 @@ impl Certificate {
             Error::new(cause).in_file(path).cure("Write a certificate with `suitecut minimize --certificate FILE`.")
         };
         let certificate: Self = serde_json::from_str(&text::read(path)?)
-            .map_err(|error| refusal(format!("this is not a certificate: {error}")))?;
+            .map_err(|error| refusal(format!("this is not a certificate: {error}")).caused_by(error))?;
         if certificate.schema != Self::SCHEMA {
             return Err(refusal(format!("this release cannot read certificates of schema {}", certificate.schema)));
         }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use rusqlite::{Connection, OpenFlags};
 
-use super::split_phase;
+use super::contexts::split_phase;
 use crate::formats::input;
 use crate::formats::sink::Sink;
 use crate::model::Kind;
@@ -15,7 +15,7 @@ const SCHEMA: i64 = 7;
 const TABLES: &str = "'coverage_schema', 'file', 'context', 'line_bits', 'arc'";
 
 fn damaged(error: rusqlite::Error) -> Error {
-    input::cut_short(&error.to_string())
+    input::cut_short(&error.to_string()).caused_by(error)
 }
 
 /// Passes what each context ran in each file, context by context: the lines, and with branch coverage the arcs from

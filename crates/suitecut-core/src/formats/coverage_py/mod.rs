@@ -1,9 +1,11 @@
 //! coverage.py's database and its JSON report. Both tell tests apart by *context*, and neither has counts.
 
+mod contexts;
 mod database;
 mod report;
 
-use super::{Format, Parts, Probe, Reader};
+use super::file_head::FileHead;
+use super::format::{Format, Parts, Reader};
 use crate::model::digest;
 
 const PER_TEST: &str = "Record one context for each test, with `COVERAGE_CORE=ctrace pytest --cov --cov-context=test` \
@@ -11,7 +13,7 @@ const PER_TEST: &str = "Record one context for each test, with `COVERAGE_CORE=ct
 
 pub(super) static DATABASE: Format = Format {
     name: "coverage-py",
-    recognises: |probe| probe.head.starts_with(b"SQLite format 3\0") && probe.contains("coverage_schema"),
+    recognises: |file| file.head.starts_with(b"SQLite format 3\0") && file.contains("coverage_schema"),
     reader: Reader::Coverage(database::read),
     parts: Some(Parts {
         is_part: has_default_name,
@@ -22,7 +24,7 @@ pub(super) static DATABASE: Format = Format {
 
 pub(super) static REPORT: Format = Format {
     name: "coverage-py-json",
-    recognises: |probe| probe.has_json_key(&["show_contexts", "executed_lines"]),
+    recognises: |file| file.has_json_key(&["show_contexts", "executed_lines"]),
     reader: Reader::Coverage(report::read),
     parts: None,
     per_test: PER_TEST,
@@ -34,15 +36,7 @@ pub(super) fn has_contexts(format: &Format) -> bool {
 }
 
 /// `.coverage`, or the `.coverage.HOST.PID.RANDOM` of one process of a run.
-fn has_default_name(probe: &Probe<'_>) -> bool {
+fn has_default_name(file: &FileHead<'_>) -> bool {
     let is_process = |word: &str| word.trim_start_matches("pid").parse::<u32>().is_ok();
-    probe.name == ".coverage" || probe.name.starts_with(".coverage.") && probe.name.split('.').skip(3).any(is_process)
-}
-
-/// The test in a context, and its phase if pytest-cov has added one. A test's own name may hold `|` too.
-pub(crate) fn split_phase(context: &str) -> (&str, Option<&str>) {
-    match context.rsplit_once('|') {
-        Some((test, phase @ ("setup" | "run" | "teardown"))) => (test, Some(phase)),
-        _ => (context, None),
-    }
+    file.name == ".coverage" || file.name.starts_with(".coverage.") && file.name.split('.').skip(3).any(is_process)
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use super::split_phase;
+use super::contexts::split_phase;
 use crate::Result;
 use crate::formats::sink::Sink;
 use crate::formats::{input, json};
@@ -57,7 +57,7 @@ fn add(file: FileId, source: &File, has_tests: bool, sink: &mut Sink<'_, '_>) {
         let body = || function.executed_lines.iter().chain(&function.missing_lines).copied();
         let id =
             sink.recorder.intern(Kind::Function, Some(file), function.start_line.or(body().min()).unwrap_or(0), name);
-        sink.readers.catalogue.set_end_line(id, body().max().unwrap_or(0));
+        sink.context.catalogue.set_end_line(id, body().max().unwrap_or(0));
         function_at.extend(body().map(|line| (line, id)));
     }
     for &line in &source.missing_lines {

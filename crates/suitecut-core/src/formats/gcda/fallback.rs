@@ -19,8 +19,14 @@ fn gcov_command(chosen: Option<String>, version: Version) -> Vec<String> {
     shlex::split(&command).filter(|words| !words.is_empty()).unwrap_or_else(|| vec!["gcov".into()])
 }
 
-pub(super) fn run_gcov(counters: &[u8], gcno: &Path, version: Version, sink: &mut Sink<'_, '_>) -> Result<()> {
-    let command = gcov_command(sink.readers.gcov.clone(), version);
+pub(super) fn run_gcov(
+    counters: &[u8],
+    gcno: &Path,
+    version: Version,
+    chosen: Option<String>,
+    sink: &mut Sink<'_, '_>,
+) -> Result<()> {
+    let command = gcov_command(chosen, version);
     let failed = |detail: &str| {
         Error::new(format!(
             "its version `{version}` is not read directly, and `{}` failed: {detail}",
@@ -42,7 +48,7 @@ pub(super) fn run_gcov(counters: &[u8], gcno: &Path, version: Version, sink: &mu
         .env("LC_ALL", "C")
         .stdin(Stdio::null())
         .output()
-        .map_err(|error| failed(&error.to_string()))?;
+        .map_err(|error| failed(&error.to_string()).caused_by(error))?;
     let messages = String::from_utf8_lossy(&output.stderr);
     let complaint = messages.lines().find(|line| COMPLAINTS.iter().any(|complaint| line.contains(complaint)));
     if complaint.is_some() || !output.status.success() {

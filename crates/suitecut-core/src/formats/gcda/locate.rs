@@ -6,11 +6,11 @@ use std::sync::OnceLock;
 
 use hashbrown::HashMap;
 
-use super::records::NOTES_MAGIC;
-use super::{stale, stamp};
-use crate::formats::survey;
+use super::records::{Header, NOTES_MAGIC};
+use crate::formats::input;
+use crate::formats::walk::walk;
 use crate::paths::Paths;
-use crate::{Error, Result};
+use crate::{Error, InFile, Result};
 
 type ByName = HashMap<OsString, Vec<PathBuf>>;
 
@@ -59,7 +59,7 @@ impl NotesIndex {
         let unprefixed =
             (1..beside.iter().count()).map(|skip| Path::new("/").join(beside.iter().skip(skip).collect::<PathBuf>()));
         let search_project = || {
-            let entries = survey::walk(paths.root()).flatten().map(walkdir::DirEntry::into_path);
+            let entries = walk(paths.root()).flatten().map(walkdir::DirEntry::into_path);
             by_name(entries.filter(|path| path.extension() == Some(OsStr::new("gcno"))))
         };
         let candidates = std::iter::once(beside.clone())
@@ -88,4 +88,16 @@ impl NotesIndex {
             }),
         }
     }
+}
+
+pub(super) fn stamp(path: &Path, magic: &[u8; 4]) -> Result<u32> {
+    input::head(path).and_then(|head| Ok(Header::read(&head, magic)?.stamp)).in_file(path)
+}
+
+pub(super) fn stale(gcno: &Path) -> Error {
+    Error::new(format!(
+        "{} is stale: it comes from another compile than this file (their stamps differ)",
+        gcno.display()
+    ))
+    .cure("Use the .gcno files of the build that the tests ran on, or delete the .gcda files and run the tests again.")
 }

@@ -15,12 +15,16 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use hashbrown::HashMap;
 
+use self::locate::{stale, stamp};
 use self::notes::Notes;
 use self::object::Object;
 use self::records::{DATA_MAGIC, Damage, Header, NOTES_MAGIC};
-use super::readers::lock;
+use super::context::Context;
+use super::file_head::FileHead;
+use super::format::{Format, Parts, Reader};
+use super::input;
 use super::sink::Sink;
-use super::{Format, Parts, Probe, Reader, Readers, input};
+use super::workers::lock;
 use crate::model::{Digest, FileId, digest};
 use crate::{Error, InFile, Result};
 
@@ -28,8 +32,8 @@ pub(super) use self::locate::NotesIndex;
 
 pub(super) static FORMAT: Format = Format {
     name: "gcda",
-    recognises: |probe| is_named_as_counters(probe.path) || records::has_magic(probe.head, DATA_MAGIC),
-    reader: Reader::Coverage(read),
+    recognises: |file| is_named_as_counters(file.path) || records::has_magic(file.head, DATA_MAGIC),
+    reader: Reader::Counters,
     parts: Some(Parts { is_part: |_| true, subject }),
     per_test: "Run each test with GCOV_PREFIX set to a folder of its own, or let `suitecut collect` do that.",
 };
@@ -44,6 +48,8 @@ type Slot = Arc<OnceLock<Result<Option<Object>>>>;
 pub(super) struct Objects {
     compiled: Mutex<HashMap<Compile, Slot>>,
     pub(super) index: NotesIndex,
+    /// The command for .gcda files of an unknown version.
+    pub(super) gcov: Option<String>,
 }
 
 impl Objects {
@@ -65,59 +71,52 @@ impl From<Damage> for Error {
 }
 
 pub(super) fn is_named_as_counters(path: &Path) -> bool {
-    Probe::of_name(path).extension() == "gcda"
+    FileHead::of_name(path).extension() == "gcda"
 }
 
 pub(super) fn is_named_as_notes(path: &Path) -> bool {
-    Probe::of_name(path).extension() == "gcno"
-}
-
-fn stamp(path: &Path, magic: &[u8; 4]) -> Result<u32> {
-    input::head(path).and_then(|head| Ok(Header::read(&head, magic)?.stamp)).in_file(path)
+    FileHead::of_name(path).extension() == "gcno"
 }
 
 fn subject(gcda: &Path) -> Option<Digest> {
     Some(digest(&stamp(gcda, DATA_MAGIC).ok()?.to_le_bytes()))
 }
 
-fn stale(gcno: &Path) -> Error {
-    Error::new(format!(
-        "{} is stale: it comes from another compile than this file (their stamps differ)",
-        gcno.display()
-    ))
-    .cure("Use the .gcno files of the build that the tests ran on, or delete the .gcda files and run the tests again.")
-}
-
 /// Whether the notes of `gcda` can be found, so that it can be read in place of gcov's output beside it.
-pub(super) fn has_notes(gcda: &Path, readers: &Readers<'_>) -> bool {
-    stamp(gcda, DATA_MAGIC).is_ok_and(|stamp| readers.objects.index.find(gcda, stamp, readers.paths).is_ok())
+pub(super) fn has_notes(gcda: &Path, objects: &Objects, context: &Context<'_>) -> bool {
+    stamp(gcda, DATA_MAGIC).is_ok_and(|stamp| objects.index.find(gcda, stamp, context.paths).is_ok())
 }
 
-pub(super) fn read(gcda: &Path, sink: &mut Sink<'_, '_>) -> Result<()> {
-    let Readers { objects, paths, .. } = sink.readers;
+pub(super) fn read(gcda: &Path, objects: &Objects, sink: &mut Sink<'_, '_>) -> Result<()> {
+    let paths = sink.context.paths;
     // Each test has the object under the same name in its own folder.
     let name = gcda.strip_prefix(sink.folder).unwrap_or(gcda);
-    count(gcda, name, |stamp| objects.index.find(gcda, stamp, paths), sink)
+    count(gcda, name, |stamp| objects.index.find(gcda, stamp, paths), objects, sink)
 }
 
-pub(super) fn read_with_notes(gcda: &Path, gcno: &Path, sink: &mut Sink<'_, '_>) -> Result<()> {
+pub(super) fn read_with_notes(gcda: &Path, gcno: &Path, objects: &Objects, sink: &mut Sink<'_, '_>) -> Result<()> {
     let check = |wanted| if stamp(gcno, NOTES_MAGIC)? == wanted { Ok(gcno.to_owned()) } else { Err(stale(gcno)) };
-    count(gcda, gcno, check, sink)
+    count(gcda, gcno, check, objects, sink)
 }
 
 /// `locate` finds the notes with a given stamp.
-fn count(gcda: &Path, name: &Path, locate: impl Fn(u32) -> Result<PathBuf>, sink: &mut Sink<'_, '_>) -> Result<()> {
+fn count(
+    gcda: &Path,
+    name: &Path,
+    locate: impl Fn(u32) -> Result<PathBuf>,
+    objects: &Objects,
+    sink: &mut Sink<'_, '_>,
+) -> Result<()> {
     let bytes = input::bytes(gcda)?;
     let Header { version, stamp, rest } = Header::read(&bytes, DATA_MAGIC)?;
     if !version.is_known() {
-        return fallback::run_gcov(&bytes, &locate(stamp)?, version, sink);
+        return fallback::run_gcov(&bytes, &locate(stamp)?, version, objects.gcov.clone(), sink);
     }
-    let objects = &sink.readers.objects;
     let mut slot = objects.slot(name, stamp);
     if slot.get().is_none() {
         let gcno = locate(stamp)?;
         slot = objects.slot(&gcno, stamp);
-        slot.get_or_init(|| compile(&gcno, name, sink.readers).in_file(&gcno));
+        slot.get_or_init(|| compile(&gcno, name, sink.context).in_file(&gcno));
         lock(&objects.compiled).insert((name.to_owned(), stamp), Arc::clone(&slot));
     }
     match slot.wait().as_ref().map_err(Error::clone)? {
@@ -127,20 +126,20 @@ fn count(gcda: &Path, name: &Path, locate: impl Fn(u32) -> Result<PathBuf>, sink
 }
 
 /// `None` if the version is unknown.
-fn compile(gcno: &Path, name: &Path, readers: &Readers<'_>) -> Result<Option<Object>> {
+fn compile(gcno: &Path, name: &Path, context: &Context<'_>) -> Result<Option<Object>> {
     let bytes = input::bytes(gcno)?;
     let header = Header::read(&bytes, NOTES_MAGIC)?;
     if !header.version.is_known() {
         return Ok(None);
     }
     let notes = Notes::decode(header)?;
-    Object::check_build(&notes, name, gcno, readers)?;
-    Ok(Some(Object::compile(&notes, readers)?))
+    Object::check_build(&notes, name, gcno, context)?;
+    Ok(Some(Object::compile(&notes, context)?))
 }
 
 /// Empty for notes of an unknown version, whose points appear only once gcov has reported them.
-pub(super) fn functions(gcno: &Path, readers: &Readers<'_>) -> Result<Vec<(FileId, String)>> {
-    let slot = readers.objects.slot(gcno, stamp(gcno, NOTES_MAGIC)?);
-    let object = slot.get_or_init(|| compile(gcno, gcno, readers).in_file(gcno)).as_ref().map_err(Error::clone)?;
+pub(super) fn functions(gcno: &Path, objects: &Objects, context: &Context<'_>) -> Result<Vec<(FileId, String)>> {
+    let slot = objects.slot(gcno, stamp(gcno, NOTES_MAGIC)?);
+    let object = slot.get_or_init(|| compile(gcno, gcno, context).in_file(gcno)).as_ref().map_err(Error::clone)?;
     Ok(object.iter().flat_map(|object| object.functions.clone()).collect())
 }

@@ -14,7 +14,7 @@ use super::flow::{Graph, Loops, Sums, Value};
 use super::notes::{Function, Notes};
 use super::records::{Damage, Decoded, TAG_ARC_COUNTS, TAG_FUNCTION, TAG_SUMMARY, Words};
 use crate::Result;
-use crate::formats::Readers;
+use crate::formats::context::Context;
 use crate::formats::sink::{Sink, branch_name};
 use crate::model::{FileId, Kind};
 
@@ -74,7 +74,7 @@ fn blocks_by_line(function: &Function, from_clang: bool) -> BTreeMap<Place, Bloc
 /// What the functions of one object need to know of each other.
 struct Compiler<'a> {
     notes: &'a Notes,
-    readers: &'a Readers<'a>,
+    context: &'a Context<'a>,
     /// For each file of the notes; `None` where it is not measured.
     files: Vec<Option<FileId>>,
     /// How many functions start at each place.
@@ -95,7 +95,7 @@ impl Compiler<'_> {
         let (lines_of_plan, loops, branches) = Default::default();
         let mut plan =
             Plan { checksums: function.checksums, sums, function: None, lines: lines_of_plan, loops, branches };
-        let catalogue = self.readers.catalogue;
+        let catalogue = self.context.catalogue;
         // Summed once for each block, so that many lines of a block with many arcs stay cheap.
         let mut executions = vec![None; graph.leaving.len()];
         let mut executions_of = |block: u32, sums: &mut Sums| {
@@ -147,9 +147,9 @@ fn is_within(function: &Function, (file, line): Place) -> bool {
 
 impl Object {
     /// Interns the points of `notes`.
-    pub(super) fn compile(notes: &Notes, readers: &Readers<'_>) -> Decoded<Object> {
-        let files = notes.files.iter().map(|name| readers.file(name, notes.folder.as_deref())).collect();
-        let mut compiler = Compiler { notes, readers, files, starts: HashMap::new(), owned: HashSet::new() };
+    pub(super) fn compile(notes: &Notes, context: &Context<'_>) -> Decoded<Object> {
+        let files = notes.files.iter().map(|name| context.file(name, notes.folder.as_deref())).collect();
+        let mut compiler = Compiler { notes, context, files, starts: HashMap::new(), owned: HashSet::new() };
         let written = || notes.functions.iter().filter(|function| !function.artificial);
         for function in written() {
             *compiler.starts.entry((function.file, function.start_line)).or_default() += 1;
@@ -176,15 +176,15 @@ impl Object {
     }
 
     /// Fails if another .gcno of the object `name` has one of these functions in another place or shape.
-    pub(super) fn check_build(notes: &Notes, name: &Path, gcno: &Path, readers: &Readers<'_>) -> Result<()> {
+    pub(super) fn check_build(notes: &Notes, name: &Path, gcno: &Path, context: &Context<'_>) -> Result<()> {
         notes.functions.chunk_by(|a, b| a.file == b.file).try_for_each(|functions| {
             let written = &notes.files[functions[0].file as usize];
-            let Some(file) = readers.file(written, notes.folder.as_deref()) else { return Ok(()) };
+            let Some(file) = context.file(written, notes.folder.as_deref()) else { return Ok(()) };
             let landmark = |function: &Function| {
                 let lines: Vec<_> = function.runs.iter().map(|run| &run.lines).collect();
-                readers.landmark((name, &function.name), (function.start_line, function.arcs.len(), lines))
+                context.landmark((name, &function.name), (function.start_line, function.arcs.len(), lines))
             };
-            readers.check_build(file, &functions.iter().map(landmark).collect::<Vec<_>>(), gcno)
+            context.check_build(file, &functions.iter().map(landmark).collect::<Vec<_>>(), gcno)
         })
     }
 

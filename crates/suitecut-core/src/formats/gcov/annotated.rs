@@ -196,12 +196,12 @@ impl Section {
                 "Run gcov in the folder where the compiler ran, or use `gcov --json-format -b`, which needs no source.",
             ));
         }
-        let readers = sink.readers;
-        let text = (!self.lacks_text).then(|| readers.landmark("text", &self.text));
-        let code = self.own_notes.map(|notes| readers.landmark(notes, &self.code_lines));
+        let context = sink.context;
+        let text = (!self.lacks_text).then(|| context.landmark("text", &self.text));
+        let code = self.own_notes.map(|notes| context.landmark(notes, &self.code_lines));
         sink.check_build(file, &text.into_iter().chain(code).collect::<Vec<_>>())?;
         if !self.lacks_text {
-            readers.quote_source(file, self.text);
+            context.quote_source(file, self.text);
         }
         Ok(())
     }

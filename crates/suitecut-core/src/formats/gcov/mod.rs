@@ -5,8 +5,10 @@ mod intermediate;
 
 use std::path::Path;
 
+use super::file_head::FileHead;
+use super::format::{Format, Parts, Reader};
 use super::sink::Sink;
-use super::{Format, Parts, Probe, Reader, fields, input};
+use super::{fields, input};
 use crate::Result;
 use crate::model::{Digest, digest};
 
@@ -14,7 +16,7 @@ pub(super) use self::intermediate::read as read_intermediate;
 
 pub(super) static FORMAT: Format = Format {
     name: "gcov",
-    recognises: |probe| probe.extension() == "gcov" || probe.contains(" 0:Source:") || is_intermediate(probe.head),
+    recognises: |file| file.extension() == "gcov" || file.contains(" 0:Source:") || is_intermediate(file.head),
     reader: Reader::Coverage(read),
     parts: Some(Parts { is_part: is_named_by_gcov, subject }),
     per_test: "For each test: delete the .gcda files, run it, run `gcov -b -c -p`, and move the .gcov files to a \
@@ -31,9 +33,9 @@ fn read(path: &Path, sink: &mut Sink<'_, '_>) -> Result<()> {
 }
 
 /// gcov names its files `SOURCE.gcov`, `SOURCE##HASH.gcov` or `OBJECT.gcda.gcov`. Any other name is a test's.
-fn is_named_by_gcov(probe: &Probe<'_>) -> bool {
-    let Some(stem) = probe.name.strip_suffix(".gcov") else { return false };
-    let source = probe.lines().find_map(|line| {
+fn is_named_by_gcov(file: &FileHead<'_>) -> bool {
+    let Some(stem) = file.name.strip_suffix(".gcov") else { return false };
+    let source = file.lines().find_map(|line| {
         let header = memchr::memmem::find(line, b":Source:").map(|at| &line[at + b":Source:".len()..]);
         header.or_else(|| line.strip_prefix(b"file:"))
     });

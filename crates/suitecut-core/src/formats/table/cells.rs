@@ -116,6 +116,14 @@ pub(super) fn ids(cell: &str) -> Vec<&str> {
     if parts.iter().all(is_id) { parts } else { vec![cell] }
 }
 
+/// Like [`mark`], for a cell that must say either.
+pub(super) fn required_mark(cell: &str) -> Result<bool> {
+    mark(cell).ok_or_else(|| {
+        Error::new(format!("`{cell:.80}` is not a mark"))
+            .cure("Write x, 1 or yes where a test covers a requirement, and 0, no or nothing elsewhere.")
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,18 +1,11 @@
 //! Tables with tests along one edge, requirements along the other, and a mark where a test covers a requirement.
 
+use super::cells;
 use super::headings::Heading;
-use super::list::Results;
-use super::sheet::Sheet;
-use super::{cells, test_named, unclear};
-use crate::formats::roster::Roster;
+use super::results::Results;
+use super::sheet::{Sheet, unclear};
+use crate::formats::test_index::TestIndex;
 use crate::{Error, Result};
-
-pub(super) fn mark(cell: &str) -> Result<bool> {
-    cells::mark(cell).ok_or_else(|| {
-        Error::new(format!("`{cell:.80}` is not a mark"))
-            .cure("Write x, 1 or yes where a test covers a requirement, and 0, no or nothing elsewhere.")
-    })
-}
 
 /// The column that names the rows.
 fn edge(sheet: &Sheet) -> usize {
@@ -79,27 +72,28 @@ fn rows_hold(sheet: &Sheet, is_test: impl Fn(&str) -> bool) -> Option<Heading> {
 }
 
 /// Returns what the user should know about the reading.
-pub(super) fn read(sheet: &Sheet, roster: &mut Roster<'_>) -> Result<Vec<String>> {
+pub(super) fn read(sheet: &Sheet, test_index: &mut TestIndex<'_>) -> Result<Vec<String>> {
     let undecided =
         || unclear("nothing shows whether the rows or the columns are the tests").at_line(sheet.header().line);
-    let rows_are_tests = rows_hold(sheet, |name| roster.find(name).is_some()).ok_or_else(undecided)? == Heading::Test;
+    let rows_are_tests =
+        rows_hold(sheet, |name| test_index.find(name).is_some()).ok_or_else(undecided)? == Heading::Test;
     let (edge, (columns, others), results) = (edge(sheet), columns(sheet), Results::of(sheet));
-    let enter = |name: &str, is_test: bool, roster: &mut Roster<'_>| match is_test {
+    let enter = |name: &str, is_test: bool, test_index: &mut TestIndex<'_>| match is_test {
         true => {
-            let test = test_named(name, roster);
-            roster.cover(test, []);
+            let test = test_index.find_or_add(name);
+            test_index.cover(test, []);
             test
         }
-        false => roster.requirement(name) as usize,
+        false => test_index.requirement(name) as usize,
     };
     let across: hashbrown::HashMap<usize, usize> =
-        columns.iter().map(|&(column, name)| (column, enter(name, !rows_are_tests, roster))).collect();
+        columns.iter().map(|&(column, name)| (column, enter(name, !rows_are_tests, test_index))).collect();
     for row in sheet.body() {
         let mut add_row = || {
             let mut marked = Vec::new();
             for (column, cell) in row.filled().filter(|&(column, _)| column > edge) {
                 match across.get(&column) {
-                    Some(&entry) => marked.extend(mark(cell)?.then_some(entry)),
+                    Some(&entry) => marked.extend(cells::required_mark(cell)?.then_some(entry)),
                     None if sheet.header().cell(column).is_empty() && cells::mark(cell) == Some(true) => {
                         return Err(Error::new(format!("column {} has a mark but no name", column + 1))
                             .cure("Name it in the header."));
@@ -111,13 +105,13 @@ pub(super) fn read(sheet: &Sheet, roster: &mut Roster<'_>) -> Result<Vec<String>
                 "" if marked.is_empty() => Ok(()),
                 "" => Err(Error::new("this row has marks but no name").cure("Name it, or call a row of sums `total`.")),
                 name if rows_are_tests => {
-                    let test = enter(name, true, roster);
-                    roster.cover(test, marked.into_iter().map(|requirement| requirement as u32));
-                    results.add(row, test, roster)
+                    let test = enter(name, true, test_index);
+                    test_index.cover(test, marked.into_iter().map(|requirement| requirement as u32));
+                    results.add(row, test, test_index)
                 }
                 name => {
-                    let requirement = roster.requirement(name);
-                    marked.into_iter().for_each(|test| roster.cover(test, [requirement]));
+                    let requirement = test_index.requirement(name);
+                    marked.into_iter().for_each(|test| test_index.cover(test, [requirement]));
                     Ok(())
                 }
             }

@@ -4,57 +4,45 @@ mod cells;
 mod grid;
 mod headings;
 mod list;
+mod results;
 mod sheet;
 
 use std::path::Path;
 
 pub(super) use self::cells::{outcome, seconds};
 use self::sheet::Sheet;
-use super::roster::Roster;
-use super::{Format, Probe, Reader, input};
-use crate::{Error, Result, text};
+use super::file_head::FileHead;
+use super::format::{Format, Reader};
+use super::input;
+use super::test_index::TestIndex;
+use crate::{Result, text};
 
-pub(super) static FORMAT: Format = Format {
-    name: "table",
-    recognises,
-    reader: Reader::Table,
-    parts: None,
-    per_test: "Give the table a header row, such as `test,requirement` or `test,seconds`. For a grid, write `test` or \
-               `requirement` in its corner, to say what the first column holds.",
-};
+pub(super) static FORMAT: Format =
+    Format { name: "table", recognises, reader: Reader::Table, parts: None, per_test: sheet::ADD_A_HEADER };
 
 pub(super) fn is_named_as_table(path: &Path) -> bool {
-    ["csv", "tsv"].iter().any(|extension| Probe::of_name(path).extension().eq_ignore_ascii_case(extension))
+    ["csv", "tsv"].iter().any(|extension| FileHead::of_name(path).extension().eq_ignore_ascii_case(extension))
 }
 
 /// Sources and logs have commas too, so a table also needs a name that a spreadsheet would give it.
-fn recognises(probe: &Probe<'_>) -> bool {
-    let is_text = ["txt", "tab", ""].iter().any(|extension| probe.extension().eq_ignore_ascii_case(extension));
-    if !is_text && !is_named_as_table(probe.path) {
+fn recognises(file: &FileHead<'_>) -> bool {
+    let is_text = ["txt", "tab", ""].iter().any(|extension| file.extension().eq_ignore_ascii_case(extension));
+    if !is_text && !is_named_as_table(file.path) {
         return false;
     }
-    let sheet = Sheet::parse(&String::from_utf8_lossy(probe.head));
+    let sheet = Sheet::parse(&String::from_utf8_lossy(file.head));
     sheet.is_ok_and(|sheet| list::is_list(&sheet) || grid::is_grid(&sheet))
 }
 
-pub(super) fn read(path: &Path, roster: &mut Roster<'_>) -> Result<()> {
+pub(super) fn read(path: &Path, test_index: &mut TestIndex<'_>) -> Result<()> {
     let sheet = Sheet::parse(&text::decode(&input::bytes(path)?)?)?;
     let notes = if list::is_list(&sheet) && !grid::is_grid(&sheet) {
-        list::read(&sheet, roster)?
+        list::read(&sheet, test_index)?
     } else if sheet.is_headed() && grid::has_marks(&sheet) {
-        grid::read(&sheet, roster)?
+        grid::read(&sheet, test_index)?
     } else {
-        list::read_unheaded(&sheet, roster)?
+        list::read_unheaded(&sheet, test_index)?
     };
-    notes.iter().for_each(|note| roster.progress.warn(&format!("{}: {note}", path.display())));
+    notes.iter().for_each(|note| test_index.progress.warn(&format!("{}: {note}", path.display())));
     Ok(())
-}
-
-fn unclear(cause: &str) -> Error {
-    Error::new(cause).cure(FORMAT.per_test)
-}
-
-/// The test that a cell names, which is new if no other input has it.
-fn test_named(name: &str, roster: &mut Roster<'_>) -> usize {
-    roster.find(name).unwrap_or_else(|| roster.enrol(name))
 }

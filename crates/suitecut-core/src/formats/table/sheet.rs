@@ -8,6 +8,14 @@ const SEPARATORS: [u8; 4] = *b"|,;\t";
 /// How many rows are looked at to choose the separator and the header.
 const SAMPLED_ROWS: usize = 30;
 
+pub(super) const ADD_A_HEADER: &str = "Give the table a header row, such as `test,requirement` or `test,seconds`. For a grid, write `test` or \
+    `requirement` in its corner, to say what the first column holds.";
+
+/// The error for a sheet that does not say what its cells mean.
+pub(super) fn unclear(cause: &str) -> Error {
+    Error::new(cause).cure(ADD_A_HEADER)
+}
+
 pub(super) struct Row {
     pub(super) line: u64,
     cells: csv::StringRecord,

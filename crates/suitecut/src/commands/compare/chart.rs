@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use askama::Template;
-use suitecut_core::analysis::compare::{Comparison, Verdict};
+use suitecut_core::analysis::compare::{Comparison, Winner};
 
 use super::hundredths;
 use crate::words::printable;
@@ -63,8 +63,8 @@ pub(crate) fn chart(compared: &[(&str, &Comparison)]) -> Result<String> {
         });
         let verdict = match comparison.verdict {
             _ if comparison.affected == 0 => "none affected",
-            Verdict::Old => "old wins",
-            Verdict::New => "new wins",
+            Winner::Old => "old wins",
+            Winner::New => "new wins",
         };
         Group { middle, name: printable(name), label: tail(&printable(name)), verdict, bars }
     };

@@ -9,14 +9,14 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 use suitecut_core::InFile;
 use suitecut_core::analysis::affected::{Affected, affected};
-use suitecut_core::analysis::compare::{Comparison, Retrieval, Verdict, compare};
+use suitecut_core::analysis::compare::{Comparison, Retrieval, Winner, compare};
 use suitecut_core::progress::Progress;
 use suitecut_core::store::Store;
 
 pub(crate) use self::chart::chart;
 use super::cluster::ClusteringArgs;
-use crate::Exit;
 use crate::console::Console;
+use crate::exit::Exit;
 use crate::goal::shell_word;
 use crate::input::{ReadArgs, refuse_store};
 use crate::summary::Summary;
@@ -93,8 +93,8 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
 fn describe(later: &[Version], summary: &mut Summary) {
     let share = |share: Option<f64>| share.map_or("-".into(), |share| percent(share, 1.0));
     let rows = |Version { label, comparison, .. }: &Version| {
-        [(Verdict::Old, &comparison.old), (Verdict::New, &comparison.new)].map(|(age, retrieval)| {
-            let (name, first) = if age == Verdict::Old { ("old", true) } else { ("new", false) };
+        [(Winner::Old, &comparison.old), (Winner::New, &comparison.new)].map(|(age, retrieval)| {
+            let (name, first) = if age == Winner::Old { ("old", true) } else { ("new", false) };
             let wins = match (comparison.affected > 0, comparison.verdict == age, comparison.verdict_as_printed == age)
             {
                 (true, true, _) => "wins",
@@ -171,14 +171,14 @@ pub(crate) fn conclusion(compared: &[(&str, &Comparison)]) -> String {
         _ if old.effort != new.effort => {
             format!("the affected tests lie in {} of the old clusters and in {} of the new", old.effort, new.effort)
         }
-        Verdict::New => "the effort is the same, and the new clusters save more against random ones".into(),
-        Verdict::Old => "the effort is the same, and the new clusters save no more against random ones".into(),
+        Winner::New => "the effort is the same, and the new clusters save more against random ones".into(),
+        Winner::Old => "the effort is the same, and the new clusters save no more against random ones".into(),
     };
-    let advice = if *verdict == Verdict::New { "Re-cluster" } else { "Keep the old clustering" };
+    let advice = if *verdict == Winner::New { "Re-cluster" } else { "Keep the old clustering" };
     if compared.len() == 1 {
         return format!("{advice}: {reason}.");
     }
-    let winners: Vec<&str> = telling.iter().filter(|(_, it)| it.verdict == Verdict::New).map(|it| it.0).collect();
+    let winners: Vec<&str> = telling.iter().filter(|(_, it)| it.verdict == Winner::New).map(|it| it.0).collect();
     let tally = match winners.len() {
         0 => "for no version".into(),
         count @ 5.. => format!("for {count} of {} versions", telling.len()),
@@ -200,8 +200,8 @@ struct VersionJson<'a> {
     set: SetJson<'a>,
     old: RetrievalJson<'a>,
     new: RetrievalJson<'a>,
-    verdict: Verdict,
-    verdict_as_printed: Verdict,
+    verdict: Winner,
+    verdict_as_printed: Winner,
 }
 
 impl<'a> VersionJson<'a> {

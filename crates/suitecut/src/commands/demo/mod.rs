@@ -18,8 +18,8 @@ use suitecut_core::source::patch::Diff;
 use suitecut_core::store::Store;
 
 use self::suite::{Planted, Planting, Suite};
-use crate::Exit;
 use crate::console::Console;
+use crate::exit::Exit;
 use crate::goal::shell_word;
 
 const EXAMPLES: &str = "\

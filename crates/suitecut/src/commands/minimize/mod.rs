@@ -16,8 +16,8 @@ use suitecut_core::model::Criteria;
 use suitecut_core::progress::Progress;
 use suitecut_core::store::TestId;
 
-use crate::Exit;
 use crate::console::Console;
+use crate::exit::Exit;
 use crate::goal::{cost_json, coverable};
 use crate::input::{self, refuse_store};
 use crate::loss::Loss;
@@ -42,10 +42,6 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
         console.print(&text.summary(console))?;
     }
     Ok(if console.interrupted() { Exit::Interrupted } else { Exit::Done })
-}
-
-fn dropped(matrix: &Matrix, found: &Minimized) -> Vec<TestId> {
-    (0..matrix.tests().len() as TestId).filter(|test| found.kept.binary_search(test).is_err()).collect()
 }
 
 #[derive(Serialize)]
@@ -73,7 +69,10 @@ impl<'a> Json<'a> {
         let names = |tests: &[TestId]| tests.iter().map(|&test| matrix.name(test)).collect();
         let covered_by = || {
             let coverers = Coverers::new(matrix, &found.kept);
-            dropped(matrix, found).into_par_iter().map(|test| (matrix.name(test), names(&coverers.of(test)))).collect()
+            text::dropped(matrix, found)
+                .into_par_iter()
+                .map(|test| (matrix.name(test), names(&coverers.of(test))))
+                .collect()
         };
         Self {
             criteria: matrix.criteria(),

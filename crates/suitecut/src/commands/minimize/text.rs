@@ -5,7 +5,7 @@ use suitecut_core::matrix::Matrix;
 use suitecut_core::progress::Progress;
 use suitecut_core::store::TestId;
 
-use super::{Args, dropped};
+use super::args::Args;
 use crate::console::Console;
 use crate::goal::{cost_text, shell_word};
 use crate::loss::Loss;
@@ -151,4 +151,8 @@ impl Text<'_> {
             summary.next(input.again(&format!("minimize --margin 2{flags}")), "twice the cost, to keep more faults");
         }
     }
+}
+
+pub(super) fn dropped(matrix: &Matrix, found: &Minimized) -> Vec<TestId> {
+    (0..matrix.tests().len() as TestId).filter(|test| found.kept.binary_search(test).is_err()).collect()
 }

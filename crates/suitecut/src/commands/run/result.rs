@@ -8,7 +8,7 @@ use suitecut_core::run::{Ran, Unrun};
 use suitecut_core::runner::TestResult;
 use suitecut_core::select::Selection;
 
-use crate::Exit;
+use crate::exit::Exit;
 use crate::summary::Summary;
 use crate::words::{counted, duration, number, percent, quoted};
 

@@ -16,7 +16,7 @@ struct Entry {
 }
 
 /// The tests so far, and what reports and tables add to them. A test is known by its place.
-pub(super) struct Roster<'a> {
+pub(super) struct TestIndex<'a> {
     writer: &'a StoreWriter,
     pub(super) progress: &'a dyn Progress,
     recorder: Recorder<'a>,
@@ -43,18 +43,25 @@ fn differing_in_case(entries: &[Entry]) -> Option<(&str, &str)> {
     entries.iter().find_map(|it| Some((spellings.insert(it.name.to_lowercase(), &*it.name)?, &*it.name)))
 }
 
-impl<'a> Roster<'a> {
+impl<'a> TestIndex<'a> {
     pub(super) fn new(writer: &'a StoreWriter, progress: &'a dyn Progress) -> Self {
         let tests = writer.tests();
         let has_coverage = tests.iter().any(|test| Criterion::ALL.into_iter().any(|criterion| test.has(criterion)));
-        let (recorder, measured, (entries, exact, loose)) =
-            (Recorder::new(writer.catalogue()), tests.len(), Default::default());
-        let mut roster = Self { writer, progress, recorder, entries, measured, has_coverage, exact, loose };
+        let mut test_index = Self {
+            writer,
+            progress,
+            recorder: Recorder::new(writer.catalogue()),
+            entries: Vec::new(),
+            measured: tests.len(),
+            has_coverage,
+            exact: HashMap::new(),
+            loose: HashMap::new(),
+        };
         for test in tests {
-            let place = roster.enrol(&test.name);
-            roster.loose.entry(loosely(&test.name)).and_modify(|only| *only = None).or_insert(Some(place));
+            let place = test_index.add(&test.name);
+            test_index.loose.entry(loosely(&test.name)).and_modify(|only| *only = None).or_insert(Some(place));
         }
-        roster
+        test_index
     }
 
     /// The test that has this name, or else the only measured one that is spelled nearly so.
@@ -64,11 +71,16 @@ impl<'a> Roster<'a> {
     }
 
     /// The test of exactly this name, which is added if it is new.
-    pub(super) fn enrol(&mut self, name: &str) -> usize {
+    pub(super) fn add(&mut self, name: &str) -> usize {
         *self.exact.entry_ref(name).or_insert_with(|| {
             self.entries.push(Entry { name: name.to_owned(), ..Entry::default() });
             self.entries.len() - 1
         })
+    }
+
+    /// Like [`TestIndex::find`], and adds a test that no other input has.
+    pub(super) fn find_or_add(&mut self, name: &str) -> usize {
+        self.find(name).unwrap_or_else(|| self.add(name))
     }
 
     /// Adds one case of a test. The times add up, a failure outranks a pass, and a pass outranks a skip.

@@ -5,14 +5,14 @@ use std::path::Path;
 
 use memchr::memmem;
 
-pub(super) struct Probe<'a> {
+pub(super) struct FileHead<'a> {
     pub(super) path: &'a Path,
     /// Without `.gz`.
     pub(super) name: Cow<'a, str>,
     pub(super) head: &'a [u8],
 }
 
-impl<'a> Probe<'a> {
+impl<'a> FileHead<'a> {
     pub(super) fn new(path: &'a Path, head: &'a [u8]) -> Self {
         let name = if path.extension().is_some_and(|it| it == "gz") { path.file_stem() } else { path.file_name() };
         Self { path, name: name.unwrap_or_default().to_string_lossy(), head }

@@ -20,7 +20,7 @@ const COST_RESOLUTION: f64 = (1u64 << 32) as f64;
 
 const WELL_FORMED: &str = "rows rise, and the costs were checked";
 
-pub(super) struct Task<'a> {
+pub(super) struct SetCover<'a> {
     matrix: &'a Matrix,
     /// The tests that every list has, rising.
     pub(super) required: Vec<TestId>,
@@ -32,7 +32,7 @@ pub(super) struct Task<'a> {
     demands: Vec<u32>,
 }
 
-impl<'a> Task<'a> {
+impl<'a> SetCover<'a> {
     /// `unit` must have passed [`Cost::check`]. The tests of `favoured`, which must rise, are candidates in any case.
     pub(super) fn new(matrix: &'a Matrix, unit: Cost, goal: &Goal, faults: &Faults, favoured: &[TestId]) -> Self {
         let roles = goal.roles(matrix);

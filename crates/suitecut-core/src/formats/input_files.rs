@@ -4,16 +4,19 @@ use std::path::{Path, PathBuf};
 
 use hashbrown::HashMap;
 use rayon::prelude::*;
-use walkdir::{DirEntry, WalkDir};
 
-use super::{FORMATS, Format, Probe, Reader, gcda, input, table};
+use super::file_head::FileHead;
+use super::format::{Format, Reader};
+use super::known::FORMATS;
+use super::walk::{walk, walk_error};
+use super::{gcda, input, table};
 use crate::store::is_store;
 use crate::{Error, InFile, Result};
 
 /// A file with one of these that does not look like its format is damaged, not unrelated.
 const OWN_EXTENSIONS: [&str; 4] = ["info", "lcov", "export", "coverprofile"];
 
-pub(super) struct Found<'a> {
+pub(super) struct InputFile<'a> {
     pub(super) path: PathBuf,
     /// The input that it lies under, or the folder of a file that is an input itself.
     pub(super) root: &'a Path,
@@ -23,66 +26,48 @@ pub(super) struct Found<'a> {
 }
 
 #[derive(Default)]
-pub(super) struct Survey<'a> {
-    pub(super) files: Vec<Found<'a>>,
+pub(super) struct InputFiles<'a> {
+    pub(super) files: Vec<InputFile<'a>>,
     pub(super) stores: Vec<&'a Path>,
     /// The .gcno files.
     pub(super) notes: Vec<PathBuf>,
     /// The files in no known format.
-    pub(super) strangers: Vec<PathBuf>,
+    pub(super) unrecognised: Vec<PathBuf>,
     /// The folders below the inputs.
     pub(super) folders: Vec<PathBuf>,
-    /// Strangers that are named like the tests' files beside them.
+    /// Unrecognised files that are named like the tests' files beside them.
     pub(super) suspects: Vec<PathBuf>,
-}
-
-/// What lies under a folder, in name order, but for the folders of version control and of package managers.
-pub(super) fn walk(folder: &Path) -> impl Iterator<Item = Result<DirEntry, walkdir::Error>> + use<> {
-    let is_foreign = |entry: &DirEntry| {
-        [".git", ".hg", ".svn", ".suitecut", "node_modules"].iter().any(|name| entry.file_name() == *name)
-    };
-    let walk = WalkDir::new(folder).min_depth(1).follow_links(true);
-    let sorted = walk.sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str()));
-    // A link back to a parent leads to nothing new.
-    let is_loop =
-        |entry: &Result<DirEntry, walkdir::Error>| entry.as_ref().is_err_and(|it| it.loop_ancestor().is_some());
-    sorted.into_iter().filter_entry(move |entry| !is_foreign(entry)).filter(move |entry| !is_loop(entry))
-}
-
-pub(super) fn walk_error(error: walkdir::Error) -> Error {
-    let path = error.path().unwrap_or(Path::new("")).to_owned();
-    error.into_io_error().map_or_else(|| Error::new("its links form a loop"), Error::from).in_file(path)
 }
 
 /// The format of a file and whether it is a part. With a `chosen` format, other coverage formats are not considered.
 fn recognise(path: &Path, chosen: Option<&'static Format>) -> Result<Option<(&'static Format, bool)>> {
     // A suite has so many .gcda files that opening each twice would show.
     let head = if gcda::is_named_as_counters(path) { Vec::new() } else { input::head(path).in_file(path)? };
-    let probe = Probe::new(path, &head);
+    let file = FileHead::new(path, &head);
     let others =
         FORMATS.into_iter().filter(|it| chosen.is_none() || matches!(it.reader, Reader::Results | Reader::Table));
-    let format = chosen.into_iter().chain(others).find(|format| (format.recognises)(&probe));
-    Ok(format.map(|format| (format, format.parts.as_ref().is_some_and(|parts| (parts.is_part)(&probe)))))
+    let format = chosen.into_iter().chain(others).find(|format| (format.recognises)(&file));
+    Ok(format.map(|format| (format, format.parts.as_ref().is_some_and(|parts| (parts.is_part)(&file)))))
 }
 
-impl<'a> Survey<'a> {
+impl<'a> InputFiles<'a> {
     pub(super) fn of(inputs: &'a [PathBuf], chosen: Option<&'static Format>) -> Result<Self> {
-        let mut survey = Self::default();
+        let mut input_files = Self::default();
         for input in inputs {
             let metadata = input.metadata().in_file(input)?;
             if metadata.is_dir() {
-                survey.add_folder(input, chosen)?;
+                input_files.add_folder(input, chosen)?;
             } else if metadata.is_file() {
-                survey.add_file(input, chosen)?;
+                input_files.add_file(input, chosen)?;
             } else {
                 return Err(Error::new("this is not a regular file").in_file(input).cure("Write the data to a file."));
             }
         }
-        if survey.files.is_empty() && survey.stores.is_empty() {
-            return Err(survey.nothing_found(inputs.first().map_or(Path::new("."), PathBuf::as_path)));
+        if input_files.files.is_empty() && input_files.stores.is_empty() {
+            return Err(input_files.nothing_found(inputs.first().map_or(Path::new("."), PathBuf::as_path)));
         }
-        survey.examine_strangers()?;
-        Ok(survey)
+        input_files.examine_unrecognised()?;
+        Ok(input_files)
     }
 
     fn add_file(&mut self, path: &'a Path, chosen: Option<&'static Format>) -> Result<()> {
@@ -94,7 +79,7 @@ impl<'a> Survey<'a> {
             let by_name = || table::is_named_as_table(path).then_some(&table::FORMAT);
             let assumed = || chosen.or_else(by_name).map(|format| (format, false));
             let (format, is_part) = recognise(path, chosen)?.or_else(assumed).ok_or_else(|| unknown(path))?;
-            self.files.push(Found { path: path.to_owned(), root: path.parent().unwrap_or(path), format, is_part });
+            self.files.push(InputFile { path: path.to_owned(), root: path.parent().unwrap_or(path), format, is_part });
         }
         Ok(())
     }
@@ -116,8 +101,8 @@ impl<'a> Survey<'a> {
         let known = self.files.len();
         for (path, format) in paths.into_iter().zip(formats) {
             match format.or(assumed.map(|format| (format, false))) {
-                Some((format, is_part)) => self.files.push(Found { path, root, format, is_part }),
-                None => self.strangers.push(path),
+                Some((format, is_part)) => self.files.push(InputFile { path, root, format, is_part }),
+                None => self.unrecognised.push(path),
             }
         }
         // An empty folder among others is a test that wrote nothing, or a build folder given for its notes.
@@ -128,18 +113,18 @@ impl<'a> Survey<'a> {
     }
 
     /// A test whose file is passed over would vanish from every list, so such a file is never passed over in silence.
-    fn examine_strangers(&mut self) -> Result<()> {
-        let kind = |path: &Path| (path.parent().map(Path::to_owned), Probe::of_name(path).extension().to_owned());
-        if self.strangers.is_empty() {
+    fn examine_unrecognised(&mut self) -> Result<()> {
+        let kind = |path: &Path| (path.parent().map(Path::to_owned), FileHead::of_name(path).extension().to_owned());
+        if self.unrecognised.is_empty() {
             return Ok(());
         }
-        let per_test = |found: &&Found<'_>| matches!(found.format.reader, Reader::Coverage(_) | Reader::Calls(_));
+        let per_test = |found: &&InputFile<'_>| found.format.reader.is_per_test();
         let (mut names, mut kinds) = (HashMap::new(), HashMap::new());
         for found in self.files.iter().filter(per_test) {
             names.insert(found.path.file_name(), found.format);
             kinds.insert(kind(&found.path), found.format);
         }
-        for path in &self.strangers {
+        for path in &self.unrecognised {
             let kind = kind(path);
             let Some(format) = kinds.get(&kind).or(names.get(&path.file_name())) else { continue };
             if OWN_EXTENSIONS.contains(&kind.1.as_str()) || input::head(path).in_file(path)?.trim_ascii().is_empty() {
@@ -161,14 +146,14 @@ impl<'a> Survey<'a> {
                 .cure(gcda::FORMAT.per_test);
         }
         let convertible =
-            |path: &&PathBuf| input::head(path).is_ok_and(|head| Probe::new(path, &head).conversion().is_some());
-        match (self.strangers.iter().find(convertible), self.strangers.as_slice()) {
+            |path: &&PathBuf| input::head(path).is_ok_and(|head| FileHead::new(path, &head).conversion().is_some());
+        match (self.unrecognised.iter().find(convertible), self.unrecognised.as_slice()) {
             (Some(path), _) | (_, [path]) => unknown(path),
             (None, []) => {
                 Error::new("the folder is empty: it has no coverage files").in_file(input).cure(how_to_record())
             }
             (None, [first, ..]) => {
-                let (count, first) = (self.strangers.len(), first.display());
+                let (count, first) = (self.unrecognised.len(), first.display());
                 Error::new(format!("none of its {count} files, such as {first}, is coverage in a known format"))
                     .in_file(input)
                     .cure(how_to_record())
@@ -179,7 +164,7 @@ impl<'a> Survey<'a> {
 
 fn unknown(path: &Path) -> Error {
     let head = input::head(path).unwrap_or_default();
-    let error = match Probe::new(path, &head).conversion() {
+    let error = match FileHead::new(path, &head).conversion() {
         Some(conversion) => Error::new("this format cannot be read as it is").cure(conversion),
         None if head.is_empty() => Error::new("the file is empty"),
         None => Error::new("this is in no known format"),
