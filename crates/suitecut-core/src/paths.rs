@@ -76,7 +76,8 @@ impl Paths {
     pub fn new(root: &Path, config: &SourcesConfig) -> Result<Self> {
         let mut map: Vec<_> = config.map.iter().map(|(from, to)| (portable(from), root.join(to).clean())).collect();
         map.sort_by_key(|(from, _)| std::cmp::Reverse(from.components().count()));
-        let (include, exclude) = (glob_set(&config.include)?, glob_set(&config.exclude)?);
+        let include = glob_set(&config.include)?;
+        let exclude = glob_set(&config.exclude)?;
         let tests = glob_set(&config.tests)?;
         Ok(Self {
             root: root.clean(),
@@ -195,7 +196,8 @@ mod tests {
 
     #[test]
     fn files_outside_the_root_become_relative_to_the_shared_working_folder() {
-        let (paths, catalogue) = (paths(""), Catalogue::default());
+        let paths = paths("");
+        let catalogue = Catalogue::default();
         for folder in ["/ci/job/a", "/ci/job/b"] {
             catalogue.file(&paths.resolve("util.c", Some(folder)).unwrap());
         }

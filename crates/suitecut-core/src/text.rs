@@ -16,7 +16,8 @@ pub fn read(path: &Path) -> Result<String> {
     let too_large = || {
         Error::new("the file is larger than the limit of 1 GiB").in_file(path).cure("Check that it is the right file.")
     };
-    let (file, mut bytes) = (File::open(path).in_file(path)?, Vec::new());
+    let file = File::open(path).in_file(path)?;
+    let mut bytes = Vec::new();
     if file.metadata().in_file(path)?.len() > LARGEST_TEXT {
         return Err(too_large());
     }
@@ -94,7 +95,8 @@ impl TestList {
             }
             folded
         });
-        let (mut list, mut seen) = (Self::default(), HashSet::new());
+        let mut list = Self::default();
+        let mut seen = HashSet::new();
         for (number, line) in numbered_lines(text) {
             let bare = undecorated(line);
             let found = [line, line.trim(), &bare].iter().find_map(|&name| exact.get(name).copied());

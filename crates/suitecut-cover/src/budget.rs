@@ -39,7 +39,9 @@ pub struct Partial {
 /// If `worths` lacks one for an element, or if the start names a set that the problem lacks.
 pub fn maximize(problem: &Problem, worths: &[u64], budget: u64, options: &Options) -> Partial {
     let sub = affordable(problem, worths, budget, options.start);
-    let (problem, worths, stop) = (&sub.problem, &pick(worths, &sub.elements), options.stop());
+    let problem = &sub.problem;
+    let worths = &pick(worths, &sub.elements);
+    let stop = options.stop();
     let search = |start: &[u32]| {
         let mut effort = stop.allow((PASSES * problem.entries).min(MOST_WORK));
         let sets = local_search(problem, worths, budget, start, &mut effort);
@@ -79,9 +81,11 @@ fn local_search(problem: &Problem, worths: &[u64], budget: u64, start: &[u32], e
     let mut start = start.to_vec();
     start.sort_unstable();
     start.dedup();
-    let (mut selection, mut rng) = (Selection::new(problem, &start, worths.to_vec()), Rng::with_seed(1));
+    let mut selection = Selection::new(problem, &start, worths.to_vec());
+    let mut rng = Rng::with_seed(1);
     selection.exchange(0, budget, &mut rng);
-    let (mut best, mut least_missing) = (selection.sets.clone(), selection.missing);
+    let mut best = selection.sets.clone();
+    let mut least_missing = selection.missing;
     while effort.remains() && least_missing > 0 {
         // Few samples wander, and many climb.
         let samples = 1 << rng.u32(..6);
@@ -143,7 +147,8 @@ impl Exhaustive<'_> {
         let mut offers = Vec::new();
         self.effort.spend(self.open.len() + 100);
         for &set in sets {
-            let (elements, cost) = (self.problem.set(set as usize), self.problem.costs[set as usize]);
+            let elements = self.problem.set(set as usize);
+            let cost = self.problem.costs[set as usize];
             self.effort.spend(elements.len() + 50);
             let gain: u64 = elements.iter().map(|&element| self.open[element as usize]).sum();
             if gain > 0 && cost <= budget {
@@ -157,7 +162,8 @@ impl Exhaustive<'_> {
 
 /// What the offers would add if they did not overlap and the last could be taken in part.
 fn most_gain(offers: &[Offer], budget: u64) -> u128 {
-    let (mut gain, mut left) = (0, u128::from(budget));
+    let mut gain = 0;
+    let mut left = u128::from(budget);
     for offer in offers {
         if offer.cost >= left {
             return gain + offer.gain * left / offer.cost;

@@ -33,7 +33,8 @@ pub(crate) fn clear_implied_elements(problem: &Problem, demands: &mut [u32]) {
 
     for element in by_rarity {
         visited[element] = true;
-        let (demand, sample) = (demands[element], &samples[element]);
+        let demand = demands[element];
+        let sample = &samples[element];
         let Some((&first, rest)) = sample.split_first().filter(|_| demand > 0 && work_left > 0) else { continue };
         let mut common = problem.set(first as usize).to_vec();
         let mut work = common.len();
@@ -121,7 +122,10 @@ struct Summary {
 impl Summary {
     fn of(problem: &Problem, set: u32) -> Summary {
         let elements = problem.set(set as usize);
-        let (mut hash, mut signature, mut rarest, mut replaceable) = (0u64, 0, (u32::MAX, 0), true);
+        let mut hash = 0u64;
+        let mut signature = 0;
+        let mut rarest = (u32::MAX, 0);
+        let mut replaceable = true;
         for &element in elements {
             let mixed = (u64::from(element) + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
             hash = hash.rotate_left(23) ^ mixed;
@@ -129,7 +133,8 @@ impl Summary {
             rarest = rarest.min((problem.degrees[element as usize], element));
             replaceable &= problem.demands[element as usize] == 1;
         }
-        let (size, cost) = (Reverse(elements.len() as u32), problem.costs[set as usize]);
+        let size = Reverse(elements.len() as u32);
+        let cost = problem.costs[set as usize];
         Summary { size, hash, cost, set, signature, rarest: rarest.1, replaceable }
     }
 }

@@ -25,7 +25,8 @@ pub(crate) fn improve(
     let increments: Vec<u64> = by_price(10.0, 10.0).collect();
     let mut selection = Selection::new(problem, start, by_price(100.0, 1000.0).collect());
 
-    let (mut best, mut best_cost) = (start.to_vec(), selection.cost);
+    let mut best = start.to_vec();
+    let mut best_cost = selection.cost;
     while effort.remains() && best_cost > bound {
         effort.spend(selection.exchange(1, best_cost - 1, rng));
         if selection.missing == 0 && selection.cost < best_cost {

@@ -76,7 +76,9 @@ impl Part {
         let narrow = core(&self.sub.problem, &self.relaxation, NARROW + 2 * (round % 3), &self.best);
         let wide = core(&self.sub.problem, &self.relaxation, WIDE, &self.best);
         let work = (PASSES_PER_ROUND * narrow.problem.entries).min(MOST_WORK_PER_ROUND) * growth;
-        let (mut tree, mut polish_rng, mut dive_rng) = (self.tree.take(), self.rng.fork(), self.rng.fork());
+        let mut tree = self.tree.take();
+        let mut polish_rng = self.rng.fork();
+        let mut dive_rng = self.rng.fork();
         let (polished, branched) = rayon::join(
             || self.polish(&narrow, &mut polish_rng, &mut stop.allow(work)),
             || {
@@ -97,7 +99,8 @@ impl Part {
         if self.is_relaxed || round > DOUBLINGS {
             return;
         }
-        let (problem, before) = (&self.sub.problem, self.dual.value);
+        let problem = &self.sub.problem;
+        let before = self.dual.value;
         let target = (self.cost() - problem.cost_step()) as f64 + 1e-3;
         let solved = relax(problem, &mut self.relaxation, ITERATIONS_PER_ROUND, target, &mut stop.allow(usize::MAX));
         self.raise_bound();
@@ -110,7 +113,8 @@ impl Part {
     }
 
     fn rebuild(&self, core: &Subproblem, rng: &mut Rng, effort: &mut Effort) -> Vec<u32> {
-        let (relaxation, best) = (self.relaxation.lower(core), core.lower(&self.best));
+        let relaxation = self.relaxation.lower(core);
+        let best = core.lower(&self.best);
         core.lift(&dive::improve(&core.problem, &relaxation, best, self.bound, rng, effort))
     }
 

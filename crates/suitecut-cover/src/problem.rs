@@ -162,7 +162,9 @@ impl<'a> Problem<'a> {
         renumbered: &[u32],
         demands: &[u32],
     ) -> Subproblem {
-        let (mut lists, mut kept, mut entries) = (Lists::new(), Vec::new(), 0);
+        let mut lists = Lists::new();
+        let mut kept = Vec::new();
+        let mut entries = 0;
         let mut buffer = vec![0; elements.len() + 1];
         for set in sets {
             // Whether an element stays is unpredictable, so write always and advance without a branch.

@@ -63,7 +63,8 @@ pub(crate) fn reduce(problem: &Problem, stop: Stop) -> Reduced {
 fn force_and_imply(problem: &Problem) -> Reduced {
     let is_tight: Vec<bool> = problem.demands.iter().zip(&problem.degrees).map(|(need, have)| need == have).collect();
     let any_tight = is_tight.contains(&true);
-    let (mut forced, mut open) = (Vec::new(), Vec::new());
+    let mut forced = Vec::new();
+    let mut open = Vec::new();
     for set in problem.set_ids() {
         let elements = if any_tight { problem.set(set as usize) } else { &[] };
         match elements.iter().find(|&&element| is_tight[element as usize]) {

@@ -56,8 +56,12 @@ impl Relaxation {
     pub(crate) fn improve(&mut self, problem: &Problem, iterations: usize, target: f64, effort: &mut Effort) -> bool {
         let steps = Steps::new(problem);
         let mut current = Point { relaxation: self.clone(), coverage: self.coverage(problem) };
-        let (mut anchor, mut next) = (current.clone(), current.clone());
-        let (mut age, mut first_error, mut last_error, mut solved) = (0, 0.0, 0.0, false);
+        let mut anchor = current.clone();
+        let mut next = current.clone();
+        let mut age = 0;
+        let mut first_error = 0.0;
+        let mut last_error = 0.0;
+        let mut solved = false;
         for iteration in 1..=iterations {
             let error = steps.advance(problem, &current, &mut next);
             effort.spend(problem.entries + 4 * (problem.set_count() + problem.element_count()));
@@ -118,7 +122,8 @@ impl Point {
 
     /// The Lagrangian value of the prices, and the cost of the shares with what they lack bought at twice its price.
     fn value_and_cost(&self, problem: &Problem) -> (f64, f64) {
-        let (mut value, mut cost) = (0.0, 0.0);
+        let mut value = 0.0;
+        let mut cost = 0.0;
         for (set, share) in self.relaxation.shares.iter().enumerate() {
             value += self.relaxation.reduced_cost(problem, set).min(0.0);
             cost += share * problem.costs[set] as f64;
@@ -149,8 +154,10 @@ impl Steps {
 
     /// Writes the step from `from` into `to`, and returns its squared length.
     fn advance(&self, problem: &Problem, from: &Point, to: &mut Point) -> f64 {
-        let (old, new) = (&from.relaxation, &mut to.relaxation);
-        let (balance, inverse) = (old.balance, 1.0 / old.balance);
+        let old = &from.relaxation;
+        let new = &mut to.relaxation;
+        let balance = old.balance;
+        let inverse = 1.0 / old.balance;
         let mut length = 0.0;
         to.coverage.fill(0.0);
         for (set, ((new, &share), step)) in new.shares.iter_mut().zip(&old.shares).zip(&self.shares).enumerate() {

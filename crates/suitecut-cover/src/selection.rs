@@ -49,7 +49,8 @@ pub(crate) struct Selection<'a> {
 
 impl<'a> Selection<'a> {
     pub(crate) fn new(problem: &'a Problem<'a>, start: &[u32], weights: Vec<u64>) -> Self {
-        let (sets, elements) = (problem.set_count(), problem.element_count());
+        let sets = problem.set_count();
+        let elements = problem.element_count();
         let mut selection = Selection {
             problem,
             holders: problem.holders(),
@@ -151,7 +152,8 @@ impl<'a> Selection<'a> {
         self.work += 4 * self.problem.set(set as usize).len();
         for &element in self.problem.set(set as usize) {
             let element = element as usize;
-            let (count, demand) = (self.selected_holders[element].len(), self.problem.demands[element] as usize);
+            let count = self.selected_holders[element].len();
+            let demand = self.problem.demands[element] as usize;
             if count + 1 == demand {
                 self.change_gains(element, self.weights[element].wrapping_neg());
                 self.missing -= self.weights[element];
@@ -174,7 +176,8 @@ impl<'a> Selection<'a> {
             if let Some(position) = holders.iter().position(|&holder| holder == set) {
                 holders.swap_remove(position);
             }
-            let (count, demand) = (holders.len(), self.problem.demands[element] as usize);
+            let count = holders.len();
+            let demand = self.problem.demands[element] as usize;
             if count + 1 == demand {
                 self.change_gains(element, self.weights[element]);
                 self.uncovered_positions[element] = self.uncovered.len() as u32;

@@ -62,8 +62,8 @@ fn write_matrix(model: &Model, tests: usize, folder: &Path) -> Result<()> {
         let lines: Vec<u32> = model.lines(test).collect();
         (row(test, &lines), row(test, &Vec::from_iter(functions(&lines))))
     };
-    let (mut line_file, mut function_file) =
-        (File::create(folder.join("line.tsv"))?, File::create(folder.join("function.tsv"))?);
+    let mut line_file = File::create(folder.join("line.tsv"))?;
+    let mut function_file = File::create(folder.join("function.tsv"))?;
     for first in (0..tests).step_by(BATCH) {
         let (lines, functions): (String, String) = (first..tests.min(first + BATCH)).into_par_iter().map(rows).unzip();
         line_file.write_all(lines.as_bytes())?;
@@ -91,10 +91,13 @@ fn write_project(model: &Model, tests: usize, folder: &Path) -> Result<()> {
 }
 
 fn write_module(module: u32, folder: &Path, writer: &StoreWriter) -> Result<()> {
-    let (path, catalogue, mut text) = (format!("module{module}.c"), writer.catalogue(), String::new());
+    let path = format!("module{module}.c");
+    let catalogue = writer.catalogue();
+    let mut text = String::new();
     let file = Some(catalogue.file(&path));
     for function in 0..MODULE_FUNCTIONS {
-        let (name, first) = (format!("module{module}_step{function}"), 1 + function * (FUNCTION_LINES + 1));
+        let name = format!("module{module}_step{function}");
+        let first = 1 + function * (FUNCTION_LINES + 1);
         catalogue.set_end_line(catalogue.intern(Kind::Function, file, first, &name), first + FUNCTION_LINES);
         for line in first..first + FUNCTION_LINES {
             catalogue.intern(Kind::Line, file, line, "");

@@ -82,10 +82,13 @@ pub(crate) struct Model {
 
 impl Model {
     pub(crate) fn new(shape: Shape, seed: u64) -> Self {
-        let (settings, mut random) = (shape.settings(), Rng::with_seed(seed));
-        let (mut blocks, mut functions) = (Vec::new(), Vec::new());
+        let settings = shape.settings();
+        let mut random = Rng::with_seed(seed);
+        let mut blocks = Vec::new();
+        let mut functions = Vec::new();
         for function in 0..settings.modules * MODULE_FUNCTIONS {
-            let (first, end) = (blocks.len(), (function + 1) * FUNCTION_LINES);
+            let first = blocks.len();
+            let end = (function + 1) * FUNCTION_LINES;
             let mut line = function * FUNCTION_LINES;
             while line < end {
                 let lines = line..end.min(line + random.u32(1..=settings.longest_block));

@@ -42,7 +42,8 @@ pub(crate) struct Console {
 
 impl Console {
     pub(crate) fn new(display: Display) -> Self {
-        let (exit_on_signal, interrupted) = (Arc::new(AtomicBool::new(true)), Arc::default());
+        let exit_on_signal = Arc::new(AtomicBool::new(true));
+        let interrupted = Arc::default();
         Self { display, bar: Mutex::new(ProgressBar::hidden()), exit_on_signal, interrupted }
     }
 

@@ -32,7 +32,8 @@ impl Loss {
         let kept = Vec::from_iter(kept);
         let covered = matrix.covered(kept.iter().copied());
         let missed = (0..covered.len()).filter(|&column| !covered[column]).flat_map(|column| matrix.points_of(column));
-        let (mut loss, full) = (Self::default(), matrix.full_coverage());
+        let mut loss = Self::default();
+        let full = matrix.full_coverage();
         for kind in matrix.criteria().kinds() {
             let points = store.points(kind)?;
             let mut ids: Vec<u32> = missed.clone().filter(|point| point.0 == kind).map(|point| point.1).collect();
@@ -40,7 +41,8 @@ impl Loss {
                 let point = &points[id as usize];
                 (point.file.map(|file| store.file_path(file)), point.line, &point.name)
             });
-            let (before, lost) = (full[kind], ids.len() as u64);
+            let before = full[kind];
+            let lost = ids.len() as u64;
             let described = ids.into_iter().map(|id| store.describe(kind, id)).collect::<Result<_, _>>()?;
             loss.coverage.insert(kind.name(), Coverage { before, after: before - lost });
             loss.lost.insert(kind.name(), lost);

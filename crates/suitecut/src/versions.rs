@@ -70,7 +70,8 @@ pub(crate) fn options(rule: &RuleArgs, supplement: &SupplementArgs, versions: us
             "{flag} is given {given} times, and NEW {versions} times\nGive it once for each new version, in their order."
         );
     }
-    let (default, masks) = (Options::default(), [input::project()?.config.output.mask, rule.mask.clone()].concat());
+    let default = Options::default();
+    let masks = [input::project()?.config.output.mask, rule.mask.clone()].concat();
     let for_version = |place: usize| Options {
         rule: rule.rule,
         alpha: rule.alpha.unwrap_or(default.alpha),

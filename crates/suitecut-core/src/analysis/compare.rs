@@ -51,7 +51,8 @@ pub struct Comparison {
 }
 
 pub fn compare(old: &Clustering, new: &Clustering, affected: &Affected) -> Comparison {
-    let (old, new) = (retrieve(old, affected, |test| test.old), retrieve(new, affected, |test| test.new));
+    let old = retrieve(old, affected, |test| test.old);
+    let new = retrieve(new, affected, |test| test.new);
     let verdict = |new_wins_a_tie: bool| match new.effort < old.effort || (new.effort == old.effort && new_wins_a_tie) {
         true => Winner::New,
         false => Winner::Old,
@@ -75,7 +76,8 @@ fn retrieve(clustering: &Clustering, affected: &Affected, id: fn(&Change) -> Tes
 
     let sizes: Vec<usize> = clustering.groups().map(<[_]>::len).collect();
     let held: Vec<usize> = clustering.groups().map(|members| count_in(&chosen, members)).collect();
-    let (effort, clustered) = (held.iter().filter(|&&held| held > 0).count(), held.iter().sum());
+    let effort = held.iter().filter(|&&held| held > 0).count();
+    let clustered = held.iter().sum();
     let random_effort = random_effort(&sizes, clustered);
 
     let hit = clustering.clusters.iter().filter(|cluster| chosen.binary_search(&cluster.seed).is_ok());
@@ -106,7 +108,8 @@ fn random_effort(sizes: &[usize], chosen: usize) -> f64 {
         if size + chosen > tests {
             return 1.0;
         }
-        let (few, many) = (size.min(chosen), size.max(chosen) as f64);
+        let few = size.min(chosen);
+        let many = size.max(chosen) as f64;
         -(0..few).map(|drawn| (-many / (tests - drawn) as f64).ln_1p()).sum::<f64>().exp_m1()
     };
     sizes.iter().fold(0.0, |sum, &size| sum + hit(size))
@@ -124,7 +127,8 @@ mod tests {
     fn clustering(clusters: &[&[TestId]], ragbag: &[TestId]) -> Clustering {
         let cluster =
             |members: &&[TestId]| Cluster { seed: members[0], power: 0.0, decoupling: 0.0, members: members.to_vec() };
-        let (clusters, ragbag) = (clusters.iter().map(cluster).collect(), ragbag.to_vec());
+        let clusters = clusters.iter().map(cluster).collect();
+        let ragbag = ragbag.to_vec();
         Clustering { estimate: 0.0, epsilon: 0.0, clusters, ragbag, false_seeds: Vec::new(), only_common: Vec::new() }
     }
 
@@ -181,19 +185,20 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(seeded(25))]
+            #![proptest_config(seeded(25))]
 
-        #[test]
-        fn random_effort_agrees_with_random_trials(sizes in proptest::collection::vec(1..12usize, 1..7), share in 0.0..1.0) {
-            const TRIALS: usize = 2000;
-            let mut homes: Vec<usize> = sizes.iter().enumerate().flat_map(|(group, &size)| vec![group; size]).collect();
-            let (chosen, mut random) = ((share * homes.len() as f64) as usize, fastrand::Rng::with_seed(1));
-            let groups_hit = (0..TRIALS).map(|_| {
-                random.shuffle(&mut homes);
-                homes[..chosen].iter().fold(0u32, |groups, home| groups | 1 << home).count_ones()
-            });
-            let mean = f64::from(groups_hit.sum::<u32>()) / TRIALS as f64;
-            prop_assert!((random_effort(&sizes, chosen) - mean).abs() < 0.06);
+            #[test]
+            fn random_effort_agrees_with_random_trials(sizes in proptest::collection::vec(1..12usize, 1..7), share in 0.0..1.0) {
+                const TRIALS: usize = 2000;
+                let mut homes: Vec<usize> = sizes.iter().enumerate().flat_map(|(group, &size)| vec![group; size]).collect();
+    let chosen = (share * homes.len() as f64) as usize;
+    let mut random = fastrand::Rng::with_seed(1);
+                let groups_hit = (0..TRIALS).map(|_| {
+                    random.shuffle(&mut homes);
+                    homes[..chosen].iter().fold(0u32, |groups, home| groups | 1 << home).count_ones()
+                });
+                let mean = f64::from(groups_hit.sum::<u32>()) / TRIALS as f64;
+                prop_assert!((random_effort(&sizes, chosen) - mean).abs() < 0.06);
+            }
         }
-    }
 }

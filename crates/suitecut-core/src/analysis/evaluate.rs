@@ -65,7 +65,8 @@ pub fn evaluate(matrix: &Matrix, faults: &Faults, list: &[TestId]) -> Evaluation
 /// Additional greedy, which starts afresh whenever all is covered. Once its work is spent, the rest go by name.
 fn greedy_baseline(matrix: &Matrix, size: usize) -> Vec<TestId> {
     let mut waiting: Vec<TestId> = (0..matrix.tests().len() as TestId).collect();
-    let (mut ordered, nothing) = (Vec::new(), vec![false; matrix.columns().len()]);
+    let mut ordered = Vec::new();
+    let nothing = vec![false; matrix.columns().len()];
     for _ in 0..(WORK / matrix.rows().total().max(1)).max(FEWEST_DRAWS) {
         let mut cover = additional_greedy(matrix, &waiting, Cost::Count, &nothing);
         ordered.extend_from_slice(&cover);
@@ -88,7 +89,8 @@ struct Scorer<'a> {
 impl Scorer<'_> {
     fn score(&self, list: &[TestId]) -> Score {
         let places: Vec<usize> = self.faults.first_detections(list.iter().copied()).into_iter().flatten().collect();
-        let (tests, faults) = (list.len() as f64, self.faults.names.len() as f64);
+        let tests = list.len() as f64;
+        let faults = self.faults.names.len() as f64;
         let earliness = places.iter().map(|&place| 1.0 - (place as f64 + 0.5) / tests).fold(0.0, |sum, it| sum + it);
         let end = curve(self.matrix, list).pop().unwrap_or_default();
         Score {
@@ -100,7 +102,8 @@ impl Scorer<'_> {
     }
 
     fn mean_of_random(&self, size: usize, draws: usize) -> Score {
-        let (mut tests, mut rng) = (Vec::from_iter(0..self.matrix.tests().len() as TestId), Rng::with_seed(1));
+        let mut tests = Vec::from_iter(0..self.matrix.tests().len() as TestId);
+        let mut rng = Rng::with_seed(1);
         let draw = |_| {
             for place in 0..size {
                 let other = rng.u32(place as u32..tests.len() as u32);

@@ -37,7 +37,8 @@ impl<'a> SetCover<'a> {
     pub(super) fn new(matrix: &'a Matrix, unit: Cost, goal: &Goal, faults: &Faults, favoured: &[TestId]) -> Self {
         let roles = goal.roles(matrix);
         let cost = |test: TestId| unit.of(&matrix.tests()[test as usize]);
-        let (mut candidates, mut free) = (Vec::new(), Vec::new());
+        let mut candidates = Vec::new();
+        let mut free = Vec::new();
         for row in 0..matrix.row_count() {
             free.clear();
             free.extend(matrix.tests_of(row).iter().filter(|&&test| roles[test as usize] == Role::Free));

@@ -21,14 +21,17 @@ pub fn write(store: &Store, out: &mut dyn Write, progress: &dyn Progress) -> Res
     let mut row = |cells: [&str; 8]| table.write_record(cells).map_err(Error::wrap);
     row(["test", "outcome", "seconds", "criterion", "file", "line", "name", "count"])?;
     for (id, test) in (0..).zip(store.tests()) {
-        let (name, outcome) = (as_text(&test.name), test.outcome.name());
-        let (seconds, mut is_listed) = (test.seconds.map(|it| it.to_string()).unwrap_or_default(), false);
+        let name = as_text(&test.name);
+        let outcome = test.outcome.name();
+        let seconds = test.seconds.map(|it| it.to_string()).unwrap_or_default();
+        let mut is_listed = false;
         for listing in &listings {
             for (place, count) in listing.hits(id)?.unwrap_or_default() {
                 let point = listing.points[place];
                 let line = if point.line > 0 { point.line.to_string() } else { String::new() };
                 let count = test.counts[listing.kind].map(|_| count.to_string()).unwrap_or_default();
-                let (file, label) = (as_text(path_of(store, point)), as_text(&point.name));
+                let file = as_text(path_of(store, point));
+                let label = as_text(&point.name);
                 row([&name, outcome, &seconds, listing.kind.name(), &file, &line, &label, &count])?;
                 is_listed = true;
             }

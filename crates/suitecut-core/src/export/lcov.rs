@@ -73,7 +73,8 @@ impl Tracefile<'_> {
         };
         writeln!(out, "SF:{}", one_line(path))?;
         for &(place, count) in functions {
-            let (line, name) = (point(0, place).line.max(1), one_line(&point(0, place).name));
+            let line = point(0, place).line.max(1);
+            let name = one_line(&point(0, place).name);
             writeln!(out, "FN:{line},{name}\nFNDA:{count},{name}")?;
         }
         totals("FN", functions, out)?;

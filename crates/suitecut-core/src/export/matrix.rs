@@ -35,8 +35,8 @@ pub fn write(store: &Store, folder: &Path, progress: &dyn Progress) -> Result<()
         .cure("Rename the test, or export --to csv."));
     }
     prepare(folder).in_file(folder)?;
-    let (export, any) =
-        (Export { store, folder, progress }, |has: &dyn Fn(&Test) -> bool| store.tests().iter().any(has));
+    let export = Export { store, folder, progress };
+    let any = |has: &dyn Fn(&Test) -> bool| store.tests().iter().any(has);
     to_file(&folder.join(LEGEND), |legend| {
         let mut present = SETS.into_iter().filter(|&(_, kind, _)| any(&|test| test.sets[kind].is_some()));
         present.try_for_each(|(file, kind, criterion)| export.sets(file, kind, criterion, legend))

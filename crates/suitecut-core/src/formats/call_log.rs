@@ -25,7 +25,8 @@ pub(super) struct CallLog {
 
 impl CallLog {
     pub(super) fn call(&mut self, thread: &[u8], function: &[u8], file: &[u8]) {
-        let (namesakes, file) = (self.places.entry_ref(function).or_default(), name(file));
+        let namesakes = self.places.entry_ref(function).or_default();
+        let file = name(file);
         let known = namesakes.iter().copied().find(|&place| self.functions[place as usize].file == file);
         let place = known.unwrap_or_else(|| {
             namesakes.push(self.functions.len() as u32);

@@ -89,7 +89,8 @@ impl Parser {
                 self.method = Some(Method { name, calls: element.count("hits")?, first_line: None, ran: false });
             }
             "line" => {
-                let (number, hits) = (element.line_number("number")?, element.count("hits")?.unwrap_or(0));
+                let number = element.line_number("number")?;
+                let hits = element.count("hits")?.unwrap_or(0);
                 let line = self.lines.entry(number).or_default();
                 line.hits = line.hits.max(Some(hits));
                 if let Some(coverage) = element.optional("condition-coverage")? {

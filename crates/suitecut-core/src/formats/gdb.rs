@@ -30,7 +30,9 @@ static STOP: LazyLock<Regex> = LazyLock::new(|| {
 
 /// The calls, and how the program ended if the log says.
 fn parse(path: &Path) -> Result<(CallLog, Option<Outcome>)> {
-    let (mut log, mut ending, mut groups) = (CallLog::default(), None, STOP.capture_locations());
+    let mut log = CallLog::default();
+    let mut ending = None;
+    let mut groups = STOP.capture_locations();
     input::each_line(path, |line| {
         if STOP.captures_read(&mut groups, line).is_some() {
             let group = |index| groups.get(index).map(|(start, end)| &line[start..end]);

@@ -195,7 +195,8 @@ impl Import<'_> {
             ));
         }
         if let Some(first) = self.input_files.suspects.first() {
-            let (count, first) = (self.input_files.suspects.len(), first.display());
+            let count = self.input_files.suspects.len();
+            let first = first.display();
             self.progress.warn(&format!(
                 "files in no known format beside those of tests: {count}, such as {first}. They were passed over."
             ));

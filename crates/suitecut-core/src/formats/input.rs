@@ -71,7 +71,8 @@ fn read_error(error: io::Error) -> Error {
 }
 
 fn open(path: &Path) -> Result<Box<dyn Read + Send>> {
-    let (mut file, mut magic) = (File::open(path)?, Vec::with_capacity(GZIP_MAGIC.len()));
+    let mut file = File::open(path)?;
+    let mut magic = Vec::with_capacity(GZIP_MAGIC.len());
     file.by_ref().take(GZIP_MAGIC.len() as u64).read_to_end(&mut magic)?;
     let gzipped = magic == GZIP_MAGIC;
     let whole = io::Cursor::new(magic).chain(file);

@@ -119,7 +119,8 @@ impl<'a> InputFiles<'a> {
             return Ok(());
         }
         let per_test = |found: &&InputFile<'_>| found.format.reader.is_per_test();
-        let (mut names, mut kinds) = (HashMap::new(), HashMap::new());
+        let mut names = HashMap::new();
+        let mut kinds = HashMap::new();
         for found in self.files.iter().filter(per_test) {
             names.insert(found.path.file_name(), found.format);
             kinds.insert(kind(&found.path), found.format);
@@ -153,7 +154,8 @@ impl<'a> InputFiles<'a> {
                 Error::new("the folder is empty: it has no coverage files").in_file(input).cure(how_to_record())
             }
             (None, [first, ..]) => {
-                let (count, first) = (self.unrecognised.len(), first.display());
+                let count = self.unrecognised.len();
+                let first = first.display();
                 Error::new(format!("none of its {count} files, such as {first}, is coverage in a known format"))
                     .in_file(input)
                     .cure(how_to_record())

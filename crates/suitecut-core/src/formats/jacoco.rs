@@ -76,7 +76,8 @@ impl Parser {
             ("line", Some(file)) => {
                 let line = element.line_number("nr")?;
                 let count = |name| element.count(name).map(Option::unwrap_or_default);
-                let (covered, taken) = (count("ci")?, count("cb")?);
+                let covered = count("ci")?;
+                let taken = count("cb")?;
                 self.instructions.push((line, covered.saturating_add(count("mi")?)));
                 sink.line(file, line, covered);
                 sink.some_branches(file, line, "", taken, taken.saturating_add(count("mb")?))?;

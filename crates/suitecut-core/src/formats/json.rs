@@ -42,7 +42,9 @@ fn explain(error: serde_json::Error) -> Error {
 
 /// serde_json bounds the depth of the values that it builds, but not of those that it skips.
 fn check_nesting(text: &str) -> Result<()> {
-    let (mut depth, mut quoted, mut bytes) = (0_usize, false, text.bytes());
+    let mut depth = 0_usize;
+    let mut quoted = false;
+    let mut bytes = text.bytes();
     while let Some(byte) = bytes.next() {
         match byte {
             b'"' => quoted = !quoted,

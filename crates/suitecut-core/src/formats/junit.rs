@@ -28,7 +28,8 @@ pub struct Case {
 
 /// The cases of a report, in its order. An `<error>` counts as a failure.
 pub fn read(path: &Path) -> Result<Vec<Case>> {
-    let (mut cases, mut open) = (Vec::new(), None);
+    let mut cases = Vec::new();
+    let mut open = None;
     let visit = |node: Node<'_>| {
         match (node, &mut open) {
             (Node::Open("testcase", element), _) => open = Some(Case::of(element)?),

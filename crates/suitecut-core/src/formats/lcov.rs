@@ -124,7 +124,8 @@ impl Parser {
             }
             b"FNL" => {
                 let mut fields = value.split(|&byte| byte == b',');
-                let (index, start) = (count(fields.next()?)?, line_number(fields.next()?)?);
+                let index = count(fields.next()?)?;
+                let start = line_number(fields.next()?)?;
                 self.extents.insert(index, (start, fields.next().map_or(Some(0), line_number)?));
                 return Some(());
             }

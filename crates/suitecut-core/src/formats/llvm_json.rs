@@ -141,7 +141,8 @@ fn add_lines(file: FileId, segments: &[Segment], sink: &mut Sink<'_, '_>) -> Res
     // The last segment of an earlier line, which goes on until the next one.
     let mut wrapped: Option<&Segment> = None;
     for on_line in segments.chunk_by(|a, b| a.line(0) == b.line(0)) {
-        let (line, carried) = (on_line[0].line(0), wrapped.and_then(count_of));
+        let line = on_line[0].line(0);
+        let carried = wrapped.and_then(count_of);
         if let (Some(before), Some(count)) = (wrapped, carried) {
             for between in sink.span(before.line(0).saturating_add(1), line.saturating_sub(1))? {
                 sink.line(file, between, unclamped(count));

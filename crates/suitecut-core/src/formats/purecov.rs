@@ -37,7 +37,8 @@ fn read(path: &Path, sink: &mut Sink<'_, '_>) -> Result<()> {
         return read_export(path, sink);
     }
     let folder = tempfile::tempdir()?;
-    let (counts, export) = (folder.path().join("test.pcv"), folder.path().join("test.export"));
+    let counts = folder.path().join("test.pcv");
+    let export = folder.path().join("test.export");
     std::fs::write(&counts, input::bytes(path)?)?;
     let mut option = OsString::from("-export=");
     option.push(&export);
@@ -111,7 +112,8 @@ impl Parser {
 
     fn end_function(&mut self, sink: &mut Sink<'_, '_>) -> Result<()> {
         let function = self.function.take();
-        let (lines, blocks) = (std::mem::take(&mut self.lines), std::mem::take(&mut self.blocks));
+        let lines = std::mem::take(&mut self.lines);
+        let blocks = std::mem::take(&mut self.blocks);
         let Some(file) = self.file else { return Ok(()) };
         for &(line, hits) in &lines {
             sink.line(file, line, hits.or(blocks.get(&line).copied()).unwrap_or(0));

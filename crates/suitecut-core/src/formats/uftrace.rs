@@ -46,7 +46,8 @@ fn dumped_call(line: &[u8]) -> Option<(&[u8], &[u8])> {
 }
 
 fn read(path: &Path, sink: &mut Sink<'_, '_>) -> Result<()> {
-    let (mut log, mut is_dump) = (CallLog::default(), false);
+    let mut log = CallLog::default();
+    let mut is_dump = false;
     let ended = input::each_line(path, |line| {
         is_dump |= line.starts_with(b"uftrace file header:");
         if let Some((thread, function)) = if is_dump { dumped_call(line) } else { replayed_call(line) } {

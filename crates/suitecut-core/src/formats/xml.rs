@@ -65,7 +65,8 @@ pub(super) fn walk(path: &Path, mut visit: impl FnMut(Node<'_>) -> Result<()>) -
     let text = input::text(path)?;
     let mut reader = Reader::from_str(&text);
     reader.config_mut().expand_empty_elements = true;
-    let (mut depth, mut rooted) = (0, false);
+    let mut depth = 0;
+    let mut rooted = false;
     let mut walk = || loop {
         match reader.read_event().map_err(invalid)? {
             Event::Start(_) if depth == input::DEEPEST_NESTING => return Err(input::too_deep()),

@@ -83,7 +83,8 @@ impl Matrix {
         let mut exclusions: Exclusions =
             store.tests().iter().enumerate().map(|(place, test)| reason(place, test)).collect();
         let mut signatures = vec![Signature::default(); exclusions.len()];
-        let (mut covered, mut masked) = (Vec::new(), PerKind::default());
+        let mut covered = Vec::new();
+        let mut masked = PerKind::default();
         for kind in criteria.kinds() {
             let members = tests_of_points(store, kind, &exclusions, &mut signatures)?;
             for (id, (point, members)) in (0..).zip(store.points(kind)?.iter().zip(members)) {
@@ -175,7 +176,8 @@ fn merge_rows(exclusions: &Exclusions, signatures: Vec<Signature>) -> (Vec<Optio
 
 fn merge_columns(mut covered: Vec<(Members, Kind, u32)>) -> (Vec<Column>, Lists<(Kind, u32)>) {
     covered.par_sort_unstable_by_key(|&(members, kind, id)| (Reverse(members.count), members.signature, kind, id));
-    let (mut columns, mut column_points) = (Vec::new(), Lists::default());
+    let mut columns = Vec::new();
+    let mut column_points = Lists::default();
     for equal in covered.chunk_by(|a, b| a.0 == b.0) {
         let mut points = PerKind::default();
         equal.iter().for_each(|&(_, kind, _)| points[kind] += 1);

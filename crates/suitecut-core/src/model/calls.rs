@@ -44,7 +44,9 @@ impl CallSequence {
         let mut sequence = Self::default();
         let mut places = HashMap::new();
         for names in strands {
-            let (mut hasher, mut length, mut head) = (blake3::Hasher::new(), 0, Vec::new());
+            let mut hasher = blake3::Hasher::new();
+            let mut length = 0;
+            let mut head = Vec::new();
             for name in names {
                 let name = name.as_ref();
                 hasher.update(name.as_bytes()).update(&[0]);

@@ -94,7 +94,8 @@ impl Catalogue {
     /// The id of a point. A [`super::Recorder`] gives the same ids without taking the lock.
     pub fn intern(&self, kind: Kind, file: Option<FileId>, line: u32, name: &str) -> u32 {
         let Entries { points, point_ids, hasher, unsaved_points, .. } = &mut *self.entries();
-        let (points, key) = (&mut points[kind], Key::new(kind, file, line, name));
+        let points = &mut points[kind];
+        let key = Key::new(kind, file, line, name);
         let key_of = |&id: &u32| Key::of(kind, &points[id as usize]);
         let entry =
             point_ids[kind].entry(hasher.hash_one(key), |id| key_of(id) == key, |id| hasher.hash_one(key_of(id)));

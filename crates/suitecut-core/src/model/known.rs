@@ -59,7 +59,8 @@ impl Known {
         let hash = hasher.hash_one(key);
         let found = places.find(hash, |&place| entries[place as usize].key(names) == key).copied();
         let place = found.unwrap_or_else(|| {
-            let (place, name) = (entries.len() as u32, names.len()..names.len() + key.name.len());
+            let place = entries.len() as u32;
+            let name = names.len()..names.len() + key.name.len();
             names.push_str(key.name);
             entries.push(Entry { file: key.file, line: key.line, name, id: ask() });
             places.insert_unique(hash, place, |&place| hasher.hash_one(entries[place as usize].key(names)));

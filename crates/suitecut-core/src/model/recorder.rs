@@ -149,7 +149,8 @@ mod tests {
     #[test]
     fn adds_counts_and_tells_unknown_from_empty() {
         let catalogue = Catalogue::default();
-        let (mut recorder, file) = (Recorder::new(&catalogue), catalogue.file("a.c"));
+        let mut recorder = Recorder::new(&catalogue);
+        let file = catalogue.file("a.c");
         recorder.line(file, 7, 2);
         recorder.line(file, 8, 0);
         recorder.line(file, 7, 3);
@@ -165,7 +166,8 @@ mod tests {
     #[test]
     fn a_function_is_known_by_file_and_name() {
         let catalogue = Catalogue::default();
-        let (a, b) = (Some(catalogue.file("a/util.c")), Some(catalogue.file("b/util.c")));
+        let a = Some(catalogue.file("a/util.c"));
+        let b = Some(catalogue.file("b/util.c"));
         let id = |file, line| Recorder::new(&catalogue).function(file, "init", line, 1);
         assert_eq!(id(a, 3), id(a, 0));
         assert_ne!(id(a, 3), id(b, 3));

@@ -111,7 +111,8 @@ pub(super) fn decode_set(bytes: &[u8]) -> Result<PointSet> {
 }
 
 pub(super) fn encode_counts(counts: &[u64]) -> Vec<u8> {
-    let (mut bytes, mut buffer) = (Vec::with_capacity(counts.len()), [0; 10]);
+    let mut bytes = Vec::with_capacity(counts.len());
+    let mut buffer = [0; 10];
     for count in counts {
         let length = count.encode_var(&mut buffer);
         bytes.extend_from_slice(&buffer[..length]);

@@ -78,7 +78,8 @@ fn folder_of(path: &Path) -> &Path {
 }
 
 fn lock(target: &Path) -> Result<File> {
-    let (path, began) = (target.with_added_extension("lock"), Instant::now());
+    let path = target.with_added_extension("lock");
+    let began = Instant::now();
     loop {
         let file = File::options().create(true).append(true).open(&path).in_file(&path)?;
         match file.try_lock() {

@@ -115,13 +115,16 @@ pub(super) fn read_points(connection: &Connection, kind: Kind, files: usize) -> 
     let mut statement = connection.prepare(
         "SELECT id, file, line, end_line, name, noisy, shared, test_code FROM point WHERE kind = ? ORDER BY id",
     )?;
-    let (mut rows, mut points) = (statement.query([kind.name()])?, Vec::new());
+    let mut rows = statement.query([kind.name()])?;
+    let mut points = Vec::new();
     while let Some(row) = rows.next()? {
         let file = row.get::<_, Option<u32>>(1)?.map(FileId);
         if row.get::<_, u32>(0)? as usize != points.len() || file.is_some_and(|file| file.index() >= files) {
             return Err(damaged("a point or a file is missing"));
         }
-        let (line, end_line, name) = (row.get(2)?, row.get(3)?, row.get(4)?);
+        let line = row.get(2)?;
+        let end_line = row.get(3)?;
+        let name = row.get(4)?;
         points.push(Point {
             file,
             line,

@@ -57,7 +57,8 @@ impl State {
         if rows::read_meta::<String>(&state.connection, "resume")?.as_deref() != Some(key) {
             return Ok(None);
         }
-        let (catalogue, files) = (Catalogue::default(), rows::read_files(&state.connection)?);
+        let catalogue = Catalogue::default();
+        let files = rows::read_files(&state.connection)?;
         for file in &files {
             catalogue.file(&file.path);
         }

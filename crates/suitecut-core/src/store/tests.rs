@@ -7,7 +7,8 @@ use crate::ErrorKind;
 use crate::model::{CallSequence, Criterion, Doubt, FileId, Kind, Observation, Outcome, Output, Recorder};
 
 fn observe(writer: &StoreWriter, name: &str, lines: &[u32]) -> Observation {
-    let (mut recorder, file) = (Recorder::new(writer.catalogue()), writer.catalogue().file("a.c"));
+    let mut recorder = Recorder::new(writer.catalogue());
+    let file = writer.catalogue().file("a.c");
     lines.iter().for_each(|&line| recorder.line(file, line, u64::from(line) << 33));
     Observation {
         outcome: Outcome::Passed,

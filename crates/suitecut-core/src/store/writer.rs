@@ -95,7 +95,8 @@ impl StoreWriter {
 
     /// Keeps the bytes of a file.
     pub(crate) fn add_source(&self, path: &str, bytes: &[u8]) -> Result<()> {
-        let (file, packed) = (self.catalogue.file(path), Table::Source.pack(bytes.to_vec(), None)?);
+        let file = self.catalogue.file(path);
+        let packed = Table::Source.pack(bytes.to_vec(), None)?;
         self.write(|state| {
             let id = state.insert(Table::Source, digest(bytes), None)?;
             let sql = "UPDATE source SET crc = ?, data = ? WHERE id = ? AND data IS NULL";

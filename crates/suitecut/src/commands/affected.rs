@@ -91,7 +91,8 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
 }
 
 fn answer(found: &Affected, options: &Options, summary: &mut Summary) {
-    let (all, chosen) = (found.tests.len(), found.chosen().count());
+    let all = found.tests.len();
+    let chosen = found.chosen().count();
     summary.heading(match found.no_set {
         Some(no_set) => format!("No set of tests meets the thresholds: {}", no_set_text(no_set)),
         None => {

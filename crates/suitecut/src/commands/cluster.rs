@@ -136,7 +136,8 @@ pub(crate) fn describe(matrix: &Matrix, clustering: &Clustering, labels: &[Strin
         clustering.estimate
     ));
     let rows = clustering.clusters.iter().zip(labels).map(|(cluster, label)| {
-        let (size, label) = (cluster.members.len(), if label.is_empty() { "-" } else { label });
+        let size = cluster.members.len();
+        let label = if label.is_empty() { "-" } else { label };
         [number(size), percent(size as f64, tests as f64), matrix.name(cluster.seed).into(), label.into()]
     });
     summary.list(&[">tests", ">share", "seed", "set apart by"], rows);

@@ -62,7 +62,8 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
 
 fn describe(evaluation: &Evaluation, criteria: Criteria, summary: &mut Summary) {
     let Evaluation { tests, faults, ref missed_faults, list, random, random_draws, additional_greedy } = *evaluation;
-    let (tests, found) = (counted(tests, "test"), faults - missed_faults.len());
+    let tests = counted(tests, "test");
+    let found = faults - missed_faults.len();
     if faults == 0 {
         summary.heading(format!("The list of {tests} has {} of the coverage", percent(list.coverage, 1.0)));
         summary.line("The input has no known faults. To score those, add faults.tsv to a matrix folder.");

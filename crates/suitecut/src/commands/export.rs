@@ -60,7 +60,8 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
     refuse_store(&args.output)?;
     let store = args.input.open(console)?;
     write(&args, &store, console)?;
-    let (path, tests) = (&args.output, store.tests().len());
+    let path = &args.output;
+    let tests = store.tests().len();
     if console.wants_json() {
         console.print_json(&Json { to: args.to, path, tests })?;
         return Ok(Exit::Done);

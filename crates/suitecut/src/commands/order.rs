@@ -57,7 +57,8 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
     args.list.write(names.iter().copied())?;
     if console.wants_json() {
         let Order { unit, failed, covering, .. } = found;
-        let (criteria, not_judged) = (matrix.criteria(), input::not_judged(&matrix));
+        let criteria = matrix.criteria();
+        let not_judged = input::not_judged(&matrix);
         console.print_json(&Json { criteria, order: names, unit, failed, covering, not_judged })?;
         return Ok(Exit::Done);
     }
@@ -76,7 +77,8 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
 
 fn describe(matrix: &Matrix, found: &Order, summary: &mut Summary) {
     let Order { ref tests, failed, covering, unit } = *found;
-    let (all, criteria) = (counted(tests.len(), "test"), words::criteria(matrix.criteria()));
+    let all = counted(tests.len(), "test");
+    let criteria = words::criteria(matrix.criteria());
     summary.heading(format!("Ordered {all}: full coverage of {criteria} after {}", number(covering)));
     if failed > 0 {
         summary.line(format!("First, for having failed: {}.", counted(failed, "test")));

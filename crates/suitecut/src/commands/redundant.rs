@@ -113,8 +113,10 @@ struct Text<'a> {
 
 impl Text<'_> {
     fn answer(&self, summary: &mut Summary) {
-        let (tests, kept) = (self.matrix.tests(), &self.found.kept);
-        let (dropped, all) = (tests.len() - kept.len(), counted(tests.len(), "test"));
+        let tests = self.matrix.tests();
+        let kept = &self.found.kept;
+        let dropped = tests.len() - kept.len();
+        let all = counted(tests.len(), "test");
         let time: f64 = tests.iter().filter_map(|test| test.seconds).sum();
         let saved = time - kept.iter().filter_map(|&test| self.store.test(test).seconds).sum::<f64>();
         let share = percent(dropped as f64, tests.len() as f64);

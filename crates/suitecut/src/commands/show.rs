@@ -60,7 +60,8 @@ pub(crate) fn describe(store: &Store, summary: &mut Summary) -> Result<()> {
     summary.line(format!("Recorded: {}.", words::criteria(criteria)));
     let mut rows = Vec::new();
     for kind in criteria.kinds() {
-        let (covered, known) = (store.union(kind)?.len(), store.points(kind)?.len());
+        let covered = store.union(kind)?.len();
+        let known = store.points(kind)?.len();
         let measured = tests.iter().filter(|test| test.sets[kind].is_some()).count();
         // Some formats list only what ran, and a share of that would always be 100 %.
         let of_known = if covered < known as u64 {
@@ -149,7 +150,8 @@ impl<'a> TestJson<'a> {
             names.sort_unstable();
             Ok(names)
         };
-        let (mut lines, points) = (BTreeMap::<_, BTreeMap<_, _>>::new(), store.points(Kind::Line)?);
+        let mut lines = BTreeMap::<_, BTreeMap<_, _>>::new();
+        let points = store.points(Kind::Line)?;
         for (point, count) in store.hits(id, Kind::Line)?.unwrap_or_default().iter() {
             let point = &points[point as usize];
             let (file, key) = match point.file {

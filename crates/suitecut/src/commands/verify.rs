@@ -53,7 +53,8 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
     let mut goal = args.goal.goal(&store)?;
     // The certificate may make the goal stricter. It may not excuse a loss, so its exclusions are left out.
     if let Some(Ok(stated)) = certificate.as_ref().map(|certificate| certificate.goal(&store)) {
-        let (depth, keep_faults) = (goal.depth.max(stated.depth), goal.keep_faults || stated.keep_faults);
+        let depth = goal.depth.max(stated.depth);
+        let keep_faults = goal.keep_faults || stated.keep_faults;
         goal = Goal { depth, keep_faults, keep: stated.keep, ..goal };
     }
     let verification = Verification {
@@ -114,7 +115,8 @@ impl Verification<'_> {
     }
 
     fn describe(&self, summary: &mut Summary, goal: &Goal) {
-        let (list, criteria) = (counted(self.list.len(), "test"), words::criteria(self.matrix.criteria()));
+        let list = counted(self.list.len(), "test");
+        let criteria = words::criteria(self.matrix.criteria());
         let Gaps { uncovered, shallow, lost_faults, missing } = &self.gaps;
         summary.heading(match (self.gaps.is_empty(), &self.flaw) {
             (false, _) => format!("Failed: the list of {list} falls short"),

@@ -70,7 +70,8 @@ pub fn affected(old: &Store, new: &Store, options: &Options) -> Result<Affected>
         let printed = printed.filter(|_| !lacks_output);
         let revealing = ended_differently(tests) || printed.as_ref().is_some_and(|runs| masks.differ(runs));
         let varying = printed.iter().flatten().any(|runs| runs.len() > 1);
-        let (traversal, missing) = (lines.traversal(pair, options.rule)?, missing(tests, lacks_output));
+        let traversal = lines.traversal(pair, options.rule)?;
+        let missing = missing(tests, lacks_output);
         let affected = options.rule == Rule::Any && (traversal > 0.0 || revealing || missing.is_some());
         Ok(Change { old: pair[0], new: pair[1], traversal, revealing, varying, missing, affected })
     };
@@ -79,7 +80,8 @@ pub fn affected(old: &Store, new: &Store, options: &Options) -> Result<Affected>
         Rule::Any => None,
         Rule::Traversal | Rule::Profile => thresholds::choose(&mut tests, options.alpha, options.beta).err(),
     };
-    let (changed_files, unread_files) = (lines.changed_files, lines.unread_files);
+    let changed_files = lines.changed_files;
+    let unread_files = lines.unread_files;
     Ok(Affected {
         tests,
         no_set,

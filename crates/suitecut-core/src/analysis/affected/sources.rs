@@ -46,7 +46,8 @@ impl<'a> Sources<'a> {
             Some(folder) => fs::read(folder.locate(&names.path(name))).ok().map(|it| (digest(&it), Text::Read(it))),
             None => stored.get(name).and_then(|&file| Some((store.files()[file.index()].digest?, Text::Stored(file)))),
         };
-        let (mut sources, mut any_found) = (Self { store, files: Vec::new(), texts: Vec::new() }, names.run.is_empty());
+        let mut sources = Self { store, files: Vec::new(), texts: Vec::new() };
+        let mut any_found = names.run.is_empty();
         for &name in wanted {
             let (digest, text) = match find(name) {
                 Some(found) => found,

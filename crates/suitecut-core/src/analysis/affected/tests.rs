@@ -20,7 +20,8 @@ fn version(files: &[(&str, Vec<String>)], runs: &[Run]) -> Store {
             let file = writer.catalogue().file(path);
             (1..).zip(lines).for_each(|(line, text)| recorder.line(file, line, counts.get(text).copied().unwrap_or(0)));
         }
-        let (profile, outputs) = (recorder.finish(), vec![Output::new(&[*printed])]);
+        let profile = recorder.finish();
+        let outputs = vec![Output::new(&[*printed])];
         writer.add(Observation { profile, outputs, ..Observation::named(format!("t{test:02}")) }).unwrap();
     }
     files.iter().for_each(|(path, lines)| writer.add_source(path, lines.join("\n").as_bytes()).unwrap());

@@ -29,7 +29,9 @@ pub(super) fn choose(tests: &mut [Change], alpha: f64, beta: f64) -> Result<(), 
     }
     // The order of removal, so every set on the way is a tail of it. The sort is stable, and ties stay in name order.
     queue.sort_by(|a, b| a.revealing.cmp(&b.revealing).then(a.traversal.total_cmp(&b.traversal)));
-    let (mut sum, mut largest, mut size) = (0.0, 0.0, None);
+    let mut sum = 0.0;
+    let mut largest = 0.0;
+    let mut size = None;
     for (test, kept) in queue.iter().rev().zip(1..) {
         sum += test.traversal;
         if !is_below(share(revealing.min(kept)), beta) {

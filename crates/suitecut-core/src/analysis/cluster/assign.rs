@@ -35,14 +35,16 @@ struct Search<'a> {
 
 impl Search<'_> {
     fn best_seed(&mut self, row: usize) -> Option<u32> {
-        let (coefficients, seeds) = (self.coefficients, self.seeds);
+        let coefficients = self.coefficients;
+        let seeds = self.seeds;
         let total = coefficients.total_rarity(row);
         // The most that the columns still to come can add, with room for rounding and for ties.
         let mut to_come = total * (1.0 + 4.0 * TIE);
         let mut shared_by_all = 0.0;
         self.best = 0.0;
         for &column in coefficients.columns(row).iter().rev() {
-            let (rarity, holders) = (coefficients.rarity[column as usize], &seeds.by_column[column as usize]);
+            let rarity = coefficients.rarity[column as usize];
+            let holders = &seeds.by_column[column as usize];
             if holders.len() == seeds.rows.len() {
                 shared_by_all += rarity;
             } else if to_come >= self.best {

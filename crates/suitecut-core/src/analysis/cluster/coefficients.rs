@@ -10,7 +10,8 @@ use crate::store::TestId;
 
 /// c(test, by): how far `test` is covered by `by`. `None` if either has no row.
 pub(crate) fn coefficient(matrix: &Matrix, test: TestId, by: TestId) -> Option<f64> {
-    let (ours, theirs) = (matrix.row(matrix.row_of(test)?), matrix.row(matrix.row_of(by)?));
+    let ours = matrix.row(matrix.row_of(test)?);
+    let theirs = matrix.row(matrix.row_of(by)?);
     let column = |&column: &u32| matrix.columns()[column as usize];
     let shared = ours.iter().filter(|column| theirs.binary_search(column).is_ok()).map(column);
     let rarity = shared.fold(0.0, |sum, column| sum + f64::from(column.weight()) / f64::from(column.tests));
@@ -80,7 +81,9 @@ impl<'a> Coefficients<'a> {
 
     /// The rarity of the columns that two rows share. For equal rows it is [`Self::total_rarity`] to the last bit.
     pub(super) fn shared_rarity(&self, row: usize, other: usize) -> f64 {
-        let (mut ours, mut theirs, mut sum) = (self.columns(row), self.columns(other), 0.0);
+        let mut ours = self.columns(row);
+        let mut theirs = self.columns(other);
+        let mut sum = 0.0;
         while let ([column, our_rest @ ..], [their_column, their_rest @ ..]) = (ours, theirs) {
             match column.cmp(their_column) {
                 Ordering::Less => ours = our_rest,

@@ -40,7 +40,8 @@ pub fn labels(store: &Store, matrix: &Matrix, clustering: &Clustering) -> Result
 /// The columns that are more common among `members` than elsewhere. `tallies` is all zeros, before and after.
 fn leads(matrix: &Matrix, members: &[TestId], tallies: &mut [u32]) -> Vec<(usize, f64)> {
     let rows: Vec<usize> = members.iter().filter_map(|&test| matrix.row_of(test)).collect();
-    let (inside, outside) = (rows.len() as f64, (matrix.judged_count() - rows.len()) as f64);
+    let inside = rows.len() as f64;
+    let outside = (matrix.judged_count() - rows.len()) as f64;
     if rows.is_empty() || outside == 0.0 {
         return Vec::new();
     }

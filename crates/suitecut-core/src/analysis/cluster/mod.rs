@@ -97,7 +97,8 @@ pub fn cluster(matrix: &Matrix, options: &Options) -> Clustering {
     let mut clusters: Vec<Cluster> = seeds.tests.iter().zip(&seeds.rows).map(empty).collect();
     // A seed stays in its own cluster even where a stronger seed covers it just as much.
     let own: hashbrown::HashMap<TestId, u32> = seeds.tests.iter().copied().zip(0..).collect();
-    let (mut ragbag, mut only_common) = (Vec::new(), Vec::new());
+    let mut ragbag = Vec::new();
+    let mut only_common = Vec::new();
     for test in 0..matrix.tests().len() as TestId {
         let Some(row) = matrix.row_of(test) else { continue };
         match own.get(&test).copied().or(homes[row]) {

@@ -20,7 +20,8 @@ pub(super) struct Seeds {
 /// At most `wanted` seeds, and the false seeds that were met on the way.
 pub(super) fn choose(coefficients: &Coefficients, wanted: usize, epsilon: f64) -> (Seeds, Vec<TestId>) {
     let by_column = vec![Vec::new(); coefficients.rarity.len()];
-    let (mut seeds, mut false_seeds) = (Seeds { tests: Vec::new(), rows: Vec::new(), by_column }, Vec::new());
+    let mut seeds = Seeds { tests: Vec::new(), rows: Vec::new(), by_column };
+    let mut false_seeds = Vec::new();
     // Once one test of a row has been a candidate, its other tests are false.
     let mut tried = vec![false; coefficients.matrix.row_count()];
     for (test, row) in candidates(coefficients) {
@@ -57,7 +58,8 @@ fn candidates(coefficients: &Coefficients) -> impl Iterator<Item = (TestId, usiz
 impl Seeds {
     /// Whether c(i,i), c(j,j), c(i,j) and c(j,i) lie within `epsilon` of each other for this row and some seed.
     fn has_twin(&self, coefficients: &Coefficients, row: usize, epsilon: f64) -> bool {
-        let (size, decoupling) = (coefficients.size(row), coefficients.decoupling(row));
+        let size = coefficients.size(row);
+        let decoupling = coefficients.decoupling(row);
         let is_twin = |seed: usize| {
             let theirs = coefficients.decoupling(seed);
             let least_allowed = decoupling.max(theirs) * (1.0 - TIE) - epsilon;

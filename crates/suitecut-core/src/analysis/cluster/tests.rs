@@ -85,7 +85,9 @@ impl Dense {
         let c = &self.c;
         let epsilon = options.epsilon.unwrap_or(0.001);
         let wanted = options.clusters.unwrap_or((self.estimate() + 0.5 + 1e-9) as usize).max(1);
-        let (mut left, mut seeds, mut false_seeds) = (Vec::from_iter(0..c.len()), Vec::new(), Vec::new());
+        let mut left = Vec::from_iter(0..c.len());
+        let mut seeds = Vec::new();
+        let mut false_seeds = Vec::new();
         while let Some(i) = first_best(&left, |i| c[i][i] * (1.0 - c[i][i]) * self.sizes[i])
             && seeds.len() < wanted
         {
@@ -135,7 +137,8 @@ proptest! {
     #[test]
     fn agrees_with_the_dense_definition(profiles in suites(), options in options()) {
         let matrix = Matrix::load_measured(&fixture::of_lines(&profiles), Criterion::Line.into()).unwrap();
-        let (dense, whole) = (Dense::new(&profiles, &options), Dense::new(&profiles, &Options::default()));
+let dense = Dense::new(&profiles, &options);
+let whole = Dense::new(&profiles, &Options::default());
         let coefficients = Coefficients::new(&matrix, &options);
         let rows: Vec<usize> = dense.tests.iter().map(|&test| matrix.row_of(test).unwrap()).collect();
         for (&ours, expected) in rows.iter().zip(&dense.c) {
@@ -149,7 +152,8 @@ proptest! {
             prop_assert!(row.iter().zip(expected).all(|(ours, expected)| (ours - expected).abs() < 1e-12));
         }
 
-        let (clustering, (seeds, false_seeds)) = (cluster(&matrix, &options), dense.seeds_and_false_seeds(&options));
+let clustering = cluster(&matrix, &options);
+let (seeds, false_seeds) = dense.seeds_and_false_seeds(&options);
         prop_assert!((clustering.estimate - dense.estimate()).abs() < 1e-9);
         let expected: Vec<_> = seeds.iter().map(|&i| (dense.tests[i], dense.members(&seeds, Some(i)))).collect();
         prop_assert_eq!(seeds_and_members(&clustering), expected);

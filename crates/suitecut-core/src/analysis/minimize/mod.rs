@@ -43,7 +43,8 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        let (goal, time_limit) = (Goal::default(), Duration::from_secs(10));
+        let goal = Goal::default();
+        let time_limit = Duration::from_secs(10);
         Self { goal, cost: None, margin: None, budget: None, previous: Vec::new(), time_limit, rounds: None }
     }
 }
@@ -150,7 +151,8 @@ impl Run<'_> {
     fn cheapest_cover(&self, allowance: u64) -> Solution {
         let deadline = Instant::now().checked_add(self.options.time_limit);
         self.progress.start("Finding a first cover", None);
-        let (start, proven) = (self.set_cover.sets_of(self.previous), AtomicU64::new(0));
+        let start = self.set_cover.sets_of(self.previous);
+        let proven = AtomicU64::new(0);
         let interrupt = || self.progress.interrupted() || proven.load(Ordering::Relaxed) > allowance;
         let observer = |cost: u64, bound: u64| {
             proven.store(bound, Ordering::Relaxed);

@@ -101,7 +101,8 @@ proptest! {
 
     #[test]
     fn the_list_is_the_cheapest_and_its_certificate_holds(suite in suites()) {
-        let ((store, matrix), options) = (suite.load(), suite.options());
+let (store, matrix) = suite.load();
+let options = suite.options();
         let optimum = suite.lists().filter(|list| suite.is_met_by(list)).map(|list| suite.seconds(&list)).min().unwrap();
         let found = minimize(&store, &matrix, &options, &Silent).unwrap();
         prop_assert!(suite.lists().any(|list| list == found.kept) && suite.is_met_by(&found.kept));
@@ -120,7 +121,8 @@ proptest! {
 
     #[test]
     fn no_prices_prove_more_than_the_optimum(suite in suites(), factors in vec(0..5u64, 9)) {
-        let ((store, matrix), options) = (suite.load(), suite.options());
+let (store, matrix) = suite.load();
+let options = suite.options();
         let found = minimize(&store, &matrix, &options, &Silent).unwrap();
         let mut forged = found.certificate(&store, &matrix, &options.goal).unwrap();
         forged.prices.iter_mut().zip(factors).for_each(|(it, factor)| it.price = it.price * factor / 2);

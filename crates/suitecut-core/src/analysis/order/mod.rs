@@ -28,7 +28,8 @@ pub struct Order {
 
 /// Orders `tests`. Those among them that are in `first`, or that failed when they were measured, lead.
 pub fn order(matrix: &Matrix, tests: &[TestId], first: &[TestId], progress: &dyn Progress) -> Result<Order> {
-    let (all, unit) = (matrix.tests(), Cost::natural(matrix));
+    let all = matrix.tests();
+    let unit = Cost::natural(matrix);
     let ids = 0..all.len() as TestId;
     let mut is_waiting = vec![false; all.len()];
     tests.iter().for_each(|&test| is_waiting[test as usize] = true);
@@ -62,7 +63,8 @@ fn take(is_waiting: &mut [bool], tests: impl IntoIterator<Item = TestId>) -> imp
 
 fn ranked_cover(matrix: &Matrix, goal: &Goal, unit: Cost, progress: &dyn Progress) -> Vec<TestId> {
     let set_cover = SetCover::new(matrix, unit, goal, &Faults::default(), &[]);
-    let (mut options, interrupt) = (suitecut_cover::Options::default(), || progress.interrupted());
+    let mut options = suitecut_cover::Options::default();
+    let interrupt = || progress.interrupted();
     options.interrupt = Some(&interrupt);
     let cover = set_cover.tests(&set_cover.widest_cover(options));
     additional_greedy(matrix, &cover, unit, &matrix.covered(goal.keep.iter().copied()))
@@ -79,8 +81,10 @@ pub struct Step {
 
 /// Coverage against time: a step for each test that adds a point, and one for the last.
 pub fn curve(matrix: &Matrix, tests: &[TestId]) -> Vec<Step> {
-    let (mut covered, mut uncovered) = (vec![false; matrix.columns().len()], matrix.columns().len());
-    let (mut steps, mut step) = (Vec::new(), Step::default());
+    let mut covered = vec![false; matrix.columns().len()];
+    let mut uncovered = matrix.columns().len();
+    let mut steps = Vec::new();
+    let mut step = Step::default();
     for &test in tests {
         let before = uncovered;
         for &column in matrix.row_of(test).filter(|_| uncovered > 0).map_or(&[][..], |row| matrix.row(row)) {

@@ -43,7 +43,8 @@ pub(in crate::analysis) fn diverse_tests(
             |&test: &TestId| Some(Candidate { test, row: matrix.row_of(test)?, cost: unit.total(matrix, &[test]) });
         tests.iter().filter_map(candidate).collect()
     };
-    let (chosen, mut tests) = (judged(chosen), judged(tests));
+    let chosen = judged(chosen);
+    let mut tests = judged(tests);
     tests.sort_unstable_by_key(|candidate| (candidate.cost, candidate.test));
     let mut uses = vec![0u32; matrix.row_count()];
     let mut count_use = |candidate: Candidate| {
@@ -111,7 +112,9 @@ impl<'a> Queue<'a> {
     /// Chooses the best candidate that costs at most `budget`, which must never rise.
     fn next(&mut self, budget: u64) -> Option<Candidate> {
         let allowance = self.spare_work / self.careful_choices;
-        let (mut best, mut recounts, mut work): (Option<Entry>, _, _) = (None, 0, 0);
+        let mut best: Option<Entry> = None;
+        let mut recounts = 0;
+        let mut work = 0;
         while self.heap.peek().copied() > best
             && (recounts < 2 || work < allowance)
             && let Some((_, Reverse(place))) = self.heap.pop()
@@ -163,7 +166,8 @@ impl Pairs {
 
     /// The weight of a row's pairs, and their number.
     fn gain(&self, row: &[u32], groups: &mut Groups) -> (f32, usize) {
-        let (mut gain, mut visited) = (0.0, 0);
+        let mut gain = 0.0;
+        let mut visited = 0;
         for_each_column(row, self.shift, groups, |column, partners| {
             let weights = &self.weights[column * self.width..][..self.width];
             gain += partners.iter().map(|&partner| weights[partner as usize]).sum::<f32>();

@@ -27,13 +27,16 @@ pub(super) fn run(matrix: &Matrix, options: &Options) -> Funnel {
     let mut partition = Partition::whole(&judged);
     let mut stages = Vec::new();
     let mut record = |name, criterion, partition: &Partition| {
-        let (step, skipped) = (stages.len() as u8 + 1, !uses(criterion));
-        let (groups, tests) = (partition.shared().count(), partition.shared().map(<[_]>::len).sum());
+        let step = stages.len() as u8 + 1;
+        let skipped = !uses(criterion);
+        let groups = partition.shared().count();
+        let tests = partition.shared().map(<[_]>::len).sum();
         stages.push(Stage { step, name, criterion, skipped, groups, tests, candidates: tests - groups });
     };
 
     record("function matrix", Criterion::Function, &partition);
-    let (mut similar, mut function_subsets) = (Vec::new(), Vec::new());
+    let mut similar = Vec::new();
+    let mut function_subsets = Vec::new();
     if uses(Criterion::Function) {
         let functions = FunctionRows::new(matrix, &judged);
         partition = partition.split(|tests| functions.clusters(tests, options.function_threshold));
@@ -77,7 +80,8 @@ pub(super) fn run(matrix: &Matrix, options: &Options) -> Funnel {
 /// Chooses the test to keep. A later step or a faster test can make that another than the one which the group was
 /// measured from, so tests beyond a threshold of it form groups of their own.
 fn settle(matrix: &Matrix, tests: &[TestId], limits: &[Nearness]) -> Vec<Group> {
-    let (mut groups, mut free) = (Vec::new(), tests.to_vec());
+    let mut groups = Vec::new();
+    let mut free = tests.to_vec();
     while !free.is_empty() {
         let keep = keeper::choose(matrix, &free);
         let others = free.into_iter().filter(|&test| test != keep);

@@ -51,7 +51,8 @@ impl<'a> Nearness<'a> {
 
     /// The group of each test, numbered from 0.
     pub(super) fn groups(&self, tests: &[TestId]) -> Vec<u32> {
-        let (mut leaders, mut group_of_row) = (Leaders::default(), HashMap::new());
+        let mut leaders = Leaders::default();
+        let mut group_of_row = HashMap::new();
         let rows = tests.iter().map(|&test| self.view.row_of(test));
         rows.map(|row| *group_of_row.entry(row).or_insert_with(|| self.place(row, &mut leaders))).collect()
     }
@@ -76,7 +77,8 @@ impl<'a> Nearness<'a> {
     }
 
     fn rows_are_near(&self, a: usize, b: usize) -> bool {
-        let ((size_a, parity_a), (size_b, parity_b)) = (&self.rows[a], &self.rows[b]);
+        let (size_a, parity_a) = &self.rows[a];
+        let (size_b, parity_b) = &self.rows[b];
         // The union has (|a| + |b| + difference) / 2 points.
         let allows =
             |difference: u64| 2.0 * difference as f64 <= self.share * (size_a + size_b + difference) as f64 + SLACK;

@@ -45,7 +45,8 @@ impl Partition {
     pub(super) fn split(&self, parts: impl Fn(&[TestId]) -> Vec<u32> + Sync) -> Self {
         let shared: Vec<&[TestId]> = self.shared().collect();
         let mut parts_of_shared = shared.into_par_iter().map(&parts).collect::<Vec<_>>().into_iter();
-        let (mut pairs, mut count) = (Vec::with_capacity(self.0.total()), 0);
+        let mut pairs = Vec::with_capacity(self.0.total());
+        let mut count = 0;
         for group in self.groups() {
             let parts = if group.len() > 1 { parts_of_shared.next() } else { None };
             let parts = parts.as_deref().unwrap_or(&[0]);

@@ -35,7 +35,8 @@ impl<'a> FunctionRows<'a> {
         if threshold == 0 {
             return judged.iter().map(|&test| row_of(test)).collect();
         }
-        let (mut scan, mut count) = (Scan::new(self, threshold), 0);
+        let mut scan = Scan::new(self, threshold);
+        let mut count = 0;
         for &test in judged {
             if scan.cluster_of[test as usize].is_none() {
                 scan.gather(row_of(test) as usize, count);
@@ -88,17 +89,21 @@ impl<'a> Scan<'a> {
     fn gather(&mut self, leader: usize, cluster: u32) {
         let FunctionRows { view, rows, .. } = self.functions;
         let threshold = u64::from(self.threshold);
-        let (mut candidates, mut size, mut joining) = (self.candidates(leader), 0, Some(leader));
+        let mut candidates = self.candidates(leader);
+        let mut size = 0;
+        let mut joining = Some(leader);
         while let Some(row) = joining {
             self.take(row, 1, cluster);
             let added = rows[row].iter().filter(|&&it| self.owner[it as usize].replace(cluster) != Some(cluster));
             size += view.weigh(added.copied());
 
-            let (mut inside, mut widening) = (Vec::new(), Vec::new());
+            let mut inside = Vec::new();
+            let mut widening = Vec::new();
             candidates.retain(|&row| {
                 let shared =
                     view.weigh(rows[row].iter().copied().filter(|&it| self.owner[it as usize] == Some(cluster)));
-                let (lacking, extra) = (size - shared, view.weigh(rows[row].iter().copied()) - shared);
+                let lacking = size - shared;
+                let extra = view.weigh(rows[row].iter().copied()) - shared;
                 if lacking + extra <= threshold {
                     if extra == 0 { &mut inside } else { &mut widening }.push(row);
                 }

@@ -63,7 +63,8 @@ fn store_of(cases: &[Case]) -> Store {
 }
 
 fn slow_clusters(cases: &[Case], threshold: u32) -> Vec<Vec<usize>> {
-    let (mut free, mut clusters) = (Vec::from_iter(0..cases.len()), Vec::new());
+    let mut free = Vec::from_iter(0..cases.len());
+    let mut clusters = Vec::new();
     while !free.is_empty() {
         let mut cluster = vec![free.remove(0)];
         let mut row = cases[cluster[0]].functions.clone();

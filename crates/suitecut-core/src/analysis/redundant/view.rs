@@ -44,7 +44,8 @@ impl<'a> View<'a> {
     /// The rarest of `columns` that together have more than `points` points, or `None` if all of them have not. A set
     /// that lacks at most `points` of these points has one of the columns returned.
     pub(super) fn rarest_beyond(&self, columns: &[u32], points: f64) -> Option<Vec<u32>> {
-        let (mut rarest, mut weight) = (Vec::new(), 0.0);
+        let mut rarest = Vec::new();
+        let mut weight = 0.0;
         for &column in columns.iter().rev().filter(|&&column| self.weights[column as usize] > 0) {
             rarest.push(column);
             weight += f64::from(self.weights[column as usize]);

@@ -162,7 +162,8 @@ impl Certificate {
         let (of_columns, of_faults) = prices.split_at(matrix.columns().len());
         let roles = goal.roles(matrix);
         let judged = |wanted| tests_where(&roles, wanted).filter(|&test| matrix.row_of(test).is_some());
-        let (free, required) = (|| judged(|role| role == Role::Free), || judged(|role| role == Role::Required));
+        let free = || judged(|role| role == Role::Free);
+        let required = || judged(|role| role == Role::Required);
 
         let counts = runners(matrix, required()).into_iter().zip(runners(matrix, free()));
         let needs = counts.map(|(given, possible)| goal.depth.saturating_sub(given).min(possible));

@@ -33,7 +33,8 @@ pub fn gaps(store: &Store, matrix: &Matrix, goal: &Goal, list: &[TestId]) -> Res
     let roles = goal.roles(matrix);
     let usable = || tests_where(&roles, |role| role != Role::Excluded);
     let mut gaps = Gaps::default();
-    let (possible, reached) = (runners(matrix, usable()), runners(matrix, list.iter().copied()));
+    let possible = runners(matrix, usable());
+    let reached = runners(matrix, list.iter().copied());
     for ((column, possible), reached) in matrix.columns().iter().zip(possible).zip(reached) {
         if reached < possible.min(goal.depth) {
             *(if reached == 0 { &mut gaps.uncovered } else { &mut gaps.shallow }) += u64::from(column.weight());

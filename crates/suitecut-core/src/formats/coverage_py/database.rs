@@ -69,7 +69,8 @@ fn visit_rows(path: &Path, visit: &mut impl FnMut(&str, &str, &[u32], &[(i32, i3
 }
 
 pub(super) fn read(path: &Path, sink: &mut Sink<'_, '_>) -> Result<()> {
-    let (mut contexts, mut shares_a_line) = (hashbrown::HashMap::new(), false);
+    let mut contexts = hashbrown::HashMap::new();
+    let mut shares_a_line = false;
     let mut first_runner = hashbrown::HashMap::new();
     visit(path, |context, source, lines, arcs| {
         let test = split_phase(context).0;

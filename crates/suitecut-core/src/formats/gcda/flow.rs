@@ -62,7 +62,8 @@ impl Sums {
         // Flow is not conserved at the entry and the exit, blocks 0 and 1.
         let mut solvable: Vec<usize> = (2..unknown.len()).filter(|&block| unknown[block] == 1).collect();
         while let Some(block) = solvable.pop() {
-            let (entering, leaving) = (&graph.entering[block], &graph.leaving[block]);
+            let entering = &graph.entering[block];
+            let leaving = &graph.leaving[block];
             let Some(&arc) = entering.iter().chain(leaving).find(|&&arc| values[arc].is_none()) else { continue };
             let Arc { from, to, .. } = graph.arcs[arc];
             let (opposite, beside) = if from as usize == block { (entering, leaving) } else { (leaving, entering) };
@@ -207,7 +208,8 @@ mod tests {
         let mut order: Vec<_> = (0..arcs.len()).collect();
         random.shuffle(&mut order);
         for arc in order {
-            let (a, b) = (part[arcs[arc].from as usize], part[arcs[arc].to as usize]);
+            let a = part[arcs[arc].from as usize];
+            let b = part[arcs[arc].to as usize];
             arcs[arc].counted = a == b;
             part.iter_mut().filter(|part| **part == a).for_each(|part| *part = b);
         }

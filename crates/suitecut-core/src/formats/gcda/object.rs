@@ -50,7 +50,8 @@ struct Blocks {
 fn blocks_by_line(function: &Function, from_clang: bool) -> BTreeMap<Place, Blocks> {
     let mut lines = BTreeMap::<Place, Blocks>::new();
     for runs in function.runs.chunk_by(|a, b| a.block == b.block) {
-        let (block, mut owned) = (runs[0].block, None);
+        let block = runs[0].block;
+        let mut owned = None;
         let last_line = runs.iter().flat_map(|run| &run.lines).next_back();
         for run in runs {
             for line in &run.lines {
@@ -192,7 +193,8 @@ impl Object {
     pub(super) fn count(&self, mut words: Words<'_>, major: u32, sink: &mut Sink<'_, '_>) -> Decoded<()> {
         sink.note_files(&self.files);
         [Kind::Function, Kind::Line, Kind::Branch].into_iter().for_each(|kind| sink.recorder.measure(kind));
-        let (mut plan, mut values) = (None, Vec::new());
+        let mut plan = None;
+        let mut values = Vec::new();
         // Every compiler ends the file with a zero tag.
         while !words.is_empty() {
             let Some(mut record) = words.record()? else { return Ok(()) };
@@ -200,7 +202,8 @@ impl Object {
                 // An empty record stands for a function that the linker took from another object.
                 TAG_FUNCTION if record.data.is_empty() => plan = None,
                 TAG_FUNCTION => {
-                    let (ident, checksums) = (record.data.word()?, [record.data.word()?, record.data.word()?]);
+                    let ident = record.data.word()?;
+                    let checksums = [record.data.word()?, record.data.word()?];
                     let known = self.plans.get(&ident).filter(|plan| plan.checksums == checksums);
                     plan = Some(known.ok_or(Damage::OtherCompile)?);
                 }

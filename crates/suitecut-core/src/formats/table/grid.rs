@@ -19,7 +19,8 @@ type Columns<'a> = Vec<(usize, &'a str)>;
 
 /// The columns that stand for a test or a requirement, and those with other text.
 fn columns(sheet: &Sheet) -> (Columns<'_>, Columns<'_>) {
-    let (mut has_mark, mut has_text) = (hashbrown::HashSet::new(), hashbrown::HashSet::new());
+    let mut has_mark = hashbrown::HashSet::new();
+    let mut has_text = hashbrown::HashSet::new();
     for (column, cell) in sheet.body().flat_map(|row| row.filled()) {
         if cells::mark(cell).is_some() { &mut has_mark } else { &mut has_text }.insert(column);
     }
@@ -77,7 +78,9 @@ pub(super) fn read(sheet: &Sheet, test_index: &mut TestIndex<'_>) -> Result<Vec<
         || unclear("nothing shows whether the rows or the columns are the tests").at_line(sheet.header().line);
     let rows_are_tests =
         rows_hold(sheet, |name| test_index.find(name).is_some()).ok_or_else(undecided)? == Heading::Test;
-    let (edge, (columns, others), results) = (edge(sheet), columns(sheet), Results::of(sheet));
+    let edge = edge(sheet);
+    let (columns, others) = columns(sheet);
+    let results = Results::of(sheet);
     let enter = |name: &str, is_test: bool, test_index: &mut TestIndex<'_>| match is_test {
         true => {
             let test = test_index.find_or_add(name);

@@ -54,7 +54,8 @@ pub(super) fn read(sheet: &Sheet, test_index: &mut TestIndex<'_>) -> Result<Vec<
 
 /// Reads two columns without a header, if the names in them show which holds the tests.
 pub(super) fn read_unheaded(sheet: &Sheet, test_index: &mut TestIndex<'_>) -> Result<Vec<String>> {
-    let (rows, first) = (sheet.rows(), sheet.header());
+    let rows = sheet.rows();
+    let first = sheet.header();
     let holds = |column| {
         test_index.find(first.cell(column)).map(|_| Heading::Test).or(Heading::suggested_by(first.cell(column)))
     };
@@ -81,7 +82,8 @@ pub(super) fn read_unheaded(sheet: &Sheet, test_index: &mut TestIndex<'_>) -> Re
 
 impl Columns {
     fn read<'a>(&self, rows: impl Iterator<Item = &'a Row>, test_index: &mut TestIndex<'_>) -> Result<Vec<String>> {
-        let (mut above, mut first_continued) = ("", None);
+        let mut above = "";
+        let mut first_continued = None;
         for row in rows {
             let mut pair = [row.cell(self.test), self.requirement.map_or("", |column| row.cell(column))];
             // A merged cell is saved in its first row only.

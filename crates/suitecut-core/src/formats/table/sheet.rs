@@ -50,7 +50,8 @@ fn rows(text: &str, separator: u8) -> impl Iterator<Item = Result<Row>> {
     let reader =
         csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
     // The reader's own line count stops short of blank lines, and of the LF in CRLF.
-    let (mut counted, mut line) = (0, 1);
+    let mut counted = 0;
+    let mut line = 1;
     let rows = reader.into_records().map(move |cells| {
         let cells = cells.map_err(Error::wrap)?;
         let start = cells.position().map_or(0, |position| position.byte() as usize).max(counted);

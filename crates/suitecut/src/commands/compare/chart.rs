@@ -48,17 +48,20 @@ pub(crate) fn chart(compared: &[(&str, &Comparison)]) -> Result<String> {
     let values =
         |it: &Comparison| [it.old.effort as f64, it.new.effort as f64, it.old.saving, it.new.saving].map(hundredths);
     let all = || compared.iter().flat_map(|(_, comparison)| values(comparison));
-    let (least, most) = (all().fold(0.0, f64::min), all().fold(1.0, f64::max));
+    let least = all().fold(0.0, f64::min);
+    let most = all().fold(1.0, f64::max);
     let steps = (0..).flat_map(|power| [1.0, 2.0, 5.0].map(|step| step * 10f64.powi(power)));
     let step = steps.take(60).find(|step| (most - least) / step <= 6.0).unwrap_or(most);
-    let (first, last) = ((least / step).floor() as i32, (most / step).ceil() as i32);
+    let first = (least / step).floor() as i32;
+    let last = (most / step).ceil() as i32;
     let y = |value: f64| TOP + PLOT_HEIGHT * (f64::from(last) - value / step) / f64::from(last - first);
 
     let plot_width = LEAST_PLOT_WIDTH.max(GROUP_WIDTH * compared.len() as f64);
     let group = |(place, &(name, comparison)): (usize, &(&str, &Comparison))| {
         let middle = LEFT + plot_width * (place as f64 + 0.5) / compared.len() as f64;
         let bars = std::array::from_fn(|bar| {
-            let (x, value) = (middle + BAR_WIDTH * (bar as f64 - 2.0), values(comparison)[bar]);
+            let x = middle + BAR_WIDTH * (bar as f64 - 2.0);
+            let value = values(comparison)[bar];
             Bar { x, y: y(value.max(0.0)), height: (y(value) - y(0.0)).abs(), value, series: SERIES[bar] }
         });
         let verdict = match comparison.verdict {

@@ -16,7 +16,8 @@ const IGNORED: &str = "/build\n/report.html\n";
 
 /// Fills a folder that is new, empty, or an earlier demo's without edits.
 pub(super) fn write(folder: &Path, suite: &Suite) -> Result<()> {
-    let (tests, planted) = (suite.tests_file(), suite.planted_file());
+    let tests = suite.tests_file();
+    let planted = suite.planted_file();
     let generated = [(MARK, &*planted), ("tests.tsv", &*tests), (".gitignore", IGNORED)];
     let bundled = BUNDLED.dirs().flat_map(Dir::files).chain(BUNDLED.files());
     let files = generated.into_iter().map(|(name, text)| (folder.join(name), text.as_bytes()));

@@ -79,7 +79,8 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
             missed: &missed,
         })?;
     } else {
-        let (mut summary, planted) = (console.summary(), suite.planted.len());
+        let mut summary = console.summary();
+        let planted = suite.planted.len();
         summary.heading(format!("Found {} of {planted} planted cases", planted - missed.len()));
         summary.line("Among the tests are 10 copies and 10 supersets of others; planted.tsv names them.");
         missed.iter().for_each(|test| _ = summary.line(format!("Missed: {test}.")));

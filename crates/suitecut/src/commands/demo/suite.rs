@@ -34,7 +34,8 @@ pub(super) struct Planted {
 
 impl Suite {
     pub(super) fn generate() -> Self {
-        let (mut rng, mut seen) = (Rng::with_seed(2010), HashSet::new());
+        let mut rng = Rng::with_seed(2010);
+        let mut seen = HashSet::new();
         let draws = std::iter::repeat_with(|| model::draw(&mut rng));
         let cases: Vec<Case> = draws.filter(|case| seen.insert(case.command.clone())).take(DRAWN).collect();
         let name = |number: usize, case: &Case| format!("{:03}-{}", number + 1, case.topic);

@@ -48,7 +48,8 @@ impl Text<'_> {
     }
 
     fn answer(&self, summary: &mut Summary) {
-        let (tests, kept) = (self.matrix.tests(), &self.found.kept);
+        let tests = self.matrix.tests();
+        let kept = &self.found.kept;
         let share = percent(kept.len() as f64, tests.len() as f64);
         let mut answer = format!("Keep {} of {} ({share})", number(kept.len()), counted(tests.len(), "test"));
         if tests.iter().any(|test| test.seconds.is_some()) {
@@ -119,7 +120,8 @@ impl Text<'_> {
     }
 
     fn explanations(&self, summary: &mut Summary) {
-        let (dropped, coverers) = (dropped(self.matrix, self.found), Coverers::new(self.matrix, &self.found.kept));
+        let dropped = dropped(self.matrix, self.found);
+        let coverers = Coverers::new(self.matrix, &self.found.kept);
         let mut rows = vec![Vec::new(); dropped.len()];
         for (row, &test) in rows.iter_mut().zip(&dropped).take(summary.shown(dropped.len())) {
             row.extend([self.matrix.name(test).to_owned(), self.few(summary, &coverers.of(test))]);
