@@ -90,8 +90,8 @@ impl TestList {
         // `None` where several tests differ only in case.
         let folded = std::cell::LazyCell::new(|| {
             let mut folded = HashMap::new();
-            for (place, name) in known.iter().enumerate() {
-                folded.entry(name.to_lowercase()).and_modify(|only| *only = None).or_insert(Some(place));
+            for (index, name) in known.iter().enumerate() {
+                folded.entry(name.to_lowercase()).and_modify(|only| *only = None).or_insert(Some(index));
             }
             folded
         });

@@ -122,8 +122,8 @@ impl Exhaustive<'_> {
         let offers = self.offers(sets, budget);
         let sets: Vec<u32> = offers.iter().map(|offer| offer.set).collect();
         let reachable = u128::from(self.open.iter().sum::<u64>());
-        for (place, offer) in offers.iter().enumerate() {
-            if u128::from(worth) + most_gain(&offers[place..], budget).min(reachable) <= u128::from(self.best.0) {
+        for (index, offer) in offers.iter().enumerate() {
+            if u128::from(worth) + most_gain(&offers[index..], budget).min(reachable) <= u128::from(self.best.0) {
                 break;
             }
             if !self.effort.remains() {
@@ -133,7 +133,7 @@ impl Exhaustive<'_> {
             let saved = pick(&self.open, elements);
             elements.iter().for_each(|&element| self.open[element as usize] = 0);
             self.taken.push(offer.set);
-            if !self.explore(&sets[place + 1..], worth + offer.gain as u64, budget - offer.cost as u64) {
+            if !self.explore(&sets[index + 1..], worth + offer.gain as u64, budget - offer.cost as u64) {
                 return false;
             }
             self.taken.pop();

@@ -114,8 +114,8 @@ proptest! {
         case.demands.fill(1);
         let ranked = rank(&case.problem(), &worths);
         prop_assert!(case.is_cover(&ranked));
-        for (place, &chosen) in ranked.iter().enumerate() {
-            let before = &ranked[..place];
+        for (index, &chosen) in ranked.iter().enumerate() {
+            let before = &ranked[..index];
             let gain = |set| case.worth(&[before, &[set]].concat(), &worths) - case.worth(before, &worths);
             let ratio = |set| gain(set) as f64 / case.cost(&[set]) as f64;
             prop_assert!((0..case.sets.len() as u32).all(|set| ratio(set) <= ratio(chosen)));

@@ -72,15 +72,15 @@ pub(crate) fn options(rule: &RuleArgs, supplement: &SupplementArgs, versions: us
     }
     let default = Options::default();
     let masks = [input::project()?.config.output.mask, rule.mask.clone()].concat();
-    let for_version = |place: usize| Options {
+    let for_version = |index: usize| Options {
         rule: rule.rule,
         alpha: rule.alpha.unwrap_or(default.alpha),
         beta: rule.beta.unwrap_or(default.beta),
         masks: masks.clone(),
         ignore_output: rule.ignore_output,
-        diff: diff.get(place).cloned(),
-        source_folders: [old_source.clone(), new_source.get(place).cloned()],
-        output_folders: [old_output.clone(), new_output.get(place).cloned()],
+        diff: diff.get(index).cloned(),
+        source_folders: [old_source.clone(), new_source.get(index).cloned()],
+        output_folders: [old_output.clone(), new_output.get(index).cloned()],
     };
     Ok((0..versions).map(for_version).collect())
 }

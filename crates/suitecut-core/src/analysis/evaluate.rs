@@ -1,7 +1,7 @@
 //! Scores a list against the known faults, beside random tests and the additional greedy rule at the same size.
 //!
 //! APFD is that of Rothermel, Untch, Chu and Harrold (2001), in the form that Qu, Cohen and Woolf (2007) give for a
-//! list that misses faults: `p - sum(place of first detection) / (tests × faults) + p / (2 × tests)`, where `p` is the
+//! list that misses faults: `p - sum(index of first detection) / (tests × faults) + p / (2 × tests)`, where `p` is the
 //! share of faults found. For a list that finds all, the two agree.
 
 use fastrand::Rng;
@@ -54,7 +54,7 @@ pub fn evaluate(matrix: &Matrix, faults: &Faults, list: &[TestId]) -> Evaluation
     Evaluation {
         tests: list.len(),
         faults: faults.names.len(),
-        missed_faults: detections.filter(|(_, place)| place.is_none()).map(|(name, _)| name.clone()).collect(),
+        missed_faults: detections.filter(|(_, index)| index.is_none()).map(|(name, _)| name.clone()).collect(),
         list: scorer.score(list),
         random: scorer.mean_of_random(list.len(), random_draws),
         random_draws,
@@ -88,13 +88,13 @@ struct Scorer<'a> {
 
 impl Scorer<'_> {
     fn score(&self, list: &[TestId]) -> Score {
-        let places: Vec<usize> = self.faults.first_detections(list.iter().copied()).into_iter().flatten().collect();
+        let indexes: Vec<usize> = self.faults.first_detections(list.iter().copied()).into_iter().flatten().collect();
         let tests = list.len() as f64;
         let faults = self.faults.names.len() as f64;
-        let earliness = places.iter().map(|&place| 1.0 - (place as f64 + 0.5) / tests).fold(0.0, |sum, it| sum + it);
+        let earliness = indexes.iter().map(|&index| 1.0 - (index as f64 + 0.5) / tests).fold(0.0, |sum, it| sum + it);
         let end = curve(self.matrix, list).pop().unwrap_or_default();
         Score {
-            faults_found: (faults > 0.0).then_some(places.len() as f64),
+            faults_found: (faults > 0.0).then_some(indexes.len() as f64),
             apfd: (faults > 0.0).then_some(earliness / faults),
             coverage: end.points as f64 / self.all_points.max(1.0),
             seconds: self.has_times.then_some(end.seconds),
@@ -105,9 +105,9 @@ impl Scorer<'_> {
         let mut tests = Vec::from_iter(0..self.matrix.tests().len() as TestId);
         let mut rng = Rng::with_seed(1);
         let draw = |_| {
-            for place in 0..size {
-                let other = rng.u32(place as u32..tests.len() as u32);
-                tests.swap(place, other as usize);
+            for index in 0..size {
+                let other = rng.u32(index as u32..tests.len() as u32);
+                tests.swap(index, other as usize);
             }
             self.score(&tests[..size])
         };

@@ -42,14 +42,14 @@ impl Faults {
         self.detected.get(test as usize).and_then(Option::as_deref).unwrap_or_default()
     }
 
-    /// For each fault, the place in `tests` of the first that detects it.
+    /// For each fault, the index in `tests` of the first that detects it.
     pub(super) fn first_detections(&self, tests: impl IntoIterator<Item = TestId>) -> Vec<Option<usize>> {
-        let mut places = vec![None; self.names.len()];
-        for (place, test) in tests.into_iter().enumerate() {
+        let mut indexes = vec![None; self.names.len()];
+        for (index, test) in tests.into_iter().enumerate() {
             for &fault in self.of(test) {
-                places[fault as usize].get_or_insert(place);
+                indexes[fault as usize].get_or_insert(index);
             }
         }
-        places
+        indexes
     }
 }

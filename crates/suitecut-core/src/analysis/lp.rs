@@ -47,9 +47,9 @@ pub fn write(matrix: &Matrix, out: &mut dyn Write) -> Result<()> {
 }
 
 fn write_joined(out: &mut dyn Write, terms: impl Iterator<Item = String>, separator: &str) -> io::Result<()> {
-    terms.enumerate().try_for_each(|(place, term)| match place {
+    terms.enumerate().try_for_each(|(index, term)| match index {
         0 => write!(out, "{term}"),
-        _ if place % TERMS_PER_LINE == 0 => write!(out, "\n {separator}{term}"),
+        _ if index % TERMS_PER_LINE == 0 => write!(out, "\n {separator}{term}"),
         _ => write!(out, "{separator}{term}"),
     })
 }

@@ -26,8 +26,8 @@ pub fn write(store: &Store, out: &mut dyn Write, progress: &dyn Progress) -> Res
         let seconds = test.seconds.map(|it| it.to_string()).unwrap_or_default();
         let mut is_listed = false;
         for listing in &listings {
-            for (place, count) in listing.hits(id)?.unwrap_or_default() {
-                let point = listing.points[place];
+            for (index, count) in listing.hits(id)?.unwrap_or_default() {
+                let point = listing.points[index];
                 let line = if point.line > 0 { point.line.to_string() } else { String::new() };
                 let count = test.counts[listing.kind].map(|_| count.to_string()).unwrap_or_default();
                 let file = as_text(path_of(store, point));

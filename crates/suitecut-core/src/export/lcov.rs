@@ -12,7 +12,7 @@ use crate::progress::Progress;
 use crate::store::Store;
 use crate::{Error, Result};
 
-/// The places and counts of functions, branches and lines, in the order of their records.
+/// The indexes and counts of functions, branches and lines, in the order of their records.
 type Records = [Vec<(usize, u64)>; 3];
 
 struct Tracefile<'a> {
@@ -33,7 +33,7 @@ pub fn write(store: &Store, out: &mut dyn Write, progress: &dyn Progress) -> Res
     let listings = [listing(Kind::Function)?, listing(Kind::Branch)?, listing(Kind::Line)?];
     let lines = listings[1].points.chunk_by(|a, b| (a.file, a.line) == (b.file, b.line));
     let tracefile = Tracefile { store, branch_numbers: lines.flat_map(|line| 0..line.len()).collect(), listings };
-    let every_point = |listing: &Listing<'_>| (0..listing.points.len()).map(|place| (place, 0)).collect();
+    let every_point = |listing: &Listing<'_>| (0..listing.points.len()).map(|index| (index, 0)).collect();
     tracefile.write_test("", tracefile.listings.each_ref().map(every_point), out)?;
     for (id, test) in (0..).zip(store.tests()) {
         let [functions, branches, lines] =
@@ -66,24 +66,24 @@ impl Tracefile<'_> {
     }
 
     fn write_section(&self, path: &str, [functions, branches, lines]: &Records, out: &mut dyn Write) -> Result<()> {
-        let point = |kind: usize, place: usize| self.listings[kind].points[place];
+        let point = |kind: usize, index: usize| self.listings[kind].points[index];
         let totals = |key: &str, hits: &[(usize, u64)], out: &mut dyn Write| match hits.len() {
             0 => Ok(()),
             found => writeln!(out, "{key}F:{found}\n{key}H:{}", hits.iter().filter(|(_, count)| *count > 0).count()),
         };
         writeln!(out, "SF:{}", one_line(path))?;
-        for &(place, count) in functions {
-            let line = point(0, place).line.max(1);
-            let name = one_line(&point(0, place).name);
+        for &(index, count) in functions {
+            let line = point(0, index).line.max(1);
+            let name = one_line(&point(0, index).name);
             writeln!(out, "FN:{line},{name}\nFNDA:{count},{name}")?;
         }
         totals("FN", functions, out)?;
-        for &(place, count) in branches {
-            writeln!(out, "BRDA:{},0,{},{count}", point(1, place).line, self.branch_numbers[place])?;
+        for &(index, count) in branches {
+            writeln!(out, "BRDA:{},0,{},{count}", point(1, index).line, self.branch_numbers[index])?;
         }
         totals("BR", branches, out)?;
-        for &(place, count) in lines {
-            writeln!(out, "DA:{},{count}", point(2, place).line)?;
+        for &(index, count) in lines {
+            writeln!(out, "DA:{},{count}", point(2, index).line)?;
         }
         totals("L", lines, out)?;
         Ok(writeln!(out, "end_of_record")?)

@@ -108,9 +108,9 @@ impl Export<'_> {
         }
         self.rows(file, |id, test| {
             let hits = listing.hits(id)?.filter(|_| !criterion.is_some_and(|criterion| is_in_doubt(test, criterion)));
-            let counts = |place: &usize| listing.points[*place].is_evidence();
-            let places = hits.map(|hits| hits.into_iter().map(|(place, _)| place).filter(counts));
-            Ok(places.map(|places| places.map(|place| &*ids[place]).collect::<Vec<_>>().join(" ")))
+            let counts = |index: &usize| listing.points[*index].is_evidence();
+            let indexes = hits.map(|hits| hits.into_iter().map(|(index, _)| index).filter(counts));
+            Ok(indexes.map(|indexes| indexes.map(|index| &*ids[index]).collect::<Vec<_>>().join(" ")))
         })
     }
 }

@@ -38,8 +38,8 @@ struct Listing<'a> {
     store: &'a Store,
     kind: Kind,
     points: Vec<&'a Point>,
-    /// The place in `points` of each id.
-    places: Vec<u32>,
+    /// The index in `points` of each id.
+    indexes: Vec<u32>,
 }
 
 impl<'a> Listing<'a> {
@@ -47,16 +47,16 @@ impl<'a> Listing<'a> {
         let mut sorted: Vec<(&Point, usize)> = store.points(kind)?.iter().zip(0..).collect();
         // Shorter names first puts numbers in numeric order.
         sorted.sort_by_key(|&(point, _)| (path_of(store, point), point.line, point.name.len(), &point.name));
-        let mut places = vec![0; sorted.len()];
-        (0..).zip(&sorted).for_each(|(place, &(_, id))| places[id] = place);
-        Ok(Self { store, kind, points: sorted.into_iter().map(|(point, _)| point).collect(), places })
+        let mut indexes = vec![0; sorted.len()];
+        (0..).zip(&sorted).for_each(|(index, &(_, id))| indexes[id] = index);
+        Ok(Self { store, kind, points: sorted.into_iter().map(|(point, _)| point).collect(), indexes })
     }
 
-    /// The place and count of each point that a test reached, in order, or `None` if the kind was not measured.
+    /// The index and count of each point that a test reached, in order, or `None` if the kind was not measured.
     fn hits(&self, test: TestId) -> Result<Option<Vec<(usize, u64)>>> {
         Ok(self.store.hits(test, self.kind)?.map(|hits| {
             let mut placed: Vec<_> =
-                hits.iter().map(|(id, count)| (self.places[id as usize] as usize, count)).collect();
+                hits.iter().map(|(id, count)| (self.indexes[id as usize] as usize, count)).collect();
             placed.sort();
             placed
         }))

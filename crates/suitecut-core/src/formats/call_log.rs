@@ -18,30 +18,30 @@ struct Function {
 pub(super) struct CallLog {
     functions: Vec<Function>,
     /// The functions of each name.
-    places: HashMap<Vec<u8>, Vec<u32>>,
+    indexes: HashMap<Vec<u8>, Vec<u32>>,
     strands: Vec<Vec<u32>>,
     threads: HashMap<Vec<u8>, usize>,
 }
 
 impl CallLog {
     pub(super) fn call(&mut self, thread: &[u8], function: &[u8], file: &[u8]) {
-        let namesakes = self.places.entry_ref(function).or_default();
+        let namesakes = self.indexes.entry_ref(function).or_default();
         let file = name(file);
-        let known = namesakes.iter().copied().find(|&place| self.functions[place as usize].file == file);
-        let place = known.unwrap_or_else(|| {
+        let known = namesakes.iter().copied().find(|&index| self.functions[index as usize].file == file);
+        let index = known.unwrap_or_else(|| {
             namesakes.push(self.functions.len() as u32);
             self.functions.push(Function { name: name(function).into_owned(), file: file.into_owned(), calls: 0 });
             self.functions.len() as u32 - 1
         });
-        self.functions[place as usize].calls += 1;
+        self.functions[index as usize].calls += 1;
         let strand = *self.threads.entry_ref(thread).or_insert(self.strands.len());
         self.strands.resize_with(self.threads.len(), Vec::new);
-        self.strands[strand].push(place);
+        self.strands[strand].push(index);
     }
 
     /// The first thread, then the others in the order of their calls' names, which scheduling does not change.
     pub(super) fn sequence(&self) -> CallSequence {
-        let names = |strand: usize| self.strands[strand].iter().map(|&place| &self.functions[place as usize].name);
+        let names = |strand: usize| self.strands[strand].iter().map(|&index| &self.functions[index as usize].name);
         let mut order: Vec<usize> = (0..self.strands.len()).collect();
         order.get_mut(1..).unwrap_or_default().sort_by(|&a, &b| names(a).cmp(names(b)));
         CallSequence::from_names(order.into_iter().map(names))

@@ -115,9 +115,9 @@ fn add(file: FileId, source: &File<'_>, sink: &mut Sink<'_, '_>) {
         // Objects hold different instances of a template, so only its name tells their branches apart.
         let scope = if line.function_name.starts_with("_Z") { &line.function_name } else { "" };
         for branch in &line.branches {
-            let place = listed.entry((line.line_number, scope)).or_default();
-            sink.branch(file, line.line_number, &branch_name(*place, scope), branch.count.0);
-            *place += 1;
+            let index = listed.entry((line.line_number, scope)).or_default();
+            sink.branch(file, line.line_number, &branch_name(*index, scope), branch.count.0);
+            *index += 1;
         }
     }
 }

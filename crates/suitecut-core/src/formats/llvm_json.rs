@@ -83,12 +83,12 @@ impl<'de, const N: usize> Visitor<'de> for Row<N> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<Self, A::Error> {
-        for place in 0..N {
-            self.0[place] = match items.next_element()? {
+        for index in 0..N {
+            self.0[index] = match items.next_element()? {
                 Some(serde_json::Value::Bool(flag)) => i64::from(flag),
                 Some(serde_json::Value::Number(number)) => number.as_i64().unwrap_or(i64::MAX),
-                None if place == N - 1 => return Ok(self),
-                _ => return Err(A::Error::invalid_length(place, &self)),
+                None if index == N - 1 => return Ok(self),
+                _ => return Err(A::Error::invalid_length(index, &self)),
             };
         }
         while items.next_element::<IgnoredAny>()?.is_some() {}
@@ -97,8 +97,8 @@ impl<'de, const N: usize> Visitor<'de> for Row<N> {
 }
 
 impl<const N: usize> Row<N> {
-    fn line(&self, place: usize) -> u32 {
-        self.0[place].clamp(0, u32::MAX.into()) as u32
+    fn line(&self, index: usize) -> u32 {
+        self.0[index].clamp(0, u32::MAX.into()) as u32
     }
 }
 
@@ -124,7 +124,7 @@ fn read(path: &Path, sink: &mut Sink<'_, '_>) -> Result<()> {
                 }
             }
             for function in &export.functions {
-                let file_at = |place: i64| files.get(function.filenames.get(place as usize)?.as_str()).copied();
+                let file_at = |index: i64| files.get(function.filenames.get(index as usize)?.as_str()).copied();
                 add_branches(&function.branches, &function.name, file_at, sink);
                 let Some(body) = function.regions.first() else { continue };
                 let Some(file) = file_at(body.0[5]) else { continue };
@@ -160,10 +160,10 @@ fn add_lines(file: FileId, segments: &[Segment], sink: &mut Sink<'_, '_>) -> Res
 }
 
 fn add_branches(branches: &[Branch], scope: &str, file_at: impl Fn(i64) -> Option<FileId>, sink: &mut Sink<'_, '_>) {
-    for (place, branch @ Row([.., if_true, if_false, file])) in branches.iter().enumerate() {
+    for (index, branch @ Row([.., if_true, if_false, file])) in branches.iter().enumerate() {
         let Some(file) = file_at(*file) else { continue };
         for (side, count) in [if_true, if_false].into_iter().enumerate() {
-            sink.branch(file, branch.line(0), &branch_name(2 * place + side, scope), unclamped(*count));
+            sink.branch(file, branch.line(0), &branch_name(2 * index + side, scope), unclamped(*count));
         }
     }
 }

@@ -221,12 +221,12 @@ impl<'s, 'r> Sink<'s, 'r> {
     }
 }
 
-/// Names the branch outcome at `place` on its line. A `scope` such as a template instance keeps apart the outcomes of
+/// Names the branch outcome at `index` on its line. A `scope` such as a template instance keeps apart the outcomes of
 /// code that shares the line; it is hashed because such names run to kilobytes.
-pub(super) fn branch_name(place: usize, scope: &str) -> String {
+pub(super) fn branch_name(index: usize, scope: &str) -> String {
     if scope.is_empty() {
-        return place.to_string();
+        return index.to_string();
     }
     let [a, b, c, d, e, ..] = digest(scope.as_bytes());
-    format!("{place}@{a:02x}{b:02x}{c:02x}{d:02x}{e:02x}")
+    format!("{index}@{a:02x}{b:02x}{c:02x}{d:02x}{e:02x}")
 }

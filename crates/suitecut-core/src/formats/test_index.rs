@@ -15,7 +15,7 @@ struct Entry {
     requirements: Option<Vec<u32>>,
 }
 
-/// The tests so far, and what reports and tables add to them. A test is known by its place.
+/// The tests so far, and what reports and tables add to them. A test is known by its index.
 pub(super) struct TestIndex<'a> {
     writer: &'a StoreWriter,
     pub(super) progress: &'a dyn Progress,
@@ -58,8 +58,8 @@ impl<'a> TestIndex<'a> {
             loose: HashMap::new(),
         };
         for test in tests {
-            let place = test_index.add(&test.name);
-            test_index.loose.entry(loosely(&test.name)).and_modify(|only| *only = None).or_insert(Some(place));
+            let index = test_index.add(&test.name);
+            test_index.loose.entry(loosely(&test.name)).and_modify(|only| *only = None).or_insert(Some(index));
         }
         test_index
     }

@@ -17,15 +17,15 @@ pub(super) fn share<T, S>(
     let next = || lock(&queue).as_mut()?.next();
     let failures = rayon::broadcast(|_| {
         let mut state = start();
-        while let Some((place, item)) = next() {
+        while let Some((index, item)) = next() {
             if let Err(error) = progress.check().and_then(|()| work(&mut state, item)) {
                 *lock(&queue) = None;
-                return Some((place, error));
+                return Some((index, error));
             }
         }
         None
     });
-    failures.into_iter().flatten().min_by_key(|(place, _)| *place).map_or(Ok(()), |(_, error)| Err(error))
+    failures.into_iter().flatten().min_by_key(|(index, _)| *index).map_or(Ok(()), |(_, error)| Err(error))
 }
 
 pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

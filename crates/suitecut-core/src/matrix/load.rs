@@ -69,8 +69,8 @@ impl Matrix {
 
     /// Like [`Matrix::load_measured`], for only the tests that are true in `chosen`.
     pub(crate) fn load_sample(store: &Store, criteria: Criteria, chosen: &[bool]) -> Result<Self> {
-        let reason = |place, test: &Test| {
-            if chosen[place] { judge::missing(test, criteria) } else { Some("not sampled".into()) }
+        let reason = |index, test: &Test| {
+            if chosen[index] { judge::missing(test, criteria) } else { Some("not sampled".into()) }
         };
         Self::load_unless(store, criteria, reason)
     }
@@ -81,7 +81,7 @@ impl Matrix {
         reason: impl Fn(usize, &Test) -> Option<Cow<'static, str>>,
     ) -> Result<Self> {
         let mut exclusions: Exclusions =
-            store.tests().iter().enumerate().map(|(place, test)| reason(place, test)).collect();
+            store.tests().iter().enumerate().map(|(index, test)| reason(index, test)).collect();
         let mut signatures = vec![Signature::default(); exclusions.len()];
         let mut covered = Vec::new();
         let mut masked = PerKind::default();
@@ -131,9 +131,9 @@ fn tests_of_points(
 
     // One difference array for each thread, allocated when the thread first needs it.
     let steps: Vec<Mutex<Vec<Members>>> = (0..rayon::current_num_threads()).map(|_| Mutex::default()).collect();
-    let set_signatures = store.map_sets(kind, &sets, |place, set| {
-        let signature = users[place].iter().map(|&(_, test)| key(0, test as usize)).sum();
-        let members = Members { count: Wrapping(users[place].len() as u32), signature };
+    let set_signatures = store.map_sets(kind, &sets, |index, set| {
+        let signature = users[index].iter().map(|&(_, test)| key(0, test as usize)).sum();
+        let members = Members { count: Wrapping(users[index].len() as u32), signature };
         let mut steps =
             steps[rayon::current_thread_index().unwrap_or(0)].lock().unwrap_or_else(PoisonError::into_inner);
         steps.resize(points.len() + 1, Members::default());
@@ -237,9 +237,9 @@ fn expand_rows(
         let mut wave = vec![Vec::new(); leaders.len()];
         for Witnesses { kind, columns, before } in witnesses.iter().filter(|witnesses| !witnesses.columns.is_empty()) {
             let sets: Vec<BlobId> = leaders.iter().filter_map(|test| test.sets[*kind]).collect();
-            wave = store.map_sets(*kind, &sets, |place, set| {
-                let mut row = Vec::with_capacity(wave[place].len() + columns.len().min(set.len() as usize));
-                row.extend_from_slice(&wave[place]);
+            wave = store.map_sets(*kind, &sets, |index, set| {
+                let mut row = Vec::with_capacity(wave[index].len() + columns.len().min(set.len() as usize));
+                row.extend_from_slice(&wave[index]);
                 runs(&set).for_each(|run| row.extend(&columns[before[run.start] as usize..before[run.end] as usize]));
                 row
             })?;

@@ -15,7 +15,7 @@ pub struct Strand {
     pub length: u64,
     /// Of the whole sequence, by symbol and not by address. Comparable only among strands recorded the same way.
     pub digest: Digest,
-    /// The first [`CALL_CAP`] calls, as places in [`CallSequence::symbols`].
+    /// The first [`CALL_CAP`] calls, as indexes in [`CallSequence::symbols`].
     pub head: Vec<u32>,
 }
 
@@ -42,7 +42,7 @@ impl CallSequence {
     /// Builds a sequence from one list of names for each strand.
     pub(crate) fn from_names<S: AsRef<str>>(strands: impl IntoIterator<Item = impl IntoIterator<Item = S>>) -> Self {
         let mut sequence = Self::default();
-        let mut places = HashMap::new();
+        let mut indexes = HashMap::new();
         for names in strands {
             let mut hasher = blake3::Hasher::new();
             let mut length = 0;
@@ -52,9 +52,9 @@ impl CallSequence {
                 hasher.update(name.as_bytes()).update(&[0]);
                 length += 1;
                 if head.len() < CALL_CAP {
-                    head.push(places.get(name).copied().unwrap_or_else(|| {
+                    head.push(indexes.get(name).copied().unwrap_or_else(|| {
                         sequence.symbols.push(name.to_owned());
-                        *places.entry(name.to_owned()).or_insert(sequence.symbols.len() as u32 - 1)
+                        *indexes.entry(name.to_owned()).or_insert(sequence.symbols.len() as u32 - 1)
                     }));
                 }
             }
@@ -83,7 +83,7 @@ impl CallSequence {
     /// The calls of a strand that are kept by name.
     pub fn names(&self, strand: usize) -> impl Iterator<Item = &str> {
         let head = self.strands.get(strand).into_iter().flat_map(|strand| &strand.head);
-        head.map(|&place| self.symbols.get(place as usize).map_or("?", String::as_str))
+        head.map(|&index| self.symbols.get(index as usize).map_or("?", String::as_str))
     }
 
     /// The first difference from `other`, or `None` if the two are equal.

@@ -16,8 +16,8 @@ pub(super) struct Known {
     /// In the order in which they were first seen.
     entries: Vec<Entry>,
     names: String,
-    /// Places in `entries`.
-    places: HashTable<u32>,
+    /// Indexes into `entries`.
+    indexes: HashTable<u32>,
     hasher: DefaultHashBuilder,
     expected: usize,
 }
@@ -55,18 +55,18 @@ impl Known {
 
     #[inline(never)]
     fn look_up(&mut self, key: Key<'_>, ask: impl FnOnce() -> u32) -> u32 {
-        let Self { entries, names, places, hasher, expected } = self;
+        let Self { entries, names, indexes, hasher, expected } = self;
         let hash = hasher.hash_one(key);
-        let found = places.find(hash, |&place| entries[place as usize].key(names) == key).copied();
-        let place = found.unwrap_or_else(|| {
-            let place = entries.len() as u32;
+        let found = indexes.find(hash, |&index| entries[index as usize].key(names) == key).copied();
+        let index = found.unwrap_or_else(|| {
+            let index = entries.len() as u32;
             let name = names.len()..names.len() + key.name.len();
             names.push_str(key.name);
             entries.push(Entry { file: key.file, line: key.line, name, id: ask() });
-            places.insert_unique(hash, place, |&place| hasher.hash_one(entries[place as usize].key(names)));
-            place
+            indexes.insert_unique(hash, index, |&index| hasher.hash_one(entries[index as usize].key(names)));
+            index
         });
-        *expected = place as usize + 1;
-        entries[place as usize].id
+        *expected = index as usize + 1;
+        entries[index as usize].id
     }
 }

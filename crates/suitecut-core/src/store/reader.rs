@@ -96,7 +96,7 @@ impl Store {
         &self.path
     }
 
-    /// Sorted by name, bytewise. A [`TestId`] is a place in this list.
+    /// Sorted by name, bytewise. A [`TestId`] is an index in this list.
     pub fn tests(&self) -> &[Test] {
         &self.tests
     }
@@ -110,7 +110,7 @@ impl Store {
     }
 
     pub fn find(&self, name: &str) -> Option<TestId> {
-        self.tests.binary_search_by(|test| test.name.as_str().cmp(name)).ok().map(|place| place as TestId)
+        self.tests.binary_search_by(|test| test.name.as_str().cmp(name)).ok().map(|index| index as TestId)
     }
 
     /// The criteria that at least one test has.
@@ -199,7 +199,7 @@ impl Store {
         Ok(run.into_iter().fold(noise, |left, run| left - run))
     }
 
-    /// Streams sets of one kind through `map`, on all cores. It gets each set's place in `ids`; the results keep that
+    /// Streams sets of one kind through `map`, on all cores. It gets each set's index in `ids`; the results keep that
     /// order. This is the way to scan a large suite: pass each distinct id once, in ascending order.
     pub(crate) fn map_sets<T: Send>(
         &self,
@@ -218,7 +218,7 @@ impl Store {
         };
         let batches = ids.par_chunks(SETS_PER_FETCH).enumerate().map(|(batch, ids)| {
             let blobs = (batch * SETS_PER_FETCH..).zip(self.fetch(Table::PointSet, ids)?);
-            blobs.map(|(place, blob)| Ok(map(place, decode(blob)?))).collect::<Result<Vec<T>>>()
+            blobs.map(|(index, blob)| Ok(map(index, decode(blob)?))).collect::<Result<Vec<T>>>()
         });
         Ok(batches.collect::<Result<Vec<_>>>().in_file(&self.path)?.into_iter().flatten().collect())
     }
@@ -232,7 +232,7 @@ impl Store {
     ) -> Result<Vec<Option<T>>> {
         let ids = self.distinct_sets(kind);
         let results = self.map_sets(kind, &ids, |_, set| map(set))?;
-        let result_of = |id| ids.binary_search(&id).ok().map(|place| results[place].clone());
+        let result_of = |id| ids.binary_search(&id).ok().map(|index| results[index].clone());
         Ok(self.tests.iter().map(|test| test.sets[kind].and_then(result_of)).collect())
     }
 

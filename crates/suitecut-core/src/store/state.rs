@@ -19,7 +19,7 @@ pub(super) struct State {
     pub(super) blobs: [HashMap<Digest, BlobId>; Table::ALL.len()],
     pub(super) dictionaries: [Dictionary; Table::ALL.len()],
     pub(super) tests: Vec<Test>,
-    pub(super) places: HashMap<String, usize>,
+    pub(super) indexes: HashMap<String, usize>,
     pub(super) unsaved_tests: Vec<usize>,
     pub(super) unsaved_sources: Vec<(FileId, BlobId)>,
     /// The first write that failed. SQLite may have undone earlier writes with it, so nothing more may be committed.
@@ -34,7 +34,7 @@ impl State {
             blobs: Default::default(),
             dictionaries: Default::default(),
             tests: Vec::new(),
-            places: HashMap::new(),
+            indexes: HashMap::new(),
             unsaved_tests: Vec::new(),
             unsaved_sources: Vec::new(),
             failure: None,
@@ -75,7 +75,8 @@ impl State {
             state.dictionaries[table as usize] = Dictionary::of(dictionary::read(&state.connection, table)?.as_deref());
         }
         state.tests = rows::read_tests(&state.connection)?;
-        state.places = state.tests.iter().enumerate().map(|(place, test)| (test.name.as_str().into(), place)).collect();
+        state.indexes =
+            state.tests.iter().enumerate().map(|(index, test)| (test.name.as_str().into(), index)).collect();
         Ok(Some((catalogue, state)))
     }
 
@@ -92,12 +93,12 @@ impl State {
     }
 
     pub(super) fn put(&mut self, test: Test, combine: impl FnOnce(&mut Test, Test) -> Result<()>) -> Result<()> {
-        let place = *self.places.entry_ref(test.name.as_str()).or_insert(self.tests.len());
-        match self.tests.get_mut(place) {
+        let index = *self.indexes.entry_ref(test.name.as_str()).or_insert(self.tests.len());
+        match self.tests.get_mut(index) {
             Some(known) => combine(known, test)?,
             None => self.tests.push(test),
         }
-        self.unsaved_tests.push(place);
+        self.unsaved_tests.push(index);
         Ok(())
     }
 
@@ -116,7 +117,7 @@ impl State {
         }
         self.unsaved_tests.sort_unstable();
         self.unsaved_tests.dedup();
-        rows::write_tests(&self.connection, self.unsaved_tests.iter().map(|&place| (place, &self.tests[place])))?;
+        rows::write_tests(&self.connection, self.unsaved_tests.iter().map(|&index| (index, &self.tests[index])))?;
         self.connection.execute_batch("COMMIT; BEGIN")?;
         self.unsaved_tests.clear();
         Ok(())

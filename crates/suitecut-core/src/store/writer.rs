@@ -66,7 +66,7 @@ impl StoreWriter {
     }
 
     pub fn contains(&self, test: &str) -> bool {
-        self.state().places.contains_key(test)
+        self.state().indexes.contains_key(test)
     }
 
     pub(crate) fn test_count(&self) -> usize {

@@ -93,11 +93,11 @@ fn describe(matrix: &Matrix, found: &Order, summary: &mut Summary) {
 fn list_tests(matrix: &Matrix, found: &Order, summary: &mut Summary) {
     let steps = curve(matrix, &found.tests);
     let all_points = steps.last().map_or(0, |step| step.points);
-    let row = |(place, &test): (usize, &TestId)| {
-        let points = steps[..steps.partition_point(|step| step.tests <= place + 1)].last().map_or(0, |it| it.points);
+    let row = |(index, &test): (usize, &TestId)| {
+        let points = steps[..steps.partition_point(|step| step.tests <= index + 1)].last().map_or(0, |it| it.points);
         let test = &matrix.tests()[test as usize];
         let time = test.seconds.map_or("-".into(), duration);
-        [number(place + 1), test.name.clone(), time, percent(points as f64, all_points as f64)]
+        [number(index + 1), test.name.clone(), time, percent(points as f64, all_points as f64)]
     };
     summary.gap().list(&[">", "test", ">time", ">coverage so far"], found.tests.iter().enumerate().map(row));
 }

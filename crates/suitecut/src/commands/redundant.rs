@@ -153,8 +153,8 @@ impl Text<'_> {
             return;
         }
         groups.sort_by_key(|group| std::cmp::Reverse(group.redundant.len()));
-        let row = |(place, group): (usize, &&Group)| {
-            if place >= summary.shown(groups.len()) {
+        let row = |(index, group): (usize, &&Group)| {
+            if index >= summary.shown(groups.len()) {
                 return Vec::new();
             }
             let redundant = summary.few(group.redundant.iter().map(|&test| self.matrix.name(test)));

@@ -115,9 +115,9 @@ fn words(texts: &HashSet<String>) -> Vec<Vec<&str>> {
 fn steady_words_differ(old: &Runs, new: &Runs) -> bool {
     if has_fixed_places(old) && has_fixed_places(new) {
         let is_steady =
-            |place: usize| [old, new].iter().all(|runs| runs.iter().all(|run| run[place] == runs[0][place]));
+            |index: usize| [old, new].iter().all(|runs| runs.iter().all(|run| run[index] == runs[0][index]));
         old[0].len() != new[0].len()
-            || (0..old[0].len()).any(|place| is_steady(place) && old[0][place] != new[0][place])
+            || (0..old[0].len()).any(|index| is_steady(index) && old[0][index] != new[0][index])
     } else {
         loses_a_word(old, new) || loses_a_word(new, old)
     }

@@ -111,7 +111,7 @@ fn literal_set(tests: &[Change], alpha: f64, beta: f64) -> Option<Vec<&Change>> 
             return Some(set);
         }
         let only_revealing = set.iter().all(|test| test.revealing);
-        let removable = (0..set.len()).filter(|&place| set[place].revealing == only_revealing);
+        let removable = (0..set.len()).filter(|&index| set[index].revealing == only_revealing);
         set.remove(removable.min_by(|&a, &b| set[a].traversal.total_cmp(&set[b].traversal))?);
     }
     None

@@ -83,9 +83,9 @@ impl Search<'_> {
                 }
             }
         } else {
-            for place in 0..self.contenders.len() {
-                if holders.binary_search(&self.contenders[place]).is_ok() {
-                    self.add(self.contenders[place], rarity);
+            for index in 0..self.contenders.len() {
+                if holders.binary_search(&self.contenders[index]).is_ok() {
+                    self.add(self.contenders[index], rarity);
                 }
             }
         }

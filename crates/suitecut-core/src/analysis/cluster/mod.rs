@@ -59,8 +59,8 @@ impl Clustering {
     /// At most `size` tests of each group: its seed, then tests spread evenly over its other profiles, then the rest.
     pub fn sample(&self, matrix: &Matrix, size: usize) -> Vec<TestId> {
         let mut sample = Vec::new();
-        for (place, members) in self.groups().enumerate() {
-            let first = self.clusters.get(place).map_or(members[0], |cluster| cluster.seed);
+        for (index, members) in self.groups().enumerate() {
+            let first = self.clusters.get(index).map_or(members[0], |cluster| cluster.seed);
             let mut seen = std::collections::HashSet::from([matrix.row_of(first)]);
             let others = members.iter().filter(|&&test| test != first);
             let (distinct, repeats): (Vec<_>, Vec<_>) = others.partition(|&&test| seen.insert(matrix.row_of(test)));

@@ -109,9 +109,9 @@ let options = suite.options();
         prop_assert_eq!((found.cost, found.is_optimal()), (optimum * 1_000_000, true));
 
         prop_assert!(gaps(&store, &matrix, &options.goal, &found.kept).unwrap().is_empty());
-        for place in 0..found.kept.len() {
+        for index in 0..found.kept.len() {
             let mut shorter = found.kept.clone();
-            shorter.remove(place);
+            shorter.remove(index);
             prop_assert!(!gaps(&store, &matrix, &options.goal, &shorter).unwrap().is_empty());
         }
         let certificate = found.certificate(&store, &matrix, &options.goal).unwrap();

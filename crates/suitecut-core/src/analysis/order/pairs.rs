@@ -65,9 +65,9 @@ pub(in crate::analysis) fn diverse_tests(
         progress.advance(1);
     }
 
-    let mut places = vec![0; matrix.row_count()];
-    chosen.iter().chain(&ordered).enumerate().for_each(|(place, candidate)| places[candidate.row] = place);
-    twins.sort_unstable_by_key(|&(uses, twin)| (uses, places[twin.row], twin.test));
+    let mut indexes = vec![0; matrix.row_count()];
+    chosen.iter().chain(&ordered).enumerate().for_each(|(index, candidate)| indexes[candidate.row] = index);
+    twins.sort_unstable_by_key(|&(uses, twin)| (uses, indexes[twin.row], twin.test));
     let twins = twins.into_iter().map(|(_, twin)| twin);
     ordered.extend(twins.filter(|twin| budget.checked_sub(twin.cost).map(|left| budget = left).is_some()));
     ordered.into_iter().map(|candidate| candidate.test).collect()
@@ -80,7 +80,7 @@ struct Candidate {
     cost: u64,
 }
 
-/// A gain per cost, as the bits of a positive float, which are ordered as it is; and a place among the candidates.
+/// A gain per cost, as the bits of a positive float, which are ordered as it is; and an index among the candidates.
 type Entry = (u32, Reverse<u32>);
 
 struct Queue<'a> {
@@ -99,9 +99,9 @@ impl<'a> Queue<'a> {
         let mut pairs = Pairs::new(matrix);
         let mut groups = pairs.groups();
         chosen.iter().for_each(|candidate| pairs.halve(matrix.row(candidate.row), &mut groups));
-        let first_count = |groups: &mut Groups, (place, candidate): (usize, &Candidate)| {
+        let first_count = |groups: &mut Groups, (index, candidate): (usize, &Candidate)| {
             let (gain, _) = pairs.gain(matrix.row(candidate.row), groups);
-            entry(gain, candidate, place as u32)
+            entry(gain, candidate, index as u32)
         };
         let heap =
             candidates.par_iter().enumerate().with_min_len(1024).map_init(|| pairs.groups(), first_count).collect();
@@ -117,12 +117,12 @@ impl<'a> Queue<'a> {
         let mut work = 0;
         while self.heap.peek().copied() > best
             && (recounts < 2 || work < allowance)
-            && let Some((_, Reverse(place))) = self.heap.pop()
+            && let Some((_, Reverse(index))) = self.heap.pop()
         {
-            let candidate = &self.candidates[place as usize];
+            let candidate = &self.candidates[index as usize];
             if candidate.cost <= budget {
                 let (gain, visited) = self.pairs.gain(self.matrix.row(candidate.row), &mut self.groups);
-                let fresh = Some(entry(gain, candidate, place));
+                let fresh = Some(entry(gain, candidate, index));
                 self.heap.extend(best.min(fresh));
                 (best, recounts, work) = (best.max(fresh), recounts + 1, work + visited);
             }
@@ -134,8 +134,8 @@ impl<'a> Queue<'a> {
     }
 }
 
-fn entry(gain: f32, candidate: &Candidate, place: u32) -> Entry {
-    ((gain / candidate.cost as f32).to_bits(), Reverse(place))
+fn entry(gain: f32, candidate: &Candidate, index: u32) -> Entry {
+    ((gain / candidate.cost as f32).to_bits(), Reverse(index))
 }
 
 /// The weights of the pairs that count. Columns are dealt into `1 << shift` groups, and pair only within a group.
@@ -184,7 +184,7 @@ impl Pairs {
     }
 }
 
-/// Visits each column of a row with its partners: the places in its group of itself and the row's earlier columns.
+/// Visits each column of a row with its partners: the indexes in its group of itself and the row's earlier columns.
 fn for_each_column(row: &[u32], shift: u32, groups: &mut Groups, mut visit: impl FnMut(usize, &[u32])) {
     let group_of = |column: u32| column as usize & ((1 << shift) - 1);
     for &column in row {

@@ -37,9 +37,9 @@ proptest! {
         prop_assert_eq!(Some(covering as u32), smallest);
 
         let distinct = &ordered[..matrix.row_count()];
-        for place in covering..distinct.len() {
-            let gain = |test| plain_gain(&matrix, &distinct[..place], test);
-            prop_assert!(distinct[place..].iter().all(|&later| gain(later) <= gain(distinct[place])));
+        for index in covering..distinct.len() {
+            let gain = |test| plain_gain(&matrix, &distinct[..index], test);
+            prop_assert!(distinct[index..].iter().all(|&later| gain(later) <= gain(distinct[index])));
         }
         let mut sorted = ordered.clone();
         sorted.sort_unstable();

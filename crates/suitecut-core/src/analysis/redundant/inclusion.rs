@@ -47,7 +47,7 @@ impl Sketch {
 }
 
 /// For each set, the first of the proper supersets that `may_hold` it and that no other set holds in turn.
-/// `may_hold` is an equivalence of the sets' places. An empty set is given no holder.
+/// `may_hold` is an equivalence of the sets' indexes. An empty set is given no holder.
 pub(super) fn outermost_holders(
     sets: &[&[u32]],
     columns: usize,

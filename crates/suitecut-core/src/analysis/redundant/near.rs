@@ -54,10 +54,10 @@ impl<'a> Nearness<'a> {
         let mut leaders = Leaders::default();
         let mut group_of_row = HashMap::new();
         let rows = tests.iter().map(|&test| self.view.row_of(test));
-        rows.map(|row| *group_of_row.entry(row).or_insert_with(|| self.place(row, &mut leaders))).collect()
+        rows.map(|row| *group_of_row.entry(row).or_insert_with(|| self.index(row, &mut leaders))).collect()
     }
 
-    fn place(&self, row: usize, leaders: &mut Leaders) -> u32 {
+    fn index(&self, row: usize, leaders: &mut Leaders) -> u32 {
         let slack = self.share * self.rows[row].0 as f64 + SLACK;
         let rare = self.view.rarest_beyond(self.view.matrix.row(row), slack).unwrap_or_else(|| vec![ANY]);
         let mut first = leaders.rows.len() as u32;

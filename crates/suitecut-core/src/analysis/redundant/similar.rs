@@ -14,7 +14,7 @@ use crate::store::TestId;
 /// The distinct sets of functions, in the order of their first tests.
 pub(super) struct FunctionRows<'a> {
     view: View<'a>,
-    /// For each row of the matrix, its place in `rows`.
+    /// For each row of the matrix, its index in `rows`.
     classes: Vec<u32>,
     rows: Lists<u32>,
     tests: Lists<TestId>,

@@ -23,7 +23,7 @@ pub(super) fn among_keepers(store: &Store, matrix: &Matrix, groups: &[Group]) ->
     equals.sort_unstable();
 
     let sets: Vec<&[u32]> = equals.iter().filter_map(|&(test, _)| Some(matrix.row(matrix.row_of(test)?))).collect();
-    let entry = |place: usize| entry_of[equals[place].0 as usize];
+    let entry = |index: usize| entry_of[equals[index].0 as usize];
     let holders = outermost_holders(&sets, matrix.columns().len(), |a, b| entry(a) == entry(b));
     let mut subsumed = Vec::new();
     for (&(chosen, tests), holder) in equals.iter().zip(holders) {
@@ -39,10 +39,10 @@ pub(super) fn among_keepers(store: &Store, matrix: &Matrix, groups: &[Group]) ->
 pub(super) fn drop(matrix: &Matrix, groups: &mut Vec<Group>, subsumed: &mut Vec<Inside>) {
     let keepers = std::mem::take(subsumed);
     groups.retain(|Group { keep, redundant }| {
-        let Ok(place) = keepers.binary_search_by_key(keep, |inside| inside.test) else { return true };
+        let Ok(index) = keepers.binary_search_by_key(keep, |inside| inside.test) else { return true };
         let exact = redundant.iter().all(|&test| matrix.row_of(test) == matrix.row_of(*keep));
         if exact {
-            subsumed.extend(redundant.iter().chain([keep]).map(|&test| Inside { test, by: keepers[place].by }));
+            subsumed.extend(redundant.iter().chain([keep]).map(|&test| Inside { test, by: keepers[index].by }));
         }
         !exact
     });

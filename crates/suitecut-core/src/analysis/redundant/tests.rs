@@ -68,10 +68,10 @@ fn slow_clusters(cases: &[Case], threshold: u32) -> Vec<Vec<usize>> {
     while !free.is_empty() {
         let mut cluster = vec![free.remove(0)];
         let mut row = cases[cluster[0]].functions.clone();
-        while let Some(place) = free.iter().position(|&test| (&row ^ &cases[test].functions).len() as u32 <= threshold)
+        while let Some(index) = free.iter().position(|&test| (&row ^ &cases[test].functions).len() as u32 <= threshold)
         {
-            row.extend(&cases[free[place]].functions);
-            cluster.push(free.remove(place));
+            row.extend(&cases[free[index]].functions);
+            cluster.push(free.remove(index));
         }
         cluster.sort_unstable();
         clusters.push(cluster);

@@ -143,17 +143,17 @@ impl Certificate {
     /// A price for each column, and then for each fault.
     fn prices_by_place(&self, store: &Store, matrix: &Matrix, faults: &Faults) -> Result<Result<Vec<u128>, Flaw>> {
         let columns = matrix.columns().len();
-        let mut places: HashMap<_, _> =
+        let mut indexes: HashMap<_, _> =
             faults.names.iter().map(|name| PointName::of_fault(name)).zip(columns..).collect();
         for column in 0..columns {
             for &(kind, id) in matrix.points_of(column) {
-                places.insert(PointName::of(store, kind, id)?, column);
+                indexes.insert(PointName::of(store, kind, id)?, column);
             }
         }
         let mut prices = vec![0; columns + faults.names.len()];
         for Price { point, price } in &self.prices {
-            let Some(&place) = places.get(point) else { return Ok(Err(Flaw::UnknownPoint(point.clone()))) };
-            prices[place] += u128::from(*price);
+            let Some(&index) = indexes.get(point) else { return Ok(Err(Flaw::UnknownPoint(point.clone()))) };
+            prices[index] += u128::from(*price);
         }
         Ok(Ok(prices))
     }

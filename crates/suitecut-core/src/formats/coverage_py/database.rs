@@ -76,12 +76,12 @@ pub(super) fn read(path: &Path, sink: &mut Sink<'_, '_>) -> Result<()> {
         let test = split_phase(context).0;
         sink.switch_test(test);
         let next = contexts.len();
-        let place = *contexts.entry_ref(test).or_insert(next);
+        let index = *contexts.entry_ref(test).or_insert(next);
         sink.recorder.measure(Kind::Line);
         [Kind::Line, Kind::Branch].into_iter().for_each(|kind| sink.recorder.forget_counts(kind));
         let Some(file) = sink.file(source, None) else { return Ok(()) };
         for &line in lines {
-            shares_a_line = shares_a_line || *first_runner.entry((file, line)).or_insert(place) != place;
+            shares_a_line = shares_a_line || *first_runner.entry((file, line)).or_insert(index) != index;
             sink.line(file, line, 1);
         }
         // Which lines have a choice only the source can tell, so every step from line to line counts as an outcome.

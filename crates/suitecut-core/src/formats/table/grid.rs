@@ -14,7 +14,7 @@ fn edge(sheet: &Sheet) -> usize {
     keys.min().or_else(|| sheet.column(Heading::Name)).unwrap_or_else(first_filled)
 }
 
-/// The place and the heading of each.
+/// The index and the heading of each.
 type Columns<'a> = Vec<(usize, &'a str)>;
 
 /// The columns that stand for a test or a requirement, and those with other text.

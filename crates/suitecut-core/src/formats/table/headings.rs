@@ -51,8 +51,8 @@ impl Heading {
             ];
             RegexSet::new(patterns.map(|pattern| format!("^({pattern})$"))).expect("the patterns are valid")
         });
-        let place = (cell.len() < 60).then(|| PATTERNS.matches(&words(cell)))?.into_iter().next()?;
-        Some([Test, Requirement, Time, Outcome, Hits, Total, Name, Remark][place])
+        let index = (cell.len() < 60).then(|| PATTERNS.matches(&words(cell)))?.into_iter().next()?;
+        Some([Test, Requirement, Time, Outcome, Hits, Total, Name, Remark][index])
     }
 
     /// Whether such a column can name the rows.

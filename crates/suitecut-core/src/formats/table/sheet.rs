@@ -65,7 +65,7 @@ fn rows(text: &str, separator: u8) -> impl Iterator<Item = Result<Row>> {
     rows.filter(move |row| row.as_ref().map_or(true, |row| row.filled().next().is_some_and(|(_, it)| !is_remark(it))))
 }
 
-/// The place of the header: the first row with the most known headings, or else the first of the widest rows.
+/// The index of the header: the first row with the most known headings, or else the first of the widest rows.
 fn header(sample: &[Row]) -> usize {
     let width = |row: &Row| row.filled().last().map_or(0, |(column, _)| column + 1);
     let widest = sample.iter().map(width).max().unwrap_or(0);

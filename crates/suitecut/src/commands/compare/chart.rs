@@ -57,8 +57,8 @@ pub(crate) fn chart(compared: &[(&str, &Comparison)]) -> Result<String> {
     let y = |value: f64| TOP + PLOT_HEIGHT * (f64::from(last) - value / step) / f64::from(last - first);
 
     let plot_width = LEAST_PLOT_WIDTH.max(GROUP_WIDTH * compared.len() as f64);
-    let group = |(place, &(name, comparison)): (usize, &(&str, &Comparison))| {
-        let middle = LEFT + plot_width * (place as f64 + 0.5) / compared.len() as f64;
+    let group = |(index, &(name, comparison)): (usize, &(&str, &Comparison))| {
+        let middle = LEFT + plot_width * (index as f64 + 0.5) / compared.len() as f64;
         let bars = std::array::from_fn(|bar| {
             let x = middle + BAR_WIDTH * (bar as f64 - 2.0);
             let value = values(comparison)[bar];
