@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use globset::{Glob, GlobSet, GlobSetBuilder};
 use path_clean::PathClean;
 use serde::{Deserialize, Serialize};
 
+use crate::locking::lock;
 use crate::model::Catalogue;
 use crate::{Error, Result};
 
@@ -115,7 +116,7 @@ impl Paths {
             return None;
         }
         if let Some(folder) = folder.filter(|_| inside.is_none()) {
-            let mut elsewhere = self.elsewhere.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut elsewhere = lock(&self.elsewhere);
             elsewhere.folders.insert(self.mapped(folder));
             elsewhere.files.insert(path);
         }
@@ -132,11 +133,11 @@ impl Paths {
 
     /// What [`Paths::settle`] will go by, for a later process to [`Paths::remember`].
     pub(crate) fn elsewhere(&self) -> Elsewhere {
-        self.elsewhere.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        lock(&self.elsewhere).clone()
     }
 
     pub(crate) fn remember(&self, earlier: Elsewhere) {
-        let Elsewhere { folders, files } = &mut *self.elsewhere.lock().unwrap_or_else(PoisonError::into_inner);
+        let Elsewhere { folders, files } = &mut *lock(&self.elsewhere);
         folders.extend(earlier.folders);
         files.extend(earlier.files);
     }
@@ -144,7 +145,7 @@ impl Paths {
     /// Makes the files that working folders led to outside the root relative to the folder that those share, so that
     /// two copies of a project give the same paths.
     fn shorten(&self, catalogue: &Catalogue) {
-        let Elsewhere { folders, files } = &*self.elsewhere.lock().unwrap_or_else(PoisonError::into_inner);
+        let Elsewhere { folders, files } = &*lock(&self.elsewhere);
         let ancestors = folders.first().into_iter().flat_map(|first| first.ancestors());
         let Some(shared) = ancestors.into_iter().find(|shared| folders.iter().all(|folder| folder.starts_with(shared)))
         else {

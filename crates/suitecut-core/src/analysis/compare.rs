@@ -3,7 +3,8 @@
 use serde::Serialize;
 
 use super::affected::{Affected, Change};
-use super::cluster::{Clustering, is_below};
+use super::cluster::Clustering;
+use super::rounding::is_below;
 use crate::store::TestId;
 
 /// How one clustering holds the affected tests.
@@ -142,14 +143,13 @@ mod tests {
             missing: None,
             affected: true,
         };
-        let (only_old, only_new, changed_files, unread_files) = Default::default();
         Affected {
             tests: tests.iter().map(change).collect(),
             no_set: None,
-            only_old,
-            only_new,
-            changed_files,
-            unread_files,
+            only_old: Vec::new(),
+            only_new: Vec::new(),
+            changed_files: Vec::new(),
+            unread_files: Vec::new(),
         }
     }
 

@@ -1,7 +1,7 @@
 //! Scores a list against the known faults, beside random tests and the additional greedy rule at the same size.
 //!
 //! APFD is that of Rothermel, Untch, Chu and Harrold (2001), in the form that Qu, Cohen and Woolf (2007) give for a
-//! list that misses faults: `p - sum(index of first detection) / (tests × faults) + p / (2 × tests)`, where `p` is the
+//! list that misses faults: `p - sum(position of first detection) / (tests × faults) + p / (2 × tests)`, where `p` is the
 //! share of faults found. For a list that finds all, the two agree.
 
 use fastrand::Rng;

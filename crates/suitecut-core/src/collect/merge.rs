@@ -9,7 +9,7 @@ use super::workflow::check_coverage;
 use crate::model::{Digest, FileId, Kind, Recorder};
 use crate::paths::{Elsewhere, Paths};
 use crate::progress::Progress;
-use crate::store::facts::{Baseline, Part, Settings, Shard};
+use crate::store::facts::{Baseline, MeasuredAt, Part, Settings, Shard};
 use crate::store::snapshot::Snapshot;
 use crate::store::{Copier, Store, StoreWriter, TestId};
 use crate::{Error, InFile, Result};
@@ -31,6 +31,7 @@ struct Whole<'a> {
     files: BTreeMap<String, File<'a>>,
     measured: HashSet<String>,
     elsewhere: Vec<Elsewhere>,
+    times: Vec<Option<MeasuredAt>>,
     snapshot: Option<Snapshot>,
 }
 
@@ -98,6 +99,7 @@ impl<'a> Whole<'a> {
                 .cure("Give each shard once."));
         }
         self.tests += store.tests().len();
+        self.times.push(store.fact()?);
         self.elsewhere.extend(store.fact()?);
         if let Some(snapshot) = store.fact()? {
             self.snapshot.get_or_insert_default().join(snapshot);
@@ -157,6 +159,9 @@ impl<'a> Whole<'a> {
             if !self.runners_differ {
                 writer.set_fact(settings)?;
             }
+        }
+        if let Some(Some(measured)) = self.times.into_iter().reduce(|all, next| Some(all?.joined(&next?))) {
+            writer.set_fact(&measured)?;
         }
         self.snapshot.iter().try_for_each(|snapshot| writer.set_fact(snapshot))?;
         let objects = self.objects.into_iter().map(|(path, (digest, _))| (path, digest)).collect();

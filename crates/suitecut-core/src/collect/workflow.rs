@@ -11,7 +11,7 @@ use crate::model::{Criterion, Outcome, TestCase};
 use crate::paths::{Elsewhere, Paths};
 use crate::progress::Progress;
 use crate::runner::{self, Purpose, shard};
-use crate::store::facts::{Baseline, Settings, Shard};
+use crate::store::facts::{Baseline, MeasuredAt, Settings, Shard};
 use crate::store::snapshot::{Measured, snapshot};
 use crate::store::{Store, StoreWriter, Test};
 use crate::{Error, Result, change};
@@ -74,6 +74,7 @@ pub fn collect(project: &Project, plan: &Plan, progress: &dyn Progress) -> Resul
     }
     change::record_set_up(&project.root, &plan.settings, &baseline, &writer)?;
     writer.set_fact(&plan.settings)?;
+    writer.set_fact(&MeasuredAt::at(began).in_checkout(&project.root))?;
     match part {
         // Which folder all objects share is known only once the shards are merged.
         Some(part) => writer.set_fact(&part)?,

@@ -3,10 +3,11 @@
 
 use std::hash::{BuildHasher, Hash};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use hashbrown::{DefaultHashBuilder, HashMap, HashSet};
 
+use crate::locking::lock;
 use crate::model::FileId;
 
 /// A fact about a source that holds throughout one build, such as the line on which a function starts.
@@ -39,7 +40,7 @@ impl Builds {
     /// Records what `input` says of `file`, and returns an earlier input that says otherwise, if there is one.
     pub(super) fn contradicted(&self, file: FileId, landmarks: &[Landmark], input: &Path) -> Option<PathBuf> {
         let list = self.hasher.hash_one((file, landmarks));
-        let Seen { lists, values, inputs } = &mut *self.seen.lock().unwrap_or_else(PoisonError::into_inner);
+        let Seen { lists, values, inputs } = &mut *lock(&self.seen);
         if lists.contains(&list) {
             return None;
         }

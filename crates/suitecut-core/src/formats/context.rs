@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use hashbrown::{HashMap, HashSet};
 
 use super::builds::{Builds, Landmark};
-use super::workers::lock;
+use crate::locking::lock;
 use crate::model::{Catalogue, FileId};
 use crate::paths::Paths;
 use crate::progress::Progress;

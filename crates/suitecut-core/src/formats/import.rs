@@ -1,6 +1,7 @@
 //! Reads any mix of inputs into a store: coverage first, then what only adds to tests that may already exist.
 
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use super::format::{Format, Reader};
 use super::input_files::{InputFile, InputFiles};
@@ -13,6 +14,7 @@ use crate::config::Project;
 use crate::model::{Criterion, Kind, Observation, Recorder};
 use crate::paths::{Paths, SourcesConfig};
 use crate::progress::Progress;
+use crate::store::facts::MeasuredAt;
 use crate::store::snapshot::{Measured, snapshot};
 use crate::store::{Copier, Store, StoreWriter};
 use crate::{Error, InFile, Result};
@@ -226,6 +228,8 @@ impl Import<'_> {
         // The files of one test are written together.
         let coverage = self.layout.coverage.iter().filter_map(|unit| unit.files.first());
         let oldest = coverage.filter_map(|found| found.path.metadata().ok()?.modified().ok()).min();
+        let measured = MeasuredAt::at(oldest.unwrap_or_else(SystemTime::now));
+        self.writer.set_fact(&measured.in_checkout(root))?;
         let newer = snapshot(root, self.writer, Measured::Earlier(oldest))?;
         if let Some(first) = newer.first() {
             self.progress.warn(&format!(

@@ -1,8 +1,9 @@
 //! A stream of work, shared among threads that each keep their own caches.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use crate::Result;
+use crate::locking::lock;
 use crate::progress::Progress;
 
 /// Passes each item to `work`, with the state that `start` made for its thread. Items are drawn only as they are
@@ -26,8 +27,4 @@ pub(super) fn share<T, S>(
         None
     });
     failures.into_iter().flatten().min_by_key(|(index, _)| *index).map_or(Ok(()), |(_, error)| Err(error))
-}
-
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

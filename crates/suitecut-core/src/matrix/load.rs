@@ -7,7 +7,7 @@
 use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::num::Wrapping;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use hashbrown::HashMap;
 use rayon::prelude::*;
@@ -15,6 +15,7 @@ use rayon::prelude::*;
 use super::judge::{self, NotJudged};
 use super::{Column, Lists, Matrix};
 use crate::Result;
+use crate::locking::lock;
 use crate::model::{Criteria, Kind, PerKind, runs};
 use crate::store::{BlobId, Store, Test, TestId};
 
@@ -134,8 +135,7 @@ fn tests_of_points(
     let set_signatures = store.map_sets(kind, &sets, |index, set| {
         let signature = users[index].iter().map(|&(_, test)| key(0, test as usize)).sum();
         let members = Members { count: Wrapping(users[index].len() as u32), signature };
-        let mut steps =
-            steps[rayon::current_thread_index().unwrap_or(0)].lock().unwrap_or_else(PoisonError::into_inner);
+        let mut steps = lock(&steps[rayon::current_thread_index().unwrap_or(0)]);
         steps.resize(points.len() + 1, Members::default());
         let mut signature = Signature::default();
         for run in runs(&set) {

@@ -2,11 +2,12 @@
 
 use std::hash::BuildHasher;
 use std::ops::RangeInclusive;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 
 use super::{FileId, Kind, PerKind, Point};
+use crate::locking::lock;
 
 /// What identifies a point within its kind.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -54,7 +55,7 @@ pub(crate) struct Unsaved {
 
 impl Catalogue {
     fn entries(&self) -> MutexGuard<'_, Entries> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 
     /// The id of a path, which [`crate::paths::Paths::resolve`] should have produced.

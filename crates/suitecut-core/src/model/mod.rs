@@ -6,7 +6,6 @@
 mod calls;
 mod catalogue;
 mod criterion;
-mod hashing;
 mod known;
 mod observation;
 mod point;
@@ -14,12 +13,12 @@ mod point_set;
 mod recorder;
 mod test_case;
 
+pub use crate::hashing::Digest;
+pub(crate) use crate::hashing::digest;
 pub(crate) use calls::CALL_CAP;
 pub use calls::{CallSequence, Parting, Strand};
 pub use catalogue::Catalogue;
 pub use criterion::{Criteria, Criterion};
-pub use hashing::Digest;
-pub(crate) use hashing::digest;
 pub(crate) use observation::OUTPUT_CAP;
 pub use observation::{Doubt, Hits, Observation, Outcome, Output, Profile};
 pub use point::{FileId, Kind, PerKind, Point, demangle};

@@ -11,9 +11,10 @@ use super::checksums::{Checksums, Part};
 use super::codec::{self, Table};
 use super::dictionary;
 use super::entries::{BlobId, SourceFile, Test, TestId};
+use super::facts::Fact;
 use super::format::{self, damaged};
-use super::measured::MeasuredAt;
 use super::rows::{self, CallEntries};
+use crate::locking::lock;
 use crate::model::{
     CallSequence, Criteria, Criterion, Digest, FileId, Hits, Kind, Observation, Output, PerKind, Point, PointSet,
     demangle,
@@ -158,7 +159,7 @@ impl Store {
     }
 
     /// The store's fact of this type, if it has one.
-    pub fn fact<T: super::facts::Fact>(&self) -> Result<Option<T>> {
+    pub fn fact<T: Fact>(&self) -> Result<Option<T>> {
         Ok(self.meta(T::KEY)?.flatten())
     }
 
@@ -167,11 +168,6 @@ impl Store {
         let keys = rows::read_meta_keys(&self.connection()).in_file(&self.path)?;
         self.verify(Part::FactKeys(&keys))?;
         Ok(keys)
-    }
-
-    /// When the tests were measured. A store of format 1 does not say.
-    pub fn measured(&self) -> Result<Option<MeasuredAt>> {
-        self.meta(MeasuredAt::KEY)
     }
 
     /// The points of a kind that a test reached, noise included, or `None` if that was not measured.
@@ -240,7 +236,7 @@ impl Store {
     pub fn union(&self, kind: Kind) -> Result<PointSet> {
         let union = Mutex::new(PointSet::new());
         self.map_sets(kind, &self.distinct_sets(kind), |_, set| {
-            let mut union = union.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut union = lock(&union);
             if !set.is_subset(&union) {
                 *union |= set;
                 // Bitmap containers answer the next question more quickly than runs.
@@ -309,7 +305,7 @@ impl Store {
     }
 
     fn connection(&self) -> MutexGuard<'_, Connection> {
-        self.connection.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.connection)
     }
 
     fn fetch(&self, table: Table, ids: &[BlobId]) -> Result<Vec<ValueRow>> {

@@ -162,7 +162,7 @@ fn a_damaged_set_is_an_error_and_not_a_smaller_profile() {
 /// All that a store can tell.
 fn contents(path: &Path) -> crate::Result<String> {
     let store = Store::open(path)?;
-    let mut told = format!("{:?} {:?} {:?}", store.files(), store.call_entries()?, store.measured()?);
+    let mut told = format!("{:?} {:?}", store.files(), store.call_entries()?);
     for test in 0..store.tests().len() as TestId {
         told += &format!("{:?}", store.observation(test)?);
     }

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::SystemTime;
 
 use rusqlite::{Connection, params};
 
@@ -10,10 +9,11 @@ use super::codec::{self, Table};
 use super::dictionary::Dictionary;
 use super::draft::Draft;
 use super::entries::{BlobId, COUNTED, Test};
-use super::measured::MeasuredAt;
+use super::facts::Fact;
 use super::reader::Store;
 use super::state::State;
 use super::{format, rows};
+use crate::locking::lock;
 use crate::model::{Catalogue, Digest, Kind, Observation, Outcome, digest};
 use crate::{Error, InFile, Result};
 
@@ -126,18 +126,13 @@ impl StoreWriter {
         rows::read_meta(&self.state().connection, key).in_file(&self.path)
     }
 
-    pub(crate) fn set_fact<T: super::facts::Fact>(&self, fact: &T) -> Result<()> {
+    pub(crate) fn set_fact<T: Fact>(&self, fact: &T) -> Result<()> {
         self.set_meta(T::KEY, fact)
     }
 
     /// The fact of this type that this run has recorded, or the one that it resumes.
-    pub(crate) fn fact<T: super::facts::Fact>(&self) -> Result<Option<T>> {
+    pub(crate) fn fact<T: Fact>(&self) -> Result<Option<T>> {
         Ok(self.meta(T::KEY)?.flatten())
-    }
-
-    /// Says when the tests were measured. Without this, it is when the store is finished.
-    pub(crate) fn set_measured(&self, measured: &MeasuredAt) -> Result<()> {
-        self.set_meta(MeasuredAt::KEY, measured)
     }
 
     /// Commits all that was added. It syncs the disk, so call it about once a second and not for each test.
@@ -152,9 +147,6 @@ impl StoreWriter {
 
     /// Completes the store, puts it in place and opens it.
     pub fn finish(mut self) -> Result<Store> {
-        if self.meta::<MeasuredAt>(MeasuredAt::KEY)?.is_none() {
-            self.set_measured(&MeasuredAt::at(SystemTime::now()))?;
-        }
         self.write(|state| state.complete(&self.catalogue))?;
         let state = self.state.get_mut().unwrap_or_else(PoisonError::into_inner);
         let mut connection = std::mem::replace(&mut state.connection, Connection::open_in_memory()?);
@@ -168,7 +160,7 @@ impl StoreWriter {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 
     fn write<T>(&self, change: impl FnOnce(&mut State) -> Result<T>) -> Result<T> {

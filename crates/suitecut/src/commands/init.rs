@@ -13,8 +13,8 @@ use suitecut_core::runner::{KINDS, Problem, kind_of};
 
 use crate::console::Console;
 use crate::exit::Exit;
+use crate::input;
 use crate::words::{counted, series};
-use crate::{Exit, input};
 
 const EXAMPLES: &str = "\
 Run it in the project's top folder. Where suitecut.toml exists, it only checks the build and the tools.

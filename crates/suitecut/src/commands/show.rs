@@ -7,6 +7,7 @@ use serde::ser::Error as _;
 use serde::{Serialize, Serializer};
 use suitecut_core::matrix::Matrix;
 use suitecut_core::model::{Criteria, Criterion, Kind, Outcome, PointSet};
+use suitecut_core::store::facts::MeasuredAt;
 use suitecut_core::store::{Store, Test, TestId};
 
 use crate::console::Console;
@@ -30,11 +31,21 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
     let store = args.input.open(console)?;
+    let measured = store.fact::<MeasuredAt>()?;
     if console.wants_json() {
-        console.print_json(&Json { criteria: store.criteria(), tests: Tests(&store) })?;
+        console.print_json(&Json {
+            criteria: store.criteria(),
+            measured_at: measured.as_ref().map(time_text),
+            commit: measured.as_ref().and_then(MeasuredAt::commit),
+            tests: Tests(&store),
+        })?;
     } else {
         let mut summary = console.summary();
         describe(&store, &mut summary)?;
+        if let Some(measured) = &measured {
+            let commit = measured.commit().map(|commit| format!(", on commit {commit:.12}")).unwrap_or_default();
+            summary.gap().line(format!("Measured at {}{commit}.", time_text(measured)));
+        }
         list_tests(&store, &mut summary)?;
         console.print(summary.next(args.input.again("redundant"), "the tests that repeat another"))?;
     }
@@ -77,6 +88,10 @@ pub(crate) fn describe(store: &Store, summary: &mut Summary) -> Result<()> {
     Ok(())
 }
 
+fn time_text(measured: &MeasuredAt) -> String {
+    humantime::format_rfc3339_seconds(measured.time()).to_string()
+}
+
 fn list_tests(store: &Store, summary: &mut Summary) -> Result<()> {
     let kinds: Vec<Kind> = store.criteria().kinds().collect();
     let mut rows = vec![Vec::new(); store.tests().len()];
@@ -99,6 +114,8 @@ fn list_tests(store: &Store, summary: &mut Summary) -> Result<()> {
 #[derive(Serialize)]
 struct Json<'a> {
     criteria: Criteria,
+    measured_at: Option<String>,
+    commit: Option<&'a str>,
     tests: Tests<'a>,
 }
 
@@ -118,6 +135,10 @@ impl Serialize for Tests<'_> {
 
 #[derive(Serialize)]
 struct TestJson<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    suite: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file: Option<&'a str>,
     lines: BTreeMap<&'a str, BTreeMap<LineKey<'a>, u64>>,
     functions: Vec<&'a str>,
     branches_taken: u64,
@@ -161,6 +182,8 @@ impl<'a> TestJson<'a> {
             lines.entry(file).or_default().insert(key, count);
         }
         Ok(Self {
+            suite: test.suite.as_deref(),
+            file: test.file.as_deref(),
             lines,
             functions: names(Kind::Function)?,
             branches_taken: store.set(id, Kind::Branch)?.as_ref().map_or(0, PointSet::len),

@@ -155,7 +155,8 @@ impl Verification<'_> {
             return;
         }
         let Certificate { cost: unit, lower_bound, solver_bound, ref keep, ref exclude, .. } = *certificate;
-        let (cost, text) = (unit.total(self.matrix, self.list), |cost| cost_text(unit, cost));
+        let cost = unit.total(self.matrix, self.list);
+        let text = |cost| cost_text(unit, cost);
         summary.heading(format!("The certificate proves that no cover takes under {}", text(lower_bound)));
         for (tests, label) in [(keep, "with"), (exclude, "without")].into_iter().filter(|it| !it.0.is_empty()) {
             summary.line(format!("That holds for lists {label} {}.", summary.few(tests.iter().map(String::as_str))));

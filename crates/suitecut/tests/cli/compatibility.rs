@@ -7,8 +7,24 @@ use crate::support::{Sandbox, fixture};
 
 #[test]
 fn format_version_1() {
+    gives_the_known_answers("stores/v1");
+}
+
+#[test]
+fn format_version_2() {
+    gives_the_known_answers("stores/v2");
+}
+
+#[test]
+fn a_store_of_format_1_is_copied_whole_into_the_newest() {
     let sandbox = Sandbox::with_fixture("stores/v1");
-    let expected: Value = serde_json::from_slice(&std::fs::read(fixture("stores/v1.json")).unwrap()).unwrap();
+    sandbox.ok("import suite.db -o copy.db");
+    assert_eq!(sandbox.json("show copy.db"), sandbox.json("show suite.db"));
+}
+
+fn gives_the_known_answers(folder: &str) {
+    let sandbox = Sandbox::with_fixture(folder);
+    let expected: Value = serde_json::from_slice(&std::fs::read(fixture(&format!("{folder}.json"))).unwrap()).unwrap();
     assert_eq!(sandbox.json("show suite.db")["tests"], expected["tests"]);
 
     let found = sandbox.json("redundant suite.db");

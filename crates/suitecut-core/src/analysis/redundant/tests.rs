@@ -6,7 +6,6 @@ use proptest::collection::{btree_set, vec};
 use proptest::prelude::*;
 
 use super::*;
-use crate::model::Criterion;
 use crate::model::{CallSequence, Kind, Outcome};
 use crate::store::fixture;
 

@@ -24,7 +24,7 @@ use super::file_head::FileHead;
 use super::format::{Format, Parts, Reader};
 use super::input;
 use super::sink::Sink;
-use super::workers::lock;
+use crate::locking::lock;
 use crate::model::{Digest, FileId, digest};
 use crate::{Error, InFile, Result};
 

@@ -93,9 +93,14 @@ impl Compiler<'_> {
     fn plan(&self, function: &Function, lines: &BTreeMap<Place, Blocks>) -> Decoded<Plan> {
         let graph = Graph::new(function.blocks, &function.arcs, !self.notes.from_clang);
         let (sums, values) = Sums::solve(&graph, self.notes.from_clang)?;
-        let (lines_of_plan, loops, branches) = Default::default();
-        let mut plan =
-            Plan { checksums: function.checksums, sums, function: None, lines: lines_of_plan, loops, branches };
+        let mut plan = Plan {
+            checksums: function.checksums,
+            sums,
+            function: None,
+            lines: Default::default(),
+            loops: Default::default(),
+            branches: Default::default(),
+        };
         let catalogue = self.context.catalogue;
         // Summed once for each block, so that many lines of a block with many arcs stay cheap.
         let mut executions = vec![None; graph.leaving.len()];

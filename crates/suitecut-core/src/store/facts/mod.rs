@@ -2,10 +2,12 @@
 
 mod baseline;
 mod fact;
+mod measured_at;
 mod part;
 mod settings;
 
 pub(crate) use baseline::{Baseline, written_since};
 pub use fact::Fact;
+pub use measured_at::MeasuredAt;
 pub use part::{Part, Shard};
 pub use settings::{RunnerSettings, Settings};

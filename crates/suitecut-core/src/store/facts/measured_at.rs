@@ -6,16 +6,21 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
+use super::fact::Fact;
+
 /// When the measuring began, and the commit that was checked out. The working tree may have had changes beyond it.
+/// A store of format 1 does not say.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct MeasuredAt {
     unix_seconds: u32,
     commit: Option<String>,
 }
 
-impl MeasuredAt {
-    pub(super) const KEY: &str = "measured";
+impl Fact for MeasuredAt {
+    const KEY: &'static str = "measured";
+}
 
+impl MeasuredAt {
     /// At `time`, on no known commit.
     pub fn at(time: SystemTime) -> Self {
         let seconds = time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_secs();
