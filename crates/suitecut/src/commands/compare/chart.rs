@@ -4,7 +4,6 @@ use anyhow::Result;
 use askama::Template;
 use suitecut_core::analysis::compare::{Comparison, Winner};
 
-use super::hundredths;
 use crate::words::printable;
 
 const SERIES: [(&str, &str); 4] =
@@ -82,4 +81,9 @@ fn tail(name: &str) -> String {
         Some(excess @ 1..) => ['…'].into_iter().chain(name.chars().skip(excess + 1)).collect(),
         _ => name.to_owned(),
     }
+}
+
+/// Rounded, and never minus zero.
+pub(super) fn hundredths(value: f64) -> f64 {
+    (value * 100.0).round() / 100.0 + 0.0
 }

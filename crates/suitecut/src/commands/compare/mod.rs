@@ -14,6 +14,7 @@ use suitecut_core::progress::Progress;
 use suitecut_core::store::Store;
 
 pub(crate) use self::chart::chart;
+use self::chart::hundredths;
 use super::cluster::ClusteringArgs;
 use crate::console::Console;
 use crate::exit::Exit;
@@ -134,11 +135,6 @@ fn describe(later: &[Version], summary: &mut Summary) {
         "Effort counts those clusters; random is the same for tests dealt at random into clusters of these sizes.",
     );
     summary.line("Retrieved are the members of clusters whose seed is affected: a first look, and no safe selection.");
-}
-
-/// Rounded, and never minus zero.
-fn hundredths(value: f64) -> f64 {
-    (value * 100.0).round() / 100.0 + 0.0
 }
 
 fn remarks(old: &Store, later: &[Version], summary: &mut Summary) {
