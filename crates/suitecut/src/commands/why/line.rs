@@ -10,7 +10,7 @@ use suitecut_core::select::{self, LineTests};
 use suitecut_core::store::Store;
 use suitecut_core::text;
 
-use super::Args;
+use super::args::Args;
 use crate::console::Console;
 use crate::words::{counted, duration, quoted, series};
 

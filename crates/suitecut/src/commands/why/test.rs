@@ -1,6 +1,6 @@
 //! `suitecut why TEST`: what `select`, `redundant` and `minimize` do with it under their default options.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use serde::Serialize;
 use suitecut_core::ErrorKind;
 use suitecut_core::analysis::redundant;
@@ -9,8 +9,9 @@ use suitecut_core::config::Project;
 use suitecut_core::matrix::Matrix;
 use suitecut_core::model::Outcome;
 use suitecut_core::store::{Store, TestId};
+use suitecut_core::text;
 
-use super::{Args, unknown_test};
+use super::args::Args;
 use crate::commands::select::outputs;
 use crate::console::Console;
 use crate::summary::Summary;
@@ -138,4 +139,11 @@ impl<'a> Fate<'a> {
             summary.list(&[""], self.only_runs.iter().map(|point| [format!("  {point}")]));
         }
     }
+}
+
+fn unknown_test<T>(store: &Store, name: &str) -> Result<T> {
+    let names = || store.tests().iter().map(|test| test.name.as_str());
+    let meant = text::closest(name, names()).or_else(|| names().find(|it| it.contains(name)));
+    let hint = meant.map(|meant| format!("Did you mean `{meant}`? ")).unwrap_or_default();
+    bail!("there is no test `{name}`\n{hint}`suitecut show --all` lists the tests; for a line, write FILE:LINE.")
 }
