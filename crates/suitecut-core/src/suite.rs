@@ -107,9 +107,10 @@ pub struct Coefficients<'a> {
 }
 
 impl Suite {
-    /// Opens a store that `suitecut collect`, `import` or `merge` wrote.
+    /// Opens a store that `suitecut collect`, `import` or `merge` wrote. One shard of several is refused, as
+    /// [`crate::ErrorKind::Incomplete`].
     pub fn open(store: impl AsRef<Path>) -> Result<Self> {
-        Ok(Self { store: Store::open(store.as_ref())?, by: Vec::new() })
+        Self::of(Store::open(store.as_ref())?)
     }
 
     /// Reads coverage files and folders, as `suitecut import` does in the project at `root`.
@@ -126,7 +127,7 @@ impl Suite {
         let inputs: Vec<PathBuf> = inputs.into_iter().map(|input| input.as_ref().to_owned()).collect();
         let writer = StoreWriter::temporary()?;
         formats::import(&inputs, &ImportOptions::new(&Project::at(root.as_ref())?), &writer, &Silent)?;
-        Ok(Self { store: writer.finish()?, by: Vec::new() })
+        Self::of(writer.finish()?)
     }
 
     /// Takes each test's name and the names of its points. A test without points is not judged.
@@ -142,7 +143,12 @@ impl Suite {
             points.into_iter().for_each(|point| recorder.named(kind, point.as_ref()));
             writer.add(Observation { profile: recorder.finish(), ..Observation::named(name) })?;
         }
-        Ok(Self { store: writer.finish()?, by: Vec::new() })
+        Self::of(writer.finish()?)
+    }
+
+    fn of(store: Store) -> Result<Self> {
+        store.require_whole()?;
+        Ok(Self { store, by: Vec::new() })
     }
 
     /// Judges by these criteria, as `--by` does. An analysis fails if the suite lacks one.

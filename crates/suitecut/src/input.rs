@@ -10,7 +10,6 @@ use suitecut_core::matrix::{Matrix, choose_criteria};
 use suitecut_core::model::{Criteria, Criterion};
 use suitecut_core::progress::Progress;
 use suitecut_core::runner::kind_of;
-use suitecut_core::store::facts::{Part, Shard};
 use suitecut_core::store::{Store, StoreWriter, is_store};
 use suitecut_core::{InFile, text};
 
@@ -77,10 +76,16 @@ impl ReadArgs {
 
     /// Opens one store, or reads anything else into a temporary one. No input means the default store.
     pub(crate) fn open(&self, inputs: &[PathBuf], console: &Console) -> Result<Store> {
+        let store = self.open_whole_or_shard(inputs, console)?;
+        store.require_whole()?;
+        Ok(store)
+    }
+
+    pub(crate) fn open_whole_or_shard(&self, inputs: &[PathBuf], console: &Console) -> Result<Store> {
         console.start("Reading", None);
         match inputs {
-            [] => self.unfiltered(default_store(&project()?)?, console),
-            [path] if is_store(path) => self.unfiltered(Store::open(path)?, console),
+            [] => self.unfiltered(default_store(&project()?)?),
+            [path] if is_store(path) => self.unfiltered(Store::open(path)?),
             _ => {
                 let writer = StoreWriter::temporary()?;
                 formats::import(inputs, &self.options(&project()?), &writer, console)?;
@@ -89,18 +94,13 @@ impl ReadArgs {
         }
     }
 
-    fn unfiltered(&self, store: Store, console: &Console) -> Result<Store> {
+    fn unfiltered(&self, store: Store) -> Result<Store> {
         if !(self.include.is_empty() && self.exclude.is_empty() && self.map.is_empty()) {
             bail!(
                 "{}: --include, --exclude and --map apply to coverage files, and this is a store\n\
                  Give them to `suitecut collect` or `suitecut import` when you make the store.",
                 store.path().display()
             );
-        }
-        if let Some(Shard { number, count }) =
-            store.fact::<Part>()?.map(|part| part.shard).filter(|shard| shard.count > 1)
-        {
-            console.warn(&format!("this store is only shard {number} of {count}; `suitecut merge` joins them all."));
         }
         Ok(store)
     }
@@ -134,7 +134,7 @@ impl InputArgs {
 
 #[derive(Debug, Clone, Default, clap::Args)]
 pub(crate) struct ByArgs {
-    /// The criteria to judge by, from function, calls, line, branch and requirement
+    /// The criteria to judge by, from function, calls, line, branch, requirement and mutant
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     pub(crate) by: Vec<Criterion>,
 }

@@ -29,7 +29,7 @@ pub(super) fn measure(
     let batches = if tests.is_empty() { Vec::new() } else { suite.batches(tests, jobs) };
     let objects = Objects::default();
     let checkpoints = &Checkpoints::new(writer, instruments);
-    let store = |runs| checkpoints.add(repeat::combine(runs, writer.catalogue()));
+    let store = |runs| checkpoints.add(repeat::combine(runs));
 
     let (running, ended) = mpsc::channel::<()>();
     let measured = std::thread::scope(|scope| {

@@ -2,22 +2,23 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::{Catalogue, Criterion, Doubt, Hits, Kind, Observation, Outcome, PointSet};
+use crate::model::{Criterion, Doubt, Hits, Kind, Observation, Outcome, PerKind, PointSet};
 
-/// A mask hides a point from every test. So a test may add this many points of a kind, or a tenth of its own; if
-/// more vary, it is the test that is unstable.
+/// So many of a test's points of a kind may come and go, or a tenth of them. If more do, what is left says too little
+/// about the test, and it is unstable.
 const ALWAYS_NOISE: u64 = 32;
 
 /// The profile is the union of the runs, with the counts of the first that reached each point. `runs` is not empty.
-pub(super) fn combine(mut runs: Vec<Observation>, catalogue: &Catalogue) -> Observation {
+pub(super) fn combine(mut runs: Vec<Observation>) -> Observation {
     let flaky = runs.iter().any(|run| run.outcome != runs[0].outcome);
     let mut doubts: Vec<Doubt> = runs.iter().flat_map(|run| run.doubts.clone()).collect();
     if flaky {
         doubts.push(Doubt::on_all("its outcome varies between runs"));
     }
+    let mut noise = PerKind::default();
     // A run that failed or lost coverage says nothing about what varies in a sound one.
     if runs.iter().all(|run| run.outcome == Outcome::Passed) && doubts.iter().all(|it| it.criterion.is_some()) {
-        doubts.extend(Criterion::ALL.into_iter().filter_map(|criterion| mask_noise(&runs, criterion, catalogue)));
+        doubts.extend(Criterion::ALL.into_iter().filter_map(|criterion| mask_noise(&runs, criterion, &mut noise)));
     }
     let mut times: Vec<f64> = runs.iter().filter_map(|run| run.seconds).collect();
     times.sort_by(f64::total_cmp);
@@ -29,18 +30,18 @@ pub(super) fn combine(mut runs: Vec<Observation>, catalogue: &Catalogue) -> Obse
         for kind in Kind::ALL {
             all.profile[kind] = match (all.profile[kind].take(), run.profile[kind].take()) {
                 (Some(ours), Some(theirs)) => Some(union(ours, &theirs)),
-                // The files that one run opened are unknown, so those of the test are.
-                _ if kind == Kind::Opened => None,
+                // The paths that one run used are unknown, so those of the test are.
+                _ if Kind::PATHS.contains(&kind) => None,
                 (ours, theirs) => ours.or(theirs),
             };
         }
         all.outputs.extend(run.outputs);
     }
-    Observation { seconds, outputs: distinct(all.outputs), doubts: distinct(doubts), ..all }
+    Observation { seconds, noise, outputs: distinct(all.outputs), doubts: distinct(doubts), ..all }
 }
 
-/// Marks the points that came and went as noise, or returns why the test is unstable.
-fn mask_noise(runs: &[Observation], criterion: Criterion, catalogue: &Catalogue) -> Option<Doubt> {
+/// Puts the points that came and went into `noise`, or returns why the test is unstable.
+fn mask_noise(runs: &[Observation], criterion: Criterion, noise: &mut PerKind<PointSet>) -> Option<Doubt> {
     let Some(kind) = criterion.kind() else {
         let digest = |run: &Observation| run.calls.as_ref().map(|calls| calls.digest());
         let varies = runs.iter().any(|run| digest(run) != digest(&runs[0]));
@@ -52,7 +53,7 @@ fn mask_noise(runs: &[Observation], criterion: Criterion, catalogue: &Catalogue)
     if sets.len() < runs.len() || varying.len() > ALWAYS_NOISE.max(first.len() / 10) {
         return Some(Doubt::on(criterion, format!("unstable {}", kind.plural())));
     }
-    varying.iter().for_each(|point| catalogue.mark_noisy(kind, point));
+    noise[kind] = varying;
     None
 }
 
@@ -77,7 +78,7 @@ fn distinct<T: PartialEq>(items: Vec<T>) -> Vec<T> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::Recorder;
+    use crate::model::{Catalogue, Recorder};
 
     /// The combined observation, and the lines that were masked.
     fn combined(runs: &[(Outcome, std::ops::RangeInclusive<u32>)]) -> (Observation, Vec<u32>) {
@@ -88,8 +89,9 @@ mod tests {
             lines.clone().for_each(|line| recorder.line(file, line, count));
             Observation { outcome: *outcome, profile: recorder.finish(), ..Observation::named("t") }
         });
-        let all = combine(runs.collect(), &catalogue);
-        (all, catalogue.points(Kind::Line).iter().filter(|point| point.noisy).map(|point| point.line).collect())
+        let all = combine(runs.collect());
+        let masked = all.noise[Kind::Line].iter().map(|id| catalogue.point(Kind::Line, id).line).collect();
+        (all, masked)
     }
 
     #[test]
@@ -100,7 +102,7 @@ mod tests {
     }
 
     #[test]
-    fn a_test_that_varies_widely_masks_nothing_for_the_others() {
+    fn a_test_that_varies_widely_is_unstable() {
         let (all, masked) = combined(&[(Outcome::Passed, 1..=100), (Outcome::Passed, 1..=50)]);
         assert_eq!((masked, all.doubts), (vec![], vec![Doubt::on(Criterion::Line, "unstable lines")]));
     }

@@ -7,18 +7,19 @@ use std::io::Write;
 use std::path::Path;
 
 use super::{Listing, to_file};
-use crate::model::{CallSequence, Criterion, Kind, Outcome, Point};
+use crate::model::{CallSequence, Criterion, Kind, Outcome, Point, PointSet};
 use crate::progress::Progress;
 use crate::store::{Store, Test, TestId};
 use crate::{Error, InFile, Result};
 
 /// Says what the ids stand for, and marks the folder as an export.
 const LEGEND: &str = "ids.legend";
-const SETS: [(&str, Kind, Option<Criterion>); 5] = [
+const SETS: [(&str, Kind, Option<Criterion>); 6] = [
     ("function.tsv", Kind::Function, Some(Criterion::Function)),
     ("line.tsv", Kind::Line, Some(Criterion::Line)),
     ("branch.tsv", Kind::Branch, Some(Criterion::Branch)),
     ("requirement.tsv", Kind::Requirement, Some(Criterion::Requirement)),
+    ("mutant.tsv", Kind::Mutant, Some(Criterion::Mutant)),
     ("faults.tsv", Kind::Fault, None),
 ];
 
@@ -108,7 +109,8 @@ impl Export<'_> {
         }
         self.rows(file, |id, test| {
             let hits = listing.hits(id)?.filter(|_| !criterion.is_some_and(|criterion| is_in_doubt(test, criterion)));
-            let counts = |index: &usize| listing.points[*index].is_evidence();
+            let noise: PointSet = self.store.noise(id, kind)?.iter().map(|id| listing.indexes[id as usize]).collect();
+            let counts = |&index: &usize| listing.points[index].is_evidence() && !noise.contains(index as u32);
             let indexes = hits.map(|hits| hits.into_iter().map(|(index, _)| index).filter(counts));
             Ok(indexes.map(|indexes| indexes.map(|index| &*ids[index]).collect::<Vec<_>>().join(" ")))
         })

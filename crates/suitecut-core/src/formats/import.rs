@@ -98,14 +98,7 @@ impl Import<'_> {
                 return Err(error.cure("Give one store. Shards are joined by `suitecut merge`, and versions compared by `suitecut affected`."));
             }
         };
-        let copier = Copier::new(&store, self.writer)?;
-        copier.copy_sources()?;
-        for key in store.meta_keys()?.iter().filter(|&key| key != "complete") {
-            self.writer.set_meta(key, &store.meta::<serde_json::Value>(key)?)?;
-        }
-        let start = || Recorder::new(self.writer.catalogue());
-        let copy = |recorder: &mut Recorder<'_>, test| self.writer.add(copier.observation(test, recorder)?);
-        workers::share(0..store.tests().len() as u32, self.progress, start, copy)
+        Copier::new(&store, self.writer)?.copy_all(self.progress, |_, _| {})
     }
 
     fn read_units(&self, phase: &str, units: &[Unit<'_>], functions_from_calls: bool) -> Result<()> {

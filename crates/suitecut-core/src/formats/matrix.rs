@@ -42,6 +42,7 @@ impl Part {
             "line" => Self::Points(Kind::Line),
             "branch" => Self::Points(Kind::Branch),
             "requirement" => Self::Points(Kind::Requirement),
+            "mutant" => Self::Points(Kind::Mutant),
             "faults" => Self::Points(Kind::Fault),
             "calls" => Self::Calls,
             "seconds" => Self::Seconds,

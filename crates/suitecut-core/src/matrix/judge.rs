@@ -44,6 +44,9 @@ pub(super) fn distrust(test: &Test, criteria: Criteria) -> Option<Cow<'static, s
 
 /// What was not measured for a test, if anything.
 pub(super) fn missing(test: &Test, criteria: Criteria) -> Option<Cow<'static, str>> {
+    // Most tests are tried on few mutants or on none, so beside coverage, unknown kills count as none.
+    let coverage = criteria.without(Criterion::Mutant);
+    let criteria = if coverage.is_empty() { criteria } else { coverage };
     let lacking = criteria.iter().find(|&criterion| !test.has(criterion))?;
     Some(match lacking.kind() {
         _ if !criteria.iter().any(|criterion| test.has(criterion)) => NO_COVERAGE.into(),

@@ -16,7 +16,7 @@ use super::judge::{self, NotJudged};
 use super::{Column, Lists, Matrix};
 use crate::Result;
 use crate::locking::lock;
-use crate::model::{Criteria, Kind, PerKind, runs};
+use crate::model::{Criteria, Criterion, Kind, PerKind, runs};
 use crate::store::{BlobId, Store, Test, TestId};
 
 type Signature = Wrapping<u128>;
@@ -86,19 +86,21 @@ impl Matrix {
         let mut signatures = vec![Signature::default(); exclusions.len()];
         let mut covered = Vec::new();
         let mut masked = PerKind::default();
+        let last_of_coverage = criteria.without(Criterion::Mutant).kinds().last();
         for kind in criteria.kinds() {
             let members = tests_of_points(store, kind, &exclusions, &mut signatures)?;
             for (id, (point, members)) in (0..).zip(store.points(kind)?.iter().zip(members)) {
-                match members.count.0 {
-                    0 => {}
-                    _ if point.is_evidence() => covered.push((members, kind, id)),
-                    _ => masked[kind] += u32::from(!point.test_code),
+                if members.count.0 > 0 && store.is_evidence(point) {
+                    covered.push((members, kind, id));
+                } else if point.noisy && !point.test_code {
+                    masked[kind] += 1;
                 }
             }
-        }
-        if criteria.kinds().next().is_some() {
-            for (exclusion, _) in exclusions.iter_mut().zip(&signatures).filter(|(_, signature)| signature.0 == 0) {
-                exclusion.get_or_insert(judge::NO_COVERAGE.into());
+            // Mutants come later: a kill does not make up for coverage that was lost.
+            if Some(kind) == last_of_coverage {
+                for (exclusion, _) in exclusions.iter_mut().zip(&signatures).filter(|(_, signature)| signature.0 == 0) {
+                    exclusion.get_or_insert(judge::NO_COVERAGE.into());
+                }
             }
         }
         let (row_of, row_tests) = merge_rows(&exclusions, signatures);
@@ -122,10 +124,10 @@ fn tests_of_points(
     let mut keys_before = vec![Signature::default(); points.len() + 1];
     for (id, point) in points.iter().enumerate() {
         keys_before[id + 1] =
-            keys_before[id] + if point.is_evidence() { key(1 + kind as u64, id) } else { Wrapping(0) };
+            keys_before[id] + if store.is_evidence(point) { key(1 + kind as u64, id) } else { Wrapping(0) };
     }
     let judged = (0..).zip(store.tests()).filter(|&(test, _)| exclusions[test as usize].is_none());
-    let mut uses: Vec<(BlobId, TestId)> = judged.filter_map(|(id, test)| Some((test.sets[kind]?, id))).collect();
+    let mut uses: Vec<(BlobId, TestId)> = judged.filter_map(|(id, test)| Some((test.steady_set(kind)?, id))).collect();
     uses.par_sort_unstable();
     let users: Vec<&[(BlobId, TestId)]> = uses.chunk_by(|a, b| a.0 == b.0).collect();
     let sets: Vec<BlobId> = users.iter().map(|users| users[0].0).collect();
@@ -236,13 +238,17 @@ fn expand_rows(
     for leaders in leaders.chunks(ROWS_PER_WAVE) {
         let mut wave = vec![Vec::new(); leaders.len()];
         for Witnesses { kind, columns, before } in witnesses.iter().filter(|witnesses| !witnesses.columns.is_empty()) {
-            let sets: Vec<BlobId> = leaders.iter().filter_map(|test| test.sets[*kind]).collect();
-            wave = store.map_sets(*kind, &sets, |index, set| {
-                let mut row = Vec::with_capacity(wave[index].len() + columns.len().min(set.len() as usize));
-                row.extend_from_slice(&wave[index]);
+            // Only for mutants can a judged test lack a set.
+            let (indexes, sets): (Vec<usize>, Vec<BlobId>) =
+                leaders.iter().enumerate().filter_map(|(index, test)| Some((index, test.steady_set(*kind)?))).unzip();
+            let longer = store.map_sets(*kind, &sets, |index, set| {
+                let so_far = &wave[indexes[index]];
+                let mut row = Vec::with_capacity(so_far.len() + columns.len().min(set.len() as usize));
+                row.extend_from_slice(so_far);
                 runs(&set).for_each(|run| row.extend(&columns[before[run.start] as usize..before[run.end] as usize]));
                 row
             })?;
+            indexes.into_iter().zip(longer).for_each(|(index, row)| wave[index] = row);
         }
         wave.par_iter_mut().for_each_init(|| vec![0; column_points.len().div_ceil(64)], |words, row| sort(row, words));
         wave.into_iter().for_each(|row| rows.push(row));

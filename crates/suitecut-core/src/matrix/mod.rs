@@ -35,8 +35,8 @@ impl Column {
 }
 
 /// Distinct profiles as rows, in the order of their first test's name. Columns are in order of falling
-/// [`Column::tests`], so a row ends with its rarest. Noise, the tests' own code and points that no row has are
-/// left out.
+/// [`Column::tests`], so a row ends with its rarest. A row lacks the points that came and went between
+/// the runs of its test. The tests' own code and points that no row has are left out.
 pub struct Matrix {
     criteria: Criteria,
     tests: Arc<Vec<Test>>,
@@ -106,7 +106,7 @@ impl Matrix {
         &self.column_points[column]
     }
 
-    /// How many points of each kind were left out as noise.
+    /// How many points of each kind are noise, and were reached by no judged test on every run.
     pub fn masked(&self) -> PerKind<u32> {
         self.masked
     }

@@ -64,15 +64,40 @@ fn tests_that_cannot_be_trusted_have_a_reason_and_no_row() {
 }
 
 #[test]
-fn tests_that_differ_only_in_noise_share_a_row() {
-    let store = fixture::build(2, |test, recorder, _| {
-        recorder.named(Kind::Line, "steady");
-        let noise = recorder.intern(Kind::Line, None, 0, "noise");
-        recorder.hit(Kind::Line, noise, test as u64);
-        recorder.catalogue().mark_noisy(Kind::Line, noise);
+fn noise_is_masked_only_for_the_test_in_which_it_varies() {
+    // Line 2 is reached by the first test now and then, and by the last on every run. So is line 3, but by no other.
+    let store = fixture::build(3, |test, recorder, observation| {
+        let file = recorder.catalogue().file("a.c");
+        for (line, count) in (1..).zip([[1, 1, 1], [1, 0, 0], [1, 1, 0]][test]) {
+            recorder.line(file, line, count);
+        }
+        if test == 0 {
+            observation.noise[Kind::Line].extend([1, 2]);
+        }
     });
     let matrix = Matrix::load(&store, Criterion::Line.into()).unwrap();
     assert_eq!((matrix.tests_of(0), matrix.masked()[Kind::Line]), (&[0, 1][..], 1));
+    assert_eq!(lines_of(&store, &matrix, 2), BTreeSet::from([1, 2]));
+}
+
+#[test]
+fn unknown_kills_count_as_none_and_a_kill_is_no_coverage() {
+    let store = fixture::build(4, |test, recorder, _| {
+        recorder.measure(Kind::Line);
+        if test < 3 {
+            recorder.named(Kind::Line, "1");
+        }
+        match test {
+            0 => {}
+            1 => recorder.measure(Kind::Mutant),
+            _ => recorder.named(Kind::Mutant, "m"),
+        }
+    });
+    let matrix = Matrix::load(&store, store.criteria()).unwrap();
+    assert_eq!([0, 1, 2, 3].map(|test| matrix.row_of(test)), [Some(0), Some(0), Some(1), None]);
+    assert_eq!((matrix.coverage([0])[Kind::Mutant], matrix.coverage([2])[Kind::Mutant]), (0, 1));
+    let matrix = Matrix::load(&store, Criterion::Mutant.into()).unwrap();
+    assert_eq!([0, 1, 2, 3].map(|test| matrix.row_of(test)), [None, Some(0), Some(1), Some(1)]);
 }
 
 #[test]

@@ -23,11 +23,13 @@ pub enum Criterion {
     Branch,
     /// The requirements or coverage bins that a table gives it.
     Requirement,
+    /// The small faults, made on purpose by `suitecut mutate`, that it is known to detect.
+    Mutant,
 }
 
 #[doc(hidden)]
 impl Criterion {
-    pub const ALL: [Self; 5] = [Self::Function, Self::Calls, Self::Line, Self::Branch, Self::Requirement];
+    pub const ALL: [Self; 6] = [Self::Function, Self::Calls, Self::Line, Self::Branch, Self::Requirement, Self::Mutant];
 
     pub fn name(self) -> &'static str {
         self.kind().map_or("calls", Kind::name)
@@ -41,6 +43,7 @@ impl Criterion {
             Self::Line => Some(Kind::Line),
             Self::Branch => Some(Kind::Branch),
             Self::Requirement => Some(Kind::Requirement),
+            Self::Mutant => Some(Kind::Mutant),
         }
     }
 
@@ -54,6 +57,7 @@ impl Criterion {
                 "Record branches with `suitecut collect` on C, C++ or Python, with `gcov -b -c`, or in branch.tsv."
             }
             Self::Requirement => "Give `suitecut import` a table of tests and requirements.",
+            Self::Mutant => "Find the tests that kill mutants with `suitecut mutate`.",
         }
     }
 }
@@ -74,8 +78,9 @@ impl FromStr for Criterion {
             "line" | "lines" => Ok(Self::Line),
             "branch" | "branches" => Ok(Self::Branch),
             "requirement" | "requirements" => Ok(Self::Requirement),
+            "mutant" | "mutants" => Ok(Self::Mutant),
             _ => Err(Error::new(format!("`{text}` is not a criterion"))
-                .cure("Choose from function, calls, line, branch and requirement.")),
+                .cure("Choose from function, calls, line, branch, requirement and mutant.")),
         }
     }
 }

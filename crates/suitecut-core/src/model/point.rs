@@ -107,7 +107,7 @@ pub struct Point {
     /// A function's last line. 0 where unknown.
     pub end_line: u32,
     pub name: Box<str>,
-    /// It came and went between runs of one test, so it shows nothing about any test.
+    /// It came and went between the runs of some test.
     pub noisy: bool,
     /// It also ran outside any test, as at import, so it can affect tests that do not list it.
     pub shared: bool,
@@ -116,9 +116,9 @@ pub struct Point {
 }
 
 impl Point {
-    /// Whether running it says anything about what a test covers.
+    /// Whether running it on every run says anything about what a test covers.
     pub fn is_evidence(&self) -> bool {
-        !self.noisy && !self.test_code
+        !self.test_code
     }
 }
 

@@ -1,8 +1,15 @@
 //! Carrying tests from one store into another, whose points have other ids.
 
-use super::{Store, StoreWriter, TestId};
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use super::entries::TestId;
+use super::reader::Store;
+use super::writer::StoreWriter;
 use crate::Result;
-use crate::model::{FileId, Kind, Observation, PerKind, Point, Recorder};
+use crate::model::{FileId, Hits, Kind, Observation, PerKind, Point, PointSet, Recorder};
+use crate::progress::Progress;
 
 /// Translates the tests of a store into the ids of a writer.
 pub struct Copier<'a> {
@@ -56,6 +63,27 @@ impl<'a> Copier<'a> {
         Ok(observation)
     }
 
+    /// Carries the whole store: sources, facts, and each test as `amend` leaves it.
+    pub(crate) fn copy_all(
+        &self,
+        progress: &dyn Progress,
+        amend: impl Fn(TestId, &mut Observation) + Sync,
+    ) -> Result<()> {
+        self.copy_sources()?;
+        for key in self.from.meta_keys()?.iter().filter(|&key| key != "complete") {
+            self.to.set_meta(key, &self.from.meta::<serde_json::Value>(key)?)?;
+        }
+        (0..self.from.tests().len() as TestId).into_par_iter().with_min_len(64).try_for_each_init(
+            || Recorder::new(self.to.catalogue()),
+            |recorder, test| {
+                progress.check()?;
+                let mut observation = self.observation(test, recorder)?;
+                amend(test, &mut observation);
+                self.to.add(observation)
+            },
+        )
+    }
+
     /// Carries the bytes or the digest of every file, under the same path.
     pub(crate) fn copy_sources(&self) -> Result<()> {
         for (id, file) in (0..).map(FileId).zip(self.from.files()) {
@@ -66,5 +94,31 @@ impl<'a> Copier<'a> {
             }
         }
         Ok(())
+    }
+}
+
+impl Store {
+    /// Begins a copy at `to`, which may be this store's own path, with other mutants in the place of this store's. They
+    /// lie in files of this store. `kills` has the indexes of those that each test kills, or `None` for a test that is
+    /// newer than the mutants. The caller may set facts before it finishes the copy.
+    pub fn with_mutants(
+        &self,
+        to: &Path,
+        mutants: &[Point],
+        kills: &[Option<PointSet>],
+        progress: &dyn Progress,
+    ) -> Result<StoreWriter> {
+        let writer = StoreWriter::create(to)?;
+        let files: Vec<FileId> = self.files().iter().map(|file| writer.catalogue().file(&file.path)).collect();
+        let moved = |point: &Point| Point { file: point.file.map(|file| files[file.index()]), ..point.clone() };
+        let copier = Copier::moving(self, &writer, |kind, point| (kind != Kind::Mutant).then(|| moved(point)))?;
+        let ids: Vec<u32> =
+            mutants.iter().map(|mutant| writer.catalogue().adopt(Kind::Mutant, &moved(mutant))).collect();
+        let hits =
+            |killed: &PointSet| Hits { points: killed.iter().map(|index| ids[index as usize]).collect(), counts: None };
+        copier.copy_all(progress, |test, observation| {
+            observation.profile[Kind::Mutant] = kills[test as usize].as_ref().map(hits);
+        })?;
+        Ok(writer)
     }
 }

@@ -44,6 +44,11 @@ impl Test {
         self.suite.as_deref().and_then(inside).unwrap_or(&self.name)
     }
 
+    /// The points that it can be relied on to reach.
+    pub fn steady_set(&self, kind: Kind) -> Option<BlobId> {
+        self.steady_sets[kind].or(self.sets[kind])
+    }
+
     pub fn has(&self, criterion: Criterion) -> bool {
         criterion.kind().map_or(self.calls, |kind| self.sets[kind]).is_some()
     }

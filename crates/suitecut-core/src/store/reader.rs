@@ -11,7 +11,7 @@ use super::checksums::{Checksums, Part};
 use super::codec::{self, Table};
 use super::dictionary;
 use super::entries::{BlobId, SourceFile, Test, TestId};
-use super::facts::Fact;
+use super::facts::{self, Fact};
 use super::format::{self, damaged};
 use super::rows::{self, CallEntries};
 use crate::locking::lock;
@@ -163,6 +163,17 @@ impl Store {
         Ok(self.meta(T::KEY)?.flatten())
     }
 
+    /// Fails if this is one shard of several: a list made from it would lack the tests of the others.
+    pub fn require_whole(&self) -> Result<()> {
+        let Some(shard) = self.fact::<facts::Part>()?.map(|part| part.shard).filter(|shard| shard.count > 1) else {
+            return Ok(());
+        };
+        let cause = format!("this store is only shard {} of {}, so it lacks tests", shard.number, shard.count);
+        Err(Error::incomplete(cause)
+            .in_file(&self.path)
+            .cure("Join all the shards with `suitecut merge`, and use that store."))
+    }
+
     /// The key of every fact.
     pub(crate) fn meta_keys(&self) -> Result<Vec<String>> {
         let keys = rows::read_meta_keys(&self.connection()).in_file(&self.path)?;
@@ -178,12 +189,26 @@ impl Store {
 
     /// The points of [`Store::set`] that only some of the test's runs reached.
     pub fn noise(&self, test: TestId, kind: Kind) -> Result<PointSet> {
+        if self.masks_noise_for_all() {
+            let points = self.points(kind)?;
+            return Ok(self.set(test, kind)?.iter().flatten().filter(|&id| points[id as usize].noisy).collect());
+        }
         let Some(steady) = self.test(test).steady_sets[kind] else { return Ok(PointSet::new()) };
         let steady = self.map_sets(kind, &[steady], |_, set| set)?.remove(0);
         Ok(self.set(test, kind)?.unwrap_or_default() - steady)
     }
 
-    /// The points that are masked as noise, and that none of `tests` ran.
+    /// Whether a point of a [`Test::steady_set`] says anything about what that test covers.
+    pub fn is_evidence(&self, point: &Point) -> bool {
+        point.is_evidence() && !(point.noisy && self.masks_noise_for_all())
+    }
+
+    /// Format 1 does not say in which tests a point came and went.
+    fn masks_noise_for_all(&self) -> bool {
+        self.checksums.is_none()
+    }
+
+    /// The points that are noise in some test, and that none of `tests` ran.
     pub fn noise_outside(&self, kind: Kind, tests: &[TestId]) -> Result<PointSet> {
         let is_noise = |(_, point): &(u32, &Point)| point.noisy && !point.test_code;
         let noise: PointSet = (0..).zip(self.points(kind)?).filter(is_noise).map(|(id, _)| id).collect();

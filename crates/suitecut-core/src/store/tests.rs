@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::*;
 use crate::ErrorKind;
-use crate::model::{CallSequence, Criterion, Doubt, FileId, Kind, Observation, Outcome, Output, Recorder};
+use crate::model::{CallSequence, Criterion, Doubt, FileId, Kind, Observation, Outcome, Output, Point, Recorder};
 
 fn observe(writer: &StoreWriter, name: &str, lines: &[u32]) -> Observation {
     let mut recorder = Recorder::new(writer.catalogue());
@@ -231,4 +231,25 @@ fn a_large_fact_is_compressed() {
     writer.set_meta("commands", &fact).unwrap();
     assert_eq!(writer.finish().unwrap().meta("commands").unwrap(), Some(fact));
     assert!(fs::metadata(&path).unwrap().len() < 400_000);
+}
+
+#[test]
+fn mutants_replace_those_of_a_store_and_all_else_stays() {
+    let (_folder, path) = folder();
+    let writer = StoreWriter::create(&path).unwrap();
+    let written = [observe(&writer, "a", &[1]), observe(&writer, "b", &[2])];
+    written.iter().for_each(|test| writer.add(test.clone()).unwrap());
+    writer.add_source("a.c", b"int main;").unwrap();
+    writer.set_meta("note", &7).unwrap();
+    let mut store = writer.finish().unwrap();
+    for names in [["old", "older"], ["survivor", "killed"]] {
+        let mutants = names.map(|name| Point { file: Some(FileId(0)), line: 2, name: name.into(), ..Point::default() });
+        let kills = [None, Some([1].into())];
+        store = store.with_mutants(&path, &mutants, &kills, &crate::progress::Silent).unwrap().finish().unwrap();
+    }
+    let store = Store::open(&path).unwrap();
+    assert_eq!(Vec::from_iter(store.points(Kind::Mutant).unwrap().iter().map(|it| &*it.name)), ["survivor", "killed"]);
+    assert_eq!(store.set(1, Kind::Mutant).unwrap(), Some([1].into()));
+    assert_eq!(store.observation(0).unwrap(), written[0]);
+    assert_eq!((store.meta("note").unwrap(), store.source(FileId(0)).unwrap()), (Some(7), Some(b"int main;".into())));
 }

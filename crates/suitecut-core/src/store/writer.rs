@@ -193,6 +193,7 @@ impl StoreWriter {
             let Some(hits) = profile[kind].take() else { continue };
             if !noise[kind].is_empty() && Kind::CODE.contains(&kind) {
                 test.steady_sets[kind] = keep(Table::PointSet, codec::encode_set(&hits.points - &noise[kind])?)?;
+                noise[kind].iter().for_each(|id| self.catalogue.mark_noisy(kind, id));
             }
             test.sets[kind] = keep(Table::PointSet, codec::encode_set(hits.points)?)?;
             if let Some(counts) = hits.counts.filter(|_| COUNTED.contains(&kind)) {

@@ -7,6 +7,7 @@ use serde::ser::Error as _;
 use serde::{Serialize, Serializer};
 use suitecut_core::matrix::Matrix;
 use suitecut_core::model::{Criteria, Criterion, Kind, Outcome, PointSet};
+use suitecut_core::progress::Progress;
 use suitecut_core::store::facts::MeasuredAt;
 use suitecut_core::store::{Store, Test, TestId};
 
@@ -30,7 +31,10 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
-    let store = args.input.open(console)?;
+    let store = args.input.read.open_whole_or_shard(&args.input.inputs, console)?;
+    if let Err(error) = store.require_whole() {
+        console.warn(&format!("{}; `suitecut merge` joins the shards.", error.cause()));
+    }
     let measured = store.fact::<MeasuredAt>()?;
     if console.wants_json() {
         console.print_json(&Json {
@@ -70,7 +74,7 @@ pub(crate) fn describe(store: &Store, summary: &mut Summary) -> Result<()> {
     }
     summary.line(format!("Recorded: {}.", words::criteria(criteria)));
     let mut rows = Vec::new();
-    for kind in criteria.kinds() {
+    for kind in criteria.without(Criterion::Mutant).kinds() {
         let covered = store.union(kind)?.len();
         let known = store.points(kind)?.len();
         let measured = tests.iter().filter(|test| test.sets[kind].is_some()).count();
@@ -84,6 +88,9 @@ pub(crate) fn describe(store: &Store, summary: &mut Summary) -> Result<()> {
     }
     if !rows.is_empty() {
         summary.gap().table(&["", ">run", ">of", ">share", ">tests measured"], rows);
+    }
+    if criteria.contains(Criterion::Mutant) {
+        summary.gap().line(format!("Known to be killed: {}.", counted(store.union(Kind::Mutant)?.len(), "mutant")));
     }
     Ok(())
 }

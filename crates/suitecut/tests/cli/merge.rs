@@ -79,3 +79,22 @@ fn whole_stores_merge_if_they_share_no_test() {
     assert_eq!(sandbox.json("merge one.db two.db")["tests"], 5);
     sandbox.refuses(&format!("merge {STORE} two.db"), &["duplicate test name `more`"]);
 }
+
+#[test]
+fn one_shard_of_several_is_incomplete_data_for_every_analysis() {
+    let sandbox = project("--coverage", &TESTS);
+    shard(&sandbox, "1/2", "1.db");
+    sandbox.write("times.csv", "test,seconds\nother,1\n").ok("import 1.db -o copy.db");
+    for command in [
+        "redundant 1.db",
+        "minimize 1.db times.csv",
+        "order copy.db",
+        "cluster 1.db",
+        "affected 1.db 1.db",
+        "report 1.db -o r.html",
+        "export 1.db --to lp -o p.lp",
+    ] {
+        assert_has(&sandbox.run(command).expect_code(3).stderr, &["only shard 1 of 2", "suitecut merge"]);
+    }
+    assert_has(&sandbox.run("show 1.db").expect_code(0).stderr, &["only shard 1 of 2"]);
+}

@@ -60,3 +60,20 @@ fn refuses_a_missing_criterion_and_a_bad_threshold() {
     sandbox.refuses("redundant m --line-threshold 101", &["from 0 to 100"]);
     sandbox.refuses("redundant", &["there is no store", "suitecut collect"]);
 }
+
+#[test]
+fn known_kills_count_in_redundant_minimize_and_verify() {
+    let sandbox = Sandbox::new();
+    sandbox.write("m/line.tsv", "a\t1 2\nb\t1 2\nc\t1 2\nd\t1 2\ninside\t1\n");
+    sandbox.write("m/mutant.tsv", "a\t\nb\tx\nc\ty\ninside\tz\n");
+    for command in ["redundant m", "redundant m --by line --subsumed", "minimize m"] {
+        assert_eq!(sandbox.json(command)["kept"], json!(["b", "c", "inside"]), "{command}");
+    }
+    assert_eq!(sandbox.json("redundant m")["groups"], json!([{"keep": "b", "redundant": ["a", "d"]}]));
+    assert_eq!(sandbox.json("minimize m --by line")["kept"].as_array().unwrap().len(), 1);
+    sandbox.write("list", "b\nc\n").ok("verify m --list list --by line");
+    assert_eq!(sandbox.run("verify m --list list --json").expect_code(1).json()["lost"]["mutant"], 1);
+    sandbox.ok("export m --to matrix -o again");
+    assert_eq!(sandbox.read("again/mutant.tsv"), sandbox.read("m/mutant.tsv"));
+    sandbox.refuses("redundant m --by mutant", &["kills alone"]);
+}

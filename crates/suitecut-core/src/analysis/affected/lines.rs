@@ -15,8 +15,6 @@ pub(super) struct Lines<'a> {
     stores: [&'a Store; 2],
     /// M(v) of each version.
     modified: [PointSet; 2],
-    /// The unmodified lines that came and went between runs of either version.
-    noisy: [PointSet; 2],
     /// For each line of the old version, the same line in the new one.
     partners: Vec<Option<u32>>,
     pub(super) changed_files: Vec<String>,
@@ -39,17 +37,16 @@ impl<'a> Lines<'a> {
             [&old, &new].map(|lines| (0..).zip(lines).filter(|(_, it)| it.is_none()).map(|(id, _)| id).collect());
         let new_ids: HashMap<Identity, u32> = new.iter().zip(0..).filter_map(|(it, id)| Some(((*it)?, id))).collect();
         let partners: Vec<Option<u32>> = old.iter().map(|it| new_ids.get(it.as_ref()?).copied()).collect();
-        let noisy = noise(points, &partners, &modified);
         let changed_files = edits.iter().map(|edit| edit.name().to_owned()).collect();
         let unread_files = edits.iter().filter(|edit| edit.is_unread()).map(|edit| edit.name().to_owned()).collect();
-        Ok(Self { stores, modified, noisy, partners, changed_files, unread_files })
+        Ok(Self { stores, modified, partners, changed_files, unread_files })
     }
 
     /// δt of a test. A version in which its lines are unknown adds nothing to a traversal, and matches no line.
     pub(super) fn traversal(&self, pair: [TestId; 2], rule: Rule) -> Result<f64> {
         let sets = Age::both(|age| Ok(age.of(&self.stores).set(*age.of(&pair), Kind::Line)?.unwrap_or_default()))?;
         if rule == Rule::Profile {
-            return Ok(self.distance(&sets));
+            return self.distance(pair, &sets);
         }
         let shares = Age::both(|age| match age.of(&sets).is_disjoint(age.of(&self.modified)) {
             true => Ok(0.0),
@@ -69,13 +66,25 @@ impl<'a> Lines<'a> {
         Ok(modified.map(executions).sum::<f64>() / hits.iter().map(executions).sum::<f64>())
     }
 
-    /// The symmetric difference over the union.
-    fn distance(&self, sets: &[PointSet; 2]) -> f64 {
-        let [old, new] = Age::BOTH.map(|age| age.of(sets) - age.of(&self.noisy));
-        let shared = old.iter().filter_map(|line| self.partners[line as usize]).filter(|&line| new.contains(line));
-        let shared = shared.count() as u64;
-        let union = old.len() + new.len() - shared;
-        (union - shared) as f64 / union.max(1) as f64
+    /// The symmetric difference over the union. An unmodified line that came and went between the test's runs of either
+    /// version counts in neither.
+    fn distance(&self, pair: [TestId; 2], sets: &[PointSet; 2]) -> Result<f64> {
+        let noise =
+            Age::both(|age| Ok(age.of(&self.stores).noise(*age.of(&pair), Kind::Line)? - age.of(&self.modified)))?;
+        let [old_noise, mut new_noise] = noise;
+        let partner = |line: u32| self.partners[line as usize];
+        new_noise.extend(old_noise.iter().filter_map(partner));
+        let new = &sets[1] - &new_noise;
+        let mut union = new.len();
+        let mut shared = 0;
+        for line in &sets[0] - old_noise {
+            match partner(line) {
+                Some(partner) if new_noise.contains(partner) => {}
+                Some(partner) if new.contains(partner) => shared += 1,
+                _ => union += 1,
+            }
+        }
+        Ok((union - shared) as f64 / union.max(1) as f64)
     }
 }
 
@@ -95,17 +104,4 @@ fn identities<'a>(age: Age, lines: &[Point], names: &Names<'a>, edits: &'a [Edit
         }
     };
     lines.iter().map(identity).collect()
-}
-
-fn noise(lines: [&[Point]; 2], partners: &[Option<u32>], modified: &[PointSet; 2]) -> [PointSet; 2] {
-    let noisy_ids =
-        |lines: &[Point]| (0..).zip(lines).filter(|(_, it)| it.noisy).map(|(id, _)| id).collect::<PointSet>();
-    let [mut old, mut new] = Age::BOTH.map(|age| noisy_ids(lines[age as usize]) - age.of(modified));
-    for (line, partner) in (0..).zip(partners).filter_map(|(line, partner)| Some((line, (*partner)?))) {
-        if old.contains(line) || new.contains(partner) {
-            old.insert(line);
-            new.insert(partner);
-        }
-    }
-    [old, new]
 }

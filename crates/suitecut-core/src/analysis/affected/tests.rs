@@ -65,7 +65,7 @@ fn a_line_that_is_noisy_in_either_version_counts_in_neither() {
     let old = crate::store::fixture::build(1, |_, recorder, test| {
         let file = recorder.catalogue().file("a.c");
         [1, 2].into_iter().for_each(|line| recorder.line(file, line, 1));
-        recorder.catalogue().mark_noisy(Kind::Line, 0);
+        test.noise[Kind::Line].insert(0);
         test.name = "t00".into();
     });
     let new = version(&[("a.c", text("a b"))], &[once("a b")]);

@@ -21,7 +21,8 @@ pub(super) struct Funnel {
     pub(super) stages: Vec<Stage>,
 }
 
-pub(super) fn run(matrix: &Matrix, options: &Options) -> Funnel {
+/// The tests that are true in `is_killer` are kept.
+pub(super) fn run(matrix: &Matrix, options: &Options, is_killer: &[bool]) -> Funnel {
     let uses = |criterion| matrix.criteria().contains(criterion);
     let judged: Vec<TestId> = (0..matrix.tests().len() as TestId).filter(|&it| matrix.row_of(it).is_some()).collect();
     let mut partition = Partition::whole(&judged);
@@ -72,20 +73,35 @@ pub(super) fn run(matrix: &Matrix, options: &Options) -> Funnel {
     }
 
     let last: Vec<&[TestId]> = partition.groups().collect();
-    let mut groups: Vec<Group> = last.into_par_iter().flat_map_iter(|tests| settle(matrix, tests, &limits)).collect();
+    let mut groups: Vec<Group> =
+        last.into_par_iter().flat_map_iter(|tests| settle(matrix, tests, &limits, is_killer)).collect();
     groups.par_sort_unstable_by_key(|group| group.keep);
+    if is_killer.contains(&true) {
+        let shared = groups.iter().filter(|group| !group.redundant.is_empty()).count();
+        let candidates = groups.iter().map(|group| group.redundant.len()).sum();
+        stages.push(Stage {
+            step: stages.len() as u8 + 1,
+            name: "mutants",
+            criterion: Criterion::Mutant,
+            skipped: false,
+            groups: shared,
+            tests: shared + candidates,
+            candidates,
+        });
+    }
     Funnel { groups, similar, function_subsets, stages }
 }
 
-/// Chooses the test to keep. A later step or a faster test can make that another than the one which the group was
-/// measured from, so tests beyond a threshold of it form groups of their own.
-fn settle(matrix: &Matrix, tests: &[TestId], limits: &[Nearness]) -> Vec<Group> {
+/// Chooses the test to keep, a killer if there is one. A later step or a faster test can make that another than the one
+/// which the group was measured from, so tests beyond a threshold of it form groups of their own. So do other killers.
+fn settle(matrix: &Matrix, tests: &[TestId], limits: &[Nearness], is_killer: &[bool]) -> Vec<Group> {
     let mut groups = Vec::new();
-    let mut free = tests.to_vec();
-    while !free.is_empty() {
-        let keep = keeper::choose(matrix, &free);
-        let others = free.into_iter().filter(|&test| test != keep);
-        let (redundant, far) = others.partition(|&test| limits.iter().all(|limit| limit.holds(keep, test)));
+    let (mut killers, mut free): (Vec<TestId>, Vec<TestId>) = tests.iter().partition(|&&test| is_killer[test as usize]);
+    while !killers.is_empty() || !free.is_empty() {
+        let candidates = if killers.is_empty() { &mut free } else { &mut killers };
+        let keep = keeper::choose(matrix, candidates);
+        candidates.retain(|&test| test != keep);
+        let (redundant, far) = free.into_iter().partition(|&test| limits.iter().all(|limit| limit.holds(keep, test)));
         groups.push(Group { keep, redundant });
         free = far;
     }

@@ -5,6 +5,7 @@ mod findings;
 mod funnel;
 mod inclusion;
 mod keeper;
+mod killers;
 mod near;
 mod options;
 mod partition;
@@ -17,14 +18,22 @@ mod view;
 pub use findings::{Group, Inside, Redundancy, Stage};
 pub use options::Options;
 
-use crate::Result;
 use crate::matrix::Matrix;
+use crate::model::Criterion;
 use crate::store::{Store, TestId};
+use crate::{Error, Result};
 
-/// Runs the funnel on the criteria of `matrix`, which was loaded from `store`.
+/// Runs the funnel on the criteria of `matrix`, which was loaded from `store`. Whatever the criteria, each mutant
+/// that a judged test is known to kill is killed by a kept test.
 pub fn find(store: &Store, matrix: &Matrix, options: &Options) -> Result<Redundancy> {
-    let funnel::Funnel { mut groups, similar, function_subsets, stages } = funnel::run(matrix, options);
+    if matrix.criteria().without(Criterion::Mutant).is_empty() {
+        return Err(Error::new("known kills alone cannot show that two tests do the same")
+            .cure("Add a criterion of coverage, as in --by line,mutant, or use `suitecut minimize --by mutant`."));
+    }
+    let is_killer = killers::choose(store, matrix)?;
+    let funnel::Funnel { mut groups, similar, function_subsets, stages } = funnel::run(matrix, options, &is_killer);
     let mut subsumed = subsumed::among_keepers(store, matrix, &groups)?;
+    subsumed.retain(|inside| !is_killer[inside.test as usize]);
     if options.drop_subsumed {
         subsumed::drop(matrix, &mut groups, &mut subsumed);
     }

@@ -196,3 +196,26 @@ fn a_failed_test_is_kept_and_stands_in_for_no_other() {
     let found = analyse(&store, Options { drop_subsumed: true, ..Options::default() });
     assert_eq!((found.kept, found.groups, found.subsumed), (vec![0, 1, 2], vec![], vec![]));
 }
+
+proptest! {
+    #![proptest_config(crate::testing::seeded(48))]
+
+    #[test]
+    fn each_known_kill_stays_under_any_options(
+        tests in vec((btree_set(0..3u8, 1..3), proptest::option::of(btree_set(0..5u8, 0..2))), 1..14),
+        (drop_subsumed, by_line, loose) in any::<(bool, bool, bool)>(),
+    ) {
+        let store = fixture::build(tests.len(), |test, recorder, _| {
+            let (lines, kills) = &tests[test];
+            lines.iter().for_each(|line| recorder.named(Kind::Line, &line.to_string()));
+            kills.iter().for_each(|_| recorder.measure(Kind::Mutant));
+            kills.iter().flatten().for_each(|mutant| recorder.named(Kind::Mutant, &mutant.to_string()));
+        });
+        let criteria = if by_line { Criterion::Line.into() } else { store.criteria() };
+        let options = Options { drop_subsumed, line_threshold: if loose { 60.0 } else { 0.0 }, ..Options::default() };
+        let found = find(&store, &Matrix::load(&store, criteria).unwrap(), &options).unwrap();
+        let kills_of = |test: TestId| tests[test as usize].1.iter().flatten();
+        let all: BTreeSet<_> = (0..tests.len() as TestId).flat_map(kills_of).collect();
+        prop_assert_eq!(found.kept.iter().copied().flat_map(kills_of).collect::<BTreeSet<_>>(), all);
+    }
+}
