@@ -42,9 +42,11 @@ impl<'a> Sources<'a> {
         let stored: HashMap<&str, FileId> =
             (0..store.files().len() as u32).map(FileId).filter_map(|file| Some((names.of(file)?, file))).collect();
         let folder = folder.map(|folder| Folder::fitted(folder, names)).transpose()?;
+        // A source that was newer than its coverage has an empty digest. Two of those are not the same text.
+        let known_digest = |file: FileId| store.files()[file.index()].digest.filter(|&it| it != Digest::default());
         let find = |name: &str| match &folder {
             Some(folder) => fs::read(folder.locate(&names.path(name))).ok().map(|it| (digest(&it), Text::Read(it))),
-            None => stored.get(name).and_then(|&file| Some((store.files()[file.index()].digest?, Text::Stored(file)))),
+            None => stored.get(name).and_then(|&file| Some((known_digest(file)?, Text::Stored(file)))),
         };
         let mut sources = Self { store, files: Vec::new(), texts: Vec::new() };
         let mut any_found = names.run.is_empty();
