@@ -1,5 +1,9 @@
-"""Repeats the study of Subramaniam and Chundi on grep, gzip, sed and Lua, and writes it into docs/study.md."""
+"""Repeats the study of Subramaniam and Chundi on grep, gzip, sed and Lua, and writes it into docs/study.md.
 
+With finer clusters than the default, it only prints the results.
+"""
+
+import argparse
 import itertools
 from collections import Counter
 from dataclasses import dataclass
@@ -28,13 +32,16 @@ class Findings:
     by_profile: list[Any]
 
 
-def study(program: Program) -> Findings:
+def study(program: Program, clustering: list[str]) -> Findings:
+    """`clustering` holds flags for `compare`."""
     versions = [program.first, *program.changed]
     stores = [measuring.named(program, it.label, measuring.store(program, it)) for it in versions]
     faults = dict(itertools.islice(measuring.faulty(program, stores[0]), measuring.FAULTS))
     stores += [measuring.named(program, f"fault {number}", it) for number, it in enumerate(faults.values(), 1)]
-    by_any = ask("compare", *stores, "--svg", REPOSITORY / f"docs/images/study-{program.name.lower()}.svg")
-    return Findings(program, list(faults), by_any["versions"], ask("compare", *stores, "--rule", "profile")["versions"])
+    chart = [] if clustering else ["--svg", REPOSITORY / f"docs/images/study-{program.name.lower()}.svg"]
+    by_any = ask("compare", *stores, *clustering, *chart)
+    by_profile = ask("compare", *stores, *clustering, "--rule", "profile")
+    return Findings(program, list(faults), by_any["versions"], by_profile["versions"])
 
 
 def tally(versions: list[Any], key: str) -> str:
@@ -56,7 +63,7 @@ def overview(found: Findings) -> list[str]:
     return [name, PAPER[name], *verdicts, tally(found.by_profile, "verdict"), f"{min(efforts)} to {max(efforts)}"]
 
 
-def details(found: Findings) -> str:
+def details(found: Findings, with_chart: bool) -> str:
     def row(version: Any) -> list[object]:
         old, new = version["old"], version["new"]
         efforts = [f"{it['effort']} of {len(it['sizes'])}" for it in (old, new)]
@@ -67,19 +74,30 @@ def details(found: Findings) -> str:
 
     name, first = found.program.name, found.program.first.label
     headers = [">Affected", ">Revealing", ">Old effort", ">New effort", ">Old saving", ">New saving", "Verdict"]
+    chart = f"![Efforts and savings for {name}](images/study-{name.lower()}.svg)\n\n" if with_chart else ""
     return (
-        f"\n### {name}, against {first}\n\n![Efforts and savings for {name}](images/study-{name.lower()}.svg)\n\n"
+        f"\n### {name}, against {first}\n\n{chart}"
         + table(["Version", *headers, ">Revealing tests retrieved"], map(row, found.by_any))
         + f"\nThe faults are at {', '.join(f'`{place}`' for place in found.faults)}.\n"
     )
 
 
+def clustering_flags() -> list[str]:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--clusters", type=int, metavar="N", help="make N clusters")
+    parser.add_argument("--ignore-common", type=float, metavar="PCT", help="leave out lines that PCT %% of tests run")
+    given = vars(parser.parse_args())
+    return [f"--{name.replace('_', '-')}={value}" for name, value in given.items() if value is not None]
+
+
 def main() -> None:
-    findings = [study(program()) for program in PROGRAMS]
+    clustering = clustering_flags()
+    findings = [study(program(), clustering) for program in PROGRAMS]
     headers = ["Program", "The paper", "`any`", "`any`, as printed", "`profile`", "Clusters to inspect"]
-    section = table(headers, map(overview, findings)) + "".join(map(details, findings))
+    section = table(headers, map(overview, findings)) + "".join(details(it, not clustering) for it in findings)
     print(section)
-    replace_section(REPOSITORY / "docs/study.md", "study", section)
+    if not clustering:
+        replace_section(REPOSITORY / "docs/study.md", "study", section)
 
 
 if __name__ == "__main__":
