@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use suitecut_core::analysis::goal::{Cost, Goal};
 use suitecut_core::model::{Criteria, Criterion};
 use suitecut_core::progress::Progress;
@@ -72,6 +73,12 @@ pub(crate) fn read_old_list(store: &Store, path: Option<&Path>, console: &Consol
         console.warn(&format!("{}:{line}: the suite has no test `{name:.200}`; ignoring {ignored}", path.display()));
     }
     Ok(list.tests.into_iter().map(|test| test as TestId).collect())
+}
+
+/// Reads the value of `--cost`.
+pub(crate) fn cost_parser() -> impl TypedValueParser<Value = Cost> {
+    let cost = |text: String| if text.eq_ignore_ascii_case("time") { Cost::Time } else { Cost::Count };
+    PossibleValuesParser::new(["count", "time"]).map(cost)
 }
 
 /// `12 tests` or `3.4 s`.

@@ -85,7 +85,18 @@ pub(crate) fn options(rule: &RuleArgs, supplement: &SupplementArgs, versions: us
     Ok((0..versions).map(for_version).collect())
 }
 
+impl SupplementArgs {
+    pub(crate) fn is_given(&self) -> bool {
+        let lists = [&self.new_source, &self.diff, &self.new_output];
+        self.old_source.is_some() || self.old_output.is_some() || lists.iter().any(|paths| !paths.is_empty())
+    }
+}
+
 impl RuleArgs {
+    pub(crate) fn is_given(&self) -> bool {
+        self.rule != Rule::Any || self.alpha.or(self.beta).is_some() || !self.mask.is_empty() || self.ignore_output
+    }
+
     /// A warning about flags that the rule does not use.
     pub(crate) fn unused(&self) -> Option<&'static str> {
         (self.rule == Rule::Any && self.alpha.or(self.beta).is_some())

@@ -3,7 +3,7 @@
 import { byId } from "./dom.js";
 
 /**
- * @typedef {{ id: number, name: string }} NamedTest
+ * @typedef {{ id: number, name: string, key?: string }} NamedTest
  * @typedef {NamedTest & {
  *   fate: "kept" | "duplicate" | "covered" | "dropped" | "unjudged",
  *   outcome: string,
@@ -16,24 +16,47 @@ import { byId } from "./dom.js";
  *   otherOutput?: boolean,
  *   subsumedBy?: NamedTest,
  *   affected?: boolean,
+ *   revealing?: boolean,
+ *   isNew?: boolean,
+ *   noise?: string[],
  *   calls?: number,
  * }} Test
  * @typedef {[kind: string, file: number | null, line: number, name: string]} Point
  * @typedef {{ tests: number, kept: number, points: Point[] }} Column
- * @typedef {{ row: number, replacements: NamedTest[], replacementCount: number }} Profile
+ * @typedef {{ row: number, replacements: number[] }} Profile
  * @typedef {{
  *   files: string[], columns: Column[], rows: number[][], profiles: Record<number, Profile | undefined>
  * }} Evidence
  * @typedef {{ symbols: string[], strands: { length: number, digest: number[], head: number[] }[] }} CallSequence
  * @typedef {{ tests: (NamedTest & { cluster: string, shares: number[] })[], rows: string[], unit: string }} HeatMap
  * @typedef {Record<number, string | undefined>} PackedParts
- * @typedef {{ tests: Test[], heatMap: HeatMap, evidence: string, sources: PackedParts, calls: PackedParts }} Data
+ * @typedef {{ title: string, file: string, packed: string }} List
+ * @typedef {{ x: number, y: number, text: string }} Reading
+ * @typedef {{
+ *   tests: Test[],
+ *   wholeNames: Record<number, string | undefined>,
+ *   lists: List[],
+ *   curve: Reading[],
+ *   heatMap: HeatMap,
+ *   evidence: string,
+ *   sources: PackedParts,
+ *   calls: PackedParts,
+ * }} Data
  */
 
 /** @type {Data} */
 export const data = JSON.parse(byId("data", HTMLScriptElement).text);
 
 export const testsById = new Map(data.tests.map((test) => [test.id, test]));
+export const testsByKey = new Map(data.tests.map((test) => [keyOf(test), test]));
+
+/**
+ * What an address calls a test.
+ * @param {NamedTest} test
+ */
+export function keyOf(test) {
+  return test.key ?? test.name;
+}
 
 /** @type {Map<string, Promise<any>>} */
 const unpacked = new Map();
@@ -53,6 +76,14 @@ function unpack(packed) {
 /** @returns {Promise<Evidence>} */
 export function loadEvidence() {
   return unpack(data.evidence);
+}
+
+/**
+ * @param {List} list
+ * @returns {Promise<string>}
+ */
+export function loadList(list) {
+  return unpack(list.packed);
 }
 
 /**

@@ -5,7 +5,7 @@ import { byId } from "./dom.js";
 import { address } from "./links.js";
 
 /** @type {Record<string, [across: number, down: number] | undefined>} */
-const STEPS = {
+const HEAT_STEPS = {
   ArrowLeft: [-1, 0],
   ArrowRight: [1, 0],
   ArrowUp: [0, -1],
@@ -44,7 +44,7 @@ export function startHeatMap() {
     location.assign(address(tests[column]));
   };
   map.onkeydown = (event) => {
-    const step = STEPS[event.key];
+    const step = HEAT_STEPS[event.key];
     if (step) moveTo(column + step[0], row + step[1]);
     else if (event.key === "Enter") location.assign(address(tests[column]));
     else return;

@@ -1,8 +1,14 @@
-// The addresses of a test and of a pair, and how a test is shown in passing.
+// The page's addresses, and how a test is shown in passing.
+//
+// `#test=NAME` opens a test, and two of them joined by `&` a pair. `#tests?show=kept&search=WORDS` is a view of the
+// table. Both go by names, so they still hold in the report of the next measurement.
 
+import { keyOf } from "./data.js";
 import { element, note, tag } from "./dom.js";
 
 /** @import { NamedTest, Test } from "./data.js" */
+
+export const TABLE_ADDRESS = "#tests?";
 
 export const FATES = {
   kept: "kept",
@@ -14,12 +20,12 @@ export const FATES = {
 
 /** @param {...NamedTest} tests One test, or two to compare. */
 export function address(...tests) {
-  return `#test-${tests.map((test) => test.id).join("-")}`;
+  return `#${new URLSearchParams(tests.map((test) => ["test", keyOf(test)]))}`;
 }
 
-/** The ids of the tests that the page's address names. */
-export function addressed() {
-  return /^#test-(\d+)(?:-(\d+))?$/.exec(location.hash)?.slice(1).filter(Boolean).map(Number) ?? [];
+/** The keys of the tests that an address names. */
+export function addressed(hash = location.hash) {
+  return new URLSearchParams(hash.slice(1)).getAll("test").slice(0, 2);
 }
 
 /** @param {NamedTest} test */

@@ -3,8 +3,10 @@
 // The page holds all these modules as one, less their imports: keep each import on one line, and top-level names
 // distinct.
 
+import { startCurve } from "./curve.js";
 import { byId } from "./dom.js";
 import { startHeatMap } from "./heat.js";
+import { startLists } from "./lists.js";
 import { startSheet } from "./sheet.js";
 import { TestTable } from "./table.js";
 
@@ -37,6 +39,8 @@ function startSearchKey() {
 document.body.classList.add("scripted");
 startThemeSwitch();
 startSearchKey();
+startLists();
+startCurve();
 startHeatMap();
 new TestTable().start();
 startSheet();

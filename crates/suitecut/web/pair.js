@@ -1,5 +1,6 @@
 // Two tests side by side: where their points and their calls differ.
 
+import { branchTeller } from "./branches.js";
 import { callsView } from "./calls.js";
 import { columnsOf, pointsOf } from "./data.js";
 import { element, fragment, heading, note, paragraph, tag } from "./dom.js";
@@ -55,7 +56,11 @@ export async function pairView(evidence, pair) {
       onlyA.length > 0 ? `Only A runs ${countPoints(onlyA)}. ` : "B runs all that A runs. ",
       onlyB.length > 0 ? `Only B runs ${countPoints(onlyB)}.` : "A runs all that B runs.",
     ),
-    await sourceView(evidence, [...marked(onlyA, "A"), ...marked(onlyB, "B")]),
+    await sourceView(
+      evidence,
+      [...marked(onlyA, "A"), ...marked(onlyB, "B")],
+      branchTeller([ours, theirs].map(pointsOf)),
+    ),
     calls,
   );
 }

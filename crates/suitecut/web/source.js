@@ -1,7 +1,7 @@
 // Shows points on the source: by file, with a few lines around each.
 
 import { loadSource } from "./data.js";
-import { element, note, tag } from "./dom.js";
+import { element, fragment, note, paragraph, tag } from "./dom.js";
 import { counted, number, series } from "./words.js";
 
 /** @import { Evidence, Point } from "./data.js" */
@@ -11,9 +11,16 @@ import { counted, number, series } from "./words.js";
  * @typedef {{ point: Point, side: "A" | "B" | "" }} Mark
  */
 
+/**
+ * What to say under a line that has a marked branch.
+ * @typedef {(file: number, line: number) => string | undefined} Remarks
+ */
+
 /** The page holds no source further than this from a point. */
 const CONTEXT_LINES = 2;
 const MARKS_AT_FIRST = 80;
+/** The elements that each show a line, or a point without one. */
+const ENTRIES = ".line, p.tags > .tag";
 const KINDS = ["function", "line", "branch", "requirement"];
 
 /**
@@ -38,19 +45,24 @@ export function marked(points, side = "") {
  * The first marks, and a button for more.
  * @param {Evidence} evidence
  * @param {Mark[]} marks
+ * @param {Remarks} remarks
  * @returns {Promise<HTMLElement>}
  */
-export async function sourceView(evidence, marks, limit = MARKS_AT_FIRST) {
+export async function sourceView(evidence, marks, remarks = () => undefined, limit = MARKS_AT_FIRST) {
   // Files are numbered in the order of their paths.
   const sorted = marks.toSorted(({ point: a }, { point: b }) => (a[1] ?? -1) - (b[1] ?? -1) || a[2] - b[2]);
   const files = Map.groupBy(sorted.slice(0, lineEnd(sorted, limit)), ({ point }) => point[1]);
-  const views = [...files].map(([file, own]) => (file === null ? nameList(own) : fileView(evidence, file, own)));
-  const view = element("div", { className: "points", tabIndex: -1 }, await Promise.all(views));
+  const views = [...files].map(([file, own]) =>
+    file === null ? nameList(own) : fileView(evidence, file, own, remarks),
+  );
+  const view = element("div", { className: "points" }, await Promise.all(views));
   const hidden = marks.length - lineEnd(sorted, limit);
   const onclick = async () => {
-    const longer = await sourceView(evidence, sorted, limit * 4);
+    const longer = await sourceView(evidence, sorted, remarks, limit * 4);
+    const firstNew = longer.querySelectorAll(ENTRIES)[view.querySelectorAll(ENTRIES).length] ?? longer;
     view.replaceWith(longer);
-    longer.focus({ preventScroll: true });
+    // Reading goes on where it stopped, by eye and by keyboard.
+    if (firstNew instanceof HTMLElement) Object.assign(firstNew, { tabIndex: -1 }).focus({ preventScroll: true });
   };
   if (hidden > 0) view.append(element("button", { onclick }, `Show more (${number(hidden)} left)`));
   return view;
@@ -83,16 +95,27 @@ function nameList(marks) {
  * @param {Evidence} evidence
  * @param {number} file
  * @param {Mark[]} marks
+ * @param {Remarks} remarks
  */
-async function fileView(evidence, file, marks) {
+async function fileView(evidence, file, marks, remarks) {
   const source = await loadSource(file);
   const caption = element("figcaption", { className: "name" }, evidence.files[file]);
   const view = element("figure", { className: "source" }, caption);
+  const byLine = Map.groupBy(marks, ({ point }) => point[2]);
+  const remarkAt = (/** @type {number} */ line) =>
+    byLine.get(line)?.some(({ point }) => point[0] === "branch") && remarks(file, line);
   if (!source) {
-    view.append(element("p", { className: "tags" }, marks.map(placedTag)), note("The page lacks this file's text."));
+    const ways = [...byLine.keys()].map((line) => {
+      const remark = remarkAt(line);
+      return remark && paragraph(`At line ${line}: ${remark}`);
+    });
+    view.append(
+      element("p", { className: "tags" }, marks.map(placedTag)),
+      fragment(ways),
+      note("The page lacks this file's text."),
+    );
     return view;
   }
-  const byLine = Map.groupBy(marks, ({ point }) => point[2]);
   // Some formats do not say on which line a function starts.
   const unplaced = byLine.get(0);
   if (unplaced) view.append(nameList(unplaced));
@@ -103,6 +126,8 @@ async function fileView(evidence, file, marks) {
     for (let line = Math.max(previous + 1, centre - CONTEXT_LINES); line <= last; line++) {
       const row = sourceLine(line, source[line - 1] ?? "", byLine.get(line) ?? []);
       row.classList.toggle("after-gap", previous > 0 && line > previous + 1);
+      const remark = remarkAt(line);
+      if (remark) row.append(element("span", { className: "way" }, remark));
       view.append(row);
       previous = line;
     }

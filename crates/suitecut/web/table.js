@@ -1,8 +1,10 @@
-// The table of tests: search, filter, sort, pages, and picking two tests to compare.
+// The table of tests. One view says what it shows; the controls, the rows and the page's address all follow that.
 
 import { data } from "./data.js";
 import { byId, element, tag } from "./dom.js";
-import { FATES, address, fateTag, testLink } from "./links.js";
+import { filtered, searched, usefulFilters } from "./filters.js";
+import { FATES, TABLE_ADDRESS, fateTag, testLink } from "./links.js";
+import { Picks } from "./picks.js";
 import { counted, duration, number } from "./words.js";
 
 /** @import { Test } from "./data.js" */
@@ -12,34 +14,28 @@ import { counted, duration, number } from "./words.js";
  * A column without a key for any test is not shown.
  * @typedef {{ title: string, key: (test: Test) => number | undefined, cell: (test: Test) => Child | Child[],
  *   style: string, fallingFirst?: boolean }} Field
+ * @typedef {typeof FIRST_VIEW} View
  */
 
 const PAGE_ROWS = 20;
+/** All are text, as in the address. */
+const FIRST_VIEW = { show: "all", of: "", search: "", sort: "Test", order: "ascending", page: "1" };
+
+const collator = new Intl.Collator("en", { numeric: true });
+const byName = data.tests.toSorted((a, b) => collator.compare(a.name, b.name) || a.id - b.id);
+const nameRanks = new Map(byName.map((test, rank) => [test, rank]));
+/** @param {Test} test */
+const nameRank = (test) => nameRanks.get(test) ?? 0;
 
 /** @type {Field[]} */
 const FIELDS = [
-  // An id is the rank of the name.
-  { title: "Test", key: (test) => test.id, cell: testLink, style: "test" },
+  { title: "Test", key: nameRank, cell: testLink, style: "test" },
   { title: "Verdict", key: (test) => Object.keys(FATES).indexOf(test.fate), cell: verdict, style: "verdict" },
   { ...figure("Time", (test) => test.seconds), cell: (test) => duration(test.seconds) },
   figure("Points", (test) => test.points),
   figure("Unique", (test) => test.unique),
   { ...figure("Cluster", (test) => test.cluster), fallingFirst: false },
 ];
-
-/** @type {Record<string, (test: Test) => unknown>} */
-const FILTERS = {
-  "All tests": () => true,
-  Kept: (test) => test.fate === "kept",
-  "Can go": (test) => test.fate === "duplicate" || test.fate === "covered",
-  "Loses coverage": (test) => test.fate === "dropped",
-  "Duplicate of another": (test) => test.duplicateOf,
-  "Duplicate with other output": (test) => test.otherOutput,
-  "Subsumed by another": (test) => test.subsumedBy,
-  "Sole cover of a point": (test) => test.unique,
-  "Not judged": (test) => test.fate === "unjudged",
-  "Affected by the change": (test) => test.affected,
-};
 
 /**
  * @param {string} title
@@ -60,7 +56,8 @@ function verdict(test) {
   return [
     fateTag(test),
     test.otherOutput && tag("other output", "caution"),
-    test.affected && tag("affected", "outline"),
+    test.noise && tag("noisy", "caution"),
+    test.revealing ? tag("revealing", "outline") : test.affected && tag("affected", "outline"),
     remark && element("span", { className: "remark" }, remark),
   ];
 }
@@ -68,94 +65,125 @@ function verdict(test) {
 export class TestTable {
   #search = byId("search", HTMLInputElement);
   #filter = byId("filter", HTMLSelectElement);
-  #compare = byId("compare", HTMLButtonElement);
   #previous = byId("previous", HTMLButtonElement);
   #next = byId("next-page", HTMLButtonElement);
-  #body = byId("test-rows", HTMLTableSectionElement);
+  #filters = usefulFilters();
   #fields = FIELDS.filter((field) => data.tests.some((test) => field.key(test) !== undefined));
   #headers = this.#fields.map((field) => this.#header(field));
-  #sort = { field: FIELDS[0], falling: false };
-  #page = 0;
-  /** @type {Test[]} */
-  #matches = [];
-  /** @type {Test[]} */
-  #picked = [];
+  #picks = new Picks();
+  #view = { ...FIRST_VIEW };
 
   start() {
     byId("test-head", HTMLTableRowElement).append(...this.#headers);
-    const offered = Object.keys(FILTERS).filter((title) => data.tests.some(FILTERS[title]));
-    this.#filter.append(...offered.map((title) => new Option(title)));
-    this.#search.oninput = this.#filter.onchange = () => this.#query();
-    this.#previous.onclick = () => this.#turn(this.#page - 1);
-    this.#next.onclick = () => this.#turn(this.#page + 1);
-    this.#compare.onclick = () => location.assign(address(...this.#picked));
-    this.#query();
+    this.#search.oninput = () => this.#change({ search: this.#search.value });
+    this.#filter.onchange = () => this.#change({ show: this.#filter.value, of: "" });
+    this.#previous.onclick = () => this.#change({ page: String(Number(this.#view.page) - 1) });
+    this.#next.onclick = () => this.#change({ page: String(Number(this.#view.page) + 1) });
+    this.#picks.start();
+    this.#draw();
+
+    window.addEventListener("hashchange", () => this.#followAddress());
+    document.addEventListener("click", ({ target }) => {
+      // The browser would jump for a plain anchor. It must do so after it has noted the place for Back.
+      if (target instanceof Element && target.closest(`a[href^="${TABLE_ADDRESS}"]`)) setTimeout(goToTable);
+    });
+    this.#followAddress();
+    if (location.hash.startsWith(TABLE_ADDRESS)) goToTable();
+  }
+
+  /** Any other address, such as that of an open test, leaves the table as it is. */
+  #followAddress() {
+    if (!location.hash.startsWith(TABLE_ADDRESS)) return;
+    const asked = new URLSearchParams(location.hash.slice(TABLE_ADDRESS.length));
+    const view = { ...FIRST_VIEW, ...Object.fromEntries(asked) };
+    // New rows would take the keyboard's focus from the link that a closing sheet gives it back to.
+    if (viewAddress(view) === viewAddress(this.#view)) return;
+    this.#view = view;
+    this.#draw();
+  }
+
+  /** @param {Partial<View>} change */
+  #change(change) {
+    this.#view = { ...this.#view, page: "1", ...change };
+    this.#draw();
+    history.replaceState(null, "", viewAddress(this.#view));
   }
 
   /** @param {Field} field */
   #header(field) {
     const onclick = () => {
-      this.#sort = { field, falling: field === this.#sort.field ? !this.#sort.falling : !!field.fallingFirst };
-      this.#query();
+      const falling = field.title === this.#view.sort ? this.#view.order !== "descending" : field.fallingFirst;
+      this.#change({ sort: field.title, order: falling ? "descending" : "ascending" });
     };
     return element("th", { className: field.style, scope: "col" }, element("button", { onclick }, field.title));
   }
 
-  #query() {
-    const words = this.#search.value.toLowerCase().split(/\s+/);
-    const found = (/** @type {string} */ name) => words.every((word) => name.includes(word));
-    const { field, falling } = this.#sort;
-    // Tests without a value come last in both directions.
-    const rank = (/** @type {Test} */ test) =>
-      falling ? -(field.key(test) ?? -Infinity) : (field.key(test) ?? Infinity);
-    this.#matches = data.tests.filter(FILTERS[this.#filter.value]).filter((test) => found(test.name.toLowerCase()));
-    this.#matches.sort((a, b) => rank(a) - rank(b) || a.id - b.id);
+  #draw() {
+    const { show, of, search, sort, order } = this.#view;
+    const filter = filtered(show, of);
+    this.#drawFilters(filter);
+    if (this.#search.value !== search) this.#search.value = search;
+
+    const field = this.#fields.find(({ title }) => title === sort) ?? FIELDS[0];
+    const falling = order === "descending";
     this.#headers.forEach((header, place) => {
       header.ariaSort = this.#fields[place] !== field ? null : falling ? "descending" : "ascending";
     });
-    this.#turn(0);
+    // Tests without a value come last in both directions.
+    const rank = (/** @type {Test} */ test) =>
+      falling ? -(field.key(test) ?? -Infinity) : (field.key(test) ?? Infinity);
+    this.#drawPage(searched(filter.tests, search).sort((a, b) => rank(a) - rank(b) || nameRank(a) - nameRank(b)));
   }
 
-  /** @param {number} page */
-  #turn(page) {
-    const total = this.#matches.length;
-    const last = Math.max(0, Math.ceil(total / PAGE_ROWS) - 1);
-    this.#page = Math.min(Math.max(page, 0), last);
-    const first = this.#page * PAGE_ROWS;
-    const shown = this.#matches.slice(first, first + PAGE_ROWS);
-    this.#body.replaceChildren(...shown.map((test) => this.#row(test)));
+  /**
+   * A filter that only a link can choose is offered for as long as it applies.
+   * @param {ReturnType<typeof filtered>} chosen
+   */
+  #drawFilters(chosen) {
+    const offered = this.#filters.findIndex(({ show }) => show === chosen.show && !chosen.of);
+    const filters = offered < 0 ? [...this.#filters, chosen] : this.#filters;
+    const options = filters.map(({ show, title, tests }) => new Option(`${title} (${number(tests.length)})`, show));
+    this.#filter.replaceChildren(...options);
+    this.#filter.selectedIndex = offered < 0 ? filters.length - 1 : offered;
+  }
+
+  /** @param {Test[]} matches */
+  #drawPage(matches) {
+    const last = Math.max(1, Math.ceil(matches.length / PAGE_ROWS));
+    const page = Math.min(Math.max(parseInt(this.#view.page) || 1, 1), last);
+    this.#view.page = String(page);
+    const first = (page - 1) * PAGE_ROWS;
+    const shown = matches.slice(first, first + PAGE_ROWS);
+    byId("test-rows", HTMLElement).replaceChildren(...shown.map((test) => this.#row(test)));
     // A button that is really disabled would drop the keyboard's focus.
-    this.#previous.ariaDisabled = String(this.#page === 0);
-    this.#next.ariaDisabled = String(this.#page === last);
-    const range = last > 0 ? `${number(first + 1)}–${number(first + shown.length)} of ` : "";
-    byId("range", HTMLElement).textContent = total > 0 ? range + counted(total, "test") : "No listed test matches";
+    this.#previous.ariaDisabled = String(page === 1);
+    this.#next.ariaDisabled = String(page === last);
+    const range = last > 1 ? `${number(first + 1)}–${number(first + shown.length)} of ` : "";
+    byId("range", HTMLElement).textContent =
+      matches.length > 0 ? range + counted(matches.length, "test") : "No listed test matches";
   }
 
   /** @param {Test} test */
   #row(test) {
-    const box = element("input", {
-      type: "checkbox",
-      value: String(test.id),
-      checked: this.#picked.includes(test),
-      ariaLabel: `Pick ${test.name} to compare`,
+    const cells = this.#fields.map((field) => {
+      const cell = element("td", { className: field.style }, field.cell(test));
+      // A narrow screen has no columns, so each figure carries its title.
+      cell.dataset.title = field.title;
+      return cell;
     });
-    box.onchange = () => this.#pick(test, box.checked);
-    const cells = this.#fields.map((field) => element("td", { className: field.style }, field.cell(test)));
-    return element("tr", {}, element("td", { className: "pick" }, box), cells);
+    return element("tr", {}, element("td", { className: "pick" }, this.#picks.checkbox(test)), cells);
   }
+}
 
-  /**
-   * A third test takes the place of the first.
-   * @param {Test} test
-   * @param {boolean} picked
-   */
-  #pick(test, picked) {
-    this.#picked = picked ? [...this.#picked, test].slice(-2) : this.#picked.filter((other) => other !== test);
-    for (const box of this.#body.querySelectorAll("input")) {
-      box.checked = this.#picked.some((other) => String(other.id) === box.value);
-    }
-    this.#compare.disabled = this.#picked.length < 2;
-    const labels = ["Tick two tests to compare", "Tick one more to compare", "Compare the two"];
-    this.#compare.textContent = labels[this.#picked.length];
-  }
+/** @param {View} view */
+function viewAddress(view) {
+  const first = new URLSearchParams(FIRST_VIEW);
+  const differences = Object.entries(view).filter(([key, value]) => value !== first.get(key));
+  return TABLE_ADDRESS + new URLSearchParams(differences);
+}
+
+function goToTable() {
+  const section = byId("tests", HTMLElement);
+  section.scrollIntoView();
+  section.focus({ preventScroll: true });
 }

@@ -1,6 +1,6 @@
 // One test: its verdict, what replaces it, what only it covers, and the tests most like it.
 
-import { columnsOf, data, pointsOf } from "./data.js";
+import { columnsOf, data, pointsOf, testsById } from "./data.js";
 import { element, fragment, grid, heading, note, paragraph } from "./dom.js";
 import { compareLink, fateTag, leftOut, testLink } from "./links.js";
 import { countPoints, marked, sourceView } from "./source.js";
@@ -9,6 +9,7 @@ import { counted, duration, number } from "./words.js";
 /** @import { Column, Evidence, NamedTest, Profile, Test } from "./data.js" */
 
 const NEAREST_SHOWN = 5;
+const REPLACEMENTS_IN_VIEW = 10;
 
 /**
  * @param {Evidence} evidence
@@ -21,8 +22,12 @@ export async function testView(evidence, test) {
     test.points !== undefined && counted(test.points, "point"),
     test.cluster && `cluster ${test.cluster}`,
     test.affected && "affected by the change",
+    test.revealing && "its output or exit status changed",
   ];
-  const top = paragraph(fateTag(test), element("span", { className: "remark" }, facts.filter(Boolean).join(" · ")));
+  const top = [
+    paragraph(fateTag(test), element("span", { className: "remark" }, facts.filter(Boolean).join(" · "))),
+    test.noise && element("p", { className: "callout" }, `This test is noisy. ${test.noise.join(". ")}.`),
+  ];
   if (test.fate === "unjudged") {
     return fragment(top, paragraph(`Not judged: ${test.reason}. It stays, and it stands in for no other test.`));
   }
@@ -55,14 +60,18 @@ function relations(test) {
  * @param {Test} test
  * @param {Profile} profile
  */
-function replacements(test, { replacements: named, replacementCount }) {
-  if (replacementCount === 0) return null;
-  const hidden = replacementCount - named.length;
+function replacements(test, { replacements: ids }) {
+  if (ids.length === 0) return null;
+  const listed = ids.flatMap((id) => testsById.get(id) ?? []);
   const row = (/** @type {NamedTest} */ other) => [testLink(other), compareLink(test, other)];
+  const table = (/** @type {Test[]} */ tests) => grid(["Kept test", ">Differences"], tests.map(row));
+  const folded = listed.slice(REPLACEMENTS_IN_VIEW);
   return fragment(
-    heading(`What replaces it: ${counted(replacementCount, "kept test")}`),
-    grid(["Kept test", ">Differences"], named.map(row)),
-    hidden > 0 && note(`And ${number(hidden)} more.`),
+    heading(`What replaces it: ${counted(ids.length, "kept test")}`),
+    table(listed.slice(0, REPLACEMENTS_IN_VIEW)),
+    folded.length > 0 &&
+      element("details", {}, element("summary", {}, counted(folded.length, "more test")), table(folded)),
+    listed.length < ids.length && leftOut(`${number(ids.length - listed.length)} of them`),
   );
 }
 

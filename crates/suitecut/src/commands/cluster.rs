@@ -58,7 +58,7 @@ pub(crate) struct ClusteringArgs {
     by: ByArgs,
 }
 
-fn percentage(text: &str) -> Result<f64, &'static str> {
+pub(crate) fn percentage(text: &str) -> Result<f64, &'static str> {
     let value = text.trim_end_matches(['%', ' ']).parse().ok();
     value.filter(|value| (1.0..=100.0).contains(value)).ok_or("give a percentage from 1 to 100, such as 90")
 }

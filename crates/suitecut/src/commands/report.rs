@@ -1,18 +1,24 @@
 //! `suitecut report`: the findings as one page to send round, and as Markdown.
 
 use std::fs;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use serde::Serialize;
 use suitecut_core::InFile;
+use suitecut_core::analysis::cluster;
+use suitecut_core::analysis::minimize::Cost;
 use suitecut_core::progress::Progress;
-use suitecut_core::store::{Store, is_store};
+use suitecut_core::store::is_store;
 
+use super::cluster::percentage;
 use crate::console::Console;
 use crate::exit::Exit;
+use crate::goal::cost_parser;
 use crate::input::{self, ByArgs, InputArgs, ListOutArgs};
-use crate::report::{self, Findings, Request, Totals};
+use crate::report::{self, Findings, OldVersion, Request, Totals};
+use crate::versions::{self, RuleArgs, SupplementArgs};
 use crate::words::{counted, quoted};
 
 const DEFAULT_PAGE: &str = "suitecut-report.html";
@@ -39,6 +45,15 @@ pub(crate) struct Args {
     /// Propose these tests, one name a line, in the place of the cheapest suite
     #[arg(long, value_name = "FILE")]
     list: Option<PathBuf>,
+    /// Make the cheapest suite the smallest or the fastest, as `minimize --cost` does
+    #[arg(long, ignore_case = true, conflicts_with = "list", value_parser = cost_parser())]
+    cost: Option<Cost>,
+    /// Make N clusters [default: the estimate]
+    #[arg(long, value_name = "N")]
+    clusters: Option<NonZeroUsize>,
+    /// Cluster without the points that at least PCT % of the tests run
+    #[arg(long, value_name = "PCT", value_parser = percentage)]
+    ignore_common: Option<f64>,
     /// What the page calls the suite [default: the name of the project's folder, or of INPUT]
     #[arg(long, value_name = "TEXT")]
     title: Option<String>,
@@ -49,6 +64,10 @@ pub(crate) struct Args {
     by: ByArgs,
     #[command(flatten)]
     list_out: ListOutArgs,
+    #[command(flatten, next_help_heading = "With an earlier measurement")]
+    rule: RuleArgs,
+    #[command(flatten)]
+    supplement: SupplementArgs,
     #[command(flatten)]
     input: InputArgs,
 }
@@ -58,6 +77,11 @@ impl Args {
     fn check_paths(&mut self) -> Result<()> {
         if self.old.is_none() && self.input.inputs.len() == 2 && self.input.inputs.iter().all(|path| is_store(path)) {
             self.old = Some(self.input.inputs.remove(0));
+        }
+        if self.old.is_none() && (self.rule.is_given() || self.supplement.is_given()) {
+            bail!(
+                "a flag for comparing two versions was given, but only one version\nName the earlier one with --old."
+            );
         }
         if self.markdown.is_none() {
             self.output.get_or_insert(DEFAULT_PAGE.into());
@@ -82,9 +106,20 @@ impl Args {
         Ok(self.title.clone().unwrap_or_else(|| file_name(&named)))
     }
 
-    fn old_store(&self, console: &Console) -> Result<Option<(String, Store)>> {
+    fn old_version(&self, console: &Console) -> Result<Option<OldVersion>> {
         let Some(path) = &self.old else { return Ok(None) };
-        Ok(Some((file_name(path), self.input.read.open(std::slice::from_ref(path), console)?)))
+        self.rule.unused().inspect(|warning| console.warn(warning));
+        let options = versions::options(&self.rule, &self.supplement, 1)?.remove(0);
+        let store = self.input.read.open(std::slice::from_ref(path), console)?;
+        Ok(Some(OldVersion { name: file_name(path), store, options }))
+    }
+
+    fn clustering(&self) -> cluster::Options {
+        cluster::Options {
+            clusters: self.clusters.map(usize::from),
+            ignore_common: self.ignore_common,
+            ..cluster::Options::default()
+        }
     }
 }
 
@@ -100,7 +135,9 @@ pub(crate) fn run(mut args: Args, console: &Console) -> Result<Exit> {
         title: args.title()?,
         criteria: args.by.criteria(&store, store.criteria())?,
         list: args.list.as_deref(),
-        old: args.old_store(console)?,
+        cost: args.cost,
+        clustering: args.clustering(),
+        old: args.old_version(console)?,
     };
     let findings = Findings::new(&store, request, console)?;
     let sections = report::Sections::new(&findings)?;

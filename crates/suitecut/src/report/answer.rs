@@ -1,4 +1,4 @@
-//! What the report opens with: the tests and time that can be saved, the coverage kept, and what was not judged.
+//! What the report opens with: the saving, its risk, the coverage kept, and what was not judged.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -10,6 +10,7 @@ use suitecut_core::store::TestId;
 use super::findings::{Findings, Size, Totals};
 use super::gauge::Gauge;
 use super::names::{FirstTests, shown};
+use super::risk::Risk;
 use crate::words::{self, counted, duration, number, percent};
 
 const REASONS_SHOWN: usize = 20;
@@ -21,10 +22,11 @@ pub(super) struct Answer {
     pub(super) headline: String,
     /// What the figures rest on.
     pub(super) basis: String,
-    pub(super) figures: [Figure; 4],
+    pub(super) figures: [Figure; 5],
     /// The whole suite, the suite without duplicates, and the proposed one.
     pub(super) suites: [Suite; 3],
     pub(super) tests: usize,
+    pub(super) minimize_flags: String,
     pub(super) timed: bool,
     pub(super) coverage: Vec<Coverage>,
     pub(super) masked: u32,
@@ -60,7 +62,7 @@ pub(super) struct Coverage {
 }
 
 impl Answer {
-    pub(super) fn new(findings: &Findings) -> anyhow::Result<Self> {
+    pub(super) fn new(findings: &Findings, risk: &Risk) -> anyhow::Result<Self> {
         let Totals { whole, without_duplicates, proposed, .. } = findings.totals();
         let not_judged = findings.matrix.not_judged().len();
         let coverage = findings.matrix.criteria().kinds().map(|kind| Coverage::new(findings, kind));
@@ -73,8 +75,9 @@ impl Answer {
             headline: headline(whole, proposed, &coverage),
             basis: basis(findings),
             figures: [
-                tests_saved(whole, proposed),
+                tests_saved(whole, proposed, findings.loss.is_empty()),
                 time_saved(whole, proposed),
+                faults_missed(risk),
                 coverage_kept(&coverage),
                 unjudged(not_judged),
             ],
@@ -84,6 +87,7 @@ impl Answer {
                 Suite::new(name, note, proposed, whole),
             ],
             tests: whole.tests,
+            minimize_flags: findings.minimize_flags.clone(),
             timed: whole.seconds.is_some(),
             coverage,
             masked: findings.matrix.masked().iter().map(|(_, count)| count).sum(),
@@ -169,10 +173,11 @@ fn proposal(findings: &Findings) -> (&'static str, String) {
     ("The cheapest suite", note)
 }
 
-fn tests_saved(whole: Size, proposed: Size) -> Figure {
+fn tests_saved(whole: Size, proposed: Size, keeps_coverage: bool) -> Figure {
     let saved = whole.tests - proposed.tests;
     let note = format!("{} of {}", percent(saved as f64, whole.tests as f64), number(whole.tests));
-    Figure { label: "Tests that can go", value: number(saved), note, wary: false }
+    let label = if keeps_coverage { "Tests that can go" } else { "Tests left out" };
+    Figure { label, value: number(saved), note, wary: false }
 }
 
 fn time_saved(whole: Size, proposed: Size) -> Figure {
@@ -183,6 +188,14 @@ fn time_saved(whole: Size, proposed: Size) -> Figure {
         None => ("unknown".into(), "no times were recorded".into()),
     };
     Figure { label: "Time saved", value, note, wary: false }
+}
+
+fn faults_missed(risk: &Risk) -> Figure {
+    let (value, note) = match &risk.loss {
+        Some(loss) => (loss.share.clone(), format!("{}; {} at 95 % confidence", loss.counts, loss.interval)),
+        None => ("unknown".into(), "not measured with mutants yet".into()),
+    };
+    Figure { label: "Faults missed", value, note, wary: true }
 }
 
 fn coverage_kept(coverage: &[Coverage]) -> Figure {

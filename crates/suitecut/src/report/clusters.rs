@@ -17,6 +17,8 @@ pub(super) struct Clusters {
     pub(super) rows: Vec<Cluster>,
     pub(super) count: usize,
     pub(super) ragbag: usize,
+    /// How many tests `--ignore-common` leaves with nothing to cluster by.
+    pub(super) only_common: usize,
 }
 
 pub(super) struct Cluster {
@@ -51,7 +53,12 @@ impl Clusters {
             }
         };
         let rows = by_size(&findings.clustered).into_iter().take(CLUSTERS_SHOWN).map(row).collect();
-        Ok(Self { rows, count: clustering.clusters.len(), ragbag: clustering.ragbag.len() })
+        Ok(Self {
+            rows,
+            count: clustering.clusters.len(),
+            ragbag: clustering.ragbag.len(),
+            only_common: clustering.only_common.len(),
+        })
     }
 
     /// The rows that are in view, and those that are folded away.

@@ -1,18 +1,21 @@
 //! Coverage against time, or against the number of tests: the proposed suite first, and a random order beside it.
 
 use anyhow::Result;
+use serde::Serialize;
 use suitecut_core::analysis::order::{self, Step};
 use suitecut_core::progress::Silent;
 use suitecut_core::store::TestId;
 
 use super::findings::Findings;
-use crate::words::{counted, duration, number};
+use crate::words::{counted, duration, number, percent};
 
 /// Where the proposed suite costs less than this share of the whole, it would vanish on a linear axis.
 const LEAST_LINEAR_SHARE: f64 = 0.03;
 /// The chart's width and height in its own units. Steps closer than one unit are drawn as one.
 const GRAIN: f64 = 1000.0;
 const MOST_TICKS: f64 = 8.0;
+/// Percentages of the whole suite's coverage.
+const MILESTONES: [u64; 5] = [80, 90, 95, 99, 100];
 
 /// Positions are percentages of the chart, from its top left.
 pub(super) struct Curve {
@@ -25,6 +28,23 @@ pub(super) struct Curve {
     pub(super) mark_label: String,
     /// What the random order has spent when it has the coverage of the proposed suite.
     pub(super) random_needs: String,
+    pub(super) milestones: Vec<Milestone>,
+    /// The steps of the proposed order, for the cursor.
+    pub(super) readings: Vec<Reading>,
+}
+
+/// What each order has spent when it reaches a percentage of the coverage.
+pub(super) struct Milestone {
+    pub(super) percent: u64,
+    pub(super) proposed: String,
+    pub(super) random: String,
+}
+
+#[derive(Serialize)]
+pub(super) struct Reading {
+    x: f64,
+    y: f64,
+    text: String,
 }
 
 struct Axis {
@@ -55,8 +75,24 @@ impl Curve {
         let place =
             |step: &Step| (axis.place(axis.cost(step)), 100.0 - 100.0 * step.points as f64 / whole.points as f64);
         let level = random.iter().find(|step| step.points >= mark.points).unwrap_or(whole);
+        let proposed_first = steps(&[&kept, &dropped]);
+        let milestone = |percent| {
+            let [proposed, random] = [&proposed_first, &random].map(|steps| {
+                axis.describe(steps.iter().find(|step| 100 * step.points >= percent * whole.points).unwrap_or(whole))
+            });
+            Milestone { percent, proposed, random }
+        };
+        let reading = |step: &Step| {
+            let (x, y) = place(step);
+            let share = percent(step.points as f64, whole.points as f64);
+            Reading { x, y, text: format!("{share} of the coverage after {}", axis.describe(step)) }
+        };
+        let unit = |step: &Step| (place(step).0 * GRAIN / 100.0).round();
+        let distinct = proposed_first.chunk_by(|a, b| unit(a) == unit(b)).filter_map(<[_]>::last);
         Ok(Some(Self {
-            proposed: staircase(steps(&[&kept, &dropped]).iter().map(place)),
+            milestones: MILESTONES.map(milestone).into(),
+            readings: distinct.map(reading).collect(),
+            proposed: staircase(proposed_first.iter().map(place)),
             random: staircase(random.iter().map(place)),
             ticks: axis.ticks(),
             logarithmic: axis.start.is_some(),

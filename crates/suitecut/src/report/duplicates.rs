@@ -17,12 +17,14 @@ const NAMES_SHOWN: usize = 5;
 
 pub(super) struct Duplicates {
     pub(super) steps: Vec<Step>,
-    /// Those that save most, in order.
+    /// Those whose outputs differ, then those that save most.
     pub(super) groups: Vec<Group>,
     pub(super) group_count: usize,
     /// How many tests repeat a keeper.
     pub(super) redundant: usize,
-    /// How many of those print something else than it does.
+    /// How many of those the proposed suite has all the same, as a given list may.
+    pub(super) kept: usize,
+    /// How many print something else than it does.
     pub(super) other_output: usize,
     pub(super) subsumed: usize,
     pub(super) calls_in_doubt: usize,
@@ -41,6 +43,8 @@ pub(super) struct Step {
 
 pub(super) struct Group {
     pub(super) keep: NamedTest,
+    /// Whether the proposed suite has `keep`. If not, other tests cover the whole group.
+    pub(super) is_kept: bool,
     pub(super) redundant: FirstTests,
     pub(super) saves: String,
     pub(super) other_output: usize,
@@ -54,9 +58,11 @@ impl Duplicates {
             found.groups.iter().map(|group| (saving(group), group)).collect();
         groups.sort_by(|a, b| b.0.total_cmp(&a.0).then(b.1.redundant.len().cmp(&a.1.redundant.len())));
         let other_output = |group: &redundant::Group| group.different_output(&findings.matrix).count();
+        groups.sort_by_cached_key(|(_, group)| other_output(group) == 0);
         let timed = findings.total_seconds().is_some();
         let describe = |&(seconds, group): &(f64, &redundant::Group)| Group {
             keep: NamedTest::new(findings.store, group.keep),
+            is_kept: findings.keeps(group.keep),
             redundant: FirstTests::new(findings.store, &group.redundant, NAMES_SHOWN),
             saves: if timed { duration(seconds) } else { number(group.redundant.len()) },
             other_output: other_output(group),
@@ -66,6 +72,7 @@ impl Duplicates {
             groups: groups.iter().take(GROUPS_SHOWN).map(describe).collect(),
             group_count: groups.len(),
             redundant: found.groups.iter().map(|group| group.redundant.len()).sum(),
+            kept: found.groups.iter().flat_map(|group| &group.redundant).filter(|&&test| findings.keeps(test)).count(),
             other_output: found.groups.iter().map(other_output).sum(),
             subsumed: found.subsumed.len(),
             calls_in_doubt: findings.calls_in_doubt.len(),

@@ -3,25 +3,26 @@
 //! The rows are plain JSON, so that the page starts at once. The rest is gzipped, and is read when a test is opened.
 
 use std::collections::{BTreeMap, HashSet};
-use std::io::Write;
 
 use anyhow::Result;
-use base64::prelude::{BASE64_STANDARD, Engine};
-use flate2::Compression;
-use flate2::write::GzEncoder;
 use serde::Serialize;
 use suitecut_core::model::demangle;
 use suitecut_core::store::{Store, TestId};
 
+use super::curve::{Curve, Reading};
 use super::evidence::{self, Evidence};
 use super::findings::Findings;
 use super::heat::HeatMap;
+use super::lists::{self, List};
 use super::names::shown;
+use super::packing::{pack, script_safe};
 use super::table::{self, RowBuilder, Test};
 
 /// With the findings, which are bounded in number and length, this keeps a page under 10 MB.
 const DATA_BYTES: usize = 7_500_000;
 const TABLE_BYTES: usize = 3_000_000;
+/// For the whole text of names that are shown shortened, so that a search finds any part of them.
+const LONG_NAME_BYTES: usize = 1_000_000;
 /// How many entries of the matrix the page takes however well they compress, since a browser must unpack them.
 const MOST_ENTRIES: usize = 6_000_000;
 
@@ -30,6 +31,10 @@ pub(super) struct Embedded {
     pub(super) json: String,
     /// How many tests have a row in the table.
     pub(super) listed: usize,
+    /// The titles of the lists that can be taken out of the page.
+    pub(super) lists: Vec<String>,
+    /// How many long names can be searched only as they are shown.
+    pub(super) without_whole_name: usize,
     /// How many of the judged ones lack their profile.
     pub(super) without_profile: usize,
     /// How many files lack their text, though the store has it.
@@ -42,6 +47,9 @@ pub(super) struct Embedded {
 #[serde(rename_all = "camelCase")]
 struct Data<'a> {
     tests: &'a [Test],
+    whole_names: BTreeMap<TestId, &'a str>,
+    lists: &'a [List],
+    curve: &'a [Reading],
     heat_map: &'a HeatMap,
     evidence: String,
     sources: BTreeMap<usize, String>,
@@ -49,9 +57,18 @@ struct Data<'a> {
 }
 
 impl Embedded {
-    pub(super) fn new(findings: &Findings, linked: &[TestId], heat_map: &HeatMap, with_source: bool) -> Result<Self> {
+    pub(super) fn new(
+        findings: &Findings,
+        linked: &[TestId],
+        heat_map: &HeatMap,
+        curve: Option<&Curve>,
+        with_source: bool,
+    ) -> Result<Self> {
         let (tests, table_bytes) = table_rows(findings, linked)?;
-        let mut room = DATA_BYTES - table_bytes;
+        let (whole_names, without_whole_name) = whole_names(findings.store, &tests)?;
+        let lists = lists::offered(findings)?;
+        let list_bytes: usize = lists.iter().map(|list| list.packed.len()).sum();
+        let mut room = DATA_BYTES.saturating_sub(table_bytes + script_safe(&whole_names)?.len() + list_bytes);
         let ids = tests.iter().map(|test| test.named.id);
         let judged: Vec<TestId> = ids.filter(|&test| findings.matrix.row_of(test).is_some()).collect();
         let (profiled, evidence, packed) = profiles(findings, &judged, room / 2)?;
@@ -65,12 +82,24 @@ impl Embedded {
         room -= sources.values().map(String::len).sum::<usize>();
         let calls = calls(findings.store, &sequences, room)?;
 
+        let curve = curve.map_or(&[][..], |curve| &curve.readings);
         Ok(Self {
             listed: tests.len(),
+            lists: lists.iter().map(|list| list.title.clone()).collect(),
+            without_whole_name,
             without_profile: judged.len() - profiled,
             without_source,
             without_calls: sequences.len() - calls.len(),
-            json: script_safe(&Data { tests: &tests, heat_map, evidence: packed, sources, calls })?,
+            json: script_safe(&Data {
+                tests: &tests,
+                whole_names,
+                lists: &lists,
+                curve,
+                heat_map,
+                evidence: packed,
+                sources,
+                calls,
+            })?,
         })
     }
 }
@@ -90,6 +119,27 @@ fn table_rows(findings: &Findings, linked: &[TestId]) -> Result<(Vec<Test>, usiz
         rows.push(row);
     }
     Ok((rows, bytes))
+}
+
+/// The names that fit, of those that the rows show altered, and how many do not.
+fn whole_names<'a>(store: &'a Store, rows: &[Test]) -> Result<(BTreeMap<TestId, &'a str>, usize)> {
+    let mut names = BTreeMap::new();
+    let mut room = LONG_NAME_BYTES;
+    let mut left_out = 0;
+    for row in rows {
+        let whole = store.test(row.named.id).name.as_str();
+        if whole == row.named.name {
+            continue;
+        }
+        match room.checked_sub(script_safe(&whole)?.len()) {
+            Some(rest) => {
+                room = rest;
+                names.insert(row.named.id, whole);
+            }
+            None => left_out += 1,
+        }
+    }
+    Ok((names, left_out))
 }
 
 /// The evidence for as many of the first tests as fit: their number, the evidence, and its packed form.
@@ -143,16 +193,4 @@ fn calls(store: &Store, sequences: &[(usize, TestId)], mut room: usize) -> Resul
         calls.insert(number, packed);
     }
     Ok(calls)
-}
-
-/// Gzipped JSON in Base64.
-fn pack(value: &impl Serialize) -> Result<String> {
-    let mut gzip = GzEncoder::new(Vec::new(), Compression::default());
-    gzip.write_all(&serde_json::to_vec(value)?)?;
-    Ok(BASE64_STANDARD.encode(gzip.finish()?))
-}
-
-/// JSON without a `<`, the only character that can end a `<script>` element or change how it is read.
-fn script_safe(value: &impl Serialize) -> Result<String> {
-    Ok(serde_json::to_string(value)?.replace('<', "\\u003c"))
 }

@@ -10,9 +10,8 @@ use suitecut_core::model::{FileId, Kind, demangle};
 use suitecut_core::store::{Store, TestId};
 
 use super::findings::Findings;
-use super::names::{NamedTest, shown};
+use super::names::shown;
 
-const REPLACEMENTS_SHOWN: usize = 10;
 /// How many lines of source are kept on each side of a point.
 const CONTEXT_LINES: u32 = 2;
 
@@ -43,12 +42,10 @@ struct Column {
 struct Point(&'static str, Option<usize>, u32, String);
 
 #[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
 struct Profile {
     row: usize,
-    /// The first few of the kept tests that together cover it.
-    replacements: Vec<NamedTest>,
-    replacement_count: usize,
+    /// The kept tests that together cover it.
+    replacements: Vec<TestId>,
 }
 
 impl Evidence {
@@ -74,10 +71,9 @@ impl Evidence {
 
         let coverers = Coverers::new(matrix, kept);
         let profile = |&test: &TestId| {
-            let all = if findings.keeps(test) { Vec::new() } else { coverers.of(test) };
-            let replacements = all.iter().take(REPLACEMENTS_SHOWN).map(|&other| NamedTest::new(store, other)).collect();
+            let replacements = if findings.keeps(test) { Vec::new() } else { coverers.of(test) };
             let row = rows.binary_search(&matrix.row_of(test)?).ok()?;
-            Some((test, Profile { row, replacements, replacement_count: all.len() }))
+            Some((test, Profile { row, replacements }))
         };
         Ok(Self {
             files: file_ids.iter().map(|&file| shown(store.file_path(file))).collect(),

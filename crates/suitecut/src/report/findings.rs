@@ -4,10 +4,10 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use serde::Serialize;
-use suitecut_core::analysis::affected::{self, Affected};
+use suitecut_core::analysis::affected::{self, Affected, Rule};
 use suitecut_core::analysis::cluster::{self, Clustering};
 use suitecut_core::analysis::compare::{self, Comparison};
-use suitecut_core::analysis::minimize::{self, Minimized};
+use suitecut_core::analysis::minimize::{self, Cost, Minimized};
 use suitecut_core::analysis::redundant::{self, Redundancy};
 use suitecut_core::matrix::{Matrix, NotJudged};
 use suitecut_core::model::{Criteria, Criterion};
@@ -15,6 +15,9 @@ use suitecut_core::progress::Progress;
 use suitecut_core::store::{Store, TestId};
 use suitecut_core::text::TestList;
 
+use super::keepers;
+use super::mutants::Mutants;
+use super::noise::{self, Noise};
 use crate::input;
 use crate::loss::Loss;
 use crate::words::counted;
@@ -24,8 +27,17 @@ pub(crate) struct Request<'a> {
     pub(crate) criteria: Criteria,
     /// A file with the tests to propose, in the place of the cheapest suite.
     pub(crate) list: Option<&'a Path>,
-    /// An earlier measurement, and its name.
-    pub(crate) old: Option<(String, Store)>,
+    /// What the cheapest suite is cheap in, if not in the unit that suits the store.
+    pub(crate) cost: Option<Cost>,
+    pub(crate) clustering: cluster::Options,
+    pub(crate) old: Option<OldVersion>,
+}
+
+/// An earlier measurement, and how to set it beside the new one.
+pub(crate) struct OldVersion {
+    pub(crate) name: String,
+    pub(crate) store: Store,
+    pub(crate) options: affected::Options,
 }
 
 pub(crate) struct Findings<'a> {
@@ -38,6 +50,10 @@ pub(crate) struct Findings<'a> {
     /// Where `kept` is from, unless it was listed.
     pub(super) cheapest: Option<Minimized>,
     pub(super) loss: Loss,
+    pub(super) mutants: Mutants,
+    pub(super) noise: Noise,
+    /// The flags with which `minimize` gives the cheapest suite of this report, each after a space.
+    pub(super) minimize_flags: String,
     /// What the search for duplicates went by.
     pub(super) criteria: Criteria,
     pub(super) redundancy: Redundancy,
@@ -54,13 +70,15 @@ pub(super) struct Clustered {
 
 pub(super) struct Versions {
     pub(super) old_name: String,
+    pub(super) rule: Rule,
+    pub(super) outputs_compared: bool,
     pub(super) affected: Affected,
     pub(super) comparison: Comparison,
 }
 
 impl<'a> Findings<'a> {
     pub(crate) fn new(store: &'a Store, request: Request, progress: &dyn Progress) -> Result<Self> {
-        let Request { title, criteria, list, old } = request;
+        let Request { title, criteria, list, cost, clustering, old } = request;
         if criteria.kinds().next().is_none() {
             bail!(
                 "a report needs functions, lines, branches or requirements\nFor call sequences alone, use `suitecut redundant`."
@@ -71,17 +89,34 @@ impl<'a> Findings<'a> {
         let (kept, cheapest) = match list {
             Some(list) => (listed(&matrix, list, progress)?, None),
             None => {
-                let cheapest = minimize::minimize(store, &matrix, &minimize::Options::default(), progress)?;
+                let options = minimize::Options { cost, ..minimize::Options::default() };
+                let cheapest = minimize::minimize(store, &matrix, &options, progress)?;
                 (cheapest.kept.clone(), Some(cheapest))
             }
         };
         let loss = Loss::of(store, &matrix, kept.iter().copied())?;
         progress.start("Comparing the tests", None);
-        let (redundancy, calls_in_doubt) = duplicates(store, &matrix, criteria)?;
+        let (mut redundancy, calls_in_doubt) = duplicates(store, &matrix, criteria)?;
+        keepers::prefer(&kept, &mut redundancy);
         progress.start("Clustering", None);
-        let clustered = Clustered::new(store)?;
-        let change = old.map(|(name, old)| Versions::new(name, &old, store, &clustered.clustering)).transpose()?;
-        Ok(Self { title, store, matrix, kept, cheapest, loss, criteria, redundancy, calls_in_doubt, clustered, change })
+        let clustered = Clustered::new(store, &clustering)?;
+        let change = old.map(|old| Versions::new(old, store, &clustered.clustering, &clustering)).transpose()?;
+        Ok(Self {
+            title,
+            store,
+            mutants: Mutants::default(),
+            noise: noise::noisy_tests(store, matrix.criteria())?,
+            minimize_flags: minimize_flags(store, criteria, cost),
+            matrix,
+            kept,
+            cheapest,
+            loss,
+            criteria,
+            redundancy,
+            calls_in_doubt,
+            clustered,
+            change,
+        })
     }
 
     pub(super) fn tests(&self) -> std::ops::Range<TestId> {
@@ -106,6 +141,12 @@ impl<'a> Findings<'a> {
     pub(super) fn affected(&self) -> Vec<TestId> {
         let changes = self.change.iter().flat_map(|change| &change.affected.tests);
         changes.filter(|test| test.affected).map(|test| test.new).collect()
+    }
+
+    /// The tests whose output or exit status differs, in name order, given an earlier measurement.
+    pub(super) fn revealing(&self) -> Vec<TestId> {
+        let changes = self.change.iter().flat_map(|change| &change.affected.tests);
+        changes.filter(|test| test.revealing).map(|test| test.new).collect()
     }
 
     pub(crate) fn totals(&self) -> Totals<'_> {
@@ -143,6 +184,15 @@ pub(super) struct Size {
     pub(super) seconds: Option<f64>,
 }
 
+fn minimize_flags(store: &Store, criteria: Criteria, cost: Option<Cost>) -> String {
+    let [used, all] = [criteria, store.criteria()].map(|criteria| criteria.without(Criterion::Calls));
+    let by = if used == all { String::new() } else { format!(" --by {used}") };
+    by + match cost {
+        Some(Cost::Count) => " --cost count",
+        _ => "",
+    }
+}
+
 /// The tests of a list file, and those that are not judged: nothing shows that they can go.
 fn listed(matrix: &Matrix, list: &Path, progress: &dyn Progress) -> Result<Vec<TestId>> {
     let names: Vec<&str> = matrix.tests().iter().map(|test| test.name.as_str()).collect();
@@ -168,20 +218,21 @@ fn duplicates(store: &Store, matrix: &Matrix, criteria: Criteria) -> Result<(Red
 }
 
 impl Clustered {
-    fn new(store: &Store) -> Result<Self> {
+    fn new(store: &Store, options: &cluster::Options) -> Result<Self> {
         let matrix = Matrix::load_measured(store, cluster::default_criteria(store))?;
-        Ok(Self { clustering: cluster::cluster(&matrix, &cluster::Options::default()), matrix })
+        Ok(Self { clustering: cluster::cluster(&matrix, options), matrix })
     }
 }
 
 impl Versions {
-    fn new(old_name: String, old: &Store, new: &Store, clustering: &Clustering) -> Result<Self> {
+    fn new(old: OldVersion, new: &Store, clustering: &Clustering, method: &cluster::Options) -> Result<Self> {
+        let OldVersion { name, store: old, mut options } = old;
+        // Imported coverage has no outputs. Unless some are supplied, go without them and say so.
         let has_outputs = |store: &Store| store.tests().iter().any(|test| test.output.is_some());
-        let masks = input::project()?.config.output.mask;
-        let ignore_output = !(has_outputs(old) && has_outputs(new));
-        let options = affected::Options { masks, ignore_output, ..affected::Options::default() };
-        let affected = affected::affected(old, new, &options)?;
-        let comparison = compare::compare(&Clustered::new(old)?.clustering, clustering, &affected);
-        Ok(Self { old_name, affected, comparison })
+        let are_supplied = options.output_folders.iter().any(Option::is_some);
+        options.ignore_output |= !(are_supplied || has_outputs(&old) && has_outputs(new));
+        let affected = affected::affected(&old, new, &options)?;
+        let comparison = compare::compare(&Clustered::new(&old, method)?.clustering, clustering, &affected);
+        Ok(Self { old_name: name, rule: options.rule, outputs_compared: !options.ignore_output, affected, comparison })
     }
 }

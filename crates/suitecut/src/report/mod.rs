@@ -13,34 +13,48 @@ mod evidence;
 mod findings;
 mod gauge;
 mod heat;
+mod keepers;
+mod lists;
+mod mutants;
 mod names;
+mod noise;
+mod packing;
+mod replay_chart;
+mod risk;
 mod table;
 
 use anyhow::Result;
 use askama::Template;
 
-pub(crate) use findings::{Findings, Request, Totals};
+pub(crate) use findings::{Findings, OldVersion, Request, Totals};
+#[expect(unused_imports, reason = "no command draws the chart yet")]
+pub(crate) use replay_chart::{ReplayedCommit, replay_chart};
 
 use crate::summary::Summary;
 use crate::words::{counted, number};
-use names::code_span;
+use names::{code_span, code_spans, table_address};
 
 const STYLES: [&str; 3] =
     [include_str!("../../web/page.css"), include_str!("../../web/charts.css"), include_str!("../../web/tests.css")];
 
 /// Each module follows those that it imports.
-const MODULES: [&str; 12] = [
+const MODULES: [&str; 17] = [
     include_str!("../../web/dom.js"),
     include_str!("../../web/words.js"),
     include_str!("../../web/data.js"),
     include_str!("../../web/links.js"),
+    include_str!("../../web/filters.js"),
+    include_str!("../../web/picks.js"),
     include_str!("../../web/table.js"),
+    include_str!("../../web/branches.js"),
     include_str!("../../web/source.js"),
     include_str!("../../web/calls.js"),
     include_str!("../../web/pair.js"),
     include_str!("../../web/test.js"),
     include_str!("../../web/sheet.js"),
+    include_str!("../../web/curve.js"),
     include_str!("../../web/heat.js"),
+    include_str!("../../web/lists.js"),
     include_str!("../../web/main.js"),
 ];
 
@@ -49,6 +63,7 @@ const MODULES: [&str; 12] = [
 #[template(path = "report/summary.md", escape = "none")]
 pub(crate) struct Sections {
     answer: answer::Answer,
+    risk: risk::Risk,
     duplicates: duplicates::Duplicates,
     change: Option<change::Change>,
 }
@@ -63,6 +78,7 @@ pub(crate) struct Page {
 #[template(path = "report/page.html")]
 struct PageTemplate<'a> {
     answer: &'a answer::Answer,
+    risk: &'a risk::Risk,
     duplicates: &'a duplicates::Duplicates,
     change: Option<&'a change::Change>,
     curve: Option<curve::Curve>,
@@ -75,8 +91,10 @@ struct PageTemplate<'a> {
 
 impl Sections {
     pub(crate) fn new(findings: &Findings) -> Result<Self> {
+        let risk = risk::Risk::new(findings);
         Ok(Self {
-            answer: answer::Answer::new(findings)?,
+            answer: answer::Answer::new(findings, &risk)?,
+            risk,
             duplicates: duplicates::Duplicates::new(findings),
             change: change::Change::new(findings)?,
         })
@@ -90,15 +108,24 @@ impl Sections {
         let clusters = clusters::Clusters::new(findings)?;
         let heat = heat::HeatMap::new(findings)?;
         let changed = self.change.as_ref().map(change::Change::linked).unwrap_or_default();
-        let linked =
-            [self.answer.linked(), self.duplicates.linked(), changed, clusters.linked(), heat.linked()].concat();
-        let embedded = embed::Embedded::new(findings, &linked, &heat, with_source)?;
+        let linked = [
+            self.answer.linked(),
+            self.risk.linked(),
+            self.duplicates.linked(),
+            changed,
+            clusters.linked(),
+            heat.linked(),
+        ]
+        .concat();
+        let curve = curve::Curve::new(findings)?;
+        let embedded = embed::Embedded::new(findings, &linked, &heat, curve.as_ref(), with_source)?;
         let listed = embedded.listed;
         let page = PageTemplate {
             answer: &self.answer,
+            risk: &self.risk,
             duplicates: &self.duplicates,
             change: self.change.as_ref(),
-            curve: curve::Curve::new(findings)?,
+            curve,
             clusters,
             heat,
             embedded,

@@ -1,23 +1,35 @@
 //! Names of tests, files and functions as the report shows them: bounded in length, and never markup.
 
+use askama::filters::urlencode_strict;
 use serde::Serialize;
 use suitecut_core::store::{Store, TestId};
 
-use crate::words::printable;
+use crate::words::{Count, number, printable};
 
 /// A longer text loses its middle. Parameterised tests can have whole files in their names.
 const LONGEST: usize = 300;
+const KEY_DIGITS: usize = 16;
 
 /// A test that the page links to.
 #[derive(Serialize)]
 pub(super) struct NamedTest {
     pub(super) id: TestId,
     pub(super) name: String,
+    /// What links call it, if `name` is not its whole name. The id would not do: it changes with the suite.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    key: Option<String>,
 }
 
 impl NamedTest {
     pub(super) fn new(store: &Store, id: TestId) -> Self {
-        Self { id, name: shown(&store.test(id).name) }
+        let whole = &store.test(id).name;
+        let name = shown(whole);
+        let key = (name != *whole).then(|| blake3::hash(whole.as_bytes()).to_hex()[..KEY_DIGITS].to_owned());
+        Self { id, name, key }
+    }
+
+    pub(super) fn key(&self) -> &str {
+        self.key.as_deref().unwrap_or(&self.name)
     }
 }
 
@@ -29,7 +41,9 @@ pub(super) struct FirstTests {
 
 impl FirstTests {
     pub(super) fn new(store: &Store, tests: &[TestId], most: usize) -> Self {
-        Self { first: tests.iter().take(most).map(|&test| NamedTest::new(store, test)).collect(), total: tests.len() }
+        let mut sorted = tests.to_vec();
+        sorted.sort_by_cached_key(|&test| natural_order(&store.test(test).name));
+        Self { first: sorted.iter().take(most).map(|&test| NamedTest::new(store, test)).collect(), total: tests.len() }
     }
 
     pub(super) fn more(&self) -> usize {
@@ -42,12 +56,20 @@ impl FirstTests {
 
     /// A few of the names on one line of Markdown.
     pub(super) fn markdown(&self) -> String {
-        let names: Vec<String> = self.first.iter().take(3).map(|test| code_span(&test.name)).collect();
-        match self.total - names.len() {
-            0 => names.join(", "),
-            more => format!("{} and {} more", names.join(", "), crate::words::number(more)),
-        }
+        code_spans(self.first.iter().map(|test| &test.name), self.total)
     }
+}
+
+/// A sort key that puts `t2` before `t10`: a run of digits counts by its length first.
+fn natural_order(name: &str) -> Vec<(usize, &[u8])> {
+    let runs = name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+    runs.map(|run| (if run[0].is_ascii_digit() { run.len() } else { usize::MAX }, run)).collect()
+}
+
+/// The address of the table under one of the filters of `web/filters.js`, narrowed to one group, reason or the like.
+pub(super) fn table_address(filter: &str, narrowed_to: &str) -> String {
+    let Ok(narrowed_to) = urlencode_strict(narrowed_to);
+    format!("#tests?show={filter}&of={narrowed_to}")
 }
 
 /// A text on one line, with its control characters spelt out.
@@ -67,6 +89,15 @@ pub(super) fn code_span(text: &str) -> String {
     let fence = "`".repeat(text.split(|character| character != '`').map(str::len).max().unwrap_or(0) + 1);
     let space = if text.is_empty() || text.starts_with(['`', ' ']) || text.ends_with('`') { " " } else { "" };
     format!("{fence}{space}{text}{space}{fence}")
+}
+
+/// The first few of `total` texts as Markdown code.
+pub(super) fn code_spans<'a>(texts: impl Iterator<Item = &'a String>, total: impl Count) -> String {
+    let spans: Vec<String> = texts.take(3).map(|text| code_span(text)).collect();
+    match total.get() - spans.len() as u64 {
+        0 => spans.join(", "),
+        more => format!("{} and {} more", spans.join(", "), number(more)),
+    }
 }
 
 #[cfg(test)]

@@ -48,6 +48,14 @@ pub(super) struct Test {
     subsumed_by: Option<NamedTest>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     affected: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    revealing: bool,
+    /// The earlier measurement lacks it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    is_new: bool,
+    /// What varied between its runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    noise: Option<Vec<&'static str>>,
     /// The number of its call sequence, which tests with the same calls share.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) calls: Option<usize>,
@@ -68,13 +76,13 @@ struct Duplicate {
 }
 
 /// The tests in the order in which they get a place in the page. Each kind takes its turn, so that none crowds out
-/// another: those that the page links to, the kept, the affected, those not judged, and the slowest.
+/// another: those that the page links to, the kept, the revealing, the affected, those not judged, and the slowest.
 pub(super) fn by_priority(findings: &Findings, linked: &[TestId]) -> Vec<TestId> {
     let mut slowest: Vec<TestId> = findings.tests().collect();
     slowest.sort_by(|&a, &b| findings.seconds([b]).total_cmp(&findings.seconds([a])));
     let (kept, unjudged): (Vec<_>, Vec<_>) =
         findings.kept.iter().partition(|&&it| findings.matrix.row_of(it).is_some());
-    let kinds = [linked, &kept, &findings.affected(), &unjudged, &slowest];
+    let kinds = [linked, &kept, &findings.revealing(), &findings.affected(), &unjudged, &slowest];
     let turns = (0..slowest.len()).flat_map(|turn| kinds.iter().filter_map(move |kind| kind.get(turn).copied()));
     let mut seen = vec![false; slowest.len()];
     turns.filter(|&test| !std::mem::replace(&mut seen[test as usize], true)).take(MOST_TESTS).collect()
@@ -85,6 +93,7 @@ pub(super) struct RowBuilder<'a> {
     findings: &'a Findings<'a>,
     covered: Vec<bool>,
     affected: Vec<TestId>,
+    revealing: Vec<TestId>,
     cluster_of: Vec<Option<usize>>,
     /// A duplicate's keeper, and whether their outputs differ.
     keeper_of: Vec<Option<(TestId, bool)>>,
@@ -106,11 +115,19 @@ impl<'a> RowBuilder<'a> {
                 .for_each(|test| keeper_of[test as usize] = Some((group.keep, true)));
         }
         let covered = findings.matrix.covered(findings.kept.iter().copied());
-        Self { findings, covered, affected: findings.affected(), cluster_of, keeper_of, call_numbers: HashMap::new() }
+        Self {
+            findings,
+            covered,
+            affected: findings.affected(),
+            revealing: findings.revealing(),
+            cluster_of,
+            keeper_of,
+            call_numbers: HashMap::new(),
+        }
     }
 
     pub(super) fn row(&mut self, id: TestId) -> Test {
-        let Findings { store, matrix, redundancy, calls_in_doubt, .. } = self.findings;
+        let Findings { store, matrix, redundancy, calls_in_doubt, noise, change, .. } = self.findings;
         let test = store.test(id);
         let next_number = self.call_numbers.len();
         let subsumed = redundancy.subsumed.binary_search_by_key(&id, |inside| inside.test).ok();
@@ -128,6 +145,9 @@ impl<'a> RowBuilder<'a> {
             duplicate: self.keeper_of[id as usize].map(duplicate),
             subsumed_by: subsumed.map(|place| NamedTest::new(store, redundancy.subsumed[place].by)),
             affected: self.affected.binary_search(&id).is_ok(),
+            revealing: self.revealing.binary_search(&id).is_ok(),
+            is_new: change.as_ref().is_some_and(|change| change.affected.only_new.binary_search(&id).is_ok()),
+            noise: noise.get(&id).cloned(),
             calls: test.calls.map(|calls| *self.call_numbers.entry(calls).or_insert(next_number)),
         }
     }

@@ -11,6 +11,10 @@ fn finds_all_planted_cases_and_leaves_a_project_to_try() {
     assert_has(&said, &["Found 20 of 20 planted cases", "suitecut affected", "suitecut compare", "Next:"]);
     assert_eq!(sandbox.json("redundant")["not_judged"], json!({}));
 
+    let kept = sandbox.read(".suitecut/smoke.txt").lines().count();
+    let clusters = sandbox.json("cluster --ignore-common 90")["clusters"].as_array().unwrap().len();
+    assert_has(&sandbox.read("report.html"), &[&format!("{kept} of 300 tests"), &format!("into {clusters} clusters")]);
+
     let selected = sandbox.json("select --diff faulty.patch");
     let revealing = sandbox.json("affected .suitecut/suite.db faulty.db")["revealing"].take();
     assert!(!names(&revealing).is_empty() && names(&selected["selected"]).len() < 300);

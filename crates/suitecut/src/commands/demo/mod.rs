@@ -69,7 +69,10 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
     tour.say("\nMeasured two more versions: changed.patch is a next release, and faulty.patch has a fault.")?;
     tour.show("affected .suitecut/suite.db faulty.db", "the tests that the fault touches")?;
     tour.show("compare .suitecut/suite.db changed.db faulty.db", "do the old clusters still serve?")?;
-    tour.suitecut(&tour.root, "report .suitecut/suite.db -o report.html --title tally")?;
+    tour.suitecut(
+        &tour.root,
+        "report .suitecut/suite.db -o report.html --title tally --cost count --ignore-common 90",
+    )?;
 
     if console.wants_json() {
         console.print_json(&Json {

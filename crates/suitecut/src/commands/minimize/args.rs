@@ -4,14 +4,13 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use globset::Glob;
 use suitecut_core::analysis::minimize::{Budget, Cost, Options};
 use suitecut_core::store::{Store, TestId};
 use suitecut_core::text::closest;
 
 use crate::console::Console;
-use crate::goal::{GoalArgs, read_old_list};
+use crate::goal::{GoalArgs, cost_parser, read_old_list};
 use crate::input::{ByArgs, InputArgs, ListOutArgs};
 
 const EXAMPLES: &str = "\
@@ -26,7 +25,7 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
     /// What to save [default: time where every judged test has one]
-    #[arg(long, ignore_case = true, value_parser = PossibleValuesParser::new(["count", "time"]).map(cost))]
+    #[arg(long, ignore_case = true, value_parser = cost_parser())]
     pub(super) cost: Option<Cost>,
     /// Spend up to X times the cover's cost, on the tests likeliest to find other faults
     #[arg(long, value_name = "X", value_parser = margin)]
@@ -57,10 +56,6 @@ pub(crate) struct Args {
     pub(super) list: ListOutArgs,
     #[command(flatten)]
     pub(super) input: InputArgs,
-}
-
-fn cost(text: String) -> Cost {
-    if text.eq_ignore_ascii_case("time") { Cost::Time } else { Cost::Count }
 }
 
 fn margin(text: &str) -> Result<f64, &'static str> {

@@ -1,0 +1,28 @@
+//! What mutation testing says of the proposed suite. The report shows what is known, and says how to get the rest.
+
+#[derive(Default)]
+pub(super) struct Mutants {
+    /// It must have been measured for the very list that the report proposes.
+    pub(super) loss: Option<MeasuredLoss>,
+    /// `None` where `mutate` has not run.
+    pub(super) survivors: Option<Vec<Survivor>>,
+}
+
+/// How the proposed suite did on mutants that played no part in choosing it.
+#[derive(Clone, Copy)]
+pub(super) struct MeasuredLoss {
+    pub(super) killed_by_suite: u64,
+    pub(super) killed_by_list: u64,
+    /// The 95 % interval of the share that the list kills, from 0 to 1.
+    pub(super) low: f64,
+    pub(super) high: f64,
+}
+
+/// A mutant that no test kills.
+#[derive(Clone)]
+pub(super) struct Survivor {
+    pub(super) file: String,
+    pub(super) line: u32,
+    pub(super) original: String,
+    pub(super) replacement: String,
+}
