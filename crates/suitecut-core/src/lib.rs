@@ -51,6 +51,8 @@ pub mod matrix;
 #[doc(hidden)]
 pub mod model;
 #[doc(hidden)]
+pub mod mutate;
+#[doc(hidden)]
 pub mod paths;
 #[doc(hidden)]
 pub mod process;

@@ -55,14 +55,14 @@ struct Array<'a> {
     folder: PathBuf,
     count: u32,
     job_name: String,
+    /// Whether the worker splits tests by the times in the folder.
+    is_timed: bool,
     progress: &'a dyn Progress,
 }
 
 /// Like [`super::collect`]. An interrupt cancels the jobs; finished shards are kept for the next run.
 pub fn collect(project: &Project, plan: &Plan, farm: &Farm, progress: &dyn Progress) -> Result<Collected> {
-    which::which("sbatch").map_err(|_| {
-        Error::new("`sbatch` was not found").cure("Run this on a machine from which you can submit Slurm jobs.")
-    })?;
+    require_sbatch()?;
     progress.start("Listing the tests", None);
     let tests = runner::open(&plan.settings.runner.config(), project)?.build_and_list(Purpose::Measure)?;
     let count = farm.shards.unwrap_or(DEFAULT_SHARDS).min(tests.len().try_into().unwrap_or(u32::MAX));
@@ -71,17 +71,26 @@ pub fn collect(project: &Project, plan: &Plan, farm: &Farm, progress: &dyn Progr
     let folder = std::path::absolute(plan.output.with_added_extension("slurm"))?;
     let key = name_for(&(&plan.settings, farm.worker.to_string(), count, list_digest(&tests)?))?;
     let job_name = open_folder(&folder, key, plan.times.as_deref())?;
-    let array = Array { farm, folder, count, job_name, progress };
+    let array = Array { farm, folder, count, job_name, is_timed: true, progress };
     array.forget_outdated_shards(&project.root)?;
-    array.see_through().inspect_err(|error| {
-        if error.kind() == ErrorKind::Interrupted && !cancel(&array.job_name) {
-            progress.warn(&format!("the jobs could not be cancelled. Run `scancel --name {}`.", array.job_name));
-        }
-    })?;
-    let store = merge(&(1..=count).map(|number| array.store(number)).collect::<Vec<_>>(), writer, progress)?;
+    let store = merge(&array.run()?, writer, progress)?;
     // A task that Slurm is still winding up may hold its log open.
     let _ = fs::remove_dir_all(&array.folder);
     Ok(Collected { measured: tests.len(), store })
+}
+
+/// Runs the shards of any other worker, and gives their stores, which lie in `folder`. `key` identifies the work.
+pub(crate) fn run_shards(farm: &Farm, folder: &Path, key: &str, progress: &dyn Progress) -> Result<Vec<PathBuf>> {
+    require_sbatch()?;
+    let count = farm.shards.unwrap_or(DEFAULT_SHARDS);
+    let job_name = open_folder(folder, name_for(&(key, farm.worker.to_string(), count))?, None)?;
+    Array { farm, folder: folder.into(), count, job_name, is_timed: false, progress }.run()
+}
+
+fn require_sbatch() -> Result<()> {
+    which::which("sbatch").map(drop).map_err(|_| {
+        Error::new("`sbatch` was not found").cure("Run this on a machine from which you can submit Slurm jobs.")
+    })
 }
 
 /// Takes up the folder of an earlier run with this key, or makes a new one. Returns the name of its jobs.
@@ -116,6 +125,17 @@ fn cancel(job_name: &str) -> bool {
 impl Array<'_> {
     fn store(&self, number: u32) -> PathBuf {
         self.folder.join(format!("shard-{number}.db"))
+    }
+
+    /// The store of each shard. An interrupt cancels the jobs.
+    fn run(&self) -> Result<Vec<PathBuf>> {
+        self.see_through().inspect_err(|error| {
+            if error.kind() == ErrorKind::Interrupted && !cancel(&self.job_name) {
+                let message = format!("the jobs could not be cancelled. Run `scancel --name {}`.", self.job_name);
+                self.progress.warn(&message);
+            }
+        })?;
+        Ok((1..=self.count).map(|number| self.store(number)).collect())
     }
 
     fn forget_outdated_shards(&self, root: &Path) -> Result<()> {
@@ -207,9 +227,10 @@ impl Array<'_> {
         let script = self.folder.join("task.sh");
         let folder = self.folder.to_string_lossy();
         let jobs = self.farm.jobs.map_or(r#""${SLURM_CPUS_ON_NODE:-1}""#.into(), |jobs| jobs.to_string());
+        let times = if self.is_timed { r#" --times "$folder/times.db""# } else { "" };
         // A second submission has a task count of its own, so the number of shards is written out.
         let text = format!(
-            "#!/bin/sh\nfolder={}\nexec {} -j {jobs} --shard \"$SLURM_ARRAY_TASK_ID/{}\" --times \"$folder/times.db\" \
+            "#!/bin/sh\nfolder={}\nexec {} -j {jobs} --shard \"$SLURM_ARRAY_TASK_ID/{}\"{times} \
              -o \"$folder/shard-$SLURM_ARRAY_TASK_ID.db\"\n",
             shlex::try_quote(&folder).map_err(Error::new)?,
             self.farm.worker,

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use super::finished::{Exit, Finished};
 use super::stop::check_stop;
-use super::supervise;
+use super::{supervise, variables};
 use crate::{Error, Result};
 
 /// How many bytes of each stream [`Invocation::run`] keeps. A digest of the rest is appended to them.
@@ -31,12 +31,17 @@ pub struct Invocation {
     pub leave_running: bool,
 }
 
+/// All that a failed tool printed. It is the source of the error that quotes its last lines.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub(crate) struct Printed(pub(crate) String);
+
 impl Invocation {
     pub fn new(program: impl AsRef<OsStr>, folder: impl AsRef<Path>) -> Self {
         Self {
             program: program.as_ref().into(),
             args: Vec::new(),
-            env: Vec::new(),
+            env: variables::current(),
             folder: folder.as_ref().into(),
             timeout: None,
             leave_running: false,
@@ -92,7 +97,8 @@ impl Invocation {
             return Ok(String::from_utf8_lossy(&finished.stdout).into_owned());
         }
         let said = [&finished.stdout, &finished.stderr].map(|stream| last_lines(&String::from_utf8_lossy(stream)));
-        Err(Error::new(format!("`{:.500}` {}{}", self.to_string(), finished.exit, said.concat())))
+        let printed = Printed(String::from_utf8_lossy(&finished.printed()).into_owned());
+        Err(Error::new(format!("`{:.500}` {}{}", self.to_string(), finished.exit, said.concat())).caused_by(printed))
     }
 
     fn supervise(&self, cap: usize, go_on: &mut dyn FnMut() -> bool) -> Result<Finished> {

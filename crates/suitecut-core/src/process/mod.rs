@@ -6,12 +6,14 @@ mod invocation;
 pub(crate) mod pool;
 mod stop;
 mod supervise;
+mod variables;
 mod watchdog;
 
 pub(crate) use exchange::{json_values, scratch_folder, write_if_changed};
 pub use finished::{Exit, Finished};
 pub use invocation::Invocation;
-pub(crate) use invocation::last_lines;
+pub(crate) use invocation::{Printed, last_lines};
 pub(crate) use stop::check_stop;
 pub use stop::stop_flag;
+pub(crate) use variables::with_variables;
 pub(crate) use watchdog::Scratch;

@@ -1,5 +1,6 @@
 //! What every runner can do: build, list, measure and run.
 
+use std::ffi::OsString;
 use std::time::{Duration, Instant};
 
 use crate::Result;
@@ -32,6 +33,9 @@ pub struct TestResult {
     pub output: Vec<u8>,
 }
 
+/// A test's result and exit code.
+pub(crate) type Alone = (TestResult, Option<i32>);
+
 /// Receives each result as its test ends, from any thread.
 pub type Report<'a> = &'a (dyn Fn(TestResult) + Sync);
 
@@ -59,4 +63,15 @@ pub(crate) trait Runner: Sync {
     /// Runs exactly these tests, of which there is at least one, without coverage and in this order where it can.
     /// It reports only tests that it saw run.
     fn run(&self, tests: &[TestCase], options: RunOptions, report: Report<'_>) -> Result<()>;
+
+    /// Runs one test on this thread, with more environment variables, and gives its result and its exit code. `None`
+    /// if this runner cannot start a test by itself.
+    fn run_one(
+        &self,
+        _test: &TestCase,
+        _timeout: Duration,
+        _variables: &[(OsString, OsString)],
+    ) -> Result<Option<Alone>> {
+        Ok(None)
+    }
 }

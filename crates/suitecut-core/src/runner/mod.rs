@@ -26,4 +26,5 @@ pub(crate) use kind::{Draft, Key};
 pub use kind::{Problem, RunnerKind};
 pub(crate) use kinds::keys_of;
 pub use kinds::{KINDS, kind_of};
+pub(crate) use pytest::command as pytest_command;
 pub use test_suite::{TestSuite, open};

@@ -1,9 +1,10 @@
 //! The runners that start a process for each test.
 
+use std::ffi::OsString;
 use std::path::Path;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use super::interface::{Observed, Purpose, Report, RunOptions, Runner, TestResult};
+use super::interface::{Alone, Observed, Purpose, Report, RunOptions, Runner, TestResult};
 use crate::Result;
 use crate::coverage::{CoverageSource, Launch, Meter, Recording};
 use crate::model::{Observation, Outcome, TestCase};
@@ -50,6 +51,19 @@ impl<R: OneByOne> Runner for R {
             observed(observation)?;
         }
         Ok(())
+    }
+
+    fn run_one(&self, test: &TestCase, timeout: Duration, variables: &[(OsString, OsString)]) -> Result<Option<Alone>> {
+        let scratch = scratch_folder()?;
+        let mut launch = |mut invocation: Invocation| {
+            invocation.env.extend_from_slice(variables);
+            let timeout = invocation.timeout.map_or(timeout, |own| own.min(timeout));
+            invocation.timeout(Some(timeout)).run()
+        };
+        let (outcome, finished) = self.execute(test, scratch.path(), &mut launch)?;
+        let result =
+            TestResult { name: test.name.clone(), outcome, seconds: finished.seconds, output: finished.printed() };
+        Ok(Some((result, finished.exit.code())))
     }
 
     fn run(&self, tests: &[TestCase], options: RunOptions, report: Report<'_>) -> Result<()> {

@@ -1,10 +1,12 @@
 //! A project's tests, as its runner and its config give them.
 
 use std::collections::HashSet;
+use std::ffi::OsString;
+use std::time::Duration;
 
 use globset::GlobSet;
 
-use super::interface::{Observed, Purpose, Report, RunOptions, Runner};
+use super::interface::{Alone, Observed, Purpose, Report, RunOptions, Runner};
 use super::kinds::kind_of;
 use super::tools::build;
 use crate::config::{CONFIG_FILE, Project, RunnerConfig};
@@ -65,6 +67,18 @@ impl TestSuite {
 
     pub(crate) fn measure(&self, batch: &[TestCase], meter: &mut Meter<'_>, observed: Observed<'_>) -> Result<()> {
         self.runner.measure(batch, meter, observed)
+    }
+
+    /// Runs one test of the latest list on this thread, with more environment variables.
+    pub(crate) fn run_one(
+        &self,
+        test: &TestCase,
+        timeout: Duration,
+        variables: &[(OsString, OsString)],
+    ) -> Result<Alone> {
+        self.runner
+            .run_one(test, timeout, variables)?
+            .ok_or_else(|| Error::new("this runner cannot run tests on mutants"))
     }
 
     /// Runs tests of the latest list without coverage. An empty list never reaches the runner, to which it could

@@ -16,8 +16,8 @@ use super::format::{self, damaged};
 use super::rows::{self, CallEntries};
 use crate::locking::lock;
 use crate::model::{
-    CallSequence, Criteria, Criterion, Digest, FileId, Hits, Kind, Observation, Output, PerKind, Point, PointSet,
-    demangle,
+    CallSequence, Criteria, Criterion, Digest, FileId, Hits, Kind, Mutant, Observation, Output, PerKind, Point,
+    PointSet, demangle,
 };
 use crate::{Error, InFile, Result};
 
@@ -146,6 +146,10 @@ impl Store {
             (Kind::Function, Some(path)) => format!("{} ({path})", demangle(name)),
             (Kind::Line, Some(path)) => format!("{path}:{line}"),
             (Kind::Branch, Some(path)) => format!("{path}:{line} branch {name}"),
+            (Kind::Mutant, Some(path)) => match Mutant::from_point(path, &self.points(kind)?[id as usize]) {
+                Some((mutant, _)) => format!("{path}:{line} {}", mutant.change()),
+                None => format!("{path}:{line} mutant {name}"),
+            },
             (_, Some(path)) => path.to_owned(),
             (_, None) => name.to_string(),
         })

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use suitecut_core::collect;
-use suitecut_core::store::StoreWriter;
+use suitecut_core::store::{Store, StoreWriter};
+use suitecut_core::{collect, mutate};
 
 use super::collect::result::{Json, describe_run, suggest_analyses};
 use crate::console::Console;
@@ -32,7 +32,11 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
     let project = input::project()?;
     console.defer_interrupt();
-    let writer = StoreWriter::create(&args.output.unwrap_or_else(|| project.default_store()))?;
+    let output = args.output.unwrap_or_else(|| project.default_store());
+    if Store::open(&args.stores[0]).and_then(|first| mutate::is_shard(&first)).unwrap_or(false) {
+        return super::mutate::present(&mutate::merge(&args.stores, &output, console)?, None, console);
+    }
+    let writer = StoreWriter::create(&output)?;
     let store = collect::merge(&args.stores, writer, console)?;
     if console.wants_json() {
         console.print_json(&Json::new(&store, store.tests().len()))?;

@@ -13,6 +13,7 @@ pub(crate) mod init;
 pub(crate) mod man;
 pub(crate) mod merge;
 pub(crate) mod minimize;
+pub(crate) mod mutate;
 pub(crate) mod order;
 pub(crate) mod redundant;
 pub(crate) mod report;
@@ -45,6 +46,8 @@ pub(crate) enum Command {
     Redundant(redundant::Args),
     /// Find the cheapest suite with the same coverage
     Minimize(minimize::Args),
+    /// Make small faults in the code, and find a test that notices each
+    Mutate(mutate::Args),
     /// Check a list's coverage, and a bound, without the solver
     Verify(verify::Args),
     /// Order the tests, likeliest to find a fault first
@@ -84,6 +87,7 @@ impl Command {
             Self::Export(args) => export::run(args, console),
             Self::Redundant(args) => redundant::run(args, console),
             Self::Minimize(args) => minimize::run(args, console),
+            Self::Mutate(args) => mutate::run(args, console),
             Self::Verify(args) => verify::run(args, console),
             Self::Order(args) => order::run(args, console),
             Self::Evaluate(args) => evaluate::run(args, console),

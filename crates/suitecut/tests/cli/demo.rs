@@ -8,7 +8,10 @@ use crate::support::{Sandbox, assert_has, names};
 fn finds_all_planted_cases_and_leaves_a_project_to_try() {
     let sandbox = Sandbox::new();
     let said = sandbox.ok("demo .");
-    assert_has(&said, &["Found 20 of 20 planted cases", "suitecut affected", "suitecut compare", "Next:"]);
+    assert_has(
+        &said,
+        &["Found 20 of 20 planted cases", "The tests kill", "suitecut affected", "suitecut compare", "Next:"],
+    );
     assert_eq!(sandbox.json("redundant")["not_judged"], json!({}));
 
     let kept = sandbox.read(".suitecut/smoke.txt").lines().count();

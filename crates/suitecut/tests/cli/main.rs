@@ -14,6 +14,7 @@ mod import;
 mod init;
 mod merge;
 mod minimize;
+mod mutate;
 mod order;
 mod redundant;
 mod report;

@@ -71,10 +71,10 @@ impl<'a> Outputs<'a> {
 }
 
 /// The user's patterns for what means nothing in an output.
-pub(super) struct Masks(Vec<Regex>);
+pub(crate) struct Masks(Vec<Regex>);
 
 impl Masks {
-    pub(super) fn new(patterns: &[String]) -> Result<Self> {
+    pub(crate) fn new(patterns: &[String]) -> Result<Self> {
         let compile = |pattern: &String| {
             RegexBuilder::new(pattern).multi_line(true).crlf(true).build().map_err(|error| {
                 Error::new(format!("the mask `{pattern}` is not a regular expression: {error}"))
@@ -85,7 +85,7 @@ impl Masks {
         patterns.iter().map(compile).collect::<Result<_>>().map(Self)
     }
 
-    fn apply(&self, text: &str) -> String {
+    pub(crate) fn apply(&self, text: &str) -> String {
         self.0.iter().fold(text.to_owned(), |text, mask| mask.replace_all(&text, "").into_owned())
     }
 

@@ -7,3 +7,4 @@ mod runner;
 mod session;
 
 pub(super) use kind::PYTEST;
+pub(crate) use kind::command;

@@ -62,6 +62,11 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
     tour.show("redundant", "the tests that run exactly what another runs")?;
     let missed = missed(&tour.root, &suite)?;
     tour.show("minimize --cost count --list-out .suitecut/smoke.txt", "the fewest tests with the same coverage")?;
+    tour.show(
+        "mutate --by-output --include src/glob.c -o .suitecut/kills.db",
+        "make small faults in one file, and find a test that notices each",
+    )?;
+    tour.show("minimize .suitecut/kills.db --cost count", "the fewest tests that also notice those faults")?;
     tour.show("cluster --ignore-common 90", "groups of tests that run the same code")?;
     for version in ["changed", "faulty"] {
         tour.measure_patched(&suite, version)?;

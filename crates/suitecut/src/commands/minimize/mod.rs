@@ -13,8 +13,10 @@ use serde_json::Value;
 use suitecut_core::analysis::minimize::{Cost, Coverers, Minimized, minimize};
 use suitecut_core::matrix::Matrix;
 use suitecut_core::model::Criteria;
+use suitecut_core::mutate::MeasuredLoss;
 use suitecut_core::progress::Progress;
 use suitecut_core::store::TestId;
+use suitecut_core::store::facts::Settings;
 
 use crate::console::Console;
 use crate::exit::Exit;
@@ -35,10 +37,20 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
         found.certificate(&store, &matrix, &options.goal)?.write(path)?;
     }
     let loss = Loss::of(&store, &matrix, found.kept.iter().copied())?;
+    let fresh_mutants = MeasuredLoss::of(&store, &found.kept)?;
     if console.wants_json() {
-        console.print_json(&Json::new(&matrix, &found, loss, args.explain))?;
+        console.print_json(&Json { fresh_mutants, ..Json::new(&matrix, &found, loss, args.explain) })?;
     } else {
-        let text = text::Text { args: &args, options: &options, matrix: &matrix, found: &found, loss: &loss };
+        let can_mutate = store.fact::<Settings>()?.is_some();
+        let text = text::Text {
+            args: &args,
+            options: &options,
+            matrix: &matrix,
+            found: &found,
+            loss: &loss,
+            fresh_mutants,
+            can_mutate,
+        };
         console.print(&text.summary(console))?;
     }
     Ok(if console.interrupted() { Exit::Interrupted } else { Exit::Done })
@@ -58,6 +70,8 @@ struct Json<'a> {
     not_judged: BTreeMap<&'a str, &'a str>,
     #[serde(flatten)]
     loss: Loss,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fresh_mutants: Option<MeasuredLoss>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     lost_faults: &'a [String],
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -85,6 +99,7 @@ impl<'a> Json<'a> {
             most_coverage_proven: found.shortfall.map(|shortfall| shortfall.is_best),
             not_judged: input::not_judged(matrix),
             loss,
+            fresh_mutants: None,
             lost_faults: &found.lost_faults,
             covered_by: explain.then(covered_by),
         }

@@ -2,6 +2,8 @@
 
 use suitecut_core::analysis::minimize::{Cost, Coverers, Minimized, Options};
 use suitecut_core::matrix::Matrix;
+use suitecut_core::model::Criterion;
+use suitecut_core::mutate::MeasuredLoss;
 use suitecut_core::progress::Progress;
 use suitecut_core::store::TestId;
 
@@ -9,6 +11,7 @@ use super::args::Args;
 use crate::console::Console;
 use crate::goal::{cost_text, shell_word};
 use crate::loss::Loss;
+use crate::mutants::kept_power;
 use crate::summary::Summary;
 use crate::words::{self, counted, duration, number, percent};
 
@@ -18,6 +21,9 @@ pub(super) struct Text<'a> {
     pub(super) matrix: &'a Matrix,
     pub(super) found: &'a Minimized,
     pub(super) loss: &'a Loss,
+    pub(super) fresh_mutants: Option<MeasuredLoss>,
+    /// Whether the store says how to run its tests.
+    pub(super) can_mutate: bool,
 }
 
 impl Text<'_> {
@@ -40,11 +46,25 @@ impl Text<'_> {
             summary.line(format!("Known faults that are no longer detected: {faults}."));
         }
         if self.found.kept.len() < self.matrix.tests().len() {
-            summary.gap().line("Equal coverage is not equal fault detection: a dropped test may check other values.");
-            summary.line("Use the list for quick runs, and still run the whole suite before a release.");
+            self.risk(&mut summary);
         }
         self.hints(&mut summary);
         summary
+    }
+
+    fn risk(&self, summary: &mut Summary) {
+        summary.gap().line(match self.matrix.criteria().contains(Criterion::Mutant) {
+            true => "The list kills every mutant that the suite is known to kill. Other faults may still escape it.",
+            false => "Equal coverage is not equal fault detection: a dropped test may check other values.",
+        });
+        if let Some(loss) = &self.fresh_mutants {
+            summary.line(format!("Measured: this list {}.", kept_power(loss)));
+        } else if self.can_mutate {
+            let list = self.args.list.list_out.as_deref().map_or("FILE".into(), shell_word);
+            let command = self.args.input.again(&format!("evaluate --list {list} --mutants 200"));
+            summary.line(format!("What this list loses has not been measured; `{command}` does that."));
+        }
+        summary.line("Use the list for quick runs, and still run the whole suite before a release.");
     }
 
     fn answer(&self, summary: &mut Summary) {
@@ -138,8 +158,8 @@ impl Text<'_> {
 
     fn hints(&self, summary: &mut Summary) {
         let Args { input, list, certificate, goal, by, .. } = self.args;
-        let by = if by.by.is_empty() { String::new() } else { format!(" --by {}", self.matrix.criteria()) };
-        let flags = by + &goal.again();
+        let criteria = if by.by.is_empty() { String::new() } else { format!(" --by {}", self.matrix.criteria()) };
+        let flags = criteria + &goal.again();
         match &list.list_out {
             Some(list) if self.found.shortfall.is_none() => {
                 let proof = certificate.as_ref().map(|path| format!(" --certificate {}", shell_word(path)));
@@ -149,7 +169,9 @@ impl Text<'_> {
             Some(list) => _ = summary.next(format!("suitecut run --list {}", shell_word(list)), "run these tests"),
             None => _ = summary.next("add --list-out smoke.txt", "write the list"),
         }
-        if self.options.margin.is_none() && self.options.budget.is_none() {
+        if self.can_mutate && by.by.is_empty() && !self.matrix.criteria().contains(Criterion::Mutant) {
+            summary.next("suitecut mutate", "find the dropped tests that notice other faults, and keep them");
+        } else if self.options.margin.is_none() && self.options.budget.is_none() {
             summary.next(input.again(&format!("minimize --margin 2{flags}")), "twice the cost, to keep more faults");
         }
     }

@@ -7,13 +7,14 @@ use suitecut_core::analysis::redundant;
 use suitecut_core::change::{self, Request};
 use suitecut_core::config::Project;
 use suitecut_core::matrix::Matrix;
-use suitecut_core::model::Outcome;
+use suitecut_core::model::{Kind, Outcome};
 use suitecut_core::store::{Store, TestId};
 use suitecut_core::text;
 
 use super::args::Args;
 use crate::commands::select::outputs;
 use crate::console::Console;
+use crate::mutants::{SoleKill, describe_kills, sole_kills};
 use crate::summary::Summary;
 use crate::words::{counted, duration};
 
@@ -32,6 +33,7 @@ struct Fate<'a> {
     subsumed_by: Option<&'a str>,
     /// What no other judged test runs.
     only_runs: Vec<String>,
+    only_kills: Vec<SoleKill>,
 }
 
 pub(super) fn explain(args: &Args, project: &Project, store: &Store, console: &Console) -> Result<()> {
@@ -61,6 +63,7 @@ pub(super) fn explain(args: &Args, project: &Project, store: &Store, console: &C
     }
     let mut summary = console.summary();
     fate.describe(&mut summary);
+    describe_kills(&fate.only_kills, &mut summary);
     console.print(
         summary.next(format!("suitecut select{}{}", args.store.again(), args.base.again()), "every selected test"),
     )
@@ -70,6 +73,7 @@ impl<'a> Fate<'a> {
     fn judge(&mut self, store: &'a Store, id: TestId, console: &Console) -> Result<()> {
         use suitecut_core::progress::Progress;
         (self.outcome, self.seconds) = (store.test(id).outcome, store.test(id).seconds);
+        self.only_kills = sole_kills(store, id)?;
         if store.criteria().is_empty() {
             self.not_judged = Some("no coverage recorded".into());
             return Ok(());
@@ -90,6 +94,7 @@ impl<'a> Fate<'a> {
         let covered = matrix.covered((0..store.tests().len() as TestId).filter(|&test| test != id));
         let own = matrix.row(row).iter().filter(|&&column| !covered[column as usize]);
         let mut points: Vec<_> = own.flat_map(|&column| matrix.points_of(column as usize)).collect();
+        points.retain(|(kind, _)| *kind != Kind::Mutant);
         points.sort_by_cached_key(|&&(kind, id)| {
             let point = store.points(kind).ok().map(|points| &points[id as usize]);
             (kind, point.map(|it| (it.file.map(|file| store.file_path(file)), it.line, &it.name)))
@@ -132,7 +137,9 @@ impl<'a> Fate<'a> {
             summary.line(format!("  --subsumed drops it: {by} runs all that it runs, and more."));
         }
         summary.heading("minimize");
-        if self.only_runs.is_empty() {
+        if self.only_runs.is_empty() && !self.only_kills.is_empty() {
+            summary.line("  Always kept: it is the only known killer of a mutant.");
+        } else if self.only_runs.is_empty() {
             summary.line("  It can be dropped: other tests run all that it runs.");
         } else {
             summary.line(format!("  Always kept: no other test runs {}.", counted(self.only_runs.len(), "point")));

@@ -1,0 +1,221 @@
+//! Builds mutants in a copy of the project, and finds out which tests kill them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use roaring::RoaringBitmap;
+
+use super::compile::Compiler;
+use super::journal::{Entry, Journal};
+use super::locks::Locks;
+use super::population::Population;
+use super::reach::{self, Reach};
+use super::schema::MutantId;
+use super::search::{Found, Rank, Search, Suspect};
+use super::switchboard::Switchboard;
+use super::trial::{Shared, TriedTest, Worker};
+use super::workshop::Workshop;
+use crate::Result;
+use crate::analysis::affected::Masks;
+use crate::config::Project;
+use crate::hashing::name_for;
+use crate::locking::lock;
+use crate::model::{Kind, MutantStatus, Outcome, PointSet};
+use crate::progress::Progress;
+use crate::store::{Store, TestId};
+
+/// How mutants are built and tried.
+#[derive(Debug, Clone, Default)]
+pub struct Conditions {
+    /// A change in a test's steady, masked output kills too.
+    pub by_output: bool,
+    /// Counted from the end of the build.
+    pub time_limit: Option<Duration>,
+    /// How many tests beyond the kept ones are tried on one mutant.
+    pub most_tries: Option<usize>,
+    /// A shell command that builds the project, in the place of the config's.
+    pub build: Option<String>,
+}
+
+pub(super) struct Experiment<'a> {
+    pub(super) project: &'a Project,
+    pub(super) store: &'a Store,
+    pub(super) population: &'a Population,
+    pub(super) conditions: &'a Conditions,
+    /// The name of its folder under `.suitecut`.
+    pub(super) folder: String,
+    pub(super) progress: &'a dyn Progress,
+}
+
+#[derive(Default)]
+pub(super) struct Question {
+    /// The mutants to build. A run resumes only if they are the same.
+    pub(super) built: Vec<MutantId>,
+    /// Those among them that are known not to compile.
+    pub(super) invalid: BTreeSet<MutantId>,
+    /// Those to decide, in order.
+    pub(super) open: Vec<MutantId>,
+    /// How many of those to try, not counting the ones that do not compile.
+    pub(super) enough: Option<usize>,
+    /// Open mutants that only a test without a set of kills can still kill.
+    pub(super) tried_before: BTreeSet<MutantId>,
+    /// Every test, in the order in which to try them.
+    pub(super) order: Vec<TestId>,
+    /// How many of those are tried before any other.
+    pub(super) leading: usize,
+    /// Other tests that are kept already.
+    pub(super) kept: BTreeSet<TestId>,
+}
+
+pub(super) type Answers = BTreeMap<MutantId, (MutantStatus, Option<TestId>)>;
+
+impl Experiment<'_> {
+    pub(super) fn run(&self, question: &Question) -> Result<Answers> {
+        if question.open.is_empty() {
+            return Ok(Answers::new());
+        }
+        let masks = self.conditions.by_output.then(|| Masks::new(&self.project.config.output.mask)).transpose()?;
+        let mut workshop = Workshop::open(self.project, self.store, self.conditions.build.as_deref(), &self.folder)?;
+        let mut journal = Journal::open(&workshop.folder().join("journal.jsonl"), &self.key(question)?)?;
+        self.build(question, &mut workshop, &mut journal)?;
+
+        let (invalid, mut open): (Vec<MutantId>, Vec<MutantId>) =
+            question.open.iter().partition(|id| journal.memo.invalid.contains(id));
+        open.truncate(question.enough.unwrap_or(usize::MAX));
+        let shared = Shared {
+            tests: self.tests(question, &open, &workshop)?,
+            masks,
+            journal: Mutex::new(journal),
+            locks: Locks::default(),
+            deadline: self.conditions.time_limit.and_then(|limit| Instant::now().checked_add(limit)),
+            progress: self.progress,
+        };
+        let mut answers: Answers = invalid.into_iter().map(|id| (id, (MutantStatus::Invalid, None))).collect();
+        let mut workers = self.first_runs(&shared, &workshop)?;
+        let Some(reach) = Reach::gather(self.store, self.population, &open, &mut workers[0])? else {
+            answers.extend(open.into_iter().map(|id| (id, (MutantStatus::Undecided, None))));
+            return Ok(answers);
+        };
+        let found = self.search(question, reach.suspects, &mut workers)?;
+        for (id, found) in open.into_iter().zip(found) {
+            let is_run = reach.reached.contains(id) || !self.population.own_points(id).is_empty();
+            let answer = match found {
+                Found::Witness(rank) => (MutantStatus::Killed, Some(shared.tests[rank as usize].id)),
+                Found::Nobody if is_run => (MutantStatus::Survived, None),
+                Found::Nobody => (MutantStatus::NotCovered, None),
+                Found::Unfinished => (MutantStatus::Undecided, None),
+            };
+            answers.insert(id, answer);
+        }
+        reach::warn_of_untrusted(&shared);
+        Ok(answers)
+    }
+
+    /// Changes with anything that could change the result of a run.
+    fn key(&self, question: &Question) -> Result<String> {
+        let mutants: Vec<_> = question.built.iter().map(|&id| (id, self.population.mutant(id))).collect();
+        let tests: Vec<_> =
+            self.store.tests().iter().map(|it| (&it.name, &it.command, it.outcome, it.seconds)).collect();
+        let files: Vec<_> = self.store.files().iter().map(|file| (&file.path, file.digest)).collect();
+        let Conditions { by_output, build, .. } = self.conditions;
+        name_for(&(
+            env!("CARGO_PKG_VERSION"),
+            mutants,
+            tests,
+            files,
+            by_output,
+            build,
+            &self.project.config.output.mask,
+        ))
+    }
+
+    fn board(&self, workshop: &Workshop, number: usize) -> Result<Switchboard> {
+        let ids = self.population.ids();
+        let comparable = ids.clone().filter(|&id| self.population.edit(id).is_comparable).collect();
+        Switchboard::create(workshop.folder().join(format!("board-{number}")), *ids.end(), comparable)
+    }
+
+    fn build(&self, question: &Question, workshop: &mut Workshop, journal: &mut Journal) -> Result<()> {
+        let board = self.board(workshop, 0)?;
+        let is_valid = |id: &MutantId| !question.invalid.contains(id) && !journal.memo.invalid.contains(id);
+        let wanted: Vec<MutantId> = question.built.iter().copied().filter(is_valid).collect();
+        let mut compiler =
+            Compiler { population: self.population, workshop, board: board.path(), progress: self.progress };
+        journal.add(Entry::Invalid(compiler.build(&wanted)?))
+    }
+
+    /// The tests that may reach an open mutant and can kill it, in the order of the question.
+    fn tests(&self, question: &Question, open: &[MutantId], workshop: &Workshop) -> Result<Vec<TriedTest>> {
+        let points: PointSet = open.iter().flat_map(|&id| self.population.function_points(id)).collect();
+        let is_shared = open.iter().any(|&id| self.population.is_shared(id));
+        let reaches = self.store.map_tests(Kind::Line, |lines| is_shared || !lines.is_disjoint(&points))?;
+        let case_of = workshop.cases();
+        let mut tests = Vec::new();
+        for &id in &question.order {
+            let test = self.store.test(id);
+            let can_kill =
+                test.outcome == Outcome::Passed || (self.conditions.by_output && test.outcome == Outcome::Failed);
+            if can_kill && reaches[id as usize] == Some(true) {
+                tests.push(TriedTest::new(id, test, case_of(&test.name)));
+            }
+        }
+        Ok(tests)
+    }
+
+    /// Gives each test its first run. A process without the variable uses board 0, so if there is such a process, one
+    /// worker must do everything there.
+    fn first_runs<'s>(&self, shared: &'s Shared<'s>, workshop: &'s Workshop) -> Result<Vec<Worker<'s>>> {
+        let worker = |number| Ok(Worker { shared, bench: workshop.bench(self.board(workshop, number)?)? });
+        let jobs = self.project.config.collect.jobs();
+        if jobs > 1 && !lock(&shared.journal).memo.needs_one_board {
+            let stray = self.board(workshop, 0)?;
+            let mut workers = (1..=jobs).map(worker).collect::<Result<Vec<_>>>()?;
+            reach::run_each_once(&mut workers, Some(&stray))?;
+            if !stray.read()?.attached {
+                return Ok(workers);
+            }
+            shared.record(Entry::NeedsOneBoard)?;
+            self.progress.warn("a test starts programs without its environment, so mutants are tried one at a time.");
+        }
+        let mut workers = vec![worker(0)?];
+        reach::run_each_once(&mut workers, None)?;
+        Ok(workers)
+    }
+
+    fn search(
+        &self,
+        question: &Question,
+        mut suspects: Vec<Suspect>,
+        workers: &mut [Worker<'_>],
+    ) -> Result<Vec<Found>> {
+        let shared = workers[0].shared;
+        let ranks = |is_wanted: &dyn Fn(TestId) -> bool| -> RoaringBitmap {
+            (0..).zip(&shared.tests).filter(|(_, test)| is_wanted(test.id)).map(|(rank, _)| rank).collect()
+        };
+        let new = ranks(&|test| self.store.test(test).sets[Kind::Mutant].is_none());
+        for suspect in suspects.iter_mut().filter(|suspect| question.tried_before.contains(&suspect.id)) {
+            suspect.direct &= &new;
+            suspect.indirect &= &new;
+        }
+        let leading: BTreeSet<TestId> = question.order[..question.leading].iter().copied().collect();
+        let distrusted = || {
+            let memo = &lock(&shared.journal).memo;
+            memo.flaky.len() + memo.noisy.len()
+        };
+        // A test that turns out to be unsteady loses its kills. The journal makes the next pass cheap.
+        loop {
+            let before = distrusted();
+            self.progress.start("Trying the mutants", Some(suspects.len() as u64));
+            let mut search = Search {
+                leading: ranks(&|test| leading.contains(&test)).len() as Rank,
+                kept: ranks(&|test| question.kept.contains(&test)),
+                most_tries: self.conditions.most_tries.unwrap_or(usize::MAX),
+            };
+            let found = search.run(&suspects, workers)?;
+            if distrusted() == before {
+                return Ok(found);
+            }
+        }
+    }
+}

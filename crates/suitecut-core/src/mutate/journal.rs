@@ -1,0 +1,137 @@
+//! What has been run so far, kept on disk so that a later run need not repeat it.
+//!
+//! The file has one JSON value a line and only grows. It is a memo of runs, and holds no decisions: a run that resumes
+//! makes them all again, and so ends as one without a break would have.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fs::File;
+use std::io::{BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+
+use roaring::RoaringBitmap;
+use serde::{Deserialize, Serialize};
+
+use super::schema::MutantId;
+use crate::model::{Digest, Outcome};
+use crate::store::TestId;
+use crate::{Error, InFile, Result};
+
+/// How a test behaves in the copy while no mutant is on.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(super) struct Normal {
+    pub(super) outcome: Outcome,
+    pub(super) exit_code: Option<i32>,
+    /// Of its masked output, if that is compared and steady.
+    pub(super) output: Option<Digest>,
+    pub(super) seconds: f64,
+    pub(super) steps: u64,
+}
+
+/// The first run of a test, which records what it reaches.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(super) struct FirstRun {
+    /// `None` if the test does not end as it did when it was measured.
+    pub(super) normal: Option<Normal>,
+    pub(super) attached: bool,
+    /// The mutants that changed a value, or may have.
+    pub(super) changed: Vec<MutantId>,
+    /// The others that it reached.
+    pub(super) harmless: Vec<MutantId>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Entry {
+    /// The first line: what all the others hold for.
+    Key(String),
+    Invalid(BTreeSet<MutantId>),
+    Ran(TestId, FirstRun),
+    Spared(MutantId, Vec<TestId>),
+    Killed(MutantId, TestId),
+    /// The test gave another result while no mutant was on.
+    Flaky(TestId),
+    /// Its output did.
+    Noisy(TestId),
+    /// Some process lost the variable that names its switchboard.
+    NeedsOneBoard,
+}
+
+#[derive(Default)]
+pub(super) struct Memo {
+    pub(super) invalid: BTreeSet<MutantId>,
+    pub(super) first_runs: HashMap<TestId, FirstRun>,
+    pub(super) spared: HashMap<MutantId, RoaringBitmap>,
+    pub(super) killers: HashMap<MutantId, RoaringBitmap>,
+    /// The tests that have killed any mutant.
+    pub(super) witnesses: RoaringBitmap,
+    pub(super) flaky: RoaringBitmap,
+    pub(super) noisy: RoaringBitmap,
+    pub(super) needs_one_board: bool,
+}
+
+pub(super) struct Journal {
+    path: PathBuf,
+    file: File,
+    pub(super) memo: Memo,
+}
+
+impl Journal {
+    /// Takes up the file if it was written under this key, and otherwise empties it.
+    pub(super) fn open(path: &Path, key: &str) -> Result<Self> {
+        let file = File::options().read(true).append(true).create(true).open(path).in_file(path)?;
+        let mut memo = Memo::default();
+        let mut sound_bytes = 0;
+        let mut reader = BufReader::new(&file);
+        let mut line = Vec::new();
+        // A kill may have cut the last line short.
+        while reader.read_until(b'\n', &mut line).in_file(path)? > 0 && line.ends_with(b"\n") {
+            match (serde_json::from_slice(&line), sound_bytes) {
+                (Ok(Entry::Key(found)), 0) if found == key => {}
+                (Ok(entry), 1..) => memo.learn(entry),
+                _ => break,
+            }
+            sound_bytes += line.len() as u64;
+            line.clear();
+        }
+        file.set_len(sound_bytes).in_file(path)?;
+        let mut journal = Self { path: path.into(), file, memo };
+        if sound_bytes == 0 {
+            journal.add(Entry::Key(key.into()))?;
+        }
+        Ok(journal)
+    }
+
+    /// Forgets all runs, for a set-up that the user must mend first.
+    pub(super) fn clear(&mut self) -> Result<()> {
+        self.file.set_len(0).in_file(&self.path)
+    }
+
+    pub(super) fn add(&mut self, entry: Entry) -> Result<()> {
+        let mut line = serde_json::to_vec(&entry).map_err(Error::new)?;
+        line.push(b'\n');
+        self.memo.learn(entry);
+        self.file.write_all(&line).in_file(&self.path)
+    }
+}
+
+impl Memo {
+    fn learn(&mut self, entry: Entry) {
+        match entry {
+            Entry::Key(_) => {}
+            Entry::Ran(test, first_run) => _ = self.first_runs.insert(test, first_run),
+            Entry::Invalid(mutants) => self.invalid.extend(mutants),
+            Entry::Spared(mutant, tests) => self.spared.entry(mutant).or_default().extend(tests),
+            Entry::Killed(mutant, test) => {
+                self.killers.entry(mutant).or_default().insert(test);
+                self.witnesses.insert(test);
+            }
+            Entry::NeedsOneBoard => self.needs_one_board = true,
+            Entry::Flaky(test) => _ = self.flaky.insert(test),
+            Entry::Noisy(test) => {
+                // Its kills may have been noise, so they are tried again.
+                self.killers.values_mut().for_each(|killers| _ = killers.remove(test));
+                self.noisy.insert(test);
+            }
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! Looks for one witness for each mutant: a test that kills it.
+//!
+//! The tests that are kept already are tried first, then the others in their order, and a new witness is kept from
+//! then on. Mutants are taken in waves, and a wave sees only the witnesses of earlier waves. So the result does not
+//! depend on how many judges work side by side.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use roaring::RoaringBitmap;
+
+use super::schema::MutantId;
+use crate::Result;
+
+/// Early waves are short, since they find most of the witnesses. Later ones are long, to keep many judges busy.
+const FIRST_WAVE: usize = 4;
+const LONGEST_WAVE: usize = 512;
+
+/// A test's place in the order in which tests are tried.
+pub(super) type Rank = u32;
+
+/// A mutant, and the tests that might kill it.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Suspect {
+    pub(super) id: MutantId,
+    /// Tests in which it changes a value.
+    pub(super) direct: RoaringBitmap,
+    /// Tests that it can reach only through work that is done once for all of them.
+    pub(super) indirect: RoaringBitmap,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Found {
+    Witness(Rank),
+    Nobody,
+    /// Some test could not be tried.
+    Unfinished,
+}
+
+pub(super) trait Judge: Send {
+    /// The first of these tests that kills the mutant.
+    fn first_killer(&mut self, mutant: MutantId, tests: &[Rank]) -> Result<Found>;
+}
+
+pub(super) struct Search {
+    /// The tests below this rank are all tried before any other.
+    pub(super) leading: Rank,
+    pub(super) kept: RoaringBitmap,
+    /// How many tests beyond the kept ones are tried for one mutant.
+    pub(super) most_tries: usize,
+}
+
+impl Search {
+    /// What was found for each suspect, in their order.
+    pub(super) fn run(&mut self, mut suspects: &[Suspect], judges: &mut [impl Judge]) -> Result<Vec<Found>> {
+        let mut found = Vec::with_capacity(suspects.len());
+        while !suspects.is_empty() {
+            let length = (found.len() / 4).clamp(FIRST_WAVE, LONGEST_WAVE).min(suspects.len());
+            let (wave, rest) = suspects.split_at(length);
+            let results = side_by_side(wave, judges, |judge, suspect| self.try_on(suspect, judge))?;
+            for &result in &results {
+                if let Found::Witness(test) = result {
+                    self.kept.insert(test);
+                }
+            }
+            found.extend(results);
+            suspects = rest;
+        }
+        Ok(found)
+    }
+
+    fn try_on(&self, suspect: &Suspect, judge: &mut impl Judge) -> Result<Found> {
+        let (tests, is_cut) = self.tests_for(suspect);
+        Ok(match judge.first_killer(suspect.id, &tests)? {
+            Found::Nobody if is_cut => Found::Unfinished,
+            found => found,
+        })
+    }
+
+    /// The tests to try, in order, and whether some were left out.
+    fn tests_for(&self, suspect: &Suspect) -> (Vec<Rank>, bool) {
+        let all = suspect.direct.iter().chain(&suspect.indirect);
+        let mut tests: Vec<Rank> = all.clone().filter(|&test| test < self.leading).collect();
+        let (kept, others): (Vec<Rank>, Vec<Rank>) =
+            all.filter(|&test| test >= self.leading).partition(|&test| self.kept.contains(test));
+        tests.extend(kept);
+        tests.extend(others.iter().take(self.most_tries));
+        (tests, others.len() > self.most_tries)
+    }
+}
+
+/// Gives each item to one of the workers. The results are in the order of the items.
+pub(super) fn side_by_side<I: Sync, W: Send, T: Send>(
+    items: &[I],
+    workers: &mut [W],
+    work: impl Fn(&mut W, &I) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    let next = AtomicUsize::new(0);
+    let take_turns = |worker: &mut W| {
+        let mut done = Vec::new();
+        loop {
+            let place = next.fetch_add(1, Ordering::Relaxed);
+            let Some(item) = items.get(place) else { return Ok(done) };
+            done.push((place, work(worker, item).inspect_err(|_| next.store(items.len(), Ordering::Relaxed))?));
+        }
+    };
+    let parts: Result<Vec<_>> = std::thread::scope(|scope| {
+        let threads: Vec<_> = workers.iter_mut().map(|worker| scope.spawn(|| take_turns(worker))).collect();
+        threads.into_iter().map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
+    });
+    let mut done: Vec<(usize, T)> = parts?.into_iter().flatten().collect();
+    done.sort_by_key(|(place, _)| *place);
+    Ok(done.into_iter().map(|(_, result)| result).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TESTS: Rank = 30;
+    const LEADING: Rank = 5;
+
+    /// The whole matrix: the killers of each mutant.
+    struct Matrix<'a>(&'a [RoaringBitmap]);
+
+    impl Judge for Matrix<'_> {
+        fn first_killer(&mut self, mutant: MutantId, tests: &[Rank]) -> Result<Found> {
+            let killer = tests.iter().find(|&&test| self.0[mutant as usize].contains(test));
+            Ok(killer.map_or(Found::Nobody, |&test| Found::Witness(test)))
+        }
+    }
+
+    fn random_case(seed: u64) -> (Vec<Suspect>, Vec<RoaringBitmap>) {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let (mut suspects, mut killers) = (Vec::new(), Vec::new());
+        for id in 0..60 {
+            let direct: RoaringBitmap = (0..TESTS).filter(|_| random.u8(..3) == 0).collect();
+            let indirect: RoaringBitmap = (0..TESTS).filter(|&it| id % 7 == 0 && !direct.contains(it)).collect();
+            killers.push((&direct | &indirect).iter().filter(|_| random.u8(..6) == 0).collect());
+            suspects.push(Suspect { id, direct, indirect });
+        }
+        (suspects, killers)
+    }
+
+    fn search(suspects: &[Suspect], killers: &[RoaringBitmap], judges: usize, most_tries: usize) -> Vec<Found> {
+        let mut judges: Vec<Matrix<'_>> = (0..judges).map(|_| Matrix(killers)).collect();
+        Search { leading: LEADING, kept: RoaringBitmap::new(), most_tries }.run(suspects, &mut judges).unwrap()
+    }
+
+    #[test]
+    fn agrees_with_the_whole_matrix_and_prefers_the_leading_tests() {
+        for seed in 0..20 {
+            let (suspects, killers) = random_case(seed);
+            let found = search(&suspects, &killers, 1, usize::MAX);
+            assert_eq!(found, search(&suspects, &killers, 3, usize::MAX), "seed {seed}");
+            for (found, killers) in found.into_iter().zip(&killers) {
+                match (found, killers.min()) {
+                    (Found::Witness(test), Some(first)) => {
+                        assert!(killers.contains(test) && (test < LEADING) == (first < LEADING), "seed {seed}");
+                    }
+                    other => assert_eq!(other, (Found::Nobody, None), "seed {seed}"),
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_cap_on_the_tries_never_makes_a_survivor() {
+        let (suspects, killers) = random_case(1);
+        let found = search(&suspects, &killers, 2, 1);
+        assert!(found.contains(&Found::Unfinished));
+        assert!(found.iter().zip(&killers).all(|(&found, killers)| found != Found::Nobody || killers.is_empty()));
+    }
+
+    #[test]
+    fn a_witness_of_an_earlier_wave_is_tried_before_a_test_of_better_rank() {
+        let suspect = |id| Suspect { id, direct: (0..TESTS).collect(), ..Suspect::default() };
+        let mut killers = vec![RoaringBitmap::from([20]); FIRST_WAVE];
+        killers.push([10, 20].into());
+        let suspects: Vec<Suspect> = (0..killers.len() as MutantId).map(suspect).collect();
+        assert_eq!(search(&suspects, &killers, 1, usize::MAX).last(), Some(&Found::Witness(20)));
+    }
+}

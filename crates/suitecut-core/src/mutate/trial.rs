@@ -1,0 +1,255 @@
+//! Runs tests on mutants, and says what counts as a kill.
+//!
+//! A kill needs three runs: two that go wrong with the mutant, and then one that goes right without it. A test that
+//! ever goes wrong without a mutant is flaky, and loses all its kills.
+
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use super::bench::{Bench, Run};
+use super::journal::{Entry, FirstRun, Journal, Normal};
+use super::locks::Locks;
+use super::schema::MutantId;
+use super::search::{Found, Judge, Rank};
+use super::switchboard::Setting;
+use crate::Result;
+use crate::analysis::affected::Masks;
+use crate::locking::lock;
+use crate::model::{Digest, Outcome, TestCase, digest};
+use crate::process::check_stop;
+use crate::progress::Progress;
+use crate::store::{Test, TestId};
+
+/// A mutant may take this many times a test's usual steps and time, besides a fixed allowance.
+const STEP_FACTOR: u64 = 100;
+const TIME_FACTOR: f64 = 10.0;
+const SPARE_SECONDS: f64 = 5.0;
+/// How often a test must go right without a mutant before its first kill counts.
+const FIRST_CONTROLS: usize = 4;
+/// Tests are tried in groups that grow to this size. The journal is written after each.
+const LARGEST_GROUP: usize = 256;
+
+/// A test that can be tried.
+pub(super) struct TriedTest {
+    pub(super) id: TestId,
+    pub(super) case: TestCase,
+    /// Whether the runner lists it in the copy.
+    pub(super) is_listed: bool,
+    /// How it ended when it was measured.
+    outcome: Outcome,
+    seconds: f64,
+}
+
+/// What all workers share.
+pub(super) struct Shared<'a> {
+    /// By rank.
+    pub(super) tests: Vec<TriedTest>,
+    /// Set if output is compared.
+    pub(super) masks: Option<Masks>,
+    pub(super) journal: Mutex<Journal>,
+    pub(super) locks: Locks,
+    pub(super) deadline: Option<Instant>,
+    pub(super) progress: &'a dyn Progress,
+}
+
+pub(super) struct Worker<'a> {
+    pub(super) shared: &'a Shared<'a>,
+    pub(super) bench: Box<dyn Bench + 'a>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Difference {
+    None,
+    Output,
+    Outcome,
+}
+
+impl TriedTest {
+    pub(super) fn new(id: TestId, measured: &Test, case: Option<TestCase>) -> Self {
+        Self {
+            id,
+            is_listed: case.is_some(),
+            case: case.unwrap_or_else(|| TestCase { name: measured.name.clone(), ..TestCase::default() }),
+            outcome: measured.outcome,
+            seconds: measured.seconds.unwrap_or(0.0),
+        }
+    }
+}
+
+impl Shared<'_> {
+    pub(super) fn is_out_of_time(&self) -> bool {
+        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+
+    pub(super) fn record(&self, entry: Entry) -> Result<()> {
+        lock(&self.journal).add(entry)
+    }
+
+    /// `None` for a test that cannot be trusted to kill.
+    fn normal(&self, test: &TriedTest) -> Option<Normal> {
+        let memo = &lock(&self.journal).memo;
+        let mut normal = memo.first_runs.get(&test.id)?.normal.filter(|_| !memo.flaky.contains(test.id))?;
+        if memo.noisy.contains(test.id) {
+            normal.output = None;
+        }
+        Some(normal)
+    }
+
+    fn output(&self, run: &Run) -> Option<Digest> {
+        let masks = self.masks.as_ref()?;
+        Some(match std::str::from_utf8(&run.output) {
+            Ok(text) => digest(masks.apply(text).as_bytes()),
+            Err(_) => digest(masks.apply(&String::from_iter(run.output.iter().copied().map(char::from))).as_bytes()),
+        })
+    }
+
+    fn difference(&self, normal: &Normal, run: &Run) -> Difference {
+        let fails = normal.outcome == Outcome::Passed && run.outcome.is_failure();
+        let ends_otherwise = run.outcome != normal.outcome || run.exit_code != normal.exit_code;
+        if fails || run.reading.ran_away || (self.masks.is_some() && ends_otherwise) {
+            Difference::Outcome
+        } else if normal.output.is_some() && normal.output != self.output(run) {
+            Difference::Output
+        } else {
+            Difference::None
+        }
+    }
+}
+
+impl Worker<'_> {
+    /// Runs a test without a mutant, to learn how it behaves and what it reaches.
+    pub(super) fn first_run(&mut self, test: &TriedTest) -> Result<FirstRun> {
+        // The switches slow a program down, and so does comparing.
+        let timeout = time_limit(TIME_FACTOR * test.seconds + SPARE_SECONDS);
+        let mut run = self.run(test, Setting::Compare, timeout, false)?;
+        let mut marks = self.bench.board().marks()?;
+        if run.outcome != test.outcome {
+            // Comparing evaluates code twice, which this test may not bear.
+            run = self.run(test, Setting::Reach, timeout, true)?;
+            marks.reached |= self.bench.board().marks()?.reached;
+            marks.changed = marks.reached.clone();
+        }
+        let normal = Normal {
+            outcome: run.outcome,
+            exit_code: run.exit_code,
+            output: self.shared.output(&run),
+            seconds: run.seconds,
+            steps: run.reading.steps,
+        };
+        Ok(FirstRun {
+            normal: (run.outcome == test.outcome).then_some(normal),
+            attached: run.reading.attached,
+            harmless: (&marks.reached - &marks.changed).iter().collect(),
+            changed: marks.changed.iter().collect(),
+        })
+    }
+
+    fn run(&mut self, test: &TriedTest, setting: Setting, timeout: Duration, alone: bool) -> Result<Run> {
+        let _turn = self.shared.locks.take(&[&test.case], alone);
+        self.bench.run(&test.case, setting, timeout)
+    }
+
+    fn setting(&self, id: MutantId, usual_steps: u64) -> Setting {
+        Setting::Mutant { id, most_steps: usual_steps.saturating_mul(STEP_FACTOR) + self.bench.spare_steps() }
+    }
+
+    /// Whether the test kills the mutant. `None` if it turns out to be flaky.
+    fn kills(&mut self, mutant: MutantId, test: &TriedTest) -> Result<Option<bool>> {
+        let shared = self.shared;
+        let Some(normal) = shared.normal(test) else { return Ok(None) };
+        let timeout = time_limit(normal.seconds);
+        for _ in 0..2 {
+            let run = self.run(test, self.setting(mutant, normal.steps), timeout, false)?;
+            if shared.difference(&normal, &run) == Difference::None {
+                return Ok(Some(false));
+            }
+        }
+        let has_killed = lock(&shared.journal).memo.witnesses.contains(test.id);
+        for _ in 0..if has_killed { 1 } else { FIRST_CONTROLS } {
+            match shared.difference(&normal, &self.run(test, Setting::Plain, timeout, false)?) {
+                Difference::None => {}
+                Difference::Output => {
+                    shared.record(Entry::Noisy(test.id))?;
+                    return self.kills(mutant, test);
+                }
+                Difference::Outcome => return shared.record(Entry::Flaky(test.id)).map(|()| None),
+            }
+        }
+        shared.record(Entry::Killed(mutant, test.id))?;
+        Ok(Some(true))
+    }
+
+    /// How many of the first tests surely spare the mutant.
+    fn sparing(&mut self, mutant: MutantId, tests: &[(Rank, Normal)]) -> Result<usize> {
+        if self.shared.masks.is_some() || tests.len() < 2 || !self.bench.runs_groups() {
+            return Ok(0);
+        }
+        let cases: Vec<&TestCase> = tests.iter().map(|&(rank, _)| &self.shared.tests[rank as usize].case).collect();
+        let steps = tests.iter().map(|(_, normal)| normal.steps);
+        // The count goes on from one test to the next.
+        let usual_steps = steps.clone().max().unwrap_or(0) + steps.sum::<u64>() / STEP_FACTOR;
+        let seconds = tests.iter().map(|(_, normal)| normal.seconds).fold(0.0, f64::max);
+        let setting = self.setting(mutant, usual_steps);
+        let _turn = self.shared.locks.take(&cases, false);
+        self.bench.passing(&cases, setting, time_limit(seconds))
+    }
+
+    fn search(&mut self, mutant: MutantId, tests: &[Rank]) -> Result<Found> {
+        let shared = self.shared;
+        let (spared, killers) = {
+            let memo = &lock(&shared.journal).memo;
+            let known = |tests: Option<&_>| tests.cloned().unwrap_or_else(roaring::RoaringBitmap::new);
+            (known(memo.spared.get(&mutant)), known(memo.killers.get(&mutant)))
+        };
+        let mut waiting = Vec::new();
+        let mut otherwise = Found::Nobody;
+        for &rank in tests {
+            let test = &shared.tests[rank as usize];
+            match shared.normal(test) {
+                None => otherwise = Found::Unfinished,
+                Some(_) if killers.contains(test.id) => {
+                    otherwise = Found::Witness(rank);
+                    break;
+                }
+                Some(_) if spared.contains(test.id) => {}
+                Some(normal) => waiting.push((rank, normal)),
+            }
+        }
+
+        let mut waiting = &waiting[..];
+        let mut group = 1;
+        while !waiting.is_empty() {
+            check_stop()?;
+            if shared.is_out_of_time() {
+                return Ok(Found::Unfinished);
+            }
+            let tried = &waiting[..group.min(waiting.len())];
+            let mut spared = self.sparing(mutant, tried)?;
+            if let Some(&(rank, _)) = tried.get(spared) {
+                match self.kills(mutant, &shared.tests[rank as usize])? {
+                    Some(true) => return Ok(Found::Witness(rank)),
+                    None if otherwise == Found::Nobody => otherwise = Found::Unfinished,
+                    Some(false) | None => {}
+                }
+                spared += 1;
+            }
+            let ids = tried[..spared].iter().map(|&(rank, _)| shared.tests[rank as usize].id);
+            shared.record(Entry::Spared(mutant, ids.collect()))?;
+            waiting = &waiting[spared..];
+            group = (4 * group).min(LARGEST_GROUP);
+        }
+        Ok(otherwise)
+    }
+}
+
+impl Judge for Worker<'_> {
+    fn first_killer(&mut self, mutant: MutantId, tests: &[Rank]) -> Result<Found> {
+        let found = self.search(mutant, tests)?;
+        self.shared.progress.advance(1);
+        Ok(found)
+    }
+}
+
+fn time_limit(usual_seconds: f64) -> Duration {
+    Duration::try_from_secs_f64(TIME_FACTOR * usual_seconds + SPARE_SECONDS).unwrap_or(Duration::MAX)
+}

@@ -1,0 +1,100 @@
+//! What `mutate` prints and writes about a store's mutants.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use anyhow::Result;
+use serde::Serialize;
+use suitecut_core::InFile;
+use suitecut_core::model::{Mutant, MutantStatus};
+use suitecut_core::mutate::{self, Finding};
+use suitecut_core::store::Store;
+
+use crate::console::Console;
+use crate::exit::Exit;
+use crate::goal::shell_word;
+use crate::summary::Summary;
+use crate::words::{counted, number, percent};
+
+/// A longer change is cut short in the list of survivors.
+const LONGEST_CHANGE: usize = 90;
+
+#[derive(Serialize)]
+struct Json<'a> {
+    mutants: Vec<JsonMutant<'a>>,
+}
+
+#[derive(Serialize)]
+struct JsonMutant<'a> {
+    #[serde(flatten)]
+    mutant: &'a Mutant,
+    status: MutantStatus,
+    killed_by: Vec<&'a str>,
+}
+
+/// A shard gets a report only if one is asked for.
+pub(crate) fn present(store: &Store, report: Option<&Path>, console: &Console) -> Result<Exit> {
+    let findings = mutate::findings(store)?;
+    let is_shard = mutate::is_shard(store)?;
+    let beside_store = store.path().with_file_name("mutation-report.json");
+    let report = report.or((!is_shard).then_some(&beside_store));
+    if let Some(path) = report {
+        std::fs::write(path, mutate::stryker_report(store, &findings)?.to_string()).in_file(path)?;
+    }
+    if console.wants_json() {
+        let mutants = findings.iter().map(|Finding { mutant, status, killed_by, .. }| JsonMutant {
+            mutant,
+            status: *status,
+            killed_by: killed_by.iter().map(|&test| store.test(test).name.as_str()).collect(),
+        });
+        return console.print_json(&Json { mutants: mutants.collect() }).map(|()| Exit::Done);
+    }
+
+    let mut summary = console.summary();
+    describe(&findings, &mut summary);
+    if let Some(path) = report {
+        let here = std::env::current_dir()?;
+        summary.gap().line(format!("For Stryker's viewer: {}", shell_word(path.strip_prefix(here).unwrap_or(path))));
+    }
+    if is_shard {
+        summary.next("suitecut merge STORE...", "join all the shards");
+    } else {
+        summary.next("suitecut minimize --list-out smoke.txt", "the cheapest suite with the same coverage and kills");
+        if findings.iter().any(|finding| finding.status == MutantStatus::Undecided) {
+            summary.next("the same command again", "go on with the undecided mutants");
+        }
+    }
+    console.print(&summary).map(|()| Exit::Done)
+}
+
+fn describe(findings: &[Finding], summary: &mut Summary) {
+    let with = |status| findings.iter().filter(move |finding| finding.status == status);
+    let killed = with(MutantStatus::Killed).count();
+    let valid = findings.len() - with(MutantStatus::Invalid).count();
+    let share = percent(killed as f64, valid as f64);
+    summary.heading(format!("The tests kill {} of {} ({share})", number(killed), counted(valid, "mutant")));
+
+    let witnesses: BTreeSet<_> = findings.iter().flat_map(|finding| &finding.killed_by).collect();
+    let rows = [
+        (MutantStatus::Killed, format!("killed, by {}", counted(witnesses.len(), "test"))),
+        (MutantStatus::Survived, "survived: no test notices them".into()),
+        (MutantStatus::NotCovered, "not covered: no test runs their code".into()),
+        (MutantStatus::Undecided, "undecided: not tried to the end".into()),
+        (MutantStatus::Invalid, "more were set aside, since they do not compile".into()),
+    ];
+    let rows = rows.into_iter().map(|(status, meaning)| (with(status).count(), meaning));
+    summary.table(&[">", ""], rows.filter(|(count, _)| *count > 0).map(|(count, meaning)| [number(count), meaning]));
+
+    let survivors: Vec<&Finding> = with(MutantStatus::Survived).collect();
+    let row = |Finding { mutant, .. }: &Finding| {
+        let mut change = mutant.change();
+        if let Some((end, _)) = change.char_indices().nth(LONGEST_CHANGE) {
+            change.replace_range(end.., "...");
+        }
+        [format!("{}:{}", mutant.file, mutant.line), change]
+    };
+    if !survivors.is_empty() {
+        summary.heading("Survivors: a check is missing here, or the change does no harm");
+        summary.list(&["", ""], survivors.into_iter().map(row));
+    }
+}

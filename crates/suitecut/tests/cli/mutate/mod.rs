@@ -1,0 +1,5 @@
+//! `suitecut mutate`, and what the other commands do with its kills.
+
+mod languages;
+mod twin;
+mod workflow;

@@ -1,0 +1,147 @@
+//! Kills as a criterion, and the ways to spread `mutate` over time and machines.
+
+use serde_json::{Value, json};
+
+use super::twin::{mutant, mutants};
+use crate::support::{Sandbox, assert_has, names};
+
+const PROGRAM: &str = r#"#include <stdio.h>
+#include <stdlib.h>
+static int fee(int age) {
+    if (age < 18)
+        return age * 2;
+    return 50;
+}
+static int half(int n) {
+    return n / 2;
+}
+int main(int count, char **words) {
+    int value = atoi(words[1]);
+    printf("%d\n", count > 2 ? half(value) : fee(value));
+}
+"#;
+
+/// `adult`, `edge` and `old` run the same code, and only `edge` stands on the boundary.
+const TESTS: &str = "\
+adult\ttest \"$(./fee 30)\" = 50
+child\ttest \"$(./fee 5)\" = 10
+edge\ttest \"$(./fee 18)\" = 50
+half\t./fee 8 half
+old\ttest \"$(./fee 70)\" = 50
+";
+
+fn measured(tests: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("fee.c", PROGRAM)
+        .write("tests.tsv", tests)
+        .write("suitecut.toml", "[runner]\ntests = 'tests.tsv'\nbuild = 'cc --coverage fee.c -o fee'\n")
+        .ok("collect");
+    sandbox
+}
+
+fn statuses(result: &Value) -> Vec<&str> {
+    mutants(result).iter().map(|mutant| mutant["status"].as_str().unwrap()).collect()
+}
+
+#[test]
+fn the_only_killer_of_a_mutant_is_kept_and_explained() {
+    let sandbox = measured(TESTS);
+    let files = "find . -type f -not -path './.suitecut/*' -printf '%p %T@\\n' | sort";
+    let before = sandbox.shell(files);
+    let said = sandbox.ok("mutate");
+    assert_eq!(sandbox.shell(files), before);
+    assert_has(&said, &["Survivors", "fee.c:4", "18 -> 17"]);
+
+    let kept = sandbox.json("minimize --cost count --list-out kept.txt")["kept"].take();
+    assert!(names(&kept).contains(&"edge") && names(&kept).len() < 5, "{kept}");
+    assert!(names(&sandbox.json("redundant")["kept"]).contains(&"edge"));
+    sandbox.ok("verify --list kept.txt");
+    sandbox.write("cover.txt", "adult\nchild\nhalf\n").run("verify --list cover.txt").expect_code(1);
+    assert_has(&sandbox.ok("why edge --all"), &["fee.c:4", "- if (age < 18)", "+ if (age <= 18)"]);
+
+    let report: Value = serde_json::from_str(&sandbox.read(".suitecut/mutation-report.json")).unwrap();
+    let file = &report["files"]["fee.c"];
+    assert_eq!(file["source"], PROGRAM);
+    let boundary = mutants(file).iter().find(|mutant| mutant["replacement"] == "age <= 18").unwrap();
+    assert_eq!(boundary["location"], json!({"start": {"line": 4, "column": 9}, "end": {"line": 4, "column": 17}}));
+    assert_eq!(boundary["status"], "Killed");
+}
+
+#[test]
+fn the_loss_is_measured_on_other_mutants_and_shown_for_that_list_alone() {
+    let sandbox = measured(TESTS);
+    sandbox.ok("mutate");
+    assert_has(&sandbox.ok("minimize --cost count --list-out kept.txt"), &["evaluate --list kept.txt --mutants"]);
+    let loss = |list: &str| sandbox.json(&format!("evaluate --list {list} --mutants 100"))["fresh_mutants"].take();
+    let kept = loss("kept.txt");
+    assert_eq!(kept["killed_by_list"], kept["killed_by_suite"]);
+    assert_eq!(sandbox.json("minimize --cost count")["fresh_mutants"], kept);
+    assert_eq!(sandbox.json("minimize --cost count --keep '*'")["fresh_mutants"], Value::Null);
+
+    // Without `edge`, `age - 3 < 18` and `age < 25` go unnoticed.
+    sandbox.write("cover.txt", "adult\nchild\nhalf\n");
+    let cover = loss("cover.txt");
+    let count = |key: &str| cover[key].as_f64().unwrap();
+    assert_eq!(cover["killed_by_suite"], kept["killed_by_suite"]);
+    assert_eq!(count("killed_by_suite") - count("killed_by_list"), 2.0);
+    assert!((count("low")..count("high")).contains(&(count("killed_by_list") / count("killed_by_suite"))));
+}
+
+#[test]
+fn output_kills_only_when_asked_and_only_if_it_is_steady() {
+    let sandbox = measured(&format!("{TESTS}noisy\t./fee 17; date +%N\n"));
+    assert_eq!(mutant(&sandbox.json("mutate"), "n / 2", "n * 2")["status"], "survived");
+    let result = sandbox.json("mutate --by-output");
+    assert_eq!(mutant(&result, "n / 2", "n * 2")["killed_by"], json!(["half"]));
+    assert_eq!(mutant(&result, "18", "17")["status"], "survived");
+    sandbox.write("suitecut.toml", sandbox.read("suitecut.toml") + "[output]\nmask = ['\\d{9}']\n").ok("collect");
+    assert_eq!(mutant(&sandbox.json("mutate --by-output"), "18", "17")["killed_by"], json!(["noisy"]));
+}
+
+#[test]
+fn a_flaky_test_is_no_witness() {
+    let fails_in_turns = "flaky\t./fee 17; echo >>runs; test $((($(wc -l <runs) - 1) % 4)) -le 1\n";
+    let sandbox = measured(&format!("{TESTS}{fails_in_turns}"));
+    let run = sandbox.run("mutate --json").expect_code(0);
+    assert_has(&run.stderr, &["flaky"]);
+    assert!(mutants(&run.json()).iter().all(|mutant| mutant["killed_by"] != json!(["flaky"])));
+    assert_eq!(mutant(&run.json(), "18", "17")["status"], "undecided");
+}
+
+#[test]
+fn a_test_that_clears_its_environment_still_kills() {
+    let sandbox = measured(&TESTS.replace("./fee 18", "env -u SUITECUT_BOARD ./fee 18"));
+    assert_eq!(mutant(&sandbox.json("mutate -j 2"), "age < 18", "age <= 18")["killed_by"], json!(["edge"]));
+}
+
+#[test]
+fn parts_in_time_and_on_machines_add_up_to_the_whole() {
+    let sandbox = measured(TESTS);
+    let whole = sandbox.json("mutate --shard 1/1 -o whole.db");
+
+    assert!(statuses(&sandbox.json("mutate --shard 1/2")).contains(&"undecided"));
+    sandbox.ok("mutate --shard 2/2");
+    sandbox.run("merge .suitecut/mutants-1-of-2.db -o joined.db").expect_code(3);
+    let joined = sandbox.json("merge .suitecut/mutants-1-of-2.db .suitecut/mutants-2-of-2.db -o joined.db");
+    assert_eq!(statuses(&joined), statuses(&whole));
+
+    assert!(statuses(&sandbox.json("mutate --time-limit 0")).iter().all(|&status| status == "undecided"));
+    assert_eq!(sandbox.json("mutate -j 1"), whole);
+}
+
+#[test]
+fn kills_are_carried_through_unchanged_code() {
+    let sandbox = measured(TESTS);
+    sandbox.ok("mutate");
+    sandbox.write("fee.c", format!("/* Fees. */\n{}", PROGRAM.replace("n / 2", "n / 4")));
+    sandbox.refuses("mutate", &["fee.c", "collect --changed"]);
+    sandbox.ok("collect --changed");
+    // With no time to run a test, only a verdict that was carried can be there.
+    assert_eq!(mutant(&sandbox.json("mutate --changed --time-limit 0"), "age < 18", "age <= 18")["status"], "killed");
+    let result = sandbox.json("mutate --changed");
+    let boundary = mutant(&result, "age < 18", "age <= 18");
+    assert_eq!((&boundary["line"], &boundary["killed_by"]), (&json!(5), &json!(["edge"])));
+    assert_eq!(mutant(&result, "n / 4", "n * 4")["status"], "survived");
+    assert!(!statuses(&result).contains(&"undecided"));
+}
