@@ -16,7 +16,7 @@ function pathAt(points, line) {
   const next = firstAfter("line");
   return {
     outcomes: points.filter(([kind, , at]) => kind === "branch" && at === line).map(([, , , name]) => name),
-    next: next < firstAfter("function") ? `on to line ${next}` : "to no later line of the function",
+    next: next < firstAfter("function") ? `on to line ${next}` : "no further down the function",
   };
 }
 
