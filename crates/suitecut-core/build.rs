@@ -1,33 +1,48 @@
-//! Compiles the preloaded hook, which `coverage::hook` embeds: once with the capture of calls and once without.
+//! Compiles what `hook` embeds: the preloaded library, with and without the capture of calls, and the tracer.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::{env, fs};
 
-const SOURCES: &str = "src/coverage/hook/c";
+const SOURCES: &str = "src/hook/c";
+const SHARED: &str = "journal paths system_calls elf";
+const HOOK: &str = "process environment counters opening asking listing unwinding programs";
+/// One wrapper must reach another directly: through some other preloaded library the call could come back.
+const LIBRARY_FLAGS: &str = "-shared -Wl,-Bsymbolic-functions -Wl,--as-needed -ldl -lpthread";
 
 fn main() -> std::io::Result<()> {
     println!("cargo::rerun-if-changed={SOURCES}");
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    let linux = env::var("CARGO_CFG_TARGET_OS").is_ok_and(|system| system == "linux");
-    for (library, extra) in [("files.so", None), ("calls.so", Some("calls.c"))] {
-        if !linux {
-            // An empty library tells `collect` that this system has no hook.
-            fs::write(out.join(library), [])?;
-            continue;
-        }
-        // Only the compiler is taken from the environment: CFLAGS such as --coverage must not reach the hook.
-        let compiler = cc::Build::new().cargo_metadata(false).get_compiler();
-        let status = std::process::Command::new(compiler.path())
-            .args(["-shared", "-fPIC", "-O2", "-fvisibility=hidden", "-fno-delete-null-pointer-checks", "-s", "-o"])
-            .arg(out.join(library))
-            .args(
-                ["journal.c", "files.c", "programs.c"].into_iter().chain(extra).map(|file| format!("{SOURCES}/{file}")),
-            )
-            // One wrapper must reach another directly: through some other preloaded library the call could come back.
-            .arg("-Wl,-Bsymbolic-functions")
-            .args(["-Wl,--as-needed", "-ldl", "-lpthread"])
-            .status()?;
-        assert!(status.success(), "{} could not compile the hook in {SOURCES}", compiler.path().display());
+    if env::var("CARGO_CFG_TARGET_OS").is_ok_and(|system| system != "linux") {
+        // An empty library tells `collect` that this system has no hook.
+        return ["files.so", "calls.so", "tracer"].iter().try_for_each(|name| fs::write(out.join(name), []));
     }
+    let sources = format!("{SHARED} {HOOK} calls tracer listener");
+    let folder = std::path::absolute(SOURCES)?;
+    let mut compile = compiler(&out);
+    // The wrapper of dlopen needs -O2, which makes its last call a jump.
+    compile.args(["-c", "-fPIC", "-O2", "-fvisibility=hidden", "-fno-delete-null-pointer-checks"]);
+    run(compile.args(sources.split(' ').map(|name| folder.join(format!("{name}.c")))))?;
+
+    for (product, objects, flags) in [
+        ("files.so", HOOK.to_owned(), LIBRARY_FLAGS),
+        ("calls.so", format!("{HOOK} calls"), LIBRARY_FLAGS),
+        ("tracer", "tracer listener".to_owned(), "-pie"),
+    ] {
+        let objects = SHARED.split(' ').chain(objects.split(' ')).map(|name| format!("{name}.o"));
+        run(compiler(&out).args(["-s", "-o", product]).args(objects).args(flags.split(' ')))?;
+    }
+    Ok(())
+}
+
+/// Only the compiler is taken from the environment: CFLAGS such as --coverage must not reach the hook.
+fn compiler(folder: &Path) -> Command {
+    let mut command = Command::new(cc::Build::new().cargo_metadata(false).get_compiler().path());
+    command.current_dir(folder);
+    command
+}
+
+fn run(command: &mut Command) -> std::io::Result<()> {
+    assert!(command.status()?.success(), "the hook in {SOURCES} could not be built: {command:?}");
     Ok(())
 }

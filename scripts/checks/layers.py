@@ -17,7 +17,7 @@ LAYERS = {
     "decisions": ["select", "analysis"],
     "the project's tools": ["runner", "coverage", "build"],
     "data": ["formats", "export", "matrix", "store"],
-    "ground": ["model", "config", "source", "syntax", "process", "paths", "hashing"],
+    "ground": ["model", "config", "source", "syntax", "process", "hook", "paths", "hashing"],
     "plumbing": ["bits", "error", "locking", "progress", "text"],
 }
 

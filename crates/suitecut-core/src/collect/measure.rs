@@ -40,7 +40,7 @@ pub(super) fn measure(
             measure_batch(suite, batch, meter, instruments, &store)
         })
     });
-    match measured {
+    match instruments.settle(writer).and(measured) {
         Ok(()) => checkpoints.save_baseline(),
         Err(error) => checkpoints.save().and(Err(error)),
     }

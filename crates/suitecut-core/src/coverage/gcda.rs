@@ -78,7 +78,7 @@ impl Objects {
         if let Some(gcno) = lock(&self.notes).get(gcda) {
             return Ok(gcno.clone());
         }
-        let gcno = self.locate(instruments.root(), gcda.with_extension("gcno"))?;
+        let gcno = self.locate(instruments.root(), unflattened(gcda).with_extension("gcno"))?;
         let sources = instruments.readers.gcno(&gcno)?.into_iter().map(|(file, _)| file).collect();
         warn_if_outdated(instruments, &gcno, sources);
         instruments.baseline().add_object(instruments.root(), &gcno, instruments.began);
@@ -101,6 +101,12 @@ impl Objects {
                 .cure("Rebuild, and keep the .gcno files beside the objects.")
         })
     }
+}
+
+/// With `-fprofile-dir`, GCC writes all counters into that folder, and spells each object's path with `#` for `/`.
+fn unflattened(gcda: &Path) -> PathBuf {
+    let name = gcda.file_name().and_then(|name| name.to_str()).filter(|name| name.starts_with('#'));
+    name.map_or(gcda.into(), |name| Path::new(&name.replace("#^", "#..").replace('#', "/")).clean())
 }
 
 fn files_under(folder: &Path, extension: &'static str) -> impl Iterator<Item = PathBuf> {

@@ -1,6 +1,6 @@
 //! What the threads that measure tests share: the hook, the readers, and room for each test's files.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock};
@@ -9,10 +9,13 @@ use std::time::{Duration, SystemTime};
 use rustix::fs::statvfs;
 
 use super::gdb;
-use super::hook::Hook;
+use super::leftovers::Leftovers;
+use super::llvm_tools::Tools;
+use super::servers::Servers;
 use crate::formats::Readers;
+use crate::hook::{Hook, hides_folder};
 use crate::locking::lock;
-use crate::model::Catalogue;
+use crate::model::{Catalogue, Doubt, Observation};
 use crate::paths::Paths;
 use crate::process::Scratch;
 use crate::progress::Progress;
@@ -37,6 +40,12 @@ pub(crate) struct Instruments<'a> {
     pub(super) catalogue: &'a Catalogue,
     pub(super) readers: Readers<'a>,
     pub(super) hook: Option<Hook>,
+    pub(super) servers: Servers,
+    pub(super) leftovers: Mutex<Leftovers>,
+    /// The tools for a program that clang or rustc built with source-based coverage.
+    pub(super) llvm_tools: OnceLock<Result<Tools>>,
+    /// Tests, and reasons to doubt them that a later test may bring to light.
+    late_doubts: Mutex<BTreeSet<(String, &'static str)>>,
     scratch: Scratch,
     baseline: Mutex<Baseline>,
     folders: AtomicUsize,
@@ -59,6 +68,8 @@ impl<'a> Instruments<'a> {
         let scratch = Scratch::new_in(&parents[0]).or_else(|_| Scratch::new_in(&std::env::temp_dir()));
         let scratch = scratch.map_err(|error| Error::new(error).cure("Set TMPDIR to a folder that you may write in."));
         paths.remember(writer.fact()?.unwrap_or_default());
+        let hook = (settings.opened || settings.calls).then(|| Hook::install(&parents, settings.calls)).flatten();
+        let began = SystemTime::now();
         Ok(Self {
             settings,
             paths,
@@ -67,8 +78,12 @@ impl<'a> Instruments<'a> {
             catalogue: writer.catalogue(),
             readers: Readers::new(paths, writer.catalogue(), progress),
             scratch: scratch.in_file(std::env::temp_dir())?,
-            hook: (settings.opened || settings.calls).then(|| Hook::install(&parents, settings.calls)).flatten(),
-            began: SystemTime::now(),
+            servers: hook.as_ref().map(|hook| Servers::running_in(paths.root(), hook)).unwrap_or_default(),
+            leftovers: Mutex::new(Leftovers::load(paths.root(), began)),
+            llvm_tools: OnceLock::new(),
+            late_doubts: Mutex::default(),
+            hook,
+            began,
             baseline: Mutex::new(writer.fact()?.unwrap_or_default()),
             folders: AtomicUsize::new(0),
             gdb: OnceLock::new(),
@@ -83,6 +98,30 @@ impl<'a> Instruments<'a> {
 
     pub(crate) fn root(&self) -> &Path {
         self.paths.root()
+    }
+
+    /// Whether the hook is to record, and can see, what tests do with the project's files.
+    pub(super) fn watches_files(&self) -> bool {
+        self.settings.opened && !hides_folder(self.root())
+    }
+
+    pub(super) fn scratch(&self) -> &Path {
+        self.scratch.path()
+    }
+
+    /// Casts doubt on tests, whether or not they are stored already.
+    pub(super) fn doubt(&self, tests: Vec<String>, reason: &'static str) {
+        lock(&self.late_doubts).extend(tests.into_iter().map(|test| (test, reason)));
+    }
+
+    /// Once no test is running, adds what the tests have shown about each other.
+    pub(crate) fn settle(&self, writer: &StoreWriter) -> Result<()> {
+        for (test, reason) in std::mem::take(&mut *lock(&self.late_doubts)) {
+            if writer.contains(&test) {
+                writer.add(Observation { doubts: vec![Doubt::on_all(reason)], ..Observation::named(test) })?;
+            }
+        }
+        lock(&self.leftovers).save()
     }
 
     /// No folder is used twice, so what an escaped daemon writes late never counts for another test.

@@ -1,10 +1,13 @@
-//! Coverage of Rust code: a build with `-C instrument-coverage`, and the LLVM tools that read its profiles.
+//! LLVM's source-based coverage: of Rust with `-C instrument-coverage`, and of clang with `-fprofile-instr-generate`.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use super::llvm_tools::Tools;
 use super::recording::Recording;
 use super::source::CoverageSource;
+use crate::hook::Compiler;
 use crate::model::{Doubt, Outcome};
 use crate::process::{Invocation, write_if_changed};
 use crate::{Error, InFile, Result, formats};
@@ -33,86 +36,86 @@ pub(crate) fn instrument(cargo: Invocation, root: &Path, target: &Path) -> Resul
     Ok(cargo.env("SUITECUT_ROOT", root).env("SUITECUT_WRAPPER", own_wrapper))
 }
 
-pub(crate) struct Tools {
-    profdata: PathBuf,
-    cov: PathBuf,
+/// Any test may start a program with source-based coverage.
+pub(super) fn attach_profiles(program: Invocation, folder: &Path) -> Invocation {
+    if program.env.iter().any(|(name, _)| name == PROFILE_FILE) {
+        return program;
+    }
+    // `profile_file` in the hook's `environment.c` has the same pattern.
+    program.env(PROFILE_FILE, folder.join(PROFILES).join("%p.profraw"))
 }
 
-impl Tools {
-    /// The tools of the LLVM that rustc has in this folder. Those of another version refuse its profiles.
-    pub(crate) fn find(folder: &Path) -> Result<Self> {
-        let libraries = Invocation::new("rustc", folder).args(["--print", "target-libdir"]).output()?;
-        let toolchain = Path::new(libraries.trim_end()).with_file_name("bin");
-        let wanted = version_of_rustc(folder);
-        let find = |tool: &str, variable: &str| {
-            let candidates = [toolchain.join(tool), format!("{tool}-{wanted}").into(), tool.into()];
-            let fits = |path: &PathBuf| {
-                let version = Invocation::new(path, folder).arg("--version").output();
-                version.is_ok_and(|text| major_version(&text).as_ref() == Some(&wanted))
-            };
-            std::env::var_os(variable).map(PathBuf::from).or_else(|| candidates.into_iter().find(fits)).ok_or_else(
-                || {
-                    Error::new(format!("there is no `{tool}` of LLVM {wanted}, the version that rustc uses"))
-                        .cure(format!("Run `{}`.", Self::installation(folder)))
-                },
-            )
-        };
-        Ok(Self { profdata: find("llvm-profdata", "LLVM_PROFDATA")?, cov: find("llvm-cov", "LLVM_COV")? })
-    }
-
-    /// The shell command that installs them.
-    pub(crate) fn installation(folder: &Path) -> String {
-        format!("rustup component add llvm-tools || sudo apt-get install llvm-{}", version_of_rustc(folder))
-    }
-}
-
-/// The raw profiles of programs that carry LLVM's source-based coverage.
+/// The raw profiles of a Cargo workspace's programs.
 pub(crate) struct LlvmProfiles<'a> {
     pub(crate) tools: &'a Tools,
-    /// The programs that the test may run.
+    /// The programs and libraries that the test may run.
     pub(crate) programs: Vec<&'a Path>,
 }
 
 impl CoverageSource for LlvmProfiles<'_> {
-    fn attach(&self, program: Invocation, folder: &Path) -> Result<Invocation> {
-        let profiles = folder.join(PROFILES);
-        std::fs::create_dir_all(&profiles).in_file(&profiles)?;
-        Ok(program.env(PROFILE_FILE, profiles.join("%p.profraw")))
+    fn attach(&self, program: Invocation, _: &Path) -> Result<Invocation> {
+        Ok(program)
     }
 
     fn read(&mut self, folder: &Path, _: Outcome, recording: &mut Recording<'_>) -> Result<Vec<Doubt>> {
-        let folder = &folder.join(PROFILES);
-        let files = std::fs::read_dir(folder).in_file(folder)?.flatten().map(|file| file.path());
-        // Each process makes its file when it starts, and fills it when it exits.
-        let (filled, empty): (Vec<_>, Vec<_>) = files.partition(|path| path.metadata().is_ok_and(|it| it.len() > 0));
-        let mut doubts = Vec::new();
-        if !empty.is_empty() {
-            doubts.push(Doubt::on_all("a process ended without writing its coverage"));
-        }
-        if filled.is_empty() {
-            return Ok(doubts);
-        }
-        let [merged, exported] = ["profdata", "json"].map(|suffix| folder.with_extension(suffix));
-        let merge = Invocation::new(&self.tools.profdata, folder).args(["merge", "--sparse", "--num-threads=1", "-o"]);
-        if merge.arg(&merged).args(filled).run()?.exit.code() != Some(0) {
-            return Ok(vec![Doubt::on_all("its coverage is damaged")]);
-        }
-        let export = Invocation::new(&self.tools.cov, folder).args(["export", "--skip-expansions", "--num-threads=1"]);
-        let objects = self.programs.iter().flat_map(|program| [Path::new("--object"), program]);
-        let json = export.arg("--instr-profile").arg(&merged).args(objects).output()?;
-        std::fs::write(&exported, json).in_file(&exported)?;
-        doubts.extend(recording.readers().read(&formats::LLVM_JSON, &exported, &mut recording.recorder)?);
-        Ok(doubts)
+        let mut programs: BTreeSet<PathBuf> = self.programs.iter().map(|&program| program.into()).collect();
+        programs.extend(watched_programs(recording).into_keys());
+        read(&folder.join(PROFILES), self.tools, &programs, recording)
     }
 }
 
-fn version_of_rustc(folder: &Path) -> String {
-    let said = Invocation::new("rustc", folder).arg("-vV").output();
-    said.ok().and_then(|text| major_version(&text)).unwrap_or_default()
+/// Reads the profiles that no source of the runner has taken. The hook tells which programs wrote them.
+pub(super) fn read_other_profiles(folder: &Path, recording: &mut Recording<'_>) -> Result<Vec<Doubt>> {
+    let folder = folder.join(PROFILES);
+    if !folder.exists() {
+        return Ok(Vec::new());
+    }
+    let programs = watched_programs(recording);
+    let Some(&compiler) = programs.values().next() else {
+        return Ok(vec![Doubt::on_all("without the hook, it is not known which program wrote its coverage")]);
+    };
+    let instruments = recording.instruments;
+    let tools = instruments.llvm_tools.get_or_init(|| match compiler {
+        Compiler::Clang(version) => Tools::of_clang(version, instruments.root()),
+        _ => Tools::find(instruments.root()),
+    });
+    read(&folder, tools.as_ref().map_err(Error::clone)?, &programs.into_keys().collect(), recording)
 }
 
-/// Reads `LLVM version: 22.1.2` and `Debian LLVM version 22.1.0`.
-fn major_version(text: &str) -> Option<String> {
-    let (_, version) = text.split_once("LLVM version")?;
-    Some(version.trim_start_matches([':', ' ']).split_once('.')?.0.to_owned())
+/// The programs and libraries with source-based coverage that the test was seen to run.
+fn watched_programs(recording: &Recording<'_>) -> BTreeMap<PathBuf, Compiler> {
+    let modules = recording.journal.iter().flat_map(|journal| journal.modules());
+    modules.filter(|(_, module)| module.writes_profile).map(|(path, module)| (path.into(), module.compiler)).collect()
+}
+
+/// Adds the profiles in `folder`, and removes it.
+fn read(
+    folder: &Path,
+    tools: &Tools,
+    programs: &BTreeSet<PathBuf>,
+    recording: &mut Recording<'_>,
+) -> Result<Vec<Doubt>> {
+    let files = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|file| file.path());
+    // The first process makes its file when it starts, and fills it when it exits.
+    let (filled, empty): (Vec<_>, Vec<_>) = files.partition(|path| path.metadata().is_ok_and(|it| it.len() > 0));
+    let mut doubts = Vec::new();
+    if !empty.is_empty() {
+        doubts.push(Doubt::on_all("a process ended without writing its coverage"));
+    }
+    if !filled.is_empty() {
+        let [merged, exported] = ["profdata", "json"].map(|suffix| folder.with_extension(suffix));
+        let merge = Invocation::new(&tools.profdata, folder).args(["merge", "--sparse", "--num-threads=1", "-o"]);
+        if merge.arg(&merged).args(filled).run()?.exit.code() == Some(0) {
+            let export = Invocation::new(&tools.cov, folder).args(["export", "--skip-expansions", "--num-threads=1"]);
+            // Older releases want the first program without a flag.
+            let objects = programs.iter().flat_map(|program| [Path::new("--object"), program]).skip(1);
+            let json = export.arg("--instr-profile").arg(&merged).args(objects).output()?;
+            std::fs::write(&exported, json).in_file(&exported)?;
+            doubts.extend(recording.readers().read(&formats::LLVM_JSON, &exported, &mut recording.recorder)?);
+        } else {
+            doubts.push(Doubt::on_all("its coverage is damaged"));
+        }
+    }
+    let _ = std::fs::remove_dir_all(folder);
+    Ok(doubts)
 }

@@ -6,14 +6,17 @@
 mod gcda;
 mod gdb;
 pub(crate) mod go;
-mod hook;
 mod instruments;
+mod leftovers;
 pub(crate) mod llvm;
+pub(crate) mod llvm_tools;
 mod meter;
 pub(crate) mod python;
 mod recording;
+mod servers;
 mod source;
 pub(crate) mod test_code;
+mod trial;
 
 pub(crate) use gcda::Objects;
 pub(crate) use instruments::Instruments;

@@ -1,40 +1,117 @@
 //! The profile of the current test, while its coverage is read.
 
-use std::path::Path;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
 use super::instruments::Instruments;
 use crate::config::WORK_FOLDER;
 use crate::formats::Readers;
-use crate::model::Recorder;
+use crate::hook::{Access, Compiler, How, Journal};
+use crate::model::{Doubt, FileId, Kind, Recorder};
 
 pub(crate) struct Recording<'a> {
     pub(super) instruments: &'a Instruments<'a>,
     pub(crate) recorder: Recorder<'a>,
+    /// What the hook saw of the test.
+    pub(super) journal: Option<Journal>,
 }
 
 impl<'a> Recording<'a> {
     pub(super) fn new(instruments: &'a Instruments<'a>) -> Self {
-        Self { instruments, recorder: Recorder::new(instruments.catalogue) }
+        Self { instruments, recorder: Recorder::new(instruments.catalogue), journal: None }
     }
 
     pub(crate) fn readers(&self) -> &'a Readers<'a> {
         &self.instruments.readers
     }
 
-    /// Records that the test read a file or listed a folder, if that absolute path is part of the project.
+    /// Records that the test read a file, if that absolute path is part of the project.
     /// What the test has removed again was its own.
     pub(crate) fn opened(&mut self, path: &Path) {
-        if path.starts_with(self.instruments.root()) && path.exists() {
-            self.looked_for(path);
-        }
-    }
-
-    pub(super) fn looked_for(&mut self, path: &Path) {
-        let Ok(inside) = path.strip_prefix(self.instruments.root()) else { return };
-        if self.instruments.settings.opened && !inside.starts_with(WORK_FOLDER) {
-            let stored = if inside.as_os_str().is_empty() { ".".into() } else { inside.to_string_lossy() };
-            let file = self.recorder.catalogue().file(&stored);
+        if let Some(file) = path.exists().then(|| self.file(path)).flatten() {
             self.recorder.opened(file);
         }
     }
+
+    pub(super) fn listed(&mut self, path: &Path) {
+        if let Some(folder) = self.file(path) {
+            self.recorder.listed(folder);
+        }
+    }
+
+    /// Records all that a test did with paths, in the order in which it did so. Call it only if nothing is missing.
+    #[must_use]
+    pub(crate) fn accessed<'j>(&mut self, accesses: impl IntoIterator<Item = &'j Access>) -> Option<Doubt> {
+        if !self.instruments.watches_files() {
+            return None;
+        }
+        for kind in [Kind::Opened, Kind::Asked, Kind::Listed] {
+            self.recorder.measure(kind);
+        }
+        let root = self.instruments.root();
+        let accesses: Vec<&Access> = accesses.into_iter().filter(|access| access.path.starts_with(root)).collect();
+        let is_gone = |access: &&&Access| access.how != How::Missing && access.path.symlink_metadata().is_err();
+        let removed: HashSet<&Path> = accesses.iter().filter(is_gone).map(|access| access.path.as_path()).collect();
+
+        let mut written = HashSet::new();
+        let mut doubt = None;
+        for Access { path, how, .. } in accesses {
+            // What the test wrote itself, or has removed again, is no input.
+            if written.contains(path) || path.ancestors().any(|it| removed.contains(it)) {
+                continue;
+            }
+            if *how == How::Wrote {
+                written.insert(path);
+            } else if path.to_str().is_none() {
+                doubt = Some(Doubt::on_all("it uses a file whose name is not UTF-8"));
+            }
+            self.record(path, *how);
+        }
+        doubt
+    }
+
+    fn record(&mut self, path: &Path, how: How) {
+        match how {
+            How::Read => {
+                self.opened(path);
+                if let Some(source) = python_source(path) {
+                    self.opened(&source);
+                }
+            }
+            How::Ran => self.ran(path),
+            How::Listed => self.listed(path),
+            How::Asked | How::Missing => self.file(path).into_iter().for_each(|file| self.recorder.asked(file)),
+            // Writing needs the folder.
+            How::Wrote => path.parent().into_iter().for_each(|folder| self.record(folder, How::Asked)),
+        }
+    }
+
+    /// A program without counters counts as data. For one with them, its coverage says more.
+    fn ran(&mut self, path: &Path) {
+        let module = self.instruments.hook.as_ref().and_then(|hook| hook.module(path));
+        if module.as_ref().is_none_or(|module| !module.is_measured()) {
+            self.opened(path);
+        }
+        let is_c = module.is_some_and(|module| ![Compiler::Go, Compiler::Rust].contains(&module.compiler));
+        if let Some(inside) = path.strip_prefix(self.instruments.root()).ok().and_then(Path::to_str).filter(|_| is_c) {
+            let file = self.recorder.catalogue().file(inside);
+            self.recorder.ran(file);
+        }
+    }
+
+    /// `None` for a path that is no part of the project.
+    fn file(&self, path: &Path) -> Option<FileId> {
+        let inside = path.strip_prefix(self.instruments.root()).ok()?;
+        if !self.instruments.settings.opened || inside.starts_with(WORK_FOLDER) {
+            return None;
+        }
+        let stored = if inside.as_os_str().is_empty() { "." } else { inside.to_str()? };
+        Some(self.recorder.catalogue().file(stored))
+    }
+}
+
+/// Python only asks about `a.py` when it finds `__pycache__/a.cpython-311.pyc` up to date.
+fn python_source(cached: &Path) -> Option<PathBuf> {
+    let folder = cached.parent().filter(|folder| folder.ends_with("__pycache__"))?;
+    Some(folder.with_file_name(cached.file_prefix()?).with_added_extension("py"))
 }

@@ -104,6 +104,13 @@ impl<'a> Recorder<'a> {
         self.used_path(Kind::Listed, folder);
     }
 
+    /// A program or shared library of C or C++ that the test ran.
+    pub(crate) fn ran(&mut self, program: FileId) {
+        let id = self.intern(Kind::Opened, Some(program), 0, "ran");
+        self.hit(Kind::Opened, id, 1);
+        self.forget_counts(Kind::Opened);
+    }
+
     fn used_path(&mut self, kind: Kind, path: FileId) {
         let id = self.intern(kind, Some(path), 0, "");
         self.hit(kind, id, 1);

@@ -36,11 +36,12 @@ pub(crate) fn profiles(sandbox: &Sandbox, store: &str) -> Value {
     tests
 }
 
-/// The files that a test opened, or `None` if that is unknown.
-fn opened(store: &Path, test: &str) -> Option<Vec<String>> {
+/// The paths of one kind that a test used, or `None` if that is unknown.
+fn used(store: &Path, test: &str, kind: Kind) -> Option<Vec<String>> {
     let store = Store::open(store).unwrap();
-    let set = store.set(store.find(test).unwrap(), Kind::Opened).unwrap()?;
-    let mut paths: Vec<String> = set.iter().map(|id| store.describe(Kind::Opened, id).unwrap()).collect();
+    let set = store.set(store.find(test).unwrap(), kind).unwrap()?;
+    let mut paths: Vec<String> = set.iter().map(|id| store.describe(kind, id).unwrap()).collect();
+    paths.retain(|path| !["prog", "library.so", "."].contains(&path.as_str()));
     paths.sort();
     Some(paths)
 }
@@ -70,6 +71,8 @@ fn a_test_whose_coverage_may_be_incomplete_is_not_judged() {
         ("child ends abruptly", "./prog a fork_exit"),
         ("clears the environment", "./prog a; env -i ./prog b"),
         ("drops the prefix", "./prog a; unset GCOV_PREFIX; ./prog b"),
+        ("drops the hook and crashes", "./prog a; LD_PRELOAD= ./prog b abort; true"),
+        ("has its own prefix", "./prog a; GCOV_PREFIX=own ./prog b"),
     ];
     let sandbox = project("--coverage", &tests);
     let expected = json!({
@@ -79,14 +82,16 @@ fn a_test_whose_coverage_may_be_incomplete_is_not_judged() {
         "runs nothing": "no coverage recorded",
         "hides a crash": "a process ended without writing its coverage",
         "child ends abruptly": "a process ended without writing its coverage",
-        "clears the environment": "a process wrote its coverage into the build tree",
-        "drops the prefix": "a process wrote its coverage into the build tree",
+        "drops the hook and crashes": "a process ended without writing its coverage",
+        "has its own prefix": "a process wrote its coverage into the build tree",
     });
     assert_eq!(sandbox.json(COLLECT)["not_judged"], expected);
     assert_eq!(sandbox.json("redundant")["not_judged"], expected);
 
-    sandbox.write("tests.tsv", "hides\t./prog a; LD_PRELOAD= ./prog b abort; true\n").shell("rm *.gcda");
-    assert_eq!(sandbox.json(COLLECT)["not_judged"]["hides"], "it started a measured program with another environment");
+    let shown = profiles(&sandbox, STORE);
+    for test in ["clears the environment", "drops the prefix"] {
+        assert_eq!(names(&shown[test]["functions"]), ["a", "b", "main"]);
+    }
 }
 
 #[test]
@@ -112,15 +117,18 @@ fn records_the_projects_files_that_each_test_reads_or_looks_for() {
     let tests = [
         ("reads", "./prog read data/a.txt read absent.txt read /dev/null; ./prog < b.txt"),
         ("own file", "echo x > own.txt; ./prog read own.txt; rm own.txt; ls data"),
-        ("out of sight", "./prog; env -i cat b.txt"),
+        ("own environment", "./prog; env -i cat b.txt"),
     ];
     let sandbox = project("--coverage", &tests);
     sandbox.write("data/a.txt", "a").write("b.txt", "b").ok(COLLECT);
-    assert_eq!(opened(&sandbox.path(STORE), "reads").unwrap(), ["absent.txt", "b.txt", "data/a.txt"]);
-    assert_eq!(opened(&sandbox.path(STORE), "own file").unwrap(), ["data"]);
-    assert_eq!(opened(&sandbox.path(STORE), "out of sight"), None);
+    let used = |test, kind| used(&sandbox.path(STORE), test, kind);
+    assert_eq!(used("reads", Kind::Opened).unwrap(), ["b.txt", "data/a.txt"]);
+    assert_eq!(used("reads", Kind::Asked).unwrap(), ["absent.txt"]);
+    assert_eq!(used("own file", Kind::Opened).unwrap(), [""; 0]);
+    assert_eq!(used("own file", Kind::Listed).unwrap(), ["data"]);
+    assert_eq!(used("own environment", Kind::Opened).unwrap(), ["b.txt"]);
     sandbox.write("suitecut.toml", "[collect]\nopened = false").ok(COLLECT);
-    assert_eq!(opened(&sandbox.path(STORE), "reads"), None);
+    assert_eq!([Kind::Opened, Kind::Asked].map(|kind| used("reads", kind)), [None, None]);
 }
 
 #[test]
@@ -175,7 +183,7 @@ fn bad_input_is_refused_with_its_cure_and_leaves_the_store_alone() {
     build(&sandbox, "");
     sandbox.refuses(COLLECT, &["tests.tsv: no test wrote any coverage", "--coverage"]);
     assert_eq!(std::fs::read(sandbox.path(STORE)).unwrap(), before);
-    assert_eq!(sandbox.shell("ls .suitecut"), "suite.db\n");
+    assert_eq!(sandbox.shell("ls .suitecut"), "leftovers.json\nsuite.db\n");
 }
 
 #[test]

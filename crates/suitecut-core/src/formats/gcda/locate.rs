@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 
 use hashbrown::HashMap;
 
+use super::notes::Notes;
 use super::records::{Header, NOTES_MAGIC};
 use crate::formats::input;
 use crate::formats::walk::walk;
@@ -100,4 +101,24 @@ pub(super) fn stale(gcno: &Path) -> Error {
         gcno.display()
     ))
     .cure("Use the .gcno files of the build that the tests ran on, or delete the .gcda files and run the tests again.")
+}
+
+/// Gives the notes the true paths of their sources, where the compiler's own lead nowhere or anywhere: clang records no
+/// working folder, and `-ffile-prefix-map` rewrites the start of a path. `gcno` lies where the compiler put it.
+pub(super) fn find_sources(notes: &mut Notes, gcno: &Path, paths: &Paths) {
+    let root = paths.root();
+    for name in &mut notes.files {
+        let written = Path::new(name);
+        let is_anchored = written.is_absolute() || notes.folder.is_some();
+        let stored = || paths.resolve(name, notes.folder.as_deref());
+        if is_anchored && stored().is_none_or(|stored| root.join(stored).exists()) {
+            continue;
+        }
+        let above_notes = gcno.ancestors().skip(1).take_while(|folder| folder.starts_with(root));
+        let tails = (1..written.iter().count()).map(|skip| root.join(written.iter().skip(skip).collect::<PathBuf>()));
+        let mut candidates = above_notes.chain([root]).map(|folder| folder.join(written)).chain(tails);
+        if let Some(found) = candidates.find(|path| path.is_file()) {
+            *name = found.to_string_lossy().into_owned();
+        }
+    }
 }

@@ -116,7 +116,7 @@ fn count(
     if slot.get().is_none() {
         let gcno = locate(stamp)?;
         slot = objects.slot(&gcno, stamp);
-        slot.get_or_init(|| compile(&gcno, name, sink.context).in_file(&gcno));
+        slot.get_or_init(|| compile(&gcno, name, false, sink.context).in_file(&gcno));
         lock(&objects.compiled).insert((name.to_owned(), stamp), Arc::clone(&slot));
     }
     match slot.wait().as_ref().map_err(Error::clone)? {
@@ -125,14 +125,17 @@ fn count(
     }
 }
 
-/// `None` if the version is unknown.
-fn compile(gcno: &Path, name: &Path, context: &Context<'_>) -> Result<Option<Object>> {
+/// `None` if the version is unknown. `in_place` says that the notes lie where the compiler wrote them.
+fn compile(gcno: &Path, name: &Path, in_place: bool, context: &Context<'_>) -> Result<Option<Object>> {
     let bytes = input::bytes(gcno)?;
     let header = Header::read(&bytes, NOTES_MAGIC)?;
     if !header.version.is_known() {
         return Ok(None);
     }
-    let notes = Notes::decode(header)?;
+    let mut notes = Notes::decode(header)?;
+    if in_place {
+        locate::find_sources(&mut notes, gcno, context.paths);
+    }
     Object::check_build(&notes, name, gcno, context)?;
     Ok(Some(Object::compile(&notes, context)?))
 }
@@ -140,6 +143,7 @@ fn compile(gcno: &Path, name: &Path, context: &Context<'_>) -> Result<Option<Obj
 /// Empty for notes of an unknown version, whose points appear only once gcov has reported them.
 pub(super) fn functions(gcno: &Path, objects: &Objects, context: &Context<'_>) -> Result<Vec<(FileId, String)>> {
     let slot = objects.slot(gcno, stamp(gcno, NOTES_MAGIC)?);
-    let object = slot.get_or_init(|| compile(gcno, gcno, context).in_file(gcno)).as_ref().map_err(Error::clone)?;
+    let object =
+        slot.get_or_init(|| compile(gcno, gcno, true, context).in_file(gcno)).as_ref().map_err(Error::clone)?;
     Ok(object.iter().flat_map(|object| object.functions.clone()).collect())
 }

@@ -56,9 +56,9 @@ static struct strand *begin_strand(void) {
     pthread_once(&once, register_ends);
     thread.number = __atomic_fetch_add(&journal()->strands, 1, __ATOMIC_RELAXED);
     write_number(stpcpy(stpcpy(path, journal_path()), "."), thread.number);
-    note(THREAD, thread.number, syscall(SYS_gettid), "");
+    note(THREAD, thread.number, RAW(SYS_gettid, 0), "");
     pthread_setspecific(at_thread_exit, &thread);
-    return map_file(path, sizeof(struct strand), 1);
+    return map_file(path, &(size_t){sizeof(struct strand)});
 }
 
 static int note_module_of(struct dl_phdr_info *module, size_t size, void *address) {
@@ -67,7 +67,7 @@ static int note_module_of(struct dl_phdr_info *module, size_t size, void *addres
         if (segment->p_type != PT_LOAD || (uintptr_t)address - start >= segment->p_memsz) continue;
         /* The program itself has an empty name. */
         char path[PATH_MAX] = "";
-        if (*module->dlpi_name && !make_absolute(AT_FDCWD, module->dlpi_name, path)) return 0;
+        if (*module->dlpi_name && !make_absolute(0, AT_FDCWD, module->dlpi_name, path)) return 0;
         note(CODE, thread.number, module->dlpi_addr, path);
         thread.code_start = start;
         thread.code_end = start + segment->p_memsz;

@@ -6,20 +6,40 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use memchr::memmem;
 use object::{Object, ObjectSection, ObjectSymbol, ReadCache, SymbolKind};
 
+use super::system_calls::makes_path_calls;
+
 /// An ELF file.
-pub(super) struct Module {
+pub(crate) struct Module {
     /// It writes .gcda files when it ends.
-    pub(super) writes_gcda: bool,
-    /// It has coverage counters of any kind.
-    pub(super) is_measured: bool,
+    pub(crate) writes_gcda: bool,
+    /// It writes a raw profile of LLVM's source-based coverage when it ends.
+    pub(crate) writes_profile: bool,
+    pub(crate) compiler: Compiler,
+    /// Most of its counts are worked out as if every call returned. Only GCC allows for those that do not.
+    pub(super) assumes_returns: bool,
+    /// It has an unwinder of its own, so the hook does not see its exceptions.
+    pub(super) unwinds_unseen: bool,
     /// It was built with `-finstrument-functions`, and leaves the handler to us.
     pub(super) reports_calls: bool,
     /// As a program, it opens files and starts others without the shared C library: it is static, or written in Go.
     pub(super) evades_hook: bool,
+    /// It is measured, and some of its own code asks the system about files directly.
+    pub(super) makes_path_calls: bool,
     /// By address. Empty unless it reports calls.
     functions: HashMap<u64, Function>,
+}
+
+/// Of several compilers that made a module, the one that stands first here.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Compiler {
+    Go,
+    Rust,
+    /// With its major version.
+    Clang(u32),
+    Other,
 }
 
 #[derive(Clone)]
@@ -51,27 +71,40 @@ impl Modules {
 }
 
 impl Module {
+    /// Whether it has counters of C, C++ or Rust.
+    pub(crate) fn is_measured(&self) -> bool {
+        self.writes_gcda || self.writes_profile
+    }
+
     fn read(path: &Path) -> Option<Self> {
         let cache = ReadCache::new(File::open(path).ok()?);
         let elf = object::File::parse(&cache).ok()?;
         let has_section = |name| elf.section_by_name(name).is_some();
-        let constants = elf.section_by_name(".rodata").and_then(|section| section.data().ok()).unwrap_or_default();
-        // Both GCC's and LLVM's run-time libraries hold this name, and it survives stripping.
-        let writes_gcda = memchr::memmem::find(constants, b"GCOV_PREFIX_STRIP\0").is_some()
-            && memchr::memmem::find(constants, b".gcda\0").is_some();
-        let reports_calls = elf
-            .dynamic_symbols()
-            .any(|symbol| symbol.is_undefined() && symbol.name() == Ok("__cyg_profile_func_enter"));
+        let section = |name| elf.section_by_name(name).and_then(|section| section.data().ok()).unwrap_or_default();
+        let imports = |name| elf.dynamic_symbols().any(|symbol| symbol.is_undefined() && symbol.name() == Ok(name));
+        let compiler = if has_section(".go.buildinfo") { Compiler::Go } else { compiler(section(".comment")) };
+
+        // Both GCC's and LLVM's run-time libraries hold these texts, which survive stripping.
+        let holds = |text: &[u8]| memmem::find(section(".rodata"), text).is_some();
+        let writes_gcda = holds(b"GCOV_PREFIX_STRIP\0") && holds(b".gcda\0") && holds(b"profiling");
+        let writes_profile = has_section("__llvm_prf_cnts");
+        let assumes_returns = writes_profile || (writes_gcda && holds(b"cannot merge previous GCDA file"));
+        let is_measured = writes_gcda || writes_profile;
+        let reports_calls = imports("__cyg_profile_func_enter");
+        let symbols = elf.symbols().chain(elf.dynamic_symbols());
         Some(Self {
             writes_gcda,
-            is_measured: writes_gcda || has_section("__llvm_prf_cnts"),
+            writes_profile,
+            compiler,
+            assumes_returns,
+            unwinds_unseen: assumes_returns
+                && has_section(".gcc_except_table")
+                && memmem::find(section(".dynstr"), b"_Unwind_").is_none()
+                && memmem::find(section(".dynstr"), b"__gxx_personality").is_none(),
             reports_calls,
-            evades_hook: !has_section(".interp") || has_section(".go.buildinfo"),
-            functions: if reports_calls {
-                functions(elf.symbols().chain(elf.dynamic_symbols()))
-            } else {
-                HashMap::new()
-            },
+            evades_hook: !has_section(".interp") || compiler == Compiler::Go,
+            makes_path_calls: is_measured && makes_path_calls(section(".text"), section(".strtab")),
+            functions: if reports_calls { functions(symbols) } else { HashMap::new() },
         })
     }
 
@@ -82,6 +115,16 @@ impl Module {
             unit: path.to_string_lossy().into_owned(),
         })
     }
+}
+
+/// Each compiler leaves its name and version in the section `.comment`.
+fn compiler(comments: &[u8]) -> Compiler {
+    let comments = String::from_utf8_lossy(comments);
+    if comments.contains("rustc version") {
+        return Compiler::Rust;
+    }
+    let version = comments.split_once("clang version ").and_then(|(_, rest)| rest.split('.').next()?.parse().ok());
+    version.map_or(Compiler::Other, Compiler::Clang)
 }
 
 /// Of several names for one address, as C++ constructors have, the first in byte order stands.

@@ -1,0 +1,103 @@
+//! Files that one test leaves for another, such as a cache on disk.
+//!
+//! A test that reads such a file depends on code that only the writer ran. The files are remembered from one `collect`
+//! to the next, when no test at all would run that code.
+
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsString;
+use std::fs::{self, Metadata};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use crate::config::WORK_FOLDER;
+use crate::hook::{Access, How};
+use crate::store::facts::written_since;
+use crate::{InFile, Result};
+
+/// In the work folder, the list of the files that tests have left.
+const LIST: &str = "leftovers.json";
+/// Folders in which tools keep what does not depend on the project's code, or what they check for themselves.
+const TOOLS_FOLDERS: [&str; 11] = [
+    "__pycache__",
+    ".pytest_cache",
+    ".hypothesis",
+    "Temporary",
+    "meson-logs",
+    "go-build",
+    "telemetry",
+    "ccache",
+    "fontconfig",
+    ".cargo",
+    ".git",
+];
+
+/// The size and the time of change.
+type Version = (u64, i64, i64);
+
+pub(super) struct Leftovers {
+    list: PathBuf,
+    began: SystemTime,
+    /// The test that last wrote each file, or `None` if that was in an earlier `collect`.
+    writers: HashMap<PathBuf, Option<String>>,
+    /// The tests that read a fresh file whose writer, if it is a test, has not ended yet.
+    readers: HashMap<PathBuf, Vec<String>>,
+}
+
+impl Leftovers {
+    /// Takes up those of earlier runs that nobody has changed since. No test began before `began`.
+    pub(super) fn load(root: &Path, began: SystemTime) -> Self {
+        let list = root.join(WORK_FOLDER).join(LIST);
+        let saved: Vec<(OsString, Version)> =
+            fs::read(&list).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
+        let unchanged = saved.into_iter().filter(|(path, was)| version(path.as_ref()) == Some(*was));
+        let writers = unchanged.map(|(path, _)| (path.into(), None)).collect();
+        Self { list, began, writers, readers: HashMap::new() }
+    }
+
+    pub(super) fn save(&self) -> Result<()> {
+        let files: Vec<_> = self.writers.keys().filter_map(|path| Some((path.as_os_str(), version(path)?))).collect();
+        if files.is_empty() || !self.list.parent().is_some_and(Path::is_dir) {
+            return Ok(());
+        }
+        fs::write(&self.list, serde_json::to_vec(&files).unwrap_or_default()).in_file(&self.list)
+    }
+
+    /// Takes in a test that began at `began`. Returns the tests, itself among them, now known to have read a leftover.
+    pub(super) fn add(&mut self, test: &str, began: SystemTime, accesses: &[&Access], scratch: &Path) -> Vec<String> {
+        let mut dependents = Vec::new();
+        let mut written = HashSet::new();
+        for Access { path, how, .. } in accesses {
+            let is_tools = || path.iter().any(|part| TOOLS_FOLDERS.iter().any(|name| part == *name));
+            if !matches!(how, How::Read | How::Wrote)
+                || path.starts_with(scratch)
+                || written.contains(path)
+                || is_tools()
+            {
+                continue;
+            }
+            let file = content(path);
+            if *how == How::Wrote {
+                written.insert(path);
+                if file.is_some_and(|file| written_since(&file, began)) {
+                    self.writers.insert(path.clone(), Some(test.to_owned()));
+                    dependents.extend(self.readers.remove(path).into_iter().flatten().filter(|reader| reader != test));
+                }
+            } else if let Some(writer) = self.writers.get(path) {
+                dependents.extend((writer.as_deref() != Some(test)).then(|| test.to_owned()));
+            } else if file.is_some_and(|file| written_since(&file, self.began)) {
+                self.readers.entry(path.clone()).or_default().push(test.to_owned());
+            }
+        }
+        dependents
+    }
+}
+
+/// `None` for anything but a file that holds something.
+fn content(path: &Path) -> Option<Metadata> {
+    fs::metadata(path).ok().filter(|file| file.is_file() && file.len() > 0)
+}
+
+fn version(path: &Path) -> Option<Version> {
+    content(path).map(|file| (file.size(), file.mtime(), file.mtime_nsec()))
+}

@@ -1,0 +1,155 @@
+//! One run of one test, with all the programs that its runner starts for it.
+
+use std::fs::{self, File};
+use std::path::PathBuf;
+use std::time::{Duration, Instant, SystemTime};
+
+use super::gcda::{Gcda, Objects};
+use super::instruments::Instruments;
+use super::llvm::attach_profiles;
+use super::servers::Activity;
+use super::source::CoverageSource;
+use crate::hook::{Gap, Hook, Journal};
+use crate::model::Doubt;
+use crate::process::{Exit, Finished, Invocation, check_stop};
+use crate::{InFile, Result};
+
+/// How long processes in a session of their own may go on after the test has ended.
+const LINGER: Duration = Duration::from_secs(3);
+const NAP: Duration = Duration::from_millis(20);
+
+pub(super) struct Trial<'a> {
+    pub(super) folder: PathBuf,
+    /// By the clock that dates files.
+    pub(super) began: SystemTime,
+    pub(super) started: Instant,
+    pub(super) hook: Option<&'a Hook>,
+    pub(super) gcda: Gcda<'a>,
+    pub(super) programs: Vec<(Invocation, Exit)>,
+    pub(super) killed_stragglers: bool,
+    /// Some of its processes go on running, and reporting to its journal.
+    pub(super) left_server: bool,
+    /// That of the servers when it began.
+    pub(super) activity: Activity,
+    instruments: &'a Instruments<'a>,
+    objects: &'a Objects,
+    processes: Vec<u32>,
+}
+
+impl<'a> Trial<'a> {
+    pub(super) fn begin(
+        instruments: &'a Instruments<'a>,
+        objects: &'a Objects,
+        hook: Option<&'a Hook>,
+    ) -> Result<Self> {
+        let folder = instruments.new_folder()?;
+        if let Some(hook) = hook {
+            hook.begin(&folder)?;
+        }
+        Ok(Self {
+            began: File::open(&folder).and_then(|folder| folder.metadata()?.modified()).in_file(&folder)?,
+            started: Instant::now(),
+            folder,
+            hook,
+            gcda: Gcda::new(objects),
+            programs: Vec::new(),
+            killed_stragglers: false,
+            left_server: false,
+            activity: instruments.servers.activity(),
+            instruments,
+            objects,
+            processes: Vec::new(),
+        })
+    }
+
+    pub(super) fn launch(
+        &mut self,
+        mut program: Invocation,
+        sources: &[Box<dyn CoverageSource + '_>],
+    ) -> Result<Finished> {
+        program.timeout = program.timeout.or(self.instruments.timeout);
+        let mut finished = self.run(&program, sources)?;
+        if self.hook.is_some_and(|hook| hook.disturbed(&finished)) {
+            let message = "a program cannot load the hook, so its tests run again without it. Set `opened = false` \
+                           under [collect] to spare the first run.";
+            self.instruments.warn_once("hook", message);
+            if self.programs.is_empty() {
+                *self = Self::begin(self.instruments, self.objects, None)?;
+            }
+            self.hook = None;
+            finished = self.run(&program, sources)?;
+        }
+        self.programs.push((program, finished.exit));
+        self.processes.push(finished.process);
+        self.killed_stragglers |= finished.killed_stragglers;
+        Ok(finished)
+    }
+
+    fn run(&self, program: &Invocation, sources: &[Box<dyn CoverageSource + '_>]) -> Result<Finished> {
+        let mut measured = attach_profiles(self.gcda.attach(program.clone(), &self.folder)?, &self.folder);
+        for source in sources {
+            measured = source.attach(measured, &self.folder)?;
+        }
+        match self.hook {
+            Some(hook) => hook.watch(&self.folder, measured).run(),
+            None => measured.run(),
+        }
+    }
+
+    /// Waits a little for processes that have left the test's group, and gives the account of them all.
+    pub(super) fn end(&mut self) -> Result<Option<Journal>> {
+        let Some(hook) = self.hook else { return Ok(None) };
+        let ended = Instant::now();
+        loop {
+            let journal = hook.read(&self.folder, &self.processes)?;
+            let is_over = journal.living().is_empty();
+            // The last process may have done more, and ended, since the journal was read.
+            if is_over && !journal.has_grown() {
+                return Ok(Some(journal));
+            }
+            if ended.elapsed() > LINGER {
+                self.left_server = true;
+                return Ok(Some(journal));
+            }
+            check_stop()?;
+            std::thread::sleep(NAP);
+        }
+    }
+
+    /// The reasons to think that the test ran more than its counters show.
+    pub(super) fn doubts(&self, journal: Option<&Journal>) -> Vec<Doubt> {
+        let mut gaps = journal.map(Journal::gaps).unwrap_or_default();
+        let blind = journal.is_none_or(Journal::is_blind);
+        if blind && self.objects.strayed(self.instruments.root(), self.began) {
+            gaps.insert(Gap::Strayed);
+        }
+        let mut reasons: Vec<&str> = gaps.into_iter().map(reason).collect();
+        if self.left_server {
+            reasons.push("it left a process running");
+        }
+        if blind && self.killed_stragglers {
+            reasons.push("it left processes running, which were killed");
+        }
+        reasons.into_iter().map(Doubt::on_all).collect()
+    }
+}
+
+fn reason(gap: Gap) -> &'static str {
+    match gap {
+        Gap::Strayed => "a process wrote its coverage into the build tree",
+        Gap::Unwritten => "a process ended without writing its coverage",
+        Gap::Unwatched => "it ran measured code that could not be watched",
+        Gap::Overwritten => "two sources of one name share a .gcda file; compile each on its own",
+        Gap::LeftEarly => "a throw, panic, longjmp or exit left counts that clang and rustc get wrong",
+        Gap::Unrecorded => "it did more than the hook could record",
+    }
+}
+
+impl Drop for Trial<'_> {
+    fn drop(&mut self) {
+        // What stays goes with the whole scratch folder.
+        if !self.left_server {
+            let _ = fs::remove_dir_all(&self.folder);
+        }
+    }
+}

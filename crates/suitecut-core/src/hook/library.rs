@@ -1,0 +1,120 @@
+//! Unpacks the hook and the tracer, and starts programs under them.
+
+use std::fs::{self, File};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{FileExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustix::fs::{StatVfsMountFlags, statvfs};
+
+use super::journal::Journal;
+use super::module::{Module, Modules};
+use super::processes::TRACER_NAME;
+use super::records::{HEADER_BYTES, KEEPS_COVERAGE_AT, PYTHON_PATH_AT};
+use crate::process::{Finished, Invocation, Scratch};
+use crate::{Error, InFile, Result};
+
+const WITHOUT_CALLS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/files.so"));
+const WITH_CALLS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/calls.so"));
+const TRACER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/tracer"));
+/// The hook looks for this name in the environment that it passes on.
+const LIBRARY_NAME: &str = "suitecut-hook.so";
+const JOURNAL_NAME: &str = "journal";
+/// The files are sparse, but each process maps all of one, and a test may limit its address space.
+const JOURNAL_BYTES: u64 = 16 << 20;
+const LARGE_JOURNAL_BYTES: u64 = 1 << 30;
+
+/// The hook, unpacked where the loader can use it.
+pub(crate) struct Hook {
+    folder: Scratch,
+    modules: Modules,
+}
+
+impl Hook {
+    /// Unpacks the hook into the first of `folders` from which it loads. `None` where preloading does not work.
+    pub(crate) fn install(folders: &[PathBuf], calls: bool) -> Option<Self> {
+        let bytes = if calls { WITH_CALLS } else { WITHOUT_CALLS };
+        folders.iter().filter(|_| !bytes.is_empty()).find_map(|parent| {
+            let hook = Self { folder: Scratch::new_in(parent).ok()?, modules: Modules::default() };
+            let library = hook.folder.path().join(LIBRARY_NAME);
+            // LD_PRELOAD is a list with these separators, and has no way to escape them.
+            let splits = library.as_os_str().as_bytes().iter().any(|byte| b" :".contains(byte));
+            if splits || statvfs(parent).ok()?.f_flag.contains(StatVfsMountFlags::NOEXEC) {
+                return None;
+            }
+            fs::write(&library, bytes).ok()?;
+            fs::write(hook.tracer(), TRACER).ok()?;
+            fs::set_permissions(hook.tracer(), PermissionsExt::from_mode(0o755)).ok()?;
+            let trial = Invocation::shell(":", "/").env("LD_PRELOAD", &library).run().ok()?;
+            (trial.exit.code() == Some(0) && !hook.disturbed(&trial)).then_some(hook)
+        })
+    }
+
+    fn tracer(&self) -> PathBuf {
+        self.folder.path().join(TRACER_NAME)
+    }
+
+    /// Makes an empty journal in a test's folder. The hook sends the test's coverage to that folder too.
+    pub(crate) fn begin(&self, folder: &Path) -> Result<()> {
+        let path = folder.join(JOURNAL_NAME);
+        let journal = File::create(&path).in_file(&path)?;
+        journal.set_len(JOURNAL_BYTES).in_file(&path)?;
+        journal.write_all_at(&1_u32.to_ne_bytes(), KEEPS_COVERAGE_AT as u64).in_file(path)
+    }
+
+    /// Makes an empty journal for a build, or for a process that runs many tests. Coverage goes where it would anyway.
+    pub(crate) fn begin_large(&self, folder: &Path) -> Result<()> {
+        let path = folder.join(JOURNAL_NAME);
+        File::create(&path).and_then(|journal| journal.set_len(LARGE_JOURNAL_BYTES)).in_file(path)
+    }
+
+    /// Makes each Python that reports to the journal in `folder` search `modules` first, whatever its environment.
+    pub(crate) fn lend_python_path(&self, folder: &Path, modules: &Path) -> Result<()> {
+        let path = folder.join(JOURNAL_NAME);
+        let bytes = modules.as_os_str().as_bytes();
+        if PYTHON_PATH_AT + bytes.len() >= HEADER_BYTES {
+            return Err(Error::new("this path is too long").in_file(modules).cure("Set TMPDIR to a shorter one."));
+        }
+        let journal = File::options().write(true).open(&path).in_file(&path)?;
+        journal.write_all_at(bytes, PYTHON_PATH_AT as u64).in_file(path)
+    }
+
+    /// Makes a program, and all that it starts, report to the journal in `folder`.
+    pub(crate) fn watch(&self, folder: &Path, mut program: Invocation) -> Invocation {
+        let journal = folder.join(JOURNAL_NAME);
+        let path = which::which_in(&program.program, program.variable("PATH"), &program.folder).ok();
+        if let Some(path) = path.filter(|path| self.module(path).is_some_and(|module| module.evades_hook)) {
+            let name = std::mem::replace(&mut program.program, self.tracer().into());
+            program.args.splice(..0, [journal.clone().into(), path.into(), name]);
+        }
+        let mut libraries = program.variable("LD_PRELOAD").unwrap_or_default();
+        if !libraries.is_empty() {
+            libraries.push(":");
+        }
+        libraries.push(self.folder.path().join(LIBRARY_NAME));
+        program.env("LD_PRELOAD", libraries).env("SUITECUT_JOURNAL", journal)
+    }
+
+    /// Whether a program complained of the hook, as one for another word size or C library does.
+    pub(crate) fn disturbed(&self, finished: &Finished) -> bool {
+        let complaints = [
+            format!("{LIBRARY_NAME}' from LD_PRELOAD cannot be preloaded"),
+            format!("{LIBRARY_NAME}: "),
+            format!("{LIBRARY_NAME})"),
+            "ASan runtime does not come first".into(),
+        ];
+        let says = |stream: &[u8], text: &String| memchr::memmem::find(stream, text.as_bytes()).is_some();
+        complaints.iter().any(|text| says(&finished.stderr, text) || says(&finished.stdout, text))
+    }
+
+    /// What the journal in `folder` holds so far. `started` are the processes that we ourselves started for it.
+    pub(crate) fn read(&self, folder: &Path, started: &[u32]) -> Result<Journal> {
+        Journal::read(&folder.join(JOURNAL_NAME), started, &self.modules)
+    }
+
+    /// `None` for anything but a program or a shared library.
+    pub(crate) fn module(&self, path: &Path) -> Option<Arc<Module>> {
+        self.modules.get(path)
+    }
+}
