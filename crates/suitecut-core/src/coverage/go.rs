@@ -1,84 +1,90 @@
-//! Coverage of Go code: the profile and the log of opened files that a test program writes when asked.
+//! Coverage of Go code: the profile that a test program writes when asked, and those of its subprocesses.
 
-use std::os::unix::fs::PermissionsExt;
+use std::collections::{BTreeSet, HashMap};
+use std::fmt::Write;
 use std::path::{Path, PathBuf};
-
-use path_clean::PathClean;
 
 use super::recording::Recording;
 use super::source::CoverageSource;
-use crate::model::{Doubt, Kind, Outcome};
+use crate::model::{Doubt, Outcome};
 use crate::process::{Exit, Invocation};
 use crate::{InFile, Result, formats};
 
 const PROFILE: &str = "cover.out";
-const LOG: &str = "test.log";
 /// The folder that takes the coverage of subprocesses.
 const CHILDREN: &str = "children";
 
+/// What a test program is built from and Go does not measure, such as `_test.go` files and embedded ones. They count as
+/// data that each of its tests reads.
+#[derive(Default)]
+pub(crate) struct Inputs {
+    pub(crate) files: BTreeSet<PathBuf>,
+    /// A new file in one of these may become an input.
+    pub(crate) folders: BTreeSet<PathBuf>,
+}
+
 /// For a test program that `go test -c -cover` built.
 pub(crate) struct GoProfiles<'a> {
-    /// The package's folder, in which the program starts.
-    pub(crate) package: &'a Path,
-    pub(crate) test_files: Vec<PathBuf>,
+    /// The folder of each of the project's packages, by import path.
+    pub(crate) folders: &'a HashMap<String, PathBuf>,
+    pub(crate) inputs: &'a Inputs,
+    /// It holds the code for starting other programs.
     pub(crate) starts_programs: bool,
 }
 
 impl CoverageSource for GoProfiles<'_> {
-    fn attach(&self, program: Invocation, folder: &Path) -> Result<Invocation> {
+    fn attach(&self, mut program: Invocation, folder: &Path) -> Result<Invocation> {
         let children = folder.join(CHILDREN);
         std::fs::create_dir_all(&children).in_file(&children)?;
-        let program = program.arg("-test.coverprofile").arg(folder.join(PROFILE));
-        Ok(program.arg("-test.testlogfile").arg(folder.join(LOG)).env("GOCOVERDIR", children))
+        // Go reads flags only up to the first other word.
+        program.args.splice(..0, ["-test.coverprofile".into(), folder.join(PROFILE).into()]);
+        Ok(program.env("GOCOVERDIR", children))
     }
 
     fn read(&mut self, folder: &Path, outcome: Outcome, recording: &mut Recording<'_>) -> Result<Vec<Doubt>> {
         let mut doubts = Vec::new();
-        if outcome == Outcome::Passed || outcome == Outcome::Skipped {
-            doubts = recording.readers().read(&formats::GO, &folder.join(PROFILE), &mut recording.recorder)?;
+        // A `TestMain` can end the program without running any test.
+        if matches!(outcome, Outcome::Passed | Outcome::Skipped) && folder.join(PROFILE).exists() {
+            doubts = self.read_profile(&folder.join(PROFILE), recording)?;
         }
-        let reported = read_children(&folder.join(CHILDREN), recording)?;
-        let opened = opened_files(&folder.join(LOG), self.package);
-        // Go's log does not tell a program that was started from a file that was read.
-        let may_be_program = |path: &&PathBuf| {
-            path.metadata().ok().is_none_or(|found| found.is_file() && found.permissions().mode() & 0o111 != 0)
-        };
-        if self.starts_programs && opened.iter().filter(may_be_program).count() > reported {
+        let reported = self.read_children(&folder.join(CHILDREN), recording)?;
+        let starts = recording.journal.as_ref().filter(|journal| !journal.is_blind()).map(|it| it.go_starts());
+        if starts.map_or(self.starts_programs, |starts| starts > reported + 1) {
             doubts.push(Doubt::on_all("it may have started a program that wrote no coverage"));
         }
-        // Go does not measure _test.go files, so they count as data that each test of the package reads.
-        recording.recorder.measure(Kind::Opened);
-        for path in opened.iter().chain(&self.test_files).filter(|path| path.is_file()) {
-            recording.opened(path);
+        if starts.is_some() && recording.instruments.watches_files() {
+            self.inputs.files.iter().for_each(|path| recording.opened(path));
+            self.inputs.folders.iter().for_each(|path| recording.listed(path));
         }
         Ok(doubts)
     }
 }
 
-/// Adds the coverage that subprocesses wrote, as they do from Go 1.20, and says how many there were.
-fn read_children(folder: &Path, recording: &mut Recording<'_>) -> Result<usize> {
-    let files = std::fs::read_dir(folder).in_file(folder)?.flatten();
-    let count = files.filter(|file| file.file_name().to_string_lossy().starts_with("covcounters.")).count();
-    let profile = folder.with_extension("out");
-    let convert = Invocation::new("go", recording.instruments.root()).args(["tool", "covdata", "textfmt", "-i"]);
-    if count == 0 || convert.arg(folder).arg("-o").arg(&profile).run()?.exit != Exit::Code(0) {
-        return Ok(0);
-    }
-    recording.readers().read(&formats::GO, &profile, &mut recording.recorder)?;
-    Ok(count)
-}
-
-/// Each file that the log of a test says it opened or started, as often as it did.
-fn opened_files(log: &Path, first_folder: &Path) -> Vec<PathBuf> {
-    let log = std::fs::read(log).unwrap_or_default();
-    let mut folder = first_folder.to_owned();
-    let mut opened = Vec::new();
-    for line in String::from_utf8_lossy(&log).lines() {
-        match line.split_once(' ') {
-            Some(("chdir", path)) => folder = folder.join(path),
-            Some(("open", path)) => opened.push(folder.join(path).clean()),
-            _ => {}
+impl GoProfiles<'_> {
+    /// A profile names each file by its package's import path, which says nothing of where a module lies.
+    fn read_profile(&self, profile: &Path, recording: &mut Recording<'_>) -> Result<Vec<Doubt>> {
+        let mut text = String::new();
+        for line in std::fs::read_to_string(profile).in_file(profile)?.lines() {
+            let found = line.rsplit_once('/').and_then(|(package, block)| Some((self.folders.get(package)?, block)));
+            let _ = match found {
+                Some((folder, block)) => writeln!(text, "{}/{block}", folder.display()),
+                None => writeln!(text, "{line}"),
+            };
         }
+        std::fs::write(profile, text).in_file(profile)?;
+        recording.readers().read(&formats::GO, profile, &mut recording.recorder)
     }
-    opened
+
+    /// Adds the coverage that subprocesses wrote, as they do from Go 1.20, and says how many there were.
+    fn read_children(&self, folder: &Path, recording: &mut Recording<'_>) -> Result<usize> {
+        let files = std::fs::read_dir(folder).in_file(folder)?.flatten();
+        let count = files.filter(|file| file.file_name().to_string_lossy().starts_with("covcounters.")).count();
+        let profile = folder.with_extension("out");
+        let convert = Invocation::new("go", recording.instruments.root()).args(["tool", "covdata", "textfmt", "-i"]);
+        if count == 0 || convert.arg(folder).arg("-o").arg(&profile).run()?.exit != Exit::Code(0) {
+            return Ok(0);
+        }
+        self.read_profile(&profile, recording)?;
+        Ok(count)
+    }
 }

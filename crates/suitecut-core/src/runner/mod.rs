@@ -3,6 +3,7 @@
 //! A [`RunnerKind`] recognises a project and says which keys its config has. It opens a `Runner`, which builds, lists,
 //! measures and runs the tests. Workflows hold a runner as a [`TestSuite`], which adds what all runners share.
 
+mod arguments;
 mod automake;
 mod cargo;
 mod commands;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::runner::Cargo;
 use crate::config::RunnerConfig;
-use crate::coverage::llvm::Tools;
+use crate::coverage::llvm_tools::Tools;
 use crate::process::Invocation;
 use crate::runner::kind::{Draft, Evidence, Key, Problem, RunnerKind};
 use crate::runner::signs::text_of;

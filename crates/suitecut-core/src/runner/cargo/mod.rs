@@ -1,5 +1,6 @@
 //! `cargo test` and cargo-nextest. A test is named as nextest names it: its program's id, a space, and its path.
 
+mod flags;
 mod kinds;
 mod nextest;
 mod runner;

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
+use super::flags::Flags;
 use crate::Result;
 use crate::model::Outcome;
 use crate::process::{Exit, Finished, Invocation, json_values, write_if_changed};
@@ -27,13 +28,20 @@ struct Suite {
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
 struct Case {
-    ignored: bool,
     filter_match: FilterMatch,
 }
 
 #[derive(Deserialize)]
 struct FilterMatch {
     status: String,
+    reason: Option<String>,
+}
+
+impl FilterMatch {
+    /// An ignored test is listed, to be recorded as skipped.
+    fn is_wanted(&self) -> bool {
+        self.status == "matches" || self.reason.as_deref() == Some("ignored")
+    }
 }
 
 pub(super) struct Nextest {
@@ -47,25 +55,29 @@ pub(super) struct Nextest {
 
 impl Nextest {
     /// `cargo` has no arguments yet. What describes the build is kept in the folder `notes`.
-    pub(super) fn list(cargo: &Invocation, args: &[String], notes: &Path) -> Result<Self> {
+    pub(super) fn list(cargo: &Invocation, flags: &Flags, notes: &Path) -> Result<Self> {
         let list = cargo.clone().args(["nextest", "list", "--message-format=json"]);
         let save = |name: &str, text: String| write_if_changed(&notes.join(name), &text).map(|()| notes.join(name));
-        let binaries =
-            save("nextest-binaries.json", build(&list.clone().arg("--list-type=binaries-only").args(args))?)?;
-        let packages = save("nextest-packages.json", cargo.clone().args(["metadata", "--format-version=1"]).output()?)?;
+        let binaries = save(
+            "nextest-binaries.json",
+            build(&list.clone().arg("--list-type=binaries-only").args(&flags.nextest_build))?,
+        )?;
+        let packages = save(
+            "nextest-packages.json",
+            cargo.clone().args(["metadata", "--format-version=1"]).args(&flags.manifest).output()?,
+        )?;
         let reuse = [Path::new("--binaries-metadata"), &binaries, Path::new("--cargo-metadata"), &packages];
 
-        let listings: Vec<Listing> = json_values("nextest", &list.args(reuse).output()?)?;
+        let listings: Vec<Listing> = json_values("nextest", &list.args(reuse).args(&flags.nextest_list).output()?)?;
         let mut tests = Vec::new();
         for (id, suite) in listings.into_iter().flat_map(|listing| listing.rust_suites) {
-            let wanted =
-                suite.testcases.into_iter().filter(|(_, it)| it.ignored || it.filter_match.status == "matches");
+            let wanted = suite.testcases.into_iter().filter(|(_, it)| it.filter_match.is_wanted());
             tests.extend(wanted.map(|(name, _)| (id.clone(), name)));
         }
         let config = std::fs::read_to_string(cargo.folder.join(".config/nextest.toml")).unwrap_or_default();
         let serial = ["test-group", "threads-required", "test-threads"].iter().any(|key| config.contains(key));
         let run = Invocation::new("cargo", &cargo.folder).args(["nextest", "run", "--no-tests=fail"]).args(reuse);
-        Ok(Self { run, tests, serial })
+        Ok(Self { run: run.args(&flags.nextest_run), tests, serial })
     }
 
     pub(super) fn only(&self, id: &str, test: &str) -> Invocation {

@@ -4,10 +4,12 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
+use super::flags::{self, Flags};
 use super::nextest::{self, Nextest};
 use super::workspace::{self, Built, Metadata};
 use crate::config::RunnerConfig;
-use crate::coverage::llvm::{self, LlvmProfiles, PROFILE_FILE, Tools};
+use crate::coverage::llvm::{self, LlvmProfiles, PROFILE_FILE};
+use crate::coverage::llvm_tools::Tools;
 use crate::coverage::test_code::{WHOLE_FILE, rust_test_items};
 use crate::coverage::{CoverageSource, Launch, Recording};
 use crate::locking::lock;
@@ -23,6 +25,7 @@ const DOCTESTS: &str = "doctests";
 pub(super) struct Cargo {
     root: PathBuf,
     config: RunnerConfig,
+    flags: Flags,
     uses_nextest: bool,
     /// cargo without arguments, and its target folder, as the latest build had them.
     cargo: Invocation,
@@ -55,6 +58,7 @@ impl Cargo {
         Self {
             root: root.into(),
             config: config.clone(),
+            flags: Flags::new(config.words("args"), uses_nextest),
             uses_nextest,
             cargo: Invocation::new("cargo", config.folder(root)),
             target: PathBuf::new(),
@@ -66,14 +70,14 @@ impl Cargo {
     }
 
     fn cargo_test(&self) -> Invocation {
-        self.cargo.clone().arg("test").args(self.config.words("args"))
+        self.cargo.clone().arg("test").args(&self.flags.cargo)
     }
 
     fn tests_of_cargo(&self, cargo_test: &Invocation) -> Result<Vec<Test>> {
         let mut tests = Vec::new();
-        let mut invocations = workspace::invocations(cargo_test)?;
-        for (index, program) in self.built.test_programs.iter().enumerate() {
-            let plain = invocations.remove(&program.path).ok_or_else(|| {
+        let mut invocations = workspace::invocations(cargo_test, &self.flags)?;
+        for (index, program) in self.built.test_programs.iter().enumerate().filter(|_| !self.flags.only_doctests) {
+            let mut plain = invocations.remove(&program.path).ok_or_else(|| {
                 Error::new("cargo starts this program through a runner of the project's own")
                     .in_file(&program.path)
                     .cure("Use `kind = \"nextest\"` under [runner], which honours that runner.")
@@ -82,16 +86,19 @@ impl Cargo {
                 tests.push(Test { name: program.id.clone(), program: Some(index), start: Start::Whole(plain) });
                 continue;
             }
-            let listed = plain.clone().args(["--list", "--format=terse"]).env(PROFILE_FILE, "/dev/null").output()?;
+            let given: Vec<String> = plain.args.drain(..).map(|word| word.to_string_lossy().into_owned()).collect();
+            let (for_listing, for_running) = flags::for_harness(&given);
+            let list = plain.clone().args(for_listing).args(["--list", "--format=terse"]);
+            let listed = list.env(PROFILE_FILE, "/dev/null").output()?;
             tests.extend(listed.lines().filter_map(|line| line.strip_suffix(": test")).map(|name| Test {
                 name: format!("{} {name}", program.id),
                 program: Some(index),
-                start: Start::Harness(plain.clone().args(["--exact", name])),
+                start: Start::Harness(plain.clone().args(&for_running).args(["--exact", name])),
             }));
         }
-        if self.built.may_have_doctests && !workspace::picks_targets(cargo_test) {
-            let doctests = cargo_test.clone().arg("--doc");
-            if doctests.clone().args(["--", "--list"]).output()?.lines().any(|line| line.ends_with(": test")) {
+        if self.built.may_have_doctests && !self.flags.picks_targets {
+            let doctests = cargo_test.clone().args(["--doc", "--"]).args(&self.flags.harness);
+            if doctests.clone().arg("--list").output()?.lines().any(|line| line.ends_with(": test")) {
                 tests.push(Test { name: DOCTESTS.into(), program: None, start: Start::Whole(doctests) });
             }
         }
@@ -128,9 +135,13 @@ impl Cargo {
 impl OneByOne for Cargo {
     fn build(&mut self, purpose: Purpose) -> Result<()> {
         let folder = self.config.folder(&self.root);
-        let metadata = Metadata::read(&folder)?;
+        let metadata = Metadata::read(&folder, &self.flags)?;
         self.cargo = Invocation::new("cargo", &folder);
         self.target.clone_from(&metadata.target_directory);
+        if let Some(own) = &self.flags.target_folder {
+            self.target = folder.join(own);
+            self.cargo = self.cargo.clone().env("CARGO_TARGET_DIR", &self.target);
+        }
         if purpose == Purpose::Measure {
             self.tools = Some(Tools::find(&folder)?);
             self.target.push("suitecut");
@@ -143,7 +154,7 @@ impl OneByOne for Cargo {
     fn list(&mut self) -> Result<Vec<TestCase>> {
         let mut serial = false;
         self.tests = if self.uses_nextest {
-            let nextest = Nextest::list(&self.cargo, self.config.words("args"), &self.target)?;
+            let nextest = Nextest::list(&self.cargo, &self.flags, &self.target)?;
             serial = nextest.serial;
             self.tests_of_nextest(&nextest)
         } else {

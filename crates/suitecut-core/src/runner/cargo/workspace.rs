@@ -1,17 +1,18 @@
 //! Building a Cargo workspace's test programs, and learning how cargo would start each.
 
 use std::collections::HashMap;
-use std::ffi::OsStr;
+use std::env::consts::DLL_EXTENSION;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+use super::flags::Flags;
 use crate::process::{Invocation, json_values};
 use crate::runner::tools::build;
 use crate::{Error, InFile, Result, text};
 
-/// Stands in for each test program, and prints its path, its folder and its environment.
-const SPY: &str = r#"target."cfg(all())".runner = ['sh', '-c', 'printf "\\0\\0%s\\0%s\\0" "$0" "$PWD"; env -0']"#;
+/// Stands in for each test program, and prints its path, its folder, each argument after a `=`, and its environment.
+const SPY: &str = r#"target."cfg(all())".runner = ['sh', '-c', 'printf "\\0\\0%s\\0%s\\0" "$0" "$PWD"; for word; do printf "=%s\\0" "$word"; done; env -0']"#;
 
 #[derive(Deserialize)]
 pub(super) struct Metadata {
@@ -33,6 +34,7 @@ struct Artifact {
     target: Target,
     profile: Profile,
     executable: Option<PathBuf>,
+    filenames: Vec<PathBuf>,
 }
 
 #[derive(Default, Deserialize)]
@@ -58,14 +60,15 @@ pub(super) struct TestProgram {
 #[derive(Default)]
 pub(super) struct Built {
     pub(super) test_programs: Vec<TestProgram>,
-    /// The binaries and examples, which tests may start.
+    /// The binaries, examples and shared libraries, which tests may run.
     pub(super) other_programs: Vec<PathBuf>,
     pub(super) may_have_doctests: bool,
 }
 
 impl Metadata {
-    pub(super) fn read(folder: &Path) -> Result<Self> {
-        let json = Invocation::new("cargo", folder).args(["metadata", "--no-deps", "--format-version=1"]).output()?;
+    pub(super) fn read(folder: &Path, flags: &Flags) -> Result<Self> {
+        let metadata = Invocation::new("cargo", folder).args(["metadata", "--no-deps", "--format-version=1"]);
+        let json = metadata.args(&flags.manifest).output()?;
         json_values("cargo", &json)?.pop().ok_or_else(|| Error::new("`cargo metadata` printed nothing"))
     }
 
@@ -75,12 +78,17 @@ impl Metadata {
         let mut built = Built::default();
         // Build scripts and macros can print to the same stream.
         for artifact in messages.lines().filter_map(|line| serde_json::from_str::<Artifact>(line).ok()) {
-            let Artifact { manifest_path, target, profile, executable } = artifact;
+            let Artifact { manifest_path, target, profile, executable, filenames } = artifact;
             let Some(package) = self.packages.iter().find(|it| it.manifest_path == manifest_path) else { continue };
             built.may_have_doctests |= target.doctest;
             match executable {
                 Some(path) if profile.test => built.test_programs.push(package.test_program(&target, path)?),
-                path => built.other_programs.extend(path),
+                Some(path) => built.other_programs.push(path),
+                None if target.kind.iter().any(|kind| kind.ends_with("dylib")) => {
+                    let is_library = |path: &PathBuf| path.extension() == Some(DLL_EXTENSION.as_ref());
+                    built.other_programs.extend(filenames.into_iter().filter(is_library));
+                }
+                None => {}
             }
         }
         built.test_programs.sort_by(|a, b| a.id.cmp(&b.id));
@@ -106,26 +114,26 @@ impl Package {
     }
 }
 
-/// How cargo starts each test program: with the variables of the package, of its build script and of `[env]`.
-pub(super) fn invocations(cargo_test: &Invocation) -> Result<HashMap<PathBuf, Invocation>> {
-    let only_programs = Some("--tests").filter(|_| !picks_targets(cargo_test));
-    let printed = cargo_test.clone().args(only_programs).args(["--config", SPY]).output()?;
-    let invocation = |record: &str| {
+/// How cargo starts each test program: with its arguments, and the variables of the package, of its build script and of
+/// `[env]`.
+pub(super) fn invocations(cargo_test: &Invocation, flags: &Flags) -> Result<HashMap<PathBuf, Invocation>> {
+    let only_programs = Some("--tests").filter(|_| !flags.picks_targets);
+    let printed = cargo_test.clone().args(only_programs).args(["--config", SPY, "--"]).args(&flags.harness).output()?;
+    let mut invocations = HashMap::new();
+    for record in printed.split("\0\0") {
         let mut fields = record.trim_start_matches('\0').split('\0');
-        let program = fields.next()?;
-        let folder = fields.next()?;
-        let variables = fields.filter_map(|variable| variable.split_once('='));
-        // Those of the instrumented build would reach any cargo that a test starts.
-        let by_cargo = |&(name, _): &(&str, &str)| !cargo_test.env.iter().any(|(ours, _)| ours == name);
-        let plain = Invocation::new(program, folder);
-        Some((program.into(), variables.filter(by_cargo).fold(plain, |so_far, (name, value)| so_far.env(name, value))))
-    };
-    Ok(printed.split("\0\0").filter_map(invocation).collect())
-}
-
-/// Whether the arguments name targets, in which case cargo runs no doctests.
-pub(super) fn picks_targets(cargo_test: &Invocation) -> bool {
-    let flags = ["--lib", "--bin", "--test", "--example", "--bench", "--all-targets"];
-    let picks = |arg: &OsStr| flags.iter().any(|flag| arg.as_encoded_bytes().starts_with(flag.as_bytes()));
-    cargo_test.args.iter().any(|arg| picks(arg))
+        let (Some(program), Some(folder)) = (fields.next(), fields.next()) else { continue };
+        let mut start = Invocation::new(program, folder);
+        for (name, value) in fields.filter_map(|field| field.split_once('=')) {
+            // Those of the instrumented build would reach any cargo that a test starts.
+            let is_ours = cargo_test.env.iter().any(|(ours, _)| ours == name);
+            if name.is_empty() {
+                start = start.arg(value);
+            } else if !is_ours {
+                start = start.env(name, value);
+            }
+        }
+        invocations.insert(program.into(), start);
+    }
+    Ok(invocations)
 }

@@ -1,0 +1,32 @@
+//! How a Go project is recognised and set up.
+
+use std::path::Path;
+
+use super::modules;
+use super::runner::Go;
+use crate::config::RunnerConfig;
+use crate::process::Invocation;
+use crate::runner::kind::{Draft, Evidence, Key, Problem, RunnerKind};
+use crate::runner::tools::lacking;
+
+pub(in crate::runner) const GO: RunnerKind = RunnerKind {
+    name: "go",
+    keys: &[Key::ARGS],
+    detect: |root| ["go.mod", "go.work"].iter().any(|name| root.join(name).is_file()).then_some(Evidence::Manifest),
+    search: Some(|root| !modules::with_tests(root).is_empty()),
+    draft,
+    problems,
+    open: |root, config| Ok(Box::new(Go::new(root, config))),
+};
+
+fn draft(root: &Path, draft: &mut Draft) {
+    let patterns = modules::with_tests(root);
+    if patterns.iter().any(|pattern| pattern != modules::EVERYTHING) {
+        draft.runner.set_words("args", patterns);
+    }
+}
+
+fn problems(root: &Path, _: &RunnerConfig) -> Vec<Problem> {
+    let version = Invocation::new("go", root).arg("version");
+    Vec::from_iter(lacking("Go", &version, (1, 16), "sudo apt-get install golang-go"))
+}

@@ -1,0 +1,9 @@
+//! `go test`. A test is named `import/path.TestName`; its subtests are part of it.
+
+mod flags;
+mod kind;
+mod modules;
+mod packages;
+mod runner;
+
+pub(super) use kind::GO;
