@@ -1,4 +1,5 @@
-// Runs each check of the report in headless Chromium and Firefox, in a wide window and a narrow one.
+// Runs each check of the report in headless Chromium and Firefox, one in a narrow window and one in a wide one.
+// With $EVERY_WIDTH set, each browser takes both, which costs twice the time.
 //
 // $SUITECUT names the binary. $CHROMIUM and $FIREFOX name the browsers, if they are not on the PATH.
 
@@ -11,10 +12,8 @@ import { layout } from "./layout.js";
 import { folder, writePages } from "./pages.js";
 import { LAUNCHERS, Reader } from "./reader.js";
 
-const WINDOWS = [
-  { width: 1280, height: 720 },
-  { width: 390, height: 720 },
-];
+const HEIGHT = 720;
+const WIDTHS = { Chromium: 390, Firefox: 1280 };
 
 before(writePages);
 after(() => rmSync(folder, { recursive: true }));
@@ -28,10 +27,10 @@ for (const [browserName, launch] of Object.entries(LAUNCHERS)) {
     });
     after(() => browser?.close());
 
-    for (const size of WINDOWS) {
+    for (const width of process.env.EVERY_WIDTH ? Object.values(WIDTHS) : [WIDTHS[browserName]]) {
       for (const [title, check] of Object.entries({ ...findings, ...exploring, ...layout })) {
-        test(`at ${size.width} pixels, ${title}`, async () => {
-          await reader.page.setViewport(size);
+        test(`at ${width} pixels, ${title}`, async () => {
+          await reader.page.setViewport({ width, height: HEIGHT });
           await check(reader);
           assert.deepEqual(reader.complaints.splice(0), []);
         });
