@@ -37,6 +37,8 @@ pub mod analysis;
 #[doc(hidden)]
 pub mod bits;
 #[doc(hidden)]
+pub mod build;
+#[doc(hidden)]
 pub mod change;
 #[doc(hidden)]
 pub mod collect;

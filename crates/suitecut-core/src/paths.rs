@@ -1,6 +1,8 @@
 //! The one spelling under which each source file is stored, and whether it is measured at all.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
@@ -11,6 +13,11 @@ use serde::{Deserialize, Serialize};
 use crate::locking::lock;
 use crate::model::Catalogue;
 use crate::{Error, Result};
+
+/// Under the project root, the folder of everything that suitecut writes unasked.
+pub(crate) const WORK_FOLDER: &str = ".suitecut";
+/// Where the characters begin that stand for single bytes.
+const RAW_BYTES: u32 = 0x10_ff00 - 0x100;
 
 /// Parts of a path that mark a compiler's or the system's own code.
 const SYSTEM_MARKS: [&str; 10] = [
@@ -53,6 +60,40 @@ pub(crate) fn glob_set(patterns: &[String]) -> Result<GlobSet> {
     set.build().map_err(Error::wrap)
 }
 
+/// A path as text, from which [`from_stored`] gives it back whole. Each byte that is not UTF-8 becomes a character for
+/// private use.
+pub(crate) fn to_stored(path: &Path) -> String {
+    let mut text = String::new();
+    for chunk in path.as_os_str().as_encoded_bytes().utf8_chunks() {
+        text += chunk.valid();
+        text.extend(chunk.invalid().iter().filter_map(|&byte| char::from_u32(RAW_BYTES + u32::from(byte))));
+    }
+    text
+}
+
+pub(crate) fn from_stored(text: &str) -> PathBuf {
+    let mut bytes = Vec::new();
+    for character in text.chars() {
+        match u8::try_from(u32::from(character).wrapping_sub(RAW_BYTES)) {
+            Ok(byte) if !byte.is_ascii() => bytes.push(byte),
+            _ => bytes.extend(character.encode_utf8(&mut [0; 4]).as_bytes()),
+        }
+    }
+    OsString::from_vec(bytes).into()
+}
+
+/// A copy of the project, in which the measured programs were built and the tests run. Paths are absolute.
+pub(crate) trait BuildCopy: Send + Sync {
+    /// The project's own file, if this is its copy. Any other path stays as it is.
+    fn original(&self, path: &Path) -> PathBuf;
+
+    /// Whether the build made this file, and a test can depend on it.
+    fn is_product(&self, path: &Path) -> bool;
+
+    /// The folder in which the compiler wrote these notes, since clang does not record it.
+    fn working_folder(&self, notes: &Path) -> Option<PathBuf>;
+}
+
 /// Turns the paths that tools write into stored paths. It can be shared between threads.
 pub struct Paths {
     root: PathBuf,
@@ -62,6 +103,7 @@ pub struct Paths {
     exclude: GlobSet,
     tests: GlobSet,
     system: bool,
+    copy: Option<Box<dyn BuildCopy>>,
     elsewhere: Mutex<Elsewhere>,
 }
 
@@ -87,8 +129,26 @@ impl Paths {
             exclude,
             tests,
             system: config.system,
+            copy: None,
             elsewhere: Mutex::default(),
         })
+    }
+
+    pub(crate) fn built_in(self, copy: Option<Box<dyn BuildCopy>>) -> Self {
+        Self { copy, ..self }
+    }
+
+    pub(crate) fn copy(&self) -> Option<&dyn BuildCopy> {
+        self.copy.as_deref()
+    }
+
+    /// For an absolute path that a test used, the path below the root under which to remember that. `None` if it is
+    /// no part of the project or of its build.
+    pub(crate) fn in_project(&self, path: &Path) -> Option<PathBuf> {
+        let path = self.copy().map_or_else(|| path.into(), |copy| copy.original(path));
+        let inside = path.strip_prefix(&self.root).ok()?;
+        let is_ours = inside.starts_with(WORK_FOLDER) && !self.copy().is_some_and(|copy| copy.is_product(&path));
+        (!is_ours).then(|| inside.into())
     }
 
     pub fn root(&self) -> &Path {
@@ -159,6 +219,7 @@ impl Paths {
     }
 
     fn mapped(&self, path: PathBuf) -> PathBuf {
+        let path = self.copy().map(|copy| copy.original(&path)).unwrap_or(path);
         self.map.iter().find_map(|(from, to)| Some(to.join(path.strip_prefix(from).ok()?))).unwrap_or(path)
     }
 

@@ -22,6 +22,12 @@ use crate::console::Console;
 use crate::exit::Exit;
 
 fn main() -> ExitCode {
+    if let Some(result) = suitecut_core::build::stand_in(&std::env::args_os().skip(1).collect::<Vec<_>>()) {
+        return ExitCode::from(result.unwrap_or_else(|error| {
+            eprintln!("suitecut: {error}");
+            Exit::BadInput as u8
+        }));
+    }
     let arguments = Cli::command().get_matches();
     let cli = Cli::from_arg_matches(&arguments).unwrap_or_else(|error| error.exit());
     let console = Console::new(cli.display);

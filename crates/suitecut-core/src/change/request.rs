@@ -182,9 +182,15 @@ fn list<'a>(
     let settings = settings.filter(|settings| impact.relist || settings.tests_file().is_some());
     let Some(settings) = settings.filter(|_| request.tests.is_none()) else { return Ok(request.tests.map(Cow::from)) };
     progress.start("Listing the tests", None);
-    match runner::open(&settings.runner.config(), project).and_then(|mut suite| suite.build_and_list(Purpose::Run)) {
+    let listed = runner::open(&settings.runner.config(), project).and_then(|mut suite| {
+        // Only `run` may touch the user's build.
+        let purpose = if suite.has_own_build() { Purpose::Measure } else { Purpose::Run };
+        suite.variant.calls = settings.calls;
+        suite.build_and_list(purpose)
+    });
+    match listed {
         Ok(tests) => Ok(Some(tests.into())),
-        Err(error) if error.kind() == ErrorKind::Interrupted => Err(error),
+        Err(error) if error.kind() == ErrorKind::Interrupted || project.config.build.is_some() => Err(error),
         Err(error) => {
             progress.warn(&format!("new tests are not in the selection, since the tests cannot be listed: {error}"));
             impact.select_everything("the tests cannot be listed".into());

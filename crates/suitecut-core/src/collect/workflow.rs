@@ -43,9 +43,11 @@ pub struct Collected {
 /// Measures a suite. Until it succeeds, the store at the plan's output stays as it was.
 pub fn collect(project: &Project, plan: &Plan, progress: &dyn Progress) -> Result<Collected> {
     let paths = Paths::new(&project.root, &plan.settings.sources)?;
-    progress.start("Listing the tests", None);
+    progress.start("Building and listing the tests", None);
     let mut suite = runner::open(&plan.settings.runner.config(), project)?;
+    suite.variant.calls = plan.settings.calls;
     let mut tests = suite.build_and_list(Purpose::Measure)?;
+    let paths = paths.built_in(suite.built().map(|built| Box::new(built.layout.clone()) as _));
     let part = plan.shard.map(|shard| shard::keep(shard, &mut tests, plan.times.as_deref())).transpose()?;
 
     let writer = if plan.changed {

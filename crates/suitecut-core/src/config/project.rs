@@ -4,22 +4,22 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+use super::build::BuildConfig;
 use super::collect::CollectConfig;
 use super::mistakes::explain;
 use super::runner::RunnerConfig;
 use super::select::SelectConfig;
-use crate::paths::SourcesConfig;
+use crate::paths::{SourcesConfig, WORK_FOLDER};
 use crate::{InFile, Result, text};
 
 pub const CONFIG_FILE: &str = "suitecut.toml";
-/// Under the project root, the folder of everything that suitecut writes unasked.
-pub(crate) const WORK_FOLDER: &str = ".suitecut";
 
 /// The tables of `suitecut.toml`.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     pub runner: Option<RunnerConfig>,
+    pub build: Option<BuildConfig>,
     pub collect: CollectConfig,
     pub sources: SourcesConfig,
     pub output: OutputConfig,

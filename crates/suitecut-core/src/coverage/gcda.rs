@@ -80,7 +80,10 @@ impl Objects {
         }
         let gcno = self.locate(instruments.root(), unflattened(gcda).with_extension("gcno"))?;
         let sources = instruments.readers.gcno(&gcno)?.into_iter().map(|(file, _)| file).collect();
-        warn_if_outdated(instruments, &gcno, sources);
+        // Our own build goes by content, and keeps an object whose source was only touched.
+        if instruments.paths.copy().is_none() {
+            warn_if_outdated(instruments, &gcno, sources);
+        }
         instruments.baseline().add_object(instruments.root(), &gcno, instruments.began);
         lock(&self.notes).insert(gcda.into(), gcno.clone());
         Ok(gcno)

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::instruments::Instruments;
-use crate::config::WORK_FOLDER;
 use crate::formats::Readers;
 use crate::hook::{Access, Compiler, How, Journal};
 use crate::model::{Doubt, FileId, Kind, Recorder};
@@ -101,10 +100,7 @@ impl<'a> Recording<'a> {
 
     /// `None` for a path that is no part of the project.
     fn file(&self, path: &Path) -> Option<FileId> {
-        let inside = path.strip_prefix(self.instruments.root()).ok()?;
-        if !self.instruments.settings.opened || inside.starts_with(WORK_FOLDER) {
-            return None;
-        }
+        let inside = self.instruments.paths.in_project(path).filter(|_| self.instruments.settings.opened)?;
         let stored = if inside.as_os_str().is_empty() { "." } else { inside.to_str()? };
         Some(self.recorder.catalogue().file(stored))
     }

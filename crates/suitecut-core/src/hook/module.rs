@@ -77,6 +77,10 @@ impl Module {
     }
 
     fn read(path: &Path) -> Option<Self> {
+        // suitecut stands in for compilers and shells. It holds the texts that we look for, and has no counters.
+        if std::env::current_exe().is_ok_and(|ours| ours == path) {
+            return None;
+        }
         let cache = ReadCache::new(File::open(path).ok()?);
         let elf = object::File::parse(&cache).ok()?;
         let has_section = |name| elf.section_by_name(name).is_some();

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use crate::config::RunnerConfig;
+use crate::build::systems;
+use crate::config::{Project, RunnerConfig};
 use crate::runner::{Draft, KINDS, Key, Problem, RunnerKind, keys_of, kind_of};
 use crate::{Error, Result};
 
@@ -18,7 +19,7 @@ pub fn recognise(root: &Path) -> Result<Vec<&'static RunnerKind>> {
         kinds.extend(KINDS.iter().filter(|kind| kind.search.is_some_and(|search| search(root))));
     }
     if kinds.is_empty() {
-        return Err(Error::new("there is no sign of automake, CMake, GoogleTest, pytest, Cargo or Go here").in_file(root).cure(
+        return Err(Error::new("there is no sign of automake, CMake, Meson, a Makefile, pytest, Cargo or Go here").in_file(root).cure(
             "Run `suitecut init` in the project's top folder. For any other suite, write one `name<TAB>shell command` \
              a line into tests.tsv, and run it again.",
         ));
@@ -35,6 +36,11 @@ pub fn draft_config(root: &Path, kind: &RunnerKind) -> String {
         String::from("# suitecut's settings for this project. Paths are relative to this file.\n\n[runner]\n");
     for Key { name, remark, .. } in keys_of(kind) {
         setting(&mut text, name, &draft.runner.get(name), remark);
+    }
+    if let Some(system) = draft.build_system {
+        text += "\n[build]\n";
+        setting(&mut text, "system", &system, "suitecut measures a build of its own, which it makes under .suitecut/.");
+        text += "# Options besides those of your own build, such as the one that turns the tests on:\n# options = []\n";
     }
     text += "\n[sources]\n";
     setting(&mut text, "tests", &draft.tests, "The tests' own code, which does not tell two tests apart.");
@@ -56,6 +62,19 @@ fn setting(text: &mut String, key: &str, value: &impl Serialize, remark: &str) {
 }
 
 /// What must be mended before this runner can measure the project, in the order in which to mend it.
-pub fn problems(root: &Path, runner: &RunnerConfig) -> Result<Vec<Problem>> {
-    Ok((kind_of(runner)?.problems)(root, runner))
+pub fn problems(project: &Project, runner: &RunnerConfig) -> Result<Vec<Problem>> {
+    let kind = kind_of(runner)?;
+    let Some(build) = &project.config.build else { return Ok((kind.problems)(&project.root, runner)) };
+    let tools = systems::named(&build.system)?.tools(&project.root);
+    let missing = tools.into_iter().filter(|(tool, _)| which::which(tool).is_err());
+    let mut problems: Vec<Problem> = missing
+        .map(|(tool, package)| {
+            Problem::new(format!("{tool} is not installed"), format!("sudo apt-get install {package}"))
+        })
+        .collect();
+    // The other runners would only speak of a build that the user makes.
+    if runner.text("tests").is_some() {
+        problems.extend((kind.problems)(&project.root, runner));
+    }
+    Ok(problems)
 }

@@ -96,9 +96,14 @@ impl Invocation {
         if finished.exit == Exit::Code(0) {
             return Ok(String::from_utf8_lossy(&finished.stdout).into_owned());
         }
+        Err(self.failure(&finished))
+    }
+
+    /// An error that quotes the end of what a tool printed.
+    pub(crate) fn failure(&self, finished: &Finished) -> Error {
         let said = [&finished.stdout, &finished.stderr].map(|stream| last_lines(&String::from_utf8_lossy(stream)));
         let printed = Printed(String::from_utf8_lossy(&finished.printed()).into_owned());
-        Err(Error::new(format!("`{:.500}` {}{}", self.to_string(), finished.exit, said.concat())).caused_by(printed))
+        Error::new(format!("`{:.500}` {}{}", self.to_string(), finished.exit, said.concat())).caused_by(printed)
     }
 
     fn supervise(&self, cap: usize, go_on: &mut dyn FnMut() -> bool) -> Result<Finished> {

@@ -2,22 +2,27 @@
 
 use std::path::{Path, PathBuf};
 
+use super::cases::{Case, LIST_CASES, RUN_CASE, cases_by_command};
 use super::interface::Runner;
 use super::kind::{Draft, Evidence, Key, Problem, RunnerKind};
+use super::native::setup::has_c_sources;
 use super::one_by_one::OneByOne;
 use super::signs::quoted;
 use super::tests_file;
+use crate::build::Site;
+use crate::build::systems::BuildSystem;
+use crate::build::systems::make::Make;
 use crate::config::RunnerConfig;
 use crate::coverage::Launch;
 use crate::model::{Outcome, TestCase};
-use crate::process::{Finished, Invocation};
+use crate::process::Finished;
 use crate::{Error, InFile, Result, text};
 
 const USUAL_FILE: &str = "tests.tsv";
 
 pub(super) const COMMANDS: RunnerKind = RunnerKind {
     name: "commands",
-    keys: &[Key::text("tests", "One test a line: its name, a tab, and its shell command.")],
+    keys: &[Key::text("tests", "One test a line: its name, a tab, and its shell command."), LIST_CASES, RUN_CASE],
     detect: |root| root.join(USUAL_FILE).is_file().then_some(Evidence::ListOfTests),
     search: None,
     draft,
@@ -28,6 +33,9 @@ pub(super) const COMMANDS: RunnerKind = RunnerKind {
 fn draft(root: &Path, draft: &mut Draft) {
     draft.runner.set_text("tests", USUAL_FILE);
     draft.find_test_folders(root);
+    // A Makefile that another build system wrote is not ours to run in a copy.
+    let is_generated = ["CMakeLists.txt", "configure"].iter().any(|name| root.join(name).exists());
+    draft.build_system = (Make.is_used_in(root) && !is_generated && has_c_sources(root)).then(|| Make.name());
 }
 
 fn problems(root: &Path, config: &RunnerConfig) -> Vec<Problem> {
@@ -37,25 +45,48 @@ fn problems(root: &Path, config: &RunnerConfig) -> Vec<Problem> {
 }
 
 fn open(root: &Path, config: &RunnerConfig) -> Result<Box<dyn Runner>> {
-    let file = config.text("tests").ok_or_else(|| {
-        Error::new("the runner `commands` has no file of tests")
-            .cure("Set `tests = \"tests.tsv\"` under [runner], or pass --tests FILE.")
-    })?;
-    Ok(Box::new(Commands { root: root.into(), file: root.join(file) }))
+    if config.text("tests").is_none() && config.text(LIST_CASES.name).is_none() {
+        return Err(Error::new("the runner `commands` has no file of tests")
+            .cure("Set `tests = \"tests.tsv\"` under [runner], or pass --tests FILE."));
+    }
+    Ok(Box::new(Commands {
+        file: config.text("tests").map(|file| root.join(file)),
+        site: Site::new(root, root, config),
+        config: config.clone(),
+        cases: Vec::new(),
+    }))
 }
 
 struct Commands {
-    root: PathBuf,
-    file: PathBuf,
+    file: Option<PathBuf>,
+    site: Site,
+    config: RunnerConfig,
+    /// Those that `list_cases` gave. They come first, so the index of such a test is that of its case.
+    cases: Vec<Case>,
 }
 
 impl OneByOne for Commands {
-    fn list(&mut self) -> Result<Vec<TestCase>> {
-        tests_file::parse(&text::read(&self.file)?).in_file(&self.file)
+    fn use_build(&mut self, site: &Site) {
+        self.site = site.clone();
     }
 
-    fn execute(&self, test: &TestCase, _: &Path, launch: Launch<'_>) -> Result<(Outcome, Finished)> {
-        let finished = launch(Invocation::shell(&test.command, &self.root))?;
+    fn list(&mut self) -> Result<Vec<TestCase>> {
+        let shell = self.site.invocation("true", &self.site.source);
+        self.cases = cases_by_command(&self.config, &shell)?.unwrap_or_default();
+        let command = self.config.text(RUN_CASE.name).unwrap_or_default();
+        let case = |case: &Case| TestCase { name: case.name.clone(), command: command.into(), ..TestCase::default() };
+        let mut tests: Vec<TestCase> = self.cases.iter().map(case).collect();
+        if let Some(file) = &self.file {
+            tests.extend(tests_file::parse(&text::read(file)?).in_file(file)?);
+        }
+        Ok(tests.into_iter().enumerate().map(|(index, test)| TestCase { index, ..test }).collect())
+    }
+
+    fn execute(&self, test: &TestCase, scratch: &Path, launch: Launch<'_>) -> Result<(Outcome, Finished)> {
+        if let Some(case) = self.cases.get(test.index) {
+            return case.execute(scratch, launch);
+        }
+        let finished = launch(self.site.shell(&test.command))?;
         Ok((finished.exit.outcome(), finished))
     }
 }

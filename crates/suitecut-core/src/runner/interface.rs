@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::time::{Duration, Instant};
 
 use crate::Result;
+use crate::build::Site;
 use crate::coverage::Meter;
 use crate::model::{Observation, Outcome, TestCase};
 
@@ -44,6 +45,9 @@ pub(crate) type Observed<'a> = &'a mut dyn FnMut(Observation) -> Result<()>;
 
 /// A test that fails is a result. An error means that the suite cannot be run at all.
 pub(crate) trait Runner: Sync {
+    /// Tells it to work in this build, which is up to date. The runners of C and C++ then build nothing themselves.
+    fn use_build(&mut self, _site: &Site) {}
+
     /// Brings the programs up to date.
     fn build(&mut self, purpose: Purpose) -> Result<()>;
 

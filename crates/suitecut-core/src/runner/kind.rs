@@ -45,7 +45,8 @@ pub(crate) struct Key {
 
 impl Key {
     pub(super) const ARGS: Self = Self::list("args", "More arguments for the runner's own tool.");
-    pub(super) const BUILD_FOLDER: Self = Self::text("folder", "The build that is made with --coverage.");
+    pub(super) const BUILD_FOLDER: Self =
+        Self::text("folder", "Your own build, in which `suitecut run` runs the tests.");
     pub(super) const START_FOLDER: Self = Self::text("folder", "The folder in which the runner is started.");
 
     pub(super) const fn text(name: &'static str, remark: &'static str) -> Self {
@@ -61,6 +62,8 @@ impl Key {
 #[derive(Debug, Default)]
 pub(crate) struct Draft {
     pub(crate) runner: RunnerConfig,
+    /// The build system, for a project that suitecut builds itself.
+    pub(crate) build_system: Option<&'static str>,
     /// Test frameworks and the like that lie inside the project.
     pub(crate) exclude: Vec<String>,
     /// The folders of the tests' own code.

@@ -1,7 +1,7 @@
 //! The list of runners, and the check of a config against it.
 
 use super::kind::{Key, RunnerKind};
-use super::{automake, cargo, commands, ctest, go, pytest};
+use super::{automake, cargo, commands, ctest, go, make, meson, pytest};
 use crate::config::mistakes::{CORRECT_THE_LINE, unknown};
 use crate::config::{RunnerConfig, Setting};
 use crate::{Error, Result};
@@ -10,7 +10,9 @@ use crate::{Error, Result};
 pub const KINDS: &[&RunnerKind] = &[
     &ctest::CTEST,
     &ctest::GOOGLETEST,
+    &meson::MESON,
     &automake::AUTOMAKE,
+    &make::MAKE,
     &cargo::CARGO,
     &cargo::NEXTEST,
     &go::GO,

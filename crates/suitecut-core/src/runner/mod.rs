@@ -6,13 +6,15 @@
 mod arguments;
 mod automake;
 mod cargo;
+mod cases;
 mod commands;
 mod ctest;
 mod go;
-mod googletest;
 mod interface;
 mod kind;
 mod kinds;
+mod make;
+mod meson;
 mod native;
 mod one_by_one;
 mod pytest;

@@ -6,12 +6,16 @@ use std::time::{Duration, Instant};
 
 use super::interface::{Alone, Observed, Purpose, Report, RunOptions, Runner, TestResult};
 use crate::Result;
+use crate::build::Site;
 use crate::coverage::{CoverageSource, Launch, Meter, Recording};
 use crate::model::{Observation, Outcome, TestCase};
 use crate::process::{Finished, Invocation, pool, scratch_folder};
 
 /// Such a runner only says how to run one test. That makes it a [`Runner`].
 pub(super) trait OneByOne: Sync {
+    /// As [`Runner::use_build`].
+    fn use_build(&mut self, _site: &Site) {}
+
     /// As [`Runner::build`].
     fn build(&mut self, _purpose: Purpose) -> Result<()> {
         Ok(())
@@ -33,6 +37,10 @@ pub(super) trait OneByOne: Sync {
 }
 
 impl<R: OneByOne> Runner for R {
+    fn use_build(&mut self, site: &Site) {
+        OneByOne::use_build(self, site);
+    }
+
     fn build(&mut self, purpose: Purpose) -> Result<()> {
         OneByOne::build(self, purpose)
     }

@@ -9,11 +9,14 @@ use globset::GlobSet;
 use super::interface::{Alone, Observed, Purpose, Report, RunOptions, Runner};
 use super::kinds::kind_of;
 use super::tools::build;
+use crate::build::{Built, Variant, Workspace};
 use crate::config::{CONFIG_FILE, Project, RunnerConfig};
 use crate::coverage::Meter;
 use crate::model::TestCase;
 use crate::paths::glob_set;
 use crate::process::Invocation;
+use crate::progress::Silent;
+use crate::store::facts::RunnerSettings;
 use crate::{Error, InFile, Result};
 
 /// A runner, with the settings that all runners share.
@@ -22,13 +25,23 @@ pub struct TestSuite {
     /// The config's own command for the build.
     build: Option<Invocation>,
     skip: GlobSet,
+    /// Our own build, for a project that has `[build]` in its config.
+    pub workspace: Option<Workspace>,
+    /// How the next build in the workspace differs from the usual one.
+    pub variant: Variant,
+    built: Option<Built>,
 }
 
 /// The suite that a config describes. Nothing is built or run yet.
 pub fn open(config: &RunnerConfig, project: &Project) -> Result<TestSuite> {
     let kind = kind_of(config).in_file(project.root.join(CONFIG_FILE))?;
     let build = config.text("build").filter(|command| !command.is_empty());
+    // A file of tests on the command line names programs that the user has built.
+    let is_the_projects = project.config.runner.as_ref().map(RunnerSettings::from) == Some(config.into());
     Ok(TestSuite {
+        workspace: Workspace::of(project)?.filter(|_| is_the_projects),
+        variant: Variant { calls: project.config.collect.calls == Some(true), ..Variant::default() },
+        built: None,
         skip: glob_set(config.words("skip"))?,
         runner: (kind.open)(&project.root, config)?,
         build: build.map(|command| Invocation::shell(command, &project.root)),
@@ -38,10 +51,26 @@ pub fn open(config: &RunnerConfig, project: &Project) -> Result<TestSuite> {
 impl TestSuite {
     /// Brings the programs up to date.
     pub fn build(&mut self, purpose: Purpose) -> Result<()> {
-        if let Some(command) = &self.build {
+        self.built = None;
+        if let Some(workspace) = &self.workspace {
+            let users = if purpose == Purpose::Run { workspace.update_users_build()? } else { None };
+            match users {
+                Some(site) => self.runner.use_build(&site),
+                None => self.runner.use_build(&self.built.insert(workspace.update(&self.variant, &Silent)?).site),
+            }
+        } else if let Some(command) = &self.build {
             build(command)?;
         }
         self.runner.build(purpose)
+    }
+
+    pub fn has_own_build(&self) -> bool {
+        self.workspace.is_some()
+    }
+
+    /// Our own build, if the latest [`TestSuite::build`] used it.
+    pub fn built(&self) -> Option<&Built> {
+        self.built.as_ref()
     }
 
     /// Every test of the latest build, each with a name of its own. There is at least one.

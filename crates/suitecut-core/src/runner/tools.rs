@@ -9,13 +9,8 @@ pub(super) fn build(step: &Invocation) -> Result<String> {
     step.output().map_err(|error| error.cure("Mend the build, then run this command again."))
 }
 
-/// The number of compilers that a build may run at once.
-pub(super) fn build_jobs() -> String {
-    std::thread::available_parallelism().map_or(1, usize::from).to_string()
-}
-
 /// The first version number that a tool prints, as major and minor.
-pub(super) fn version(tool: &Invocation) -> Option<(u32, u32)> {
+fn version(tool: &Invocation) -> Option<(u32, u32)> {
     let said = tool.output().ok()?;
     let mut numbers = said[said.find(|c: char| c.is_ascii_digit())?..].split(|c: char| !c.is_ascii_digit());
     Some((numbers.next()?.parse().ok()?, numbers.next()?.parse().ok()?))

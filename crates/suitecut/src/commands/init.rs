@@ -57,14 +57,15 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
         std::fs::write(&path, init::draft_config(&root, kinds[0])).in_file(&path)?;
         also_found = kinds[1..].iter().map(|kind| kind.name).collect();
     }
-    let runner = input::checked(Project::at(&root)?)?.config.runner;
-    let runner = runner.filter(|runner| args.runner.is_none_or(|kind| kind == runner.kind()));
+    let project = input::checked(Project::at(&root)?)?;
+    let runner = project.config.runner.clone().filter(|runner| args.runner.is_none_or(|kind| kind == runner.kind()));
     let Some(runner) = runner else {
         anyhow::bail!(
             "{CONFIG_FILE} exists, and does not name this project's runner\nEdit its table [runner], or replace it with --force."
         );
     };
-    let result = Json { runner: runner.kind().into(), written, also_found, problems: init::problems(&root, &runner)? };
+    let result =
+        Json { runner: runner.kind().into(), written, also_found, problems: init::problems(&project, &runner)? };
     console.check()?;
     if console.wants_json() { console.print_json(&result) } else { describe(&result, console) }?;
     Ok(Exit::Done)

@@ -19,11 +19,16 @@ fn a_config_is_kept_unless_forced_and_its_slips_are_named() {
 }
 
 #[test]
-fn a_build_without_coverage_gets_the_command_that_adds_it_to_its_own_flags() {
+fn a_config_for_a_build_by_hand_keeps_working_and_is_told_of_our_own() {
     if require(&["cmake", "make"]) {
         let sandbox = Sandbox::with_fixture("runners/ctest");
-        sandbox.shell("cmake -B out -DCMAKE_C_FLAGS=-Wall");
-        assert_has(&sandbox.ok("init"), &["lacks the flag --coverage", "-B out", "'-Wall -O0 -g --coverage'"]);
+        sandbox.write("suitecut.toml", "[runner]\nkind = 'ctest'\nfolder = 'out'\n").shell("cmake -B out");
+        assert_has(&sandbox.ok("init"), &["lacks the flag --coverage", "system = \"cmake\""]);
         sandbox.refuses("collect", &["--coverage"]);
+
+        sandbox.shell("cmake -B out -DCMAKE_C_FLAGS=--coverage");
+        sandbox.ok("collect");
+        assert_eq!(sandbox.json("show")["tests"]["one"]["outcome"], "passed");
+        assert!(!sandbox.path(".suitecut/build").exists());
     }
 }

@@ -1,6 +1,7 @@
 //! End-to-end tests: the real binary on real projects, one module for each command.
 
 mod affected;
+mod cases;
 mod cluster;
 mod collect;
 mod compare;
@@ -16,6 +17,7 @@ mod merge;
 mod minimize;
 mod mutate;
 mod order;
+mod own_build;
 mod redundant;
 mod report;
 mod run;

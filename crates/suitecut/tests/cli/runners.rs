@@ -88,6 +88,17 @@ fn ctest() {
 }
 
 #[test]
+fn meson() {
+    if require(&["meson", "ninja"]) {
+        let sandbox = Sandbox::with_fixture("runners/meson");
+        let twins = ["one", "zwölf [it's (12)]"];
+        Project { runner: "meson", source: "sign.c", twins, minus: "minus", child: "child", skipped: "skipped" }
+            .check(&sandbox);
+        assert_eq!(sandbox.json("show")["tests"]["tap"]["outcome"], "passed");
+    }
+}
+
+#[test]
 fn googletest() {
     let has_headers =
         || available(Sandbox::new().succeeds("echo '#include <gtest/gtest.h>' | c++ -M -xc++ -"), "gtest");

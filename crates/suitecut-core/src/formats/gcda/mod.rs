@@ -133,7 +133,9 @@ fn compile(gcno: &Path, name: &Path, in_place: bool, context: &Context<'_>) -> R
         return Ok(None);
     }
     let mut notes = Notes::decode(header)?;
-    if in_place {
+    if let Some(folder) = context.paths.copy().and_then(|copy| copy.working_folder(gcno)) {
+        notes.folder = Some(folder.to_string_lossy().into_owned());
+    } else if in_place {
         locate::find_sources(&mut notes, gcno, context.paths);
     }
     Object::check_build(&notes, name, gcno, context)?;

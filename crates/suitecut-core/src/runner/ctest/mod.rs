@@ -1,4 +1,4 @@
-//! The tests of a CMake build, and with the runner `googletest` each case of its GoogleTest programs.
+//! The tests of a CMake build.
 //!
 //! A test that only has a folder, an environment and a time limit is started directly, because ctest reads the whole
 //! suite on each start. Any other goes through ctest, together with its fixtures, so that ctest judges it.

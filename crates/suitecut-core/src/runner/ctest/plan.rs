@@ -1,13 +1,12 @@
 //! What CTest knows of a build: its tests, their properties, and which tests need which.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::path::Path;
 
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::Result;
 use crate::process::{Invocation, json_values};
-use crate::{Error, Result};
 
 pub(super) const SETUP: &str = "FIXTURES_SETUP";
 pub(super) const CLEANUP: &str = "FIXTURES_CLEANUP";
@@ -60,11 +59,10 @@ impl Test {
     }
 }
 
-pub(super) fn read(folder: &Path, args: &[String]) -> Result<Vec<Test>> {
-    let json = Invocation::new("ctest", folder).args(args).arg("--show-only=json-v1").output()?;
-    let Listing { tests } = json_values("ctest", &json)?.pop().ok_or_else(|| {
-        Error::new("CTest finds no tests here").in_file(folder).cure("Call enable_testing() in the top CMakeLists.txt.")
-    })?;
+pub(super) fn read(ctest: &Invocation) -> Result<Vec<Test>> {
+    let json = ctest.clone().arg("--show-only=json-v1").output()?;
+    // A project that never calls enable_testing() gives no listing at all.
+    let Some(Listing { tests }) = json_values("ctest", &json)?.pop() else { return Ok(Vec::new()) };
     let test = |Entry { name, command, properties }| {
         let properties = properties.into_iter().map(|Property { name, value }| (name, value)).collect();
         Test { name, command, properties }

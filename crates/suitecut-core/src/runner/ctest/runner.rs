@@ -1,118 +1,109 @@
-//! Builds, lists and runs the tests that CTest knows.
+//! Lists and runs the tests that CTest knows.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::plan::{self, INERT, Test};
+use crate::build::Site;
+use crate::build::systems::cmake::{self, CMake};
 use crate::config::RunnerConfig;
-use crate::coverage::{Launch, Recording};
-use crate::model::{Doubt, Observation, Outcome, TestCase};
+use crate::coverage::Launch;
+use crate::model::{Outcome, TestCase};
 use crate::process::{Exit, Finished, Invocation};
-use crate::runner::googletest::{self, FILTER, is_googletest};
-use crate::runner::interface::Purpose;
-use crate::runner::one_by_one::OneByOne;
-use crate::runner::tools::{build, build_jobs};
+use crate::runner::cases::GOOGLETEST_FILTER;
+use crate::runner::native::{Harness, Listed, setup};
 use crate::{Error, Result};
 
 /// The properties that a direct start honours.
 const DIRECT: [&str; 5] = ["WORKING_DIRECTORY", "ENVIRONMENT", "TIMEOUT", "RUN_SERIAL", "RESOURCE_LOCK"];
 /// What `gtest_discover_tests` sets so that ctest notices a skip.
 const GOOGLETEST_SKIP: &str = r"\[  SKIPPED \]";
+/// The options of ctest that only choose tests or shape its own output. Any other needs ctest to run each test.
+#[rustfmt::skip]
+const CHOOSING_OPTIONS: [&str; 22] = [
+    "-C", "-E", "-I", "-L", "-Q", "-R", "-V", "-j", "--build-config", "--exclude-regex", "--extra-verbose",
+    "--label-exclude", "--label-regex", "--no-label-summary", "--no-tests", "--output-on-failure", "--parallel",
+    "--progress", "--quiet", "--tests-information", "--tests-regex", "--verbose",
+];
+/// These would send ctest to another build.
+const REFUSED_OPTIONS: [&str; 2] = ["--test-dir", "--preset"];
 
 pub(super) struct CTest {
-    root: PathBuf,
-    folder: PathBuf,
-    config: RunnerConfig,
-    /// Each case of a GoogleTest program is a test.
-    by_case: bool,
-    entries: Vec<Entry>,
+    args: Vec<String>,
 }
 
-struct Entry {
-    /// The name that CTest knows, which all the cases of one program share.
-    name: String,
-    start: Start,
-    needed_by_others: bool,
-}
-
-enum Start {
+pub(super) enum Start {
     Directly(Invocation),
-    GoogleTest(Invocation),
-    ThroughCtest(Invocation),
+    ThroughCtest { name: String, ctest: Invocation },
 }
 
 impl CTest {
-    pub(super) fn new(root: &Path, config: &RunnerConfig, by_case: bool) -> Self {
-        Self { root: root.into(), folder: config.folder(root), config: config.clone(), by_case, entries: Vec::new() }
+    pub(super) fn new(config: &RunnerConfig) -> Result<Self> {
+        let args = config.words("args").to_vec();
+        if let Some(option) = REFUSED_OPTIONS.iter().find(|option| args.iter().any(|arg| arg.starts_with(*option))) {
+            return Err(Error::new(format!(
+                "`args` under [runner] cannot hold {option}, as suitecut picks the build folder"
+            ))
+            .cure("Name your build folder in `folder`, and give ctest's other options one by one."));
+        }
+        Ok(Self { args })
     }
 
-    /// `None` if only ctest can run or judge the test.
-    fn direct(&self, test: &Test, is_googletest: bool) -> Option<Invocation> {
-        let honoured = |name: &str| {
-            let skips_as_usual = name == "SKIP_REGULAR_EXPRESSION" && test.texts(name).eq([GOOGLETEST_SKIP]);
-            DIRECT.contains(&name) || INERT.contains(&name) || (is_googletest && skips_as_usual)
-        };
+    fn ctest(&self, site: &Site) -> Invocation {
+        let configuration = cmake::configuration(site).into_iter().flat_map(|name| ["-C".into(), name]);
+        site.invocation("ctest", "").args(configuration).args(&self.args)
+    }
+
+    /// `None` if only ctest can run or judge the test. `ignored` is a property that the caller sees to.
+    fn direct(&self, site: &Site, test: &Test, ignored: Option<&str>) -> Option<Invocation> {
+        let honoured = |name: &str| DIRECT.contains(&name) || INERT.contains(&name) || ignored == Some(name);
+        let only_chooses =
+            |arg: &String| !arg.starts_with('-') || CHOOSING_OPTIONS.iter().any(|it| arg.starts_with(it));
         let (program, args) = test.command.split_first()?;
-        let folder = test.texts("WORKING_DIRECTORY").next().map_or(self.folder.clone(), PathBuf::from);
-        let customised = self.folder.join("CTestCustom.cmake").exists();
+        let folder = test.texts("WORKING_DIRECTORY").next().map_or(site.folder.clone(), PathBuf::from);
+        let customised = site.folder.join("CTestCustom.cmake").exists() || !self.args.iter().all(only_chooses);
         if customised || !folder.is_dir() || !test.properties.keys().all(|name| honoured(name)) {
             return None;
         }
         let seconds = test.properties.get("TIMEOUT").and_then(|value| value.as_f64()).filter(|&limit| limit > 0.0);
         let timeout = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
         let settings = test.texts("ENVIRONMENT").filter_map(|setting| setting.split_once('='));
-        let invocation = Invocation::new(program, folder).args(args).timeout(timeout);
+        let invocation = site.invocation(program, folder).args(args).timeout(timeout);
         Some(settings.fold(invocation, |invocation, (name, value)| invocation.env(name, value)))
     }
 
-    /// Names, unlike numbers, mean the same under any filter in `args`.
-    fn through_ctest<'a>(&self, company: impl Iterator<Item = &'a Test>) -> Invocation {
-        let escape =
-            |character: char| r"\^$.[]|()?*+".contains(character).then_some('\\').into_iter().chain([character]);
-        let names: Vec<String> = company.map(|test| test.name.chars().flat_map(escape).collect()).collect();
-        let ctest = Invocation::new("ctest", &self.folder).args(self.config.words("args")).arg("--output-on-failure");
-        ctest.arg("-R").arg(format!("^({})$", names.join("|")))
+    /// The test as a program whose framework may judge it, and then knows a skip when it sees one.
+    fn program(&self, site: &Site, test: &Test) -> Option<Invocation> {
+        const SKIP: &str = "SKIP_REGULAR_EXPRESSION";
+        let is_filtered = test.command.iter().any(|word| word.starts_with(GOOGLETEST_FILTER));
+        self.direct(site, test, (is_filtered && test.texts(SKIP).eq([GOOGLETEST_SKIP])).then_some(SKIP))
     }
+}
 
-    /// The command and the properties, without the folders in which this checkout happens to lie.
-    fn definition(&self, test: &Test) -> String {
-        let telling = |name: &str| !INERT.contains(&name) && name != "DEPENDS";
-        let properties = test.properties.iter().filter(|(name, _)| telling(name));
-        let words: Vec<String> =
-            test.command.iter().cloned().chain(properties.map(|(name, value)| format!("{name}={value}"))).collect();
-        words
-            .join(" ")
-            .replace(&*self.folder.to_string_lossy(), "$BUILD")
-            .replace(&*self.root.to_string_lossy(), "$ROOT")
-    }
+/// Names, unlike numbers, mean the same under any filter in `args`.
+fn only<'a>(ctest: &Invocation, company: impl Iterator<Item = &'a Test>) -> Invocation {
+    let escape = |character: char| r"\^$.[]|()?*+".contains(character).then_some('\\').into_iter().chain([character]);
+    let names: Vec<String> = company.map(|test| test.name.chars().flat_map(escape).collect()).collect();
+    ctest.clone().arg("--output-on-failure").arg("-R").arg(format!("^({})$", names.join("|")))
+}
 
-    /// The ways to start a test, by name: one, or one for each of its cases.
-    fn starts(
-        &self,
-        tests: &[Test],
-        company: &BTreeSet<usize>,
-        test: &Test,
-        gtest: bool,
-    ) -> Result<Vec<(String, Start)>> {
-        let start = match self.direct(test, gtest) {
-            None => Start::ThroughCtest(self.through_ctest(company.iter().map(|&index| &tests[index]))),
-            Some(program) if !gtest => Start::Directly(program),
-            Some(program) if test.command.iter().any(|word| word.starts_with(FILTER)) => Start::GoogleTest(program),
-            Some(program) => {
-                let cases = googletest::cases(&program)?.into_iter();
-                return Ok(cases.map(|(name, alone)| (name, Start::GoogleTest(alone))).collect());
-            }
-        };
-        Ok(vec![(test.name.clone(), start)])
-    }
+/// The command and the properties.
+fn definition(test: &Test) -> String {
+    let telling = |name: &str| !INERT.contains(&name) && name != "DEPENDS";
+    let properties = test.properties.iter().filter(|(name, _)| telling(name));
+    let words: Vec<String> =
+        test.command.iter().cloned().chain(properties.map(|(name, value)| format!("{name}={value}"))).collect();
+    words.join(" ")
 }
 
 /// Reads the line `3/5 Test #2: name ....***Skipped`. A failure of a fixture fails its test too.
 fn outcome_in_ctest(name: &str, finished: &Finished) -> Outcome {
     let printed = String::from_utf8_lossy(&finished.stdout);
     let label = format!(": {name} .");
-    let judgement = printed.lines().filter(|line| line.contains(" Test ")).find_map(|line| line.split_once(&label));
+    // Under --repeat, the last try counts.
+    let judgement =
+        printed.lines().rev().filter(|line| line.contains(" Test ")).find_map(|line| line.split_once(&label));
     let says = |word| judgement.is_some_and(|(_, words)| words.contains(word));
     match finished.exit {
         Exit::Code(0) if says("Passed") => Outcome::Passed,
@@ -124,68 +115,51 @@ fn outcome_in_ctest(name: &str, finished: &Finished) -> Outcome {
     }
 }
 
-impl OneByOne for CTest {
-    fn build(&mut self, _: Purpose) -> Result<()> {
-        if !self.folder.join("CTestTestfile.cmake").is_file() {
-            return Err(Error::new("this is no CMake build folder with tests")
-                .in_file(&self.folder)
-                .cure("Configure the project; `suitecut init` prints the command."));
+impl Harness for CTest {
+    type Start = Start;
+
+    fn build(&self, site: &Site) -> Result<()> {
+        // A folder of tests that was copied from a build has nothing to build.
+        if site.folder.join("CTestTestfile.cmake").is_file() && !site.folder.join("CMakeCache.txt").is_file() {
+            return Ok(());
         }
-        if self.config.text("build").is_none() && self.folder.join("CMakeCache.txt").is_file() {
-            let configuration =
-                self.config.words("args").iter().skip_while(|&arg| arg != "-C" && arg != "--build-config").nth(1);
-            let cmake = Invocation::new("cmake", &self.folder).args(["--build", ".", "--parallel", &build_jobs()]);
-            build(&cmake.args(configuration.into_iter().flat_map(|name| ["--config", name])))?;
-        }
-        Ok(())
+        setup::build_by_hand(&CMake, site, "CMakeCache.txt")
     }
 
-    fn list(&mut self) -> Result<Vec<TestCase>> {
-        let tests = plan::read(&self.folder, self.config.words("args"))?;
+    fn list(&self, site: &Site, _: bool) -> Result<Vec<Listed<Start>>> {
+        let ctest = self.ctest(site);
+        let tests = plan::read(&ctest)?;
         let needed: HashSet<&str> = tests.iter().flat_map(Test::prerequisites).collect();
-        let mut cases = Vec::new();
-        let mut entries = Vec::new();
-        let mut programs = HashMap::new();
+        let mut listed = Vec::new();
         for (test, company) in tests.iter().zip(plan::companies(&tests)) {
-            let needed_by_others = test.is_fixture() || needed.contains(test.name.as_str());
-            let by_case = self.by_case && !needed_by_others;
-            let gtest = (by_case || test.command.iter().any(|word| word.starts_with(FILTER)))
-                && test.command.first().is_some_and(|program| {
-                    *programs.entry(program).or_insert_with(|| is_googletest(Path::new(program)))
-                });
             let members = || company.iter().map(|&index| &tests[index]);
-            let serial = members().any(|member| member.properties.contains_key("RUN_SERIAL"));
-            // A test locks its own name, which also keeps apart the cases of one program: they have always run in turn.
             let locks = members().flat_map(|member| member.texts("RESOURCE_LOCK").chain([member.name.as_str()]));
-            let locks: Vec<String> = locks.map(String::from).collect();
-            for (name, start) in self.starts(&tests, &company, test, gtest)? {
-                let command = self.definition(test);
-                cases.push(TestCase { name, command, index: entries.len(), serial, locks: locks.clone() });
-                entries.push(Entry { name: test.name.clone(), start, needed_by_others });
-            }
+            let start = match self.direct(site, test, None) {
+                Some(program) => Start::Directly(program),
+                None => Start::ThroughCtest { name: test.name.clone(), ctest: only(&ctest, members()) },
+            };
+            listed.push(Listed {
+                test: TestCase {
+                    name: test.name.clone(),
+                    command: definition(test),
+                    serial: members().any(|member| member.properties.contains_key("RUN_SERIAL")),
+                    locks: locks.map(String::from).collect(),
+                    ..TestCase::default()
+                },
+                start,
+                program: self.program(site, test),
+                needed_by_others: test.is_fixture() || needed.contains(test.name.as_str()),
+            });
         }
-        if self.by_case {
-            googletest::qualify_namesakes(&mut cases, |case| entries[case.index].name.clone());
-        }
-        self.entries = entries;
-        Ok(cases)
+        Ok(listed)
     }
 
-    fn execute(&self, test: &TestCase, scratch: &Path, launch: Launch<'_>) -> Result<(Outcome, Finished)> {
-        let Entry { name, start, .. } = &self.entries[test.index];
+    fn execute(&self, _: &Site, start: &Start, _: &Path, launch: Launch<'_>) -> Result<(Outcome, Finished)> {
         match start {
             Start::Directly(program) => launch(program.clone()).map(|finished| (finished.strict_outcome(), finished)),
-            Start::GoogleTest(cases) => googletest::execute(cases, scratch, launch),
-            Start::ThroughCtest(ctest) => {
+            Start::ThroughCtest { name, ctest } => {
                 launch(ctest.clone()).map(|finished| (outcome_in_ctest(name, &finished), finished))
             }
         }
-    }
-
-    fn annotate(&self, test: &TestCase, scratch: &Path, observation: &mut Observation, recording: &Recording<'_>) {
-        if self.entries[test.index].needed_by_others {
-            observation.doubts.push(Doubt::on_all("other tests need it"));
-        }
-        googletest::mark_test_files(&self.root, scratch, recording);
     }
 }

@@ -1,0 +1,86 @@
+//! A build on disk, ours or the user's, and how to start programs in it.
+
+use std::ffi::{OsStr, OsString};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use path_clean::PathClean;
+
+use crate::config::{BuildConfig, RunnerConfig};
+use crate::process::{Exit, Invocation};
+use crate::{InFile, Result};
+
+#[derive(Debug, Clone, Default)]
+pub struct Site {
+    /// The top of the sources.
+    pub source: PathBuf,
+    /// The top of the build, which may be the same folder.
+    pub folder: PathBuf,
+    /// For every program that is started here.
+    pub env: Vec<(OsString, OsString)>,
+    /// Variables for each call of a hand-written Makefile.
+    pub(crate) variables: Vec<String>,
+    pub(crate) config: BuildConfig,
+    /// The arguments of the runner, some of which choose what is built.
+    pub(crate) runner_args: Vec<String>,
+    /// Globs for the tests that are no part of the suite, and need not be built.
+    pub(crate) skip: Vec<String>,
+    /// The target of a hand-written Makefile that runs the tests, where the config names it.
+    pub(super) test_target: Option<String>,
+    /// Whether a build goes on after an error, to report them all.
+    pub(super) keep_going: bool,
+    /// The file that takes all that the steps print.
+    pub(super) log: Option<PathBuf>,
+}
+
+impl Site {
+    pub(crate) fn new(source: &Path, folder: &Path, runner: &RunnerConfig) -> Self {
+        // With programs that are named one by one, the arguments are theirs.
+        let arguments = if runner.words("programs").is_empty() { runner.words("args") } else { &[] };
+        Self {
+            source: source.into(),
+            folder: folder.into(),
+            runner_args: arguments.to_vec(),
+            skip: runner.words("skip").to_vec(),
+            test_target: runner.text("target").map(String::from),
+            ..Self::default()
+        }
+    }
+
+    /// A text without the folders of this build, so that it is the same for any other build of the project.
+    pub(crate) fn portable(&self, text: &str) -> String {
+        text.replace(&*self.folder.to_string_lossy(), "$BUILD").replace(&*self.source.to_string_lossy(), "$ROOT")
+    }
+
+    /// A program, to be started in a folder of this build.
+    pub fn invocation(&self, program: impl AsRef<OsStr>, folder: impl AsRef<Path>) -> Invocation {
+        let mut invocation = Invocation::new(program, self.folder.join(folder).clean());
+        invocation.env.clone_from(&self.env);
+        invocation
+    }
+
+    /// A shell command, to be started at the top of the sources.
+    pub fn shell(&self, script: &str) -> Invocation {
+        self.invocation("/bin/sh", &self.source).args(["-c", script])
+    }
+
+    /// Runs a step of the build, which must succeed.
+    pub(crate) fn step(&self, step: &Invocation) -> Result<()> {
+        let finished = step.clone().leave_running(true).run()?;
+        if let Some(log) = &self.log {
+            let text = [format!("$ {step}\n").as_bytes(), &finished.printed()].concat();
+            let mut file = std::fs::File::options().create(true).append(true).open(log).in_file(log)?;
+            file.write_all(&text).in_file(log)?;
+        }
+        if finished.exit == Exit::Code(0) {
+            return Ok(());
+        }
+        let error = step.failure(&finished);
+        Err(if self.log.is_some() { error } else { error.cure("Mend the build, then run this command again.") })
+    }
+}
+
+/// The number of compilers that a build may run at once.
+pub(super) fn jobs() -> String {
+    std::thread::available_parallelism().map_or(1, usize::from).to_string()
+}

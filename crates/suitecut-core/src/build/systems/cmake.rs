@@ -1,0 +1,143 @@
+//! CMake. Our build takes the generator and the cache entries of the user's.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use super::system::{BuildSystem, Setup};
+use crate::Result;
+use crate::build::folders::{remove, text_of};
+use crate::build::site::{Site, jobs};
+
+/// Below a workspace's home, what FetchContent has fetched. It outlives a clean build.
+pub(crate) const DOWNLOADS: &str = "downloads";
+/// These name folders to search, and nothing is written there.
+const SEARCH_PATHS: [&str; 3] = ["CMAKE_PREFIX_PATH", "CMAKE_MODULE_PATH", "CMAKE_FIND_ROOT_PATH"];
+const OURS: [&str; 4] = [
+    // CMake 4 refuses a project that asks for less than 3.5.
+    "-DCMAKE_POLICY_VERSION_MINIMUM=3.5",
+    // Otherwise each test program runs during the build, like a generator whose every edit calls for a clean build.
+    "-DCMAKE_GTEST_DISCOVER_TESTS_DISCOVERY_MODE=PRE_TEST",
+    "-DCMAKE_CATCH_DISCOVER_TESTS_DISCOVERY_MODE=PRE_TEST",
+    "--no-warn-unused-cli",
+];
+
+pub(crate) struct CMake;
+
+/// The entries of a CMakeCache.txt, by name.
+pub(crate) struct Cache(BTreeMap<String, Entry>);
+
+struct Entry {
+    kind: String,
+    value: String,
+}
+
+impl Cache {
+    pub(crate) fn read(folder: &Path) -> Self {
+        let entry = |line: &str| {
+            let (name_and_kind, value) = line.split_once('=')?;
+            let (name, kind) = name_and_kind.rsplit_once(':')?;
+            // CMake quotes a value that ends in a space.
+            let value = value
+                .strip_prefix('\'')
+                .and_then(|it| it.strip_suffix('\''))
+                .filter(|it| it.ends_with([' ', '\t']))
+                .unwrap_or(value);
+            Some((name.trim_matches('"').to_owned(), Entry { kind: kind.into(), value: value.into() }))
+        };
+        let text = text_of(folder.join("CMakeCache.txt"));
+        Self(text.lines().filter(|line| !line.starts_with(['#', '/'])).filter_map(entry).collect())
+    }
+
+    pub(crate) fn get(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(|entry| entry.value.as_str())
+    }
+}
+
+/// For a generator with several configurations, the one that ctest's arguments name, or else the first.
+pub(crate) fn configuration(site: &Site) -> Option<String> {
+    let mut arguments = site.runner_args.iter();
+    while let Some(argument) = arguments.next() {
+        if argument == "-C" || argument == "--build-config" {
+            return arguments.next().cloned();
+        }
+        if let Some(name) = argument.strip_prefix("--build-config=").or(argument.strip_prefix("-C")) {
+            return Some(name.into());
+        }
+    }
+    let cache = Cache::read(&site.folder);
+    let is_multiple = cache.get("CMAKE_GENERATOR").is_some_and(|name| name.contains("Multi-Config") || name == "Xcode");
+    let names = cache.get("CMAKE_DEFAULT_BUILD_TYPE").or(cache.get("CMAKE_CONFIGURATION_TYPES"));
+    names.filter(|_| is_multiple)?.split(';').next().map(String::from)
+}
+
+impl BuildSystem for CMake {
+    fn name(&self) -> &'static str {
+        "cmake"
+    }
+
+    fn is_used_in(&self, root: &Path) -> bool {
+        root.join("CMakeLists.txt").is_file()
+    }
+
+    fn tools(&self, _: &Path) -> Vec<(&'static str, &'static str)> {
+        vec![("cmake", "cmake")]
+    }
+
+    fn is_build_folder(&self, root: &Path, folder: &Path) -> bool {
+        let source = Cache::read(folder).get("CMAKE_HOME_DIRECTORY").and_then(|it| Path::new(it).canonicalize().ok());
+        source.as_deref() == Some(root) && folder.join("cmake_install.cmake").exists()
+    }
+
+    fn options(&self, setup: &Setup<'_>) -> Result<Vec<String>> {
+        let mut options = Vec::new();
+        if let Some(cache) = setup.users_build.map(Cache::read) {
+            options.extend(cache.get("CMAKE_GENERATOR").map(|generator| format!("-G{generator}")));
+            for (name, Entry { kind, value }) in &cache.0 {
+                if ["INTERNAL", "STATIC"].contains(&kind.as_str()) || name.ends_with("_LAUNCHER") {
+                    continue;
+                }
+                let is_package = ["Config.cmake", "-config.cmake"].iter().any(|ending| {
+                    let package = name.trim_end_matches("_DIR");
+                    [package, &package.to_lowercase()]
+                        .iter()
+                        .any(|it| Path::new(value).join(format!("{it}{ending}")).exists())
+                });
+                let is_in_build = setup.users_build.is_some_and(|build| value.contains(&*build.to_string_lossy()));
+                let value = match name.as_str() {
+                    "CMAKE_C_COMPILER" | "CMAKE_CXX_COMPILER" | "CMAKE_ASM_COMPILER" => setup.shims.shim_for(value)?,
+                    name if is_in_build && (is_package || SEARCH_PATHS.contains(&name)) => value.clone(),
+                    _ => setup.moved(value),
+                };
+                options.push(format!("-D{name}:{kind}={value}"));
+            }
+        }
+        options.push(format!("-DFETCHCONTENT_BASE_DIR={}", setup.layout.home.join(DOWNLOADS).display()));
+        Ok(options)
+    }
+
+    fn configure(&self, site: &Site, options: &[String]) -> Result<()> {
+        for folder in std::fs::read_dir(site.folder.with_file_name(DOWNLOADS)).into_iter().flatten().flatten() {
+            if folder.file_name().as_encoded_bytes().ends_with(b"-build") {
+                remove(&folder.path())?;
+            }
+        }
+        // In the sources, so that a relative path among the options means what it does to the user.
+        let cmake = site.invocation("cmake", &site.source).args(OURS).args(options);
+        site.step(&cmake.arg("-S").arg(&site.source).arg("-B").arg(&site.folder))
+    }
+
+    fn build(&self, site: &Site) -> Result<()> {
+        let mut cmake = site.invocation("cmake", "").args(["--build", ".", "--parallel", &jobs()]);
+        if let Some(name) = configuration(site) {
+            cmake = cmake.args(["--config", &name]);
+        }
+        if !site.config.targets.is_empty() {
+            cmake = cmake.arg("--target").args(&site.config.targets);
+        }
+        if site.keep_going {
+            let is_ninja = site.folder.join("build.ninja").exists();
+            cmake = cmake.args(["--", if is_ninja { "-k0" } else { "-k" }]);
+        }
+        site.step(&cmake)
+    }
+}

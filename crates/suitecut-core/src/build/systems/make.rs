@@ -1,0 +1,130 @@
+//! A hand-written Makefile. It is built in the mirror itself, and its options are variables.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::recipes::{Mode, Recipes};
+use super::system::{BuildSystem, Setup};
+use crate::Result;
+use crate::build::folders::walk;
+use crate::build::site::{Site, jobs};
+use crate::build::sources::has_compiled_files;
+use crate::process::{Invocation, scratch_folder};
+
+const MAKEFILES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
+/// The targets that run the tests, in the order in which we look for them.
+const TEST_TARGETS: [&str; 3] = ["check", "test", "tests"];
+const PRINT_COMPILERS: &str = "--eval=suitecut-compilers: ; @: $(info suitecut CC=$(CC))$(info suitecut CXX=$(CXX))";
+
+pub(crate) struct Make;
+
+/// What a dry run shows of the target that runs the tests.
+pub(crate) struct Check {
+    pub(crate) target: String,
+    pub(crate) recipes: Recipes,
+    /// The default target runs the tests too.
+    is_default: bool,
+}
+
+pub(crate) fn make(site: &Site) -> Invocation {
+    site.invocation("make", "").args(&site.variables).args(&site.runner_args)
+}
+
+/// All that a dry run prints. It may fail, in a folder whose files are not made yet.
+fn dry_run(site: &Site, arguments: &[&str]) -> Result<String> {
+    let finished = make(site).args(["--dry-run", "--keep-going"]).args(arguments).env("LC_ALL", "C").run()?;
+    Ok(String::from_utf8_lossy(&finished.stdout).into_owned())
+}
+
+impl Check {
+    /// `None` for a Makefile that has no such target.
+    pub(crate) fn find(site: &Site) -> Result<Option<Self>> {
+        let rules =
+            dry_run(site, &["--print-data-base", "--no-builtin-rules", "--eval=suitecut-none:;", "suitecut-none"])?;
+        let targets = rules.split("\n\n").filter(|entry| !entry.contains("# Not a target:")).flat_map(str::lines);
+        let names: BTreeSet<&str> = targets.filter_map(|line| Some(line.split_once(':')?.0)).collect();
+        let named = site.test_target.as_deref();
+        let Some(target) = named.or(TEST_TARGETS.into_iter().find(|name| names.contains(name))) else {
+            return Ok(None);
+        };
+
+        // Lines such as `Makefile:7: target 'lib' does not exist` name each target whose recipe would run.
+        let traced = dry_run(site, &["--trace"])?;
+        let by_default: BTreeSet<&str> =
+            traced.lines().filter_map(|line| line.split_once(" target '")?.1.split('\'').next()).collect();
+        let all_rules = dry_run(site, &["--print-data-base", target])?;
+        let phony = all_rules.lines().filter_map(|line| line.strip_prefix(".PHONY:")).flat_map(str::split_whitespace);
+        let mut actions: BTreeSet<&str> = phony.chain(TEST_TARGETS).chain([target]).collect();
+        let is_default = by_default
+            .iter()
+            .any(|name| actions.contains(name) && (*name == target || name.contains("test") || name.contains("check")));
+        if !is_default {
+            actions.retain(|name| !by_default.contains(name));
+        }
+        let shell = rules.lines().find_map(|line| line.strip_prefix("SHELL = ").or(line.strip_prefix("SHELL := ")));
+        let recipes = Recipes {
+            shell: shell.filter(|shell| !shell.contains('$')).unwrap_or("/bin/sh").into(),
+            actions: actions.into_iter().map(String::from).collect(),
+        };
+        Ok(Some(Self { target: target.into(), recipes, is_default }))
+    }
+}
+
+impl BuildSystem for Make {
+    fn name(&self) -> &'static str {
+        "make"
+    }
+
+    fn is_used_in(&self, root: &Path) -> bool {
+        MAKEFILES.iter().any(|name| root.join(name).is_file())
+    }
+
+    fn tools(&self, _: &Path) -> Vec<(&'static str, &'static str)> {
+        vec![("make", "make")]
+    }
+
+    fn is_build_folder(&self, root: &Path, folder: &Path) -> bool {
+        folder == root && has_compiled_files(root, walk(root, usize::MAX))
+    }
+
+    fn find_build(&self, root: &Path, _: Option<&Path>) -> Option<PathBuf> {
+        self.is_build_folder(root, root).then(|| root.into())
+    }
+
+    fn folder(&self, setup: &Setup<'_>) -> PathBuf {
+        setup.layout.source.clone()
+    }
+
+    /// A compiler that the Makefile names by its path would not meet the shims on the PATH.
+    fn options(&self, setup: &Setup<'_>) -> Result<Vec<String>> {
+        let printed = Invocation::new("make", &setup.layout.source).args([PRINT_COMPILERS, "-n", "suitecut-compilers"]);
+        let printed = printed.output().unwrap_or_default();
+        let mut options = Vec::new();
+        for (variable, command) in printed.lines().filter_map(|line| line.strip_prefix("suitecut ")?.split_once('=')) {
+            let wrapped = setup.shims.wrap(command)?;
+            options.extend((wrapped != command).then(|| format!("{variable}={wrapped}")));
+        }
+        Ok(options)
+    }
+
+    fn variables(&self, options: &[String]) -> Vec<String> {
+        options.to_vec()
+    }
+
+    fn configure(&self, _: &Site, _: &[String]) -> Result<()> {
+        Ok(())
+    }
+
+    fn build(&self, site: &Site) -> Result<()> {
+        let check = Check::find(site)?;
+        let make = make(site).args(site.keep_going.then_some("--keep-going"));
+        // Hand-written rules often lack the dependencies that a parallel build needs, and then a serial one mends it.
+        let build = |make: Invocation| site.step(&make.clone().args(["--jobs", &jobs()])).or_else(|_| site.step(&make));
+        if !site.config.targets.is_empty() || check.as_ref().is_none_or(|check| !check.is_default) {
+            build(make.clone().args(&site.config.targets))?;
+        }
+        let Some(check) = check else { return Ok(()) };
+        let scratch = scratch_folder()?;
+        build(check.recipes.steer(make, Mode::Build, scratch.path())?.arg(&check.target))
+    }
+}

@@ -1,0 +1,98 @@
+//! Meson. Our build takes the options, the machine files and the compilers of the user's.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::system::{BuildSystem, Setup};
+use crate::Result;
+use crate::build::folders::text_of;
+use crate::build::site::Site;
+
+/// Meson takes these from the environment when it sets up a build, so its command line does not show them.
+const FROM_ENVIRONMENT: [&str; 4] = ["c_args", "cpp_args", "c_link_args", "cpp_link_args"];
+/// By Meson's name for a language, the variable that names its compiler, and the usual one.
+const COMPILERS: [(&str, &str, &str); 2] = [("c", "CC", "cc"), ("cpp", "CXX", "c++")];
+
+pub(crate) struct Meson;
+
+/// One of the files in which Meson describes a build.
+pub(crate) fn introspection(folder: &Path, name: &str) -> Value {
+    serde_json::from_str(&text_of(folder.join("meson-info").join(name))).unwrap_or_default()
+}
+
+fn texts(list: &Value) -> Vec<&str> {
+    list.as_array().into_iter().flatten().filter_map(Value::as_str).collect()
+}
+
+impl BuildSystem for Meson {
+    fn name(&self) -> &'static str {
+        "meson"
+    }
+
+    fn is_used_in(&self, root: &Path) -> bool {
+        root.join("meson.build").is_file()
+    }
+
+    fn tools(&self, _: &Path) -> Vec<(&'static str, &'static str)> {
+        vec![("meson", "meson"), ("ninja", "ninja-build")]
+    }
+
+    fn is_build_folder(&self, root: &Path, folder: &Path) -> bool {
+        let source = &introspection(folder, "meson-info.json")["directories"]["source"];
+        source.as_str().and_then(|source| Path::new(source).canonicalize().ok()).as_deref() == Some(root)
+    }
+
+    /// A word such as `CC=clang` stands for a variable.
+    fn options(&self, setup: &Setup<'_>) -> Result<Vec<String>> {
+        let mut options = Vec::new();
+        let compilers =
+            setup.users_build.map(|folder| introspection(folder, "intro-compilers.json")).unwrap_or_default();
+        // Left to itself, Meson would put a compiler cache before the shim.
+        for (language, variable, usual) in COMPILERS {
+            let users = Some(texts(&compilers["host"][language]["exelist"]).join(" ")).filter(|it| !it.is_empty());
+            let command = users.or_else(|| std::env::var(variable).ok()).unwrap_or_else(|| usual.into());
+            options.push(format!("{variable}={}", setup.shims.wrap(&command)?));
+        }
+        let Some(folder) = setup.users_build else { return Ok(options) };
+
+        let mut settings = BTreeMap::new();
+        for line in text_of(folder.join("meson-private/cmd_line.txt")).lines() {
+            let Some((name, value)) = line.split_once(" = ") else { continue };
+            if name == "cross_file" || name == "native_file" {
+                let files = value.split('\'').skip(1).step_by(2);
+                options.extend(files.map(|file| format!("--{}={}", name.replace('_', "-"), setup.moved(file))));
+            } else if name != "b_coverage" {
+                settings.insert(name.to_owned(), value.to_owned());
+            }
+        }
+        for option in introspection(folder, "intro-buildoptions.json").as_array().into_iter().flatten() {
+            let name = option["name"].as_str().unwrap_or_default();
+            if FROM_ENVIRONMENT.contains(&name) && !texts(&option["value"]).is_empty() {
+                settings.insert(name.to_owned(), option["value"].to_string());
+            }
+        }
+        options.extend(settings.iter().map(|(name, value)| format!("-D{name}={}", setup.moved(value))));
+        Ok(options)
+    }
+
+    fn configure(&self, site: &Site, options: &[String]) -> Result<()> {
+        let mut meson = site.invocation("meson", &site.source).arg("setup");
+        for option in options {
+            meson = match option.split_once('=').filter(|_| !option.starts_with('-')) {
+                Some((variable, value)) => meson.env(variable, value),
+                None => meson.arg(option),
+            };
+        }
+        site.step(&meson.arg(&site.folder))
+    }
+
+    fn build(&self, site: &Site) -> Result<()> {
+        let ninja = site.invocation("ninja", "").args(site.keep_going.then_some("-k0"));
+        match &site.config.targets[..] {
+            [] => site.step(&ninja.args(["all", "meson-test-prereq"])),
+            targets => site.step(&ninja.args(targets)),
+        }
+    }
+}

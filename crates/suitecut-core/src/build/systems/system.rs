@@ -1,0 +1,98 @@
+//! What suitecut needs of a build system.
+
+use std::path::{Path, PathBuf};
+
+use path_clean::PathClean;
+
+use crate::Result;
+use crate::build::folders::walk;
+use crate::build::layout::Layout;
+use crate::build::site::Site;
+use crate::build::wrapper::Shims;
+
+/// How deep below the root a build folder is looked for, as in `out/build/debug`.
+const BUILD_DEPTH: usize = 3;
+
+pub(crate) trait BuildSystem: Sync {
+    /// The value of `system` under `[build]`.
+    fn name(&self) -> &'static str;
+
+    /// Whether the project at this root is built with it.
+    fn is_used_in(&self, root: &Path) -> bool;
+
+    /// The programs that our build of this project needs, each with Debian's package for it.
+    fn tools(&self, root: &Path) -> Vec<(&'static str, &'static str)>;
+
+    /// Whether the user has set up a build of the project in this folder.
+    fn is_build_folder(&self, root: &Path, folder: &Path) -> bool;
+
+    /// The user's build: the one in `named`, or else the nearest to the root.
+    fn find_build(&self, root: &Path, named: Option<&Path>) -> Option<PathBuf> {
+        let candidates: Vec<PathBuf> = match named {
+            Some(folder) => vec![folder.clean()],
+            None => walk(root, BUILD_DEPTH).filter(|path| path.is_dir()).collect(),
+        };
+        let builds = candidates.into_iter().filter(|folder| self.is_build_folder(root, folder));
+        builds.min_by_key(|folder| folder.iter().count())
+    }
+
+    /// Where our own build lies.
+    fn folder(&self, setup: &Setup<'_>) -> PathBuf {
+        setup.layout.out.clone()
+    }
+
+    /// The options that make our build like the user's. Those of the config are added after them.
+    fn options(&self, setup: &Setup<'_>) -> Result<Vec<String>>;
+
+    /// Those of the options that each later call of make needs.
+    fn variables(&self, _options: &[String]) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Sets up a build in an empty folder.
+    fn configure(&self, site: &Site, options: &[String]) -> Result<()>;
+
+    /// Makes all that the tests need, and runs none of them.
+    fn build(&self, site: &Site) -> Result<()>;
+}
+
+/// What our own build is set up from. The mirror is up to date.
+pub(crate) struct Setup<'a> {
+    pub(in crate::build) layout: &'a Layout,
+    pub(in crate::build) users_build: Option<&'a Path>,
+    pub(in crate::build) shims: &'a Shims,
+}
+
+impl Setup<'_> {
+    /// An option of the user's build, with each path into their project or build turned to ours. Otherwise our build
+    /// would read other sources than the mirror's, and could write among the user's files.
+    pub(super) fn moved(&self, option: &str) -> String {
+        let root = self.layout.root.to_string_lossy();
+        let build = self.users_build.filter(|build| !build.starts_with(&self.layout.root)).map(Path::to_string_lossy);
+        let mut moved = String::new();
+        let mut rest = option;
+        while let Some((start, top)) =
+            build.iter().chain([&root]).filter_map(|top| Some((rest.find(&**top)?, top))).min()
+        {
+            let after = start + top.len();
+            let end =
+                rest[after..].find([' ', ';', ':', ',', '=', '"', '\'']).map_or(rest.len(), |length| after + length);
+            moved += &rest[..start];
+            moved += &self.moved_path(Path::new(&rest[start..end])).to_string_lossy();
+            rest = &rest[end..];
+        }
+        moved + rest
+    }
+
+    fn moved_path(&self, path: &Path) -> PathBuf {
+        let Layout { root, source, out, .. } = self.layout;
+        if let Some(inside) = self.users_build.filter(|build| build != root).and_then(|it| path.strip_prefix(it).ok()) {
+            // Package managers put toolchain files and the like there, which only the user's folder has.
+            return if path.is_file() { path.into() } else { out.join(inside).clean() };
+        }
+        match path.strip_prefix(root) {
+            Ok(inside) if source.join(inside).exists() || !path.exists() => source.join(inside).clean(),
+            _ => path.into(),
+        }
+    }
+}

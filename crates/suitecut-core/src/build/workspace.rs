@@ -1,0 +1,300 @@
+//! Our own build of a project, and the steps that bring it up to date.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::folders::{lock, remove, write_whole};
+use super::freshness::{self, Stale, Work};
+use super::layout::Layout;
+use super::mirror::Mirror;
+use super::reads::Watch;
+use super::record::{Compile, Reads, Record};
+use super::site::Site;
+use super::stamp::Stamp;
+use super::steps::{self, COUNTERS, OBJECTS, STEPS, Steps};
+use super::systems::{self, BuildSystem, Setup};
+use super::wrapper::{self, Phase, Shims};
+use crate::config::{BuildConfig, CONFIG_FILE, Project, RunnerConfig, WORK_FOLDER};
+use crate::paths::glob_set;
+use crate::progress::Progress;
+use crate::{Error, ErrorKind, InFile, Result};
+
+/// The name of the usual workspace.
+pub(crate) const HOME: &str = "build";
+const STATE: &str = "state.json";
+/// Build systems take these from the environment.
+const VARIABLES: [&str; 10] = [
+    "CC",
+    "CXX",
+    "CFLAGS",
+    "CXXFLAGS",
+    "CPPFLAGS",
+    "LDFLAGS",
+    "LDLIBS",
+    "CPATH",
+    "PKG_CONFIG_PATH",
+    "CMAKE_PREFIX_PATH",
+];
+
+#[derive(Clone)]
+pub struct Workspace {
+    layout: Layout,
+    system: &'static dyn BuildSystem,
+    config: BuildConfig,
+    runner: RunnerConfig,
+}
+
+/// How a build differs from the usual one of the working tree.
+#[derive(Debug, Clone, Default)]
+pub struct Variant {
+    /// By its path in the project, a file's other content, or `None` if it is to be absent.
+    pub overlay: BTreeMap<String, Option<Vec<u8>>>,
+    /// Whether the programs report their calls.
+    pub calls: bool,
+    /// Without coverage, and going on after an error to report them all.
+    pub plain: bool,
+    /// More flags for each compile and link.
+    pub flags: Vec<String>,
+}
+
+/// A build that is up to date.
+#[derive(Debug, Clone)]
+pub struct Built {
+    pub layout: Layout,
+    pub record: Record,
+    pub site: Site,
+}
+
+/// What a workspace remembers between commands.
+#[derive(Default, Serialize, Deserialize)]
+struct State {
+    mirror: Mirror,
+    settings: Vec<String>,
+    progress: Stage,
+    record: Record,
+    outside: BTreeMap<PathBuf, Option<Stamp>>,
+}
+
+#[derive(Default, Clone, Copy, PartialEq, Serialize, Deserialize)]
+enum Stage {
+    /// Never built, interrupted, or failed before we knew all its steps.
+    #[default]
+    Unknown,
+    /// It was finished once, and then an edit did not compile.
+    Broken,
+    Finished,
+}
+
+impl Workspace {
+    /// `None` for a project whose coverage build the user makes, or which needs none.
+    pub fn of(project: &Project) -> Result<Option<Self>> {
+        let Some(config) = &project.config.build else { return Ok(None) };
+        Ok(Some(Self {
+            layout: Layout::new(&project.root, &project.root.join(WORK_FOLDER).join(HOME)),
+            system: systems::named(&config.system).in_file(project.root.join(CONFIG_FILE))?,
+            config: config.clone(),
+            runner: project.config.runner.clone().unwrap_or_default(),
+        }))
+    }
+
+    /// Another build of the same project, in `.suitecut/NAME`.
+    pub fn named(&self, name: &str) -> Self {
+        let root = &self.layout.root;
+        Self { layout: Layout::new(root, &root.join(WORK_FOLDER).join(name)), ..self.clone() }
+    }
+
+    /// The file with all that the latest build printed.
+    pub fn log(&self) -> PathBuf {
+        self.layout.home.join("log")
+    }
+
+    /// Brings the user's own build up to date. `None` if there is none.
+    pub fn update_users_build(&self) -> Result<Option<Site>> {
+        let Some(folder) = self.users_build() else { return Ok(None) };
+        let variables = self.system.variables(&self.config.options);
+        let site = Site { variables, ..self.site(&self.layout.root, &folder) };
+        self.build(&site)?;
+        Ok(Some(site))
+    }
+
+    /// Makes the build equal to a clean one of the working tree, as the variant alters it.
+    pub fn update(&self, variant: &Variant, progress: &dyn Progress) -> Result<Built> {
+        let home = &self.layout.home;
+        fs::create_dir_all(home).in_file(home)?;
+        write_whole(&self.layout.root.join(WORK_FOLDER).join(".gitignore"), b"*\n", 0o644)?;
+        let _alone = lock(&home.join("lock"))?;
+        let mut state: State = steps::load(&home.join(STATE)).unwrap_or_default();
+        // Whatever stops us from here on leaves a workspace of which nothing is assumed.
+        remove(&home.join(STATE))?;
+        let built = self.advance(&mut state, variant, progress);
+        steps::save(&home.join(STATE), &state)?;
+        built
+    }
+
+    fn advance(&self, state: &mut State, variant: &Variant, progress: &dyn Progress) -> Result<Built> {
+        let stage = std::mem::take(&mut state.progress);
+        let copied = glob_set(&self.config.copy)?;
+        let changes = state.mirror.sync(&self.layout, &copied, &variant.overlay)?;
+        let flags =
+            wrapper::added_flags(variant.plain, variant.calls, &[&self.config.flags[..], &variant.flags].concat());
+        let shims = Shims::install(&self.layout.home, &flags)?;
+        let users_build = self.users_build();
+        let setup = Setup { layout: &self.layout, users_build: users_build.as_deref(), shims: &shims };
+        let options = [self.system.options(&setup)?, self.config.options.clone()].concat();
+        let mut site = self.site(&self.layout.source, &self.system.folder(&setup));
+        site.env = shims.environment()?;
+        site.variables = self.system.variables(&options);
+
+        let settings = self.settings(&site, &options, &flags);
+        let is_as_before = stage != Stage::Unknown
+            && state.settings == settings
+            && site.folder.is_dir()
+            && state.outside.iter().all(|(path, stamp)| Stamp::of(path) == *stamp);
+        state.settings = settings;
+        let is_complete = || state.record.links.iter().all(|link| self.layout.on_disk(&link.output).exists());
+        let mut work = match freshness::work_for(&changes, &state.record) {
+            _ if !is_as_before => Work::StartOver,
+            Work::Nothing if stage == Stage::Broken || !is_complete() => Work::Recompile,
+            work => work,
+        };
+
+        let building = Site { keep_going: variant.plain, log: Some(self.log()), ..site.clone() };
+        if work != Work::Nothing {
+            progress.start("Building", None);
+            remove(&self.log())?;
+        }
+        if work == Work::Recompile && !self.recompile(state, &building)? {
+            work = Work::StartOver;
+        }
+        if work == Work::StartOver {
+            state.mirror.clean(&self.layout)?;
+            state.mirror.sync(&self.layout, &copied, &variant.overlay)?;
+            self.start_over(state, &building, &options)?;
+        }
+        state.progress = Stage::Finished;
+        Ok(Built { layout: self.layout.with_mirrored(state.mirror.faithful()), record: state.record.clone(), site })
+    }
+
+    /// Has the build system make again what is stale. `false` if it left something out.
+    fn recompile(&self, state: &mut State, site: &Site) -> Result<bool> {
+        let stale = Stale::find(&Steps::read(&self.layout.home)?);
+        stale.remove(&self.layout)?;
+        let earlier = state.record.reads.take();
+        let watch = Watch::begin(&self.layout)?;
+        let built = self.build(&self.in_phase(site, Phase::Build, &watch));
+        state.mirror.accept_rewrites(&self.layout);
+        state.record.reads = earlier.and_then(|earlier| watch.end(&self.layout, earlier));
+        if let Err(error) = built {
+            state.progress = if error.kind() == ErrorKind::Interrupted { Stage::Unknown } else { Stage::Broken };
+            return Err(self.explain(error));
+        }
+        let steps = Steps::read(&self.layout.home)?;
+        self.remember(state, &steps);
+        Ok(stale.is_mended(&steps))
+    }
+
+    fn start_over(&self, state: &mut State, site: &Site, options: &[String]) -> Result<()> {
+        let home = &self.layout.home;
+        [&self.layout.out, &home.join(STEPS), &home.join(COUNTERS)].into_iter().try_for_each(|old| remove(old))?;
+        fs::create_dir_all(&site.folder).in_file(&site.folder)?;
+        let watch = Watch::begin(&self.layout)?;
+        let configured = self.system.configure(&self.in_phase(site, Phase::Configure, &watch), options);
+        let built = configured.and_then(|()| self.build(&self.in_phase(site, Phase::Build, &watch)));
+        state.mirror.accept_rewrites(&self.layout);
+        built.map_err(|error| self.explain(error))?;
+
+        let steps = Steps::read(home)?;
+        let has_unlisted_inputs = steps.compiles.iter().any(|compile| compile.inputs.incomplete);
+        state.record.reads = watch.end(&self.layout, Reads::default()).filter(|_| !has_unlisted_inputs);
+        self.remember(state, &steps);
+        let used: HashSet<&Path> = steps.compiles.iter().filter_map(|compile| compile.object.parent()).collect();
+        let cached = fs::read_dir(home.join(OBJECTS)).into_iter().flatten().flatten().map(|folder| folder.path());
+        cached.filter(|folder| !used.contains(folder.as_path())).try_for_each(|folder| remove(&folder))
+    }
+
+    fn build(&self, site: &Site) -> Result<()> {
+        match self.runner.text("build").filter(|command| !command.is_empty()) {
+            Some(command) => site.step(&site.invocation("/bin/sh", "").args(["-c", command])),
+            None => self.system.build(site),
+        }
+    }
+
+    fn remember(&self, state: &mut State, steps: &Steps) {
+        let layout = self.layout.with_mirrored(state.mirror.faithful());
+        let reads = state.record.reads.take();
+        state.record = Record { reads, rewritten: state.mirror.rewritten(), ..steps.record(&layout) };
+        state.outside = steps.outside();
+    }
+
+    fn users_build(&self) -> Option<PathBuf> {
+        let named = self.runner.text("folder").map(|_| self.runner.folder(&self.layout.root));
+        self.system.find_build(&self.layout.root, named.as_deref())
+    }
+
+    fn site(&self, source: &Path, folder: &Path) -> Site {
+        Site { config: self.config.clone(), ..Site::new(source, folder, &self.runner) }
+    }
+
+    fn in_phase(&self, site: &Site, phase: Phase, watch: &Watch) -> Site {
+        let mut site = site.clone();
+        site.env.extend(watch.environment());
+        site.env.extend([
+            phase.variable(),
+            ("GCOV_PREFIX".into(), self.layout.home.join(COUNTERS).into()),
+            ("GCOV_PREFIX_STRIP".into(), "0".into()),
+        ]);
+        site
+    }
+
+    /// All that shapes the build besides the files.
+    fn settings(&self, site: &Site, options: &[String], flags: &[String]) -> Vec<String> {
+        let runner = (&site.runner_args, &site.skip, &site.test_target, self.runner.text("build"));
+        let ours = format!("{:?}", (env!("CARGO_PKG_VERSION"), &site.folder, &self.config, runner));
+        let variables = VARIABLES.iter().filter_map(|name| Some(format!("{name}={}", std::env::var(name).ok()?)));
+        options.iter().chain(flags).cloned().chain(variables).chain([ours]).collect()
+    }
+
+    /// Names the user's files in the place of their copies, which are not the ones to edit.
+    fn explain(&self, error: Error) -> Error {
+        if error.kind() == ErrorKind::Interrupted {
+            return error;
+        }
+        let cause = error.cause().replace(&format!("{}/", self.layout.source.display()), "");
+        let log = self.log();
+        Error::new(format!("the build failed: {cause}")).caused_by(error).cure(format!(
+            "All its output is in {}. If your own build works, give ours the same options under [build] in \
+             {CONFIG_FILE}; docs/runners.md says how.",
+            log.strip_prefix(&self.layout.root).unwrap_or(&log).display()
+        ))
+    }
+}
+
+impl Built {
+    /// The object that one compile would give if some of the project's files had other content. `None` if they do not
+    /// compile. The build stays as it is.
+    pub fn compile_with(&self, compile: &Compile, overlay: &BTreeMap<String, Vec<u8>>) -> Result<Option<Vec<u8>>> {
+        let home = &self.layout.home;
+        let _alone = lock(&home.join("lock"))?;
+        let Some(mut state) = steps::load::<State>(&home.join(STATE)) else { return Ok(None) };
+        // If we are killed now, the stamps of the copies tell the next update to restore them.
+        let mut originals = Vec::new();
+        for (path, bytes) in overlay {
+            let copy = self.layout.on_disk(path);
+            let Ok(about) = fs::symlink_metadata(&copy) else { continue };
+            if about.is_file() && copy.starts_with(home) {
+                originals.push((copy.clone(), fs::read(&copy).in_file(&copy)?, about.modified().in_file(&copy)?));
+                fs::write(&copy, bytes).in_file(&copy)?;
+            }
+        }
+        let object = wrapper::compile_again(&compile.object);
+        for (copy, bytes, modified) in originals {
+            fs::write(&copy, bytes).and_then(|()| fs::File::open(&copy)?.set_modified(modified)).in_file(&copy)?;
+        }
+        state.mirror.accept_rewrites(&self.layout);
+        steps::save(&home.join(STATE), &state)?;
+        object
+    }
+}

@@ -1,0 +1,103 @@
+//! Small scripts with the names of the compilers, which lead to the wrapper.
+
+use std::collections::HashSet;
+use std::ffi::OsString;
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::compiler::{SHIMS, key};
+use crate::build::folders::write_whole;
+use crate::{Error, InFile, Result};
+
+/// The first argument that makes suitecut the wrapper.
+pub(in crate::build) const ROLE: &str = "stand-in-for-compiler";
+
+static COMPILER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^([a-z0-9_.]+-)*(cc|c89|c99|gcc|clang|c\+\+|g\+\+|clang\+\+)(-[0-9.]+)?$")
+        .expect("the pattern is valid")
+});
+
+/// Whether a program's name or path is that of gcc or clang, for any target and version.
+pub(crate) fn is_compiler(program: &str) -> bool {
+    COMPILER.is_match(program.rsplit('/').next().unwrap_or(program))
+}
+
+pub(in crate::build) struct Shims {
+    home: PathBuf,
+    /// As JSON.
+    flags: String,
+}
+
+impl Shims {
+    /// Writes a shim for each compiler on the PATH.
+    pub(in crate::build) fn install(home: &Path, flags: &[String]) -> Result<Self> {
+        let shims = Self { home: home.into(), flags: serde_json::to_string(flags).map_err(Error::wrap)? };
+        let mut names = HashSet::new();
+        for folder in search_path().filter(|folder| folder.is_absolute() && !folder.starts_with(home)) {
+            for file in fs::read_dir(&folder).into_iter().flatten().flatten() {
+                let name = file.file_name();
+                if is_compiler(&name.to_string_lossy()) && file.path().is_file() && names.insert(name.clone()) {
+                    shims.write(&home.join(SHIMS).join(name), &file.path())?;
+                }
+            }
+        }
+        Ok(shims)
+    }
+
+    /// The variables under which a build finds the shims.
+    pub(in crate::build) fn environment(&self) -> Result<Vec<(OsString, OsString)>> {
+        let path = std::env::join_paths([self.home.join(SHIMS)].into_iter().chain(search_path())).map_err(|_| {
+            Error::new("a folder with a colon in its name cannot be on the PATH")
+                .in_file(&self.home)
+                .cure("Move the project to a path without a colon.")
+        })?;
+        // A compiler cache in front of the shims would answer for them.
+        let mut variables = vec![("PATH".into(), path), ("CCACHE_DISABLE".into(), "1".into())];
+        // In the mirror, git finds the user's repository.
+        variables.push(("GIT_OPTIONAL_LOCKS".into(), "0".into()));
+        for name in ["CC", "CXX"] {
+            if let Ok(command) = std::env::var(name) {
+                variables.push((name.into(), self.wrap(&command)?.into()));
+            }
+        }
+        Ok(variables)
+    }
+
+    /// A command such as `ccache /opt/bin/gcc -m32`, with a shim for its compiler and without the cache.
+    pub(in crate::build) fn wrap(&self, command: &str) -> Result<String> {
+        let mut words = Vec::new();
+        for word in command.split(' ').filter(|word| !word.ends_with("ccache")) {
+            words.push(if is_compiler(word) { self.shim_for(word)? } else { word.to_owned() });
+        }
+        Ok(words.join(" "))
+    }
+
+    /// What to call in the place of a compiler.
+    pub(in crate::build) fn shim_for(&self, compiler: &str) -> Result<String> {
+        let path = Path::new(compiler);
+        let Some(name) = path.file_name().filter(|_| path.is_absolute()) else { return Ok(compiler.into()) };
+        // A bare name stays one word, whatever the project's path holds.
+        if is_compiler(compiler) && which::which(name).is_ok_and(|found| found == path) {
+            return Ok(name.to_string_lossy().into_owned());
+        }
+        let shim = self.home.join(SHIMS).join(key(&path)).join(name);
+        self.write(&shim, path)?;
+        Ok(shim.to_string_lossy().into_owned())
+    }
+
+    fn write(&self, shim: &Path, compiler: &Path) -> Result<()> {
+        let program = std::env::current_exe().in_file("suitecut")?;
+        let words = [program.as_os_str(), ROLE.as_ref(), self.home.as_ref(), compiler.as_ref(), self.flags.as_ref()];
+        let words = shlex::bytes::try_join(words.map(OsStrExt::as_bytes)).map_err(Error::wrap)?;
+        let script = [b"#!/bin/sh\nexec ", &words[..], b" \"$@\"\n"].concat();
+        if fs::read(shim).is_ok_and(|old| old == script) { Ok(()) } else { write_whole(shim, &script, 0o755) }
+    }
+}
+
+fn search_path() -> impl Iterator<Item = PathBuf> {
+    std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect::<Vec<_>>().into_iter()
+}

@@ -1,0 +1,12 @@
+//! The cases inside one test program. A new framework is a file here, and a line in `splitter.rs`.
+
+mod boost;
+mod catch2;
+mod doctest;
+mod framework;
+mod googletest;
+mod splitter;
+
+pub(super) use self::framework::Case;
+pub(super) use self::googletest::FILTER as GOOGLETEST_FILTER;
+pub(super) use self::splitter::{LIST_CASES, RUN_CASE, SPLIT, Splitter, cases_by_command, is_googletest, programs_in};

@@ -1,0 +1,144 @@
+//! Makes a runner of a harness.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use super::harness::{Harness, Listed};
+use crate::Result;
+use crate::build::Site;
+use crate::config::RunnerConfig;
+use crate::coverage::test_code::mark_test_file;
+use crate::coverage::{Launch, Recording};
+use crate::model::{Doubt, Observation, Outcome, TestCase};
+use crate::process::Finished;
+use crate::runner::cases::{Case, Splitter, programs_in};
+use crate::runner::interface::{Purpose, Runner};
+use crate::runner::one_by_one::OneByOne;
+
+struct Native<H: Harness> {
+    harness: H,
+    site: Site,
+    /// Neither suitecut's own build nor a command of the config brings the site up to date.
+    must_build: bool,
+    splitter: Splitter,
+    entries: Vec<Entry<H::Start>>,
+}
+
+enum Entry<Start> {
+    Whole { start: Start, needed_by_others: bool },
+    Case(Case),
+}
+
+pub(in crate::runner) fn open(harness: impl Harness, root: &Path, config: &RunnerConfig) -> Result<Box<dyn Runner>> {
+    Ok(Box::new(Native {
+        harness,
+        site: Site::new(root, &config.folder(root), config),
+        must_build: config.text("build").is_none(),
+        splitter: Splitter::new(config)?,
+        entries: Vec::new(),
+    }))
+}
+
+impl<H: Harness> Native<H> {
+    /// Adds each case, and notes the test that it is a part of.
+    fn add_cases(&mut self, whole: &TestCase, cases: Vec<Case>, tests: &mut Vec<(TestCase, String)>) {
+        for case in cases {
+            // The cases of one program have always run in turn.
+            let mut locks = whole.locks.clone();
+            locks.push(whole.name.clone());
+            let test = TestCase { name: case.name.clone(), index: self.entries.len(), locks, ..whole.clone() };
+            tests.push((test, whole.name.clone()));
+            self.entries.push(Entry::Case(case));
+        }
+    }
+
+    /// Many projects build a test program, and leave it to their CI to start it.
+    fn add_unlisted_programs(&mut self, tests: &mut Vec<(TestCase, String)>) -> Result<()> {
+        for path in programs_in(&self.site.folder) {
+            let name = path.strip_prefix(&self.site.folder).unwrap_or(&path).to_string_lossy().into_owned();
+            let program = self.site.invocation(&path, path.parent().unwrap_or(&path));
+            let cases = self.splitter.cases(&name, &program)?;
+            if cases.is_empty() {
+                return Err(crate::Error::new("this test program gives no list of its cases")
+                    .in_file(path)
+                    .cure("Start it by hand to see why, or have the build system list it as a test."));
+            }
+            self.add_cases(&TestCase { command: name.clone(), name, ..TestCase::default() }, cases, tests);
+        }
+        Ok(())
+    }
+}
+
+impl<H: Harness> OneByOne for Native<H> {
+    fn use_build(&mut self, site: &Site) {
+        self.site = site.clone();
+        self.must_build = false;
+    }
+
+    fn build(&mut self, _: Purpose) -> Result<()> {
+        if self.must_build { self.harness.build(&self.site) } else { Ok(()) }
+    }
+
+    fn list(&mut self) -> Result<Vec<TestCase>> {
+        self.entries.clear();
+        self.splitter.forget_programs();
+        let mut tests = Vec::new();
+        for Listed { mut test, start, program, needed_by_others } in
+            self.harness.list(&self.site, self.splitter.is_on())?
+        {
+            test.command = self.site.portable(&test.command);
+            let cases = match program.filter(|_| !needed_by_others) {
+                Some(program) => self.splitter.cases(&test.name, &program)?,
+                None => Vec::new(),
+            };
+            if cases.is_empty() {
+                tests.push((TestCase { index: self.entries.len(), ..test.clone() }, test.name));
+                self.entries.push(Entry::Whole { start, needed_by_others });
+            } else {
+                self.add_cases(&test, cases, &mut tests);
+            }
+        }
+        if tests.is_empty() && self.splitter.is_on() {
+            self.add_unlisted_programs(&mut tests)?;
+        }
+        Ok(qualify_namesakes(tests))
+    }
+
+    fn execute(&self, test: &TestCase, scratch: &Path, launch: Launch<'_>) -> Result<(Outcome, Finished)> {
+        match &self.entries[test.index] {
+            Entry::Whole { start, .. } => self.harness.execute(&self.site, start, scratch, launch),
+            Entry::Case(case) => case.execute(scratch, launch),
+        }
+    }
+
+    fn annotate(&self, test: &TestCase, scratch: &Path, observation: &mut Observation, recording: &Recording<'_>) {
+        match &self.entries[test.index] {
+            Entry::Whole { needed_by_others: true, .. } => {
+                observation.doubts.push(Doubt::on_all("other tests need it"))
+            }
+            Entry::Whole { .. } => {}
+            Entry::Case(case) => {
+                for file in case.files(scratch) {
+                    let bases = [&self.site.source, &self.site.folder];
+                    let found = bases.iter().map(|base| base.join(&file)).find(|path| path.is_file());
+                    found.iter().for_each(|path| mark_test_file(path, recording));
+                }
+            }
+        }
+    }
+}
+
+/// Puts the name of its test before each case whose own name is not unique.
+fn qualify_namesakes(tests: Vec<(TestCase, String)>) -> Vec<TestCase> {
+    let mut counts = HashMap::<String, usize>::new();
+    for (test, _) in &tests {
+        *counts.entry(test.name.clone()).or_default() += 1;
+    }
+    let qualified = |(mut test, whole): (TestCase, String)| {
+        if counts[&test.name] > 1 && whole != test.name {
+            test.name = format!("{whole}:{}", test.name);
+        }
+        test
+    };
+    tests.into_iter().map(qualified).collect()
+}

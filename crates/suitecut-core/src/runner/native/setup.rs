@@ -1,0 +1,102 @@
+//! How `init` recognises a C or C++ project, and what it says of a coverage build that the user makes.
+
+use std::path::{Path, PathBuf};
+
+use crate::build::systems::BuildSystem;
+use crate::build::{Site, text_of, walk};
+use crate::config::{CONFIG_FILE, RunnerConfig};
+use crate::runner::kind::{Draft, Evidence, Problem};
+use crate::{Error, Result};
+
+const COVERAGE_FLAGS: [&str; 3] = ["--coverage", "-ftest-coverage", "-fprofile-instr-generate"];
+/// The names under which projects bundle a test framework.
+const BUNDLED_FRAMEWORKS: [&str; 9] = [
+    "googletest",
+    "gtest",
+    "Catch2",
+    "catch2",
+    "catch.hpp",
+    "catch_amalgamated.cpp",
+    "catch_amalgamated.hpp",
+    "doctest.h",
+    "doctest.hpp",
+];
+
+pub(in crate::runner) fn relative(root: &Path, path: &Path) -> PathBuf {
+    path.strip_prefix(root).ok().filter(|path| path.iter().next().is_some()).unwrap_or(Path::new(".")).into()
+}
+
+pub(in crate::runner) fn evidence(system: &dyn BuildSystem, root: &Path) -> Option<Evidence> {
+    let is_configured = || system.find_build(root, None).is_some();
+    system.is_used_in(root).then(|| if is_configured() { Evidence::ConfiguredBuild } else { Evidence::BuildFile })
+}
+
+pub(in crate::runner) fn has_c_sources(root: &Path) -> bool {
+    let is_source =
+        |path: PathBuf| path.extension().is_some_and(|it| ["c", "cc", "cpp", "cxx"].iter().any(|known| it == *known));
+    walk(root, 4).any(is_source)
+}
+
+/// The settings for a project that suitecut builds itself.
+pub(in crate::runner) fn draft(system: &dyn BuildSystem, root: &Path, draft: &mut Draft) {
+    draft.build_system = Some(system.name());
+    let users_build = system.find_build(root, None).filter(|folder| folder != root);
+    if let Some(folder) = &users_build {
+        draft.runner.set_text("folder", relative(root, folder).to_string_lossy());
+    }
+    draft.runner.set_words("split", ["*"]);
+    draft.find_test_folders(root);
+
+    let is_bundled = |path: &PathBuf| {
+        let is_built = users_build.as_ref().is_some_and(|folder| path.starts_with(folder));
+        // The framework's own repository is measured like any other.
+        let is_product =
+            path.is_dir() && path.parent() == Some(root) && root.ends_with(path.file_name().unwrap_or_default());
+        !is_built && !is_product && BUNDLED_FRAMEWORKS.iter().any(|name| path.ends_with(name))
+    };
+    for path in walk(root, 3).skip(1).filter(is_bundled) {
+        let glob = globset::escape(&relative(root, &path).to_string_lossy());
+        if !draft.exclude.iter().any(|folder| Path::new(&glob).starts_with(folder)) {
+            draft.exclude.push(glob);
+        }
+    }
+}
+
+/// For a config without `[build]`, whose coverage build the user makes.
+pub(in crate::runner) fn problems(system: &dyn BuildSystem, root: &Path, config: &RunnerConfig) -> Vec<Problem> {
+    let folder = config.folder(root);
+    if has_coverage(&folder) {
+        return Vec::new();
+    }
+    let is_built = system.is_build_folder(root, &folder);
+    let problem = if is_built { "the build lacks the flag --coverage" } else { "the project is not built yet" };
+    vec![Problem::new(format!("{problem}; let suitecut make a build of its own"), own_build_command(system))]
+}
+
+fn own_build_command(system: &dyn BuildSystem) -> String {
+    format!(r#"printf '\n[build]\nsystem = "{}"\n' >> {CONFIG_FILE}"#, system.name())
+}
+
+/// Brings a build that the user made up to date. `marker` is a file that every such build has.
+pub(in crate::runner) fn build_by_hand(system: &dyn BuildSystem, site: &Site, marker: &str) -> Result<()> {
+    if !site.folder.join(marker).is_file() {
+        return Err(Error::new(format!("there is no build here, since {marker} is missing"))
+            .in_file(&site.folder)
+            .cure(format!("Let suitecut make its own: {}", own_build_command(system))));
+    }
+    system.build(site)
+}
+
+/// Whether a build folder has, or will have, coverage.
+fn has_coverage(folder: &Path) -> bool {
+    let flagged = |text: String| COVERAGE_FLAGS.iter().any(|flag| text.contains(flag));
+    let sets_flags = |path: &Path| path.ends_with("flags.make") || path.extension() == Some("ninja".as_ref());
+    let tells = |path: PathBuf| {
+        let in_trial = path.iter().any(|part| part.as_encoded_bytes().starts_with(b"CompilerId"));
+        !in_trial && (path.extension() == Some("gcno".as_ref()) || (sets_flags(&path) && flagged(text_of(path))))
+    };
+    let makefile = text_of(folder.join("Makefile"));
+    let flags =
+        makefile.lines().filter(|line| ["CFLAGS", "CXXFLAGS", "CC", "CXX"].iter().any(|it| line.starts_with(it)));
+    flagged(flags.collect()) || walk(folder, usize::MAX).any(tells)
+}

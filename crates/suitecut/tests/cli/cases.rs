@@ -1,0 +1,58 @@
+//! The cases inside one program: each framework, and each under one of the build systems.
+
+use crate::select::edit;
+use crate::support::{Sandbox, available, names, require};
+
+fn has_header(header: &str) -> bool {
+    available(Sandbox::new().succeeds(&format!("echo '#include <{header}>' | c++ -M -xc++ -")), header)
+}
+
+/// The suite has exactly these tests, which run only `twice` or only `thrice`, and an edit fails just the latter.
+fn check(sandbox: &Sandbox, doubles: &[&str], triples: &[&str]) {
+    sandbox.ok("collect");
+    let shown = sandbox.json("show");
+    assert_eq!(shown["tests"].as_object().unwrap().len(), doubles.len() + triples.len(), "{}", sandbox.ok("show"));
+    for (tests, line) in [(doubles, "2"), (triples, "6")] {
+        for test in tests {
+            let test = &shown["tests"][test];
+            assert_eq!(test["outcome"], "passed", "{test}");
+            let lines = test["lines"]["calc.c"].as_object().unwrap();
+            assert_eq!(lines.keys().filter(|line| ["2", "6"].contains(&line.as_str())).collect::<Vec<_>>(), [line]);
+        }
+    }
+    edit(sandbox, "calc.c", "3 * n", "4 * n");
+    let ran = sandbox.run("run --json").expect_code(1).json();
+    let mut failed = names(&ran["failed"]);
+    failed.sort_unstable();
+    assert_eq!(failed, triples);
+}
+
+#[test]
+fn catch2_and_the_commands_of_the_config_under_ctest() {
+    if require(&["cmake", "make"]) && has_header("catch2/catch.hpp") {
+        let sandbox = Sandbox::with_fixture("cases");
+        sandbox.ok("init --runner ctest");
+        let commands = "[runner]\nlist_cases = '\"$@\" --list'\nrun_case = '\"$@\" \"$CASE\"'";
+        edit(&sandbox, "suitecut.toml", "[runner]", commands);
+        check(&sandbox, &["catch doubles", "own doubles"], &["-catch, \"triples\" ~too", "own triples"]);
+    }
+}
+
+#[test]
+fn doctest_under_meson() {
+    if require(&["meson", "ninja"]) && has_header("doctest/doctest.h") {
+        let sandbox = Sandbox::with_fixture("cases");
+        sandbox.ok("init --runner meson");
+        check(&sandbox, &["doctest doubles"], &["doctest, triples"]);
+    }
+}
+
+#[test]
+fn boost_autotest_and_check_local_under_automake() {
+    if require(&["autoreconf", "automake", "make"]) && has_header("boost/test/unit_test.hpp") {
+        let sandbox = Sandbox::with_fixture("cases");
+        sandbox.ok("init --runner automake");
+        let triples = ["check-local", "math/triples", "suite/testsuite: triples"];
+        check(&sandbox, &["math/doubles", "suite/testsuite: doubles"], &triples);
+    }
+}
