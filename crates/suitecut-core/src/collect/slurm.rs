@@ -47,14 +47,23 @@ pub struct Farm {
 struct Saved {
     /// Identifies the tests, the settings and the number of shards.
     key: String,
+    #[serde(flatten)]
+    jobs: Jobs,
+}
+
+/// How Slurm's commands find our jobs.
+#[derive(Serialize, Deserialize)]
+struct Jobs {
     job_name: String,
+    /// The clusters that they were sent to, parted by commas. Without them, a command asks only the local one.
+    clusters: Option<String>,
 }
 
 struct Array<'a> {
     farm: &'a Farm,
     folder: PathBuf,
     count: u32,
-    job_name: String,
+    jobs: Jobs,
     /// Whether the worker splits tests by the times in the folder.
     is_timed: bool,
     progress: &'a dyn Progress,
@@ -70,8 +79,8 @@ pub fn collect(project: &Project, plan: &Plan, farm: &Farm, progress: &dyn Progr
     let writer = StoreWriter::create(&plan.output)?;
     let folder = std::path::absolute(plan.output.with_added_extension("slurm"))?;
     let key = name_for(&(&plan.settings, farm.worker.to_string(), count, list_digest(&tests)?))?;
-    let job_name = open_folder(&folder, key, plan.times.as_deref())?;
-    let array = Array { farm, folder, count, job_name, is_timed: true, progress };
+    let jobs = open_folder(&folder, key, farm, plan.times.as_deref())?;
+    let array = Array { farm, folder, count, jobs, is_timed: true, progress };
     array.forget_outdated_shards(&project.root)?;
     let store = merge(&array.run()?, writer, progress)?;
     // A task that Slurm is still winding up may hold its log open.
@@ -83,8 +92,8 @@ pub fn collect(project: &Project, plan: &Plan, farm: &Farm, progress: &dyn Progr
 pub(crate) fn run_shards(farm: &Farm, folder: &Path, key: &str, progress: &dyn Progress) -> Result<Vec<PathBuf>> {
     require_sbatch()?;
     let count = farm.shards.unwrap_or(DEFAULT_SHARDS);
-    let job_name = open_folder(folder, name_for(&(key, farm.worker.to_string(), count))?, None)?;
-    Array { farm, folder: folder.into(), count, job_name, is_timed: false, progress }.run()
+    let jobs = open_folder(folder, name_for(&(key, farm.worker.to_string(), count))?, farm, None)?;
+    Array { farm, folder: folder.into(), count, jobs, is_timed: false, progress }.run()
 }
 
 fn require_sbatch() -> Result<()> {
@@ -93,13 +102,14 @@ fn require_sbatch() -> Result<()> {
     })
 }
 
-/// Takes up the folder of an earlier run with this key, or makes a new one. Returns the name of its jobs.
-fn open_folder(folder: &Path, key: String, times: Option<&Path>) -> Result<String> {
+/// Takes up the folder of an earlier run with this key, or makes a new one.
+fn open_folder(folder: &Path, key: String, farm: &Farm, times: Option<&Path>) -> Result<Jobs> {
+    let clusters = farm.clusters();
     let state = folder.join("run.json");
     match fs::read(&state).ok().and_then(|bytes| serde_json::from_slice::<Saved>(&bytes).ok()) {
-        Some(saved) if saved.key == key => return Ok(saved.job_name),
+        Some(saved) if saved.key == key && saved.jobs.clusters == clusters => return Ok(saved.jobs),
         Some(saved) => {
-            cancel(&saved.job_name);
+            saved.jobs.cancel();
             fs::remove_dir_all(folder).in_file(folder)?;
         }
         None => {}
@@ -111,15 +121,43 @@ fn open_folder(folder: &Path, key: String, times: Option<&Path>) -> Result<Strin
         Some(times) => Store::open(times).and_then(|_| fs::copy(times, &copy).in_file(&copy)).map(drop)?,
         None => StoreWriter::create(&copy)?.finish().map(drop)?,
     }
-    let saved = Saved { key, job_name: format!("suitecut-{:016x}", fastrand::u64(..)) };
+    let saved = Saved { key, jobs: Jobs { job_name: format!("suitecut-{:016x}", fastrand::u64(..)), clusters } };
     fs::write(&state, serde_json::to_vec(&saved).map_err(Error::new)?).in_file(&state)?;
-    Ok(saved.job_name)
+    Ok(saved.jobs)
 }
 
-/// It must also run after an interrupt, which an [`Invocation`] does not.
-fn cancel(job_name: &str) -> bool {
-    let scancel = Command::new("scancel").args(["--name", job_name]).stdin(Stdio::null()).output();
-    scancel.is_ok_and(|ended| ended.status.success())
+impl Farm {
+    /// The value of sbatch's `--clusters`, `-M` or `SBATCH_CLUSTERS`.
+    fn clusters(&self) -> Option<String> {
+        let mut clusters = std::env::var("SBATCH_CLUSTERS").ok();
+        let mut options = self.sbatch_options.iter();
+        while let Some(option) = options.next() {
+            if ["-M", "--clusters", "--cluster"].contains(&option.as_str()) {
+                clusters = options.next().cloned();
+            } else if let Some(value) =
+                ["-M", "--clusters=", "--cluster="].iter().find_map(|it| option.strip_prefix(it))
+            {
+                clusters = Some(value.into());
+            }
+        }
+        clusters
+    }
+}
+
+impl Jobs {
+    /// It must also run after an interrupt, which an [`Invocation`] does not.
+    fn cancel(&self) -> bool {
+        let cancel_on = |cluster: Option<&str>| {
+            let mut scancel = Command::new("scancel");
+            scancel.args(["--name", &self.job_name]).args(cluster.map(|cluster| format!("--clusters={cluster}")));
+            scancel.stdin(Stdio::null()).output().is_ok_and(|ended| ended.status.success())
+        };
+        // scancel takes one cluster at a time.
+        match &self.clusters {
+            Some(clusters) => clusters.split(',').filter(|&cluster| !cancel_on(Some(cluster))).count() == 0,
+            None => cancel_on(None),
+        }
+    }
 }
 
 impl Array<'_> {
@@ -130,8 +168,8 @@ impl Array<'_> {
     /// The store of each shard. An interrupt cancels the jobs.
     fn run(&self) -> Result<Vec<PathBuf>> {
         self.see_through().inspect_err(|error| {
-            if error.kind() == ErrorKind::Interrupted && !cancel(&self.job_name) {
-                let message = format!("the jobs could not be cancelled. Run `scancel --name {}`.", self.job_name);
+            if error.kind() == ErrorKind::Interrupted && !self.jobs.cancel() {
+                let message = format!("the jobs could not be cancelled. Run `scancel --name {}`.", self.jobs.job_name);
                 self.progress.warn(&message);
             }
         })?;
@@ -196,7 +234,9 @@ impl Array<'_> {
         if !unset.is_empty() {
             squeue = Invocation::new("env", "/").args(unset).arg("squeue");
         }
-        let squeue = squeue.args(["--noheader", "--all", "--array", "--format=%K %t", "--name", &self.job_name]);
+        let squeue = squeue.args(["--noheader", "--all", "--array", "--format=%K %t", "--name", &self.jobs.job_name]);
+        // Its answer then has a heading for each cluster, which is passed over below.
+        let squeue = squeue.args(self.jobs.clusters.iter().map(|clusters| format!("--clusters={clusters}")));
         let mut answer = squeue.output();
         for look in 1..UNANSWERED_LOOKS {
             if answer.is_ok() {
@@ -241,7 +281,7 @@ impl Array<'_> {
         let sbatch = Invocation::new("sbatch", &self.farm.worker.folder)
             .args(self.farm.jobs.map(|jobs| format!("--cpus-per-task={jobs}")))
             .args(&self.farm.sbatch_options)
-            .args([format!("--job-name={}", self.job_name), format!("--array={}", ranges(numbers))])
+            .args([format!("--job-name={}", self.jobs.job_name), format!("--array={}", ranges(numbers))])
             .args([format!("--output={}/shard-%a.log", folder.replace('%', "%%")), "--open-mode=append".into()])
             .arg(format!("--chdir={}", self.farm.worker.folder.display()))
             .arg(script);
