@@ -2,6 +2,8 @@
 
 mod calls;
 mod interrupts;
+mod toolchains;
+mod watching;
 
 use std::path::Path;
 
@@ -195,4 +197,23 @@ fn warns_of_a_source_that_is_newer_than_its_object() {
     sandbox.ok(&format!("{COLLECT} --shard 1/1 -o shard.db"));
     sandbox.ok("merge shard.db -o merged.db");
     assert_has(&sandbox.ok("select --store merged.db"), &["all 1 test", "prog.c was newer than its object"]);
+}
+
+#[test]
+fn jobs_that_go_to_another_cluster_are_looked_for_there() {
+    let sandbox = project("--coverage", &[("t", "./prog a")]);
+    // The one task ends only when the right cluster has been asked for the fourth time.
+    sandbox.write("bin/sbatch", "#!/bin/sh\nfor script; do :; done; echo $script >>$STATE/jobs; echo '7;far'\n").write(
+        "bin/squeue",
+        r#"#!/bin/sh
+case "$*" in *--clusters=far*) echo 'CLUSTER: far' ;; *) exit 0 ;; esac
+test -e $STATE/jobs || exit 0
+echo >>$STATE/looks
+if [ $(wc -l <$STATE/looks) -lt 4 ]; then echo '1 R'; else cd $STATE/..; SLURM_ARRAY_TASK_ID=1 sh $(cat $STATE/jobs) >&2; fi
+"#,
+    );
+    let collect = format!("{} {COLLECT} --on slurm -- -M far", crate::support::BINARY);
+    sandbox.shell(&format!("chmod +x bin/*; STATE=$PWD/bin PATH=$PWD/bin:$PATH {collect}"));
+    assert_eq!(sandbox.read("bin/jobs").lines().count(), 1);
+    assert_eq!(names(&profiles(&sandbox, STORE)["t"]["functions"]), ["a", "main"]);
 }
