@@ -10,7 +10,7 @@ use crate::hashing::name_for;
 use crate::model::{Criterion, Outcome, TestCase};
 use crate::paths::{Elsewhere, Paths};
 use crate::progress::Progress;
-use crate::runner::{self, Purpose, shard};
+use crate::runner::{self, Next, Purpose, shard};
 use crate::store::facts::{Baseline, MeasuredAt, Settings, Shard};
 use crate::store::snapshot::{Measured, snapshot};
 use crate::store::{Store, StoreWriter, Test};
@@ -46,6 +46,7 @@ pub fn collect(project: &Project, plan: &Plan, progress: &dyn Progress) -> Resul
     progress.start("Building and listing the tests", None);
     let mut suite = runner::open(&plan.settings.runner.config(), project)?;
     suite.variant.calls = plan.settings.calls;
+    suite.prepare(Next::Measure { watches_files: plan.settings.opened });
     let mut tests = suite.build_and_list(Purpose::Measure)?;
     let paths = paths.built_in(suite.built().map(|built| Box::new(built.layout.clone()) as _));
     let part = plan.shard.map(|shard| shard::keep(shard, &mut tests, plan.times.as_deref())).transpose()?;
@@ -62,7 +63,7 @@ pub fn collect(project: &Project, plan: &Plan, progress: &dyn Progress) -> Resul
 
     let instruments = Instruments::new(&plan.settings, project.config.collect.timeout(), &paths, &writer, progress)?;
     measure(&suite, &tests, project.config.collect.jobs(), &instruments, &writer)?;
-    let began = instruments.began;
+    let began = suite.began().unwrap_or(instruments.began);
     drop(instruments);
 
     let baseline: Baseline = writer.fact()?.unwrap_or_default();

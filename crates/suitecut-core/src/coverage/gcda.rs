@@ -32,6 +32,19 @@ impl<'a> Gcda<'a> {
     pub(super) fn new(objects: &'a Objects) -> Self {
         Self { objects, found: false }
     }
+
+    pub(super) fn read_under(&mut self, prefix: &Path, recording: &mut Recording<'_>) -> Result<Vec<Doubt>> {
+        let mut doubts = Vec::new();
+        for gcda in files_under(prefix, "gcda") {
+            let meant = Path::new("/").join(gcda.strip_prefix(prefix).unwrap_or(&gcda)).clean();
+            let gcno = self.objects.notes_for(recording.instruments, &meant)?;
+            // The folder is gone by the time that anyone reads the message.
+            let renamed = |error: Error| if error.path() == Some(&gcda) { error.moved_to(&meant) } else { error };
+            doubts.extend(recording.readers().gcda(&gcda, &gcno, &mut recording.recorder).map_err(renamed)?);
+            self.found = true;
+        }
+        Ok(doubts)
+    }
 }
 
 impl CoverageSource for Gcda<'_> {
@@ -40,17 +53,7 @@ impl CoverageSource for Gcda<'_> {
     }
 
     fn read(&mut self, folder: &Path, _: Outcome, recording: &mut Recording<'_>) -> Result<Vec<Doubt>> {
-        let prefix = folder.join(PREFIX);
-        let mut doubts = Vec::new();
-        for gcda in files_under(&prefix, "gcda") {
-            let meant = Path::new("/").join(gcda.strip_prefix(&prefix).unwrap_or(&gcda)).clean();
-            let gcno = self.objects.notes_for(recording.instruments, &meant)?;
-            // The folder is gone by the time that anyone reads the message.
-            let renamed = |error: Error| if error.path() == Some(&gcda) { error.moved_to(&meant) } else { error };
-            doubts.extend(recording.readers().gcda(&gcda, &gcno, &mut recording.recorder).map_err(renamed)?);
-            self.found = true;
-        }
-        Ok(doubts)
+        self.read_under(&folder.join(PREFIX), recording)
     }
 }
 

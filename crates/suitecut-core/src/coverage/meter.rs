@@ -1,9 +1,9 @@
 //! Measures one test at a time: starts its programs under the coverage sources and the hook, and gathers what they left.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::gcda::Objects;
+use super::gcda::{Gcda, Objects};
 use super::gdb;
 use super::instruments::Instruments;
 use super::llvm::read_other_profiles;
@@ -37,6 +37,15 @@ impl<'a> Meter<'a> {
     /// The limit for each test.
     pub(crate) fn timeout(&self) -> Option<Duration> {
         self.instruments.timeout
+    }
+
+    pub(crate) fn warn_once(&self, subject: &'static str, message: &str) {
+        self.instruments.warn_once(subject, message);
+    }
+
+    /// Records the .gcda files that the hook has sent to a folder.
+    pub(super) fn read_counters(&mut self, prefix: &Path) -> Result<Vec<Doubt>> {
+        Gcda::new(self.objects).read_under(prefix, &mut self.recording)
     }
 
     /// An empty folder for a runner's own files, which the caller removes.

@@ -34,6 +34,13 @@ pub(crate) struct Access {
     pub(crate) program: Arc<Path>,
 }
 
+impl Access {
+    /// One that is known from elsewhere than a journal.
+    pub(crate) fn of(path: &Path, how: How) -> Self {
+        Self { path: path.into(), how, program: Path::new("").into() }
+    }
+}
+
 /// What all processes did from one mark to the next. A process sets a mark by calling `access` on
 /// `/suitecut-mark/LABEL`.
 #[derive(Default)]

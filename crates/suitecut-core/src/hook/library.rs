@@ -57,13 +57,22 @@ impl Hook {
 
     /// Makes an empty journal in a test's folder. The hook sends the test's coverage to that folder too.
     pub(crate) fn begin(&self, folder: &Path) -> Result<()> {
+        Self::begin_with_coverage(folder, JOURNAL_BYTES)
+    }
+
+    /// The same for a process that runs many tests.
+    pub(crate) fn begin_for_many_tests(&self, folder: &Path) -> Result<()> {
+        Self::begin_with_coverage(folder, LARGE_JOURNAL_BYTES)
+    }
+
+    fn begin_with_coverage(folder: &Path, bytes: u64) -> Result<()> {
         let path = folder.join(JOURNAL_NAME);
         let journal = File::create(&path).in_file(&path)?;
-        journal.set_len(JOURNAL_BYTES).in_file(&path)?;
+        journal.set_len(bytes).in_file(&path)?;
         journal.write_all_at(&1_u32.to_ne_bytes(), KEEPS_COVERAGE_AT as u64).in_file(path)
     }
 
-    /// Makes an empty journal for a build, or for a process that runs many tests. Coverage goes where it would anyway.
+    /// Makes an empty journal for a build. Coverage goes where it would anyway.
     pub(crate) fn begin_large(&self, folder: &Path) -> Result<()> {
         let path = folder.join(JOURNAL_NAME);
         File::create(&path).and_then(|journal| journal.set_len(LARGE_JOURNAL_BYTES)).in_file(path)

@@ -8,6 +8,8 @@ pub struct TestCase {
     /// What defines the test. It is stored, and a change marks the test as edited, so it holds nothing that varies
     /// between builds or checkouts.
     pub command: String,
+    /// The file that defines it, relative to the project's root, where its runner knows.
+    pub file: Option<String>,
     /// Where its runner keeps whatever else it needs to start it, such as a program or a package.
     pub index: usize,
     /// It must not run beside any other test.

@@ -13,7 +13,7 @@ use crate::locking::lock;
 use crate::matrix::Matrix;
 use crate::model::{Criterion, TestCase};
 use crate::progress::Progress;
-use crate::runner::{self, Purpose, Report, RunOptions, TestResult, TestSuite};
+use crate::runner::{self, Next, Purpose, Report, RunOptions, TestResult, TestSuite};
 use crate::select::Selection;
 use crate::store::facts::Settings;
 use crate::store::{Store, TestId};
@@ -66,6 +66,7 @@ pub fn run(
     progress.start("Building and listing the tests", None);
     let mut suite = open_suite(project, store)?;
     suite.build(Purpose::Run)?;
+    suite.prepare(Next::Run { jobs_asked: project.config.collect.jobs.is_some() });
     let tests = suite.list()?;
 
     let (chosen, selection) = choose(&plan.choice, &tests, project, store, progress)?;

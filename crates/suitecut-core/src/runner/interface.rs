@@ -1,7 +1,7 @@
 //! What every runner can do: build, list, measure and run.
 
 use std::ffi::OsString;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use crate::Result;
 use crate::build::Site;
@@ -13,6 +13,18 @@ use crate::model::{Observation, Outcome, TestCase};
 pub enum Purpose {
     Measure,
     Run,
+}
+
+/// What follows a listing. A runner whose start is dear can then list and go on in one process.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Next {
+    Measure {
+        watches_files: bool,
+    },
+    Run {
+        /// The number of jobs is the user's own, and not the default.
+        jobs_asked: bool,
+    },
 }
 
 /// How a list is run without coverage.
@@ -51,9 +63,23 @@ pub(crate) trait Runner: Sync {
     /// Brings the programs up to date.
     fn build(&mut self, purpose: Purpose) -> Result<()>;
 
+    /// Says what will be done with the next list.
+    fn prepare(&mut self, _next: Next) {}
+
+    /// When the measurement began, if the listing was part of it.
+    fn began(&self) -> Option<SystemTime> {
+        None
+    }
+
     /// Every test of the latest build, in an order that is the same on each call. The other methods take tests of the
     /// latest list.
     fn list(&mut self) -> Result<Vec<TestCase>>;
+
+    /// Like [`Runner::list`], for at least the tests in these files, which are relative to the project's root. `None`
+    /// if the runner can only list them all.
+    fn list_files(&mut self, _files: &[String]) -> Result<Option<Vec<TestCase>>> {
+        Ok(None)
+    }
 
     /// Splits tests into the units of [`Runner::measure`]. A runner whose start is dear makes about `jobs` of them.
     fn batches<'t>(&self, tests: &'t [TestCase], _jobs: usize) -> Vec<&'t [TestCase]> {

@@ -24,6 +24,7 @@ mod test_suite;
 mod tests_file;
 mod tools;
 
+pub(crate) use interface::Next;
 pub use interface::{Purpose, Report, RunOptions, TestResult};
 pub(crate) use kind::{Draft, Key};
 pub use kind::{Problem, RunnerKind};

@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 use std::ffi::OsString;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use globset::GlobSet;
 
-use super::interface::{Alone, Observed, Purpose, Report, RunOptions, Runner};
+use super::interface::{Alone, Next, Observed, Purpose, Report, RunOptions, Runner};
 use super::kinds::kind_of;
 use super::tools::build;
 use crate::build::{Built, Variant, Workspace};
@@ -71,6 +71,16 @@ impl TestSuite {
     /// Our own build, if the latest [`TestSuite::build`] used it.
     pub fn built(&self) -> Option<&Built> {
         self.built.as_ref()
+    }
+
+    /// Says what will be done with the next list.
+    pub(crate) fn prepare(&mut self, next: Next) {
+        self.runner.prepare(next);
+    }
+
+    /// When the measurement began, if the listing was part of it.
+    pub(crate) fn began(&self) -> Option<SystemTime> {
+        self.runner.began()
     }
 
     /// Every test of the latest build, each with a name of its own. There is at least one.

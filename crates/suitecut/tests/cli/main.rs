@@ -18,6 +18,7 @@ mod minimize;
 mod mutate;
 mod order;
 mod own_build;
+mod python;
 mod redundant;
 mod report;
 mod run;

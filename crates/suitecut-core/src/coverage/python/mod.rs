@@ -1,8 +1,14 @@
 //! Coverage of Python code, through a tracer of our own, so that the project needs to install nothing.
+//!
+//! `suitecut_tracer/` is the part that runs in Python. Its first file explains the terms.
 
-mod outline;
+mod accesses;
+mod package;
 mod scope;
+mod table;
 mod tracer;
 
+pub(crate) use package::{Package, install_tracer};
 pub(crate) use scope::Scope;
+pub(crate) use table::Module;
 pub(crate) use tracer::PythonTracer;

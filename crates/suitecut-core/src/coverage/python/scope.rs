@@ -1,31 +1,50 @@
-//! What the tracer writes.
+//! What a stretch of a Python run did, as `suitecut_tracer/scopes.py` sends it.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::Path;
 
 use serde::Deserialize;
 
-/// What a stretch of work did; `suitecut_tracer.py` explains the terms.
 #[derive(Deserialize)]
 pub(crate) struct Scope {
     pub(super) number: u32,
-    pub(super) shared: bool,
-    pub(super) files: BTreeMap<String, Trace>,
-    pub(super) opened: Vec<PathBuf>,
+    pub(super) probes: Vec<u32>,
+    /// One for each of the probes.
+    pub(super) counts: Vec<u64>,
+    pub(super) notes: Vec<(Note, String)>,
+    /// The parts of the hook's journal that were written meanwhile.
+    pub(super) sections: Vec<usize>,
+    /// The scopes on whose results it relies.
     pub(super) uses: Vec<u32>,
-    pub(super) lost: bool,
 }
 
-#[derive(Deserialize)]
-pub(super) struct Trace {
-    /// From a line, to a line, and how often.
-    pub(super) steps: Vec<(u32, u32, u64)>,
-    /// The first line of a function, and how often it was entered.
-    pub(super) calls: Vec<(u32, u64)>,
+/// What the text of a note is.
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Note {
+    /// A file that code read as data.
+    Opened,
+    Listed,
+    /// A path that code tried to read, and did not find.
+    Asked,
+    /// A path at which Python looked for a module in vain.
+    Sought,
+    /// A path that Python or pytest used only to find and load code.
+    Dismissed,
+    /// Nothing but pytest's search for tests ran in this scope. The text is empty.
+    Searching,
+    /// A reason to think that more ran than the probes show.
+    Doubt,
 }
 
-/// A line of a subprocess's file.
-#[derive(Deserialize)]
-pub(super) struct SubprocessLine {
-    pub(super) scope: Option<Scope>,
+impl Scope {
+    /// The number of the scope whose work can matter to any test.
+    pub(super) const SHARED: u32 = 0;
+
+    pub(super) fn texts(&self, kind: Note) -> impl Iterator<Item = &str> {
+        self.notes.iter().filter(move |note| note.0 == kind).map(|note| note.1.as_str())
+    }
+
+    pub(super) fn paths(&self, kind: Note) -> impl Iterator<Item = &Path> {
+        self.texts(kind).map(Path::new)
+    }
 }

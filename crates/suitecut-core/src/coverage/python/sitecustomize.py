@@ -1,19 +1,37 @@
-"""Starts the tracer in a Python subprocess of a test, and then runs the `sitecustomize` that this one hides."""
+"""Starts the tracer in every Python process of a run, and then runs the `sitecustomize` that this one hides."""
 
-import os
+import _frozen_importlib as bootstrap
+import _frozen_importlib_external as importing
 import sys
-from importlib.machinery import PathFinder
-from importlib.util import module_from_spec
 
-# This helper of `multiprocessing` outlives every test and runs none of the project's code.
-is_helper = "multiprocessing.resource_tracker" in " ".join(getattr(sys, "orig_argv", []))
-if "SUITECUT_OWNER" in os.environ and sys.version_info >= (3, 8) and not is_helper:  # noqa: UP036
-    import suitecut_tracer
 
-    suitecut_tracer.start()
-    suitecut_tracer.become_subprocess()
+def start_tracer() -> None:
+    """A test may check what a program imports, so the modules that the tracer loads leave no trace."""
+    loaded, spares_bytecode = set(sys.modules), sys.dont_write_bytecode
+    sys.dont_write_bytecode = False
+    try:
+        import suitecut_tracer
 
-hidden = PathFinder.find_spec("sitecustomize", [entry for entry in sys.path if entry != os.path.dirname(__file__)])
-if hidden and hidden.loader:
-    sys.modules["sitecustomize"] = module_from_spec(hidden)
-    hidden.loader.exec_module(sys.modules["sitecustomize"])
+        suitecut_tracer.start()
+    except OSError:
+        # The run is over, or this process may not write to its folder. The hook notices what it reads.
+        pass
+    finally:
+        sys.dont_write_bytecode = spares_bytecode
+        for name in set(sys.modules) - loaded:
+            if not name.startswith("suitecut_tracer"):
+                del sys.modules[name]
+
+
+def run_hidden_namesake() -> None:
+    here = __file__.rpartition("/")[0]
+    later = sys.path[sys.path.index(here) + 1 :] if here in sys.path else sys.path
+    hidden = importing.PathFinder.find_spec("sitecustomize", later)
+    if hidden and hidden.loader:
+        sys.modules["sitecustomize"] = bootstrap.module_from_spec(hidden)
+        hidden.loader.exec_module(sys.modules["sitecustomize"])
+
+
+if sys.version_info >= (3, 8) and "suitecut_tracer" not in sys.modules:
+    start_tracer()
+run_hidden_namesake()

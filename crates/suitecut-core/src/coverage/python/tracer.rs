@@ -1,194 +1,180 @@
-//! Turns what the tracer wrote into profiles.
+//! Turns what the tracer sent into profiles.
 //!
-//! A test's profile is its own scope with every scope that it uses, such as a module's fixture. The points of a shared
+//! A test's profile is its own scope with every scope that it uses, such as a module's fixture. The points of the shared
 //! scope, such as the imports before the first test, are marked as shared.
 
-use std::collections::hash_map::Entry;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::ffi::OsString;
-use std::path::Path;
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
 
-use super::outline::{OUTCOMES, Outline};
-use super::scope::{Scope, SubprocessLine, Trace};
+use super::accesses;
+use super::scope::{Note, Scope};
+use super::table::{Module, Probes};
+use crate::Result;
+use crate::coverage::meter::Meter;
 use crate::coverage::recording::Recording;
-use crate::coverage::source::CoverageSource;
-use crate::coverage::test_code::WHOLE_FILE;
-use crate::model::{Doubt, FileId, Kind, Outcome, Profile, Recorder};
-use crate::process::{Invocation, json_values};
-use crate::{InFile, Result};
+use crate::hook::{Access, Hook, How, Journal, Section};
+use crate::model::{Doubt, Kind, Profile};
 
-const MODULES: [(&str, &str); 2] = [
-    ("suitecut_tracer.py", include_str!("suitecut_tracer.py")),
-    ("sitecustomize.py", include_str!("sitecustomize.py")),
-];
-/// Where each subprocess leaves its file, in a folder named after the scope that started it.
-const SUBPROCESSES: &str = "subprocesses";
-const TRACER_LOST: &str = "a debugger or a RecursionError removed the tracer";
-const SUBPROCESS_SILENT: &str = "a Python subprocess was killed, isolated or still running";
+const FILE_KINDS: [Kind; 3] = [Kind::Opened, Kind::Asked, Kind::Listed];
+const UNPROBED: &str = "it started a Python that cannot be measured, as with -I, -E or -S";
+const UNWATCHED: &str = "it started a process that could not be watched";
+const UNWRITTEN: &str = "a C or C++ program that it used did not write its coverage in time";
 
+/// What a scope did, as far as it has been sent.
 #[derive(Default)]
 struct Work {
     profiles: Vec<Profile>,
-    uses: Vec<u32>,
-    shared: bool,
-    doubt: Option<&'static str>,
+    uses: BTreeSet<u32>,
+    doubts: BTreeSet<String>,
+    /// It may have used files that it does not list.
+    is_blind: bool,
 }
 
 /// The scopes of one Python process, which runs many tests.
-#[derive(Default)]
-pub(crate) struct PythonTracer {
-    ended: Option<u32>,
+pub(crate) struct PythonTracer<'h> {
+    folder: PathBuf,
+    hook: Option<&'h Hook>,
+    journal: Option<Journal>,
+    probes: Probes,
     works: HashMap<u32, Work>,
-    outlines: HashMap<FileId, Outline>,
+    /// The scopes whose points are marked as shared.
+    shared: BTreeSet<u32>,
 }
 
-impl PythonTracer {
-    /// Adds a scope that the traced process reported.
-    pub(crate) fn add_scope(&mut self, scope: Scope, recording: &mut Recording<'_>) -> Result<()> {
-        self.add(scope.number, scope, recording)
+impl<'h> PythonTracer<'h> {
+    /// For the run that reports to `folder`.
+    pub(crate) fn new(folder: &Path, hook: Option<&'h Hook>) -> Self {
+        let works = HashMap::from([(Scope::SHARED, Work::default())]);
+        Self { folder: folder.into(), hook, journal: None, probes: Probes::default(), works, shared: BTreeSet::new() }
     }
 
-    /// Adds to what the scope `owner` did.
-    fn add(&mut self, owner: u32, scope: Scope, recording: &mut Recording<'_>) -> Result<()> {
-        for (path, trace) in &scope.files {
-            let Some(file) = recording.readers().file(path, None) else { continue };
-            let outline = match self.outlines.entry(file) {
-                Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(new) => new.insert(catalogue(Path::new(path), file, &mut recording.recorder)?),
-            };
-            record(trace, outline, file, &mut recording.recorder);
+    /// Catches up with the hook, whose journal must hold a scope before that is added. It says whether the journal
+    /// is whole, which it need not be while a process is writing a record or starting a program.
+    pub(crate) fn read_journal(&mut self) -> Result<bool> {
+        let read_before = self.journal.as_ref().map_or(0, |journal| journal.sections().len() - 1);
+        self.journal = self.hook.map(|hook| hook.read(&self.folder, &[])).transpose()?;
+        Ok(self.journal.iter().flat_map(Journal::sections).skip(read_before).all(|section| !section.blind))
+    }
+
+    pub(crate) fn add_module(&mut self, module: Module, recording: &mut Recording<'_>) {
+        self.probes.add(module, recording);
+    }
+
+    pub(crate) fn add_scope(&mut self, scope: &Scope, meter: &mut Meter<'_>) -> Result<()> {
+        let mut work = self.works.remove(&scope.number).unwrap_or_default();
+        self.probes.record(scope, &mut meter.recording.recorder);
+        work.doubts.extend(scope.texts(Note::Doubt).map(String::from));
+        let unprobed = self.record_outside(scope, &mut work, meter)?;
+        let profile = meter.recording.recorder.finish();
+        work.uses.extend(&scope.uses);
+        if scope.number == Scope::SHARED {
+            mark_shared(&profile, &meter.recording);
+            self.share(&scope.uses, &meter.recording);
+        } else {
+            work.profiles.push(profile);
         }
-        scope.opened.iter().for_each(|path| recording.opened(path));
-        let work = self.works.entry(owner).or_default();
-        let profile = recording.recorder.finish();
-        work.shared |= scope.shared;
-        if work.shared {
-            mark_shared(&profile, &recording.recorder);
+        if !unprobed.is_empty() {
+            work.doubts.insert(UNPROBED.into());
+            // That Python may be a server, which later tests use without a sign.
+            unprobed.iter().for_each(|source| meter.recording.opened(source));
+            mark_shared(&meter.recording.recorder.finish(), &meter.recording);
         }
-        work.profiles.push(profile);
-        work.uses.extend(scope.uses);
-        work.doubt = work.doubt.or(scope.lost.then_some(TRACER_LOST));
+        self.works.insert(scope.number, work);
         Ok(())
     }
 
-    /// Adds the subprocesses of a scope that have ended, and says whether all have.
-    fn add_subprocesses(&mut self, owner: u32, folder: &Path, recording: &mut Recording<'_>) -> Result<bool> {
-        let mut all_ended = true;
-        for file in std::fs::read_dir(folder.join(owner.to_string())).into_iter().flatten().flatten() {
-            let text = std::fs::read_to_string(file.path()).in_file(file.path())?;
-            if !text.ends_with('\n') {
-                all_ended = false;
-                continue;
+    /// Records the files that a scope used and the C code that it ran. Gives the sources that ran without probes.
+    fn record_outside(&self, scope: &Scope, work: &mut Work, meter: &mut Meter<'_>) -> Result<Vec<PathBuf>> {
+        let sections = self.sections_of(scope);
+        let is_blind = sections.as_ref().is_none_or(|sections| sections.iter().any(|section| section.blind));
+        work.is_blind |= is_blind;
+        // pytest itself may run out of sight, and then only the files are unknown.
+        if is_blind && sections.is_some() && scope.number != Scope::SHARED && !self.works[&Scope::SHARED].is_blind {
+            work.doubts.insert(UNWATCHED.into());
+        }
+        let sections = sections.unwrap_or_default();
+        let sorted = accesses::sort(scope, &sections, meter.recording.instruments.root());
+        work.doubts.extend(meter.recording.accessed(&sorted.data).map(|doubt| doubt.reason));
+
+        let mut has_counters = false;
+        for section in &scope.sections {
+            let counters = self.folder.join(format!("counters.{section}"));
+            if counters.exists() {
+                has_counters = true;
+                work.doubts.extend(meter.read_counters(&counters)?.into_iter().map(|doubt| doubt.reason));
             }
-            std::fs::remove_file(file.path()).in_file(file.path())?;
-            for line in json_values::<SubprocessLine>("the Python tracer", &text)? {
-                if let Some(scope) = line.scope {
-                    self.add(owner, scope, recording)?;
-                }
+        }
+        // The first section has pytest itself, whose libraries write their counters between the tests.
+        let owes_counters = sections.iter().any(|section| section.lacks_coverage && !section.label.is_empty())
+            || (!has_counters && sorted.data.iter().any(|access| self.starts_counting(access)));
+        if owes_counters {
+            work.doubts.insert(UNWRITTEN.into());
+        }
+        Ok(sorted.unprobed)
+    }
+
+    /// `None` if the hook did not see the marks that part them.
+    fn sections_of(&self, scope: &Scope) -> Option<Vec<&Section>> {
+        let all = self.journal.as_ref()?.sections();
+        let mut numbers = scope.sections.clone();
+        numbers.sort_unstable();
+        let is_ended = |number: usize| all.get(number + 1).is_some_and(|next| next.label.parse() == Ok(number + 1));
+        numbers.into_iter().map(|number| is_ended(number).then(|| &all[number])).collect()
+    }
+
+    fn starts_counting(&self, access: &Access) -> bool {
+        let module = || self.hook.and_then(|hook| hook.module(&access.path));
+        access.how == How::Ran && module().is_some_and(|module| module.writes_gcda)
+    }
+
+    /// What shared work relies on is shared too.
+    fn share(&mut self, scopes: &[u32], recording: &Recording<'_>) {
+        for number in self.used_by(scopes) {
+            if self.shared.insert(number) {
+                let profiles = self.works.get(&number).into_iter().flat_map(|work| &work.profiles);
+                profiles.for_each(|profile| mark_shared(profile, recording));
             }
         }
-        Ok(all_ended)
     }
 
-    /// Names the scope of the test that has just ended, which the next [`CoverageSource::read`] records and forgets.
-    pub(crate) fn end_test(&mut self, scope: u32) {
-        self.ended = Some(scope);
-    }
-
-    /// What a subprocess reports after its tests have ended, as a fixture's server does, is shared.
-    pub(crate) fn finish(mut self, folder: &Path, recording: &mut Recording<'_>) -> Result<()> {
-        let subprocesses = &folder.join(SUBPROCESSES);
-        let folders = std::fs::read_dir(subprocesses).into_iter().flatten().flatten();
-        for owner in folders.filter_map(|folder| folder.file_name().to_str()?.parse().ok()) {
-            self.works.entry(owner).or_default().shared = true;
-            self.add_subprocesses(owner, subprocesses, recording)?;
-        }
-        Ok(())
-    }
-}
-
-impl CoverageSource for PythonTracer {
-    fn attach(&self, program: Invocation, folder: &Path) -> Result<Invocation> {
-        for (name, text) in MODULES {
-            std::fs::write(folder.join(name), text).in_file(folder)?;
-        }
-        let mut search = OsString::from(folder);
-        if let Some(others) = program.variable("PYTHONPATH") {
-            search.push(":");
-            search.push(others);
-        }
-        Ok(program.env("PYTHONPATH", search).env("SUITECUT_EXCHANGE", folder))
-    }
-
-    fn read(&mut self, folder: &Path, _: Outcome, recording: &mut Recording<'_>) -> Result<Vec<Doubt>> {
-        let Some(scope) = self.ended.take() else { return Ok(Vec::new()) };
-        let subprocesses = &folder.join(SUBPROCESSES);
+    /// These scopes, and all that they use.
+    fn used_by(&self, scopes: &[u32]) -> BTreeSet<u32> {
         let mut used = BTreeSet::new();
-        let mut waiting = vec![scope];
-        let mut doubts = BTreeSet::new();
+        let mut waiting = scopes.to_vec();
         while let Some(number) = waiting.pop() {
             if used.insert(number) {
-                doubts.extend((!self.add_subprocesses(number, subprocesses, recording)?).then_some(SUBPROCESS_SILENT));
                 waiting.extend(self.works.get(&number).iter().flat_map(|work| &work.uses));
             }
         }
+        used
+    }
+
+    /// The profile of the test that owns a scope, which is then forgotten.
+    pub(crate) fn take_test(&mut self, scope: u32, recording: &mut Recording<'_>) -> (Profile, Vec<Doubt>) {
         let recorder = &mut recording.recorder;
-        [Kind::Function, Kind::Line, Kind::Branch, Kind::Opened].into_iter().for_each(|kind| recorder.measure(kind));
-        for work in used.iter().filter_map(|number| self.works.get(number)) {
+        for kind in [Kind::Function, Kind::Line, Kind::Branch] {
+            recorder.measure(kind);
+        }
+        let mut doubts = BTreeSet::new();
+        let mut is_blind = false;
+        for work in self.used_by(&[scope]).iter().chain(&[Scope::SHARED]).filter_map(|number| self.works.get(number)) {
             work.profiles.iter().for_each(|profile| recorder.add(profile));
-            doubts.extend(work.doubt);
+            doubts.extend(work.doubts.iter().cloned());
+            is_blind |= work.is_blind;
+        }
+        let mut profile = recorder.finish();
+        if is_blind {
+            FILE_KINDS.into_iter().for_each(|kind| profile[kind] = None);
         }
         self.works.remove(&scope);
-        Ok(doubts.into_iter().map(Doubt::on_all).collect())
+        (profile, doubts.into_iter().map(Doubt::on_all).collect())
     }
 }
 
-/// Lists every point of a file, so that those which no test runs are known too.
-fn catalogue(path: &Path, file: FileId, recorder: &mut Recorder<'_>) -> Result<Outline> {
-    // A test may have removed a module that it wrote.
-    let outline = Outline::new(&if path.exists() { std::fs::read(path).in_file(path)? } else { Vec::new() });
-    for function in &outline.functions {
-        let id = recorder.function(Some(file), &function.name, *function.lines.start(), 0);
-        recorder.catalogue().set_end_line(id, *function.lines.end());
-    }
-    for statement in &outline.statements {
-        let line = *statement.lines.start();
-        recorder.line(file, line, 0);
-        OUTCOMES
-            .iter()
-            .filter(|_| statement.block.is_some())
-            .for_each(|outcome| recorder.branch(file, line, outcome, 0));
-    }
-    if path.ends_with("conftest.py") {
-        recorder.catalogue().mark_test_code(file, WHOLE_FILE);
-    }
-    Ok(outline)
-}
-
-fn record(trace: &Trace, outline: &Outline, file: FileId, recorder: &mut Recorder<'_>) {
-    let mut lines = BTreeMap::<u32, u64>::new();
-    for &(from, to, count) in &trace.steps {
-        if to > 0 {
-            *lines.entry(to).or_default() += count;
-        }
-        if let Some((line, outcome)) = outline.branch(from, to) {
-            recorder.branch(file, line, outcome, count);
-        }
-    }
-    // The interpreter may never visit the first line of a long statement, such as `if (`.
-    for (line, count) in lines.clone() {
-        lines.entry(outline.statement_at(line).map_or(line, |statement| *statement.lines.start())).or_insert(count);
-    }
-    lines.into_iter().for_each(|(line, count)| recorder.line(file, line, count));
-    for &(line, count) in &trace.calls {
-        if let Some(function) = outline.function_at(line) {
-            recorder.function(Some(file), &function.name, line, count);
-        }
-    }
-}
-
-fn mark_shared(profile: &Profile, recorder: &Recorder<'_>) {
+fn mark_shared(profile: &Profile, recording: &Recording<'_>) {
     for (kind, hits) in profile.iter() {
-        hits.iter().flat_map(|hits| &hits.points).for_each(|id| recorder.catalogue().mark_shared(kind, id));
+        for id in hits.iter().flat_map(|hits| &hits.points) {
+            recording.recorder.catalogue().mark_shared(kind, id);
+        }
     }
 }

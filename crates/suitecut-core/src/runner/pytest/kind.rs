@@ -23,7 +23,6 @@ const PYTEST_CONFIGS: [&str; 5] = ["pytest.ini", "pytest.toml", "pyproject.toml"
 const PRINT_ORIGIN: &str = "import importlib.util, sys; print(importlib.util.find_spec(sys.argv[1]).origin)";
 
 /// The words that start pytest, without the config's `args`.
-/// What starts pytest, without the config's `args`.
 pub(crate) fn command(root: &Path, config: &RunnerConfig) -> Invocation {
     let folder = config.folder(root);
     match config.words("command").split_first() {

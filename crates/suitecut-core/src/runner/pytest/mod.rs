@@ -1,8 +1,11 @@
 //! pytest, with many tests in one process. A test is named by its node id.
 //!
-//! The plugin `suitecut_pytest.py` drives our own tracer, so the project needs nothing but pytest.
+//! The plugin in `suitecut_pytest/` drives our own tracer, so the project needs nothing but pytest.
 
+mod driver;
+mod events;
 mod kind;
+mod measuring;
 mod runner;
 mod session;
 

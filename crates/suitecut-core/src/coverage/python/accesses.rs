@@ -1,0 +1,87 @@
+//! Sorts what the hook saw during a scope: data, the search for code, and signs of Python that ran without the tracer.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use super::scope::{Note, Scope};
+use crate::hook::{Access, How, Section};
+
+/// pytest looks for these by itself, and selection has rules of its own for them.
+const PYTESTS_OWN: &str = "conftest.py __init__.py pytest.toml .pytest.toml pytest.ini .pytest.ini pyproject.toml \
+                           tox.ini setup.cfg setup.py";
+
+#[derive(Default)]
+pub(super) struct Sorted {
+    pub(super) data: Vec<Access>,
+    /// The sources that a Python without the tracer loaded, such as one started with `-I`, `-E` or `-S`.
+    pub(super) unprobed: Vec<PathBuf>,
+}
+
+pub(super) fn sort(scope: &Scope, sections: &[&Section], root: &Path) -> Sorted {
+    let used: HashSet<&Path> = scope.paths(Note::Opened).chain(scope.paths(Note::Listed)).collect();
+    let dismissed: HashSet<&Path> = scope.paths(Note::Dismissed).collect();
+    let mut sorted = Sorted::default();
+    for access in sections.iter().flat_map(|section| &section.accesses) {
+        let path = access.path.as_path();
+        if !path.strip_prefix(root).is_ok_and(|inside| !is_installed(inside)) {
+            continue;
+        }
+        let by_python = is_python(&access.program);
+        let is_heard = used.contains(path) || dismissed.contains(path);
+        if let Some(source) = source_of_bytecode(path) {
+            // Python asks for the bytecode of each module that it imports, and the tracer for none.
+            if !is_heard && (access.how == How::Missing || (by_python && access.how == How::Read)) {
+                sorted.unprobed.push(source);
+            }
+        } else if by_python && !is_heard && access.how == How::Read && is_source(path) {
+            sorted.unprobed.push(access.path.clone());
+        } else if !by_python || used.contains(path) || !(dismissed.contains(path) || is_search(access, scope)) {
+            sorted.data.push(access.clone());
+        }
+    }
+    let kinds = [
+        (Note::Opened, How::Read),
+        (Note::Listed, How::Listed),
+        (Note::Asked, How::Missing),
+        (Note::Sought, How::Missing),
+    ];
+    for (kind, how) in kinds {
+        sorted.data.extend(scope.paths(kind).map(|path| Access::of(path, how)));
+    }
+    sorted
+}
+
+/// While it starts and collects, pytest asks about every source and folder, and for its settings.
+fn is_search(access: &Access, scope: &Scope) -> bool {
+    let path = &access.path;
+    match access.how {
+        _ if path.iter().any(|name| name == "__pycache__" || name == ".pytest_cache") => true,
+        How::Asked | How::Missing if scope.texts(Note::Searching).next().is_some() => true,
+        _ if scope.number != Scope::SHARED => false,
+        How::Asked => is_source(path) || path.is_dir(),
+        How::Missing => PYTESTS_OWN.split(' ').any(|name| path.ends_with(name)),
+        _ => false,
+    }
+}
+
+fn is_source(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "py")
+}
+
+fn is_installed(path: &Path) -> bool {
+    let is_library = |name: &str| name.starts_with("python3.") || name.ends_with("-packages");
+    path.parent().is_some_and(|folder| folder.iter().filter_map(|name| name.to_str()).any(is_library))
+        && path.iter().any(|name| name == "lib" || name == "lib64")
+}
+
+fn is_python(program: &Path) -> bool {
+    let name = program.file_name().unwrap_or_default().to_string_lossy();
+    name.starts_with("python") || name.starts_with("pypy")
+}
+
+/// `a.py` for `__pycache__/a.cpython-311.pyc`.
+fn source_of_bytecode(path: &Path) -> Option<PathBuf> {
+    let folder = path.parent().filter(|folder| folder.ends_with("__pycache__"))?;
+    let name = path.file_prefix().filter(|_| path.extension().is_some_and(|extension| extension == "pyc"))?;
+    Some(folder.with_file_name(name).with_added_extension("py"))
+}

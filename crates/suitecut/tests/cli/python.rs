@@ -1,0 +1,214 @@
+//! What the Python tracer sees, and what the pytest runner does beyond the other runners.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use serde_json::Value;
+
+use crate::runners::has_pytest;
+use crate::select::edit;
+use crate::support::{Sandbox, assert_has, available, names, require};
+
+const CONFIG: &str = "[runner]\nkind = \"pytest\"\n";
+
+/// The fixture `python`, measured once for all tests of this file.
+struct Measured {
+    shown: Value,
+    redundant: Value,
+    /// As kind, path and line.
+    shared: BTreeSet<(String, String, u32)>,
+    /// What `twin.py` prints.
+    traced_lines: String,
+    /// For each file of `data` and `templates`, the tests that a change to it selects.
+    selections: Vec<String>,
+}
+
+const FILE_CHANGES: [(&str, &str); 5] = [
+    ("echo no > data/answer.txt", "through_c"),
+    ("echo b > data/for_cat.txt", "through_cat"),
+    ("rm data/theme.txt", "exists through_cat"),
+    ("touch data/absent.txt", "exists through_cat"),
+    ("touch templates/new.txt", "listing"),
+];
+
+static MEASURED: LazyLock<Measured> = LazyLock::new(|| {
+    let sandbox = Sandbox::with_fixture("python");
+    sandbox.ok("collect");
+    let store = rusqlite::Connection::open(sandbox.path(".suitecut/suite.db")).unwrap();
+    let mut query =
+        store.prepare("SELECT kind, path, line FROM point JOIN file ON file = file.id WHERE shared").unwrap();
+    let shared = query.query_map([], |row| row.try_into()).unwrap().map(Result::unwrap).collect();
+    let selection = |(change, _): &(&str, &str)| {
+        sandbox.shell(&format!("cp -Rp data templates .suitecut && {change}"));
+        let selected = sandbox.json("select");
+        sandbox.shell("rm -r data templates && mv .suitecut/data .suitecut/templates .");
+        let tests = names(&selected["selected"]).into_iter();
+        tests.filter_map(|name| name.strip_prefix("tests/test_files.py::test_")).collect::<Vec<_>>().join(" ")
+    };
+    Measured {
+        shown: sandbox.json("show"),
+        redundant: sandbox.json("redundant"),
+        shared,
+        traced_lines: sandbox.shell("python3 -B twin.py"),
+        selections: FILE_CHANGES.iter().map(selection).collect(),
+    }
+});
+
+fn measured() -> Option<&'static Measured> {
+    has_pytest().then(|| &*MEASURED)
+}
+
+fn project(files: &[(&str, &str)]) -> Option<Sandbox> {
+    let sandbox = has_pytest().then(Sandbox::new)?;
+    for (path, text) in [("suitecut.toml", CONFIG)].iter().chain(files) {
+        sandbox.write(path, text);
+    }
+    Some(sandbox)
+}
+
+fn has_module(name: &str) -> bool {
+    available(Sandbox::new().succeeds(&format!("python3 -c 'import {name}'")), name)
+}
+
+#[test]
+fn probes_find_the_lines_that_the_interpreters_own_tracer_does() {
+    let Some(measured) = measured() else { return };
+    let test = &measured.shown["tests"]["tests/test_code.py::test_statements"];
+    let lines = test["lines"]["statements.py"].as_object().unwrap();
+    let found: BTreeSet<&str> = lines.keys().map(String::as_str).collect();
+    assert_eq!(found, measured.traced_lines.split_whitespace().collect());
+    // `loops` is called twice, and its `for` begins six turns.
+    assert_eq!((&lines["8"], &lines["10"]), (&2.into(), &6.into()));
+    assert!(names(&test["functions"]).contains(&"nested.Box.twice"), "{test}");
+}
+
+#[test]
+fn the_arms_of_expressions_are_branches() {
+    let Some(measured) = measured() else { return };
+    let groups = measured.redundant["groups"].as_array().unwrap();
+    let members = |group: &'static Value| names(&group["redundant"]).into_iter().chain(group["keep"].as_str());
+    let alike: BTreeSet<&str> =
+        groups.iter().flat_map(members).filter_map(|name| name.strip_prefix("tests/test_code.py::")).collect();
+    let with_arms: Vec<&str> = alike.into_iter().filter(|name| !name.contains("caches")).collect();
+    assert_eq!(with_arms, ["test_fare[10]", "test_fare[11]"]);
+}
+
+#[test]
+fn measuring_changes_no_result() {
+    let Some(measured) = measured() else { return };
+    for (name, test) in measured.shown["tests"].as_object().unwrap() {
+        assert_eq!(test["outcome"], "passed", "{name}");
+    }
+}
+
+#[test]
+fn each_process_and_thread_counts_for_its_own_test_or_puts_it_in_doubt() {
+    let Some(measured) = measured() else { return };
+    let source = std::fs::read_to_string(crate::support::fixture("python/jobs.py")).unwrap();
+    let jobs = source.lines().filter_map(|line| line.strip_prefix("def ")?.strip_suffix("(): pass"));
+    for job in jobs.filter(|&job| job != "isolated") {
+        let tests = measured.shown["tests"].as_object().unwrap().iter();
+        let runners = tests.filter(|(_, test)| names(&test["functions"]).contains(&job));
+        let runners: Vec<&str> = runners.filter_map(|(name, _)| name.rsplit("::test_").next()).collect();
+        assert_eq!(runners, [job]);
+    }
+    let not_judged = measured.redundant["not_judged"].as_object().unwrap().iter();
+    let in_doubt: Vec<&String> = not_judged.filter(|(_, why)| *why != "no coverage recorded").map(|it| it.0).collect();
+    assert_eq!(in_doubt, ["tests/test_processes.py::test_isolated", "tests/test_processes.py::test_unprobed"]);
+}
+
+#[test]
+fn work_is_shared_only_where_a_later_test_can_get_its_result() {
+    let Some(measured) = measured() else { return };
+    for file in ["caches.py", "early.py", "late.py"] {
+        let source = std::fs::read_to_string(crate::support::fixture("python").join(file)).unwrap();
+        for (number, line) in (1..).zip(source.lines()) {
+            if let Some((_, mark)) = line.split_once("  # ") {
+                let is_shared = measured.shared.contains(&("line".into(), file.into(), number));
+                assert_eq!(is_shared, mark == "shared", "{file}:{number}: {line}");
+            }
+        }
+    }
+    // The second test finds `late` imported, and the import of its own file counts for each test too.
+    let second = names(&measured.shown["tests"]["tests/test_code.py::test_caches[2]"]["functions"]);
+    assert!(second.contains(&"answer") && second.contains(&"for_import_of_tests"), "{second:?}");
+    assert!(measured.shared.contains(&("asked".into(), "asyncio.py".into(), 0)));
+    let files = measured.shared.iter().filter(|(kind, path, _)| kind != "line" && !path.ends_with(".py"));
+    assert_eq!(files.collect::<Vec<_>>(), Vec::<&(String, String, u32)>::new());
+}
+
+#[test]
+fn files_select_the_tests_that_read_ask_about_or_list_them() {
+    let Some(measured) = measured() else { return };
+    assert_eq!(measured.selections, FILE_CHANGES.map(|(_, selected)| selected));
+}
+
+#[test]
+fn c_code_counts_for_the_test_that_runs_it_as_a_library_or_as_a_program() {
+    let source = "int one(void) { return 1; }\nint two(void) { return 2; }\nint main(void) { return 0; }\n";
+    let tests = "import ctypes, subprocess\nlibrary = ctypes.CDLL('./library.so')\n\
+                 def test_one(): assert library.one() == 1\n\
+                 def test_two(): assert library.two() == 2\n\
+                 def test_main(): subprocess.run(['./program'], env={}, check=True)\n";
+    for compiler in ["gcc", "clang"].into_iter().filter(|compiler| require(&[compiler])) {
+        let Some(sandbox) = project(&[("numbers.c", source), ("test_c.py", tests)]) else { return };
+        sandbox.shell(&format!("{compiler} --coverage -fPIC -c numbers.c"));
+        sandbox.shell(&format!("{compiler} --coverage numbers.o -o program"));
+        sandbox.shell(&format!("{compiler} --coverage -shared numbers.o -o library.so"));
+        sandbox.ok("collect");
+        let shown = sandbox.json("show");
+        for (line, name) in (1..).zip(["one", "two", "main"]) {
+            let lines = &shown["tests"][format!("test_c.py::test_{name}")]["lines"]["numbers.c"];
+            assert_eq!(lines, &serde_json::json!({ line.to_string(): 1 }), "{compiler}, {name}");
+        }
+        assert_eq!(sandbox.json("redundant")["not_judged"], serde_json::json!({}), "{compiler}");
+    }
+}
+
+#[test]
+fn a_name_that_comes_to_mean_another_test_is_selected() {
+    let tests = "import os, pytest\n\
+                 class Base:\n    def test_it(self): pass\n\
+                 class Other:\n    def test_it(self): pass\n\
+                 class TestChild(Other if os.path.exists(os.environ['SWAP']) else Base): pass\n\
+                 @pytest.mark.parametrize('case', [(1,), (2,)][::-1 if os.path.exists(os.environ['SWAP']) else 1])\n\
+                 def test_numbered(case): pass\n\
+                 def test_plain(): pass\n";
+    let outside = Sandbox::new();
+    let tests = tests.replace("os.environ['SWAP']", &format!("{:?}", outside.path("swap")));
+    let Some(sandbox) = project(&[("test_ids.py", &tests)]) else { return };
+    sandbox.ok("collect");
+    outside.write("swap", "");
+    let selected = ["TestChild::test_it", "test_numbered[case0]", "test_numbered[case1]"];
+    assert_eq!(names(&sandbox.json("run --changed")["selected"]), selected.map(|name| format!("test_ids.py::{name}")));
+}
+
+#[test]
+fn run_fails_when_pytest_does_and_keeps_to_the_jobs_that_are_asked_for() {
+    let test = "import os\ndef test_it():\n    open(f'pids/{os.getpid()}', 'w').close()\n\
+                import pytest, random\n@pytest.mark.parametrize('_', [random.random()])\ndef test_unsteady(_): pass\n";
+    let hook = "def pytest_sessionfinish(session):\n    session.exitstatus = 0\n";
+    let files = [("test_a.py", test), ("test_b.py", test), ("conftest.py", hook), ("pids/.keep", "")];
+    let Some(sandbox) = project(&files) else { return };
+    sandbox.ok("run");
+    assert_eq!(sandbox.shell("ls pids | wc -l; rm pids/*").trim(), "1");
+    assert_eq!(names(&sandbox.json("run -j 2")["ran"]).len(), 4);
+    assert_eq!(sandbox.shell("ls pids | wc -l").trim(), "2");
+
+    edit(&sandbox, "conftest.py", "session.exitstatus = 0", "session.exitstatus = 1  # A leak.");
+    assert_has(&sandbox.run("run").expect_code(1).stdout, &["(pytest session)"]);
+}
+
+#[test]
+fn other_plugins_keep_their_options_and_a_threshold_holds_for_the_whole_suite() {
+    let settings = "[pytest]\naddopts = -n 2 --cov=calc --cov-fail-under=90\n";
+    let calc = "def used():\n    return 1\ndef unused():\n    return 2\n";
+    let tests = "import calc\ndef test_a(): calc.used()\ndef test_b(): pass\n";
+    let files =
+        [("pytest.ini", settings), ("calc.py", calc), ("test_calc.py", tests), ("list", "test_calc.py::test_b")];
+    let Some(sandbox) = project(&files).filter(|_| has_module("pytest_cov") && has_module("xdist")) else { return };
+    sandbox.ok("collect");
+    assert_eq!(sandbox.json("show")["tests"]["test_calc.py::test_a"]["lines"]["calc.py"]["2"], 1);
+    sandbox.ok("run --list list");
+    assert_has(&sandbox.run("run").expect_code(1).stdout, &["(pytest session)", "90"]);
+}
