@@ -23,7 +23,7 @@ pub fn note_outcomes<'a>(project: &Project, outcomes: impl IntoIterator<Item = (
     for (name, outcome) in outcomes {
         if outcome.is_failure() {
             failed.insert(name.to_owned());
-        } else if outcome != Outcome::Unknown {
+        } else if outcome == Outcome::Passed {
             failed.remove(name);
         }
     }

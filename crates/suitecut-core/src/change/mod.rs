@@ -4,10 +4,13 @@
 
 mod carry;
 mod failures;
+mod interpreter;
+mod listing;
 mod request;
 mod set_up;
 
 pub(crate) use carry::carry_over;
 pub use failures::{last_failed, note_outcomes};
+pub(crate) use interpreter::record_inputs;
 pub use request::{Base, Request, select};
 pub(crate) use set_up::record_set_up;

@@ -1,17 +1,16 @@
 //! One selection, from the request to the tests.
 
-use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::{failures, set_up};
+use super::{failures, interpreter, listing, set_up};
 use crate::config::Project;
 use crate::model::FileId;
 use crate::model::TestCase;
 use crate::paths::Paths;
 use crate::progress::Progress;
-use crate::runner::{self, Purpose};
-use crate::select::{Change, Impact, NamedVersion, Numbering, Selection, Sources, Trust, impact_of};
+use crate::runner;
+use crate::select::{Build, Change, NamedVersion, Numbering, Selection, Sources, Trust, impact_of};
 use crate::source::diff::{FileChange, changed_files};
 use crate::source::patch::Diff;
 use crate::source::tree::Overlay;
@@ -19,7 +18,8 @@ use crate::source::{git, kinds};
 use crate::store::Store;
 use crate::store::facts::{Part, Settings, Shard};
 use crate::store::snapshot::{Snapshot, working_tree};
-use crate::{Error, ErrorKind, Result};
+use crate::syntax::{Language, language_of};
+use crate::{Error, Result};
 
 /// How the change is named. Whatever differs between the store and the working tree counts in any case.
 #[derive(Debug, Clone, Default)]
@@ -63,12 +63,18 @@ pub(super) fn select_with_changes(
     change.last_failed = failures::last_failed(project)?;
 
     let trust = trust(project, settings.as_ref(), &snapshot)?;
-    let mut impact = impact_of(&change, &sources, &project.config.select, trust)?;
+    if let (Some(settings), Some(inputs), true) = (&settings, &snapshot.inputs, trust.lists_by_file()) {
+        interpreter::ask(&runner::open(&settings.runner.config(), project)?, inputs, &mut change)?;
+    }
+    let mut impact = impact_of(&change, &sources, &project.config.select, &trust)?;
     impact.warnings.iter().for_each(|warning| progress.warn(warning));
-    let listed = list(project, settings.as_ref(), request, &mut impact, progress)?;
+    let listed = match settings.filter(|_| request.tests.is_none()) {
+        Some(settings) => listing::list(project, &settings, &sources, trust.lists_by_file(), &mut impact, progress)?,
+        None => None,
+    };
     progress.start("Selecting the tests", None);
     let paths = change.paths().into_iter().map(str::to_owned).collect();
-    Ok((Selection::new(store, impact, listed.as_deref(), paths)?, change.files))
+    Ok((Selection::new(store, impact, request.tests.or(listed.as_deref()), paths)?, change.files))
 }
 
 /// The files in which the working tree, and the versions that the request names, differ from the store.
@@ -145,8 +151,13 @@ fn trust(project: &Project, settings: Option<&Settings>, snapshot: &Snapshot) ->
     // Plain commands record only C and C++.
     let settings = settings.filter(|settings| settings.tests_file().is_none());
     let paths = settings.map(|settings| Paths::new(&project.root, &settings.sources)).transpose()?;
-    let complete = move |path: &str| paths.as_ref().is_some_and(|paths| paths.resolve(path, None).is_some());
-    Ok(Trust { complete: Box::new(complete), optimized: !snapshot.optimized.is_empty() })
+    let language = snapshot.inputs.as_ref().map(|inputs| inputs.language.clone());
+    let complete = move |path: &str| {
+        language.as_deref().is_none_or(|measured| language_of(path).map(Language::name) == Some(measured))
+            && paths.as_ref().is_some_and(|paths| paths.resolve(path, None).is_some())
+    };
+    let build = snapshot.inputs.clone().map_or(Build::Unknown, Build::Reads);
+    Ok(Trust { complete: Box::new(complete), optimized: !snapshot.optimized.is_empty(), build })
 }
 
 fn other_set_up(
@@ -169,32 +180,4 @@ fn other_set_up(
         reasons.push(format!("{source} was newer than its object when measured; rebuild, and collect again"));
     }
     Ok(reasons)
-}
-
-/// The runner's list, where it is at hand, cheap, or may differ from the store's.
-fn list<'a>(
-    project: &Project,
-    settings: Option<&Settings>,
-    request: &Request<'a>,
-    impact: &mut Impact,
-    progress: &dyn Progress,
-) -> Result<Option<Cow<'a, [TestCase]>>> {
-    let settings = settings.filter(|settings| impact.relist || settings.tests_file().is_some());
-    let Some(settings) = settings.filter(|_| request.tests.is_none()) else { return Ok(request.tests.map(Cow::from)) };
-    progress.start("Listing the tests", None);
-    let listed = runner::open(&settings.runner.config(), project).and_then(|mut suite| {
-        // Only `run` may touch the user's build.
-        let purpose = if suite.has_own_build() { Purpose::Measure } else { Purpose::Run };
-        suite.variant.calls = settings.calls;
-        suite.build_and_list(purpose)
-    });
-    match listed {
-        Ok(tests) => Ok(Some(tests.into())),
-        Err(error) if error.kind() == ErrorKind::Interrupted || project.config.build.is_some() => Err(error),
-        Err(error) => {
-            progress.warn(&format!("new tests are not in the selection, since the tests cannot be listed: {error}"));
-            impact.select_everything("the tests cannot be listed".into());
-            Ok(None)
-        }
-    }
 }

@@ -75,6 +75,7 @@ pub fn collect(project: &Project, plan: &Plan, progress: &dyn Progress) -> Resul
     for path in snapshot(&project.root, &writer, Measured::JustNow(began))? {
         progress.warn(&format!("{path} changed while the tests ran, so its text is not stored."));
     }
+    change::record_inputs(&suite, &writer, progress)?;
     change::record_set_up(&project.root, &plan.settings, &baseline, &writer)?;
     writer.set_fact(&plan.settings)?;
     writer.set_fact(&MeasuredAt::at(began).in_checkout(&project.root))?;

@@ -1,12 +1,17 @@
 //! What every runner can do: build, list, measure and run.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::time::{Duration, Instant, SystemTime};
+
+use serde::Deserialize;
 
 use crate::Result;
 use crate::build::Site;
 use crate::coverage::Meter;
 use crate::model::{Observation, Outcome, TestCase};
+use crate::store::facts::Inputs;
+use crate::syntax::Compilation;
 
 /// What tests are built for. Where suitecut makes the build, each purpose has its own.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -55,6 +60,16 @@ pub type Report<'a> = &'a (dyn Fn(TestResult) + Sync);
 /// Receives one run of a test under coverage.
 pub(crate) type Observed<'a> = &'a mut dyn FnMut(Observation) -> Result<()>;
 
+/// What the interpreter of a project says about itself, and about some sources.
+#[derive(Deserialize)]
+pub(crate) struct Description {
+    /// As in [`Inputs`].
+    pub(crate) installed: BTreeSet<String>,
+    pub(crate) editable: BTreeSet<String>,
+    /// One for each source.
+    pub(crate) compilations: Vec<Compilation>,
+}
+
 /// A test that fails is a result. An error means that the suite cannot be run at all.
 pub(crate) trait Runner: Sync {
     /// Tells it to work in this build, which is up to date. The runners of C and C++ then build nothing themselves.
@@ -78,6 +93,16 @@ pub(crate) trait Runner: Sync {
     /// Like [`Runner::list`], for at least the tests in these files, which are relative to the project's root. `None`
     /// if the runner can only list them all.
     fn list_files(&mut self, _files: &[String]) -> Result<Option<Vec<TestCase>>> {
+        Ok(None)
+    }
+
+    /// What the latest build read, if the runner can tell.
+    fn inputs(&self) -> Result<Option<Inputs>> {
+        Ok(None)
+    }
+
+    /// `None` unless the tests run in an interpreter that can be asked.
+    fn describe(&self, _sources: &[&[u8]]) -> Result<Option<Description>> {
         Ok(None)
     }
 

@@ -10,6 +10,7 @@ use crate::build::Site;
 use crate::coverage::{CoverageSource, Launch, Meter, Recording};
 use crate::model::{Observation, Outcome, TestCase};
 use crate::process::{Finished, Invocation, pool, scratch_folder};
+use crate::store::facts::Inputs;
 
 /// Such a runner only says how to run one test. That makes it a [`Runner`].
 pub(super) trait OneByOne: Sync {
@@ -23,6 +24,11 @@ pub(super) trait OneByOne: Sync {
 
     /// As [`Runner::list`].
     fn list(&mut self) -> Result<Vec<TestCase>>;
+
+    /// As [`Runner::inputs`].
+    fn inputs(&self) -> Result<Option<Inputs>> {
+        Ok(None)
+    }
 
     /// Runs a test through `launch`, and judges it. `scratch` is an empty folder for its files.
     fn execute(&self, test: &TestCase, scratch: &Path, launch: Launch<'_>) -> Result<(Outcome, Finished)>;
@@ -47,6 +53,10 @@ impl<R: OneByOne> Runner for R {
 
     fn list(&mut self) -> Result<Vec<TestCase>> {
         OneByOne::list(self)
+    }
+
+    fn inputs(&self) -> Result<Option<Inputs>> {
+        OneByOne::inputs(self)
     }
 
     fn measure(&self, batch: &[TestCase], meter: &mut Meter<'_>, observed: Observed<'_>) -> Result<()> {

@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use globset::GlobSet;
 
-use super::interface::{Alone, Next, Observed, Purpose, Report, RunOptions, Runner};
+use super::interface::{Alone, Description, Next, Observed, Purpose, Report, RunOptions, Runner};
 use super::kinds::kind_of;
 use super::tools::build;
 use crate::build::{Built, Variant, Workspace};
@@ -16,7 +16,7 @@ use crate::model::TestCase;
 use crate::paths::glob_set;
 use crate::process::Invocation;
 use crate::progress::Silent;
-use crate::store::facts::RunnerSettings;
+use crate::store::facts::{Inputs, RunnerSettings};
 use crate::{Error, InFile, Result};
 
 /// A runner, with the settings that all runners share.
@@ -98,6 +98,21 @@ impl TestSuite {
     pub fn build_and_list(&mut self, purpose: Purpose) -> Result<Vec<TestCase>> {
         self.build(purpose)?;
         self.list()
+    }
+
+    pub(crate) fn list_files(&mut self, files: &[String]) -> Result<Option<Vec<TestCase>>> {
+        let mut tests = self.runner.list_files(files)?;
+        tests.iter_mut().for_each(|tests| tests.retain(|test| !self.skip.is_match(&test.name)));
+        Ok(tests)
+    }
+
+    /// Nobody knows what the config's own command for the build reads.
+    pub(crate) fn inputs(&self) -> Result<Option<Inputs>> {
+        if self.build.is_some() { Ok(None) } else { self.runner.inputs() }
+    }
+
+    pub(crate) fn describe(&self, sources: &[&[u8]]) -> Result<Option<Description>> {
+        self.runner.describe(sources)
     }
 
     pub(crate) fn batches<'t>(&self, tests: &'t [TestCase], jobs: usize) -> Vec<&'t [TestCase]> {

@@ -2,18 +2,25 @@
 
 use std::collections::BTreeSet;
 
+use super::context::Context;
+use super::file_pair::FilePair;
+use super::files::{Rest, split_renames};
 use super::impact::Impact;
 use super::input::{Change, Numbering, Trust};
 use super::rules::Rules;
 use super::sources::Sources;
 use super::tracing::Tracing;
+use super::{manifests, python};
 use crate::Result;
 use crate::config::SelectConfig;
 use crate::source::diff::FileChange;
+use crate::syntax::Linking;
 
-pub(crate) fn impact_of(change: &Change, sources: &Sources, config: &SelectConfig, trust: Trust) -> Result<Impact> {
+pub(crate) fn impact_of(change: &Change, sources: &Sources, config: &SelectConfig, trust: &Trust) -> Result<Impact> {
     let rules = Rules::new(config, sources.store)?;
-    let mut impact = trace(change, Tracing::new(sources, &rules, trust))?;
+    let mut context = Context::new(sources, &rules, trust);
+    trace(change, &mut context)?;
+    let mut impact = context.impact;
     for why in &change.other_set_up {
         impact.select_everything(why.clone());
     }
@@ -29,18 +36,61 @@ pub(crate) fn impact_of(change: &Change, sources: &Sources, config: &SelectConfi
     Ok(impact)
 }
 
-fn trace(change: &Change, mut tracing: Tracing) -> Result<Impact> {
-    tracing.files_changed(&change.files, |_| Numbering::New)?;
-    change.other_modes.iter().try_for_each(|path| tracing.mode_changed(path))?;
+/// One version of the project, as far as it differs from the store.
+struct Version<'v> {
+    files: &'v [FileChange],
+    numbering: &'v dyn Fn(&str) -> Numbering,
+    /// It is the working tree, which tools can build and import.
+    is_on_disk: bool,
+    /// The working tree already holds what changed, as it does for `--since`.
+    is_applied: bool,
+}
+
+fn trace(change: &Change, context: &mut Context) -> Result<()> {
+    let tree = Version { files: &change.files, numbering: &|_| Numbering::New, is_on_disk: true, is_applied: true };
+    trace_version(change, &tree, context)?;
+    change.other_modes.iter().for_each(|path| context.mode_changed(path));
     let on_disk: BTreeSet<&str> = change.files.iter().map(FileChange::path).collect();
-    for version in &change.named_versions {
+    for named in &change.named_versions {
         // The store's line numbers are those of the working tree only in files that have not changed since.
-        let numbering = |path: &str| match version.numbering {
+        let numbering = &|path: &str| match named.numbering {
             Numbering::Old if on_disk.contains(path) => Numbering::Neither,
             numbering => numbering,
         };
-        tracing.files_changed(&version.files, numbering)?;
+        let is_applied = named.numbering == Numbering::Old;
+        trace_version(change, &Version { files: &named.files, numbering, is_on_disk: false, is_applied }, context)?;
     }
-    tracing.follow_names()?;
-    Ok(tracing.impact)
+    Ok(())
+}
+
+fn trace_version(change: &Change, version: &Version, context: &mut Context) -> Result<()> {
+    let files = split_renames(version.files);
+    context.entries_changed(&files);
+    let mut modules = Vec::new();
+    let mut programs = Vec::new();
+    let mut other_metadata = change.other_metadata.clone().filter(|_| version.is_on_disk);
+    for file in files.iter() {
+        let numbering = (version.numbering)(file.path());
+        match context.file_changed(file, numbering, version.is_on_disk)? {
+            Rest::Source(Linking::Imports) => modules.extend(FilePair::new(file, numbering)),
+            Rest::Source(Linking::Program | Linking::Includes) => programs.extend(FilePair::new(file, numbering)),
+            Rest::Nothing if context.is_manifest(file.path()) && manifests::identity_differs(file) => {
+                other_metadata = Some(format!("the name or version in {} changed", file.path()));
+            }
+            Rest::Nothing => {}
+        }
+    }
+    if !programs.is_empty() {
+        context.count_new_words(&programs);
+        Tracing::new(context).trace(&programs)?;
+    }
+    if !modules.is_empty() || other_metadata.is_some() {
+        context.count_new_words(&modules);
+        let can_list = version.is_applied && context.trust.lists_by_file();
+        let mut tracer = python::Tracer::new(context, &modules, can_list);
+        modules.iter().try_for_each(|pair| tracer.file_changed(pair, &change.compilations))?;
+        other_metadata.iter().try_for_each(|why| tracer.metadata_changed(why))?;
+        tracer.finish()?;
+    }
+    Ok(())
 }

@@ -1,8 +1,14 @@
 //! What a selection is decided from, besides the store.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
+use crate::model::Digest;
 use crate::source::diff::FileChange;
+use crate::store::facts::Inputs;
+use crate::syntax::{Compilation, Linking, language_named};
+
+/// What the project's interpreter makes of the changed sources, by their digests.
+pub(crate) type Compilations = HashMap<Digest, Compilation>;
 
 /// All that differs from the measured version. Whatever takes a tool to find out is here as data.
 #[derive(Default)]
@@ -14,6 +20,9 @@ pub(crate) struct Change {
     pub(crate) named_versions: Vec<NamedVersion>,
     /// Why the store cannot speak for the present build or settings. Each of these selects every test.
     pub(crate) other_set_up: Vec<String>,
+    /// Why the project's own installed name or version is not the measured one.
+    pub(crate) other_metadata: Option<String>,
+    pub(crate) compilations: Compilations,
     /// The tests that failed when they last ran.
     pub(crate) last_failed: BTreeSet<String>,
 }
@@ -48,4 +57,22 @@ pub(crate) struct Trust {
     pub(crate) complete: Box<dyn Fn(&str) -> bool>,
     /// The compiler may have inlined or folded a function before it counted its lines.
     pub(crate) optimized: bool,
+    pub(crate) build: Build,
+}
+
+/// What is known of the files that the build reads.
+pub(crate) enum Build {
+    Unknown,
+    /// The working tree was built, and the result is compared with the measured one.
+    #[allow(dead_code)]
+    Compared,
+    Reads(Inputs),
+}
+
+impl Trust {
+    /// Whether nothing is built, and the runner lists the tests of a file by importing it.
+    pub(crate) fn lists_by_file(&self) -> bool {
+        let Build::Reads(inputs) = &self.build else { return false };
+        language_named(&inputs.language).is_some_and(|language| language.linking() == Linking::Imports)
+    }
 }

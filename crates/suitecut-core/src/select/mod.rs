@@ -1,12 +1,18 @@
 //! The tests that a change can affect. This is a decision from a store and a [`Change`]: it runs nothing.
 //!
-//! `tracing` follows each changed file to an [`Impact`] on lines, files and tests, and `selection` finds the tests that
-//! the impact hits. The module `change` finds out what changed, and calls both.
+//! `decide` takes each changed file to `files`, for those who read it as data, and then to the module for its kind of
+//! language. They add to an [`Impact`] on lines, files and tests, and `selection` finds the tests that the impact hits.
+//! The module `change` finds out what changed, and calls both.
 
+mod context;
 mod decide;
+mod file_pair;
+mod files;
 mod impact;
 mod input;
 mod line_tests;
+mod manifests;
+mod python;
 mod reach;
 mod rules;
 mod selection;
@@ -17,7 +23,7 @@ mod tracing;
 
 pub(crate) use decide::impact_of;
 pub(crate) use impact::Impact;
-pub(crate) use input::{Change, NamedVersion, Numbering, Trust};
+pub(crate) use input::{Build, Change, NamedVersion, Numbering, Trust};
 pub use line_tests::{LineTests, tests_of_line};
 pub use selection::{Selected, Selection};
 pub(crate) use sources::Sources;

@@ -7,6 +7,7 @@
 use std::ops::RangeInclusive;
 
 use super::sources::Lines;
+use crate::syntax::edits::Edit;
 use crate::syntax::{Linking, Outline, Role, UnitId};
 
 pub(super) type Spans = Vec<RangeInclusive<u32>>;
@@ -18,6 +19,14 @@ pub(super) struct Reach<'a> {
 }
 
 impl Reach<'_> {
+    /// For an edit inside a function. `new` is the outline after it.
+    pub(super) fn edit(self, edit: Edit, new: &Outline) -> Spans {
+        match edit {
+            Edit::Changed { old, .. } | Edit::Deleted(old) => self.unit(old),
+            Edit::Inserted { parent, index, new: unit } => self.insertion(parent, index, new[unit].role()),
+        }
+    }
+
     /// For a unit that was changed or deleted.
     pub(super) fn unit(self, unit: UnitId) -> Spans {
         let outline = self.outline;

@@ -55,7 +55,7 @@ impl<'a> Rules<'a> {
 }
 
 /// The tests whose names begin so.
-pub(super) fn starting_with(store: &Store, start: &str) -> std::ops::Range<TestId> {
+fn starting_with(store: &Store, start: &str) -> std::ops::Range<TestId> {
     let first = store.tests().partition_point(|test| test.name.as_str() < start);
     let count = store.tests()[first..].partition_point(|test| test.name.starts_with(start));
     first as TestId..(first + count) as TestId

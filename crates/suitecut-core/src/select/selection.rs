@@ -47,7 +47,8 @@ impl Selection {
         changed: Vec<String>,
     ) -> Result<Self> {
         let (lines, run) = scan_lines(store, &impact)?;
-        let opened = scan(store, Kind::Opened, &impact.opened, |_| {})?;
+        let paths = impact.paths.iter().map(|(&kind, touched)| scan(store, kind, touched, |_| {}));
+        let paths: Vec<Vec<Hit>> = paths.collect::<Result<_>>()?;
         let is_run = |points: &[u32]| points.iter().any(|&point| run[point as usize]);
         impact.everything.extend(impact.unless_run.iter().filter(|it| !is_run(&it.0)).map(|it| it.1));
         let untested = impact.edited.iter().filter(|edited| !is_run(&edited.witnesses));
@@ -58,15 +59,16 @@ impl Selection {
             listed.map(|tests| tests.iter().map(|it| (&*it.name, &*it.command)).collect());
         let mut tests = Vec::new();
         let named = std::mem::take(&mut impact.tests);
-        for ((id, test), (lines, opened)) in (0..).zip(store.tests()).zip(lines.into_iter().zip(opened)) {
+        for ((id, test), lines) in (0..).zip(store.tests()).zip(lines) {
             let command = match &cases {
                 Some(cases) if !cases.contains_key(&*test.name) => continue,
                 cases => cases.as_ref().map(|cases| cases[&*test.name]),
             };
             let mut reasons = Vec::from_iter(standing(test, command, lines.is_some()).map(|why| impact.reason(why)));
-            reasons.extend(lines.iter().chain(&opened).flat_map(|reasons| reasons.iter()));
+            let used = paths.iter().flat_map(|hits| &hits[id as usize]);
+            reasons.extend(lines.iter().chain(used).flat_map(|reasons| reasons.iter()));
             reasons.extend(named.range((id, 0)..(id + 1, 0)).map(|named| named.1).take(MOST_REASONS));
-            reasons.extend(impact.data_changed.filter(|_| test.sets[Kind::Opened].is_none()));
+            reasons.extend(impact.unwatched.iter().find(|(kind, _)| test.sets[**kind].is_none()).map(|it| *it.1));
             reasons.extend(impact.everything.iter().take(MOST_REASONS));
             if !reasons.is_empty() {
                 tests.push(Selected { name: test.name.clone(), id: Some(id), reasons: first_distinct(reasons) });
@@ -124,9 +126,6 @@ fn scan(
     touched: &HashMap<u32, Reason>,
     note: impl Fn(&PointSet) + Sync,
 ) -> Result<Vec<Hit>> {
-    if touched.is_empty() && kind != Kind::Line {
-        return Ok(vec![None; store.tests().len()]);
-    }
     let mut reason_of = vec![0; store.points(kind)?.len()];
     touched.iter().for_each(|(&point, &reason)| reason_of[point as usize] = reason);
     let (points, none): (PointSet, Arc<[Reason]>) = (touched.keys().copied().collect(), Arc::new([]));

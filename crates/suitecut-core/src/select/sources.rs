@@ -1,7 +1,7 @@
 //! The measured version of the code: its lines by file, its outlines, and who names or includes what.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 use std::sync::LazyLock;
@@ -9,9 +9,9 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use crate::Result;
-use crate::model::{FileId, Kind};
+use crate::model::{FileId, Kind, PointSet};
 use crate::source::kinds::file_name;
-use crate::store::Store;
+use crate::store::{Store, Test, TestId};
 use crate::syntax::{Linking, Outline, language_of, language_of_text, pattern, words};
 
 /// The line points of one file, as line and id, ascending.
@@ -29,12 +29,29 @@ impl Lines {
     }
 }
 
+/// The point that a test has if it used a path in some way.
+pub(super) struct PathPoint {
+    pub(super) id: u32,
+    pub(super) is_shared: bool,
+}
+
+/// The file that defines a test. Older stores have it only in pytest's names.
+pub(super) fn defining_file(test: &Test) -> Option<&str> {
+    test.file.as_deref().or_else(|| Some(test.name.split_once("::")?.0))
+}
+
 /// Outlines and the index are made when first asked for. An edit inside a function needs neither of other files.
 pub(crate) struct Sources<'a> {
     pub(crate) store: &'a Store,
+    /// Whether the paths that a test asked about were recorded, for any test.
+    pub(super) knows_asked: bool,
     ids: HashMap<&'a str, FileId>,
     lines: Vec<Lines>,
-    opened: HashMap<FileId, u32>,
+    uses: HashMap<(Kind, FileId), Vec<PathPoint>>,
+    /// The tests by the file that defines them.
+    tests: OnceCell<BTreeMap<String, Vec<TestId>>>,
+    /// The line points that any test ran.
+    run: OnceCell<PointSet>,
     outlines: RefCell<HashMap<FileId, Option<Rc<Outline>>>>,
     index: OnceCell<Index>,
 }
@@ -60,9 +77,26 @@ impl<'a> Sources<'a> {
             }
         }
         lines.iter_mut().for_each(|lines| lines.0.sort_unstable());
-        let opened = store.points(Kind::Opened)?.iter().zip(0..).filter_map(|(point, id)| Some((point.file?, id)));
+        let mut uses = HashMap::<_, Vec<_>>::new();
+        for kind in [Kind::Opened, Kind::Asked, Kind::Listed] {
+            for (id, point) in (0..).zip(store.points(kind)?) {
+                if let Some(file) = point.file {
+                    uses.entry((kind, file)).or_default().push(PathPoint { id, is_shared: point.shared });
+                }
+            }
+        }
         let ids = store.files().iter().zip(0..).map(|(file, id)| (file.path.as_str(), FileId(id))).collect();
-        Ok(Self { store, ids, lines, opened: opened.collect(), outlines: RefCell::default(), index: OnceCell::new() })
+        Ok(Self {
+            store,
+            knows_asked: store.tests().iter().any(|test| test.sets[Kind::Asked].is_some()),
+            ids,
+            lines,
+            uses,
+            tests: OnceCell::new(),
+            run: OnceCell::new(),
+            outlines: RefCell::default(),
+            index: OnceCell::new(),
+        })
     }
 
     pub(super) fn id(&self, path: &str) -> Option<FileId> {
@@ -81,9 +115,67 @@ impl<'a> Sources<'a> {
         !self.lines(file).all().is_empty()
     }
 
-    /// The point that a test has if it opened this file or folder.
-    pub(super) fn opened(&self, path: &str) -> Option<u32> {
-        self.opened.get(&self.id(path)?).copied()
+    pub(super) fn is_any_measured_under(&self, folder: &str) -> bool {
+        self.ids.iter().any(|(path, &file)| path.starts_with(folder) && self.is_measured(file))
+    }
+
+    /// Whether any of these lines ran outside the tests.
+    pub(super) fn is_any_shared(&self, lines: &[(u32, u32)]) -> Result<bool> {
+        let points = self.store.points(Kind::Line)?;
+        Ok(lines.iter().any(|line| points[line.1 as usize].shared))
+    }
+
+    pub(super) fn is_any_run(&self, lines: &[(u32, u32)]) -> Result<bool> {
+        if self.is_any_shared(lines)? {
+            return Ok(true);
+        }
+        let run = match self.run.get() {
+            Some(run) => run,
+            None => {
+                let union = self.store.union(Kind::Line)?;
+                self.run.get_or_init(|| union)
+            }
+        };
+        Ok(lines.iter().any(|line| run.contains(line.1)))
+    }
+
+    /// Whether a directive in the file gives its lines other numbers in the coverage.
+    pub(super) fn is_renumbered(&self, file: FileId) -> Result<bool> {
+        let has_directives = language_of(self.path(file)).is_some_and(|it| !it.line_directives().is_empty());
+        Ok(has_directives && self.outline(file)?.is_some_and(|outline| outline.is_renumbered))
+    }
+
+    /// The points of the tests that opened, asked about or listed a path.
+    pub(super) fn uses(&self, kind: Kind, path: &str) -> &[PathPoint] {
+        self.id(path).and_then(|file| self.uses.get(&(kind, file))).map_or(&[], Vec::as_slice)
+    }
+
+    pub(crate) fn tests_by_file(&self) -> &BTreeMap<String, Vec<TestId>> {
+        self.tests.get_or_init(|| {
+            let mut by_file = BTreeMap::<_, Vec<_>>::new();
+            for (id, test) in (0..).zip(self.store.tests()) {
+                if let Some(file) = defining_file(test) {
+                    by_file.entry(file.to_owned()).or_default().push(id);
+                }
+            }
+            by_file
+        })
+    }
+
+    /// They include those that were skipped, and doctests.
+    pub(super) fn tests_in(&self, path: &str) -> &[TestId] {
+        self.tests_by_file().get(path).map_or(&[], Vec::as_slice)
+    }
+
+    /// `folder` ends in a slash, or is empty for the root.
+    pub(super) fn test_files_under(&self, folder: &str) -> impl Iterator<Item = &str> {
+        self.tests_by_file().keys().map(String::as_str).filter(move |file| file.starts_with(folder))
+    }
+
+    /// With those whose file is not known.
+    pub(super) fn tests_under(&self, folder: &str) -> Vec<TestId> {
+        let is_under = |test: &Test| defining_file(test).is_none_or(|file| file.starts_with(folder));
+        (0..).zip(self.store.tests()).filter(|(_, test)| is_under(test)).map(|(id, _)| id).collect()
     }
 
     /// `None` unless the file's bytes were kept and its language is parsed.

@@ -12,6 +12,9 @@ const RENAME_LIKENESS: f64 = 0.5;
 /// A line that more added files have than this says nothing about renames. The cap keeps the search linear.
 const COMMON_LINE: usize = 16;
 
+/// Stands for a file of which nobody knows what it held. It equals no other digest, not even itself.
+pub(crate) const UNKNOWN_DIGEST: Digest = [0; 16];
+
 /// The files of a project at one time.
 pub trait Version {
     /// The files that are present, by path.
@@ -43,6 +46,31 @@ impl FileChange {
         self.new.as_ref().or(self.old.as_ref()).map_or("", |side| &side.path)
     }
 
+    /// The old path, or the new one of an added file.
+    pub(crate) fn old_path(&self) -> &str {
+        self.old.as_ref().map_or(self.path(), |old| &old.path)
+    }
+
+    /// Whether the bytes are known of each version in which the file is present.
+    pub(crate) fn is_known(&self) -> bool {
+        self.old.iter().chain(&self.new).all(|side| side.bytes.is_some())
+    }
+
+    /// The bytes before and after. A file that is absent or unknown is empty.
+    pub(crate) fn texts(&self) -> [&[u8]; 2] {
+        [&self.old, &self.new].map(|side| side.as_ref().and_then(|side| side.bytes.as_deref()).unwrap_or_default())
+    }
+
+    pub(crate) fn describe(&self) -> String {
+        let path = self.path();
+        match (&self.old, &self.new) {
+            (None, _) => format!("{path} is new"),
+            (_, None) => format!("{path} was deleted"),
+            (Some(old), _) if old.path != path => format!("{} became {path}", old.path),
+            _ => format!("{path} changed"),
+        }
+    }
+
     /// `None` unless the bytes of both versions are known.
     pub fn lines(&self) -> Option<LineMap> {
         Some(LineMap::new(self.old.as_ref()?.bytes.as_ref()?, self.new.as_ref()?.bytes.as_ref()?))
@@ -58,7 +86,7 @@ pub fn changed_files(old: &impl Version, new: &impl Version) -> Result<Vec<FileC
     let mut added = Vec::new();
     for (path, &was) in &before {
         match after.get(path) {
-            Some(&now) if now.1 == was.1 => {}
+            Some(&now) if now.1 == was.1 && was.1 != UNKNOWN_DIGEST => {}
             Some(&now) => {
                 changes.push(FileChange { old: Some(side(old, path, was)?), new: Some(side(new, path, now)?) })
             }
@@ -190,6 +218,22 @@ mod tests {
         let map = LineMap::new(b"a\nb\nc\nd", b"new\r\na\r\nB\r\nc\r\nd\r\n");
         assert_eq!([0, 1, 2, 3, 4, 5].map(|line| map.new_line(line)), [None, Some(2), None, Some(4), Some(5), None]);
         assert_eq!([1, 2, 3].map(|line| map.old_line(line)), [None, Some(1), None]);
+    }
+
+    #[test]
+    fn two_unknown_versions_of_a_file_are_not_the_same() {
+        struct Unknown;
+        impl Version for Unknown {
+            fn digests(&self) -> BTreeMap<&str, (FileId, Digest)> {
+                BTreeMap::from([("a.c", (FileId(0), UNKNOWN_DIGEST))])
+            }
+
+            fn source(&self, _: FileId) -> Result<Option<Vec<u8>>> {
+                Ok(None)
+            }
+        }
+        let changes = changed_files(&Unknown, &Unknown).unwrap();
+        assert_eq!(changes.iter().map(FileChange::describe).collect::<Vec<_>>(), ["a.c changed"]);
     }
 
     #[test]

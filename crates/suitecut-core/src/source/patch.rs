@@ -11,6 +11,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use super::tree::{Content, Overlay};
 use crate::{Error, InFile, Result};
 
+const LARGEST_DIFF: u64 = 1 << 30;
 const HOW_TO_MAKE: &str = "Make it with `git diff` or `diff -ruN OLD NEW`.";
 /// How many leading folders to take off the paths, as with `patch -p`, in the order in which that is tried.
 const STRIPS: [usize; 8] = [1, 0, 2, 3, 4, 5, 6, 7];
@@ -36,14 +37,27 @@ pub struct Patched {
 
 impl Diff {
     pub fn read(path: &Path) -> Result<Self> {
+        let file = File::open(path).in_file(path)?;
+        let too_large = || {
+            Error::new("this diff is larger than the limit of 1 GiB")
+                .in_file(path)
+                .cure("Apply it, and leave out --diff.")
+        };
+        if file.metadata().in_file(path)?.len() > LARGEST_DIFF {
+            return Err(too_large());
+        }
         let mut decoder = DecodeReaderBytesBuilder::new();
         let mut bytes = Vec::new();
         decoder
             .utf8_passthru(true)
             .strip_bom(true)
-            .build(File::open(path).in_file(path)?)
+            .build(file)
+            .take(LARGEST_DIFF + 1)
             .read_to_end(&mut bytes)
             .in_file(path)?;
+        if bytes.len() as u64 > LARGEST_DIFF {
+            return Err(too_large());
+        }
         Ok(Self { path: path.to_owned(), text: with_line_feeds(&bytes) })
     }
 
@@ -176,7 +190,10 @@ fn apply(patch: &FilePatch<[u8]>, strip: usize, undo: bool, root: &Path, version
     let after = match patch.patch().as_text() {
         Some(_) if hunks.is_empty() && from != to => Content::Bytes(before),
         Some(text) if !hunks.is_empty() => {
-            match apply_bytes(&with_line_feeds(&before), &if undo { text.reverse() } else { text.clone() }) {
+            let before = with_line_feeds(&before);
+            match apply_bytes(&before, &if undo { text.reverse() } else { text.clone() }) {
+                // It changes nothing but line ends, which were taken out to make it fit.
+                Ok(bytes) if bytes == before => Content::Unknown,
                 Ok(bytes) => Content::Bytes(bytes),
                 Err(_) => return false,
             }

@@ -7,18 +7,18 @@ use std::time::{Duration, SystemTime};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::facts::Fact;
+use super::facts::{Baseline, Fact, Inputs};
 use super::format::is_store;
 use super::reader::Store;
 use super::writer::StoreWriter;
 use crate::Result;
 use crate::config::CONFIG_FILE;
 use crate::model::{Digest, FileId, Kind};
-use crate::source::diff::Version;
+use crate::source::diff::{UNKNOWN_DIGEST, Version};
 use crate::source::disk::{self, DiskFile};
 use crate::source::tree::{Recorded, Tree};
 use crate::source::{git, kinds};
-use crate::syntax::language_of;
+use crate::syntax::{is_manifest, language_of};
 
 /// What a store knows of its files besides their content. Whoever copies its sources copies this too.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -35,6 +35,7 @@ pub(crate) struct Snapshot {
     pub(crate) settings: BTreeSet<String>,
     /// The digest of the path of each folder in which the project was measured.
     pub(crate) roots: BTreeSet<String>,
+    pub(crate) inputs: Option<Inputs>,
 }
 
 impl Fact for Snapshot {
@@ -50,6 +51,9 @@ impl Snapshot {
         self.outdated.extend(other.outdated);
         self.settings.extend(other.settings);
         self.roots.extend(other.roots);
+        if let Some(inputs) = other.inputs {
+            self.inputs.get_or_insert_default().join(inputs);
+        }
     }
 }
 
@@ -90,7 +94,9 @@ pub fn snapshot(root: &Path, writer: &StoreWriter, when: Measured) -> Result<Vec
         return Ok(Vec::new());
     }
     // git may track files that a `.gitignore` names.
-    let tracked = git::tracked(root).into_iter().filter(|path| disk::belongs(root, path));
+    let in_git: HashSet<String> = git::tracked(root).into_iter().collect();
+    let tracked = in_git.iter().filter(|path| disk::belongs(root, path)).cloned();
+    let baseline: Baseline = writer.fact()?.unwrap_or_default();
     let paths: BTreeSet<String> = disk::walk(root)
         .chain(tracked)
         .filter(|path| !is_store(&root.join(path)))
@@ -102,7 +108,10 @@ pub fn snapshot(root: &Path, writer: &StoreWriter, when: Measured) -> Result<Vec
     for batch in paths.chunks(64) {
         let found: Vec<Option<DiskFile>> = batch.par_iter().map(|path| DiskFile::read(&root.join(path))).collect();
         for (path, found) in batch.iter().zip(found).filter_map(|(path, found)| Some((path, found?))) {
-            let source = measured.contains(path.as_str()) || language_of(path).is_some() || path == CONFIG_FILE;
+            let source = measured.contains(path.as_str())
+                || language_of(path).is_some()
+                || path == CONFIG_FILE
+                || is_manifest(path);
             let fresh = when.precedes(found.modified);
             let built = found.bytes.as_deref().is_some_and(|it| kinds::is_compiled(it) && kinds::is_instrumented(it));
             let input = source || kinds::is_build_file(path) || opened.contains(path.as_str());
@@ -111,13 +120,15 @@ pub fn snapshot(root: &Path, writer: &StoreWriter, when: Measured) -> Result<Vec
                 continue;
             }
             facts.executable.extend(found.executable.then(|| path.clone()));
-            match found.bytes.filter(|_| source) {
-                Some(_) if fresh => {
-                    writer.add_source_digest(path, Digest::default())?;
-                    unsettled.push(path.clone());
-                }
-                Some(bytes) => writer.add_source(path, &bytes)?,
-                None => writer.add_source_digest(path, found.digest)?,
+            // Any other file that is read and written during the run is taken to be the tests' own output.
+            let was_there = in_git.contains(path) || baseline.files.contains_key(path);
+            if fresh && (source || (just_now && was_there)) {
+                writer.add_source_digest(path, UNKNOWN_DIGEST)?;
+                unsettled.push(path.clone());
+            } else if let Some(bytes) = found.bytes.filter(|_| source) {
+                writer.add_source(path, &bytes)?;
+            } else {
+                writer.add_source_digest(path, found.digest)?;
             }
         }
     }

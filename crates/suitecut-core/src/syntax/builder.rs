@@ -26,7 +26,8 @@ impl Outline {
         let shape = if root.is_error() { Shape::opaque() } else { grammar.definition(root, builder.text) };
         builder.unit(root, shape, ROOT, 0, false);
         let Builder { units, flaws, .. } = builder;
-        Self { language, text, units, flaws }
+        let has = |directive: &&str| memchr::memmem::find(bytes, directive.as_bytes()).is_some();
+        Self { language, text, units, flaws, is_renumbered: language.line_directives().iter().any(has) }
     }
 }
 

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::outline::Outline;
 use super::unit::{ROOT, Role, Unit, UnitId};
-use super::words::words;
 use crate::source::diff::matching;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -31,6 +30,14 @@ impl Edit {
         }
     }
 
+    /// The unit of the old outline that the edit lies in.
+    pub(crate) fn parent(self, old: &Outline) -> UnitId {
+        match self {
+            Self::Changed { old: unit, .. } | Self::Deleted(unit) => old[unit].parent,
+            Self::Inserted { parent, .. } => parent,
+        }
+    }
+
     pub(crate) fn now(self) -> Option<UnitId> {
         match self {
             Self::Changed { new, .. } | Self::Inserted { new, .. } => Some(new),
@@ -44,7 +51,7 @@ pub(crate) struct Comparison<'a> {
     pub(crate) new: &'a Outline,
     pub(crate) edits: Vec<Edit>,
     /// The pairs of units whose own tokens are equal.
-    kept: Vec<(UnitId, UnitId)>,
+    pub(crate) kept: Vec<(UnitId, UnitId)>,
 }
 
 impl<'a> Comparison<'a> {
@@ -54,12 +61,19 @@ impl<'a> Comparison<'a> {
         comparison
     }
 
+    /// The edits in the bodies of two functions whose heads differ.
+    pub(crate) fn inside(old: &'a Outline, new: &'a Outline, was: UnitId, now: UnitId) -> Self {
+        let mut comparison = Self { old, new, edits: Vec::new(), kept: vec![(was, now)] };
+        old[was].children.iter().zip(&new[now].children).for_each(|(&old, &new)| comparison.compare(old, new));
+        comparison
+    }
+
     fn compare(&mut self, old: UnitId, new: UnitId) {
         let was = &self.old[old];
         let now = &self.new[new];
         if was.whole == now.whole {
             self.kept.extend(self.old.within(old).zip(self.new.within(new)));
-        } else if was.own != now.own || was.role() != now.role() || (was.traits.scope && self.rebinds(old, new)) {
+        } else if was.own != now.own || was.role() != now.role() {
             self.edits.push(Edit::Changed { old, new });
         } else {
             self.kept.push((old, new));
@@ -98,24 +112,11 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    /// Whether a Python function now means something else even where it was not edited: it became or ceased to be a
-    /// generator, or a name that it read from outside became local.
-    fn rebinds(&self, old: UnitId, new: UnitId) -> bool {
-        let was = Scope::of(self.old, old);
-        let now = Scope::of(self.new, new);
-        let reads = |name: &str| {
-            self.old.within(old).any(|unit| {
-                let before = std::iter::once(&b""[..]).chain(self.old.texts(unit));
-                before
-                    .zip(self.old.texts(unit))
-                    .any(|(before, text)| before != b"." && words(text).any(|it| it == name))
-            })
-        };
-        was.yields != now.yields || now.locals.difference(&was.locals).any(|name| reads(name))
-    }
-
     /// The new number of each old line that has exactly the tokens that it had, in the same statements.
     pub(crate) fn moved_lines(&self) -> HashMap<u32, u32> {
+        if self.old.is_renumbered || self.new.is_renumbered {
+            return HashMap::new();
+        }
         let old_counts = tokens_by_line(self.old);
         let new_counts = tokens_by_line(self.new);
         let mut together = HashMap::<(u32, u32), usize>::new();
@@ -161,30 +162,4 @@ fn tokens_by_line(outline: &Outline) -> BTreeMap<u32, usize> {
         *counts.entry(token.line).or_default() += 1;
     }
     counts
-}
-
-/// What Python settles for a whole function when it compiles it.
-struct Scope<'a> {
-    locals: HashSet<&'a str>,
-    yields: bool,
-}
-
-impl<'a> Scope<'a> {
-    fn of(outline: &'a Outline, function: UnitId) -> Self {
-        let is_parameter = |pair: &[&'a [u8]]| [&b"("[..], b",", b"*", b"**"].contains(&pair[0]);
-        let head: Vec<&[u8]> = outline.texts(function).collect();
-        let parameters = head.windows(2).filter(|pair| is_parameter(pair)).flat_map(|pair| words(pair[1]));
-        let mut scope = Self { locals: parameters.collect(), yields: false };
-        let mut pending = outline[function].children.clone();
-        while let Some(unit) = pending.pop() {
-            let assigned = outline.texts(unit).zip(outline.texts(unit).skip(1)).filter(|(_, next)| next == b":=");
-            scope.locals.extend(assigned.flat_map(|(name, _)| words(name)));
-            scope.locals.extend(outline[unit].traits.names.iter().map(String::as_str));
-            scope.yields |= outline.has_token(unit, "yield");
-            if !outline[unit].traits.scope {
-                pending.extend(&outline[unit].children);
-            }
-        }
-        scope
-    }
 }

@@ -8,7 +8,7 @@ use super::grammar::{Grammar, Shape, Text};
 use super::language::{Language, Linking};
 use super::nodes::{holds, members, outermost};
 use super::unit::{Role, Spread};
-use crate::source::kinds::file_name;
+use crate::source::kinds::{extension, file_name};
 
 const CASES: [&str; 4] = ["expression_case", "type_case", "communication_case", "default_case"];
 
@@ -37,6 +37,21 @@ impl Language for Go {
 
     fn is_built_by_name(&self) -> bool {
         true
+    }
+
+    /// With the sources that cgo and the assembler take from a package's folder.
+    fn is_manifest(&self, path: &str) -> bool {
+        ["go.mod", "go.sum", "go.work", "go.work.sum", "modules.txt", "default.pgo"].contains(&file_name(path))
+            || ["s", "S", "sx", "syso", "swig", "swigcxx", "m", "f", "F", "for", "f90"].contains(&extension(path))
+    }
+
+    fn is_in_other_module(&self, path: &str, exists: &dyn Fn(&str) -> bool) -> bool {
+        path.starts_with("vendor/")
+            || path.match_indices('/').any(|(slash, _)| exists(&format!("{}/go.mod", &path[..slash])))
+    }
+
+    fn line_directives(&self) -> &'static [&'static str] {
+        &["\n//line ", "/*line "]
     }
 
     fn is_never_measured(&self, path: &str) -> bool {

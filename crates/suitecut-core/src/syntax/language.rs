@@ -9,7 +9,7 @@ pub(crate) enum Linking {
     Includes,
     /// The compiler sees the whole program, so any file may depend on any other.
     Program,
-    /// A file is a module, whose top level runs when it is first imported.
+    /// A file is a module, whose top level runs when it is first imported, as in Python.
     Imports,
 }
 
@@ -45,7 +45,7 @@ pub(crate) trait Language: Sync {
         false
     }
 
-    /// Whether the name of a file decides if and how it is compiled.
+    /// Whether the name of a file decides if and how it is compiled or imported.
     fn is_built_by_name(&self) -> bool {
         false
     }
@@ -65,23 +65,18 @@ pub(crate) trait Language: Sync {
         Vec::new()
     }
 
-    /// The word by which other files import this one.
-    fn module_name<'p>(&self, path: &'p str) -> &'p str {
-        path
-    }
-
-    /// The folder, with its last slash, from which nothing can be imported without importing this file.
-    fn package<'p>(&self, _path: &'p str) -> Option<&'p str> {
-        None
-    }
-
-    /// Whether the test runner loads this file for other files' tests, though nothing imports it.
-    fn is_loaded_by_runner(&self, _path: &str) -> bool {
+    /// Whether the language's own tools read this file because of its name.
+    fn is_manifest(&self, _path: &str) -> bool {
         false
     }
 
-    /// The words through which code can reach the names of its module without spelling them.
-    fn reflection(&self) -> &'static [&'static str] {
+    /// Whether a file lies in a module of its own, which is built with the project but not measured.
+    fn is_in_other_module(&self, _path: &str, _exists: &dyn Fn(&str) -> bool) -> bool {
+        false
+    }
+
+    /// How the comments start that give the lines after them other numbers.
+    fn line_directives(&self) -> &'static [&'static str] {
         &[]
     }
 }

@@ -10,6 +10,10 @@ pub(crate) fn language_of(path: &str) -> Option<&'static dyn Language> {
     LANGUAGES.iter().copied().find(|language| language.extensions().contains(&extension(path)))
 }
 
+pub(crate) fn language_named(name: &str) -> Option<&'static dyn Language> {
+    LANGUAGES.iter().copied().find(|language| language.name() == name)
+}
+
 /// Also tells apart the languages that share an extension, by any version of the file.
 pub(crate) fn language_of_text(path: &str, versions: &[&[u8]]) -> Option<&'static dyn Language> {
     let language = language_of(path)?;
@@ -22,4 +26,9 @@ pub(crate) fn linking_of(path: &str) -> Option<Linking> {
 
 pub(crate) fn is_header(path: &str) -> bool {
     language_of(path).is_some_and(|language| language.is_header(path))
+}
+
+/// Whether the tools of any language read this file because of its name.
+pub(crate) fn is_manifest(path: &str) -> bool {
+    LANGUAGES.iter().any(|language| language.is_manifest(path))
 }

@@ -5,6 +5,7 @@
 
 mod builder;
 mod c;
+mod compilation;
 pub(crate) mod edits;
 mod go;
 mod grammar;
@@ -17,8 +18,9 @@ mod rust;
 mod unit;
 mod words;
 
+pub(crate) use compilation::{Compilation, Scope};
 pub(crate) use language::{Language, Linking};
-pub(crate) use languages::{is_header, language_of, language_of_text, linking_of};
+pub(crate) use languages::{is_header, is_manifest, language_named, language_of, language_of_text, linking_of};
 pub(crate) use nodes::{descendants, lines, parse};
 pub(crate) use outline::Outline;
 pub(crate) use unit::{ROOT, Role, Spread, UnitId};

@@ -3,7 +3,7 @@
 use std::ops::{Index, Range};
 
 use super::language::Language;
-use super::unit::{ROOT, Role, Token, Unit, UnitId};
+use super::unit::{ROOT, Role, Spread, Token, Unit, UnitId};
 
 pub(crate) struct Outline {
     pub(crate) language: &'static dyn Language,
@@ -11,6 +11,8 @@ pub(crate) struct Outline {
     pub(super) units: Vec<Unit>,
     /// How many places did not parse.
     pub(crate) flaws: usize,
+    /// A directive gives its lines other numbers in the coverage.
+    pub(crate) is_renumbered: bool,
 }
 
 impl Outline {
@@ -46,6 +48,14 @@ impl Outline {
     /// The texts of a unit's own tokens.
     pub(crate) fn texts(&self, unit: UnitId) -> impl Iterator<Item = &[u8]> {
         self[unit].tokens.iter().map(|token| self.text(token))
+    }
+
+    /// Whether a function is known to a runner by its name, an attribute or a macro.
+    pub(crate) fn is_test(&self, unit: UnitId) -> bool {
+        let traits = &self[unit].traits;
+        let is_marked = self.texts(unit).any(|text| text.ends_with(b"test")) || traits.spread > Spread::Names;
+        let is_named = |name: &String| ["test", "Test", "Example", "Fuzz"].iter().any(|it| name.starts_with(it));
+        traits.role == Role::Function && (is_marked || traits.names.iter().any(is_named))
     }
 
     pub(crate) fn has_token(&self, unit: UnitId, text: &str) -> bool {

@@ -1,5 +1,5 @@
-//! Python. All that stands outside a function runs at import, where it can fail or change anything, so only literal
-//! constants and plain functions are followed by name.
+//! Python. All that stands outside a function runs at import. What cannot fail there, which is a literal constant or a
+//! plain function, has [`Spread::Names`].
 
 use std::ops::Range;
 
@@ -9,7 +9,7 @@ use super::grammar::{Grammar, Shape, Text};
 use super::language::{Language, Linking};
 use super::nodes::{members, outermost};
 use super::unit::{Role, Spread};
-use crate::source::kinds::file_name;
+use crate::source::kinds::{extension, file_name};
 
 /// Decorators that do nothing at import but wrap the function.
 const PLAIN_DECORATORS: [&str; 5] = ["property", "staticmethod", "classmethod", "setter", "getter"];
@@ -38,24 +38,15 @@ impl Language for Python {
         Box::new(PythonGrammar::new(text))
     }
 
-    fn explains_new_file(&self, path: &str) -> bool {
-        file_name(path).starts_with("test_") || path.ends_with("_test.py")
+    fn is_built_by_name(&self) -> bool {
+        true
     }
 
-    fn module_name<'p>(&self, path: &'p str) -> &'p str {
-        file_name(path.strip_suffix("/__init__.py").or(path.strip_suffix(".py")).unwrap_or(path))
-    }
-
-    fn package<'p>(&self, path: &'p str) -> Option<&'p str> {
-        path.strip_suffix("__init__.py")
-    }
-
-    fn is_loaded_by_runner(&self, path: &str) -> bool {
-        file_name(path) == "conftest.py"
-    }
-
-    fn reflection(&self) -> &'static [&'static str] {
-        &["globals", "locals", "vars", "eval", "exec", "modules"]
+    /// With those of extension modules. Requirements and lock files count through what is installed.
+    fn is_manifest(&self, path: &str) -> bool {
+        const NAMES: &str = "pyproject.toml setup.py setup.cfg tox.ini pytest.ini .pytest.ini pytest.toml .pytest.toml \
+            Cargo.toml Cargo.lock CMakeLists.txt meson.build";
+        NAMES.split(' ').any(|name| name == file_name(path)) || ["pyx", "pxd", "pxi"].contains(&extension(path))
     }
 }
 
@@ -107,9 +98,10 @@ impl Grammar for PythonGrammar {
             "class_definition" => {
                 shape(Role::Group).spread(Spread::Dependents).holding(blocks(defined).into_iter().flat_map(members))
             }
-            "if_statement" | "try_statement" | "block" => {
+            "if_statement" | "try_statement" | "with_statement" | "for_statement" | "while_statement"
+            | "match_statement" | "case_clause" | "block" => {
                 let inner = if node.kind() == "block" { members(node) } else { blocks(node) };
-                Shape::new(Role::Group).spread(Spread::Dependents).holding(inner)
+                shape(Role::Group).spread(Spread::Dependents).holding(inner)
             }
             "import_statement" | "import_from_statement" | "future_import_statement" => {
                 shape(Role::Import).spread(Spread::Dependents)
@@ -125,7 +117,7 @@ impl Grammar for PythonGrammar {
                         && !text.of(node).starts_with(b"__");
                     shape(Role::Item).spread_if(!is_constant, Spread::Dependents)
                 }
-                _ => Shape::opaque(),
+                _ => Shape::opaque().named(bound(node, text)),
             },
         }
     }

@@ -7,6 +7,7 @@ use super::language::{Language, Linking};
 use super::nodes::{members, outermost};
 use super::unit::{Role, Spread};
 use super::words::words;
+use crate::source::kinds::file_name;
 
 /// Attributes that change only the item that they stand on. Any other may be a macro that does anything.
 const PLAIN_ATTRIBUTES: &str = "allow cfg cfg_attr cold default deny deprecated derive doc expect forbid ignore inline \
@@ -31,6 +32,11 @@ impl Language for Rust {
 
     fn grammar(&self, _: &[u8]) -> Box<dyn Grammar> {
         Box::new(Self)
+    }
+
+    fn is_manifest(&self, path: &str) -> bool {
+        let names = ["Cargo.toml", "Cargo.lock", "build.rs", "rust-toolchain", "rust-toolchain.toml", "nextest.toml"];
+        names.contains(&file_name(path)) || path.split('/').any(|part| part == ".cargo")
     }
 
     fn counts_blank_lines(&self) -> bool {

@@ -1,6 +1,7 @@
 //! `cargo test` and cargo-nextest. A test is named as nextest names it: its program's id, a space, and its path.
 
 mod flags;
+mod inputs;
 mod kinds;
 mod nextest;
 mod runner;

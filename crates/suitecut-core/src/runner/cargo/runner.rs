@@ -17,6 +17,7 @@ use crate::model::{Catalogue, Doubt, Observation, Outcome, TestCase};
 use crate::process::{Finished, Invocation};
 use crate::runner::interface::Purpose;
 use crate::runner::one_by_one::OneByOne;
+use crate::store::facts::Inputs;
 use crate::{Error, Result};
 
 /// One test stands for them all, since their names hold line numbers and stable Rust cannot measure them.
@@ -163,6 +164,10 @@ impl OneByOne for Cargo {
         let case =
             |(index, test): (usize, &Test)| TestCase { name: test.name.clone(), index, serial, ..TestCase::default() };
         Ok(self.tests.iter().enumerate().map(case).collect())
+    }
+
+    fn inputs(&self) -> Result<Option<Inputs>> {
+        super::inputs::inputs(&self.root, &self.cargo.folder, &self.target).map(Some)
     }
 
     fn execute(&self, test: &TestCase, _: &Path, launch: Launch<'_>) -> Result<(Outcome, Finished)> {

@@ -15,6 +15,7 @@ use crate::process::{Finished, Invocation};
 use crate::runner::interface::Purpose;
 use crate::runner::one_by_one::OneByOne;
 use crate::runner::tools::build;
+use crate::store::facts::Inputs;
 
 pub(super) struct Go {
     root: PathBuf,
@@ -98,6 +99,11 @@ impl OneByOne for Go {
             }
         }
         Ok(cases)
+    }
+
+    /// `go` reads only sources, manifests, and the files that the sources embed.
+    fn inputs(&self) -> Result<Option<Inputs>> {
+        Ok(Some(Inputs::of_language("Go")))
     }
 
     fn execute(&self, test: &TestCase, _: &Path, launch: Launch<'_>) -> Result<(Outcome, Finished)> {

@@ -4,6 +4,7 @@
 
 mod driver;
 mod events;
+mod interpreter;
 mod kind;
 mod measuring;
 mod runner;

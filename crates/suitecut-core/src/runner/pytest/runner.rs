@@ -7,6 +7,7 @@ use std::time::SystemTime;
 
 use super::driver::{Driver, Listener};
 use super::events::{Event, Job, Listed, Request};
+use super::interpreter;
 use super::measuring::Measuring;
 use super::session::{Launcher, Listing, Session};
 use crate::Result;
@@ -16,7 +17,8 @@ use crate::hook::Hook;
 use crate::locking::lock;
 use crate::model::{Outcome, TestCase};
 use crate::process::{Finished, Invocation, pool};
-use crate::runner::interface::{Next, Observed, Purpose, Report, RunOptions, Runner, TestResult};
+use crate::runner::interface::{Description, Next, Observed, Purpose, Report, RunOptions, Runner, TestResult};
+use crate::store::facts::Inputs;
 
 /// Each process collects the whole suite first, which fewer tests than this would not repay.
 const SMALLEST_BATCH: usize = 1000;
@@ -86,6 +88,14 @@ impl Pytest {
 }
 
 impl Runner for Pytest {
+    fn inputs(&self) -> Result<Option<Inputs>> {
+        interpreter::inputs(&self.launcher.pytest, &self.launcher.root)
+    }
+
+    fn describe(&self, sources: &[&[u8]]) -> Result<Option<Description>> {
+        interpreter::describe(&self.launcher.pytest, sources)
+    }
+
     fn build(&mut self, _: Purpose) -> Result<()> {
         Ok(())
     }

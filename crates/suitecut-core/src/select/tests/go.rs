@@ -30,5 +30,23 @@ fn edits_select_the_tests_that_run_or_name_them() {
         ("shop.go", "const tax", "func unused() {}\n\nconst tax", ""),
         ("shop.go", "const tax", "func init() {}\n\nconst tax", ALL),
         ("shop.go", "const tax", "import _ \"embed\"\n\nconst tax", ALL),
+        ("README.md", "", "A shop.", ""),
+        ("Makefile", "", "lint:", ""),
+        ("go.sum", "", "example.org/tax v1.0.0", ALL),
+        ("sum_amd64.s", "", "RET", ALL),
     ]);
+}
+
+#[test]
+fn lines_that_a_directive_numbers_are_not_trusted() {
+    let renumbered = SHOP.replace("func Gross", "//line shop.y:1\nfunc Gross");
+    Measured::new(&[("shop.go", &renumbered)]).check(&[("shop.go", "return 0", "return 1", ALL)]);
+}
+
+#[test]
+fn code_in_a_nested_module_may_run_unseen() {
+    let tax = "package tax\n\nconst rate = 20\n\nfunc On(net int) int {\n\treturn net * rate\n}";
+    let files = [("shop.go", SHOP), ("tax/go.mod", "module tax"), ("tax/tax.go", tax)];
+    Measured::new(&files).check(&[("tax/tax.go", "20", "25", ALL)]);
+    Measured::new(&[files[0], files[2]]).check(&[("tax/tax.go", "20", "25", "")]);
 }

@@ -1,14 +1,17 @@
 //! A measured project that is written out as text.
 //!
 //! A line that has code ends in `@` and the tests that ran it. `*` among them says that it also ran outside any test.
+//! A test `a` is pytest's if a file has `def test_a`. In such a file, `+` stands for all of its tests.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::config::SelectConfig;
 use crate::model::{Digest, FileId, Kind, Observation, Outcome, Recorder, digest};
-use crate::select::{Change, Selection, Sources, Trust, impact_of};
+use crate::select::{Build, Change, Selection, Sources, Trust, impact_of};
 use crate::source::diff::{Version, changed_files};
+use crate::store::facts::Inputs;
 use crate::store::{Store, StoreWriter};
+use crate::syntax::language_of;
 
 /// Stands for every test.
 pub(super) const ALL: &str = "*";
@@ -36,6 +39,7 @@ impl Version for Texts {
 pub(super) struct Measured {
     store: Store,
     texts: Texts,
+    language: &'static str,
 }
 
 impl Measured {
@@ -57,6 +61,7 @@ impl Measured {
                 for test in tests.split_whitespace() {
                     match test {
                         "*" => writer.catalogue().mark_shared(Kind::Line, point),
+                        "+" => tests_in(marked).for_each(|test| runs.entry(test).or_default().push((file, number))),
                         _ => runs.entry(test).or_default().push((file, number)),
                     }
                 }
@@ -67,15 +72,18 @@ impl Measured {
         for (test, lines) in runs {
             lines.into_iter().for_each(|(file, line)| recorder.line(file, line, 1));
             recorder.measure(Kind::Opened);
+            recorder.measure(Kind::Asked);
             let profile = recorder.finish();
-            writer.add(Observation { outcome: Outcome::Passed, profile, ..Observation::named(test) }).unwrap();
+            let home = files.iter().find(|(_, text)| tests_in(text).any(|it| it == test));
+            let name = home.map_or(test.to_owned(), |(path, _)| format!("{path}::test_{test}"));
+            writer.add(Observation { outcome: Outcome::Passed, profile, ..Observation::named(name) }).unwrap();
         }
         drop(recorder);
-        Self { store: writer.finish().unwrap(), texts: Texts(texts) }
+        Self { store: writer.finish().unwrap(), texts: Texts(texts), language: language_of(files[0].0).unwrap().name() }
     }
 
     /// A file that is not there yet counts as empty, and one that is left empty as deleted.
-    pub(super) fn select(&self, path: &str, from: &str, to: &str) -> Selection {
+    fn select(&self, path: &str, from: &str, to: &str) -> (Selection, Vec<String>) {
         let mut edited = self.texts.clone();
         let text = edited.0.entry(path.to_owned()).or_default();
         assert!(text.contains(from), "{from:?} is not in {path}");
@@ -83,10 +91,26 @@ impl Measured {
         edited.0.retain(|it, text| it != path || !text.trim().is_empty());
 
         let change = Change { files: changed_files(&self.store, &edited).unwrap(), ..Change::default() };
-        let trust = Trust { complete: Box::new(|_| true), optimized: false };
+        let trust = Trust {
+            complete: Box::new(|_| true),
+            optimized: false,
+            build: Build::Reads(Inputs::of_language(self.language)),
+        };
         let sources = Sources::new(&self.store).unwrap();
-        let impact = impact_of(&change, &sources, &SelectConfig::default(), trust).unwrap();
-        Selection::new(&self.store, impact, None, Vec::new()).unwrap()
+        let impact = impact_of(&change, &sources, &SelectConfig::default(), &trust).unwrap();
+        let listed = if impact.relist { vec![ALL.to_owned()] } else { Vec::from_iter(impact.relist_files.clone()) };
+        (Selection::new(&self.store, impact, None, Vec::new()).unwrap(), listed)
+    }
+
+    /// The files whose tests must be listed again after an edit.
+    pub(super) fn listed(&self, path: &str, from: &str, to: &str) -> Vec<String> {
+        self.select(path, from, to).1
+    }
+
+    /// The reasons for the first selected test.
+    pub(super) fn reasons(&self, path: &str, from: &str, to: &str) -> Vec<String> {
+        let (selection, _) = self.select(path, from, to);
+        selection.reasons(&selection.tests[0]).into_iter().map(str::to_owned).collect()
     }
 
     /// Tries each edit on its own.
@@ -94,10 +118,10 @@ impl Measured {
     pub(super) fn check(&self, cases: &[Case]) {
         let mut wrong = Vec::new();
         for &(path, from, to, expected) in cases {
-            let selection = self.select(path, from, to);
-            let selected: BTreeSet<&str> = selection.tests.iter().map(|test| &*test.name).collect();
+            let (selection, _) = self.select(path, from, to);
+            let selected: BTreeSet<&str> = selection.tests.iter().map(|test| short(&test.name)).collect();
             let expected: BTreeSet<&str> = match expected {
-                ALL => self.store.tests().iter().map(|test| &*test.name).collect(),
+                ALL => self.store.tests().iter().map(|test| short(&test.name)).collect(),
                 names => names.split_whitespace().collect(),
             };
             if selected != expected {
@@ -107,4 +131,12 @@ impl Measured {
         }
         assert!(wrong.is_empty(), "{}", wrong.join("\n"));
     }
+}
+
+fn tests_in(text: &str) -> impl Iterator<Item = &str> {
+    text.split("def test_").skip(1).filter_map(|rest| rest.split('(').next())
+}
+
+fn short(name: &str) -> &str {
+    name.rsplit("::test_").next().unwrap_or(name)
 }

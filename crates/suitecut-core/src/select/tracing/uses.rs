@@ -8,27 +8,28 @@
 use std::rc::Rc;
 
 use super::definitions::class_of;
-use super::names::{Mentions, Name, Use, first_clause};
+use super::names::{Mentions, Name};
 use super::state::{Source, Tracing};
 use crate::Result;
 use crate::model::FileId;
+use crate::select::impact::and;
 use crate::syntax::{Linking, Outline, ROOT, Role, Spread, UnitId, is_header, language_of, words};
 
-impl Tracing<'_> {
+impl Tracing<'_, '_> {
     pub(super) fn name_changed(&mut self, name: Name, why: &str) {
         if self.seen_names.insert(name.clone()) {
             self.pending.push_back((name, why.into()));
         }
     }
 
-    pub(super) fn names_changed(&mut self, source: Source, unit: UnitId, uses: Use, why: &str) {
+    pub(super) fn names_changed(&mut self, source: Source, unit: UnitId, why: &str) {
         let traits = &source.outline[unit].traits;
-        traits.names.iter().for_each(|word| self.name_changed(source.name(word, uses, traits.private), why));
+        traits.names.iter().for_each(|word| self.name_changed(source.name(word, traits.private), why));
     }
 
     /// Follows every changed name, and those that it changes, until none is left or every test is selected.
-    pub(in crate::select) fn follow_names(&mut self) -> Result<()> {
-        while let Some((name, why)) = self.pending.pop_front().filter(|_| self.impact.everything.is_empty()) {
+    pub(super) fn follow_names(&mut self) -> Result<()> {
+        while let Some((name, why)) = self.pending.pop_front().filter(|_| self.context.impact.everything.is_empty()) {
             let index = self.sources.index()?;
             let pasting = index.pasting.iter();
             let mut files: Vec<FileId> = index.naming(&name.word).iter().chain(pasting).copied().collect();
@@ -49,7 +50,7 @@ impl Tracing<'_> {
         if language_of(path).map_or(!self.sources.is_measured(file), |it| it.family() != name.family) {
             return Ok(());
         }
-        let why = |location: &str| format!("{}, and {location} uses `{}`", first_clause(origin), name.word);
+        let why = |location: &str| and(origin, &format!("{location} uses `{}`", name.word));
         let Some(outline) = self.sources.outline(file)? else {
             return self.select_code(file, &vec![0..=u32::MAX], &why(path));
         };
@@ -57,9 +58,9 @@ impl Tracing<'_> {
         for unit in self.mentions(file, &outline).uses(name) {
             let why = why(&format!("{path}:{}", outline[unit].lines.start()));
             if self.is_left_to_config(source) && !is_header(path) {
-                self.select_mapped(path, &why);
+                self.context.select_mapped(path, &why);
             } else if outline[unit].role() == Role::Import {
-                self.imported(source, unit, name, &why)?;
+                self.imported(source, unit, name, &why);
             } else {
                 self.used(source, file, unit, &why)?;
             }
@@ -67,23 +68,15 @@ impl Tracing<'_> {
         Ok(())
     }
 
-    pub(super) fn mentions(&mut self, file: FileId, outline: &Outline) -> Rc<Mentions> {
+    fn mentions(&mut self, file: FileId, outline: &Outline) -> Rc<Mentions> {
         Rc::clone(self.mentions.entry(file).or_insert_with(|| Rc::new(Mentions::of(outline))))
     }
 
     /// An import passes a name on, perhaps under another.
-    fn imported(&mut self, source: Source, unit: UnitId, name: &Name, why: &str) -> Result<()> {
+    fn imported(&mut self, source: Source, unit: UnitId, name: &Name, why: &str) {
         let texts: Vec<&[u8]> = source.outline.texts(unit).collect();
         for alias in texts.windows(3).filter(|it| it[0] == name.word.as_bytes() && it[1] == b"as") {
-            words(alias[2]).for_each(|alias| self.name_changed(source.name(alias, name.uses, false), why));
-        }
-        match (source.is_module(), name.uses) {
-            (true, Use::Gone) => self.spread(source, Spread::Dependents, why),
-            (true, Use::Bare) if texts.last() == Some(&&b"*"[..]) => {
-                self.module_changed(source, why);
-                Ok(())
-            }
-            _ => Ok(()),
+            words(alias[2]).for_each(|alias| self.name_changed(source.name(alias, false), why));
         }
     }
 
@@ -103,24 +96,21 @@ impl Tracing<'_> {
         if let Some(function) = in_body {
             return self.function_used(source, file, function, why);
         }
-        if source.is_module() && !self.sources.is_measured(file) && !self.may_run_unseen(file) {
-            return Ok(());
-        }
         let spread = outline[unit].traits.spread;
         self.spread(source, spread, why)?;
         match outline[unit].role() {
             Role::Function => self.function_used(source, file, unit, why)?,
             Role::Prototype => {}
             // Whether the definitions under an `#if` exist at all can change.
-            Role::Group if spread > Spread::Names && !source.is_module() => self.redefined(source, unit, true, why)?,
+            Role::Group if spread > Spread::Names => self.redefined(source, unit, why)?,
             Role::Group => {
-                self.names_changed(source, unit, Use::Any, why);
+                self.names_changed(source, unit, why);
                 for &member in outline[unit].children.iter().filter(|&&it| outline[it].role() != Role::Import) {
                     self.used(source, file, member, why)?;
                 }
             }
             _ => {
-                self.names_changed(source, unit, Use::Any, why);
+                self.names_changed(source, unit, why);
                 self.select_definition(source, unit, why)?;
                 if let Some(class) = class_of(outline, outline[unit].parent) {
                     self.class_changed(source, class, why)?;
@@ -132,19 +122,19 @@ impl Tracing<'_> {
 
     fn function_used(&mut self, source: Source, file: FileId, function: UnitId, why: &str) -> Result<()> {
         self.select_definition(source, function, why)?;
-        if self.may_run_unseen(file) {
-            self.select_unmeasured(source.path, why)?;
+        if self.context.may_run_unseen(file) {
+            self.context.select_unmeasured(source.path, why);
         } else if self.is_unseen(file, source.outline, function)
             && (self.sources.is_measured(file) || is_header(source.path))
         {
-            self.names_changed(source, function, Use::Any, why);
+            self.names_changed(source, function, why);
         }
         Ok(())
     }
 
     /// Whether a test can depend on a function though its coverage does not show the function's lines.
     pub(super) fn is_unseen(&self, file: FileId, outline: &Outline, function: UnitId) -> bool {
-        let is_optimized = self.trust.optimized && outline.language.linking() == Linking::Includes;
+        let is_optimized = self.context.trust.optimized && outline.language.linking() == Linking::Includes;
         is_optimized || outline[function].traits.precomputed || !self.reach(file, outline).is_visible(function)
     }
 }

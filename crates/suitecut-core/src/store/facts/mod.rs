@@ -2,12 +2,14 @@
 
 mod baseline;
 mod fact;
+mod inputs;
 mod measured_at;
 mod part;
 mod settings;
 
 pub(crate) use baseline::{Baseline, written_since};
 pub use fact::Fact;
+pub(crate) use inputs::Inputs;
 pub use measured_at::MeasuredAt;
 pub use part::{Part, Shard};
 pub use settings::{RunnerSettings, Settings};

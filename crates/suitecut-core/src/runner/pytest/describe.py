@@ -1,0 +1,85 @@
+"""Says what is installed for this interpreter, and what its compiler makes of some files. It imports none of them.
+
+The arguments are the file for the answer, and the files to compile.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import symtable
+import sys
+import warnings
+from types import CodeType
+
+CODE_FIELDS = (
+    "co_argcount co_cellvars co_code co_exceptiontable co_flags co_freevars co_kwonlyargcount co_name co_names "
+    "co_posonlyargcount co_varnames"
+).split()
+
+
+def fingerprint(code: CodeType, by_line: dict[int, str]) -> str:
+    """A digest of a code object without its line table. Those of the functions in it are put into `by_line`."""
+    constants = [fingerprint(it, by_line) if isinstance(it, CodeType) else ascii(it) for it in code.co_consts]
+    fields = [getattr(code, field, None) for field in CODE_FIELDS]
+    digest = hashlib.blake2b(ascii((fields, constants)).encode(), digest_size=16).hexdigest()
+    if not code.co_name.startswith("<"):
+        by_line[code.co_firstlineno] = digest
+    return digest
+
+
+def outer_names(table: symtable.SymbolTable, scopes: dict[int, dict[str, list[str]]]) -> set[str]:
+    """The names that a scope takes from outside. The functions in it are put into `scopes`."""
+    symbols = table.get_symbols()
+    own = {symbol.get_name() for symbol in symbols if symbol.is_local() and not symbol.is_declared_global()}
+    outer = {symbol.get_name() for symbol in symbols} - own
+    for child in table.get_children():
+        # A function sees past the class around it.
+        outer |= outer_names(child, scopes) - (set() if isinstance(table, symtable.Class) else own)
+    if isinstance(table, symtable.Function):
+        # A lambda in a default lies on its function's line. Joining them can only make the function seem changed.
+        scope = scopes.setdefault(table.get_lineno(), {"locals": [], "outer": []})
+        scope["locals"] += own
+        scope["outer"] += outer
+    return outer
+
+
+def compilation(path: str) -> dict[str, object]:
+    with open(path, "rb") as file:
+        source = file.read()
+    functions: dict[int, str] = {}
+    scopes: dict[int, dict[str, list[str]]] = {}
+    try:
+        whole = fingerprint(compile(source, "", "exec", dont_inherit=True, optimize=0), functions)
+        outer_names(symtable.symtable(source, "", "exec"), scopes)  # type: ignore[arg-type, unused-ignore]
+    except SyntaxError as error:
+        return {"error": f"line {error.lineno}: {error.msg}"}
+    except (ValueError, RecursionError, MemoryError) as error:
+        return {"error": repr(error)}
+    return {"whole": whole, "functions": functions, "scopes": scopes}
+
+
+def is_editable(metadata: str) -> bool:
+    try:
+        with open(os.path.join(metadata, "direct_url.json"), "rb") as file:
+            return bool(json.load(file)["dir_info"]["editable"])
+    except (OSError, ValueError, KeyError):
+        return False
+
+
+def describe(paths: list[str]) -> dict[str, object]:
+    installed = ["Python " + sys.version.split()[0]]
+    editable: list[str] = []
+    for folder in filter(os.path.isdir, sys.path):
+        for entry in os.listdir(folder):
+            name, extension = os.path.splitext(entry)
+            if extension in (".dist-info", ".egg-info") and "-" in name:
+                (editable if is_editable(os.path.join(folder, entry)) else installed).append(name)
+    return {"installed": installed, "editable": editable, "compilations": [compilation(path) for path in paths]}
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    with open(sys.argv[1], "w", encoding="ascii") as answer:
+        json.dump(describe(sys.argv[2:]), answer)

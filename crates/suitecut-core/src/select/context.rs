@@ -1,0 +1,150 @@
+//! The store, the config and the impact so far, with the steps that all languages share.
+
+use std::collections::HashMap;
+
+use super::file_pair::FilePair;
+use super::impact::{Edited, Impact, and, points_in};
+use super::input::{Build, Numbering, Trust};
+use super::reach::{Reach, Spans};
+use super::rules::Rules;
+use super::sources::Sources;
+use crate::Result;
+use crate::model::{FileId, Kind};
+use crate::source::kinds::is_build_file;
+use crate::syntax::edits::Edit;
+use crate::syntax::{Linking, Role, is_header, language_of, words};
+
+pub(super) struct Context<'a> {
+    pub(super) sources: &'a Sources<'a>,
+    pub(super) rules: &'a Rules<'a>,
+    pub(super) trust: &'a Trust,
+    pub(super) impact: Impact,
+    /// How often each word occurs in the new versions of the changed files.
+    new_words: HashMap<String, usize>,
+}
+
+impl<'a> Context<'a> {
+    pub(super) fn new(sources: &'a Sources<'a>, rules: &'a Rules<'a>, trust: &'a Trust) -> Self {
+        Self { sources, rules, trust, impact: Impact::default(), new_words: HashMap::new() }
+    }
+
+    /// Selects the tests that ran these lines, and says whether any also ran outside the tests.
+    pub(super) fn select_code(&mut self, file: FileId, spans: &Spans, why: &str) -> Result<bool> {
+        let points = self.sources.store.points(Kind::Line)?;
+        // The tests that hold such code may count as opening its file.
+        let path = self.sources.path(file);
+        if self.sources.is_renumbered(file)? && !self.select_users(Kind::Opened, path, why) {
+            self.impact.select_everything(and(why, "a line directive hides which tests run that code"));
+        }
+        let mut firsts = spans.iter().filter_map(|span| self.sources.lines(file).within(span.clone()).first());
+        if firsts.any(|first| points[first.1 as usize].noisy) {
+            self.impact.select_everything(and(why, "that code runs in some runs of a test and not in others"));
+        }
+        let selected = points_in(self.sources, file, spans);
+        let is_shared = selected.iter().any(|&point| points[point as usize].shared);
+        self.impact.select_lines(selected, why.to_owned());
+        Ok(is_shared)
+    }
+
+    /// Selects the tests that run a file or are defined in it.
+    pub(super) fn select_file(&mut self, file: FileId, why: &str) {
+        self.impact.select_lines(self.sources.lines(file).all().iter().map(|point| point.1), why.to_owned());
+        self.impact.select_tests(self.sources.tests_in(self.sources.path(file)).iter().copied(), why.to_owned());
+    }
+
+    /// Selects the tests that opened, asked about or listed a path, and says whether any did.
+    pub(super) fn select_users(&mut self, kind: Kind, path: &str, why: &str) -> bool {
+        let (by_test, outside) = match kind {
+            Kind::Asked => (format!("this test asks about {path}"), format!("{path} is asked about outside any test")),
+            Kind::Listed => (format!("this test lists {path}/"), format!("{path}/ is listed outside any test")),
+            _ => ("this test reads it".to_owned(), "it is also read outside any test".to_owned()),
+        };
+        let used = self.sources.uses(kind, path);
+        if used.iter().any(|point| point.is_shared) {
+            self.impact.select_everything(and(why, &outside));
+        }
+        if !used.is_empty() {
+            self.impact.select_paths(kind, used.iter().map(|point| point.id), and(why, &by_test));
+            self.impact.select_unwatched(Kind::Opened, why);
+        }
+        !used.is_empty()
+    }
+
+    /// Selects the tests that the config gives to a file, and says whether the config knows it.
+    pub(super) fn select_mapped(&mut self, path: &str, why: &str) -> bool {
+        let Some(tests) = self.rules.tests_of(path) else { return false };
+        self.impact.select_tests(tests, and(why, "the config maps it to this test"));
+        true
+    }
+
+    /// For a file that no test was seen to read.
+    pub(super) fn select_unread(&mut self, path: &str, why: &str) {
+        match self.trust.build {
+            _ if self.rules.tests_of(path).is_some() => {}
+            Build::Unknown => self.impact.select_everything(and(why, "nothing says which tests depend on it")),
+            // Only the tests whose every use of a file was watched have a set of this kind.
+            Build::Compared | Build::Reads(_) => self.impact.select_unwatched(Kind::Asked, why),
+        }
+    }
+
+    /// For affected code in a file without coverage: nobody knows who runs it.
+    pub(super) fn select_unmeasured(&mut self, path: &str, why: &str) {
+        // An interpreter may open a module's cached bytecode in place of its source.
+        let is_module = language_of(path).is_some_and(|language| language.linking() == Linking::Imports);
+        let is_opened = !is_module && self.select_users(Kind::Opened, path, why);
+        if !self.select_mapped(path, why) && !is_opened {
+            self.impact.select_everything(and(why, &format!("{path} has no coverage")));
+        }
+    }
+
+    /// Whether code in this file may run without leaving a trace. The lines of a header count where it is used.
+    pub(super) fn may_run_unseen(&self, file: FileId) -> bool {
+        let path = self.sources.path(file);
+        let exists = |path: &str| self.sources.id(path).is_some();
+        let is_watched = language_of(path).is_some_and(|language| {
+            language.linking() != Linking::Includes
+                && !language.is_never_measured(path)
+                && !language.is_in_other_module(path, &exists)
+        });
+        let is_watched = is_watched && (self.trust.complete)(path) && !is_build_file(path);
+        !self.sources.is_measured(file) && !is_header(path) && !is_watched
+    }
+
+    pub(super) fn count_new_words(&mut self, pairs: &[FilePair]) {
+        self.new_words.clear();
+        for side in pairs.iter().filter_map(|pair| pair.change.new.as_ref()) {
+            for word in words(side.bytes.as_deref().unwrap_or_default()) {
+                *self.new_words.entry(word.to_owned()).or_default() += 1;
+            }
+        }
+    }
+
+    /// Notes the lines of an edit as untested, unless a test ran one of these line points.
+    pub(super) fn note_edit(&mut self, pair: &FilePair, edit: Edit, witnesses: Vec<u32>) {
+        let (outline, unit) = match pair.numbering {
+            Numbering::Old => (&pair.old, edit.old()),
+            Numbering::New => (&pair.new, edit.now()),
+            Numbering::Neither => return,
+        };
+        let tokens = unit.into_iter().flat_map(|unit| outline.within(unit)).flat_map(|unit| &outline[unit].tokens);
+        let lines = tokens.map(|token| token.line).filter(|&line| pair.is_changed(line)).collect();
+        self.impact.edited.push(Edited { path: pair.path.to_owned(), lines, witnesses });
+    }
+
+    /// An edited function is tested if a test ran it, and a new one counts as tested if anything names it.
+    pub(super) fn note_definition(&mut self, pair: &FilePair, edit: Edit) -> Result<()> {
+        if let (Some(unit), Some(file)) = (edit.old(), pair.file) {
+            if pair.old[unit].role() == Role::Function && self.sources.is_measured(file) {
+                let body = Reach { outline: &pair.old, lines: self.sources.lines(file) }.body(unit);
+                self.note_edit(pair, edit, points_in(self.sources, file, &vec![body]));
+            }
+        } else if let Some(unit) = edit.now().filter(|&unit| pair.new[unit].role() == Role::Function) {
+            let index = self.sources.index()?;
+            let is_named = |name: &String| !index.naming(name).is_empty() || self.new_words.get(name) > Some(&1);
+            if !pair.new[unit].traits.names.iter().any(is_named) && !pair.new.is_test(unit) {
+                self.note_edit(pair, edit, Vec::new());
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,185 @@
+//! The statements that can get at a name, a docstring or a module without spelling its name.
+
+use std::rc::Rc;
+
+use super::imports::{Import, module_name};
+use super::module::{Form, Mention, Module};
+use super::modules::{Age, Modules};
+use super::test_index::is_conftest;
+use super::tokens::{is_dunder, is_string};
+use super::tracer::{Aspect, Fragment, Step, Tracer};
+use crate::Result;
+use crate::select::impact::and;
+use crate::syntax::{UnitId, words};
+
+/// Through these, code can reach the variables of its own module.
+const OWN_MODULE: &str = "eval exec globals locals modules vars";
+pub(super) const IMPORTERS: &str = "__import__ entry_points import_module importorskip iter_modules load_module \
+    reload run_module run_path spec_from_file_location walk_packages";
+const DESCRIPTION_READERS: &str = "__annotations__ __defaults__ __doc__ __kwdefaults__ get_annotations \
+    get_type_hints getdoc getfullargspec help pydoc signature testmod";
+/// These find objects by names that are not spelled.
+const FINDERS: &str = "__dict__ __subclasses__ dir getattr getmembers globals hasattr vars";
+const METADATA_READERS: &str = "distribution get_distribution metadata version";
+
+impl Tracer<'_, '_> {
+    /// Selects the statements that use one of these words as code, and are wanted.
+    fn select_users(
+        &mut self,
+        list: &'static str,
+        why: &str,
+        wanted: impl Fn(&Self, &Module, Mention) -> bool,
+    ) -> Result<()> {
+        for word in list.split(' ') {
+            for module in self.modules.naming(word)? {
+                for &mention in module.mentions(word) {
+                    if is_operation(&module, mention, word) && wanted(self, &module, mention) {
+                        self.select_user(&module, mention.unit, word, why)?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn select_user(&mut self, module: &Module, unit: UnitId, word: &str, why: &str) -> Result<()> {
+        let why = and(why, &format!("{} may see that through `{word}`", module.location(unit)));
+        self.runs_otherwise(module, unit, Aspect::Value, &why)
+    }
+
+    pub(super) fn search(&mut self, list: &'static str, why: &str) -> Result<()> {
+        if self.is_first(Step::Search(list)) { self.select_users(list, why, |_, _, _| true) } else { Ok(()) }
+    }
+
+    /// The code that reads the project's installed name or version.
+    pub(in crate::select) fn metadata_changed(&mut self, why: &str) -> Result<()> {
+        self.select_users(METADATA_READERS, why, |_, _, _| true)
+    }
+
+    /// Tests that read descriptions, and code that reads those of objects which it finds by itself.
+    pub(super) fn search_descriptions(&mut self, why: &str) -> Result<()> {
+        if !self.is_first(Step::Search(DESCRIPTION_READERS)) {
+            return Ok(());
+        }
+        self.select_users(DESCRIPTION_READERS, why, |tracer, module, mention| {
+            let function = module.outline.function_around(mention.unit).unwrap_or(mention.unit);
+            let finds =
+                |word| module.mentions(word).iter().any(|it| module.outline.within(function).contains(&it.unit));
+            tracer.tests.is_test_module(&module.path) || is_conftest(&module.path) || FINDERS.split(' ').any(finds)
+        })
+    }
+
+    /// Code that reads the description of an object's own class.
+    pub(super) fn search_own_descriptions(&mut self, why: &str) -> Result<()> {
+        if !self.is_first(Step::Search("self")) {
+            return Ok(());
+        }
+        self.select_users(DESCRIPTION_READERS, why, |_, module, mention| {
+            let subject = module.near(mention, if is_dunder(module.near(mention, 0)) { -2 } else { 2 });
+            matches!(subject, "self" | "cls" | "type" | "__class__" | ")")
+                || module.outline.has_token(mention.unit, "__class__")
+        })
+    }
+
+    /// Code that holds a module itself can get at any name in it.
+    pub(super) fn search_module(&mut self, path: &str, why: &str) -> Result<()> {
+        if !self.is_first(Step::Reflection(path.to_owned())) {
+            return Ok(());
+        }
+        if let Some(own) = self.modules.at(path, Age::Stored)? {
+            for word in OWN_MODULE.split(' ') {
+                for &mention in own.mentions(word).iter().filter(|&&mention| is_operation(&own, mention, word)) {
+                    self.select_user(&own, mention.unit, word, why)?;
+                }
+            }
+        }
+        if self.tests.is_test_module(path) || is_conftest(path) {
+            return Ok(());
+        }
+        let name = module_name(path);
+        for module in self.modules.near(path)?.iter() {
+            let imports = module.imports.iter().filter(|it| self.modules.run_by(module, it).contains(&path));
+            let is_whole = |import: &&Import| import.name.as_deref().is_none_or(|it| it == name);
+            let variables: Vec<&str> = imports.filter(is_whole).map(|import| &*import.binds).collect();
+            let as_variable =
+                variables.iter().flat_map(|it| module.mentions(it)).filter(|it| it.form == Form::Variable);
+            let is_taken = |it: &&Mention| match it.form {
+                Form::Attribute => module.near(**it, -2) != "self",
+                Form::Text => module.near(**it, -2) == "modules",
+                Form::Variable => false,
+            };
+            for &mention in as_variable.chain(module.mentions(name).iter().filter(is_taken)) {
+                if is_held(module, mention) {
+                    self.select_user(module, mention.unit, name, why)?;
+                }
+            }
+        }
+        self.select_users(IMPORTERS, why, |_, module, mention| may_import(module, mention, name))
+    }
+
+    /// Statements such as `getattr(self, "visit_" + kind)`.
+    pub(super) fn search_fragments(&mut self, name: &str, why: &str) -> Result<()> {
+        let fragments = match self.fragments.clone() {
+            Some(known) => known,
+            None => Rc::clone(self.fragments.insert(find_fragments(&self.modules)?.into())),
+        };
+        for Fragment { text, module, unit } in fragments.iter() {
+            if (text.ends_with('_') && name.starts_with(text)) || (text.starts_with('_') && name.ends_with(text)) {
+                self.select_user(module, *unit, text, why)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn find_fragments(modules: &Modules) -> Result<Vec<Fragment>> {
+    let mut fragments = Vec::new();
+    for finder in ["getattr", "hasattr"] {
+        for module in modules.naming(finder)? {
+            let mut functions: Vec<UnitId> =
+                module.mentions(finder).iter().filter_map(|it| module.outline.function_around(it.unit)).collect();
+            functions.dedup();
+            for unit in functions.into_iter().flat_map(|function| module.outline.within(function)) {
+                let strings = module.tokens(unit).into_iter().filter(|token| is_string(token) && !token.contains(' '));
+                let pieces =
+                    strings.flat_map(|it| words(it.as_bytes())).filter(|it| !is_dunder(it) && it.contains('_'));
+                fragments.extend(pieces.map(|text| Fragment {
+                    text: text.to_owned(),
+                    module: Rc::clone(&module),
+                    unit,
+                }));
+            }
+        }
+    }
+    Ok(fragments)
+}
+
+/// Whether a word is called, or is one of Python's own attributes. A variable may be named like it.
+pub(super) fn is_operation(module: &Module, mention: Mention, word: &str) -> bool {
+    match mention.form {
+        _ if is_dunder(word) => true,
+        Form::Text => false,
+        _ if word == "modules" => module.near(mention, -2) == "sys",
+        _ => module.near(mention, 1) == "(" || word == "pydoc",
+    }
+}
+
+/// Whether a call that imports by name may mean this module.
+pub(super) fn may_import(module: &Module, call: Mention, name: &str) -> bool {
+    let argument = module.near(call, 2);
+    let is_literal = argument.starts_with(['"', '\'']) && matches!(module.near(call, 3), "," | ")");
+    !is_literal || words(argument.as_bytes()).any(|word| word == name)
+}
+
+/// Whether a module is taken as an object, and not just asked for a member that is spelled.
+fn is_held(module: &Module, mention: Mention) -> bool {
+    match module.near(mention, 1) {
+        "." => is_dunder(module.near(mention, 2)) && !matches!(module.near(mention, 2), "__version__" | "__name__"),
+        "(" => false,
+        // As in `getattr(module, "name")` and `monkeypatch.setattr(module, "name", value)`.
+        "," if module.near(mention, 2).starts_with(['"', '\'']) => {
+            !module.tokens(mention.unit).iter().any(|&token| token.ends_with("attr") || token == "object")
+        }
+        _ => true,
+    }
+}

@@ -1,0 +1,40 @@
+//! What a runner's tools read, besides what the tests open.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+/// The sources and manifests of its language count in any case. Without this, any file may matter to the build.
+///
+/// Each path stands for a file, or for a folder and all in it. The root is the empty path.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Inputs {
+    /// The language that the runner measures.
+    pub(crate) language: String,
+    /// Any change to these can affect any test: a build step reads or runs them.
+    pub(crate) read: BTreeSet<String>,
+    /// The interpreter and each package that is installed for it, with its version.
+    pub(crate) installed: BTreeSet<String>,
+    /// The packages that are installed as links to their sources.
+    pub(crate) editable: BTreeSet<String>,
+}
+
+impl Inputs {
+    pub(crate) fn of_language(language: &str) -> Self {
+        Self { language: language.to_owned(), ..Self::default() }
+    }
+
+    pub(crate) fn reads(&self, path: &str) -> bool {
+        let ends = path.match_indices('/').map(|(slash, _)| slash).chain([0, path.len()]);
+        ends.map(|end| &path[..end]).any(|start| self.read.contains(start))
+    }
+
+    /// Adds what another shard of the same suite knows.
+    pub(crate) fn join(&mut self, other: Self) {
+        self.language = other.language;
+        self.read.extend(other.read);
+        self.installed.extend(other.installed);
+        self.editable.extend(other.editable);
+    }
+}
