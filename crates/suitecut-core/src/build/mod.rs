@@ -4,6 +4,7 @@
 //! wrapper around the compiler adds the coverage flags, and notes each compile and link for the [`Record`].
 
 mod copy;
+pub(crate) mod fingerprint;
 mod folders;
 mod freshness;
 mod layout;

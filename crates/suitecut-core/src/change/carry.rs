@@ -10,10 +10,11 @@ use crate::config::Project;
 use crate::model::TestCase;
 use crate::model::{FileId, Kind, Point, PointSet, Recorder};
 use crate::progress::Progress;
+use crate::select::has_plain_lines;
 use crate::source::diff::FileChange;
 use crate::store::{Copier, Store, StoreWriter, TestId};
 use crate::syntax::edits::Comparison;
-use crate::syntax::{Outline, language_of_text};
+use crate::syntax::{Linking, Outline, language_of_text, linking_of};
 
 /// Adds to `writer` each of `tests` that is not selected, with its lines renumbered. The caller measures the rest.
 ///
@@ -75,6 +76,10 @@ impl<'a> Move<'a> {
         let lines = || {
             let old = change.old.as_ref()?.bytes.as_ref()?;
             let new = change.new.as_ref()?.bytes.as_ref()?;
+            let is_c = linking_of(change.path()) == Some(Linking::Includes);
+            if is_c && !(has_plain_lines(old) && has_plain_lines(new)) {
+                return None;
+            }
             let language = language_of_text(change.path(), &[old, new])?;
             Some(Comparison::new(&Outline::new(language, old), &Outline::new(language, new)).moved_lines())
         };

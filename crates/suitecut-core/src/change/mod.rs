@@ -3,6 +3,7 @@
 //! All of a selection that reads the disk or runs a tool is here. `request` holds the steps in order.
 
 mod carry;
+mod compiled;
 mod failures;
 mod interpreter;
 mod listing;
@@ -10,6 +11,7 @@ mod request;
 mod set_up;
 
 pub(crate) use carry::carry_over;
+pub(crate) use compiled::record_fingerprints;
 pub use failures::{last_failed, note_outcomes};
 pub(crate) use interpreter::record_inputs;
 pub use request::{Base, Request, select};

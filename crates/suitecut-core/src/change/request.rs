@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::compiled::Compiler;
 use super::{failures, interpreter, listing, set_up};
 use crate::config::Project;
 use crate::model::FileId;
@@ -57,16 +58,16 @@ pub(super) fn select_with_changes(
     let settings = store.fact::<Settings>()?;
     let sources = Sources::new(store)?;
     let snapshot: Snapshot = store.fact()?.unwrap_or_default();
-    let mut change = compare(project, store, &snapshot, request, settings.as_ref())?;
-    check_fit(project, &sources, &change.files, progress)?;
-    change.other_set_up = other_set_up(project, settings.as_ref(), &snapshot, &sources, &change.files)?;
+    let mut change = compare(project, &sources, &snapshot, request, settings.as_ref(), progress)?;
+    change.other_set_up = other_set_up(project, settings.as_ref(), &snapshot, &sources, &change)?;
     change.last_failed = failures::last_failed(project)?;
 
-    let trust = trust(project, settings.as_ref(), &snapshot)?;
+    let trust = trust(project, settings.as_ref(), &snapshot, &change)?;
     if let (Some(settings), Some(inputs), true) = (&settings, &snapshot.inputs, trust.lists_by_file()) {
         interpreter::ask(&runner::open(&settings.runner.config(), project)?, inputs, &mut change)?;
     }
     let mut impact = impact_of(&change, &sources, &project.config.select, &trust)?;
+    impact.relist |= change.compiled.is_some();
     impact.warnings.iter().for_each(|warning| progress.warn(warning));
     let listed = match settings.filter(|_| request.tests.is_none()) {
         Some(settings) => listing::list(project, &settings, &sources, trust.lists_by_file(), &mut impact, progress)?,
@@ -80,24 +81,40 @@ pub(super) fn select_with_changes(
 /// The files in which the working tree, and the versions that the request names, differ from the store.
 fn compare(
     project: &Project,
-    store: &Store,
+    sources: &Sources,
     snapshot: &Snapshot,
     request: &Request,
     settings: Option<&Settings>,
+    progress: &dyn Progress,
 ) -> Result<Change> {
+    let store = sources.store;
+    let compiler = Compiler::of(project, store, settings)?;
+    // The sources that the build generates are part of the tree.
+    let built = compiler.as_ref().map(|compiler| compiler.build(Default::default(), progress)).transpose()?;
     let exempt = exempt(project, request, settings);
     let tree = working_tree(&project.root, store, snapshot, &exempt);
+    let mut files = changed_files(store, &tree)?;
+    check_fit(project, sources, &files, progress)?;
+    let compiled = match compiler.as_ref().zip(built) {
+        Some((compiler, built)) => Some(compiler.compare(&built, sources, &mut files, progress)?),
+        None => None,
+    };
+
     let mut named_versions = Vec::new();
     for (mut overlay, numbering) in other_versions(&project.root, &request.base)? {
         overlay
             .retain(|path, _| !exempt.contains(path) && !snapshot.products.contains(path) && !kinds::is_product(path));
         let paths: BTreeSet<String> = overlay.keys().cloned().collect();
-        let mut files = changed_files(store, &tree.with(overlay))?;
-        files.retain(|change| change.old.iter().chain(&change.new).any(|side| paths.contains(&side.path)));
-        named_versions.push(NamedVersion { paths, files, numbering });
+        let is_named = |file: &FileChange| file.old.iter().chain(&file.new).any(|side| paths.contains(&side.path));
+        let mut files = changed_files(store, &tree.with(overlay.clone()))?;
+        let compiled = match compiler.as_ref().filter(|_| files.iter().any(is_named)) {
+            Some(compiler) => compiler.compare_named(overlay, numbering, sources, &mut files, progress)?,
+            None => None,
+        };
+        files.retain(is_named);
+        named_versions.push(NamedVersion { paths, files, numbering, compiled });
     }
-    let files = changed_files(store, &tree)?;
-    Ok(Change { files, other_modes: tree.other_modes, named_versions, ..Change::default() })
+    Ok(Change { files, other_modes: tree.other_modes, compiled, named_versions, ..Change::default() })
 }
 
 /// The command's own files, and the list of tests, whose entries are compared one by one.
@@ -147,7 +164,7 @@ fn check_fit(project: &Project, sources: &Sources, changes: &[FileChange], progr
     Ok(())
 }
 
-fn trust(project: &Project, settings: Option<&Settings>, snapshot: &Snapshot) -> Result<Trust> {
+fn trust(project: &Project, settings: Option<&Settings>, snapshot: &Snapshot, change: &Change) -> Result<Trust> {
     // Plain commands record only C and C++.
     let settings = settings.filter(|settings| settings.tests_file().is_none());
     let paths = settings.map(|settings| Paths::new(&project.root, &settings.sources)).transpose()?;
@@ -156,7 +173,10 @@ fn trust(project: &Project, settings: Option<&Settings>, snapshot: &Snapshot) ->
         language.as_deref().is_none_or(|measured| language_of(path).map(Language::name) == Some(measured))
             && paths.as_ref().is_some_and(|paths| paths.resolve(path, None).is_some())
     };
-    let build = snapshot.inputs.clone().map_or(Build::Unknown, Build::Reads);
+    let build = match change.compiled {
+        Some(_) => Build::Compared,
+        None => snapshot.inputs.clone().map_or(Build::Unknown, Build::Reads),
+    };
     Ok(Trust { complete: Box::new(complete), optimized: !snapshot.optimized.is_empty(), build })
 }
 
@@ -165,7 +185,7 @@ fn other_set_up(
     settings: Option<&Settings>,
     snapshot: &Snapshot,
     sources: &Sources,
-    changes: &[FileChange],
+    change: &Change,
 ) -> Result<Vec<String>> {
     let mut reasons = Vec::new();
     if let Some(settings) = settings {
@@ -174,7 +194,9 @@ fn other_set_up(
         {
             reasons.push("the store was measured with other [runner] settings".into());
         }
-        reasons.extend(set_up::difference(&project.root, settings, snapshot, sources, changes)?);
+        if change.compiled.is_none() {
+            reasons.extend(set_up::difference(&project.root, settings, snapshot, sources, &change.files)?);
+        }
     }
     if let Some(source) = snapshot.outdated.first() {
         reasons.push(format!("{source} was newer than its object when measured; rebuild, and collect again"));

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::workflow::check_coverage;
+use crate::build::fingerprint::Fingerprints;
 use crate::model::{Digest, FileId, Kind, Recorder};
 use crate::paths::{Elsewhere, Paths};
 use crate::progress::Progress;
@@ -31,6 +32,7 @@ struct Whole<'a> {
     files: BTreeMap<String, File<'a>>,
     measured: HashSet<String>,
     elsewhere: Vec<Elsewhere>,
+    fingerprints: Option<Fingerprints>,
     times: Vec<Option<MeasuredAt>>,
     snapshot: Option<Snapshot>,
 }
@@ -104,6 +106,11 @@ impl<'a> Whole<'a> {
         if let Some(snapshot) = store.fact()? {
             self.snapshot.get_or_insert_default().join(snapshot);
         }
+        match (&mut self.fingerprints, store.fact::<Fingerprints>()?) {
+            (Some(known), Some(other)) => known.add_files_of(other),
+            (known @ None, other) => *known = other,
+            (Some(_), None) => {}
+        }
         self.admit_build(input, store)
     }
 
@@ -164,6 +171,7 @@ impl<'a> Whole<'a> {
             writer.set_fact(&measured)?;
         }
         self.snapshot.iter().try_for_each(|snapshot| writer.set_fact(snapshot))?;
+        self.fingerprints.iter().try_for_each(|fingerprints| writer.set_fact(fingerprints))?;
         let objects = self.objects.into_iter().map(|(path, (digest, _))| (path, digest)).collect();
         writer.set_fact(&Baseline { objects, ..Baseline::default() })
     }

@@ -77,6 +77,9 @@ pub fn collect(project: &Project, plan: &Plan, progress: &dyn Progress) -> Resul
     }
     change::record_inputs(&suite, &writer, progress)?;
     change::record_set_up(&project.root, &plan.settings, &baseline, &writer)?;
+    if let Some(built) = suite.built() {
+        change::record_fingerprints(built, &writer)?;
+    }
     writer.set_fact(&plan.settings)?;
     writer.set_fact(&MeasuredAt::at(began).in_checkout(&project.root))?;
     match part {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::compiled::{self, Compiled};
 use super::context::Context;
 use super::file_pair::FilePair;
 use super::files::{Rest, split_renames};
@@ -42,12 +43,15 @@ struct Version<'v> {
     numbering: &'v dyn Fn(&str) -> Numbering,
     /// It is the working tree, which tools can build and import.
     is_on_disk: bool,
+    compiled: Option<&'v Compiled>,
     /// The working tree already holds what changed, as it does for `--since`.
     is_applied: bool,
 }
 
 fn trace(change: &Change, context: &mut Context) -> Result<()> {
-    let tree = Version { files: &change.files, numbering: &|_| Numbering::New, is_on_disk: true, is_applied: true };
+    let compiled = change.compiled.as_ref();
+    let tree =
+        Version { compiled, files: &change.files, numbering: &|_| Numbering::New, is_on_disk: true, is_applied: true };
     trace_version(change, &tree, context)?;
     change.other_modes.iter().for_each(|path| context.mode_changed(path));
     let on_disk: BTreeSet<&str> = change.files.iter().map(FileChange::path).collect();
@@ -58,7 +62,9 @@ fn trace(change: &Change, context: &mut Context) -> Result<()> {
             numbering => numbering,
         };
         let is_applied = named.numbering == Numbering::Old;
-        trace_version(change, &Version { files: &named.files, numbering, is_on_disk: false, is_applied }, context)?;
+        let compiled = named.compiled.as_ref();
+        let version = Version { files: &named.files, numbering, is_on_disk: false, compiled, is_applied };
+        trace_version(change, &version, context)?;
     }
     Ok(())
 }
@@ -68,18 +74,21 @@ fn trace_version(change: &Change, version: &Version, context: &mut Context) -> R
     context.entries_changed(&files);
     let mut modules = Vec::new();
     let mut programs = Vec::new();
+    let mut c_files = Vec::new();
     let mut other_metadata = change.other_metadata.clone().filter(|_| version.is_on_disk);
     for file in files.iter() {
         let numbering = (version.numbering)(file.path());
-        match context.file_changed(file, numbering, version.is_on_disk)? {
+        match context.file_changed(file, numbering, version.is_on_disk || version.compiled.is_some())? {
             Rest::Source(Linking::Imports) => modules.extend(FilePair::new(file, numbering)),
-            Rest::Source(Linking::Program | Linking::Includes) => programs.extend(FilePair::new(file, numbering)),
+            Rest::Source(Linking::Program) => programs.extend(FilePair::new(file, numbering)),
+            Rest::Source(Linking::Includes) => c_files.push((file, numbering)),
             Rest::Nothing if context.is_manifest(file.path()) && manifests::identity_differs(file) => {
                 other_metadata = Some(format!("the name or version in {} changed", file.path()));
             }
             Rest::Nothing => {}
         }
     }
+    compiled::trace(context, version.compiled, &c_files)?;
     if !programs.is_empty() {
         context.count_new_words(&programs);
         Tracing::new(context).trace(&programs)?;

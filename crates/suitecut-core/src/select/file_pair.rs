@@ -29,16 +29,20 @@ impl<'c> FilePair<'c> {
         let [before, after] = change.texts();
         let language = language_of_text(change.path(), &[before, after])?;
         let (old, new) = rayon::join(|| Outline::new(language, before), || Outline::new(language, after));
-        Some(Self {
+        Some(Self::parsed(change, numbering, Rc::new(old), Rc::new(new)))
+    }
+
+    pub(super) fn parsed(change: &'c FileChange, numbering: Numbering, old: Rc<Outline>, new: Rc<Outline>) -> Self {
+        Self {
             change,
             path: change.path(),
             file: change.old.as_ref().map(|old| old.file),
-            old: Rc::new(old),
-            new: Rc::new(new),
+            old,
+            new,
             numbering,
             why: change.describe(),
             lines: OnceCell::new(),
-        })
+        }
     }
 
     /// Such as `a.py:3 changed`, or `a.py:3-5 changed` for a statement of several lines.

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use super::compiled::Compiled;
 use crate::model::Digest;
 use crate::source::diff::FileChange;
 use crate::store::facts::Inputs;
@@ -17,6 +18,8 @@ pub(crate) struct Change {
     pub(crate) files: Vec<FileChange>,
     /// The files that became executable or ceased to be.
     pub(crate) other_modes: Vec<String>,
+    /// The measured build and that of the working tree, where we made both.
+    pub(crate) compiled: Option<Compiled>,
     pub(crate) named_versions: Vec<NamedVersion>,
     /// Why the store cannot speak for the present build or settings. Each of these selects every test.
     pub(crate) other_set_up: Vec<String>,
@@ -34,6 +37,8 @@ pub(crate) struct NamedVersion {
     /// Those of them in which it also differs from the store.
     pub(crate) files: Vec<FileChange>,
     pub(crate) numbering: Numbering,
+    /// The measured build and that of this version, where we made both.
+    pub(crate) compiled: Option<Compiled>,
 }
 
 impl Change {
@@ -64,7 +69,6 @@ pub(crate) struct Trust {
 pub(crate) enum Build {
     Unknown,
     /// The working tree was built, and the result is compared with the measured one.
-    #[allow(dead_code)]
     Compared,
     Reads(Inputs),
 }

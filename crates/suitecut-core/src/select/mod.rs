@@ -4,6 +4,7 @@
 //! language. They add to an [`Impact`] on lines, files and tests, and `selection` finds the tests that the impact hits.
 //! The module `change` finds out what changed, and calls both.
 
+mod compiled;
 mod context;
 mod decide;
 mod file_pair;
@@ -21,6 +22,7 @@ mod sources;
 mod tests;
 mod tracing;
 
+pub(crate) use compiled::{Compiled, has_plain_lines, used_files};
 pub(crate) use decide::impact_of;
 pub(crate) use impact::Impact;
 pub(crate) use input::{Build, Change, NamedVersion, Numbering, Trust};

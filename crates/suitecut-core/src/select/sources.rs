@@ -12,7 +12,7 @@ use crate::Result;
 use crate::model::{FileId, Kind, PointSet};
 use crate::source::kinds::file_name;
 use crate::store::{Store, Test, TestId};
-use crate::syntax::{Linking, Outline, language_of, language_of_text, pattern, words};
+use crate::syntax::{Outline, language_of, language_of_text, pattern, words};
 
 /// The line points of one file, as line and id, ascending.
 #[derive(Debug, Default)]
@@ -26,6 +26,10 @@ impl Lines {
 
     pub(super) fn all(&self) -> &[(u32, u32)] {
         &self.0
+    }
+
+    pub(super) fn without(&self, lines: &HashSet<u32>) -> Self {
+        Self(self.0.iter().copied().filter(|point| !lines.contains(&point.0)).collect())
     }
 }
 
@@ -60,8 +64,6 @@ pub(crate) struct Sources<'a> {
 pub(super) struct Index {
     /// The files in which a word occurs, be it in a comment.
     by_word: HashMap<Box<str>, Vec<FileId>>,
-    /// The files that paste tokens with `##`, and so can use a name that they do not spell.
-    pub(super) pasting: Vec<FileId>,
     /// By the last part of the path that they include.
     includers: HashMap<String, BTreeSet<FileId>>,
     /// How the paths start that the compiler embeds.
@@ -218,9 +220,6 @@ impl Index {
             self.includers.entry(file_name(&included).to_owned()).or_default().insert(file);
         }
         let Some(language) = language_of(path) else { return };
-        if language.linking() == Linking::Includes && memchr::memmem::find(bytes, b"##").is_some() {
-            self.pasting.push(file);
-        }
         self.embedding.extend(language.embedded(path, bytes));
     }
 

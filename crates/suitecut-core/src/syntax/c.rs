@@ -16,6 +16,19 @@ use crate::source::kinds::extension;
 const QUOTED: &str = r#""(?:\\(?s:.)|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"#;
 const CONDITIONALS: [&str; 5] = ["preproc_if", "preproc_ifdef", "preproc_else", "preproc_elif", "preproc_elifdef"];
 const TYPES: [&str; 4] = ["struct_specifier", "union_specifier", "class_specifier", "enum_specifier"];
+/// Definitions that make no variable which another file could read without including them.
+const WITHOUT_DATA: [&str; 10] = [
+    "field_declaration",
+    "type_definition",
+    "alias_declaration",
+    "concept_definition",
+    "namespace_alias_definition",
+    "using_declaration",
+    "friend_declaration",
+    "template_instantiation",
+    "access_specifier",
+    "static_assert_declaration",
+];
 /// Attributes by which a definition takes effect though nothing names it.
 const SELF_STARTING: [&str; 6] = ["constructor", "destructor", "section", "init_priority", "ifunc", "alias"];
 
@@ -36,10 +49,6 @@ impl Language for C {
 
     fn grammar(&self, _: &[u8]) -> Box<dyn Grammar> {
         Box::new(CGrammar { cpp: false })
-    }
-
-    fn explains_new_file(&self, path: &str) -> bool {
-        Cpp.is_header(path)
     }
 }
 
@@ -79,11 +88,6 @@ impl Language for Cpp {
     fn is_header(&self, path: &str) -> bool {
         !["c", "cc", "cpp", "cxx", "c++", "C"].contains(&extension(path))
     }
-
-    /// A build may compile every source in a folder.
-    fn explains_new_file(&self, path: &str) -> bool {
-        self.is_header(path)
-    }
 }
 
 struct CGrammar {
@@ -114,42 +118,31 @@ impl Grammar for CGrammar {
         let body = node.child_by_field_name("body");
         match node.kind() {
             "translation_unit" => Shape::new(Role::Group).holding(members(node)),
-            kind if CONDITIONALS.contains(&kind) => {
-                Shape::new(Role::Group).spread(Spread::File).holding(after_head(node))
-            }
+            kind if CONDITIONALS.contains(&kind) => Shape::new(Role::Group).holding(after_head(node)),
             "namespace_definition" | "linkage_specification" => Shape::new(Role::Group).holding(match body {
                 Some(list) if list.kind() == "declaration_list" => members(list),
                 other => Vec::from_iter(other),
             }),
             "template_declaration" => match members(node).pop() {
-                // The compiler picks a specialization by its arguments, also in code that is not measured.
-                Some(inner) if inner.kind() != node.kind() => {
-                    self.definition(inner, text).spread_if(specializes(inner), Spread::Dependents)
-                }
+                Some(inner) if inner.kind() != node.kind() => self.definition(inner, text),
                 _ => Shape::opaque(),
             },
             "function_definition" => self.function(node, text),
-            "preproc_include" => Shape::new(Role::Import).spread(Spread::Dependents),
-            "preproc_def" | "preproc_function_def" | "preproc_call" => directive(node, text, Role::Item),
+            "preproc_include" => Shape::new(Role::Import),
+            "preproc_def" | "preproc_function_def" | "preproc_call" => directive(node, text),
             "struct_specifier" | "union_specifier" | "class_specifier" if self.cpp && body.is_some() => {
                 let names = text.field(node, "name");
                 let shape = if names.is_empty() { Shape::opaque() } else { Shape::new(Role::Group).named(names) };
                 shape.holding(body.filter(|_| node.child_by_field_name("name").is_some()).into_iter().flat_map(members))
             }
-            "field_declaration" if body.is_none() && node.child_by_field_name("declarator").is_none() => {
+            "field_declaration" if node.child_by_field_name("declarator").is_none() => {
                 let nested = node.child_by_field_name("type").filter(|it| TYPES.contains(&it.kind()));
-                nested.map_or_else(Shape::opaque, |nested| self.definition(nested, text))
+                nested.map_or_else(private_item, |nested| self.definition(nested, text))
             }
-            "declaration" | "field_declaration" | "type_definition" => self.declaration(node, text),
-            kind if TYPES.contains(&kind) => self.declaration(node, text),
-            "alias_declaration" | "concept_definition" | "namespace_alias_definition" => {
-                Shape::new(Role::Item).named(text.field(node, "name"))
-            }
-            "using_declaration" | "friend_declaration" | "template_instantiation" => {
-                Shape::new(Role::Item).spread(Spread::Dependents)
-            }
-            "access_specifier" | "static_assert_declaration" => Shape::new(Role::Item),
-            "expression_statement" if text.of(node) == b";" => Shape::new(Role::Item),
+            "declaration" => self.declaration(node, text),
+            kind if TYPES.contains(&kind) => private_item(),
+            kind if WITHOUT_DATA.contains(&kind) => private_item(),
+            "expression_statement" if text.of(node) == b";" => private_item(),
             _ => Shape::opaque(),
         }
     }
@@ -161,7 +154,7 @@ impl Grammar for CGrammar {
             kind if kind == "labeled_statement" || CONDITIONALS.contains(&kind) => {
                 Shape::new(Role::Label).holding(after_head(node))
             }
-            kind if kind.starts_with("preproc_") => directive(node, text, Role::Hoisted),
+            kind if kind.starts_with("preproc_") => Shape::new(Role::Hoisted),
             kind if kind.ends_with("_statement") || kind == "for_range_loop" => {
                 let is_part = |it: Node| it.kind().ends_with("_statement") && it.kind() != "init_statement";
                 let header = node.child_by_field_name("condition");
@@ -199,69 +192,60 @@ impl CGrammar {
         }
         let name = declarator.map(declared).map_or(Vec::new(), |name| text.words(name).collect());
         let is_macro = name.last().is_some_and(|name| !name.contains(char::is_lowercase));
-        let misread = declarator.is_some_and(|it| it.has_error()) || members(node).iter().any(Node::is_error);
+        // `TEST(suite, name) { ... }` is told from its neighbours by its arguments.
         let names = match declarator {
-            _ if misread => words(head).map(str::to_owned).collect(),
-            // `TEST(suite, name) { ... }` registers itself, and may define what its arguments name.
-            Some(declarator) if is_macro => text.words(declarator).skip(1).collect(),
-            _ if says("operator") => name,
-            _ => Vec::from_iter(name.last().cloned()),
+            Some(declarator) if is_macro => text.words(declarator).collect(),
+            _ => name,
         };
+        // Libraries hide `constexpr` in a macro of nearly that name. A type that is deduced comes from the body.
+        let is_evaluated = |word: &str| ["constexpr", "consteval"].iter().any(|it| word.to_lowercase().contains(it));
         Shape::new(Role::Function)
             .named(names)
             .holding(body.filter(|_| !broken))
             .spread_if(is_macro, Spread::File)
-            .spread_if(self.cpp && says("operator"), Spread::Dependents)
             .spread_if(starts_itself(head), Spread::Everything)
             .with(|it| {
-                it.private = says("static") && !self.cpp;
-                it.precomputed = says("constexpr") || says("consteval");
+                it.private = says("static");
+                it.precomputed = self.cpp && (words(head).any(is_evaluated) || says("auto") || says("decltype"));
             })
     }
 
     fn declaration<'t>(&self, node: Node<'t>, text: Text) -> Shape<'t> {
-        if node.has_error() {
-            return Shape::new(Role::Item)
-                .named(text.words(node).filter(|word| !is_keyword(word)))
-                .spread(Spread::File);
-        }
         let declarators: Vec<Node> = node.children_by_field_name("declarator", &mut node.walk()).collect();
-        let mut names: Vec<String> = declarators.iter().flat_map(|&it| text.words(declared(it))).collect();
-        for inner in std::iter::once(node).chain(outermost(node, |it| TYPES.contains(&it.kind()))) {
-            names.extend(type_names(inner, text, declarators.is_empty()));
-        }
         let says = |word: &str| text.words(node).any(|it| it == word);
+        let has_value = text.of(node).contains(&b'=') || holds(node, &["init_declarator"]);
         let is_function = |&it: &Node| declared(it).parent().is_some_and(|outer| outer.kind() == "function_declarator");
-        let is_prototype =
-            node.kind() != "type_definition" && !declarators.is_empty() && declarators.iter().all(is_function);
+        let is_prototype = !has_value
+            && match node.has_error() {
+                // An export macro before it confuses the grammar.
+                true => text.of(node).ends_with(b");"),
+                false => !declarators.is_empty() && declarators.iter().all(is_function),
+            };
+        let is_extern = says("extern") && !has_value;
         let kind_of_type = node.child_by_field_name("type").map(|it| (it.kind(), text.of(it).ends_with(b"_t")));
         let is_scalar = matches!(kind_of_type, Some(("primitive_type" | "sized_type_specifier", _) | (_, true)));
         // A constructor or an initialiser runs before `main`. `Registrar entry(name);` reads like a prototype.
         let runs_at_start = self.cpp
-            && node.kind() == "declaration"
             && !says("constexpr")
-            && !says("extern")
+            && !is_extern
             && match is_prototype {
                 true => !is_scalar && says("static"),
                 false => !is_scalar || holds(node, &["call_expression", "new_expression"]),
             };
-        let is_private = node.kind() != "declaration" || says("static");
         Shape::new(if is_prototype { Role::Prototype } else { Role::Item })
-            .named(names)
-            .spread_if(self.cpp && says("operator"), Spread::Dependents)
+            .named(declarators.iter().flat_map(|&it| text.words(declared(it))))
             .spread_if(runs_at_start || starts_itself(text.of(node)), Spread::Everything)
-            .with(|it| it.private = is_private && !self.cpp)
+            .with(|it| it.private = is_extern || says("static") || says("constexpr"))
     }
 }
 
+fn private_item<'t>() -> Shape<'t> {
+    Shape::new(Role::Item).with(|it| it.private = true)
+}
+
 /// A `#define`, `#undef`, `#pragma` or the like.
-fn directive<'t>(node: Node<'t>, text: Text, role: Role) -> Shape<'t> {
-    let undefines = text.field(node, "directive") == ["undef"];
-    let names = text.field(node, if undefines { "argument" } else { "name" });
-    // Such a macro steers the system's headers, which nobody searches for its name.
-    let steers = |name: &String| name.starts_with('_') || name == "NDEBUG";
-    let spreads = names.is_empty() || names.iter().any(steers);
-    Shape::new(role).named(names).spread_if(spreads, Spread::Dependents).with(|it| it.private = true)
+fn directive<'t>(node: Node<'t>, text: Text) -> Shape<'t> {
+    private_item().named(text.field(node, "name"))
 }
 
 /// The members that follow the label or the condition.
@@ -284,37 +268,7 @@ fn declared(declarator: Node) -> Node {
     node
 }
 
-/// The tags and enumerators that a type specifier defines, also deep inside it.
-fn type_names(node: Node, text: Text, stands_alone: bool) -> Vec<String> {
-    let mut names = Vec::new();
-    let mut note = |it: Node| {
-        let has_body = TYPES.contains(&it.kind()) && (stands_alone || it.child_by_field_name("body").is_some());
-        if has_body || it.kind() == "enumerator" {
-            names.extend(text.field(it, "name"));
-        }
-        false
-    };
-    note(node);
-    if TYPES.contains(&node.kind()) {
-        outermost(node, note);
-    }
-    names
-}
-
-fn specializes(templated: Node) -> bool {
-    let name = templated.child_by_field_name("name").or(templated.child_by_field_name("declarator").map(declared));
-    name.is_some_and(|name| {
-        name.kind().starts_with("template_") || TYPES.contains(&templated.kind()) && name.child_count() > 0
-    })
-}
-
 fn starts_itself(head: &[u8]) -> bool {
     let says = |wanted: &[&str]| words(head).any(|word| wanted.contains(&word.trim_matches('_')));
     says(&["attribute", "gnu"]) && says(&SELF_STARTING)
-}
-
-fn is_keyword(word: &str) -> bool {
-    "char const double enum extern float int long short signed static struct typedef union unsigned void"
-        .split(' ')
-        .any(|keyword| keyword == word)
 }

@@ -55,11 +55,6 @@ pub(crate) trait Language: Sync {
         false
     }
 
-    /// Whether a new file takes effect only in ways that its own text, or an edit elsewhere, shows.
-    fn explains_new_file(&self, _path: &str) -> bool {
-        true
-    }
-
     /// How the paths start that the compiler embeds for this file.
     fn embedded(&self, _path: &str, _text: &[u8]) -> Vec<String> {
         Vec::new()

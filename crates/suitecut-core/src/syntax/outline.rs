@@ -20,6 +20,11 @@ impl Outline {
         &self.text[token.bytes.clone()]
     }
 
+    /// The text that the tokens lie in.
+    pub(crate) fn whole_text(&self) -> &[u8] {
+        &self.text
+    }
+
     /// A unit and all that is inside it.
     pub(crate) fn within(&self, unit: UnitId) -> Range<UnitId> {
         unit..self[unit].end

@@ -24,6 +24,7 @@ mod report;
 mod run;
 mod runners;
 mod select;
+mod select_compiled;
 mod show;
 mod support;
 mod verify;

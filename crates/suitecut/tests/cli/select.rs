@@ -71,18 +71,13 @@ fn c_statements_select_the_tests_that_reach_them() {
 }
 
 #[test]
-fn c_definitions_widen_to_the_code_that_uses_them() {
+fn c_definitions_that_cannot_be_compiled_widen_to_the_files_that_include_them() {
     check(
         &measured_c(),
         &[
-            ("calc.h", "LIMIT 10", "LIMIT 11", "high low mid"),
-            ("calc.h", "((x) *", "((x) +", "one three two"),
-            ("calc.h", "SCALE_SMALL 2", "SCALE_SMALL 3", "one three two"),
-            ("table.c", "3, 5", "4, 5", "prime"),
+            ("calc.h", "LIMIT 10", "LIMIT 11", ALL_C),
+            ("table.c", "3, 5", "4, 5", ALL_C),
             ("calc.c", "int prime(int place)", "int prime(unsigned place)", ALL_C),
-            ("calc.c", "#include <stdio.h>", "#include <stdio.h>\n#include <math.h>", ALL_C),
-            ("calc.c", "int prime(", "__attribute__((constructor)) void start(void) {}\nint prime(", ALL_C),
-            ("calc.c", "int prime(", "static int unused(void) { return 1; }\nint prime(", ""),
         ],
     );
 }
@@ -144,7 +139,9 @@ fn lists_the_changed_lines_that_no_test_runs() {
     edit(&sandbox, "calc.c", "code = -9;", "code = -8;");
     edit(&sandbox, "calc.c", "return 0;", "return 1;");
     assert_eq!(names(&sandbox.json("select")["untested"]), ["calc.c:5", "calc.c:6", "calc.c:7", "calc.c:32"]);
-    assert_has(&sandbox.ok("select --list-out list"), &["1 of 9 tests", "4 changed lines", "calc.c:5-7"]);
+    assert_has(&sandbox.ok("select"), &["4 changed lines", "calc.c:5-7"]);
+    edit(&sandbox, "calc.c", "int unused(void) {\n    return 1;\n}\n", "");
+    assert_has(&sandbox.ok("select --list-out list"), &["1 of 9 tests"]);
     assert_eq!((sandbox.read("list").as_str(), selected(&sandbox, "--list-out list").as_str()), ("low\n", "low"));
 }
 
@@ -164,7 +161,7 @@ fn a_revision_or_a_diff_counts_as_well_as_the_changes_since_the_store() {
     );
 
     edit(&sandbox, "table.c", "3, 5", "4, 5");
-    assert_eq!(["--since HEAD", "--diff .git/applied"].map(|it| selected(&sandbox, it)), ["low prime"; 2]);
+    assert_eq!(["--since HEAD", "--diff .git/applied"].map(|it| selected(&sandbox, it)), [ALL_C; 2]);
     sandbox.write(
         "other.diff",
         sandbox.read(".git/applied").replace("return 0", "return 5").replace("return 1", "return 6"),
@@ -199,9 +196,9 @@ fn cpp_overloads_overrides_and_constant_functions_reach_tests_that_ran_no_change
                 "int width = 2;\n    int sides() const override { return 4; }",
                 "circle square",
             ),
-            ("shapes.hpp", "width = 2", "width = 3", "square"),
-            ("numbers.cpp", "\nint describe", "static int weight(int) { return 2; }\nint describe", "describe"),
-            ("numbers.cpp", "2 * value", "3 * value", "folded"),
+            ("shapes.hpp", "width = 2", "width = 3", "circle square"),
+            ("numbers.cpp", "\nint describe", "static int weight(int) { return 2; }\nint describe", "describe folded"),
+            ("numbers.cpp", "2 * value", "3 * value", "describe folded"),
             (
                 "numbers.cpp",
                 "\nint describe",
@@ -306,7 +303,7 @@ fn collect_changed_runs_few_tests_and_gives_the_profiles_of_a_fresh_run() {
         ("        return 0;", "    {\n        value = 0;\n        return value;\n    }", 1),
         ("value -\n               excess", "value - excess", 1),
         ("        code = -9;", "        code = -9;\n        code++;", 0),
-        ("int prime(", "int unused(void) {\n    return 1;\n}\n\nint prime(", 0),
+        ("int prime(", "int unused(void) {\n    return 1;\n}\n\nint prime(", 9),
         ("        code = codes[0];", "        if (code)\n            return 1;\n        code = codes[0];", 1),
         ("file ? fgetc(file) : -1", "file ? fgetc(file) : -2", 2),
     ];

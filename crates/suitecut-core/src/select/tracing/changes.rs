@@ -4,8 +4,8 @@ use super::state::{Source, Tracing};
 use crate::Result;
 use crate::model::FileId;
 use crate::select::file_pair::FilePair;
+use crate::syntax::Outline;
 use crate::syntax::edits::Comparison;
-use crate::syntax::{Outline, is_header};
 
 impl Tracing<'_, '_> {
     pub(in crate::select) fn trace(mut self, pairs: &[FilePair]) -> Result<()> {
@@ -18,13 +18,12 @@ impl Tracing<'_, '_> {
         let old = Source { path: change.old_path(), outline: &pair.old, file, measured: true };
         let new = Source { path, outline: &pair.new, file, measured: false };
         let comparison = Comparison::new(&pair.old, &pair.new);
-        let was_moved = change.new.is_none() || (path != old.path && is_header(path));
         match file {
             None => self.source_added(new, why)?,
             Some(file) if pair.new.flaws > pair.old.flaws => {
                 self.select_dependents(file, &format!("{path} no longer parses"))?
             }
-            Some(file) if was_moved => self.select_dependents(file, why)?,
+            Some(file) if change.new.is_none() => self.select_dependents(file, why)?,
             Some(_) => {}
         }
         if let Some(file) = file.filter(|_| !comparison.edits.is_empty()) {
@@ -33,13 +32,10 @@ impl Tracing<'_, '_> {
         comparison.edits.iter().try_for_each(|&edit| self.edited(pair, old, new, edit))
     }
 
-    /// A new file can hide another of its name, or be found by a search of its folder.
+    /// A new file can hide another of its name.
     fn source_added(&mut self, new: Source, why: &str) -> Result<()> {
         for includer in self.sources.index()?.includers(new.path) {
             self.select_dependents(includer, why)?;
-        }
-        if !new.outline.language.explains_new_file(new.path) {
-            self.context.select_unmeasured(new.path, why);
         }
         Ok(())
     }
@@ -49,11 +45,7 @@ impl Tracing<'_, '_> {
         let path = self.sources.path(file);
         let mut functions = outline.functions();
         if !self.sources.is_measured(file) {
-            let is_unseen = match is_header(path) {
-                true => self.sources.index()?.includers(path).next().is_none(),
-                false => functions.next().is_some(),
-            };
-            if is_unseen {
+            if functions.next().is_some() {
                 self.context.select_unmeasured(path, why);
             }
         } else if functions.any(|it| outline[it].traits.names == ["main"])

@@ -5,7 +5,7 @@ use crate::Result;
 use crate::select::file_pair::FilePair;
 use crate::select::impact::points_in;
 use crate::syntax::edits::Edit;
-use crate::syntax::{Outline, Role, Spread, UnitId, is_header};
+use crate::syntax::{Outline, Role, Spread, UnitId};
 
 impl Tracing<'_, '_> {
     pub(super) fn edited(&mut self, pair: &FilePair, old: Source, new: Source, edit: Edit) -> Result<()> {
@@ -98,7 +98,7 @@ impl Tracing<'_, '_> {
             (Spread::Everything, _) => {
                 self.context.impact.select_everything(format!("{why}, which can affect any code"))
             }
-            (Spread::File, Some(file)) if !is_header(source.path) => self.select_whole(file, why)?,
+            (Spread::File, Some(file)) => self.select_whole(file, why)?,
             (_, Some(file)) => self.select_dependents(file, why)?,
             (_, None) => {}
         }

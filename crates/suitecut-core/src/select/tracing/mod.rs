@@ -1,6 +1,6 @@
 //! Follows a change through the code of a compiled program, by the names that it spells.
 //!
-//! `changes` sorts files, `definitions` handles edits, `uses` follows names and `dependents` follows includes.
+//! `changes` sorts files, `definitions` handles edits, `uses` follows names and `dependents` widens to whole files.
 //! They share the state and the steps in `state`.
 
 mod changes;

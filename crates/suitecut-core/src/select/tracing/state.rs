@@ -10,7 +10,7 @@ use crate::select::context::Context;
 use crate::select::impact::and;
 use crate::select::reach::{Reach, Spans};
 use crate::select::sources::Sources;
-use crate::syntax::{Outline, UnitId, is_header};
+use crate::syntax::{Outline, UnitId};
 
 pub(in crate::select) struct Tracing<'a, 'c> {
     pub(super) sources: &'a Sources<'a>,
@@ -36,10 +36,8 @@ pub(super) struct Source<'s> {
 }
 
 impl Source<'_> {
-    /// One of its names. A private one is known only in this file and the headers that it includes.
-    pub(super) fn name(self, word: &str, is_private: bool) -> Name {
-        let only_in = self.file.filter(|_| is_private && !is_header(self.path));
-        Name { word: word.to_owned(), family: self.outline.language.family(), only_in }
+    pub(super) fn name(self, word: &str) -> Name {
+        Name { word: word.to_owned(), family: self.outline.language.family() }
     }
 }
 

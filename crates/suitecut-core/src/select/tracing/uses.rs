@@ -13,7 +13,7 @@ use super::state::{Source, Tracing};
 use crate::Result;
 use crate::model::FileId;
 use crate::select::impact::and;
-use crate::syntax::{Linking, Outline, ROOT, Role, Spread, UnitId, is_header, language_of, words};
+use crate::syntax::{Outline, ROOT, Role, Spread, UnitId, language_of, words};
 
 impl Tracing<'_, '_> {
     pub(super) fn name_changed(&mut self, name: Name, why: &str) {
@@ -24,19 +24,14 @@ impl Tracing<'_, '_> {
 
     pub(super) fn names_changed(&mut self, source: Source, unit: UnitId, why: &str) {
         let traits = &source.outline[unit].traits;
-        traits.names.iter().for_each(|word| self.name_changed(source.name(word, traits.private), why));
+        traits.names.iter().for_each(|word| self.name_changed(source.name(word), why));
     }
 
     /// Follows every changed name, and those that it changes, until none is left or every test is selected.
     pub(super) fn follow_names(&mut self) -> Result<()> {
         while let Some((name, why)) = self.pending.pop_front().filter(|_| self.context.impact.everything.is_empty()) {
             let index = self.sources.index()?;
-            let pasting = index.pasting.iter();
-            let mut files: Vec<FileId> = index.naming(&name.word).iter().chain(pasting).copied().collect();
-            if let Some(home) = name.only_in.filter(|&home| index.includers(self.sources.path(home)).next().is_none()) {
-                let is_included = |file| index.includers(self.sources.path(file)).next().is_some();
-                files.retain(|&file| file == home || is_included(file));
-            }
+            let mut files: Vec<FileId> = index.naming(&name.word).to_vec();
             files.sort_by_key(|&file| self.sources.path(file));
             for file in files {
                 self.follow_into(file, &name, &why)?;
@@ -57,7 +52,7 @@ impl Tracing<'_, '_> {
         let source = self.stored(file, &outline);
         for unit in self.mentions(file, &outline).uses(name) {
             let why = why(&format!("{path}:{}", outline[unit].lines.start()));
-            if self.is_left_to_config(source) && !is_header(path) {
+            if self.is_left_to_config(source) {
                 self.context.select_mapped(path, &why);
             } else if outline[unit].role() == Role::Import {
                 self.imported(source, unit, name, &why);
@@ -76,7 +71,7 @@ impl Tracing<'_, '_> {
     fn imported(&mut self, source: Source, unit: UnitId, name: &Name, why: &str) {
         let texts: Vec<&[u8]> = source.outline.texts(unit).collect();
         for alias in texts.windows(3).filter(|it| it[0] == name.word.as_bytes() && it[1] == b"as") {
-            words(alias[2]).for_each(|alias| self.name_changed(source.name(alias, false), why));
+            words(alias[2]).for_each(|alias| self.name_changed(source.name(alias), why));
         }
     }
 
@@ -124,9 +119,7 @@ impl Tracing<'_, '_> {
         self.select_definition(source, function, why)?;
         if self.context.may_run_unseen(file) {
             self.context.select_unmeasured(source.path, why);
-        } else if self.is_unseen(file, source.outline, function)
-            && (self.sources.is_measured(file) || is_header(source.path))
-        {
+        } else if self.is_unseen(file, source.outline, function) && self.sources.is_measured(file) {
             self.names_changed(source, function, why);
         }
         Ok(())
@@ -134,7 +127,6 @@ impl Tracing<'_, '_> {
 
     /// Whether a test can depend on a function though its coverage does not show the function's lines.
     pub(super) fn is_unseen(&self, file: FileId, outline: &Outline, function: UnitId) -> bool {
-        let is_optimized = self.context.trust.optimized && outline.language.linking() == Linking::Includes;
-        is_optimized || outline[function].traits.precomputed || !self.reach(file, outline).is_visible(function)
+        outline[function].traits.precomputed || !self.reach(file, outline).is_visible(function)
     }
 }

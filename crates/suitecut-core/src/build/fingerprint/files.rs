@@ -1,0 +1,32 @@
+//! The state of a file that the build made, as far as a test that uses it can tell.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use super::prints::{Mark, Usage, mark};
+use super::symbols::{mark_of_numbers, without};
+use crate::{InFile, Result};
+
+/// The kind of file, and whether its owner may run it.
+const TELLING_MODE: u32 = 0o170_100;
+
+/// `None` if there is nothing at this path. `root` is left out of a text.
+pub(super) fn state(path: &Path, usage: Usage, root: &[u8]) -> Result<Option<Mark>> {
+    let Ok(about) = fs::metadata(path) else { return Ok(None) };
+    let content = match usage {
+        Usage::Listed if about.is_dir() => listing(path)?,
+        Usage::Read if about.is_file() => mark(&without(&fs::read(path).in_file(path)?, root)),
+        _ => 0,
+    };
+    Ok(Some(mark_of_numbers(&[(about.permissions().mode() & TELLING_MODE).into(), content])))
+}
+
+fn listing(folder: &Path) -> Result<Mark> {
+    let mut names = Vec::new();
+    for entry in fs::read_dir(folder).in_file(folder)? {
+        names.push(entry.in_file(folder)?.file_name().into_encoded_bytes());
+    }
+    names.sort_unstable();
+    Ok(mark(&names.join(&b'/')))
+}

@@ -1,0 +1,60 @@
+//! The files that the build makes and tests use: generated data, configured scripts, copies of programs.
+
+use std::collections::{HashMap, HashSet};
+
+use super::hits::RAN;
+use crate::Result;
+use crate::build::fingerprint::{Fingerprints, Usage};
+use crate::model::{Kind, Point, PointSet};
+use crate::select::impact::{Impact, Reason};
+use crate::store::Store;
+
+const USAGES: [(Kind, Usage); 3] =
+    [(Kind::Opened, Usage::Read), (Kind::Asked, Usage::Asked), (Kind::Listed, Usage::Listed)];
+
+/// The paths that tests use, from the points of each kind. A linked program that is only run is not among them.
+pub(crate) fn used_files(
+    points: impl Fn(Kind) -> Result<Vec<Point>>,
+    paths: &[&str],
+    programs: &HashSet<&str>,
+) -> Result<Vec<(Usage, String)>> {
+    let mut used = Vec::new();
+    for (kind, usage) in USAGES {
+        let points = points(kind)?;
+        used.extend(
+            points.iter().filter_map(|point| used_path(point, paths, programs)).map(|it| (usage, it.to_owned())),
+        );
+    }
+    Ok(used)
+}
+
+fn used_path<'a>(point: &Point, paths: &[&'a str], programs: &HashSet<&str>) -> Option<&'a str> {
+    Some(paths[point.file?.index()]).filter(|path| &*point.name != RAN || !programs.contains(path))
+}
+
+pub(super) fn select(store: &Store, old: &Fingerprints, new: &Fingerprints, impact: &mut Impact) -> Result<()> {
+    let paths: Vec<&str> = store.files().iter().map(|file| file.path.as_str()).collect();
+    let programs: HashSet<&str> = old.programs.iter().map(|program| program.path.as_str()).collect();
+    for (kind, usage) in USAGES {
+        let mut touched = HashMap::<u32, Reason>::new();
+        for (id, point) in (0..).zip(store.points(kind)?) {
+            let Some(path) = used_path(point, &paths, &programs) else { continue };
+            let why = match (old.file(usage, path), new.file(usage, path)) {
+                (was, now) if was == now => continue,
+                (None, _) => format!("the build now makes {path}"),
+                (_, None) => format!("the build no longer makes {path}"),
+                _ => format!("the build changed {path}"),
+            };
+            if point.shared {
+                impact.select_everything(format!("{why}, and it is also used outside any test"));
+            }
+            touched.insert(id, impact.reason(format!("{why}, which this test uses")));
+        }
+        if !touched.is_empty() {
+            let wanted: PointSet = touched.keys().copied().collect();
+            let first_reasons = store.map_tests(kind, |set| (set & &wanted).iter().map(|it| touched[&it]).min())?;
+            impact.tests.extend((0..).zip(first_reasons).filter_map(|(test, reason)| Some((test, reason??))));
+        }
+    }
+    Ok(())
+}
