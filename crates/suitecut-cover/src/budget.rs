@@ -8,9 +8,9 @@ use fastrand::Rng;
 use crate::dominance::undominated_sets;
 use crate::effort::Effort;
 use crate::greedy;
+use crate::options::Options;
 use crate::problem::{Problem, Subproblem, count_degrees, pick};
 use crate::selection::Selection;
-use crate::solve::Options;
 
 /// The work of one local search, in passes over the problem, and its limit.
 const PASSES: usize = 3_000;

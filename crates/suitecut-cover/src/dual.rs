@@ -34,6 +34,16 @@ impl Certificate {
         Certificate { multipliers, scale: SCALE }
     }
 
+    /// The same proof for a problem of `count` elements, of which this one's had only `elements`.
+    pub(crate) fn widen(self, elements: &[u32], count: usize) -> Self {
+        let mut multipliers = vec![0; count];
+        elements
+            .iter()
+            .zip(self.multipliers)
+            .for_each(|(&element, multiplier)| multipliers[element as usize] = multiplier);
+        Certificate { multipliers, scale: self.scale }
+    }
+
     /// The bound that this proves for `problem`, which must be the one that was solved.
     pub fn bound(&self, problem: &Problem) -> u64 {
         round_up(value(problem, &self.multipliers), problem.cost_step())

@@ -29,6 +29,7 @@ mod effort;
 mod greedy;
 mod lists;
 mod local_search;
+mod options;
 mod part;
 mod pricing;
 mod problem;
@@ -38,9 +39,11 @@ mod selection;
 mod solve;
 #[cfg(test)]
 mod tests;
+mod whole;
 
 pub use budget::{Partial, maximize};
 pub use dual::Certificate;
 pub use greedy::rank;
+pub use options::{Options, Solution};
 pub use problem::{MAX_COST, Problem, ProblemError};
-pub use solve::{Options, Solution, solve};
+pub use solve::solve;

@@ -166,10 +166,12 @@ impl<'a> Problem<'a> {
         let mut kept = Vec::new();
         let mut entries = 0;
         let mut buffer = vec![0; elements.len() + 1];
+        let first = elements.first().copied().unwrap_or(ABSENT);
         for set in sets {
             // Whether an element stays is unpredictable, so write always and advance without a branch.
             let mut size = 0;
-            for &element in self.set(set as usize) {
+            let all = self.set(set as usize);
+            for &element in &all[all.partition_point(|&element| element < first)..] {
                 let new = renumbered[element as usize];
                 buffer[size] = new;
                 size += usize::from(new != ABSENT);

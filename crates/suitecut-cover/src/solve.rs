@@ -1,58 +1,20 @@
-//! The whole method: reduce, split, search each part, and put the parts together.
-
-use std::time::Instant;
-
-use rayon::prelude::*;
+//! Chooses the method by the size of the problem.
+//!
+//! Most entries of a very large problem belong to common elements, which any cover of the rare ones covers by the way.
+//! So such a problem is solved for its rarest elements first, and an element joins them once a cover misses it (row
+//! generation). Leaving elements out only lowers the optimum, so each bound holds for the whole problem.
 
 use crate::dual::Certificate;
-use crate::effort::Stop;
-use crate::greedy;
-use crate::part::Part;
-use crate::problem::{Problem, flags};
-use crate::reduce::{Reduced, components, reduce};
+use crate::options::{Options, Solution};
+use crate::problem::Problem;
+use crate::whole::{cheaper_cover, solve_whole};
 
-/// When to stop, and where to begin. The default runs until the optimum is proven.
-#[derive(Clone, Copy, Default)]
-#[non_exhaustive]
-pub struct Options<'a> {
-    /// The search ends at this moment, though never before it has a first cover and bound.
-    pub deadline: Option<Instant>,
-    /// The search ends after this many rounds. Unlike a deadline, this gives the same answer on any machine.
-    pub rounds: Option<u32>,
-    /// Asked often. Once it says yes, the search ends as soon as it has any cover.
-    pub interrupt: Option<&'a (dyn Fn() -> bool + Sync)>,
-    /// Sets to begin from, which need not make a cover. If they do, nothing dearer or merely as cheap replaces them.
-    pub start: &'a [u32],
-    /// Told the best cost and the lower bound after each round.
-    pub observer: Option<&'a (dyn Fn(u64, u64) + Sync)>,
-}
-
-impl Options<'_> {
-    pub(crate) fn stop(&self) -> Stop<'_> {
-        Stop { deadline: self.deadline, interrupt: self.interrupt }
-    }
-}
-
-/// A cover, and how far from the optimum it can be.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Solution {
-    /// The chosen sets, rising. None can be left out.
-    pub sets: Vec<u32>,
-    /// Their total cost.
-    pub cost: u64,
-    /// No cover costs less.
-    pub lower_bound: u64,
-    /// Proves `lower_bound`, less what came from branching and from rounding each independent part up.
-    pub certificate: Certificate,
-}
-
-impl Solution {
-    /// Whether no cheaper cover exists.
-    pub fn is_optimal(&self) -> bool {
-        self.cost == self.lower_bound
-    }
-}
+/// A problem with more entries is very large.
+const LARGE: usize = 50_000_000;
+/// The first elements have one in so many of the entries.
+const FIRST_SHARE: usize = 32;
+/// While completing a cover adds more than one part in this many to its cost, the elements are too few for a long search.
+const SETTLED: u64 = 200;
 
 /// The cheapest cover that can be found within the limits, with a true lower bound.
 ///
@@ -60,57 +22,64 @@ impl Solution {
 ///
 /// If [`Options::start`] names a set that the problem lacks.
 pub fn solve(problem: &Problem, options: &Options) -> Solution {
-    let stop = options.stop();
-    let only_interrupt = Stop { deadline: None, ..stop };
-    let is_start = flags(problem.set_count(), options.start);
+    if problem.entries > LARGE { solve_rarest_first(problem, options) } else { solve_whole(problem, options) }
+}
 
-    let reduced = reduce(problem, only_interrupt);
-    let mut sets = reduced.forced_sets();
-    let forced_cost = problem.cost_of(&sets);
-    let Reduced { forced, rest } = reduced;
-    let mut parts: Vec<Part> = components(rest)
-        .into_par_iter()
-        .map(|sub| {
-            let start: Vec<u32> =
-                sub.problem.set_ids().filter(|&set| is_start[sub.sets[set as usize] as usize]).collect();
-            Part::new(sub, &start, only_interrupt)
-        })
-        .collect();
-    let total = |parts: &[Part], each: fn(&Part) -> u64| forced_cost + parts.iter().map(each).sum::<u64>();
+pub(crate) fn solve_rarest_first(problem: &Problem, options: &Options) -> Solution {
+    let mut demands = rarest_demands(problem);
+    let mut sets = options.start.to_vec();
+    sets.sort_unstable();
+    sets.dedup();
+    let mut lower_bound = 0;
+    let mut certificate = None;
+    let mut is_settled = false;
+    loop {
+        let sub = problem.restrict(problem.set_ids(), &demands);
+        let start = sub.lower(&sets);
+        let rounds = if is_settled { options.rounds } else { Some(0) };
+        // A cover of fewer elements is no cover, so only its bound is news.
+        let cost = problem.cost_of(&sets);
+        let pass_on =
+            |_, bound: u64| options.observer.iter().for_each(|observer| observer(cost, bound.max(lower_bound)));
+        let found = solve_whole(&sub.problem, &Options { rounds, start: &start, observer: Some(&pass_on), ..*options });
+        if found.lower_bound >= lower_bound {
+            lower_bound = found.lower_bound;
+            certificate = Some(Certificate::widen(found.certificate, &sub.elements, problem.element_count()));
+        }
 
-    for round in 0..options.rounds.unwrap_or(u32::MAX) {
-        if let Some(observer) = options.observer {
-            observer(total(&parts, Part::cost), total(&parts, |part| part.bound));
+        let mut cover = sub.lift(&found.sets);
+        let missed = problem.remainder(&cover, |_| true);
+        let completion =
+            solve_whole(&missed.problem, &Options { rounds: Some(0), start: &[], observer: None, ..*options });
+        cover.extend(missed.lift(&completion.sets));
+        for &element in &missed.elements {
+            demands[element as usize] = problem.demands[element as usize];
         }
-        if stop.is_due() || parts.iter().all(Part::is_solved) {
-            break;
-        }
-        parts.par_iter_mut().filter(|part| !part.is_solved()).for_each(|part| part.search(round, stop));
-    }
+        sets = cheaper_cover(problem, sets, cover);
 
-    let mut multipliers = vec![0; problem.element_count()];
-    for part in &parts {
-        sets.extend(part.sub.lift(&part.best));
-        for (&element, &multiplier) in part.sub.elements.iter().zip(&part.dual.multipliers) {
-            multipliers[element as usize] = multiplier;
+        let cost = problem.cost_of(&sets);
+        options.observer.iter().for_each(|observer| observer(cost, lower_bound));
+        let rounds_are_spent = options.rounds.is_some_and(|rounds| rounds == 0 || is_settled);
+        if cost == lower_bound || rounds_are_spent || options.stop().is_due() {
+            return Solution { sets, cost, lower_bound, certificate: certificate.expect("no bound is below 0") };
         }
-    }
-    let start: Vec<u32> = problem.set_ids().filter(|&set| is_start[set as usize]).collect();
-    let sets = cheaper_cover(problem, start, sets);
-    Solution {
-        cost: problem.cost_of(&sets),
-        sets,
-        lower_bound: total(&parts, |part| part.bound),
-        certificate: Certificate::lift(problem, multipliers, &forced),
+        is_settled = completion.cost <= found.cost / SETTLED;
     }
 }
 
-/// `found`, unless `start` is a cover that costs no more. The result is pruned and rising.
-fn cheaper_cover(problem: &Problem, start: Vec<u32>, found: Vec<u32>) -> Vec<u32> {
-    let is_cover = problem.demands_after(&start).iter().all(|&demand| demand == 0);
-    let found = greedy::prune(problem, found);
-    let start = is_cover.then(|| greedy::prune(problem, start));
-    let mut sets = start.filter(|start| problem.cost_of(start) <= problem.cost_of(&found)).unwrap_or(found);
-    sets.sort_unstable();
-    sets
+/// The demands of the rarest elements, and 0 for the others.
+fn rarest_demands(problem: &Problem) -> Vec<u32> {
+    let mut by_rarity: Vec<usize> =
+        (0..problem.element_count()).filter(|&element| problem.demands[element] > 0).collect();
+    by_rarity.sort_by_key(|&element| problem.degrees[element]);
+    let mut demands = vec![0; problem.element_count()];
+    let mut entries = 0;
+    for element in by_rarity {
+        demands[element] = problem.demands[element];
+        entries += problem.degrees[element] as usize;
+        if entries > problem.entries / FIRST_SHARE {
+            break;
+        }
+    }
+    demands
 }

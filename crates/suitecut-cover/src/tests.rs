@@ -99,6 +99,18 @@ proptest! {
     }
 
     #[test]
+    fn starting_from_the_rarest_elements_finds_the_same_optimum(case in cases()) {
+        let problem = case.problem();
+        let optimum = solve(&problem, &Options::default()).cost;
+        let solution = crate::solve::solve_rarest_first(&problem, &Options::default());
+        prop_assert!(case.is_cover(&solution.sets) && solution.certificate.bound(&problem) <= optimum);
+        prop_assert_eq!((case.cost(&solution.sets), solution.lower_bound), (optimum, optimum));
+
+        let hurried = crate::solve::solve_rarest_first(&problem, &Options { rounds: Some(0), ..Options::default() });
+        prop_assert!(case.is_cover(&hurried.sets) && hurried.lower_bound <= optimum);
+    }
+
+    #[test]
     fn a_budget_buys_the_greatest_worth(case in cases(), worths in vec(0..9u64, ELEMENTS), tenths in 0..8u64) {
         let budget = case.costs.iter().sum::<u64>() * tenths / 20;
         let fitting = case.subsets().filter(|sets| case.cost(sets) <= budget);
