@@ -23,6 +23,9 @@ const MOST_PAIRS: usize = 1 << 25;
 /// Recounting may visit this many pairs, or those of so many passes over the matrix.
 const SPARE_WORK: usize = 400_000_000;
 const SPARE_PASSES: usize = 2;
+/// A queue of more candidates than this lies outside the cache, and a recount then takes as long as so many pairs.
+const CACHED_CANDIDATES: usize = 1 << 14;
+const UNCACHED_RECOUNT: usize = 400;
 /// The spare work is spread over about this many choices, or as many as the tests chosen before.
 const CAREFUL_CHOICES: usize = 256;
 /// Halving stops here, short of the floats that are slow.
@@ -112,6 +115,7 @@ impl<'a> Queue<'a> {
     /// Chooses the best candidate that costs at most `budget`, which must never rise.
     fn next(&mut self, budget: u64) -> Option<Candidate> {
         let allowance = self.spare_work / self.careful_choices;
+        let least_work = if self.candidates.len() > CACHED_CANDIDATES { UNCACHED_RECOUNT } else { 0 };
         let mut best: Option<Entry> = None;
         let mut recounts = 0;
         let mut work = 0;
@@ -124,7 +128,9 @@ impl<'a> Queue<'a> {
                 let (gain, visited) = self.pairs.gain(self.matrix.row(candidate.row), &mut self.groups);
                 let fresh = Some(entry(gain, candidate, index));
                 self.heap.extend(best.min(fresh));
-                (best, recounts, work) = (best.max(fresh), recounts + 1, work + visited);
+                best = best.max(fresh);
+                recounts += 1;
+                work += visited.max(least_work);
             }
         }
         self.spare_work = self.spare_work.saturating_sub(work);
