@@ -9,6 +9,7 @@ mod killers;
 mod near;
 mod options;
 mod partition;
+mod parts;
 mod similar;
 mod subsumed;
 #[cfg(test)]

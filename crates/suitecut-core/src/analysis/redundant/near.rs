@@ -2,11 +2,12 @@
 //!
 //! Two sets within a Jaccard distance `t` share one of the rarest columns that hold more than `t` of each one's points
 //! (the prefix filter of Chaudhuri, Ganti and Kaushik, 2006). Leaders are indexed under those columns, so a test meets
-//! only the leaders that share something rare with it.
+//! only the leaders that share something rare with it. Where that is still many, [`PartIndex`] is asked too.
 
 use hashbrown::HashMap;
 use rayon::prelude::*;
 
+use super::parts::PartIndex;
 use super::view::View;
 use crate::bits;
 use crate::store::TestId;
@@ -18,6 +19,9 @@ type Parity = [u64; 8];
 const ANY: u32 = u32::MAX;
 /// Keeps a distance that is exactly at the threshold from being lost to rounding.
 const SLACK: f64 = 1e-9;
+
+/// Up to this many leaders are compared with a test more quickly than they are filtered further.
+const MANY_LEADERS: usize = 128;
 
 pub(super) struct Nearness<'a> {
     view: View<'a>,
@@ -54,14 +58,29 @@ impl<'a> Nearness<'a> {
         let mut leaders = Leaders::default();
         let mut group_of_row = HashMap::new();
         let rows = tests.iter().map(|&test| self.view.row_of(test));
-        rows.map(|row| *group_of_row.entry(row).or_insert_with(|| self.index(row, &mut leaders))).collect()
+        rows.map(|row| *group_of_row.entry(row).or_insert_with(|| self.group_of(row, &mut leaders))).collect()
     }
 
-    fn index(&self, row: usize, leaders: &mut Leaders) -> u32 {
-        let slack = self.share * self.rows[row].0 as f64 + SLACK;
+    /// The first group whose leader is near the row, or else a new one that it leads.
+    fn group_of<'s>(&'s self, row: usize, leaders: &mut Leaders<'s>) -> u32 {
+        let size = self.rows[row].0;
+        let slack = self.share * size as f64 + SLACK;
         let rare = self.view.rarest_beyond(self.view.matrix.row(row), slack).unwrap_or_else(|| vec![ANY]);
+        let length = |lists: &[&[u32]]| lists.iter().map(|groups| groups.len()).sum::<usize>();
+        let mut lists: Vec<&[u32]> =
+            rare.iter().filter_map(|it| leaders.by_column.get(it)).map(Vec::as_slice).collect();
+        if length(&lists) > MANY_LEADERS.max(self.view.matrix.row(row).len()) {
+            let by_part = leaders.by_part.get_or_insert_with(|| PartIndex::new(&self.view, self.share));
+            for (group, &leader) in leaders.rows.iter().enumerate().skip(leaders.in_parts) {
+                by_part.add(group as u32, leader, self.rows[leader].0);
+            }
+            leaders.in_parts = leaders.rows.len();
+            if let Some(fewer) = by_part.candidates(row, size).filter(|others| length(others) < length(&lists)) {
+                lists = fewer;
+            }
+        }
         let mut first = leaders.rows.len() as u32;
-        for groups in rare.iter().filter_map(|column| leaders.by_column.get(column)) {
+        for groups in lists {
             let mut is_near = |&group: &u32| {
                 let unseen = std::mem::replace(&mut leaders.last_met[group as usize], row) != row;
                 unseen && self.rows_are_near(leaders.rows[group as usize], row)
@@ -95,9 +114,12 @@ impl<'a> Nearness<'a> {
 
 /// The first test of each group so far.
 #[derive(Default)]
-struct Leaders {
+struct Leaders<'a> {
     rows: Vec<usize>,
     /// The row that each was last compared with, since a row can reach it through several columns.
     last_met: Vec<usize>,
     by_column: HashMap<u32, Vec<u32>>,
+    /// Made once `by_column` proves too weak. It has the first `in_parts` groups.
+    by_part: Option<PartIndex<'a>>,
+    in_parts: usize,
 }

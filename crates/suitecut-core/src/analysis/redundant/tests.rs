@@ -219,3 +219,31 @@ proptest! {
         prop_assert_eq!(found.kept.iter().copied().flat_map(kills_of).collect::<BTreeSet<_>>(), all);
     }
 }
+
+#[test]
+fn a_threshold_finds_the_same_groups_where_no_line_is_rare() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut tests: Vec<BTreeSet<u32>> = Vec::new();
+    for _ in 0..600 {
+        let mut lines: BTreeSet<u32> = (1..=48).filter(|_| random.bool()).collect();
+        if !tests.is_empty() && random.u8(..3) == 0 {
+            let changed = (0..random.usize(1..6)).map(|_| random.u32(1..=48)).collect();
+            lines = &tests[random.usize(..tests.len())] ^ &changed;
+        }
+        tests.push(lines);
+    }
+    let store = fixture::of_lines(&Vec::from_iter(tests.iter().map(|lines| Vec::from_iter(lines.iter().copied()))));
+    let masks: Vec<u64> = tests.iter().map(|lines| lines.iter().map(|line| 1 << line).sum()).collect();
+    for percent in [5, 12] {
+        let is_near = |a: u64, b: u64| 100 * (a ^ b).count_ones() <= percent * (a | b).count_ones();
+        let mut leaders: Vec<TestId> = Vec::new();
+        for (test, &mask) in masks.iter().enumerate() {
+            if !leaders.iter().any(|&leader| is_near(masks[leader as usize], mask)) {
+                leaders.push(test as TestId);
+            }
+        }
+        let found = analyse(&store, Options { line_threshold: percent.into(), ..Options::default() });
+        assert!(leaders.len() < 590);
+        assert_eq!(found.kept, leaders, "{percent} %");
+    }
+}
