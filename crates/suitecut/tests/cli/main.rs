@@ -10,6 +10,7 @@ mod demo;
 mod docs;
 mod evaluate;
 mod export;
+mod fuzz;
 mod help;
 mod import;
 mod init;
