@@ -218,9 +218,19 @@ impl Paths {
         }
     }
 
+    /// Whether the config says where this path lies.
+    pub(crate) fn is_mapped(&self, written: &str) -> bool {
+        self.map.iter().any(|(from, _)| below(&portable(written), from).is_some())
+    }
+
+    /// Where a path that a tool wrote would lie here.
+    pub(crate) fn on_this_machine(&self, written: &str) -> PathBuf {
+        self.root.join(self.mapped(portable(written))).clean()
+    }
+
     fn mapped(&self, path: PathBuf) -> PathBuf {
         let path = self.copy().map(|copy| copy.original(&path)).unwrap_or(path);
-        self.map.iter().find_map(|(from, to)| Some(to.join(path.strip_prefix(from).ok()?))).unwrap_or(path)
+        self.map.iter().find_map(|(from, to)| Some(to.join(below(&path, from)?))).unwrap_or(path)
     }
 
     fn within_root(&self, path: &Path) -> Option<PathBuf> {
@@ -231,11 +241,24 @@ impl Paths {
 }
 
 /// Also knows Windows paths, which coverage from another machine may hold.
-fn is_absolute(path: &str) -> bool {
-    path.starts_with(['/', '\\']) || path.get(1..3).is_some_and(|after_drive| [":\\", ":/"].contains(&after_drive))
+pub(crate) fn is_absolute(path: &str) -> bool {
+    path.starts_with(['/', '\\']) || has_drive(path)
 }
 
-fn portable(path: &str) -> PathBuf {
+fn has_drive(path: &str) -> bool {
+    matches!(path.as_bytes(), [b'a'..=b'z' | b'A'..=b'Z', b':'] | [b'a'..=b'z' | b'A'..=b'Z', b':', b'/' | b'\\', ..])
+}
+
+/// What follows `folder` in `path`. Windows does not mind the case of letters, and its tools do not keep it.
+fn below<'a>(path: &'a Path, folder: &Path) -> Option<&'a Path> {
+    if !folder.to_str().is_some_and(has_drive) {
+        return path.strip_prefix(folder).ok();
+    }
+    let mut rest = path.iter();
+    folder.iter().all(|part| rest.next().is_some_and(|ours| ours.eq_ignore_ascii_case(part))).then_some(rest.as_path())
+}
+
+pub(crate) fn portable(path: &str) -> PathBuf {
     Path::new(&path.replace('\\', "/")).clean()
 }
 

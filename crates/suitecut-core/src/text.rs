@@ -9,7 +9,7 @@ use hashbrown::{HashMap, HashSet};
 use crate::{Error, InFile, Result};
 
 /// The largest typed or saved file: room for a million tests with long commands.
-const LARGEST_TEXT: u64 = 1 << 30;
+pub(crate) const LARGEST_TEXT: u64 = 1 << 30;
 
 /// Reads a file as UTF-8, or as UTF-16 if its byte order mark says so.
 pub fn read(path: &Path) -> Result<String> {

@@ -7,13 +7,15 @@ use super::fields;
 use super::format::{Format, Reader};
 use super::sink::Sink;
 use super::xml::{self, Element, Node};
-use crate::Result;
 use crate::model::{FileId, Kind};
+use crate::{Result, paths};
 
 pub(super) static FORMAT: Format = Format {
     name: "cobertura",
-    // Clover has the same root element.
-    recognises: |file| xml::root(file.head) == Some(b"coverage") && !file.contains("<project"),
+    // Clover and SonarQube have the same root element.
+    recognises: |file| {
+        xml::root(file.head) == Some(b"coverage") && !file.contains("<project") && !file.contains("<lineToCover ")
+    },
     reader: Reader::Coverage(read),
     parts: None,
     per_test: "Run each test alone and write its report as NAME.xml, or let `suitecut init` and `suitecut collect` \
@@ -66,11 +68,25 @@ fn branches(coverage: &str) -> Option<(i64, i64)> {
 }
 
 impl Parser {
-    /// The only absolute source folder, or the first that holds the file.
-    fn folder_of(&self, name: &str) -> Option<&str> {
-        let mut folders =
-            self.sources.iter().map(|source| source.trim()).filter(|source| Path::new(source).is_absolute());
-        folders.find(|folder| self.sources.len() == 1 || Path::new(folder).join(name).exists())
+    /// The file of this name: in the source folder that holds it, or else in the only absolute one.
+    fn file_named(&self, name: &str, sink: &mut Sink<'_, '_>) -> Option<FileId> {
+        let paths = sink.context.paths;
+        let mut folders: Vec<&str> = self.sources.iter().map(|source| source.trim()).collect();
+        folders.retain(|folder| !["", ".", "./"].contains(folder) && !paths::is_absolute(name));
+        if let [only] = folders[..]
+            && paths::is_absolute(only)
+        {
+            return sink.file(name, Some(only));
+        }
+        let mut found: Vec<_> =
+            folders.iter().map(|folder| paths.on_this_machine(&format!("{folder}/{name}"))).collect();
+        found.retain(|file| file.is_file());
+        found.dedup();
+        let file = sink.file(&found.first().map_or(name.into(), |file| file.to_string_lossy()), None)?;
+        if found.len() > 1 {
+            sink.mark_unsure(file);
+        }
+        Some(file)
     }
 
     fn open(&mut self, tag: &str, element: &Element<'_>, sink: &mut Sink<'_, '_>) -> Result<()> {
@@ -81,7 +97,7 @@ impl Parser {
             }
             "class" => {
                 let name = element.text("filename")?;
-                self.file = sink.file(&name, self.folder_of(&name));
+                self.file = self.file_named(&name, sink);
                 self.class = element.optional("name")?.unwrap_or_default().into_owned();
             }
             "method" => {

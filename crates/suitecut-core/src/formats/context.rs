@@ -2,14 +2,15 @@
 
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex, OnceLock};
 
 use hashbrown::{HashMap, HashSet};
 
 use super::builds::{Builds, Landmark};
+use super::modules::Modules;
 use crate::locking::lock;
 use crate::model::{Catalogue, FileId};
-use crate::paths::Paths;
+use crate::paths::{self, Paths};
 use crate::progress::Progress;
 use crate::{Error, Result};
 
@@ -19,11 +20,23 @@ pub(super) struct Context<'a> {
     pub(super) catalogue: &'a Catalogue,
     pub(super) progress: &'a dyn Progress,
     builds: Builds,
+    modules: OnceLock<Modules>,
+    /// By relative path as written.
+    sources: Mutex<HashMap<String, Source>>,
     /// By working folder, then by path as written.
     files: Mutex<HashMap<String, HashMap<String, Option<FileId>>>>,
     /// The sources that the coverage files themselves hold.
     quoted_sources: Mutex<HashMap<FileId, Vec<u8>>>,
     warned: Mutex<HashSet<&'static str>>,
+}
+
+/// What a path without a working folder stands for.
+#[derive(Clone)]
+pub(super) enum Source {
+    /// The same in every report: a file, or `None` if it is not measured.
+    Fixed(Option<FileId>),
+    /// A file below one of these folders of the project.
+    Below(Arc<[PathBuf]>),
 }
 
 impl<'a> Context<'a> {
@@ -33,6 +46,8 @@ impl<'a> Context<'a> {
             catalogue,
             progress,
             builds: Builds::default(),
+            modules: OnceLock::new(),
+            sources: Mutex::default(),
             files: Mutex::default(),
             quoted_sources: Mutex::default(),
             warned: Mutex::default(),
@@ -45,6 +60,22 @@ impl<'a> Context<'a> {
         let known = files.entry_ref(working_folder.unwrap_or_default()).or_default();
         let resolve = || self.paths.resolve(written, working_folder).map(|path| self.catalogue.file(&path));
         *known.entry_ref(written).or_insert_with(resolve)
+    }
+
+    pub(super) fn modules(&self) -> &Modules {
+        self.modules.get_or_init(|| Modules::of(self.paths.root()))
+    }
+
+    pub(super) fn source(&self, written: &str) -> Source {
+        let find = || {
+            let is_open = !paths::is_absolute(written) && !self.paths.is_mapped(written);
+            let holders = if is_open { self.modules().holders(&paths::portable(written)) } else { Vec::new() };
+            match holders.iter().all(|holder| holder.as_os_str().is_empty()) {
+                true => Source::Fixed(self.file(written, None)),
+                false => Source::Below(holders.into()),
+            }
+        };
+        lock(&self.sources).entry_ref(written).or_insert_with(find).clone()
     }
 
     /// Warns of `problem` at the first input that has it, and not again.

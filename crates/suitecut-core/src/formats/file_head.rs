@@ -62,6 +62,10 @@ impl<'a> FileHead<'a> {
             _ if self.has_json_key(&["scriptId"]) => {
                 "This is V8's raw coverage. For each test, run `c8 report --reporter=json --report-dir=coverage/NAME`."
             }
+            _ if self.has_json_key(&["simplecov_version"]) => "Give SimpleCov's .resultset.json, which lies beside it.",
+            _ if self.contains("<lineToCover ") => {
+                "This is SonarQube's generic format. Have the tool write LCOV, as with `gcovr --lcov NAME.info`."
+            }
             _ if ["xlsx", "xls", "ods", "numbers"].contains(&self.extension()) => "Save the sheet as CSV, in UTF-8.",
             _ if ["zip", "tar", "tgz", "xz", "zst", "bz2"].contains(&self.extension()) => "Unpack the archive first.",
             _ => return None,

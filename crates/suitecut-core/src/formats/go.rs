@@ -6,6 +6,7 @@ use std::path::Path;
 use super::fields::{count, line_number, malformed, name, split, split_last};
 use super::format::{Format, Reader};
 use super::input;
+use super::modules::go_import_path;
 use super::sink::Sink;
 use crate::Result;
 use crate::model::Kind;
@@ -31,13 +32,6 @@ fn block(record: &[u8]) -> Option<(&[u8], Extent, i64)> {
     Some((path, [position(start)?, position(end)?], count(hits)?))
 }
 
-/// The import path of the module at the project's root, with a closing slash.
-fn module_prefix(root: &Path) -> Option<String> {
-    let manifest = std::fs::read_to_string(root.join("go.mod")).ok()?;
-    let declaration = manifest.lines().find_map(|line| line.trim().strip_prefix("module"))?;
-    Some(format!("{}/", declaration.split_whitespace().next()?.trim_matches('"')))
-}
-
 fn read(path: &Path, sink: &mut Sink<'_, '_>) -> Result<()> {
     let mut files = hashbrown::HashMap::<Vec<u8>, BTreeMap<Extent, i64>>::new();
     let mut counted = true;
@@ -60,10 +54,17 @@ fn read(path: &Path, sink: &mut Sink<'_, '_>) -> Result<()> {
         sink.recorder.forget_counts(Kind::Line);
     }
 
-    let module = module_prefix(sink.context.paths.root()).unwrap_or_default();
+    let root = sink.context.paths.root();
+    let module = go_import_path(&root.join("go.mod"));
     for (source, blocks) in files.iter().collect::<BTreeMap<_, _>>() {
         let source = name(source);
-        let Some(file) = sink.file(source.strip_prefix(&module).unwrap_or(&source), None) else { continue };
+        let in_root =
+            module.as_ref().and_then(|module| Some(root.join(source.strip_prefix(module)?.strip_prefix('/')?)));
+        let nested = || Some(root.join(sink.context.modules().go_file(&source).filter(|_| !source.starts_with('/'))?));
+        let located = in_root.clone().filter(|file| file.exists()).or_else(nested).or(in_root);
+        let Some(file) = sink.file(&located.as_ref().map_or(source, |file| file.to_string_lossy()), None) else {
+            continue;
+        };
         sink.check_build(file, &[sink.context.landmark("blocks", blocks.keys().collect::<Vec<_>>())])?;
         // Blocks share lines such as `if x {`, which ran if either did.
         let mut lines = BTreeMap::new();

@@ -43,7 +43,7 @@ pub fn import(
     progress: &dyn Progress,
 ) -> Result<()> {
     let input_files = InputFiles::of(inputs, options.format.as_deref().map(Format::named).transpose()?)?;
-    let layout = Layout::of(&input_files)?;
+    let layout = Layout::of(&input_files, &options.root)?;
     let paths = Paths::new(&options.root, &options.sources)?;
     let mut readers = Readers::new(&paths, writer.catalogue(), progress);
     readers.objects.index = gcda::NotesIndex::new(input_files.notes.clone());
@@ -136,6 +136,7 @@ impl Import<'_> {
                     Reader::Counters => gcda::read(&found.path, &self.readers.objects, sink).in_file(&found.path)?,
                     Reader::Matrix | Reader::Results | Reader::Table => {}
                 }
+                sink.refuse_crowded_line().in_file(&found.path)?;
             }
         }
         Ok(files[0])
@@ -143,7 +144,7 @@ impl Import<'_> {
 
     fn add_tests(&self, unit: &Unit<'_>, format: &Format, sink: Sink<'_, '_>) -> Result<()> {
         let is_merged = sink.merged || !unit.is_deliberate;
-        let mut tests = sink.into_tests().peekable();
+        let mut tests = sink.into_tests(unit.label).peekable();
         let unnamed = tests.next_if(|test| test.name.is_empty());
         if tests.peek().is_none() {
             self.doubt_lone_test(unit, format, is_merged)?;
@@ -189,6 +190,12 @@ impl Import<'_> {
                 "test folders without coverage: {count}, such as `{first}`. Their tests are kept and not judged."
             ));
         }
+        if let Some(name) = &self.layout.renamed {
+            self.progress.warn(&format!(
+                "files in several folders have one name, so their tests are named with their folders, as `{name}` is. \
+                 If a folder is one test, merge its files into one."
+            ));
+        }
         if let Some(first) = self.input_files.suspects.first() {
             let count = self.input_files.suspects.len();
             let first = first.display();
@@ -208,11 +215,12 @@ impl Import<'_> {
         for InputFile { path, .. } in self.files(|reader| matches!(reader, Reader::Table)) {
             table::read(path, &mut test_index).in_file(path)?;
         }
+        let mut reports = junit::Reports::default();
         for found in self.files(|reader| matches!(reader, Reader::Results)) {
             self.progress.check()?;
-            let test = self.layout.folder_above(found).map(|(_, test)| test);
-            junit::report(&junit::read(&found.path)?, test, &mut test_index);
+            reports.read(&found.path, self.layout.owner_of_report(found))?;
         }
+        reports.join(&mut test_index);
         test_index.finish()
     }
 

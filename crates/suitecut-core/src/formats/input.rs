@@ -84,26 +84,41 @@ fn open_text(path: &Path) -> Result<impl Read + Send + use<>> {
     Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(open(path)?))
 }
 
-fn read_document(reader: impl Read, expected: u64) -> Result<Vec<u8>> {
-    let too_large = || Error::new("the file is larger than the limit of 2 GiB").cure("Write one file for each test.");
-    if expected > LARGEST_DOCUMENT {
-        return Err(too_large());
+fn too_large(limit: u64) -> Error {
+    Error::new(format!("the file is larger than the limit of {} GiB", limit >> 30))
+        .cure("Check that it is the right file, and split it into several.")
+}
+
+/// Fails if a file is too large to be held in memory whole.
+pub(super) fn check_size(path: &Path) -> Result<()> {
+    if path.metadata()?.len() > LARGEST_DOCUMENT { Err(too_large(LARGEST_DOCUMENT)) } else { Ok(()) }
+}
+
+fn read_document(reader: impl Read, expected: u64, limit: u64) -> Result<Vec<u8>> {
+    if expected > limit {
+        return Err(too_large(limit));
     }
-    let mut bytes = Vec::with_capacity(expected as usize + 1);
-    let length = reader.take(LARGEST_DOCUMENT + 1).read_to_end(&mut bytes).map_err(read_error)?;
-    if length as u64 > LARGEST_DOCUMENT { Err(too_large()) } else { Ok(bytes) }
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(expected as usize + 1).map_err(io::Error::from)?;
+    let length = reader.take(limit + 1).read_to_end(&mut bytes).map_err(read_error)?;
+    if length as u64 > limit { Err(too_large(limit)) } else { Ok(bytes) }
 }
 
 /// All of a binary file.
 pub(super) fn bytes(path: &Path) -> Result<Vec<u8>> {
+    bytes_up_to(path, LARGEST_DOCUMENT)
+}
+
+/// `limit` is a whole number of GiB.
+pub(super) fn bytes_up_to(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let file = File::open(path)?;
-    let bytes = read_document(&file, file.metadata()?.len())?;
-    if bytes.starts_with(&GZIP_MAGIC) { read_document(Gunzip::new(bytes.as_slice()), 0) } else { Ok(bytes) }
+    let bytes = read_document(&file, file.metadata()?.len(), limit)?;
+    if bytes.starts_with(&GZIP_MAGIC) { read_document(Gunzip::new(bytes.as_slice()), 0, limit) } else { Ok(bytes) }
 }
 
 /// All of a file that a tool wrote. Tools copy paths and names byte for byte, so bad UTF-8 is replaced, not refused.
 pub(super) fn text(path: &Path) -> Result<String> {
-    let bytes = read_document(open_text(path)?, path.metadata()?.len())?;
+    let bytes = read_document(open_text(path)?, path.metadata()?.len(), LARGEST_DOCUMENT)?;
     Ok(String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
 }
 
@@ -162,17 +177,19 @@ impl Blocks {
         loop {
             let start = bytes.len();
             bytes.reserve(BLOCK);
-            if reader.by_ref().take(BLOCK as u64).read_to_end(&mut bytes).map_err(read_error)? < BLOCK {
+            let length = reader.by_ref().take(BLOCK as u64).read_to_end(&mut bytes).map_err(read_error)?;
+            // What came before `start` has no line end.
+            if start + memchr::memchr(b'\n', &bytes[start..]).unwrap_or(length) > LONGEST_LINE {
+                let error = Error::new("the line is longer than the limit of 64 MiB").at_line(self.next_line);
+                return Err(error.cure("Check that it is a coverage file, and that its lines end in LF or CRLF."));
+            }
+            if length < BLOCK {
                 break;
             }
             if let Some(last) = memchr::memrchr(b'\n', &bytes[start..]) {
                 self.rest = bytes.split_off(start + last + 1);
                 self.reader = Some(reader);
                 break;
-            }
-            if bytes.len() > LONGEST_LINE {
-                let error = Error::new("the line is longer than the limit of 64 MiB").at_line(self.next_line);
-                return Err(error.cure("Check that it is a coverage file, and that its lines end in LF or CRLF."));
             }
         }
         let first_line = self.next_line;

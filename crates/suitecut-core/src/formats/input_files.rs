@@ -9,12 +9,23 @@ use super::file_head::FileHead;
 use super::format::{Format, Reader};
 use super::known::FORMATS;
 use super::walk::{walk, walk_error};
-use super::{gcda, input, table};
+use super::{gcda, input, lcov, simplecov, table};
 use crate::store::is_store;
 use crate::{Error, InFile, Result};
 
 /// A file with one of these that does not look like its format is damaged, not unrelated.
 const OWN_EXTENSIONS: [&str; 4] = ["info", "lcov", "export", "coverprofile"];
+
+/// What tools leave beside their reports, and what would pass for a test or a table.
+const BY_PRODUCTS: [&str; 7] = [
+    "_baseline_report.dat",
+    "_coverage_report.dat",
+    ".last_run.json",
+    "coverage-summary.json",
+    "jacoco.csv",
+    "failsafe-summary.xml",
+    "testng-results.xml",
+];
 
 pub(super) struct InputFile<'a> {
     pub(super) path: PathBuf,
@@ -23,6 +34,25 @@ pub(super) struct InputFile<'a> {
     pub(super) format: &'static Format,
     /// One of several files that a tool wrote for one run.
     pub(super) is_part: bool,
+    /// The name that the file gives its first test, where its first bytes tell.
+    pub(super) label: Option<String>,
+}
+
+/// What the first bytes of a file tell.
+struct Recognised {
+    format: &'static Format,
+    is_part: bool,
+    label: Option<String>,
+}
+
+impl Recognised {
+    fn assumed(format: &'static Format) -> Self {
+        Self { format, is_part: false, label: None }
+    }
+
+    fn at(self, path: PathBuf, root: &Path) -> InputFile<'_> {
+        InputFile { path, root, format: self.format, is_part: self.is_part, label: self.label }
+    }
 }
 
 #[derive(Default)]
@@ -31,6 +61,8 @@ pub(super) struct InputFiles<'a> {
     pub(super) stores: Vec<&'a Path>,
     /// The .gcno files.
     pub(super) notes: Vec<PathBuf>,
+    /// Bazel's lists of sources without hits, which it also writes for targets that are no tests.
+    pub(super) baselines: Vec<PathBuf>,
     /// The files in no known format.
     pub(super) unrecognised: Vec<PathBuf>,
     /// The folders below the inputs.
@@ -39,15 +71,20 @@ pub(super) struct InputFiles<'a> {
     pub(super) suspects: Vec<PathBuf>,
 }
 
-/// The format of a file and whether it is a part. With a `chosen` format, other coverage formats are not considered.
-fn recognise(path: &Path, chosen: Option<&'static Format>) -> Result<Option<(&'static Format, bool)>> {
+/// With a `chosen` format, other coverage formats are not considered.
+fn recognise(path: &Path, chosen: Option<&'static Format>) -> Result<Option<Recognised>> {
     // A suite has so many .gcda files that opening each twice would show.
     let head = if gcda::is_named_as_counters(path) { Vec::new() } else { input::head(path).in_file(path)? };
     let file = FileHead::new(path, &head);
     let others =
         FORMATS.into_iter().filter(|it| chosen.is_none() || matches!(it.reader, Reader::Results | Reader::Table));
     let format = chosen.into_iter().chain(others).find(|format| (format.recognises)(&file));
-    Ok(format.map(|format| (format, format.parts.as_ref().is_some_and(|parts| (parts.is_part)(&file)))))
+    let label = lcov::first_test(&file).or_else(|| simplecov::first_command(&head));
+    Ok(format.map(|format| Recognised {
+        format,
+        is_part: format.parts.as_ref().is_some_and(|parts| (parts.is_part)(&file)),
+        label: label.map(|label| String::from_utf8_lossy(label).trim().to_owned()).filter(|label| !label.is_empty()),
+    }))
 }
 
 impl<'a> InputFiles<'a> {
@@ -77,9 +114,9 @@ impl<'a> InputFiles<'a> {
             self.notes.push(path.to_owned());
         } else {
             let by_name = || table::is_named_as_table(path).then_some(&table::FORMAT);
-            let assumed = || chosen.or_else(by_name).map(|format| (format, false));
-            let (format, is_part) = recognise(path, chosen)?.or_else(assumed).ok_or_else(|| unknown(path))?;
-            self.files.push(InputFile { path: path.to_owned(), root: path.parent().unwrap_or(path), format, is_part });
+            let assumed = || chosen.or_else(by_name).map(Recognised::assumed);
+            let recognised = recognise(path, chosen)?.or_else(assumed).ok_or_else(|| unknown(path))?;
+            self.files.push(recognised.at(path.to_owned(), path.parent().unwrap_or(path)));
         }
         Ok(())
     }
@@ -91,17 +128,19 @@ impl<'a> InputFiles<'a> {
             match entry.file_type() {
                 kind if kind.is_dir() => self.folders.push(entry.into_path()),
                 _ if gcda::is_named_as_notes(entry.path()) => self.notes.push(entry.into_path()),
+                _ if entry.file_name() == "baseline_coverage.dat" => self.baselines.push(entry.into_path()),
+                _ if BY_PRODUCTS.iter().any(|name| entry.file_name() == *name) => {}
                 kind if kind.is_file() => paths.push(entry.into_path()),
                 _ => {}
             }
         }
         let formats: Vec<_> = paths.par_iter().map(|path| recognise(path, chosen)).collect();
         let formats = formats.into_iter().collect::<Result<Vec<_>>>()?;
-        let assumed = chosen.filter(|&chosen| !formats.iter().flatten().any(|&(format, _)| format == chosen));
+        let assumed = chosen.filter(|&chosen| !formats.iter().flatten().any(|it| it.format == chosen));
         let known = self.files.len();
         for (path, format) in paths.into_iter().zip(formats) {
-            match format.or(assumed.map(|format| (format, false))) {
-                Some((format, is_part)) => self.files.push(InputFile { path, root, format, is_part }),
+            match format.or(assumed.map(Recognised::assumed)) {
+                Some(recognised) => self.files.push(recognised.at(path, root)),
                 None => self.unrecognised.push(path),
             }
         }

@@ -2,11 +2,14 @@
 
 use std::path::Path;
 
+use memchr::memmem;
+
 use super::format::{Format, Reader};
+use super::input;
 use super::sink::Sink;
 use super::xml::{self, Element, Node};
-use crate::Result;
-use crate::model::{FileId, Kind};
+use crate::model::{Digest, FileId, Kind, digest};
+use crate::{Error, Result};
 
 pub(super) static FORMAT: Format = Format {
     name: "jacoco",
@@ -30,6 +33,14 @@ struct Parser {
     /// Each line of the open source file, with its number of instructions.
     instructions: Vec<(u32, i64)>,
     sessions: usize,
+}
+
+/// How a report begins to list its classes, which tells the modules of one build apart.
+pub(super) fn subject(path: &Path) -> Option<Digest> {
+    let head = input::head(path).ok()?;
+    let listing = &head[memmem::find(&head, b"<package")?..];
+    let end = ["<method", "<line", "<counter"].iter().filter_map(|tag| memmem::find(listing, tag.as_bytes())).min()?;
+    Some(digest(&listing[..end]))
 }
 
 fn read(path: &Path, sink: &mut Sink<'_, '_>) -> Result<()> {
@@ -75,6 +86,10 @@ impl Parser {
             }
             ("line", Some(file)) => {
                 let line = element.line_number("nr")?;
+                if element.optional("ci")?.is_none() && element.optional("mi")?.is_none() {
+                    return Err(Error::new("this report lists lines without saying whether they ran")
+                        .cure("Have the tool write another format, as with `gcovr --lcov NAME.info`."));
+                }
                 let count = |name| element.count(name).map(Option::unwrap_or_default);
                 let covered = count("ci")?;
                 let taken = count("cb")?;

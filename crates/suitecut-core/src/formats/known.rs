@@ -2,15 +2,16 @@
 
 use super::format::Format;
 use super::{
-    cobertura, coverage_py, gcda, gcov, gcov_json, gdb, go, istanbul, jacoco, junit, lcov, llvm_json, matrix, purecov,
-    table, uftrace,
+    bazel, clover, cobertura, coverage_py, gcda, gcov, gcov_json, gcovr_json, gdb, go, istanbul, jacoco, junit, lcov,
+    llvm_json, matrix, purecov, simplecov, table, uftrace,
 };
 use crate::{Error, Result};
 
 /// A file has the first format that recognises it. Where two report on one source for one test, the first counts.
-pub(super) static FORMATS: [&Format; 17] = [
+pub(super) static FORMATS: [&Format; 21] = [
     &matrix::FORMAT,
     &gcda::FORMAT,
+    &gcovr_json::FORMAT,
     &gcov_json::FORMAT,
     &gcov::FORMAT,
     &purecov::FORMAT,
@@ -19,9 +20,12 @@ pub(super) static FORMATS: [&Format; 17] = [
     &coverage_py::DATABASE,
     &coverage_py::REPORT,
     &go::FORMAT,
+    &simplecov::FORMAT,
+    &bazel::FORMAT,
     &lcov::FORMAT,
     &jacoco::FORMAT,
     &cobertura::FORMAT,
+    &clover::FORMAT,
     &junit::FORMAT,
     &uftrace::FORMAT,
     &gdb::FORMAT,

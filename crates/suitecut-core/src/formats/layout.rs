@@ -1,63 +1,17 @@
 //! Decides which test each file stands for: its folder's, or the one that its own name gives.
-//!
-//! Some tools write a tree of files for each run, and tests can be grouped in folders too. The two are told apart by
-//! repetition: the part of a file's path that is the same wherever its subject recurs was made by the tool, and the
-//! rest names the test.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use hashbrown::{HashMap, HashSet};
-use rayon::prelude::*;
 
+use super::bazel;
 use super::file_head::FileHead;
 use super::format::Reader;
 use super::input_files::{InputFile, InputFiles};
+use super::naming::{file_name, folder_name, is_plain, parent};
+use super::test_folders::{self, folders_above};
 use crate::{Error, Result};
-
-/// Words that tools and people use for a report or its folder, whichever test it is of.
-const PLAIN_WORDS: [&str; 40] = [
-    "all",
-    "build",
-    "calls",
-    "cobertura",
-    "combined",
-    "cov",
-    "cover",
-    "coverage",
-    "coverprofile",
-    "data",
-    "default",
-    "dump",
-    "export",
-    "filtered",
-    "final",
-    "full",
-    "gcov",
-    "gdb",
-    "info",
-    "jacoco",
-    "jacocotestreport",
-    "lcov",
-    "llvm",
-    "log",
-    "merged",
-    "obj",
-    "out",
-    "output",
-    "profile",
-    "purecov",
-    "replay",
-    "report",
-    "reports",
-    "result",
-    "results",
-    "site",
-    "target",
-    "total",
-    "trace",
-    "uftrace",
-];
 
 /// The files of one test, or of several tests that the files name themselves.
 pub(super) struct Unit<'a> {
@@ -66,83 +20,24 @@ pub(super) struct Unit<'a> {
     pub(super) folder: &'a Path,
     /// Whether someone chose the name for a test.
     pub(super) is_deliberate: bool,
+    /// A name that the files of all tests have inside them, and that is therefore no test's.
+    pub(super) label: Option<&'a str>,
     /// In the order of their formats.
     pub(super) files: Vec<&'a InputFile<'a>>,
 }
 
+#[derive(Default)]
 pub(super) struct Layout<'a> {
     pub(super) coverage: Vec<Unit<'a>>,
     pub(super) calls: Vec<Unit<'a>>,
     /// The name of each folder that stands for a test.
     folders: HashMap<&'a Path, String>,
-}
-
-fn is_plain(name: &str) -> bool {
-    let mut words = name.split(['-', '_', '.']).filter(|word| !word.is_empty()).peekable();
-    words.peek().is_some() && words.all(|word| PLAIN_WORDS.iter().any(|it| it.eq_ignore_ascii_case(word)))
-}
-
-fn parent(path: &Path) -> &Path {
-    path.parent().unwrap_or(path)
-}
-
-/// The folders from a file's own up to its input.
-fn folders_above<'a>(found: &'a InputFile<'_>) -> impl Iterator<Item = &'a Path> {
-    let length = found.root.components().as_path().as_os_str().len();
-    found.path.ancestors().skip(1).take_while(move |folder| folder.as_os_str().len() >= length)
-}
-
-/// The path below the input, or the input's own name.
-fn folder_name(folder: &Path, root: &Path) -> String {
-    let below = folder.strip_prefix(root).ok().filter(|below| below.components().next().is_some());
-    let own = || folder.file_name().map(PathBuf::from);
-    let resolved = || Path::new(".").join(folder).canonicalize().ok()?.file_name().map(PathBuf::from);
-    below.map(Path::to_owned).or_else(own).or_else(resolved).unwrap_or("/".into()).to_string_lossy().into_owned()
-}
-
-fn file_name(path: &Path) -> String {
-    let file = FileHead::of_name(path);
-    file.name.strip_prefix(".coverage.").unwrap_or(file.stem()).to_owned()
-}
-
-/// The folders that hold the same subject as another folder does, under the same trailing path.
-fn repeating_folders<'a>(files: &[&'a InputFile<'a>]) -> HashSet<&'a Path> {
-    let subject = |found: &&'a InputFile<'a>| {
-        let parts = found.format.parts.as_ref().filter(|_| found.is_part);
-        (found.path.file_name(), parts.and_then(|parts| (parts.subject)(&found.path)))
-    };
-    let mut groups = HashMap::<_, Vec<&InputFile<'_>>>::new();
-    for (subject, found) in files.par_iter().map(subject).collect::<Vec<_>>().into_iter().zip(files) {
-        groups.entry(subject).or_default().push(found);
-    }
-    let mut folders = HashSet::new();
-    for group in groups.values().filter(|group| group.len() > 1) {
-        let shared_with_first = |found: &&InputFile<'_>| {
-            let pairs = folders_above(found).zip(folders_above(group[0]));
-            let shared = pairs.take_while(|(ours, theirs)| ours.file_name() == theirs.file_name()).count();
-            shared.min(folders_above(found).count().saturating_sub(1))
-        };
-        let shared = group.iter().map(shared_with_first).min().unwrap_or(0);
-        folders.extend(group.iter().filter_map(|found| folders_above(found).nth(shared)));
-    }
-    folders
-}
-
-/// The folder of the test for each of these files, which are not named after their tests.
-fn test_folders<'a>(files: &[&'a InputFile<'a>]) -> Vec<&'a Path> {
-    let one_input = files.iter().all(|found| found.root == files[0].root);
-    // Counters beside their object files are what all runs so far have added up to.
-    let in_build = |found: &&InputFile<'_>| found.is_part && found.path.with_extension("o").exists();
-    let is_build = files.iter().all(in_build);
-    let is_flat = one_input && !is_build && files.iter().all(|found| folders_above(found).nth(2).is_none());
-    let repeating = if is_flat { HashSet::new() } else { repeating_folders(files) };
-    let folder_of = |found: &&'a InputFile<'a>| {
-        let below_input = folders_above(found).take(folders_above(found).count().saturating_sub(1)).last();
-        let unrepeated = below_input.filter(|_| one_input && !is_build).unwrap_or(found.root);
-        let is_test = |folder: &&Path| repeating.contains(folder) && (*folder != found.root || !one_input);
-        folders_above(found).find(is_test).unwrap_or(unrepeated)
-    };
-    files.iter().map(folder_of).collect()
+    /// The folders that hold those.
+    groups: HashSet<&'a Path>,
+    /// The tests of which Bazel left a report and no tracefile.
+    unmeasured: Vec<String>,
+    /// One of the tests whose names got their folders, to tell them from their namesakes.
+    pub(super) renamed: Option<String>,
 }
 
 /// Splits off the files whose names say nothing about their tests: parts, and reports that all have one name.
@@ -162,28 +57,71 @@ fn split_by_naming<'a>(files: Vec<&'a InputFile<'a>>) -> (Vec<&'a InputFile<'a>>
     files.into_iter().partition(|found| {
         let is_alone = || neighbours[&(parent(&found.path), found.format.name)] == 1;
         found.is_part
+            || *found.format == bazel::FORMAT
             || uniform.contains(found.format.name)
             || is_alone() && is_plain(FileHead::of_name(&found.path).stem())
     })
 }
 
+fn namesake_key<'a>(found: &InputFile<'a>) -> (&'a Path, &'static str, String) {
+    (found.root, found.format.name, file_name(&found.path))
+}
+
+/// The names that files of one format have in several folders of one input.
+fn namesakes<'a>(files: &[&'a InputFile<'a>]) -> HashSet<(&'a Path, &'static str, String)> {
+    let mut first_folders = HashMap::new();
+    let mut is_elsewhere = |found: &'a InputFile<'a>| {
+        *first_folders.entry(namesake_key(found)).or_insert(parent(&found.path)) != parent(&found.path)
+    };
+    files.iter().filter(|found| is_elsewhere(found)).map(|found| namesake_key(found)).collect()
+}
+
+/// The name that all the labelled files give their first test, such as the project's. It tells none of them apart.
+fn shared_label<'a>(units: &[Unit<'a>]) -> Option<&'a str> {
+    let label_of = |unit: &Unit<'a>| unit.files.iter().find_map(|found| found.label.as_deref());
+    let labels: Vec<&str> = units.iter().filter_map(label_of).collect();
+    let label = *labels.first()?;
+    let is_shared = labels.len() > 1 && labels.iter().all(|&other| other == label);
+    (is_shared && units.iter().all(|unit| unit.name != label)).then_some(label)
+}
+
 impl<'a> Layout<'a> {
-    pub(super) fn of(input_files: &'a InputFiles<'a>) -> Result<Self> {
+    pub(super) fn of(input_files: &'a InputFiles<'a>, project: &Path) -> Result<Self> {
         let per_test = |found: &&InputFile<'_>| found.format.reader.is_per_test();
         let (unnamed, named) = split_by_naming(input_files.files.iter().filter(per_test).collect());
-        let mut layout = Self { coverage: Vec::new(), calls: Vec::new(), folders: HashMap::new() };
+        let mut layout = Self::default();
         let mut units = BTreeMap::<(bool, String, &std::ffi::OsStr), Unit<'a>>::new();
         let mut add = |found: &'a InputFile<'a>, name: String, folder: &'a Path, is_deliberate| {
             let key = (matches!(found.format.reader, Reader::Calls(_)), name.clone(), folder.as_os_str());
-            units.entry(key).or_insert(Unit { name, folder, is_deliberate, files: Vec::new() }).files.push(found);
+            units
+                .entry(key)
+                .or_insert(Unit { name, folder, is_deliberate, label: None, files: Vec::new() })
+                .files
+                .push(found);
         };
-        for (&found, folder) in unnamed.iter().zip(test_folders(&unnamed)) {
+        for (&found, folder) in unnamed.iter().zip(test_folders::of(&unnamed, project)) {
             let name = layout.folders.entry(folder).or_insert_with(|| folder_name(folder, found.root));
-            add(found, name.clone(), folder, (found.is_part || folder != found.root) && !is_plain(name));
+            add(
+                found,
+                name.clone(),
+                folder,
+                (found.is_part || folder != found.root || *found.format == bazel::FORMAT) && !is_plain(name),
+            );
         }
+        layout.add_unmeasured(input_files);
+        layout.groups = layout.folders.keys().flat_map(|folder| folder.ancestors().skip(1)).collect();
+        let namesakes = namesakes(&named);
         for found in named {
             match layout.folder_above(found) {
                 Some((folder, name)) => add(found, name.to_owned(), folder, true),
+                None if namesakes.contains(&namesake_key(found)) => {
+                    let folder = parent(&found.path).strip_prefix(found.root).unwrap_or(found.root);
+                    let name = folder.join(file_name(&found.path)).to_string_lossy().into_owned();
+                    if found.label.is_none() {
+                        layout.renamed.get_or_insert_with(|| name.clone());
+                    }
+                    add(found, name, parent(&found.path), true);
+                }
                 None => add(found, file_name(&found.path), parent(&found.path), true),
             }
         }
@@ -192,11 +130,33 @@ impl<'a> Layout<'a> {
             unit.refuse_repeats()?;
             if is_calls { &mut layout.calls } else { &mut layout.coverage }.push(unit);
         }
+        let label = shared_label(&layout.coverage);
+        layout.coverage.iter_mut().for_each(|unit| unit.label = label);
         Ok(layout)
     }
 
+    fn add_unmeasured(&mut self, input_files: &'a InputFiles<'a>) {
+        if input_files.files.iter().all(|found| *found.format != bazel::FORMAT) {
+            return;
+        }
+        for report in input_files.files.iter().filter(|found| bazel::is_report(&found.path)) {
+            let folder = bazel::test_folder(&report.path);
+            if !self.folders.contains_key(folder) {
+                self.unmeasured.push(folder_name(folder, report.root));
+                self.folders.insert(folder, folder_name(folder, report.root));
+            }
+        }
+    }
+
+    /// The test that a JUnit report is of, by where it lies.
+    pub(super) fn owner_of_report(&self, report: &InputFile<'_>) -> Option<&str> {
+        let is_one_test = |folder: &&Path| *folder != report.root || !self.groups.contains(folder);
+        let name = folders_above(report).filter(is_one_test).find_map(|folder| self.folders.get(folder))?;
+        (self.folders.len() > 1 || bazel::is_report(&report.path)).then_some(name)
+    }
+
     /// The test in whose folder a file lies. An input that holds one stray report is not taken for such a folder.
-    pub(super) fn folder_above(&self, found: &InputFile<'_>) -> Option<(&'a Path, &str)> {
+    fn folder_above(&self, found: &InputFile<'_>) -> Option<(&'a Path, &str)> {
         let mut above = folders_above(found).filter(|&folder| folder != found.root);
         let (folder, name) = above.find_map(|folder| self.folders.get_key_value(folder))?;
         (self.folders.len() > 1).then_some((*folder, name))
@@ -212,14 +172,17 @@ impl<'a> Layout<'a> {
         let notes_in_tests = input_files.notes.iter().any(|path| in_test(&path));
         let notes = input_files.notes.iter().filter(|_| !notes_in_tests);
         let mut occupied = HashSet::new();
-        for path in input_files.files.iter().map(|found| &found.path).chain(unusual).chain(notes) {
+        for path in
+            input_files.files.iter().map(|found| &found.path).chain(unusual).chain(notes).chain(&input_files.baselines)
+        {
             path.ancestors().skip(1).take_while(|&folder| occupied.insert(folder)).for_each(drop);
         }
         let name = |folder: &PathBuf| {
             let sibling = Path::new(groups.get(parent(folder))?);
             Some(sibling.with_file_name(folder.file_name()?).to_string_lossy().into_owned())
         };
-        input_files.folders.iter().filter(|folder| !occupied.contains(folder.as_path())).filter_map(name).collect()
+        let empty = input_files.folders.iter().filter(|folder| !occupied.contains(folder.as_path())).filter_map(name);
+        empty.chain(self.unmeasured.iter().cloned()).collect()
     }
 }
 
@@ -249,10 +212,10 @@ mod tests {
     fn tests(inputs: &[&'static str], paths: &str) -> Vec<String> {
         let found = |path: &str| {
             let root = Path::new(*inputs.iter().find(|input| path.starts_with(**input)).unwrap());
-            InputFile { path: path.into(), root, format: &LCOV, is_part: path.ends_with(".part") }
+            InputFile { path: path.into(), root, format: &LCOV, is_part: path.ends_with(".part"), label: None }
         };
         let input_files = InputFiles { files: paths.split(' ').map(found).collect(), ..InputFiles::default() };
-        Layout::of(&input_files)
+        Layout::of(&input_files, Path::new("/"))
             .unwrap()
             .coverage
             .iter()

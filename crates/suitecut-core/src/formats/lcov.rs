@@ -23,8 +23,11 @@ pub static FORMAT: Format = Format {
 };
 
 fn recognises(file: &FileHead<'_>) -> bool {
-    let first = file.lines().find(|line| !line.is_empty() && !line.starts_with(b"#"));
-    first.is_some_and(|line| matches!(split(line, b':'), Some((b"TN" | b"SF" | b"KF", _))))
+    first_record(file).is_some_and(|line| matches!(split(line, b':'), Some((b"TN" | b"SF" | b"KF", _))))
+}
+
+fn first_record<'a>(file: &FileHead<'a>) -> Option<&'a [u8]> {
+    file.lines().find(|line| !line.is_empty() && !line.starts_with(b"#"))
 }
 
 fn is_javascript(path: &[u8]) -> bool {
@@ -36,6 +39,8 @@ struct Parser {
     /// Between `SF` and `end_of_record`.
     in_section: bool,
     sections: usize,
+    /// Whether `TN` is passed over.
+    is_one_test: bool,
     file: Option<FileId>,
     /// V8 lists only the functions that a test came near, and several may share a name.
     lists_all_functions: bool,
@@ -44,8 +49,20 @@ struct Parser {
     extents: HashMap<i64, (u32, u32)>,
 }
 
+/// The name in the first record, if that is a `TN`.
+pub(super) fn first_test<'a>(file: &FileHead<'a>) -> Option<&'a [u8]> {
+    first_record(file)?.strip_prefix(b"TN:")
+}
+
 fn read(path: &Path, sink: &mut Sink<'_, '_>) -> Result<()> {
-    let mut parser = Parser::default();
+    parse(path, Parser::default(), sink)
+}
+
+pub(super) fn read_as_one_test(path: &Path, sink: &mut Sink<'_, '_>) -> Result<()> {
+    parse(path, Parser { is_one_test: true, ..Parser::default() }, sink)
+}
+
+fn parse(path: &Path, mut parser: Parser, sink: &mut Sink<'_, '_>) -> Result<()> {
     sink.switch_test("");
     input::each_line(path, |line| match line {
         // Nearly all of a tracefile is these two records.
@@ -86,6 +103,8 @@ impl Parser {
             Some((b"TN" | b"SF" | b"KF", _)) if self.in_section => {
                 return Err(input::cut_short("the section before this line has no `end_of_record`"));
             }
+            // gcovr writes this name unless it is given one.
+            Some((b"TN", test)) if self.is_one_test || test == b"GCOVR_report" => sink.switch_test(""),
             Some((b"TN", test)) => sink.switch_test(name(test.strip_suffix(b",diff").unwrap_or(test)).trim()),
             Some((b"SF" | b"KF", path)) => {
                 (self.in_section, self.file) = (true, sink.file(&name(path), None));

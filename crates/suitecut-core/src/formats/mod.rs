@@ -3,8 +3,10 @@
 //! [`import`] finds the files (`input_files`), decides which test each stands for (`layout`), and has each format's reader
 //! put its hits into a `Sink`. A new format is one file with a [`Format`], and one line in the list in `known`.
 
+mod bazel;
 mod builds;
 mod call_log;
+mod clover;
 mod cobertura;
 mod context;
 pub mod coverage_py;
@@ -14,6 +16,7 @@ mod format;
 mod gcda;
 mod gcov;
 mod gcov_json;
+mod gcovr_json;
 pub mod gdb;
 mod go;
 mod import;
@@ -28,10 +31,14 @@ mod layout;
 mod lcov;
 mod llvm_json;
 mod matrix;
+mod modules;
+mod naming;
 mod purecov;
 mod readers;
+mod simplecov;
 mod sink;
 mod table;
+mod test_folders;
 mod test_index;
 mod uftrace;
 mod walk;

@@ -5,16 +5,20 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 use hashbrown::HashSet;
+use path_clean::PathClean;
 
 use super::builds::Landmark;
-use super::context::Context;
-use crate::model::{CallSequence, Criterion, Doubt, FileId, Kind, Observation, Outcome, Profile, Recorder, digest};
-use crate::{Error, Result};
+use super::context::{Context, Source};
+use super::modules::Ambiguous;
+use crate::model::{
+    CallSequence, Criterion, Doubt, FileId, Kind, MOST_BRANCHES_ON_A_LINE, Observation, Outcome, Point, Profile,
+    Recorder, digest,
+};
+use crate::{Error, Result, paths};
 
 /// Formats that give ranges of lines may cover this many, and [`LINES_PER_SPAN`] more for each range.
 const SPANNED_LINES: u64 = 1_000_000;
 const LINES_PER_SPAN: u64 = 100;
-const MOST_BRANCHES_ON_A_LINE: i64 = 65_536;
 
 /// The pieces of one test. A file ordered by source comes back to each test many times.
 #[derive(Default)]
@@ -44,6 +48,8 @@ pub(super) struct Sink<'s, 'r> {
     files: HashSet<FileId>,
     /// Files that another format has already given for this test.
     closed_files: HashSet<FileId>,
+    /// Paths that may mean one file in this test and another in the next.
+    unsure_files: HashSet<FileId>,
     spanned_lines_left: u64,
 }
 
@@ -59,6 +65,7 @@ impl<'s, 'r> Sink<'s, 'r> {
             functions_from_calls: true,
             outcome: Outcome::Unknown,
             doubts: Vec::new(),
+            unsure_files: HashSet::new(),
             current: String::new(),
             earlier: None,
             files: HashSet::new(),
@@ -89,10 +96,17 @@ impl<'s, 'r> Sink<'s, 'r> {
         }
     }
 
-    /// What was read, by the names in the input. The empty name sorts first.
-    pub(super) fn into_tests(mut self) -> impl Iterator<Item = Observation> {
+    /// What was read, by the names in the input. The empty name sorts first, and takes the place of `label` if that is
+    /// the only name.
+    pub(super) fn into_tests(mut self, label: Option<&str>) -> impl Iterator<Item = Observation> {
         self.set_aside();
-        self.earlier.unwrap_or_default().into_iter().map(move |(name, Pieces { profiles, mut doubts })| {
+        let mut tests = self.earlier.take().unwrap_or_default();
+        if tests.len() == 1
+            && let Some(pieces) = label.and_then(|label| tests.remove(label))
+        {
+            tests.insert(String::new(), pieces);
+        }
+        tests.into_iter().map(move |(name, Pieces { profiles, mut doubts })| {
             let profile = match <[Profile; 1]>::try_from(profiles) {
                 Ok([only]) => only,
                 Err(profiles) => {
@@ -100,6 +114,7 @@ impl<'s, 'r> Sink<'s, 'r> {
                     self.recorder.finish()
                 }
             };
+            doubts.extend(self.doubt_of_files(&profile));
             doubts.dedup();
             Observation { name, profile, doubts, calls: self.calls.take(), outcome: self.outcome, ..Default::default() }
         })
@@ -116,9 +131,58 @@ impl<'s, 'r> Sink<'s, 'r> {
 
     /// The file that the input means by `written`, or `None` if its records are to be left out.
     pub(super) fn file(&mut self, written: &str, working_folder: Option<&str>) -> Option<FileId> {
-        let file = self.context.file(written, working_folder).filter(|file| !self.closed_files.contains(file))?;
+        // `collect` runs the tools itself, and knows what their paths are relative to.
+        let is_imported = self.earlier.is_some();
+        let file = match working_folder {
+            None if is_imported => self.locate(written),
+            _ => self.context.file(written, working_folder),
+        };
+        let file = file.filter(|file| !self.closed_files.contains(file))?;
         self.files.insert(file);
         Some(file)
+    }
+
+    fn locate(&mut self, written: &str) -> Option<FileId> {
+        let holders = match self.context.source(written) {
+            Source::Fixed(file) => return file,
+            Source::Below(holders) => holders,
+        };
+        let root = self.context.paths.root();
+        let in_project = |path: &Path| {
+            let path = std::path::absolute(Path::new(".").join(path)).unwrap_or_default().clean();
+            path.strip_prefix(root).unwrap_or(&path).to_owned()
+        };
+        let relative = paths::portable(written);
+        match self.context.modules().choose(&holders, &relative, &in_project(self.input), &in_project(self.folder)) {
+            Ok(Some(holder)) => self.context.file(&root.join(holder).join(relative).to_string_lossy(), None),
+            Ok(None) => self.context.file(written, None),
+            Err(Ambiguous) => {
+                let file = self.context.file(written, None);
+                file.inspect(|&file| self.mark_unsure(file))
+            }
+        }
+    }
+
+    /// Says that several files of the project have this one's path.
+    pub(super) fn mark_unsure(&mut self, file: FileId) {
+        self.unsure_files.insert(file);
+    }
+
+    fn doubt_of_files(&self, profile: &Profile) -> Option<Doubt> {
+        let lines = &profile[Kind::Line].as_ref().filter(|_| !self.unsure_files.is_empty())?.points;
+        let is_unsure = |point: &Point| point.file.is_some_and(|file| self.unsure_files.contains(&file));
+        if !self
+            .context
+            .catalogue
+            .with_points(Kind::Line, |points| lines.iter().any(|id| is_unsure(&points[id as usize])))
+        {
+            return None;
+        }
+        self.warn_once(
+            "it names a source by a path that several folders of the project have, so its tests are not judged. Keep \
+             each report in the folder of its module, or say where the sources lie, as with --map src=packages/a/src.",
+        );
+        Some(Doubt::on_all("its coverage does not say which of several files it means"))
     }
 
     pub(super) fn note_files(&mut self, files: &[FileId]) {
@@ -136,6 +200,12 @@ impl<'s, 'r> Sink<'s, 'r> {
     pub(super) fn doubt(&mut self, criterion: Criterion, reason: &str) {
         if !self.doubts.iter().any(|doubt| doubt.criterion == Some(criterion) && doubt.reason == reason) {
             self.doubts.push(Doubt::on(criterion, reason));
+        }
+    }
+
+    pub(super) fn doubt_all(&mut self, reason: &str) {
+        if self.doubts.iter().all(|doubt| doubt.reason != reason) {
+            self.doubts.push(Doubt::on_all(reason));
         }
     }
 
@@ -170,6 +240,13 @@ impl<'s, 'r> Sink<'s, 'r> {
         }
     }
 
+    /// Says that a line ran for other tests too, although they do not list it.
+    pub(super) fn share_line(&mut self, file: FileId, line: u32) {
+        if line > 0 {
+            self.context.catalogue.mark_shared(Kind::Line, self.recorder.intern(Kind::Line, Some(file), line, ""));
+        }
+    }
+
     /// `lines` are the function's first and last, each 0 where unknown.
     pub(super) fn function(&mut self, file: FileId, name: &str, lines: (u32, u32), count: i64) {
         let count = self.checked(Kind::Function, count);
@@ -181,14 +258,34 @@ impl<'s, 'r> Sink<'s, 'r> {
 
     #[inline]
     pub(super) fn branch(&mut self, file: FileId, line: u32, outcome: &str, count: i64) {
-        let count = self.checked(Kind::Branch, count);
-        self.recorder.branch(file, line, outcome, count);
+        // The input will be refused, so its points need not fill the memory first.
+        if self.context.catalogue.crowded_line().is_none() || self.earlier.is_none() {
+            let count = self.checked(Kind::Branch, count);
+            self.recorder.branch(file, line, outcome, count);
+        }
+    }
+
+    /// Fails if a source of this input has more branches on one line than the limit.
+    pub(super) fn refuse_crowded_line(&self) -> Result<()> {
+        match self.context.catalogue.crowded_line().filter(|(file, _)| self.files.contains(file)) {
+            Some((file, line)) => Err(self.too_many_branches(file, line)),
+            None => Ok(()),
+        }
+    }
+
+    fn too_many_branches(&self, file: FileId, line: u32) -> Error {
+        let source = self.context.catalogue.path(file);
+        Error::new(format!("line {line} of {source} has more branches than the limit of 65,536"))
+            .cure("Leave that source out with --exclude, or write the file without branches.")
     }
 
     /// For formats that say how many of a line's branches ran but not which. The first `taken` outcomes stand in for
     /// them, which is exact only for none or all; otherwise the test is not judged by branches.
     pub(super) fn some_branches(&mut self, file: FileId, line: u32, scope: &str, taken: i64, total: i64) -> Result<()> {
-        if !(0..=total).contains(&taken) || total > MOST_BRANCHES_ON_A_LINE {
+        if total > MOST_BRANCHES_ON_A_LINE.into() {
+            return Err(self.too_many_branches(file, line));
+        }
+        if !(0..=total).contains(&taken) {
             return Err(Error::new(format!("line {line} cannot have taken {taken} of {total} branches"))
                 .cure("Write the file again with the tool that made it."));
         }

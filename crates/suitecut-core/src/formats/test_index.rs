@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 
 use crate::Result;
-use crate::model::{Criterion, Kind, Observation, Outcome, Recorder};
+use crate::model::{Criterion, Doubt, Kind, Observation, Outcome, Recorder};
 use crate::progress::Progress;
 use crate::store::StoreWriter;
 
@@ -13,6 +13,7 @@ struct Entry {
     outcome: Outcome,
     seconds: Option<f64>,
     requirements: Option<Vec<u32>>,
+    doubts: Vec<Doubt>,
 }
 
 /// The tests so far, and what reports and tables add to them. A test is known by its index.
@@ -92,6 +93,23 @@ impl<'a> TestIndex<'a> {
         entry.seconds = entry.seconds.into_iter().chain(seconds).reduce(|total, more| total + more);
     }
 
+    /// How many of the tests come from the coverage. They have the first indexes.
+    pub(super) fn measured(&self) -> usize {
+        self.measured
+    }
+
+    pub(super) fn has_coverage(&self) -> bool {
+        self.has_coverage
+    }
+
+    /// Keeps a test from being judged.
+    pub(super) fn doubt(&mut self, test: usize, reason: &str) {
+        let doubts = &mut self.entries[test].doubts;
+        if doubts.iter().all(|doubt| doubt.reason != reason) {
+            doubts.push(Doubt::on_all(reason));
+        }
+    }
+
     /// Notes a time for the whole test. Of several, the longest stands.
     pub(super) fn add_time(&mut self, test: usize, seconds: f64) {
         let known = &mut self.entries[test].seconds;
@@ -130,7 +148,7 @@ impl<'a> TestIndex<'a> {
                 untraced().count()
             ));
         }
-        for Entry { name, outcome, seconds, requirements } in self.entries {
+        for Entry { name, outcome, seconds, requirements, doubts } in self.entries {
             if let Some(requirements) = requirements {
                 self.recorder.measure(Kind::Requirement);
                 requirements.into_iter().for_each(|id| self.recorder.hit(Kind::Requirement, id, 1));
@@ -139,6 +157,7 @@ impl<'a> TestIndex<'a> {
                 name,
                 outcome,
                 seconds,
+                doubts,
                 profile: self.recorder.finish(),
                 ..Default::default()
             })?;

@@ -6,10 +6,13 @@ use walkdir::{DirEntry, WalkDir};
 
 use crate::Error;
 
-/// What lies under a folder, in name order, but for the folders of version control and of package managers.
+/// What lies under a folder, in name order, but for the folders of version control and of package managers, and
+/// those in which Bazel keeps what a test wrote itself.
 pub(super) fn walk(folder: &Path) -> impl Iterator<Item = Result<DirEntry, walkdir::Error>> + use<> {
     let is_foreign = |entry: &DirEntry| {
         [".git", ".hg", ".svn", ".suitecut", "node_modules"].iter().any(|name| entry.file_name() == *name)
+            || (["test.outputs", "_coverage"].iter().any(|name| entry.file_name() == *name)
+                && entry.path().with_file_name("test.log").exists())
     };
     let walk = WalkDir::new(folder).min_depth(1).follow_links(true);
     let sorted = walk.sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str()));

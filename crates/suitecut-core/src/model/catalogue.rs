@@ -2,12 +2,14 @@
 
 use std::hash::BuildHasher;
 use std::ops::RangeInclusive;
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Mutex, MutexGuard, OnceLock};
 
 use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 
 use super::{FileId, Kind, PerKind, Point};
 use crate::locking::lock;
+
+pub(crate) const MOST_BRANCHES_ON_A_LINE: u32 = 65_536;
 
 /// What identifies a point within its kind.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -31,7 +33,10 @@ impl<'a> Key<'a> {
 /// Gives each file and point an id, from any thread. Ids depend on the order of arrival, so no result may depend on
 /// them. It also lists the points that no test runs.
 #[derive(Default)]
-pub struct Catalogue(Mutex<Entries>);
+pub struct Catalogue {
+    entries: Mutex<Entries>,
+    crowded_line: OnceLock<(FileId, u32)>,
+}
 
 #[derive(Default)]
 struct Entries {
@@ -40,6 +45,7 @@ struct Entries {
     points: PerKind<Vec<Point>>,
     point_ids: PerKind<HashTable<u32>>,
     hasher: DefaultHashBuilder,
+    branches_by_line: HashMap<(FileId, u32), u32>,
     test_code: HashMap<FileId, Vec<RangeInclusive<u32>>>,
     /// Whether `test_code` has grown since the last save, so that saved points need another look.
     more_test_code: bool,
@@ -55,7 +61,7 @@ pub(crate) struct Unsaved {
 
 impl Catalogue {
     fn entries(&self) -> MutexGuard<'_, Entries> {
-        lock(&self.0)
+        lock(&self.entries)
     }
 
     /// The id of a path, which [`crate::paths::Paths::resolve`] should have produced.
@@ -94,7 +100,7 @@ impl Catalogue {
 
     /// The id of a point. A [`super::Recorder`] gives the same ids without taking the lock.
     pub fn intern(&self, kind: Kind, file: Option<FileId>, line: u32, name: &str) -> u32 {
-        let Entries { points, point_ids, hasher, unsaved_points, .. } = &mut *self.entries();
+        let Entries { points, point_ids, hasher, unsaved_points, branches_by_line, .. } = &mut *self.entries();
         let points = &mut points[kind];
         let key = Key::new(kind, file, line, name);
         let key_of = |&id: &u32| Key::of(kind, &points[id as usize]);
@@ -104,8 +110,21 @@ impl Catalogue {
         if id as usize == points.len() {
             points.push(Point { file, line, name: name.into(), ..Point::default() });
             unsaved_points.push((kind, id));
+            if let (Kind::Branch, Some(file), 1..) = (kind, file, line) {
+                let branches = branches_by_line.entry((file, line)).or_default();
+                *branches += 1;
+                if *branches > MOST_BRANCHES_ON_A_LINE {
+                    self.crowded_line.get_or_init(|| (file, line));
+                }
+            }
         }
         id
+    }
+
+    /// The first line that has got more than [`MOST_BRANCHES_ON_A_LINE`] branches.
+    #[inline]
+    pub(crate) fn crowded_line(&self) -> Option<(FileId, u32)> {
+        self.crowded_line.get().copied()
     }
 
     /// Interns a point of another catalogue, whose `file` is already one of ours, and adds its marks to ours.

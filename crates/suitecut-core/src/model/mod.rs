@@ -19,6 +19,7 @@ pub(crate) use crate::hashing::digest;
 pub(crate) use calls::CALL_CAP;
 pub use calls::{CallSequence, Parting, Strand};
 pub use catalogue::Catalogue;
+pub(crate) use catalogue::MOST_BRANCHES_ON_A_LINE;
 pub use criterion::{Criteria, Criterion};
 pub use mutant::{Mutant, MutantStatus, MutantVerdict};
 pub(crate) use observation::OUTPUT_CAP;

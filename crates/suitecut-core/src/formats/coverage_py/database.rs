@@ -5,11 +5,11 @@ use std::path::Path;
 
 use rusqlite::{Connection, OpenFlags};
 
-use super::contexts::split_phase;
+use super::contexts::{Contexts, Meaning};
 use crate::formats::input;
 use crate::formats::sink::Sink;
 use crate::model::Kind;
-use crate::{Error, InFile, Result};
+use crate::{Error, Result};
 
 const SCHEMA: i64 = 7;
 const TABLES: &str = "'coverage_schema', 'file', 'context', 'line_bits', 'arc'";
@@ -18,23 +18,19 @@ fn damaged(error: rusqlite::Error) -> Error {
     input::cut_short(&error.to_string()).caused_by(error)
 }
 
-/// Passes what each context ran in each file, context by context: the lines, and with branch coverage the arcs from
-/// line to line. A negative end of an arc is the entry or exit of the code that starts on that line.
-pub(crate) fn visit(path: &Path, mut visit: impl FnMut(&str, &str, &[u32], &[(i32, i32)]) -> Result<()>) -> Result<()> {
-    let mut open_and_visit = || {
-        let mut magic = [0; 6];
-        std::fs::File::open(path)?.read_exact(&mut magic).map_err(|_| input::cut_short("it is empty"))?;
-        if &magic == b"SQLite" {
-            return visit_rows(path, &mut visit);
-        }
-        let unpacked = tempfile::NamedTempFile::new()?;
-        std::fs::write(&unpacked, input::bytes(path)?)?;
-        visit_rows(unpacked.path(), &mut visit)
-    };
-    open_and_visit().in_file(path)
+pub(super) fn read(path: &Path, sink: &mut Sink<'_, '_>) -> Result<()> {
+    let mut magic = [0; 6];
+    std::fs::File::open(path)?.read_exact(&mut magic).map_err(|_| input::cut_short("it is empty"))?;
+    if &magic == b"SQLite" {
+        input::check_size(path)?;
+        return add(&open(path)?, sink);
+    }
+    let unpacked = tempfile::NamedTempFile::new()?;
+    std::fs::write(&unpacked, input::bytes(path)?)?;
+    add(&open(unpacked.path())?, sink)
 }
 
-fn visit_rows(path: &Path, visit: &mut impl FnMut(&str, &str, &[u32], &[(i32, i32)]) -> Result<()>) -> Result<()> {
+fn open(path: &Path) -> Result<Connection> {
     let database = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY).map_err(damaged)?;
     let number = |sql: &str| database.query_row(sql, [], |row| row.get::<_, i64>(0)).map_err(damaged);
     // A view in the place of a table could run for ever.
@@ -43,7 +39,21 @@ fn visit_rows(path: &Path, visit: &mut impl FnMut(&str, &str, &[u32], &[(i32, i3
         return Err(Error::new(format!("this is not a coverage.py database of schema {SCHEMA}"))
             .cure("Import the output of `coverage json --show-contexts` instead."));
     }
+    Ok(database)
+}
 
+fn contexts(database: &Connection) -> rusqlite::Result<Contexts> {
+    let mut statement = database.prepare("SELECT context FROM context")?;
+    let names: Vec<String> = statement.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?;
+    Ok(Contexts::new(names.iter().map(String::as_str)))
+}
+
+/// Passes what each context ran in each file, context by context: the lines, and with branch coverage the arcs from
+/// line to line. A negative end of an arc is the entry or exit of the code that starts on that line.
+fn each_row(
+    database: &Connection,
+    mut visit: impl FnMut(&str, &str, &[u32], &[(i32, i32)]) -> Result<()>,
+) -> Result<()> {
     let rows_of = |what: &str, table: &str, grouping: &str| {
         format!(
             "SELECT context.context, file.path, {what} FROM {table} \
@@ -68,21 +78,25 @@ fn visit_rows(path: &Path, visit: &mut impl FnMut(&str, &str, &[u32], &[(i32, i3
     Ok(())
 }
 
-pub(super) fn read(path: &Path, sink: &mut Sink<'_, '_>) -> Result<()> {
-    let mut contexts = hashbrown::HashMap::new();
+fn add(database: &Connection, sink: &mut Sink<'_, '_>) -> Result<()> {
+    let contexts = contexts(database).map_err(damaged)?;
+    let mut tests = hashbrown::HashMap::new();
     let mut shares_a_line = false;
     let mut first_runner = hashbrown::HashMap::new();
-    visit(path, |context, source, lines, arcs| {
-        let test = split_phase(context).0;
+    each_row(database, |context, source, lines, arcs| {
+        let Meaning { test, is_fixture } = contexts.meaning(context);
         sink.switch_test(test);
-        let next = contexts.len();
-        let index = *contexts.entry_ref(test).or_insert(next);
+        let next = tests.len();
+        let index = *tests.entry_ref(test).or_insert(next);
         sink.recorder.measure(Kind::Line);
         [Kind::Line, Kind::Branch].into_iter().for_each(|kind| sink.recorder.forget_counts(kind));
         let Some(file) = sink.file(source, None) else { return Ok(()) };
         for &line in lines {
             shares_a_line = shares_a_line || *first_runner.entry((file, line)).or_insert(index) != index;
             sink.line(file, line, 1);
+            if is_fixture {
+                sink.share_line(file, line);
+            }
         }
         // Which lines have a choice only the source can tell, so every step from line to line counts as an outcome.
         for &(from, to) in arcs.iter().filter(|(from, _)| *from > 0) {
@@ -91,7 +105,7 @@ pub(super) fn read(path: &Path, sink: &mut Sink<'_, '_>) -> Result<()> {
         }
         Ok(())
     })?;
-    if contexts.len() > 3 && !shares_a_line {
+    if tests.len() > 3 && !shares_a_line {
         sink.warn_once(
             "no two tests share a line. If coverage.py used its sysmon core, the default from Python 3.14, it credited \
              each line only to the first test that ran it: record again with COVERAGE_CORE=ctrace.",

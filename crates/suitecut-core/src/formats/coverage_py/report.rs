@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use super::contexts::split_phase;
+use super::contexts::Contexts;
 use crate::Result;
 use crate::formats::sink::Sink;
 use crate::formats::{input, json};
@@ -39,19 +39,21 @@ struct Function {
 
 pub(super) fn read(path: &Path, sink: &mut Sink<'_, '_>) -> Result<()> {
     json::each_document(&input::text(path)?, |report: Report| {
-        let contexts =
+        let names =
             report.files.values().flat_map(|source| source.contexts.iter().flatten()).flat_map(|(_, names)| names);
-        let has_tests = contexts.into_iter().any(|context| !context.is_empty());
+        let has_tests = names.clone().any(|name| !name.is_empty());
+        let contexts = has_tests.then(|| Contexts::new(names.map(String::as_str)));
         for (name, source) in &report.files {
             if let Some(file) = sink.file(name, None) {
-                add(file, source, has_tests, sink);
+                add(file, source, contexts.as_ref(), sink);
             }
         }
         Ok(())
     })
 }
 
-fn add(file: FileId, source: &File, has_tests: bool, sink: &mut Sink<'_, '_>) {
+/// `contexts` is `None` for a report that names no tests.
+fn add(file: FileId, source: &File, contexts: Option<&Contexts>, sink: &mut Sink<'_, '_>) {
     let mut function_at = hashbrown::HashMap::new();
     for (name, function) in source.functions.iter().filter(|(name, _)| !name.is_empty()) {
         let body = || function.executed_lines.iter().chain(&function.missing_lines).copied();
@@ -65,10 +67,15 @@ fn add(file: FileId, source: &File, has_tests: bool, sink: &mut Sink<'_, '_>) {
     }
 
     let mut lines_of = BTreeMap::<&str, Vec<u32>>::new();
-    match &source.contexts {
-        Some(contexts) if has_tests => {
-            for (&line, contexts) in contexts {
-                contexts.iter().for_each(|context| lines_of.entry(split_phase(context).0).or_default().push(line));
+    match (&source.contexts, contexts) {
+        (Some(names_by_line), Some(contexts)) => {
+            for (&line, names) in names_by_line {
+                for meaning in names.iter().map(|name| contexts.meaning(name)) {
+                    lines_of.entry(meaning.test).or_default().push(line);
+                    if meaning.is_fixture {
+                        sink.share_line(file, line);
+                    }
+                }
             }
         }
         _ => drop(lines_of.insert("", source.executed_lines.clone())),
@@ -85,7 +92,7 @@ fn add(file: FileId, source: &File, has_tests: bool, sink: &mut Sink<'_, '_>) {
         }
     }
     // Without contexts the whole report is one test, and the branches are its own.
-    for (from, to) in source.executed_branches.iter().filter(|_| !has_tests) {
+    for (from, to) in source.executed_branches.iter().filter(|_| contexts.is_none()) {
         sink.branch(file, *from, &format!("to {to}"), 1);
     }
 }

@@ -35,7 +35,7 @@ fn recognises(file: &FileHead<'_>) -> bool {
 }
 
 pub(super) fn read(path: &Path, test_index: &mut TestIndex<'_>) -> Result<()> {
-    let sheet = Sheet::parse(&text::decode(&input::bytes(path)?)?)?;
+    let sheet = Sheet::parse(&text::decode(&input::bytes_up_to(path, text::LARGEST_TEXT)?)?)?;
     let notes = if list::is_list(&sheet) && !grid::is_grid(&sheet) {
         list::read(&sheet, test_index)?
     } else if sheet.is_headed() && grid::has_marks(&sheet) {

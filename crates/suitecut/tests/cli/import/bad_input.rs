@@ -106,3 +106,27 @@ fn a_matrix_without_tabs_or_with_quotes() {
     sandbox.write("m/line.tsv", "\"a\"\t\"1 2\"\n");
     refuses(&sandbox, "m", &["line.tsv:1: the ids are in quotes"]);
 }
+
+#[test]
+fn a_line_may_have_65_536_branches_and_no_more() {
+    let sandbox = Sandbox::new();
+    let trace = |count| (0..count).map(|branch| format!("BRDA:7,0,{branch},1\n")).collect::<String>();
+    sandbox.write("wide.info", format!("SF:a.c\n{}end_of_record\n", trace(65_536))).ok("import wide.info");
+    sandbox.write("wide.info", format!("SF:a.c\n{}end_of_record\n", trace(65_537)));
+    refuses(&sandbox, "wide.info", &["wide.info", "line 7 of a.c", "limit of 65,536"]);
+}
+
+#[test]
+fn a_file_past_its_size_is_refused_unread() {
+    let sandbox = Sandbox::new();
+    for (name, start, gibibytes) in [
+        ("plan.csv", "test,requirement\na,R1\n", 1),
+        ("a.xml", "<coverage>", 2),
+        ("a.json", "{\"statementMap\"", 2),
+        ("a.db", "SQLite format 3\0 coverage_schema", 2),
+    ] {
+        let file = fs::File::options().write(true).open(sandbox.write(name, start).path(name)).unwrap();
+        file.set_len((gibibytes << 30) + 1).unwrap();
+        refuses(&sandbox, name, &[name, &format!("limit of {gibibytes} GiB")]);
+    }
+}

@@ -2,7 +2,10 @@
 
 mod bad_input;
 mod counters;
+mod layouts;
+mod reports;
 mod tables;
+mod tools;
 
 use std::fs;
 
@@ -21,6 +24,17 @@ fn lcov(lines: &[u32]) -> String {
 
 fn tests(sandbox: &Sandbox, inputs: &str) -> Value {
     sandbox.json(&format!("show {inputs}"))["tests"].take()
+}
+
+/// Each test with the lines that it ran, as `name file:line file:line`.
+fn ran(sandbox: &Sandbox, inputs: &str) -> Vec<String> {
+    let tests = tests(sandbox, inputs);
+    let describe = |name: &str| {
+        let files = &tests[name]["lines"];
+        let lines = |file| keys(&files[file]).into_iter().map(move |line| format!(" {file}:{line}"));
+        name.to_owned() + &keys(files).into_iter().flat_map(lines).collect::<String>()
+    };
+    keys(&tests).into_iter().map(describe).collect()
 }
 
 fn keys(object: &Value) -> Vec<&str> {
@@ -124,7 +138,7 @@ fn a_format_can_be_named() {
     let sandbox = Sandbox::new();
     sandbox.write("rows.txt", "a\t1 2\nb\t1 2\n");
     assert_eq!(keys(&tests(&sandbox, "rows.txt --format matrix")), ["a", "b"]);
-    sandbox.refuses("show rows.txt --format clover", &["`clover` is not a format", "lcov"]);
+    sandbox.refuses("show rows.txt --format opencover", &["`opencover` is not a format", "lcov"]);
 }
 
 #[test]
