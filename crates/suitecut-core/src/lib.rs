@@ -63,6 +63,8 @@ pub mod process;
 #[doc(hidden)]
 pub mod progress;
 #[doc(hidden)]
+pub mod replay;
+#[doc(hidden)]
 pub mod run;
 #[doc(hidden)]
 pub mod runner;

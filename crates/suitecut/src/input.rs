@@ -174,15 +174,16 @@ pub(crate) fn refuse_store(output: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Guards each command's `INPUT` files against its own outputs. A store has guards of its own.
+/// Guards each command's input files against its own outputs. A store has guards of its own.
 pub(crate) fn refuse_to_overwrite(arguments: &clap::ArgMatches) -> Result<()> {
     let Some((_, arguments)) = arguments.subcommand() else { return Ok(()) };
     let files = |id| {
         let given = arguments.try_get_many::<PathBuf>(id).ok().flatten();
         given.into_iter().flatten().filter(|path| path.is_file()).filter_map(|path| path.canonicalize().ok())
     };
+    let inputs: Vec<PathBuf> = ["inputs", "diff", "tests"].into_iter().flat_map(files).collect();
     let mut outputs = ["list_out", "output", "certificate", "markdown"].into_iter().flat_map(files);
-    match outputs.find(|output| !is_store(output) && files("inputs").any(|input| input == *output)) {
+    match outputs.find(|output| !is_store(output) && inputs.contains(output)) {
         Some(path) => bail!("{}: this is also an input\nChoose another name for the output.", path.display()),
         None => Ok(()),
     }

@@ -10,7 +10,7 @@ use crate::build::fingerprint::Fingerprints;
 use crate::model::{Digest, FileId, Kind, Recorder};
 use crate::paths::{Elsewhere, Paths};
 use crate::progress::Progress;
-use crate::store::facts::{Baseline, MeasuredAt, Part, Settings, Shard};
+use crate::store::facts::{Baseline, Cases, MeasuredAt, Part, Settings, Shard};
 use crate::store::snapshot::Snapshot;
 use crate::store::{Copier, Store, StoreWriter, TestId};
 use crate::{Error, InFile, Result};
@@ -33,6 +33,7 @@ struct Whole<'a> {
     measured: HashSet<String>,
     elsewhere: Vec<Elsewhere>,
     fingerprints: Option<Fingerprints>,
+    cases: Cases,
     times: Vec<Option<MeasuredAt>>,
     snapshot: Option<Snapshot>,
 }
@@ -100,6 +101,7 @@ impl<'a> Whole<'a> {
             return Err(Error::new(format!("shard {shard} is given twice: it is also in {}", other.display()))
                 .cure("Give each shard once."));
         }
+        self.cases.0.extend(store.fact::<Cases>()?.unwrap_or_default().0);
         self.tests += store.tests().len();
         self.times.push(store.fact()?);
         self.elsewhere.extend(store.fact()?);
@@ -163,6 +165,7 @@ impl<'a> Whole<'a> {
             let paths = Paths::new(Path::new("/"), &settings.sources)?;
             self.elsewhere.into_iter().for_each(|elsewhere| paths.remember(elsewhere));
             paths.settle(writer.catalogue());
+            writer.set_fact(&self.cases)?;
             if !self.runners_differ {
                 writer.set_fact(settings)?;
             }

@@ -11,7 +11,7 @@ use crate::model::{Criterion, Outcome, TestCase};
 use crate::paths::{Elsewhere, Paths};
 use crate::progress::Progress;
 use crate::runner::{self, Next, Purpose, shard};
-use crate::store::facts::{Baseline, MeasuredAt, Settings, Shard};
+use crate::store::facts::{Baseline, Cases, MeasuredAt, Settings, Shard};
 use crate::store::snapshot::{Measured, snapshot};
 use crate::store::{Store, StoreWriter, Test};
 use crate::{Error, Result, change};
@@ -49,7 +49,9 @@ pub fn collect(project: &Project, plan: &Plan, progress: &dyn Progress) -> Resul
     suite.prepare(Next::Measure { watches_files: plan.settings.opened });
     let mut tests = suite.build_and_list(Purpose::Measure)?;
     let paths = paths.built_in(suite.built().map(|built| Box::new(built.layout.clone()) as _));
-    let part = plan.shard.map(|shard| shard::keep(shard, &mut tests, plan.times.as_deref())).transpose()?;
+    let cases = Cases::among(&tests);
+    let times = plan.times.as_deref().filter(|_| plan.shard.is_some()).map(Store::open).transpose()?;
+    let part = plan.shard.map(|shard| shard::keep(shard, &mut tests, times.as_ref())).transpose()?;
 
     let writer = if plan.changed {
         carry_over(project, plan, &tests, progress)?
@@ -81,6 +83,7 @@ pub fn collect(project: &Project, plan: &Plan, progress: &dyn Progress) -> Resul
         change::record_fingerprints(built, &writer)?;
     }
     writer.set_fact(&plan.settings)?;
+    writer.set_fact(&cases)?;
     writer.set_fact(&MeasuredAt::at(began).in_checkout(&project.root))?;
     match part {
         // Which folder all objects share is known only once the shards are merged.

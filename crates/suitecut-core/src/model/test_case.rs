@@ -12,6 +12,8 @@ pub struct TestCase {
     pub file: Option<String>,
     /// Where its runner keeps whatever else it needs to start it, such as a program or a package.
     pub index: usize,
+    /// The test that the runner's own tool knows, where this is only one of its cases.
+    pub part_of: Option<String>,
     /// It must not run beside any other test.
     pub serial: bool,
     /// It must not run beside a test that has one of these too.

@@ -1,7 +1,7 @@
 //! Writes the results of a run as JUnit XML, which CI services display.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 
 use quick_xml::Writer;
@@ -10,7 +10,21 @@ use quick_xml::events::{BytesDecl, BytesText, Event};
 use super::results::{Results, Unrun};
 use crate::model::{OUTPUT_CAP, Outcome};
 use crate::runner::TestResult;
-use crate::{InFile, Result};
+use crate::{Error, InFile, Result};
+
+/// Refuses a file that holds anything but an earlier report: it could be the list, the config, a store or a source.
+pub fn check_target(path: &Path) -> Result<()> {
+    let mut start = Vec::new();
+    if path.is_file() {
+        File::open(path).and_then(|file| file.take(4096).read_to_end(&mut start)).in_file(path)?;
+    }
+    if start.trim_ascii().is_empty() || memchr::memmem::find(&start, b"<testsuite").is_some() {
+        return Ok(());
+    }
+    Err(Error::new("this file is no JUnit report, and it was not overwritten")
+        .in_file(path)
+        .cure("Choose another name for --junit, or delete the file."))
+}
 
 pub fn write(path: &Path, results: &Results) -> Result<()> {
     let mut file = BufWriter::new(File::create(path).in_file(path)?);

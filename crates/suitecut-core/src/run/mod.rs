@@ -5,4 +5,4 @@ mod results;
 mod workflow;
 
 pub use results::{Results, Unrun};
-pub use workflow::{Choice, Ran, RunPlan, execute, open_suite, run};
+pub use workflow::{Choice, Ran, RunPlan, execute, run, runner_config};

@@ -12,7 +12,8 @@ pub enum Unrun {
 
 #[derive(Debug, Default)]
 pub struct Results {
-    /// In the order in which they were asked for. Only failures keep their output.
+    /// In the order in which they were asked for. Only failures keep their output. After the tests come the
+    /// failures that belong to none of them, such as that of a hook at the end of the session.
     pub ran: Vec<TestResult>,
     pub unrun: Vec<(String, Unrun)>,
 }

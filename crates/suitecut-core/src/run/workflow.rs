@@ -8,14 +8,14 @@ use std::time::{Duration, Instant};
 use super::results::{Results, Unrun};
 use crate::analysis::order::order;
 use crate::change::{self, Base, Request};
-use crate::config::Project;
+use crate::config::{Project, RunnerConfig};
 use crate::locking::lock;
 use crate::matrix::Matrix;
 use crate::model::{Criterion, TestCase};
 use crate::progress::Progress;
-use crate::runner::{self, Next, Purpose, Report, RunOptions, TestResult, TestSuite};
+use crate::runner::{self, Next, Purpose, Report, RunOptions, TestResult, TestSuite, shard};
 use crate::select::Selection;
-use crate::store::facts::Settings;
+use crate::store::facts::{Settings, Shard};
 use crate::store::{Store, TestId};
 use crate::text::TestList;
 use crate::{Error, Result};
@@ -39,6 +39,8 @@ pub struct RunPlan {
     pub choice: Choice,
     /// Run every test, so that the choice can be checked.
     pub shadow: bool,
+    /// Run only one part of the chosen tests.
+    pub shard: Option<Shard>,
     /// No test starts after this long.
     pub budget: Option<Duration>,
     /// Keep the order of the list, or else the runner's own.
@@ -64,12 +66,15 @@ pub fn run(
     report: Report<'_>,
 ) -> Result<Ran> {
     progress.start("Building and listing the tests", None);
-    let mut suite = open_suite(project, store)?;
+    let mut suite = runner::open(&runner_config(project, store)?, project)?;
     suite.build(Purpose::Run)?;
     suite.prepare(Next::Run { jobs_asked: project.config.collect.jobs.is_some() });
     let tests = suite.list()?;
 
-    let (chosen, selection) = choose(&plan.choice, &tests, project, store, progress)?;
+    let (mut chosen, selection) = choose(&plan.choice, &tests, project, store, progress)?;
+    if let Some(shard) = plan.shard {
+        chosen = part_for(shard, chosen, selection.as_ref(), project, store)?;
+    }
     let queue = match store {
         _ if plan.shadow => tests.clone(),
         Some(store) if !plan.keep_order && chosen.len() > 1 => likeliest_first(&chosen, store, project, progress)?,
@@ -81,19 +86,19 @@ pub fn run(
         deadline: plan.budget.and_then(|budget| Instant::now().checked_add(budget)),
     };
     let results = execute(&suite, &queue, options, progress, report)?;
-    change::note_outcomes(project, results.ran.iter().map(|result| (result.name.as_str(), result.outcome)))?;
+    let of_tests = &results.ran[..queue.len() - results.unrun.len()];
+    change::note_outcomes(project, of_tests.iter().map(|result| (result.name.as_str(), result.outcome)))?;
     Ok(Ran { suite_size: tests.len(), chosen: chosen.into_iter().map(|test| test.name).collect(), selection, results })
 }
 
-/// The config's suite, or else the one that made the store.
-pub fn open_suite(project: &Project, store: Option<&Store>) -> Result<TestSuite> {
+/// The config's runner, or else the one that made the store.
+pub fn runner_config(project: &Project, store: Option<&Store>) -> Result<RunnerConfig> {
     let measured = store.map(Store::fact::<Settings>).transpose()?.flatten();
     let config = project.config.runner.clone().or(measured.map(|settings| settings.runner.config()));
-    let config = config.ok_or_else(|| {
+    config.ok_or_else(|| {
         Error::new("nothing says how to run the tests")
             .cure("Run `suitecut init`, or measure them with `suitecut collect --tests FILE`.")
-    })?;
-    runner::open(&config, project)
+    })
 }
 
 /// The tests that are asked for: in the order of the list, or else of the runner.
@@ -120,6 +125,27 @@ fn choose(
         // Without a store, any test can be affected.
         (Choice::Changed { .. }, None) | (Choice::All, _) => Ok((tests.to_vec(), None)),
     }
+}
+
+/// The tests of one shard. Every job must split the same tests, so those that are selected only because they last failed
+/// on this machine are kept out of the split, and run here.
+fn part_for(
+    shard: Shard,
+    chosen: Vec<TestCase>,
+    selection: Option<&Selection>,
+    project: &Project,
+    store: Option<&Store>,
+) -> Result<Vec<TestCase>> {
+    let failed = change::last_failed(project)?;
+    let is_local = |test: &TestCase| {
+        let has_one_reason =
+            |selection: &Selection| selection.find(&test.name).is_some_and(|it| selection.reasons(it).len() == 1);
+        failed.contains(&test.name) && selection.is_some_and(has_one_reason)
+    };
+    let (mut ours, mut shared): (Vec<TestCase>, Vec<TestCase>) = chosen.into_iter().partition(is_local);
+    shard::keep(shard, &mut shared, store)?;
+    ours.append(&mut shared);
+    Ok(ours)
 }
 
 /// The order of `suitecut order`, after the tests that the store does not know.
@@ -169,5 +195,9 @@ pub fn execute(
             None => results.unrun.push((test.name.clone(), reason)),
         }
     }
+    let mut of_no_test: Vec<TestResult> =
+        reported.drain().map(|(_, it)| it).filter(|it| it.outcome.is_failure()).collect();
+    of_no_test.sort_by(|a, b| a.name.cmp(&b.name));
+    results.ran.append(&mut of_no_test);
     Ok(results)
 }

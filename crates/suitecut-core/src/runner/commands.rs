@@ -28,6 +28,7 @@ pub(super) const COMMANDS: RunnerKind = RunnerKind {
     draft,
     problems,
     open,
+    filter: |names| Ok(names.wanted.join("\n")),
 };
 
 fn draft(root: &Path, draft: &mut Draft) {

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use super::filter::Names;
 use super::interface::Runner;
 use crate::Result;
 use crate::config::RunnerConfig;
@@ -22,6 +23,8 @@ pub struct RunnerKind {
     /// What must be mended before it can measure the project, in the order in which to mend it.
     pub(crate) problems: fn(&Path, &RunnerConfig) -> Vec<Problem>,
     pub(crate) open: fn(&Path, &RunnerConfig) -> Result<Box<dyn Runner>>,
+    /// What makes its own tool run at least the wanted tests. If none is wanted, it must not mean "all".
+    pub(crate) filter: fn(&Names<'_>) -> Result<String>,
 }
 
 /// What speaks for a runner, strongest first.

@@ -1,9 +1,13 @@
 //! The list of runners, and the check of a config against it.
 
+use super::filter::Names;
 use super::kind::{Key, RunnerKind};
 use super::{automake, cargo, commands, ctest, go, make, meson, pytest};
 use crate::config::mistakes::{CORRECT_THE_LINE, unknown};
 use crate::config::{RunnerConfig, Setting};
+use crate::model::TestCase;
+use crate::store::Store;
+use crate::store::facts::{Cases, Settings};
 use crate::{Error, Result};
 
 /// Of two runners with equal evidence, `init` takes the earlier.
@@ -41,6 +45,20 @@ pub fn kind_of(config: &RunnerConfig) -> Result<&'static RunnerKind> {
         check_key(kind, name, value).map_err(|error| config.blame(name, error))?;
     }
     Ok(kind)
+}
+
+/// The filter that makes the runner's own tool run those of `tests` that are wanted, and as few others as it can.
+pub fn filter(config: &RunnerConfig, tests: &[TestCase], is_wanted: impl Fn(&str) -> bool) -> Result<String> {
+    (kind_of(config)?.filter)(&Names::new(tests, is_wanted))
+}
+
+/// Like [`filter`], for the tests of a store. `None` if no runner measured them.
+pub fn filter_in_store(store: &Store, is_wanted: impl Fn(&str) -> bool) -> Result<Option<String>> {
+    let Some(settings) = store.fact::<Settings>()? else { return Ok(None) };
+    let Cases(mut wholes) = store.fact()?.unwrap_or_default();
+    let case = |name: &String| TestCase { name: name.clone(), part_of: wholes.remove(name), ..TestCase::default() };
+    let tests: Vec<TestCase> = store.tests().iter().map(|test| &test.name).map(case).collect();
+    filter(&settings.runner.config(), &tests, is_wanted).map(Some)
 }
 
 fn check_key(kind: &RunnerKind, name: &str, value: &Setting) -> Result<()> {

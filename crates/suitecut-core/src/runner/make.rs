@@ -31,6 +31,7 @@ pub(super) const MAKE: RunnerKind = RunnerKind {
     draft,
     problems: |root, config| setup::problems(&Make, root, config),
     open: |root, config| native::open(MakeCheck, root, config),
+    filter: |_| Err(Error::new("a plain Makefile takes no list of tests").cure("Use `suitecut run --changed`.")),
 };
 
 const INTERPRETERS: [&str; 7] = ["sh", "bash", "perl", "python", "python3", "valgrind", "timeout"];

@@ -27,6 +27,8 @@ pub(super) const MESON: RunnerKind = RunnerKind {
     draft: |root, draft| setup::draft(&Meson, root, draft),
     problems: |root, config| setup::problems(&Meson, root, config),
     open: |root, config| native::open(MesonTests, root, config),
+    // The arguments of `meson test`. Without any it would run every test.
+    filter: |names| Ok(if names.wholes.is_empty() { "--list".into() } else { names.wholes.join("\n") }),
 };
 
 /// With one of these words in a build file, Meson knows more about its tests than it tells.

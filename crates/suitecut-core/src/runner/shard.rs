@@ -5,7 +5,6 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use std::path::Path;
 
 use crate::Result;
 use crate::hashing::name_for;
@@ -21,10 +20,10 @@ pub(crate) fn list_digest(tests: &[TestCase]) -> Result<String> {
 }
 
 /// Leaves only the tests of one shard, in their order. `times` is a store whose times balance the shards.
-pub(crate) fn keep(shard: Shard, tests: &mut Vec<TestCase>, times: Option<&Path>) -> Result<Part> {
+pub(crate) fn keep(shard: Shard, tests: &mut Vec<TestCase>, times: Option<&Store>) -> Result<Part> {
     let mut by_name: Vec<usize> = (0..tests.len()).collect();
     by_name.sort_unstable_by_key(|&index| &tests[index].name);
-    let known = match times.map(Store::open).transpose()? {
+    let known = match times {
         // One shard's times would give each machine another split.
         Some(store) if store.fact::<Part>()?.is_none() => {
             by_name.iter().map(|&index| store.test(store.find(&tests[index].name)?).seconds).collect()

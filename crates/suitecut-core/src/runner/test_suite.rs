@@ -148,6 +148,9 @@ fn number_namesakes(tests: &mut [TestCase]) {
     for test in tests {
         let numbered = (2..).map(|number| format!("{} ({number})", test.name));
         let free = std::iter::once(test.name.clone()).chain(numbered).find(|name| taken.insert(name.clone()));
-        test.name = free.expect("the numbers never end");
+        let own = std::mem::replace(&mut test.name, free.expect("the numbers never end"));
+        if own != test.name {
+            test.part_of.get_or_insert(own);
+        }
     }
 }

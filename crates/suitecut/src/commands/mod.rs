@@ -16,6 +16,7 @@ pub(crate) mod minimize;
 pub(crate) mod mutate;
 pub(crate) mod order;
 pub(crate) mod redundant;
+pub(crate) mod replay;
 pub(crate) mod report;
 pub(crate) mod run;
 pub(crate) mod select;
@@ -64,6 +65,8 @@ pub(crate) enum Command {
     Select(select::Args),
     /// Run a selection with the project's own runner
     Run(run::Args),
+    /// Say what selection would have saved over the last commits
+    Replay(replay::Args),
     /// Explain a test's fate, or list the tests that run a line
     Why(why::Args),
     /// Write one self-contained page to send round
@@ -96,6 +99,7 @@ impl Command {
             Self::Compare(args) => compare::run(args, console),
             Self::Select(args) => select::run(args, console),
             Self::Run(args) => run::run(args, console),
+            Self::Replay(args) => replay::run(args, console),
             Self::Why(args) => why::run(args, console),
             Self::Report(args) => report::run(args, console),
             Self::Completions(args) => completions::run(args, command_line(), console),

@@ -11,6 +11,7 @@ use clap::ArgGroup;
 use suitecut_core::config::Timeout;
 use suitecut_core::run::{self, Choice, RunPlan, junit};
 use suitecut_core::runner::TestResult;
+use suitecut_core::store::facts::Shard;
 
 use self::result::RunReport;
 use super::select::{BaseArgs, StoreArgs, outputs};
@@ -22,6 +23,7 @@ const EXAMPLES: &str = "\
 Examples:
   suitecut run --changed                        the tests that your edits can affect
   suitecut run --list smoke.txt --junit out.xml
+  suitecut run --changed --shard 2/4            a quarter of them, for one of four CI jobs
   suitecut run --budget 5m                      the likeliest to fail first, for five minutes
   suitecut run --changed --shadow               run everything, and check the selection against it
 
@@ -44,6 +46,9 @@ pub(crate) struct Args {
     /// Run every test, and report the failures that the selection would have missed
     #[arg(long, requires = "selection", conflicts_with = "budget")]
     shadow: bool,
+    /// Run only part K of N of the tests, counted from 1; the parts take about equal time
+    #[arg(long, value_name = "K/N", conflicts_with = "shadow")]
+    shard: Option<Shard>,
     /// Start no test after this long, such as 90s or 5m
     #[arg(long, value_name = "TIME", value_parser = budget)]
     budget: Option<Duration>,
@@ -72,7 +77,10 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
     let settings = &mut project.config.collect;
     settings.timeout = args.timeout.or(settings.timeout);
     settings.jobs = args.jobs.or(settings.jobs);
-    args.junit.iter().try_for_each(|path| input::refuse_store(path))?;
+    if let Some(path) = &args.junit {
+        input::refuse_store(path)?;
+        junit::check_target(path)?;
+    }
     let store = if args.changed { Some(args.store.open(&project)?) } else { args.store.open_if_any(&project)? };
 
     console.supervise_children()?;
@@ -104,6 +112,6 @@ impl Args {
             None if self.changed => Choice::Changed { base: self.base.base(), outputs: outputs(self.junit.clone()) },
             None => Choice::All,
         };
-        RunPlan { choice, shadow: self.shadow, budget: self.budget, keep_order: self.keep_order }
+        RunPlan { choice, shadow: self.shadow, shard: self.shard, budget: self.budget, keep_order: self.keep_order }
     }
 }

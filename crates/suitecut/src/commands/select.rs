@@ -7,6 +7,8 @@ use anyhow::Result;
 use serde::{Serialize, Serializer};
 use suitecut_core::change::{self, Base, Request};
 use suitecut_core::config::Project;
+use suitecut_core::run;
+use suitecut_core::runner::{self, Purpose};
 use suitecut_core::select::Selection;
 use suitecut_core::store::Store;
 
@@ -21,7 +23,8 @@ Examples:
   suitecut select                        what the edits since `collect` can affect
   suitecut select --since origin/main    also what differs from that revision
   suitecut select --diff fix.patch       a patch, applied or not
-  suitecut select --list-out tests.txt   write the names, for any runner";
+  suitecut select --list-out tests.txt   write the names, for any runner
+  ctest -R \"$(suitecut select --filter)\"";
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -32,9 +35,12 @@ pub(crate) struct Args {
     base: BaseArgs,
     #[command(flatten)]
     list: ListOutArgs,
+    /// Print only the selection, as the filter that the runner's own tool takes
+    #[arg(long)]
+    filter: bool,
 }
 
-#[derive(Debug, Clone, clap::Args)]
+#[derive(Debug, Clone, Default, clap::Args)]
 pub(crate) struct StoreArgs {
     /// The store to use [default: .suitecut/suite.db]
     #[arg(long, value_name = "STORE")]
@@ -91,12 +97,24 @@ pub(crate) fn outputs(files: impl IntoIterator<Item = PathBuf>) -> Vec<PathBuf> 
 pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
     let project = input::project()?;
     let store = args.store.open(&project)?;
-    let request = Request { base: args.base.base(), outputs: outputs(args.list.list_out.clone()), tests: None };
     console.supervise_children()?;
+    // A filter must know the new tests, and what the runner's tool calls each.
+    let runner = args.filter.then(|| run::runner_config(&project, Some(&store))).transpose()?;
+    let list = |config| runner::open(config, &project)?.build_and_list(Purpose::Run);
+    let tests = runner.as_ref().map(list).transpose()?;
+    let outputs = outputs(args.list.list_out.clone());
+    let request = Request { base: args.base.base(), outputs, tests: tests.as_deref() };
     let selection = change::select(&project, &store, &request, console)?;
     args.list.write(selection.tests.iter().map(|test| test.name.as_str()))?;
+    let is_selected = |name: &str| selection.find(name).is_some();
+    let filter = runner.zip(tests.as_ref()).map(|(config, tests)| runner::filter(&config, tests, is_selected));
+    let filter = filter.transpose()?;
     if console.wants_json() {
-        console.print_json(&Json::new(&selection))?;
+        console.print_json(&Json { filter, ..Json::new(&selection) })?;
+        return Ok(Exit::Done);
+    }
+    if let Some(filter) = filter {
+        console.write(|out| writeln!(out, "{filter}"))?;
         return Ok(Exit::Done);
     }
 
@@ -178,6 +196,8 @@ struct Json<'a> {
     everything: &'a [String],
     changed: &'a [String],
     suite: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    filter: Option<String>,
 }
 
 impl<'a> Json<'a> {
@@ -189,6 +209,7 @@ impl<'a> Json<'a> {
             everything: &selection.everything,
             changed: &selection.changed,
             suite: selection.suite,
+            filter: None,
         }
     }
 }

@@ -1,7 +1,10 @@
 //! The lists of tests that a reader can copy or download from the page.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 use serde::Serialize;
+use suitecut_core::runner::filter_in_store;
 use suitecut_core::store::TestId;
 
 use super::findings::Findings;
@@ -24,6 +27,9 @@ pub(super) struct List {
 pub(super) fn offered(findings: &Findings) -> Result<Vec<List>> {
     let kept = counted(findings.kept.len(), "kept test");
     let distinct = &findings.redundancy.kept;
+    let kept_names: HashSet<&str> = findings.kept.iter().map(|&test| findings.matrix.name(test)).collect();
+    // A filter that its tool would misread is not offered.
+    let filter = filter_in_store(findings.store, |name| kept_names.contains(name)).ok().flatten();
     let choices = [
         (format!("{kept}, one name a line"), "keep.txt", lines(findings, &findings.kept)),
         (
@@ -31,6 +37,7 @@ pub(super) fn offered(findings: &Findings) -> Result<Vec<List>> {
             "without-duplicates.txt",
             lines(findings, distinct),
         ),
+        (format!("{kept}, as the runner's filter"), "keep-filter.txt", filter),
     ];
     let mut lists = Vec::new();
     let mut room = MOST_BYTES;

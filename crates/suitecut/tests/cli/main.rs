@@ -21,6 +21,7 @@ mod order;
 mod own_build;
 mod python;
 mod redundant;
+mod replay;
 mod report;
 mod run;
 mod runners;

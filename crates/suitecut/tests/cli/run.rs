@@ -55,3 +55,42 @@ fn a_budget_names_the_tests_that_it_left_out() {
     assert_eq!((names(&ran["ran"]), names(&ran["over_budget"])), (vec!["slow"], vec!["late"]));
     sandbox.write("list", "gone\n").refuses("run --list list", &["list:1", "`gone`"]);
 }
+
+#[test]
+fn shards_share_a_selection_out_by_time_and_lose_no_test() {
+    let sandbox = Sandbox::new();
+    sandbox.write("tests.tsv", "a\ttrue\nb\ttrue\nc\ttrue\nlong\ttrue\nunlisted\ttrue\n");
+    sandbox.write("suitecut.toml", "[runner]\ntests = 'tests.tsv'").write("list", "a\nb\nc\nlong\n");
+    sandbox.write("m/line.tsv", "a\t1\nb\t1\nc\t1\nlong\t1\n").write("m/seconds.tsv", "a\t1\nb\t1\nc\t1\nlong\t3\n");
+    sandbox.ok("import m");
+    let shard = |number| sandbox.json(&format!("run --list list --shard {number}/2"))["selected"].take();
+    assert_eq!([shard(1), shard(2)], [json!(["long"]), json!(["a", "b", "c"])]);
+}
+
+#[test]
+fn a_failure_stays_selected_through_a_skip_and_does_not_move_other_tests_between_shards() {
+    let sandbox = measured();
+    let moody = "exit ${MOOD:-0}; ";
+    sandbox.write("tests.tsv", TESTS.replace("low\t", &format!("low\t./calc kind 1; {moody}"))).ok("collect");
+    let run_in = |mood| crate::support::Run::of(sandbox.command("run --json").env("MOOD", mood)).code;
+    assert_eq!([run_in("1"), run_in("77")], [Some(1), Some(0)]);
+    assert_eq!(sandbox.json("select")["selected"], json!(["low"]));
+    // Only this machine knows of the failure, so it runs the test whatever its shard.
+    assert_eq!(sandbox.json("run --changed --shard 2/2")["ran"], json!(["low"]));
+}
+
+#[test]
+fn the_report_replaces_only_an_earlier_report() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("tests.tsv", "a\ttrue\n")
+        .write("suitecut.toml", "[runner]\ntests = 'tests.tsv'")
+        .write("list", "a\n");
+    for input in ["list", "tests.tsv", "suitecut.toml"] {
+        let before = sandbox.read(input);
+        sandbox.refuses(&format!("run --list list --junit {input}"), &[input, "not overwritten"]);
+        assert_eq!(sandbox.read(input), before);
+    }
+    sandbox.ok("run --junit out.xml");
+    sandbox.ok("run --junit out.xml");
+}

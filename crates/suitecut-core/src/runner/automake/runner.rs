@@ -26,6 +26,8 @@ pub(in crate::runner) const AUTOMAKE: RunnerKind = RunnerKind {
     draft,
     problems: |root, config| setup::problems(&Autotools, root, config),
     open: |root, config| native::open(Automake, root, config),
+    // The value of `TESTS`.
+    filter: |names| Ok(names.wholes.join(" ")),
 };
 
 const PRINT_ENVIRONMENT: &str = "--eval=suitecut-environment: ; \

@@ -1,11 +1,15 @@
 //! How a Rust project is recognised and set up, for the runners `cargo` and `nextest`.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
+use super::nextest;
 use super::runner::Cargo;
+use crate::Result;
 use crate::config::RunnerConfig;
 use crate::coverage::llvm_tools::Tools;
 use crate::process::Invocation;
+use crate::runner::filter::Names;
 use crate::runner::kind::{Draft, Evidence, Key, Problem, RunnerKind};
 use crate::runner::signs::text_of;
 use crate::runner::tools::lacking;
@@ -18,12 +22,14 @@ pub(in crate::runner) const CARGO: RunnerKind = RunnerKind {
     draft,
     problems,
     open: |root, config| Ok(Box::new(Cargo::new(root, config, false))),
+    filter: harness_arguments,
 };
 
 pub(in crate::runner) const NEXTEST: RunnerKind = RunnerKind {
     name: "nextest",
     detect: |root| evidence(root).filter(|_| configures_nextest(root)),
     open: |root, config| Ok(Box::new(Cargo::new(root, config, true))),
+    filter: filterset,
     ..CARGO
 };
 
@@ -33,6 +39,23 @@ fn evidence(root: &Path) -> Option<Evidence> {
 
 fn configures_nextest(root: &Path) -> bool {
     root.join(".config/nextest.toml").is_file()
+}
+
+/// The arguments after `cargo test --`. They name what to leave out, since doctests cannot be named.
+fn harness_arguments(names: &Names<'_>) -> Result<String> {
+    let paths = |names: &[&str]| -> BTreeSet<String> {
+        names.iter().filter_map(|name| Some(name.split_once(' ')?.1.to_owned())).collect()
+    };
+    let mut words = vec!["--exact".to_owned()];
+    words.extend(paths(&names.others).difference(&paths(&names.wanted)).map(|path| format!("--skip={path}")));
+    Ok(words.join(" "))
+}
+
+/// The value of nextest's `-E`.
+fn filterset(names: &Names<'_>) -> Result<String> {
+    let tests = names.wanted.iter().filter_map(|name| name.split_once(' '));
+    let terms: Vec<String> = tests.map(|(id, test)| format!("({})", nextest::filter(id, test))).collect();
+    Ok(if terms.is_empty() { "none()".into() } else { terms.join(" | ") })
 }
 
 fn draft(root: &Path, draft: &mut Draft) {

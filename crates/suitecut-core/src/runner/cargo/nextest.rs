@@ -81,8 +81,13 @@ impl Nextest {
     }
 
     pub(super) fn only(&self, id: &str, test: &str) -> Invocation {
-        self.run.clone().arg("-E").arg(format!("binary_id(={}) & test(={})", escaped(id), escaped(test)))
+        self.run.clone().arg("-E").arg(filter(id, test))
     }
+}
+
+/// The filterset of one test.
+pub(super) fn filter(id: &str, test: &str) -> String {
+    format!("binary_id(={}) & test(={})", escaped(id), escaped(test))
 }
 
 fn escaped(name: &str) -> String {

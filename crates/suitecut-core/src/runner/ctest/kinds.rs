@@ -10,6 +10,7 @@ use crate::build::systems::make::Make;
 use crate::build::{HOME, text_of, walk};
 use crate::config::{RunnerConfig, WORK_FOLDER};
 use crate::runner::cases::{self, LIST_CASES, RUN_CASE, SPLIT};
+use crate::runner::filter::{ctest_pattern, googletest_pattern};
 use crate::runner::interface::Runner;
 use crate::runner::kind::{Draft, Key, RunnerKind};
 use crate::runner::native::setup::{self, relative};
@@ -25,6 +26,7 @@ pub(in crate::runner) const CTEST: RunnerKind = RunnerKind {
     draft: draft_cmake,
     problems: |root, config| setup::problems(&CMake, root, config),
     open,
+    filter: ctest_pattern,
 };
 
 pub(in crate::runner) const GOOGLETEST: RunnerKind = RunnerKind {
@@ -35,6 +37,7 @@ pub(in crate::runner) const GOOGLETEST: RunnerKind = RunnerKind {
     draft: draft_googletest,
     problems: |root, config| setup::problems(if CMake.is_used_in(root) { &CMake } else { &Make }, root, config),
     open,
+    filter: googletest_pattern,
 };
 
 fn mentions(root: &Path, word: &str) -> bool {

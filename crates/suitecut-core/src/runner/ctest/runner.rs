@@ -12,6 +12,7 @@ use crate::coverage::Launch;
 use crate::model::{Outcome, TestCase};
 use crate::process::{Exit, Finished, Invocation};
 use crate::runner::cases::GOOGLETEST_FILTER;
+use crate::runner::filter::ctest_alternatives;
 use crate::runner::native::{Harness, Listed, setup};
 use crate::{Error, Result};
 
@@ -83,9 +84,8 @@ impl CTest {
 
 /// Names, unlike numbers, mean the same under any filter in `args`.
 fn only<'a>(ctest: &Invocation, company: impl Iterator<Item = &'a Test>) -> Invocation {
-    let escape = |character: char| r"\^$.[]|()?*+".contains(character).then_some('\\').into_iter().chain([character]);
-    let names: Vec<String> = company.map(|test| test.name.chars().flat_map(escape).collect()).collect();
-    ctest.clone().arg("--output-on-failure").arg("-R").arg(format!("^({})$", names.join("|")))
+    let names: Vec<&str> = company.map(|test| test.name.as_str()).collect();
+    ctest.clone().arg("--output-on-failure").arg("-R").arg(ctest_alternatives(&names))
 }
 
 /// The command and the properties.

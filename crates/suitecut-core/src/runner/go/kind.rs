@@ -1,11 +1,14 @@
 //! How a Go project is recognised and set up.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::modules;
 use super::runner::Go;
+use crate::Result;
 use crate::config::RunnerConfig;
 use crate::process::Invocation;
+use crate::runner::filter::Names;
 use crate::runner::kind::{Draft, Evidence, Key, Problem, RunnerKind};
 use crate::runner::tools::lacking;
 
@@ -17,7 +20,14 @@ pub(in crate::runner) const GO: RunnerKind = RunnerKind {
     draft,
     problems,
     open: |root, config| Ok(Box::new(Go::new(root, config))),
+    filter,
 };
+
+/// The value of `-run`. It cannot tell packages apart, so a namesake in another one runs too.
+fn filter(names: &Names<'_>) -> Result<String> {
+    let functions: BTreeSet<&str> = names.wanted.iter().filter_map(|name| name.rsplit('.').next()).collect();
+    Ok(format!("^({})$", Vec::from_iter(functions).join("|")))
+}
 
 fn draft(root: &Path, draft: &mut Draft) {
     let patterns = modules::with_tests(root);

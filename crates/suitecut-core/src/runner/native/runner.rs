@@ -46,7 +46,8 @@ impl<H: Harness> Native<H> {
             // The cases of one program have always run in turn.
             let mut locks = whole.locks.clone();
             locks.push(whole.name.clone());
-            let test = TestCase { name: case.name.clone(), index: self.entries.len(), locks, ..whole.clone() };
+            let part_of = Some(whole.name.clone());
+            let test = TestCase { name: case.name.clone(), index: self.entries.len(), locks, part_of, ..whole.clone() };
             tests.push((test, whole.name.clone()));
             self.entries.push(Entry::Case(case));
         }

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::runner::Pytest;
 use crate::config::RunnerConfig;
 use crate::process::Invocation;
+use crate::runner::filter::argument_file;
 use crate::runner::kind::{Draft, Evidence, Key, Problem, RunnerKind};
 use crate::runner::signs::{quoted, text_of, walk};
 use crate::runner::tools::lacking;
@@ -17,6 +18,7 @@ pub(in crate::runner) const PYTEST: RunnerKind = RunnerKind {
     draft,
     problems,
     open: |root, config| Ok(Box::new(Pytest::new(root, command(root, config).args(config.words("args"))))),
+    filter: argument_file,
 };
 
 const PYTEST_CONFIGS: [&str; 5] = ["pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg"];

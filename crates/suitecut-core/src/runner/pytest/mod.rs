@@ -2,6 +2,7 @@
 //!
 //! The plugin in `suitecut_pytest/` drives our own tracer, so the project needs nothing but pytest.
 
+mod copy;
 mod driver;
 mod events;
 mod interpreter;
@@ -10,5 +11,6 @@ mod measuring;
 mod runner;
 mod session;
 
+pub(crate) use copy::variables_for_copy;
 pub(super) use kind::PYTEST;
 pub(crate) use kind::command;

@@ -1,6 +1,7 @@
 //! What a store knows besides its tests and files. Each fact is a type, and lies as JSON under a key of its own.
 
 mod baseline;
+mod cases;
 mod fact;
 mod inputs;
 mod measured_at;
@@ -8,6 +9,7 @@ mod part;
 mod settings;
 
 pub(crate) use baseline::{Baseline, written_since};
+pub(crate) use cases::Cases;
 pub use fact::Fact;
 pub(crate) use inputs::Inputs;
 pub use measured_at::MeasuredAt;

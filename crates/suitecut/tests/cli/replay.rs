@@ -1,0 +1,83 @@
+//! `suitecut replay`, and `select --filter`.
+
+use serde_json::json;
+
+use crate::support::{Sandbox, assert_has, require};
+
+const LIBRARY: &str = "def double(n):\n    return n * 2\n\n\ndef half(n):\n    return n // 2\n";
+const TESTS: &str = "from lib import double, half\n\n\ndef test_double():\n    assert double(2) == 4\n\n\n\
+                     def test_half():\n    assert half(4) == 2\n";
+
+fn commit(sandbox: &Sandbox, path: &str, text: &str) {
+    sandbox.write(path, text);
+    sandbox.shell(&format!("git add {path} && git -c user.name=t -c user.email=t@example.com commit -qm {path}"));
+}
+
+/// Its package lies under src/, and only `PYTHONPATH` leads there, as an editable install would.
+fn python_project() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.shell("git init -q");
+    commit(&sandbox, "src/lib.py", LIBRARY);
+    commit(&sandbox, "tests/test_lib.py", TESTS);
+    sandbox.write("suitecut.toml", "[runner]\nkind = 'pytest'\n[select]\nignore = ['*.md']\n");
+    sandbox
+}
+
+fn run(sandbox: &Sandbox, arguments: &str) -> crate::support::Run {
+    crate::support::Run::of(sandbox.command(arguments).env("PYTHONPATH", sandbox.path("src")))
+}
+
+#[test]
+fn each_commit_is_judged_on_a_copy_against_the_one_before() {
+    if !require(&["git", "pytest"]) {
+        return;
+    }
+    let sandbox = python_project();
+    commit(&sandbox, "README.md", "Doubles.\n");
+    commit(&sandbox, "src/lib.py", &LIBRARY.replace("n * 2", "n * 3"));
+    let replayed = run(&sandbox, "replay --commits 2 --check --json").expect_code(0).json();
+    let column = |key: &str| json!([replayed["commits"][0][key], replayed["commits"][1][key]]);
+    assert_eq!(column("selected"), json!([[], ["tests/test_lib.py::test_double"]]));
+    assert_eq!(column("cause"), json!(["unseen", "code"]));
+    assert_eq!((column("tests"), column("missed")), (json!([2, 2]), json!([[], []])));
+    assert_eq!(replayed["mean_share"], 0.25);
+    assert_eq!(sandbox.shell("git status --porcelain --ignored"), "?? suitecut.toml\n");
+}
+
+#[test]
+fn a_missed_failure_fails_the_check_and_a_broken_commit_saves_nothing() {
+    if !require(&["git", "cc"]) {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    sandbox.shell("git init -q");
+    sandbox.write(".gitignore", "/main\n");
+    // git's own folder is no part of the project, so nothing can tell that this test reads it.
+    commit(&sandbox, "tests.tsv", "plain\t./main\nspy\t./main && ! git log -1 --format=%s | grep -q NOTES\n");
+    commit(&sandbox, "main.c", "int main(void) { return 0; }\n");
+    commit(&sandbox, "NOTES.md", "None.\n");
+    commit(&sandbox, "main.c", "int main(void) { return }\n");
+    let config = "[runner]\ntests = 'tests.tsv'\nbuild = 'cc --coverage main.c -o main'\n[collect]\nopened = false\n\
+                  [select]\nignore = ['*.md']\n";
+    sandbox.write("suitecut.toml", config);
+    let text = sandbox.run("replay --commits 2 --check --chart chart.html").expect_code(1).stdout;
+    assert_has(&sandbox.read("chart.html"), &["NOTES.md", "could not be measured"]);
+    assert_has(&text, &["runs 50", "Missed: 1 failure", "spy", "could not be measured"]);
+    Sandbox::new().write("suitecut.toml", config).refuses("replay", &["git repository"]);
+}
+
+#[test]
+fn the_filter_runs_the_selection_and_nothing_for_an_empty_one() {
+    if !require(&["git", "pytest"]) {
+        return;
+    }
+    let sandbox = python_project();
+    run(&sandbox, "collect").expect_code(0);
+    let run_filtered = || {
+        sandbox.write(".suitecut/filter", run(&sandbox, "select --filter").expect_code(0).stdout);
+        sandbox.shell("PYTHONPATH=src python3 -m pytest -p no:cacheprovider -rA @.suitecut/filter")
+    };
+    assert!(!run_filtered().contains("PASSED"));
+    sandbox.write("src/lib.py", LIBRARY.replace("n // 2", "n >> 1"));
+    assert_has(&run_filtered(), &["PASSED tests/test_lib.py::test_half", " 1 passed"]);
+}
