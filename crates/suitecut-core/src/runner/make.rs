@@ -13,7 +13,6 @@ use regex::Regex;
 use super::cases::SPLIT;
 use super::kind::{Draft, Evidence, Key, RunnerKind};
 use super::native::{self, Harness, Listed, setup};
-use crate::Result;
 use crate::build::Site;
 use crate::build::systems::BuildSystem;
 use crate::build::systems::autotools::Autotools;
@@ -22,6 +21,7 @@ use crate::build::systems::recipes::{self, Line, Mode, Role, commands};
 use crate::coverage::Launch;
 use crate::model::{Outcome, TestCase};
 use crate::process::{Finished, Invocation, scratch_folder};
+use crate::{Error, Result};
 
 pub(super) const MAKE: RunnerKind = RunnerKind {
     name: "make",

@@ -27,7 +27,6 @@ use anyhow::Result;
 use askama::Template;
 
 pub(crate) use findings::{Findings, OldVersion, Request, Totals};
-#[expect(unused_imports, reason = "no command draws the chart yet")]
 pub(crate) use replay_chart::{ReplayedCommit, replay_chart};
 
 use crate::summary::Summary;

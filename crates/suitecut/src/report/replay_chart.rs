@@ -60,7 +60,6 @@ struct Row {
 }
 
 /// One HTML page that loads nothing. `commits` are oldest first.
-#[cfg_attr(not(test), expect(dead_code, reason = "no command draws the chart yet"))]
 pub(crate) fn replay_chart(title: &str, commits: &[ReplayedCommit]) -> Result<String> {
     let causes = causes(commits);
     let row = |commit: &ReplayedCommit| {
