@@ -22,7 +22,6 @@
 mod coverage;
 mod error;
 mod hashing;
-#[allow(dead_code, unused_imports, reason = "some of it is for builds and for pytest")]
 mod hook;
 mod locking;
 #[warn(missing_docs)]

@@ -22,10 +22,10 @@ const TOOLS_FOLDERS: [&str; 11] = [
     "__pycache__",
     ".pytest_cache",
     ".hypothesis",
-    "Temporary",
+    "Testing/Temporary",
     "meson-logs",
     "go-build",
-    "telemetry",
+    "go/telemetry",
     "ccache",
     "fontconfig",
     ".cargo",
@@ -68,7 +68,7 @@ impl Leftovers {
         let mut dependents = Vec::new();
         let mut written = HashSet::new();
         for Access { path, how, .. } in accesses {
-            let is_tools = || path.iter().any(|part| TOOLS_FOLDERS.iter().any(|name| part == *name));
+            let is_tools = || path.ancestors().any(|folder| TOOLS_FOLDERS.iter().any(|name| folder.ends_with(name)));
             if !matches!(how, How::Read | How::Wrote)
                 || path.starts_with(scratch)
                 || written.contains(path)

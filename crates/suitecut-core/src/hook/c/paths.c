@@ -1,6 +1,8 @@
 /* Turns what a call did with a path into records. */
 #include "journal.h"
 
+#include <sys/stat.h>
+
 #define REMEMBERED 4096
 
 int unloading;
@@ -93,9 +95,32 @@ static void note_coverage(pid_t process, const char *path) {
     note_for(process, COUNTED, 0, (strayed ? STRAYED : 0) | (unloading ? UNLOADING : 0), path);
 }
 
-static int shows_old_content(int flags) {
-    int is_new = flags & O_TRUNC || (flags & O_CREAT && flags & O_EXCL);
-    return (flags & O_ACCMODE) != O_WRONLY && !is_new;
+static int starts_afresh(int flags) {
+    return flags & O_TRUNC || (flags & O_CREAT && flags & O_EXCL);
+}
+
+/* The tracer gives only absolute paths, so `folder` is ours. */
+static int holds_nothing(int folder, const char *path) {
+#ifdef SYS_newfstatat
+    struct stat about;
+    int saved = errno;
+    int is_empty = RAW(SYS_newfstatat, folder, (long)path, (long)&about) || (S_ISREG(about.st_mode) && !about.st_size);
+    errno = saved;
+    return is_empty;
+#else
+    return 0;
+#endif
+}
+
+static void note_open_for_writing(pid_t process, int folder, const char *path, int flags) {
+    if (!starts_afresh(flags)) {
+        /* What was there stays, and the process may read it later. */
+        int reads = (flags & O_ACCMODE) == O_RDWR && !holds_nothing(folder, path);
+        note_access(process, folder, path, reads ? READ : ASKED);
+    } else if (!(flags & O_CREAT)) {
+        note_access(process, folder, path, ASKED);
+    }
+    note_access(process, folder, path, WROTE);
 }
 
 void note_open(pid_t process, int folder, const char *path, int flags, int error) {
@@ -104,17 +129,17 @@ void note_open(pid_t process, int folder, const char *path, int flags, int error
         if (!error) note_coverage(process, path);
     } else if (error || flags & O_PATH || (flags & O_TMPFILE) == O_TMPFILE) {
         note_answer(process, folder, path, ASKED, error);
+    } else if ((flags & O_ACCMODE) == O_RDONLY) {
+        note_access(process, folder, path, READ);
     } else {
-        if (shows_old_content(flags)) note_access(process, folder, path, READ);
-        else if (!(flags & O_CREAT)) note_access(process, folder, path, ASKED);
-        if ((flags & O_ACCMODE) != O_RDONLY) note_access(process, folder, path, WROTE);
+        note_open_for_writing(process, folder, path, flags);
     }
 }
 
 void note_target(int descriptor, int flags) {
     char path[PATH_MAX];
     int saved = errno;
-    int reads = descriptor >= 0 && shows_old_content(flags) && !(flags & O_PATH);
+    int reads = descriptor >= 0 && (flags & O_ACCMODE) == O_RDONLY && !(flags & O_PATH);
     if (reads && journal() && read_descriptor(0, descriptor, path)) note_once(0, path, READ);
     errno = saved;
 }

@@ -28,7 +28,7 @@ fn links_statically() -> bool {
 }
 
 fn sees_each_use(flags: &str) {
-    let uses: [(&str, Kind, &[&str]); 15] = [
+    let uses: [(&str, Kind, &[&str]); 17] = [
         ("./prog fopen data/a.txt", Kind::Opened, &["data/a.txt"]),
         ("./prog fopen link", Kind::Opened, &["data/a.txt", "link"]),
         ("./prog fopen absent", Kind::Asked, &["absent"]),
@@ -40,6 +40,8 @@ fn sees_each_use(flags: &str) {
         ("./prog access data/a.txt", Kind::Asked, &["data/a.txt"]),
         ("./prog access data/a.txt", Kind::Opened, &[]),
         ("./prog readlink link", Kind::Asked, &["data/a.txt", "link"]),
+        ("./prog x; printf '' >>data/a.txt; cat data/a.txt", Kind::Asked, &["data", "data/a.txt"]),
+        ("./prog x; echo a 1<>new; cat new", Kind::Opened, &[]),
         ("./prog opendir data", Kind::Listed, &["data"]),
         ("./prog scandir data", Kind::Listed, &["data"]),
         ("./prog ftw data", Kind::Listed, &["data", "data/deep"]),
