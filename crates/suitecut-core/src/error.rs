@@ -97,6 +97,12 @@ impl Error {
         self
     }
 
+    /// Names one of the project's several suites.
+    pub(crate) fn in_suite(mut self, suite: &str) -> Self {
+        self.0.cause = format!("in the suite `{suite}`: {}", self.0.cause);
+        self
+    }
+
     /// Says what to do next, as a full sentence, unless a caller nearer to the cause has done so.
     pub fn cure(mut self, cure: impl fmt::Display) -> Self {
         self.0.cure.get_or_insert_with(|| cure.to_string());

@@ -23,7 +23,8 @@ pub(crate) fn project() -> Result<Project> {
 
 /// Refuses a project whose table [runner] has a mistake, whether or not this command runs tests.
 pub(crate) fn checked(project: Project) -> Result<Project> {
-    if let Some(runner) = &project.config.runner {
+    let suites = project.suites();
+    for runner in suites.iter().flat_map(|(_, suite)| &suite.config.runner).chain(&project.config.runner) {
         kind_of(runner).in_file(project.root.join(CONFIG_FILE))?;
     }
     Ok(project)

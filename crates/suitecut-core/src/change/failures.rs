@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 
+use crate::config::suites::name_in;
 use crate::config::{Project, WORK_FOLDER};
 use crate::model::Outcome;
 use crate::{InFile, Result, text};
@@ -14,7 +15,8 @@ fn path(project: &Project) -> PathBuf {
 
 pub fn last_failed(project: &Project) -> Result<BTreeSet<String>> {
     let listed = if path(project).exists() { text::read(&path(project))? } else { String::new() };
-    Ok(listed.lines().map(str::to_owned).collect())
+    let own_name = |name| project.config.suite_name.as_ref().map_or(Some(name), |suite| name_in(suite, name));
+    Ok(listed.lines().filter_map(own_name).map(str::to_owned).collect())
 }
 
 /// Keeps the tests that failed selected until they pass.

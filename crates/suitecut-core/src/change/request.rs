@@ -42,12 +42,7 @@ pub struct Request<'a> {
     pub outputs: Vec<PathBuf>,
 }
 
-/// The tests that can fail because of the change.
-pub fn select(project: &Project, store: &Store, request: &Request, progress: &dyn Progress) -> Result<Selection> {
-    Ok(select_with_changes(project, store, request, progress)?.0)
-}
-
-/// Also gives the files that differ between the store and the working tree.
+/// The selection in one suite, with the files that differ between the store and the working tree.
 pub(super) fn select_with_changes(
     project: &Project,
     store: &Store,

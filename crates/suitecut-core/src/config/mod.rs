@@ -6,6 +6,7 @@ pub(crate) mod mistakes;
 mod project;
 mod runner;
 mod select;
+pub(crate) mod suites;
 
 pub use build::BuildConfig;
 pub use collect::{CollectConfig, Timeout};

@@ -7,8 +7,9 @@ use serde::Deserialize;
 use super::build::BuildConfig;
 use super::collect::CollectConfig;
 use super::mistakes::explain;
-use super::runner::RunnerConfig;
+use super::runner::{RunnerConfig, Setting};
 use super::select::SelectConfig;
+use super::suites;
 use crate::paths::{SourcesConfig, WORK_FOLDER};
 use crate::{InFile, Result, text};
 
@@ -19,6 +20,11 @@ pub const CONFIG_FILE: &str = "suitecut.toml";
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     pub runner: Option<RunnerConfig>,
+    /// The `[[suite]]` tables, each a runner with a name. They stand in the place of `[runner]`.
+    pub suite: Vec<RunnerConfig>,
+    /// Set in the config of one of those suites, as [`Project::suites`] gives it.
+    #[serde(skip)]
+    pub suite_name: Option<String>,
     pub build: Option<BuildConfig>,
     pub collect: CollectConfig,
     pub sources: SourcesConfig,
@@ -56,6 +62,23 @@ impl Project {
         Ok(Self { root, config })
     }
 
+    /// Each `[[suite]]` as a project with one runner, with the suite's name. None for a config with `[runner]`.
+    pub fn suites(&self) -> Vec<(&str, Self)> {
+        let project_of = |table: &RunnerConfig, name: &str| {
+            let config = Config {
+                runner: Some(table.without(&[suites::NAME, suites::OWN_BUILD])),
+                suite: Vec::new(),
+                suite_name: Some(name.into()),
+                build: self.config.build.clone().filter(|_| table.get(suites::OWN_BUILD) == Some(&Setting::Flag(true))),
+                select: self.config.select.for_suite(name, &suites::names(&self.config.suite)),
+                ..self.config.clone()
+            };
+            Self { root: self.root.clone(), config }
+        };
+        let named = suites::names(&self.config.suite).into_iter().zip(&self.config.suite);
+        named.map(|(name, table)| (name, project_of(table, name))).collect()
+    }
+
     pub fn default_store(&self) -> PathBuf {
         self.root.join(WORK_FOLDER).join("suite.db")
     }
@@ -66,9 +89,10 @@ impl Config {
         let line_at = |offset: usize| text[..offset].matches('\n').count() as u64 + 1;
         let mut config: Self = toml::from_str(text)
             .map_err(|error| explain(error.message()).at_line(error.span().map_or(1, |span| line_at(span.start))))?;
-        if let Some(runner) = &mut config.runner {
+        for runner in config.runner.iter_mut().chain(&mut config.suite) {
             runner.find_lines(line_at);
         }
+        suites::check(&config.suite, config.runner.is_some())?;
         Ok(config)
     }
 }

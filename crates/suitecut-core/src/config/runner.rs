@@ -19,6 +19,7 @@ const PLAIN_COMMANDS: &str = "commands";
 pub enum Setting {
     Text(String),
     Words(Vec<String>),
+    Flag(bool),
 }
 
 /// Paths are relative to the project root.
@@ -85,6 +86,12 @@ impl RunnerConfig {
     /// The build folder, or the folder in which the runner's tool is started.
     pub(crate) fn folder(&self, root: &Path) -> PathBuf {
         root.join(self.text("folder").unwrap_or_default()).clean()
+    }
+
+    pub(super) fn without(&self, keys: &[&str]) -> Self {
+        let mut rest = self.clone();
+        rest.settings.retain(|key, _| !keys.contains(&key.as_str()));
+        rest
     }
 
     pub(crate) fn set(&mut self, key: &str, value: Setting) {

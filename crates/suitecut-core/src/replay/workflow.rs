@@ -6,14 +6,14 @@ use std::sync::Mutex;
 use super::cause::Cause;
 use super::checkout::{Checkout, Commit, history};
 use crate::change::{self, Request};
-use crate::collect::{Plan, collect};
-use crate::config::{Project, RunnerConfig};
+use crate::collect::{Plan, collect, collect_suites};
+use crate::config::Project;
 use crate::locking::lock;
 use crate::model::{Kind, TestCase};
 use crate::process::with_variables;
 use crate::progress::{Progress, Silent};
-use crate::run::execute;
-use crate::runner::{self, Purpose, RunOptions};
+use crate::run::{Suites, execute, runner_config};
+use crate::runner::{self, RunOptions};
 use crate::select::Selection;
 use crate::store::Store;
 use crate::store::facts::Settings;
@@ -24,7 +24,6 @@ const CONFIRMATIONS: usize = 2;
 
 #[derive(Debug, Clone)]
 pub struct ReplayPlan {
-    pub runner: RunnerConfig,
     pub commits: usize,
     /// Also run the whole suite on each commit.
     pub check: bool,
@@ -77,7 +76,8 @@ pub fn replay(
         failing: BTreeSet::new(),
         last_error: None,
     };
-    let variables = runner::variables_for_copy(&project.root, &plan.runner, &checkout.root);
+    let runners = project.config.runner.iter().chain(&project.config.suite);
+    let variables = runners.flat_map(|it| runner::variables_for_copy(&project.root, it, &checkout.root)).collect();
     let replayed = with_variables(variables, || -> Result<_> {
         progress.start("Replaying the commits", Some(commits.len() as u64));
         checkout.move_to(&commits[0])?;
@@ -195,9 +195,14 @@ impl Team<'_> {
     }
 
     fn measure(&mut self) -> Result<()> {
-        let settings = Settings::new(&self.plan.runner, &self.project.config);
-        let plan = Plan { changed: self.store.is_some(), ..Plan::new(settings, self.project.default_store()) };
-        let store = collect(&self.project, &plan, &self.steps)?.store;
+        let project = &self.project;
+        let changed = self.store.is_some();
+        let store = if project.config.suite.is_empty() {
+            let settings = Settings::new(&runner_config(project, None)?, &project.config);
+            collect(project, &Plan { changed, ..Plan::new(settings, project.default_store()) }, &self.steps)?.store
+        } else {
+            collect_suites(project, &project.default_store(), changed, &self.steps)?.store
+        };
         self.refuse_the_original(&store)?;
         self.store = Some(store);
         Ok(())
@@ -216,8 +221,9 @@ impl Team<'_> {
 
     /// Runs the whole suite, and gives the new failures among the tests that are not selected.
     fn check(&mut self, is_selected: impl Fn(&str) -> bool) -> Result<Unselected> {
-        let mut suite = runner::open(&self.plan.runner, &self.project)?;
-        let tests = suite.build_and_list(Purpose::Run)?;
+        let mut suite = Suites::open(&self.project, None)?;
+        suite.build()?;
+        let tests = suite.list()?;
         let settings = &self.project.config.collect;
         let options = RunOptions { jobs: settings.jobs(), timeout: settings.timeout(), deadline: None };
         let failures_of = |tests: &[TestCase]| -> Result<BTreeSet<String>> {

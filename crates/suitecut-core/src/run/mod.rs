@@ -2,7 +2,11 @@
 
 pub mod junit;
 mod results;
+mod suites;
 mod workflow;
 
 pub use results::{Results, Unrun};
-pub use workflow::{Choice, Ran, RunPlan, execute, run, runner_config};
+pub(crate) use suites::Suites;
+pub use suites::runner_config;
+pub(crate) use workflow::execute;
+pub use workflow::{Choice, Ran, RunPlan, run};

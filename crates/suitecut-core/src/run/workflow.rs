@@ -6,19 +6,20 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use super::results::{Results, Unrun};
+use super::suites::Suites;
+use crate::Result;
 use crate::analysis::order::order;
 use crate::change::{self, Base, Request};
-use crate::config::{Project, RunnerConfig};
+use crate::config::Project;
 use crate::locking::lock;
 use crate::matrix::Matrix;
 use crate::model::{Criterion, TestCase};
 use crate::progress::Progress;
-use crate::runner::{self, Next, Purpose, Report, RunOptions, TestResult, TestSuite, shard};
+use crate::runner::{Report, RunOptions, TestResult, shard};
 use crate::select::Selection;
-use crate::store::facts::{Settings, Shard};
+use crate::store::facts::Shard;
 use crate::store::{Store, TestId};
 use crate::text::TestList;
-use crate::{Error, Result};
 
 /// Which tests to run.
 #[derive(Debug, Clone)]
@@ -66,9 +67,8 @@ pub fn run(
     report: Report<'_>,
 ) -> Result<Ran> {
     progress.start("Building and listing the tests", None);
-    let mut suite = runner::open(&runner_config(project, store)?, project)?;
-    suite.build(Purpose::Run)?;
-    suite.prepare(Next::Run { jobs_asked: project.config.collect.jobs.is_some() });
+    let mut suite = Suites::open(project, store)?;
+    suite.build()?;
     let tests = suite.list()?;
 
     let (mut chosen, selection) = choose(&plan.choice, &tests, project, store, progress)?;
@@ -89,16 +89,6 @@ pub fn run(
     let of_tests = &results.ran[..queue.len() - results.unrun.len()];
     change::note_outcomes(project, of_tests.iter().map(|result| (result.name.as_str(), result.outcome)))?;
     Ok(Ran { suite_size: tests.len(), chosen: chosen.into_iter().map(|test| test.name).collect(), selection, results })
-}
-
-/// The config's runner, or else the one that made the store.
-pub fn runner_config(project: &Project, store: Option<&Store>) -> Result<RunnerConfig> {
-    let measured = store.map(Store::fact::<Settings>).transpose()?.flatten();
-    let config = project.config.runner.clone().or(measured.map(|settings| settings.runner.config()));
-    config.ok_or_else(|| {
-        Error::new("nothing says how to run the tests")
-            .cure("Run `suitecut init`, or measure them with `suitecut collect --tests FILE`.")
-    })
 }
 
 /// The tests that are asked for: in the order of the list, or else of the runner.
@@ -165,8 +155,8 @@ fn likeliest_first(
 }
 
 /// Runs tests of the suite's latest list, and accounts for each.
-pub fn execute(
-    suite: &TestSuite,
+pub(crate) fn execute(
+    suite: &Suites,
     queue: &[TestCase],
     options: RunOptions,
     progress: &dyn Progress,

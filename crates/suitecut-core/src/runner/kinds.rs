@@ -64,8 +64,8 @@ pub fn filter_in_store(store: &Store, is_wanted: impl Fn(&str) -> bool) -> Resul
 fn check_key(kind: &RunnerKind, name: &str, value: &Setting) -> Result<()> {
     if let Some(key) = keys_of(kind).find(|key| key.name == name) {
         let wanted = match value {
-            Setting::Text(_) if key.is_list => "a list, such as [\"a\", \"b\"]",
-            Setting::Words(_) if !key.is_list => "one text in quotes",
+            Setting::Text(_) | Setting::Flag(_) if key.is_list => "a list, such as [\"a\", \"b\"]",
+            Setting::Words(_) | Setting::Flag(_) if !key.is_list => "one text in quotes",
             _ => return Ok(()),
         };
         return Err(Error::new(format!("the key `{name}` takes {wanted}")).cure(CORRECT_THE_LINE));

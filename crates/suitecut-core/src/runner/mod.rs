@@ -27,7 +27,7 @@ mod tools;
 
 pub(crate) use interface::Next;
 pub use interface::{Purpose, Report, RunOptions, TestResult};
-pub(crate) use kind::{Draft, Key};
+pub(crate) use kind::{Draft, Evidence, Key};
 pub use kind::{Problem, RunnerKind};
 pub(crate) use kinds::keys_of;
 pub use kinds::{KINDS, filter, filter_in_store, kind_of};

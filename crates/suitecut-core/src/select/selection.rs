@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::impact::{Impact, Reason};
 use crate::Result;
+use crate::config::suites::full_name;
 use crate::model::TestCase;
 use crate::model::{Criterion, Kind, Outcome, PointSet};
 use crate::store::{Store, Test, TestId};
@@ -21,7 +22,7 @@ pub struct Selected {
     reasons: Vec<Reason>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Selection {
     /// Sorted by name.
     pub tests: Vec<Selected>,
@@ -81,6 +82,29 @@ impl Selection {
         let everything = impact.everything.iter().map(|&reason| impact.reasons[reason as usize].clone()).collect();
         let suite = listed.map_or(store.tests().len(), <[_]>::len);
         Ok(Self { tests, suite, everything, untested, changed, reasons: impact.reasons })
+    }
+
+    /// Joins the selections of several suites. `store` is their joint one.
+    pub(crate) fn of_suites(selections: Vec<(&str, Self)>, store: &Store) -> Self {
+        let is_everything = selections.iter().all(|(_, selection)| !selection.everything.is_empty());
+        let mut all = Self::default();
+        for (suite, selection) in selections {
+            let first_reason = all.reasons.len() as Reason;
+            for Selected { name, reasons, .. } in selection.tests {
+                let name = full_name(suite, &name);
+                let reasons = reasons.into_iter().map(|reason| first_reason + reason).collect();
+                all.tests.push(Selected { id: store.find(&name), name, reasons });
+            }
+            all.suite += selection.suite;
+            all.everything.extend(selection.everything.into_iter().filter(|_| is_everything));
+            all.untested.extend(selection.untested);
+            all.changed.extend(selection.changed);
+            all.reasons.extend(selection.reasons);
+        }
+        all.tests.sort_by(|a, b| a.name.cmp(&b.name));
+        all.changed.sort();
+        all.changed.dedup();
+        all
     }
 
     /// The first few reasons for a test, the most particular first.

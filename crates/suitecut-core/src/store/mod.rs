@@ -17,6 +17,7 @@ mod reader;
 mod rows;
 pub mod snapshot;
 mod state;
+pub(crate) mod suites;
 #[cfg(test)]
 mod tests;
 mod writer;

@@ -5,7 +5,7 @@ pub(super) mod result;
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use suitecut_core::ErrorKind;
 use suitecut_core::collect::slurm::{self, Farm};
 use suitecut_core::collect::{self, Collected, Plan};
@@ -93,14 +93,22 @@ enum Scheduler {
 
 pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
     let project = args.project()?;
-    let plan = args.plan(&project)?;
     console.supervise_children()?;
-    let collected = match args.farm.on {
-        Some(Scheduler::Slurm) => slurm::collect(&project, &plan, &args.farm()?, console),
-        None => collect::collect(&project, &plan, console),
+    let collected = if args.tests.is_none() && !project.config.suite.is_empty() {
+        if args.farm.shard.is_some() || args.farm.on.is_some() {
+            bail!("several suites cannot be measured in shards\nLeave out --shard and --on, or use one [runner].");
+        }
+        let output = args.output.clone().unwrap_or_else(|| project.default_store());
+        collect::collect_suites(&project, &output, args.changed, console)
+    } else {
+        let plan = args.plan(&project)?;
+        match args.farm.on {
+            Some(Scheduler::Slurm) => slurm::collect(&project, &plan, &args.farm()?, console),
+            None => collect::collect(&project, &plan, console),
+        }
     };
     let Collected { store, measured } = collected.map_err(|error| match error.kind() {
-        ErrorKind::Interrupted if !plan.changed => error.cure("The store is as it was. The same command resumes."),
+        ErrorKind::Interrupted if !args.changed => error.cure("The store is as it was. The same command resumes."),
         _ => error,
     })?;
     let reused = store.tests().len() - measured;
@@ -110,10 +118,10 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
     let mut summary = console.summary();
     describe_run(&store, &mut summary)?;
     if reused > 0 {
-        let from = if plan.changed { "the earlier store" } else { "the interrupted run" };
+        let from = if args.changed { "the earlier store" } else { "the interrupted run" };
         summary.line(format!("Ran {}; the other {} came from {from}.", counted(measured, "test"), number(reused)));
     }
-    match plan.shard {
+    match args.farm.shard {
         Some(shard) => summary.next("suitecut merge STORE...", &format!("join all {} shards", shard.count)),
         None => suggest_analyses(&store, &project, &mut summary),
     };

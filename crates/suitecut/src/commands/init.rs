@@ -37,6 +37,8 @@ pub(crate) struct Args {
 #[derive(Serialize)]
 struct Json {
     runner: String,
+    /// That of each suite.
+    runners: Vec<String>,
     written: bool,
     also_found: Vec<&'static str>,
     problems: Vec<Problem>,
@@ -50,32 +52,40 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
     let mut also_found = Vec::new();
     let written = args.force || !path.exists();
     if written {
-        let kinds = match &args.runner {
-            Some(name) => vec![kind_of(&RunnerConfig::new(name))?],
-            None => init::recognise(&root)?,
-        };
-        std::fs::write(&path, init::draft_config(&root, kinds[0])).in_file(&path)?;
-        also_found = kinds[1..].iter().map(|kind| kind.name).collect();
+        let only = args.runner.as_deref().map(|name| kind_of(&RunnerConfig::new(name))).transpose()?;
+        let found = init::find_suites(&root, only)?;
+        console.check()?;
+        std::fs::write(&path, init::config_text(&found)).in_file(&path)?;
+        also_found = found.passed_over;
     }
     let project = input::checked(Project::at(&root)?)?;
-    let runner = project.config.runner.clone().filter(|runner| args.runner.is_none_or(|kind| kind == runner.kind()));
-    let Some(runner) = runner else {
+    let suites = project.suites();
+    let mut runners = Vec::new();
+    let mut problems = Vec::new();
+    for suite in suites.iter().map(|(_, suite)| suite).chain([&project]) {
+        if let Some(runner) = &suite.config.runner {
+            runners.push(runner.kind().to_owned());
+            problems.extend(init::problems(suite, runner)?);
+        }
+    }
+    if runners.is_empty() || args.runner.is_some_and(|kind| !runners.contains(&kind)) {
         anyhow::bail!(
             "{CONFIG_FILE} exists, and does not name this project's runner\nEdit its table [runner], or replace it with --force."
         );
-    };
-    let result =
-        Json { runner: runner.kind().into(), written, also_found, problems: init::problems(&project, &runner)? };
+    }
+    let result = Json { runner: runners[0].clone(), runners, written, also_found, problems };
     console.check()?;
     if console.wants_json() { console.print_json(&result) } else { describe(&result, console) }?;
     Ok(Exit::Done)
 }
 
-fn describe(Json { runner, written, also_found, problems }: &Json, console: &Console) -> Result<()> {
+fn describe(Json { runners, written, also_found, problems, .. }: &Json, console: &Console) -> Result<()> {
     let mut summary = console.summary();
+    let plural = if runners.len() == 1 { "" } else { "s" };
+    let runners = format!("runner{plural} {}", series(runners.iter().map(|kind| format!("`{kind}`"))));
     summary.heading(match written {
-        true => format!("Wrote {CONFIG_FILE}, for the runner `{runner}`"),
-        false => format!("Kept {CONFIG_FILE}, which names the runner `{runner}` (--force replaces it)"),
+        true => format!("Wrote {CONFIG_FILE}, for the {runners}"),
+        false => format!("Kept {CONFIG_FILE}, which names the {runners} (--force replaces it)"),
     });
     if !also_found.is_empty() {
         let others = series(also_found.iter().copied());

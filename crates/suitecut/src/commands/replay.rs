@@ -56,13 +56,14 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
     let settings = &mut project.config.collect;
     settings.timeout = args.timeout.or(settings.timeout);
     settings.jobs = args.jobs.or(settings.jobs);
-    let store = if project.config.runner.is_none() { StoreArgs::default().open_if_any(&project)? } else { None };
-    let runner = runner_config(&project, store.as_ref())?;
-
+    if project.config.runner.is_none() && project.config.suite.is_empty() {
+        let store = StoreArgs::default().open_if_any(&project)?;
+        project.config.runner = Some(runner_config(&project, store.as_ref())?);
+    }
     args.chart.as_deref().map(input::refuse_store).transpose()?;
 
     console.supervise_children()?;
-    let plan = ReplayPlan { runner, commits: args.commits.get(), check: args.check };
+    let plan = ReplayPlan { commits: args.commits.get(), check: args.check };
     let note = |done: &Replayed| {
         console.note(&format!(
             "{:.8}: {} of {}",

@@ -28,6 +28,7 @@ mod runners;
 mod select;
 mod select_compiled;
 mod show;
+mod suites;
 mod support;
 mod verify;
 mod why;

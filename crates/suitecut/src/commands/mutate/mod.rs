@@ -79,6 +79,11 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
         Some(path) => Store::open(path)?,
         None => input::default_store(&project)?,
     };
+    if store.has_suites() {
+        anyhow::bail!(
+            "mutate works on one suite, and this store has several\nMeasure one of them with a config that has [runner]."
+        );
+    }
     let plan = args.plan(&store);
     console.supervise_children()?;
     let mutated = match args.on {
