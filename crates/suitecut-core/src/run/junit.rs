@@ -56,7 +56,12 @@ fn write_to(out: impl Write, results: &Results) -> io::Result<()> {
         };
         Case { name, seconds: 0.0, remark: Some(remark), output: &[] }
     });
-    let cases: Vec<Case<'_>> = ran.chain(left).collect();
+    let mut cases: Vec<Case<'_>> = ran.chain(left).collect();
+    // Jenkins and others take a report without any case for a broken job.
+    if cases.is_empty() {
+        let remark = Some(("skipped", "there was nothing to run"));
+        cases.push(Case { name: "(no test was selected)", seconds: 0.0, remark, output: &[] });
+    }
     let count = |element| cases.iter().filter(|case| case.remark.is_some_and(|(its, _)| its == element)).count();
     let totals = [
         ("tests", cases.len()),
