@@ -7,6 +7,7 @@ mod gcda;
 mod gdb;
 pub(crate) mod go;
 mod instruments;
+pub(crate) mod javascript;
 mod leftovers;
 pub(crate) mod llvm;
 pub(crate) mod llvm_tools;

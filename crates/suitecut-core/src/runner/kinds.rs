@@ -2,7 +2,7 @@
 
 use super::filter::Names;
 use super::kind::{Key, RunnerKind};
-use super::{automake, cargo, commands, ctest, go, make, meson, pytest};
+use super::{automake, cargo, commands, ctest, go, javascript, make, meson, pytest};
 use crate::config::mistakes::{CORRECT_THE_LINE, unknown};
 use crate::config::{RunnerConfig, Setting};
 use crate::model::TestCase;
@@ -20,6 +20,8 @@ pub const KINDS: &[&RunnerKind] = &[
     &cargo::CARGO,
     &cargo::NEXTEST,
     &go::GO,
+    &javascript::VITEST,
+    &javascript::JEST,
     &pytest::PYTEST,
     &commands::COMMANDS,
 ];

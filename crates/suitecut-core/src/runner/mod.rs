@@ -12,6 +12,7 @@ mod ctest;
 mod filter;
 mod go;
 mod interface;
+mod javascript;
 mod kind;
 mod kinds;
 mod make;

@@ -11,7 +11,7 @@ use super::input::{Change, Numbering, Trust};
 use super::rules::Rules;
 use super::sources::Sources;
 use super::tracing::Tracing;
-use super::{manifests, python};
+use super::{loaded, manifests, python};
 use crate::Result;
 use crate::config::SelectConfig;
 use crate::source::diff::FileChange;
@@ -82,6 +82,9 @@ fn trace_version(change: &Change, version: &Version, context: &mut Context) -> R
             Rest::Source(Linking::Imports) => modules.extend(FilePair::new(file, numbering)),
             Rest::Source(Linking::Program) => programs.extend(FilePair::new(file, numbering)),
             Rest::Source(Linking::Includes) => c_files.push((file, numbering)),
+            Rest::Source(Linking::Loads) => {
+                FilePair::new(file, numbering).iter().try_for_each(|pair| loaded::file_changed(context, pair))?
+            }
             Rest::Nothing if context.is_manifest(file.path()) && manifests::identity_differs(file) => {
                 other_metadata = Some(format!("the name or version in {} changed", file.path()));
             }

@@ -49,7 +49,7 @@ impl Context<'_> {
         let path = change.path();
         let old_path = change.old_path();
         let why = change.describe();
-        let language = language_of(path);
+        let language = self.language_of(path);
         let is_mapped = self.select_mapped(path, &why) & self.select_mapped(old_path, &why);
         let is_measured = self.sources.id(old_path).is_some_and(|file| self.sources.is_measured(file));
         let is_manifest = self.is_manifest(path);
@@ -97,9 +97,9 @@ impl Context<'_> {
         self.impact.select_tests(tests.iter().copied(), why.to_owned());
         if !is_on_disk && matches!(self.trust.build, Build::Compared) {
             self.select_all(and(why, "the build may read it"));
-        } else if language_of(path).is_some_and(|it| self.may_be_run(it)) {
+        } else if self.language_of(path).is_some_and(|it| self.may_be_run(it)) {
             self.select_all(and(why, "its text is not known"));
-        } else if !is_opened || language_of(path).is_some() {
+        } else if !is_opened || self.language_of(path).is_some() {
             self.select_unread(path, why);
         } else if self.sources.knows_asked {
             self.impact.select_unwatched(Kind::Asked, why);
@@ -109,6 +109,12 @@ impl Context<'_> {
             self.impact.relist_files.insert(path.to_owned());
         }
         self.impact.relist |= !self.trust.lists_by_file() && (is_opened || matches!(self.trust.build, Build::Unknown));
+    }
+
+    /// Only our own runners credit the loading of a module to every test that sees it. To any other, it is text.
+    fn language_of(&self, path: &str) -> Option<&'static dyn Language> {
+        let is_measured = |name| matches!(&self.trust.build, Build::Reads(inputs) if inputs.language == name);
+        language_of(path).filter(|language| language.linking() != Linking::Loads || is_measured(language.name()))
     }
 
     /// Whether source in this language can be run or compiled in without being opened by a test.
@@ -182,7 +188,9 @@ impl Context<'_> {
         let is_known = self.select_users(Kind::Opened, path, &why) | self.select_mapped(path, &why);
         match (language_of(path).map(Language::linking), self.sources.id(path)) {
             // A test may start it as a script.
-            (Some(Linking::Imports), Some(file)) if self.sources.is_measured(file) => self.select_file(file, &why),
+            (Some(Linking::Imports | Linking::Loads), Some(file)) if self.sources.is_measured(file) => {
+                self.select_file(file, &why)
+            }
             (Some(Linking::Includes | Linking::Program), _) => {}
             _ if matches!(&self.trust.build, Build::Reads(inputs) if inputs.reads(path)) => self.select_all(why),
             _ => {

@@ -12,6 +12,7 @@ mod files;
 mod impact;
 mod input;
 mod line_tests;
+mod loaded;
 mod manifests;
 mod python;
 mod reach;

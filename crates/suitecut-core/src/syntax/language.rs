@@ -11,6 +11,8 @@ pub(crate) enum Linking {
     Program,
     /// A file is a module, whose top level runs when it is first imported, as in Python.
     Imports,
+    /// A file is a module that is loaded anew for each file of tests, as under Jest.
+    Loads,
 }
 
 /// Paths are relative to the project's root. The defaults suit a language without that feature.

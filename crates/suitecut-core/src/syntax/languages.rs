@@ -1,10 +1,10 @@
 //! The languages that are parsed.
 
 use super::language::{Language, Linking};
-use super::{c, go, python, rust};
+use super::{c, go, javascript, python, rust};
 use crate::source::kinds::extension;
 
-const LANGUAGES: &[&dyn Language] = &[&c::C, &c::Cpp, &go::Go, &python::Python, &rust::Rust];
+const LANGUAGES: &[&dyn Language] = &[&c::C, &c::Cpp, &go::Go, &javascript::JavaScript, &python::Python, &rust::Rust];
 
 pub(crate) fn language_of(path: &str) -> Option<&'static dyn Language> {
     LANGUAGES.iter().copied().find(|language| language.extensions().contains(&extension(path)))

@@ -14,6 +14,7 @@ mod fuzz;
 mod help;
 mod import;
 mod init;
+mod javascript;
 mod merge;
 mod minimize;
 mod mutate;

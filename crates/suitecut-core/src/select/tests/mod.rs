@@ -2,6 +2,7 @@
 
 mod c;
 mod go;
+mod javascript;
 mod python;
 mod rust;
 mod table;

@@ -1,0 +1,183 @@
+// Asks V8 which code has run since it was last asked, and maps that to lines of the project's sources.
+"use strict";
+
+const inspector = require("node:inspector");
+const { SourceMap } = require("node:module");
+const { existsSync, readFileSync } = require("node:fs");
+const path = require("node:path");
+const { fileURLToPath } = require("node:url");
+
+const SOURCE = /\.[cm]?[jt]sx?$/;
+// Names, literals and what opens a value. Closing brackets would count a line that control only passes over.
+const TOKEN = /[\p{L}\p{N}_$#]+|["'`[!]/gu;
+// After these, control may or may not go on to the next token.
+const FORK = /(?:[?:){]|&&|\|\||=>|\belse)\s*$/;
+const LINE_END = /\r\n|[\n\r\u2028\u2029]/g;
+
+/**
+ * A token of the code that V8 runs, with the line that it stems from.
+ * `branch` is its column there, if it can be passed over while the line runs.
+ * @typedef {{offset: number, line: number, branch?: number}} Token
+ * @typedef {{lines: number[], branches: [number, number][]}} Points
+ * @typedef {{ran: Record<string, Points>, loaded: string[]}} Taken
+ */
+
+class Recorder {
+  /**
+   * @param {string} root the project's folder
+   * @param {(file: string, points: Points) => void} describe is given all the points of each source, once
+   */
+  constructor(root, describe) {
+    this.root = path.join(root, path.sep);
+    this.describe = describe;
+    /** @type {Map<string, Token[]>} by script id */
+    this.tokens = new Map();
+    /** @type {Map<string, Token[]>} by the text of a script, since each test file loads its modules anew */
+    this.known = new Map();
+    this.session = new inspector.Session();
+    this.session.connect();
+    this.ask("Debugger.enable");
+    this.ask("Debugger.setSkipAllPauses", { skip: true });
+    this.ask("Profiler.enable");
+    this.ask("Profiler.startPreciseCoverage", { callCount: true, detailed: true });
+  }
+
+  /**
+   * A session with the same thread answers at once.
+   * @param {string} method
+   * @param {object} [parameters]
+   * @returns {any}
+   */
+  ask(method, parameters = {}) {
+    let answer;
+    let failure;
+    this.session.post(method, parameters, (error, result) => {
+      failure = error;
+      answer = result;
+    });
+    if (failure) throw failure;
+    return answer;
+  }
+
+  /** What has run since the last call. @returns {Taken} */
+  take() {
+    /** @type {Taken} */
+    const taken = { ran: {}, loaded: [] };
+    /** @type {inspector.Profiler.ScriptCoverage[]} */
+    const scripts = this.ask("Profiler.takePreciseCoverage").result;
+    for (const script of scripts) {
+      const file = this.projectFile(script.url);
+      if (!file) continue;
+      if (!this.tokens.has(script.scriptId)) {
+        this.tokens.set(script.scriptId, SOURCE.test(file) ? this.read(script.scriptId, file) : []);
+        taken.loaded.push(file);
+      }
+      const ran = tokensThatRan(this.tokens.get(script.scriptId) ?? [], script.functions);
+      if (ran.length > 0) addPoints((taken.ran[file] ??= { lines: [], branches: [] }), ran);
+    }
+    return taken;
+  }
+
+  /** @param {string} url @returns {string | undefined} */
+  projectFile(url) {
+    const file = (url.startsWith("file:") ? fileURLToPath(url) : url).replace(/\?.*/, "");
+    return file.startsWith(this.root) && !file.includes("/node_modules/") ? file : undefined;
+  }
+
+  /** @param {string} scriptId @param {string} file @returns {Token[]} */
+  read(scriptId, file) {
+    /** @type {string} */
+    const code = this.ask("Debugger.getScriptSource", { scriptId }).scriptSource;
+    const key = `${file}\n${code}`;
+    let tokens = this.known.get(key);
+    if (!tokens) {
+      tokens = tokensOf(code, file);
+      this.known.set(key, tokens);
+      this.describe(file, addPoints({ lines: [], branches: [] }, tokens));
+    }
+    return tokens;
+  }
+}
+
+/**
+ * None where the lines of a script cannot be traced to its file. It then counts as data.
+ * @param {string} code @param {string} file @returns {Token[]}
+ */
+function tokensOf(code, file) {
+  const start = code.lastIndexOf("//# sourceMappingURL=data:");
+  const encoded = start < 0 ? undefined : /base64,([\w+/=]*)/.exec(code.slice(start))?.[1];
+  const payload = encoded && JSON.parse(Buffer.from(encoded, "base64").toString());
+  const isOwnMap = payload?.sources?.length === 1 && path.basename(payload.sources[0] ?? "") === path.basename(file);
+  if (!isOwnMap && !keepsItsLines(code, file)) return [];
+  const map = isOwnMap ? new SourceMap(payload) : undefined;
+
+  /** @type {Token[]} */
+  const tokens = [];
+  const seenLines = new Set();
+  const body = start < 0 ? code : code.slice(0, start);
+  const starts = [0, ...Array.from(body.matchAll(LINE_END), (end) => end.index + end[0].length)];
+  starts.forEach((lineStart, row) => {
+    const text = body.slice(lineStart, starts[row + 1]);
+    if (/^\s*(?:\/\/|\/\*[^/]*$|\*\s|\*\/\s*$)/.test(text)) return;
+    for (const { index: column } of text.matchAll(TOKEN)) {
+      const original = map ? originOf(map, row, column) : { row, column };
+      if (!original) continue;
+      const line = original.row + 1;
+      const isBranch = seenLines.has(line) && FORK.test(text.slice(Math.max(0, column - 8), column));
+      tokens.push({ offset: lineStart + column, line, branch: isBranch ? original.column : undefined });
+      seenLines.add(line);
+    }
+  });
+  return tokens;
+}
+
+/** Whether a script is its file's own text, at most with a wrapper that adds no line before it. */
+function keepsItsLines(/** @type {string} */ code, /** @type {string} */ file) {
+  if (!existsSync(file)) return false;
+  const own = readFileSync(file, "utf8").replace(/^\uFEFF/, "");
+  const start = code.indexOf(own);
+  return start >= 0 && !code.slice(0, start).includes("\n");
+}
+
+/** Nothing for code that a compiler added. */
+function originOf(/** @type {SourceMap} */ map, /** @type {number} */ row, /** @type {number} */ column) {
+  const entry = map.findEntry(row, column);
+  if (!("originalLine" in entry) || entry.generatedLine !== row || entry.originalLine === undefined) return undefined;
+  return { row: entry.originalLine, column: entry.originalColumn };
+}
+
+/**
+ * The innermost range around a token says whether it ran. V8 lists a range before those inside it, and leaves out
+ * only functions that did not run and lie in one that did not either.
+ * @param {Token[]} tokens @param {inspector.Profiler.FunctionCoverage[]} functions @returns {Token[]}
+ */
+function tokensThatRan(tokens, functions) {
+  const ranges = functions.flatMap((covered) => covered.ranges);
+  ranges.sort((a, b) => a.startOffset - b.startOffset || b.endOffset - a.endOffset);
+  const ran = new Uint8Array(tokens.length);
+  for (const { startOffset, endOffset, count } of ranges) {
+    ran.fill(count > 0 ? 1 : 0, firstFrom(tokens, startOffset), firstFrom(tokens, endOffset));
+  }
+  return tokens.filter((_, index) => ran[index]);
+}
+
+function firstFrom(/** @type {Token[]} */ tokens, /** @type {number} */ offset) {
+  let low = 0;
+  let high = tokens.length;
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (tokens[middle].offset < offset) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+function addPoints(/** @type {Points} */ points, /** @type {Token[]} */ tokens) {
+  points.lines = [...new Set([...points.lines, ...tokens.map((token) => token.line)])];
+  for (const { line, branch } of tokens) {
+    if (branch !== undefined) points.branches.push([line, branch]);
+  }
+  return points;
+}
+
+module.exports = { Recorder };

@@ -1,0 +1,72 @@
+// Jest's `testRunner`: its own, jest-circus, with a listener for each test.
+"use strict";
+
+const { createRequire } = require("node:module");
+const { realpathSync } = require("node:fs");
+const { TestFile } = require("./test-file.cjs");
+
+/** jest-circus comes with jest-config, which comes with Jest. Not every package manager puts them side by side. */
+function circus() {
+  let from = createRequire(realpathSync(process.argv[1]));
+  for (const parent of ["jest", "jest-cli", "jest-config"]) {
+    try {
+      from = createRequire(from.resolve(parent));
+    } catch {
+      // The command may be that of a later link in this chain.
+    }
+  }
+  const runner = from("jest-circus/runner");
+  return runner.default ?? runner;
+}
+
+/** Skips the tests of a group that are not to run. */
+function choose(/** @type {TestFile} */ file, /** @type {any} */ group, /** @type {string[]} */ titles) {
+  for (const child of group.children) {
+    const path = [...titles, String(child.name)];
+    if (child.type === "describeBlock") choose(file, child, path);
+    else if (!file.choose(child, path)) child.mode = "skip";
+  }
+}
+
+/** @param {TestFile} file @param {any} event @param {any} state */
+function listen(file, { name, test }, state) {
+  if (name === "run_start") {
+    choose(file, state.rootDescribeBlock, []);
+  } else if (name === "test_start" && !file.start(test)) {
+    test.mode = "skip";
+  } else if (name === "test_done") {
+    file.stop(test);
+    file.result(test, test.errors.length > 0 ? "failed" : "passed", test.duration ?? 0, test.errors);
+  } else if (name === "test_skip" || name === "test_todo") {
+    file.stop(test);
+    file.result(test, "skipped", 0, []);
+  }
+}
+
+/** @param {any[]} parts the global config, the project's, the environment, the runtime, the path, and more */
+module.exports = async function runTestFile(...parts) {
+  const environment = parts[2];
+  const file = new TestFile(parts[4]);
+  const own = environment.handleTestEvent?.bind(environment);
+  /** @type {any[]} */
+  const done = [];
+  environment.handleTestEvent = async (/** @type {any} */ event, /** @type {any} */ state) => {
+    await own?.(event, state);
+    if (event.name === "test_done") done.push(event.test);
+    listen(file, event, state);
+  };
+  try {
+    const result = await circus()(...parts);
+    // A snapshot that differs, or a wrong number of assertions, is added to a test after its last event.
+    for (const test of done) {
+      file.result(test, test.errors.length > 0 ? "failed" : "passed", test.duration ?? 0, test.errors);
+    }
+    if (result.testExecError) file.broken([result.testExecError]);
+    return result;
+  } catch (error) {
+    file.broken([error]);
+    throw error;
+  } finally {
+    file.end();
+  }
+};

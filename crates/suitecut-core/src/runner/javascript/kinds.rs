@@ -1,0 +1,77 @@
+//! How a Jest or Vitest project is recognised and set up.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::runner::JavaScriptTests;
+use super::session::Tool;
+use crate::Result;
+use crate::config::RunnerConfig;
+use crate::process::Invocation;
+use crate::runner::filter::Names;
+use crate::runner::interface::Runner;
+use crate::runner::kind::{Evidence, Key, Problem, RunnerKind};
+use crate::runner::signs::text_of;
+use crate::runner::tools::lacking;
+
+pub(in crate::runner) const JEST: RunnerKind = RunnerKind {
+    name: "jest",
+    keys: &[Key::START_FOLDER, Key::list("command", "How the runner is started."), Key::ARGS],
+    detect: |root| evidence(root, Tool::Jest),
+    search: None,
+    draft: |root, draft| draft.find_test_folders(root),
+    problems: |root, config| problems(root, config, Tool::Jest),
+    open: |root, config| open(root, config, Tool::Jest),
+    filter,
+};
+
+pub(in crate::runner) const VITEST: RunnerKind = RunnerKind {
+    name: "vitest",
+    detect: |root| evidence(root, Tool::Vitest),
+    problems: |root, config| problems(root, config, Tool::Vitest),
+    open: |root, config| open(root, config, Tool::Vitest),
+    ..JEST
+};
+
+fn evidence(root: &Path, tool: Tool) -> Option<Evidence> {
+    let package: Value =
+        serde_json::from_str(text_of(root.join("package.json")).trim_start_matches('\u{feff}')).ok()?;
+    let depends = ["devDependencies", "dependencies"].iter().any(|table| package[table].get(tool.name()).is_some());
+    let script = package["scripts"]["test"].as_str().unwrap_or_default();
+    (depends || script.split_whitespace().any(|word| word == tool.name())).then_some(Evidence::Manifest)
+}
+
+/// The project's own copy of the tool, from its folder or from one above it.
+fn installed(folder: &Path, tool: Tool) -> Option<PathBuf> {
+    folder.ancestors().map(|above| above.join("node_modules/.bin").join(tool.name())).find(|path| path.exists())
+}
+
+fn problems(root: &Path, config: &RunnerConfig, tool: Tool) -> Vec<Problem> {
+    let node = Invocation::new("node", root).arg("--version");
+    let mut problems = Vec::from_iter(lacking("Node.js", &node, (20, 0), "install Node.js 20 or later"));
+    if config.words("command").is_empty() && installed(&config.folder(root), tool).is_none() {
+        problems.push(Problem::new("the project's packages are not installed", "npm install"));
+    }
+    problems
+}
+
+fn open(root: &Path, config: &RunnerConfig, tool: Tool) -> Result<Box<dyn Runner>> {
+    let folder = config.folder(root);
+    let command = match config.words("command").split_first() {
+        Some((path, args)) if path.contains('/') => Invocation::new(root.join(path), &folder).args(args),
+        Some((program, args)) => Invocation::new(program, &folder).args(args),
+        None => Invocation::new(installed(&folder, tool).unwrap_or_else(|| tool.name().into()), &folder),
+    };
+    Ok(Box::new(JavaScriptTests::new(root, tool, command, config.words("args"))))
+}
+
+/// The files of the tests, one a line. Without any, both tools would run every test.
+fn filter(names: &Names<'_>) -> Result<String> {
+    let files: BTreeSet<&str> = names.wanted.iter().filter_map(|name| name.split("::").next()).collect();
+    if files.is_empty() {
+        return Ok("--passWithNoTests\nno-test-is-selected".into());
+    }
+    Ok(Vec::from_iter(files).join("\n"))
+}

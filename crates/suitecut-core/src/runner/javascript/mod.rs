@@ -1,0 +1,9 @@
+//! Jest and Vitest. A test is named by its file, `::`, and its title after those of the groups around it.
+//!
+//! Small adapters run inside the project's own Jest or Vitest, so the project needs to install nothing.
+
+mod kinds;
+mod runner;
+mod session;
+
+pub(super) use kinds::{JEST, VITEST};
