@@ -21,7 +21,7 @@ const CONTEXT_LINES = 2;
 const MARKS_AT_FIRST = 80;
 /** The elements that each show a line, or a point without one. */
 const ENTRIES = ".line, p.tags > .tag";
-const KINDS = ["function", "line", "branch", "requirement"];
+const KINDS = ["function", "line", "branch", "requirement", "mutant"];
 
 /**
  * `1 function, 12 lines and 3 branches`.

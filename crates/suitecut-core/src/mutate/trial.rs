@@ -21,7 +21,7 @@ use crate::progress::Progress;
 use crate::store::{Test, TestId};
 
 /// A mutant may take this many times a test's usual steps and time, besides a fixed allowance.
-const STEP_FACTOR: u64 = 100;
+const STEP_FACTOR: u64 = 10;
 const TIME_FACTOR: f64 = 10.0;
 const SPARE_SECONDS: f64 = 5.0;
 /// How often a test must go right without a mutant before its first kill counts.
@@ -185,9 +185,8 @@ impl Worker<'_> {
             return Ok(0);
         }
         let cases: Vec<&TestCase> = tests.iter().map(|&(rank, _)| &self.shared.tests[rank as usize].case).collect();
-        let steps = tests.iter().map(|(_, normal)| normal.steps);
         // The count goes on from one test to the next.
-        let usual_steps = steps.clone().max().unwrap_or(0) + steps.sum::<u64>() / STEP_FACTOR;
+        let usual_steps = tests.iter().map(|(_, normal)| normal.steps).sum();
         let seconds = tests.iter().map(|(_, normal)| normal.seconds).fold(0.0, f64::max);
         let setting = self.setting(mutant, usual_steps);
         let _turn = self.shared.locks.take(&cases, false);

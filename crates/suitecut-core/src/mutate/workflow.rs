@@ -36,6 +36,7 @@ pub struct Plan {
 
 /// Finds a witness for each mutant, and writes the store with the kills to the plan's output.
 pub fn mutate(project: &Project, store: &Store, plan: &Plan, progress: &dyn Progress) -> Result<Store> {
+    store.require_whole()?;
     progress.start("Finding the mutants", None);
     let include = glob_set(&plan.include)?;
     let population = Population::find(store, &project.root, Set::Choosing, &include, progress)?;

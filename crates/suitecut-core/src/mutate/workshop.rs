@@ -11,12 +11,13 @@ use super::copy::{copy_project, replace};
 use super::pytest::PytestBench;
 use super::schema::Schema;
 use super::switchboard::Switchboard;
-use crate::config::{Project, RunnerConfig, WORK_FOLDER};
+use crate::build::{Variant, Workspace};
+use crate::config::{BuildConfig, Project, RunnerConfig, WORK_FOLDER};
 use crate::model::TestCase;
 use crate::process::{Printed, with_variables, write_if_changed};
 use crate::runner::{self, Purpose, TestSuite};
 use crate::store::Store;
-use crate::store::facts::Settings;
+use crate::store::facts::{RunnerSettings, Settings};
 use crate::{Error, ErrorKind, InFile, Result};
 
 /// The switches use `unsafe`, and trip lints that a project may deny.
@@ -28,6 +29,8 @@ pub(super) struct Workshop {
     /// The project at the place of the copy.
     copy: Project,
     runner: RunnerConfig,
+    /// Set for C and C++ that suitecut builds itself. That build makes a copy of its own.
+    own_build: Option<(Project, Workspace)>,
     /// The files that have another text in the copy, and how many mutants they hold.
     replaced: Option<(BTreeSet<String>, usize)>,
     built: Option<(TestSuite, Vec<TestCase>)>,
@@ -46,11 +49,6 @@ impl Workshop {
             Error::new("this store was imported, so it does not say how to run its tests")
                 .cure("Measure the suite with `suitecut collect`.")
         })?;
-        // Its Makefiles name the user's folders, wherever they are copied to.
-        if project.root.join("CMakeCache.txt").exists() {
-            return Err(Error::new("this project is built in its source folder, so a copy of it cannot be built")
-                .cure("Remove CMakeCache.txt, and build in a folder of its own."));
-        }
         let folder = project.root.join(WORK_FOLDER).join(name);
         fs::create_dir_all(&folder).in_file(&folder)?;
         let lock = File::create(folder.join("lock")).in_file(&folder)?;
@@ -63,7 +61,32 @@ impl Workshop {
         let folder = folder.canonicalize().in_file(&folder)?;
         let copy = Project { root: folder.join("source"), config: project.config.clone() };
 
-        let mut runner = settings.runner.config();
+        let runner = settings.runner.config();
+        let own_build = if build.is_none() { own_build(project, &runner, name)? } else { None };
+        let mut workshop = Self {
+            root: project.root.clone(),
+            folder,
+            copy,
+            runner,
+            own_build,
+            replaced: None,
+            built: None,
+            _lock: lock,
+        };
+        if workshop.own_build.is_none() {
+            workshop.aim_at_copy(project, &settings, build)?;
+        }
+        Ok(workshop)
+    }
+
+    /// Has the runner build and test the copy, also where its settings name the project's own folder.
+    fn aim_at_copy(&mut self, project: &Project, settings: &Settings, build: Option<&str>) -> Result<()> {
+        // Its Makefiles name the user's folders, wherever they are copied to.
+        if project.root.join("CMakeCache.txt").exists() {
+            return Err(Error::new("this project is built in its source folder, so a copy of it cannot be built")
+                .cure("Remove CMakeCache.txt, and build in a folder of its own."));
+        }
+        let Self { runner, copy, folder, .. } = self;
         let configured = project.config.runner.as_ref().and_then(|runner| runner.text("build"));
         if let Some(command) = build.or(configured).or(runner.text("build")) {
             runner.set_text("build", moved(command, &project.root, &copy.root));
@@ -78,7 +101,7 @@ impl Workshop {
             write_if_changed(&path, &moved(&listed, &project.root, &copy.root))?;
             runner.set_text("tests", path.to_string_lossy());
         }
-        Ok(Self { root: project.root.clone(), folder, copy, runner, replaced: None, built: None, _lock: lock })
+        Ok(())
     }
 
     pub(super) fn folder(&self) -> &Path {
@@ -87,17 +110,32 @@ impl Workshop {
 
     /// Builds the project with these files in the place of its own, and lists its tests.
     pub(super) fn build(&mut self, schemas: &BTreeMap<String, Schema>) -> Result<Option<Broken>> {
-        self.lay_out(schemas)?;
+        if self.own_build.is_none() {
+            self.lay_out(schemas)?;
+        }
         let built = with_variables(self.variables()?, || {
-            let mut suite = runner::open(&self.runner, &self.copy)?;
-            suite.build(Purpose::Run)?;
+            let suite = match &self.own_build {
+                Some((project, workspace)) => {
+                    let mut suite = runner::open(&self.runner, project)?;
+                    let overlay = schemas.iter().map(|(path, schema)| (path.clone(), Some(schema.text.clone())));
+                    suite.variant = Variant { overlay: overlay.collect(), plain: true, ..Variant::default() };
+                    suite.workspace = Some(workspace.clone());
+                    // For any other purpose, the suite would take the user's build.
+                    suite.build(Purpose::Measure).map(|()| suite)
+                }
+                None => {
+                    let mut suite = runner::open(&self.runner, &self.copy)?;
+                    suite.build(Purpose::Run).map(|()| suite)
+                }
+            };
+            let mut suite = suite?;
             let tests = if self.is_pytest() { Vec::new() } else { suite.list()? };
             Ok((suite, tests))
         });
         match built {
             Ok(built) => self.built = Some(built),
             Err(error) if Error::kind(&error) == ErrorKind::Interrupted => return Err(error),
-            Err(error) => return Ok(Some(Broken { output: printed(&error), error })),
+            Err(error) => return Ok(Some(Broken { output: self.printed(&error), error })),
         }
         Ok(None)
     }
@@ -120,6 +158,15 @@ impl Workshop {
         }
         let (suite, _) = self.built.as_ref().expect("the mutants are built before they are tried");
         Ok(Box::new(RunnerBench { suite, board, variables }))
+    }
+
+    /// All that a failed build printed.
+    fn printed(&self, error: &Error) -> String {
+        if let Some(log) = self.own_build.as_ref().and_then(|(_, workspace)| fs::read(workspace.log()).ok()) {
+            return String::from_utf8_lossy(&log).into_owned();
+        }
+        let whole = std::error::Error::source(error).and_then(|source| source.downcast_ref::<Printed>());
+        whole.map_or(error.cause(), |printed| &printed.0).to_owned()
     }
 
     fn is_pytest(&self) -> bool {
@@ -156,6 +203,9 @@ impl Workshop {
         let mut variables: Vec<(&str, OsString)> = vec![
             ("GIT_CEILING_DIRECTORIES", self.folder.clone().into()),
             ("CARGO_TARGET_DIR", self.folder.join("target").into()),
+            // A backtrace, and the debug information behind it, cost more than most tests.
+            ("CARGO_PROFILE_DEV_DEBUG", "0".into()),
+            ("RUST_BACKTRACE", "0".into()),
             ("RUSTC_WORKSPACE_WRAPPER", wrapper.into()),
             ("GOFLAGS", extended("GOFLAGS", "-gcflags=-e -vet=off -buildvcs=false")),
             ("GNUMAKEFLAGS", extended("GNUMAKEFLAGS", "-k")),
@@ -181,9 +231,22 @@ impl Workshop {
     }
 }
 
-fn printed(error: &Error) -> String {
-    let whole = std::error::Error::source(error).and_then(|source| source.downcast_ref::<Printed>());
-    whole.map_or(error.cause(), |printed| &printed.0).to_owned()
+/// A build that the user configured by hand cannot move, so ours takes its place, with its options.
+fn own_build(project: &Project, runner: &RunnerConfig, name: &str) -> Result<Option<(Project, Workspace)>> {
+    let mut project = project.clone();
+    let is_the_projects = project.config.runner.as_ref().map(RunnerSettings::from) == Some(runner.into());
+    if project.config.build.is_none() || !is_the_projects {
+        let system = match runner.kind() {
+            "ctest" | "googletest" if project.root.join("CMakeLists.txt").exists() => "cmake",
+            "automake" => "autotools",
+            "meson" => "meson",
+            _ => return Ok(None),
+        };
+        project.config.build = Some(BuildConfig { system: system.into(), ..BuildConfig::default() });
+        project.config.runner = Some(runner.clone());
+    }
+    let workspace = Workspace::of(&project)?.map(|workspace| workspace.named(&format!("{name}/build")));
+    Ok(workspace.map(|workspace| (project, workspace)))
 }
 
 /// The text with each mention of the project's root turned into one of the copy.

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use suitecut_core::Criterion;
 use suitecut_core::analysis::minimize::Cost;
 use suitecut_core::model::Kind;
 use suitecut_core::store::TestId;
@@ -148,7 +149,13 @@ fn headline(whole: Size, proposed: Size, coverage: &[Coverage]) -> String {
 }
 
 fn basis(findings: &Findings) -> String {
-    let coverage = format!("Coverage means the {} that the tests run.", words::criteria(findings.matrix.criteria()));
+    let criteria = findings.matrix.criteria();
+    let run = words::criteria(criteria.without(Criterion::Mutant));
+    let coverage = match (criteria.contains(Criterion::Mutant), run.is_empty()) {
+        (false, _) => format!("Coverage means the {run} that the tests run."),
+        (true, false) => format!("Coverage means the {run} that the tests run, and the mutants that they kill."),
+        (true, true) => "Coverage means the mutants that the tests kill.".into(),
+    };
     let untimed = findings.store.tests().iter().filter(|test| test.seconds.is_none()).count();
     let times = "Times are those of the measured run, added up test by test";
     match findings.total_seconds() {

@@ -97,6 +97,7 @@ impl Step {
             Criterion::Calls => "Same order of calls",
             Criterion::Line => "Same lines",
             Criterion::Branch => "Same branches",
+            Criterion::Mutant => "No kill is lost",
             _ => "Same requirements",
         };
         let why =

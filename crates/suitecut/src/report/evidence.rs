@@ -6,7 +6,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 use serde::Serialize;
 use suitecut_core::analysis::minimize::Coverers;
-use suitecut_core::model::{FileId, Kind, demangle};
+use suitecut_core::model::{FileId, Kind, Mutant, demangle};
 use suitecut_core::store::{Store, TestId};
 
 use super::findings::Findings;
@@ -100,7 +100,9 @@ impl Point {
     fn new(store: &Store, files: &[FileId], kind: Kind, id: u32) -> Result<Self> {
         let point = &store.points(kind)?[id as usize];
         let place = |file| files.partition_point(|&other| store.file_path(other) < store.file_path(file));
-        Ok(Self(kind.name(), point.file.map(place), point.line, shown(&demangle(&point.name))))
+        let mutant = (kind == Kind::Mutant).then(|| Mutant::from_point("", point)).flatten();
+        let name = mutant.map_or_else(|| demangle(&point.name), |(mutant, _)| mutant.change().into());
+        Ok(Self(kind.name(), point.file.map(place), point.line, shown(&name)))
     }
 }
 

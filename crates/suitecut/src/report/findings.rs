@@ -104,7 +104,7 @@ impl<'a> Findings<'a> {
         Ok(Self {
             title,
             store,
-            mutants: Mutants::default(),
+            mutants: Mutants::new(store, &kept)?,
             noise: noise::noisy_tests(store, matrix.criteria())?,
             minimize_flags: minimize_flags(store, criteria, cost),
             matrix,

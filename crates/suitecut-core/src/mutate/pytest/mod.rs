@@ -89,7 +89,7 @@ impl PytestBench {
             Some(earlier) if earlier.module.is_none() || earlier.module == module => earlier,
             earlier => {
                 let module = module.filter(|_| earlier.is_none());
-                self.board.set(Setting::Mutant { id, most_steps: most_steps.saturating_add(100 * start_steps) })?;
+                self.board.set(Setting::Mutant { id, most_steps: most_steps.saturating_add(10 * start_steps) })?;
                 let pytest = self.pytest.clone().env("SUITECUT_ONLY_MODULE", module.as_deref().unwrap_or_default());
                 let log = self.board.path().with_extension("mutated.log");
                 Mutated { id, module, server: Server::start(&pytest, &log, Some(timeout + 10 * start_time))? }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::twin::{mutant, mutants};
-use crate::support::{Sandbox, assert_has, names};
+use crate::support::{BINARY, Sandbox, assert_has, names, require};
 
 const PROGRAM: &str = r#"#include <stdio.h>
 #include <stdlib.h>
@@ -77,6 +77,8 @@ fn the_loss_is_measured_on_other_mutants_and_shown_for_that_list_alone() {
     let kept = loss("kept.txt");
     assert_eq!(kept["killed_by_list"], kept["killed_by_suite"]);
     assert_eq!(sandbox.json("minimize --cost count")["fresh_mutants"], kept);
+    sandbox.ok("report --cost count -o page.html");
+    assert_has(&sandbox.read("page.html"), &[&format!("0 of {} fresh mutants", kept["killed_by_suite"]), "n * 2"]);
     assert_eq!(sandbox.json("minimize --cost count --keep '*'")["fresh_mutants"], Value::Null);
 
     // Without `edge`, `age - 3 < 18` and `age < 25` go unnoticed.
@@ -126,6 +128,15 @@ fn parts_in_time_and_on_machines_add_up_to_the_whole() {
     let joined = sandbox.json("merge .suitecut/mutants-1-of-2.db .suitecut/mutants-2-of-2.db -o joined.db");
     assert_eq!(statuses(&joined), statuses(&whole));
 
+    // This scheduler runs each task as it is submitted.
+    sandbox.write("bin/squeue", "#!/bin/sh\n").write(
+        "bin/sbatch",
+        "#!/bin/sh\nfor script; do :; done; for task in 1 2; do SLURM_ARRAY_TASK_ID=$task sh $script >&2; done; echo 7\n",
+    );
+    let farmed = sandbox
+        .shell(&format!("chmod +x bin/*; PATH=$PWD/bin:$PATH {BINARY} mutate --on slurm --shards 2 -o farm.db --json"));
+    assert_eq!(serde_json::from_str::<Value>(&farmed).unwrap(), joined);
+
     assert!(statuses(&sandbox.json("mutate --time-limit 0")).iter().all(|&status| status == "undecided"));
     assert_eq!(sandbox.json("mutate -j 1"), whole);
 }
@@ -144,4 +155,23 @@ fn kills_are_carried_through_unchanged_code() {
     assert_eq!((&boundary["line"], &boundary["killed_by"]), (&json!(5), &json!(["edge"])));
     assert_eq!(mutant(&result, "n / 4", "n * 4")["status"], "survived");
     assert!(!statuses(&result).contains(&"undecided"));
+}
+
+#[test]
+fn a_cmake_project_needs_no_more_than_init_and_collect() {
+    if !require(&["cmake", "make"]) {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    let project = "cmake_minimum_required(VERSION 3.13)\nproject(span C)\nenable_testing()\n\
+                   add_executable(span span.c)\ntarget_compile_options(span PRIVATE -Wall -Werror)\n\
+                   add_test(NAME short COMMAND span)\n";
+    let program = "int main(int count, char **words) {\n    return (words + count) - words > 1;\n}\n";
+    sandbox.write("CMakeLists.txt", project).write("span.c", program).ok("init");
+    sandbox.ok("collect");
+    let result = sandbox.json("mutate");
+    assert_eq!(mutant(&result, "1", "0")["killed_by"], json!(["short"]));
+    assert_eq!(mutant(&result, "1", "2")["status"], "survived");
+    assert_eq!(mutant(&result, "(words + count) - words", "(words + count) + words")["status"], "invalid");
+    assert_eq!(sandbox.read("span.c"), program);
 }

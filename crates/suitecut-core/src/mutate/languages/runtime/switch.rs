@@ -1,23 +1,22 @@
 // Switches mutants in Rust; switchboard.rs describes the board. Each mutated file gets this as a module.
+//
+// It uses raw pointers, because in a build without optimisation an atomic costs ten times as much. Threads may lose
+// some steps to each other, which does no harm.
 
 extern crate std;
 
 use self::std::os::fd::AsRawFd;
-use self::std::sync::OnceLock;
-use self::std::sync::atomic::Ordering::Relaxed;
-use self::std::sync::atomic::{AtomicU8, AtomicU64};
 
 #[repr(C)]
-#[derive(Default)]
 struct Header {
-    active: AtomicU64,
-    recording: AtomicU64,
-    steps: AtomicU64,
-    most_steps: AtomicU64,
-    most_bytes: AtomicU64,
-    attached: AtomicU64,
-    ran_away: AtomicU64,
-    unused: AtomicU64,
+    active: u64,
+    recording: u64,
+    steps: u64,
+    most_steps: u64,
+    most_bytes: u64,
+    attached: u64,
+    ran_away: u64,
+    unused: u64,
 }
 
 unsafe extern "C" {
@@ -27,55 +26,61 @@ unsafe extern "C" {
     fn _exit(code: i32) -> !;
 }
 
+/// The board of a process that finds none.
+static mut IDLE: [u64; 8] = [0, 0, 0, u64::MAX, 0, 0, 0, 0];
+static mut HEADER: *mut Header = std::ptr::null_mut();
+
 /// It allocates nothing, since the project's allocator may be mutated too.
-fn attach() -> Option<&'static Header> {
-    let named = unsafe { getenv(b"SUITECUT_BOARD\0".as_ptr()) };
-    let path = if named.is_null() { "@BOARD@" } else { unsafe { std::ffi::CStr::from_ptr(named) }.to_str().ok()? };
+unsafe fn attach() -> Option<*mut Header> {
+    let named = getenv(b"SUITECUT_BOARD\0".as_ptr());
+    let path = if named.is_null() { "@BOARD@" } else { std::ffi::CStr::from_ptr(named).to_str().ok()? };
     let file = std::fs::OpenOptions::new().read(true).write(true).open(path).ok()?;
     let size = file.metadata().ok()?.len() as usize;
     let (readable_writable, shared) = (3, 1);
-    let mapped = unsafe { mmap(std::ptr::null_mut(), size, readable_writable, shared, file.as_raw_fd(), 0) };
-    if mapped as isize == -1 {
+    let header = mmap(std::ptr::null_mut(), size, readable_writable, shared, file.as_raw_fd(), 0) as *mut Header;
+    if header as isize == -1 {
         return None;
     }
-    let header = unsafe { &*(mapped as *const Header) };
-    header.attached.store(1, Relaxed);
-    let bytes = header.most_bytes.load(Relaxed) as usize;
+    (*header).attached = 1;
+    let bytes = (*header).most_bytes as usize;
     let (file_size, data, core) = (1, 2, 4);
     for &(resource, limit) in &[(file_size, bytes), (data, bytes), (core, 0)] {
-        unsafe { setrlimit(resource, &[limit, limit]) };
+        setrlimit(resource, &[limit, limit]);
     }
     Some(header)
 }
 
-fn header() -> Option<&'static Header> {
-    static HEADER: OnceLock<Option<&'static Header>> = OnceLock::new();
-    *HEADER.get_or_init(attach)
-}
-
-fn mark(header: &Header, place: usize) {
-    unsafe { &*((header as *const Header).add(1) as *const AtomicU8).add(place) }.store(1, Relaxed);
+#[inline(always)]
+unsafe fn mark(place: usize) {
+    *((HEADER as usize + 64 + place) as *mut u8) = 1;
 }
 
 pub(super) fn on(mutant: usize) -> bool {
-    let Some(header) = header() else { return false };
-    if header.steps.fetch_add(1, Relaxed) > header.most_steps.load(Relaxed) {
-        header.ran_away.store(1, Relaxed);
-        unsafe { _exit(124) }
+    unsafe {
+        if HEADER as usize == 0 {
+            HEADER = attach().unwrap_or(&raw mut IDLE as *mut Header);
+        }
+        let header = &mut *HEADER;
+        header.steps += 1;
+        if header.steps > header.most_steps {
+            header.ran_away = 1;
+            _exit(124);
+        }
+        if header.recording != 0 {
+            mark(2 * mutant);
+        }
+        header.active == mutant as u64
     }
-    if header.recording.load(Relaxed) != 0 {
-        mark(header, 2 * mutant);
-    }
-    header.active.load(Relaxed) == mutant as u64
 }
 
+/// Only called after [`on`].
 pub(super) fn compares() -> bool {
-    header().is_some_and(|header| header.recording.load(Relaxed) == 2)
+    unsafe { (*HEADER).recording == 2 }
 }
 
 pub(super) fn note(mutant: usize, differs: bool) -> bool {
-    if let (Some(header), true) = (header(), differs) {
-        mark(header, 2 * mutant + 1);
+    if differs {
+        unsafe { mark(2 * mutant + 1) };
     }
     false
 }
