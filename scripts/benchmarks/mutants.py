@@ -74,7 +74,9 @@ def by_cargo_mutants(options: argparse.Namespace, _: list[Any]) -> Result:
     command = ["sh", "-c", 'cargo mutants "$@" || true', "sh", *files, *options.peer_flag]
     measured = measure(command, copy)
     counts = json.loads((copy / "mutants.out/outcomes.json").read_text())
-    return Result(counts["total_mutants"], counts["caught"] + counts["missed"] + counts["timeout"], measured.cpu_seconds)
+    return Result(
+        counts["total_mutants"], counts["caught"] + counts["missed"] + counts["timeout"], measured.cpu_seconds
+    )
 
 
 PEERS: dict[str, Callable[[argparse.Namespace, list[Any]], Result]] = {

@@ -77,7 +77,8 @@ def run_in_fork(session: Any, items: list[Any], results: int) -> NoReturn:
         getattr(builtins, "_suitecut_attach", lambda: None)()
         if capture := session.config.pluginmanager.getplugin("capturemanager"):
             capture.read_global_capture()
-        for item, following in zip(items, [*items[1:], None]):
+        for place, item in enumerate(items):
+            following = items[place + 1] if place + 1 < len(items) else None
             reports.clear()
             # A mutant that breaks the import of a test's module has made that test fail.
             if item is None:
