@@ -1,6 +1,6 @@
 //! Takes the fingerprints of a whole build.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::path::PathBuf;
 
@@ -104,7 +104,6 @@ fn program(link: &Link, record: &Record, objects: &[Object]) -> Program {
         path: link.output.clone(),
         is_library: link.command.iter().any(|word| word == "-shared"),
         options: symbols::mark_of_numbers(&marks),
-        has_foreign_code,
         objects: taken,
         spare_objects: spare,
     }
@@ -133,16 +132,13 @@ fn system_names(built: &Built) -> HashSet<Name> {
     let Some(compiler) = links.first().and_then(|link| link.command.first()) else { return HashSet::new() };
     let programs: Vec<PathBuf> = links.iter().map(|link| built.layout.on_disk(&link.output)).collect();
     let own: Vec<&str> = links.iter().map(|link| file_name(&link.output)).collect();
-    let mut folders = Vec::new();
-    for link in links {
-        folders.extend(link.command.iter().filter_map(|word| word.strip_prefix("-L")).map(PathBuf::from));
-        for part in &link.parts {
-            if let Part::Foreign { path, .. } = part {
-                folders.extend(built.layout.on_disk(path).parent().map(PathBuf::from));
-            }
+    let words = links.iter().flat_map(|link| &link.command);
+    let folders: BTreeSet<PathBuf> = words.filter_map(|word| word.strip_prefix("-L")).map(PathBuf::from).collect();
+    let mut libraries = system::needed_by(&programs, &own, &folders, compiler);
+    for part in links.iter().flat_map(|link| &link.parts) {
+        if let Part::Foreign { path, .. } = part {
+            libraries.insert(built.layout.on_disk(path));
         }
     }
-    folders.sort_unstable();
-    folders.dedup();
-    system::names(&programs, &own, &folders, compiler)
+    libraries.iter().flat_map(|library| system::names_in(library)).collect()
 }

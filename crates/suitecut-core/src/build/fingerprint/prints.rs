@@ -103,7 +103,7 @@ pub(crate) struct Object {
     /// The source and the headers that are in the project or generated.
     pub(crate) inputs: BTreeMap<String, Mark>,
     pub(crate) symbols: Symbols,
-    /// Those of its names, defined or needed, that a library of the system defines or uses too. Sorted.
+    /// Those of its names, defined or needed, that a library from elsewhere defines or uses too. Sorted.
     pub(crate) system_names: Vec<Name>,
 }
 
@@ -114,8 +114,6 @@ pub(crate) struct Program {
     pub(crate) is_library: bool,
     /// Of the link's options, its libraries, and its inputs that were not compiled here.
     pub(crate) options: Mark,
-    /// Whether it holds code that was not compiled here, which may use any name.
-    pub(crate) has_foreign_code: bool,
     /// Its objects, in the order in which the linker took them.
     pub(crate) objects: Vec<usize>,
     /// The members of its archives that nothing asked for.

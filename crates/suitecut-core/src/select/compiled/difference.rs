@@ -128,7 +128,7 @@ impl Walk<'_> {
         let is_open = symbol.content != Content::Data || object.system_names.binary_search(&place.name).is_ok();
         for &index in &holders.programs[place.object] {
             let program = &self.build.programs[index];
-            if (is_open || program.has_foreign_code) && program.objects.contains(&place.object) {
+            if is_open && program.objects.contains(&place.object) {
                 self.difference.programs.entry(index).or_insert(cause);
             } else if program.is_library {
                 self.difference.exporters.entry(index).or_insert(cause);
@@ -145,7 +145,7 @@ impl Walk<'_> {
             |user: usize| program.is_library || holders.is_in_library[user] || program.objects.contains(&user);
         self.reach_users(place.name, cause, can_meet);
         self.reach_look_ups(cause, can_meet);
-        if is_system_name || program.has_foreign_code {
+        if is_system_name {
             self.difference.programs.entry(index).or_insert(cause);
         }
     }
