@@ -2,8 +2,8 @@
 //!
 //! The compiler has resolved every macro, overload, template and constant, so where we can build, `by_objects` compares
 //! what it made. `linking` finds the symbols that differ in each program, `difference` follows them to measured
-//! functions, and `hits` finds the tests. A function narrows to its edited statements (`witnesses`) if it compiles to
-//! the old code once they are put back (`reverting`). Where we cannot build, `by_text` goes by files and includes.
+//! functions, and `hits` finds the tests. In `narrowing`, a function selects by its edited statements if it compiles to
+//! the old code once they are put back. Where we cannot build, `by_text` goes by files and includes.
 
 mod by_objects;
 mod by_text;
@@ -14,6 +14,7 @@ mod functions;
 mod hits;
 mod includes;
 mod linking;
+mod narrowing;
 mod pairs;
 mod reverting;
 #[cfg(test)]
