@@ -46,8 +46,8 @@ pub(super) struct Broken {
 impl Workshop {
     pub(super) fn open(project: &Project, store: &Store, build: Option<&str>, name: &str) -> Result<Self> {
         let settings = store.fact::<Settings>()?.ok_or_else(|| {
-            Error::new("this store was imported, so it does not say how to run its tests")
-                .cure("Measure the suite with `suitecut collect`.")
+            Error::new("this store was imported or holds several suites, so no one runner can run its tests")
+                .cure("Measure one suite with `suitecut collect`, from a config that has one table [runner].")
         })?;
         let folder = project.root.join(WORK_FOLDER).join(name);
         fs::create_dir_all(&folder).in_file(&folder)?;
