@@ -95,9 +95,9 @@ fn files(compiler: &Compiler, words: &[String]) -> Vec<PathBuf> {
                 None => ["so", "dylib", "a"].map(|extension| format!("lib{library}.{extension}")).into(),
             };
             folders.iter().flat_map(|folder| names.iter().map(move |name| Path::new(folder).join(name))).collect()
-        } else if index > 0 && ["-soname", "-h", "-Map", "-l"].contains(&words[index - 1]) {
-            Vec::new()
-        } else if word.starts_with("-Map=") || word.starts_with("-soname=") || word.starts_with("--dependency-file=") {
+        } else if (index > 0 && ["-soname", "-h", "-Map", "-l"].contains(&words[index - 1]))
+            || ["-Map=", "-soname=", "--dependency-file="].iter().any(|option| word.starts_with(option))
+        {
             Vec::new()
         } else if word.starts_with('-') {
             word.split_once('=')
