@@ -57,6 +57,12 @@ impl CoverageSource for Gcda<'_> {
     }
 }
 
+/// Sends a program's counters to a folder that nobody reads.
+pub(crate) fn discard_counters(program: Invocation, folder: &Path) -> Invocation {
+    // GCC 12 aborts if it joins a prefix to a relative -fprofile-dir. Stripping a folder leaves a slash in front.
+    program.env("GCOV_PREFIX", folder).env("GCOV_PREFIX_STRIP", "1")
+}
+
 /// The objects of the build.
 #[derive(Default)]
 pub(crate) struct Objects {

@@ -19,7 +19,7 @@ mod source;
 pub(crate) mod test_code;
 mod trial;
 
-pub(crate) use gcda::Objects;
+pub(crate) use gcda::{Objects, discard_counters};
 pub(crate) use instruments::Instruments;
 pub(crate) use meter::{Launch, Meter};
 pub(crate) use recording::Recording;

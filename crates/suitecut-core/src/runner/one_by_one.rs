@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::interface::{Alone, Observed, Purpose, Report, RunOptions, Runner, TestResult};
 use crate::Result;
 use crate::build::Site;
-use crate::coverage::{CoverageSource, Launch, Meter, Recording};
+use crate::coverage::{CoverageSource, Launch, Meter, Recording, discard_counters};
 use crate::model::{Observation, Outcome, TestCase};
 use crate::process::{Finished, Invocation, pool, scratch_folder};
 use crate::store::facts::Inputs;
@@ -91,7 +91,7 @@ impl<R: OneByOne> Runner for R {
                 // A coverage build would otherwise add to the .gcda files in the build tree, and complain of old ones.
                 let mut launch = |invocation: Invocation| {
                     let timeout = invocation.timeout.or(options.timeout);
-                    invocation.env("GCOV_PREFIX", scratch.path()).timeout(timeout).run()
+                    discard_counters(invocation, scratch.path()).timeout(timeout).run()
                 };
                 let (outcome, finished) = self.execute(test, scratch.path(), &mut launch)?;
                 let output = finished.printed();

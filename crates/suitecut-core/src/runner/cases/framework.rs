@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::Result;
-use crate::coverage::Launch;
+use crate::coverage::{Launch, discard_counters};
 use crate::model::Outcome;
 use crate::process::{Finished, Invocation, scratch_folder};
 
@@ -53,7 +53,7 @@ impl Case {
 /// Asks a program something, and throws away the coverage that it writes.
 pub(super) fn ask(program: Invocation) -> Result<Finished> {
     let scratch = scratch_folder()?;
-    program.env("GCOV_PREFIX", scratch.path()).env("LLVM_PROFILE_FILE", scratch.path().join("profile")).run()
+    discard_counters(program, scratch.path()).env("LLVM_PROFILE_FILE", scratch.path().join("profile")).run()
 }
 
 /// The outcome by the exit code, unless the program passed only because it ran nothing.

@@ -48,6 +48,7 @@ fn gcc_is_measured_wherever_its_flags_send_counters_and_whatever_they_call_the_s
         ));
         assert_eq!(sandbox.json(COLLECT)["not_judged"], json!({}));
         assert_both_sources_are_measured(&sandbox);
+        sandbox.ok("run");
     }
 }
 
