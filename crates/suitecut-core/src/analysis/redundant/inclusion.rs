@@ -1,7 +1,8 @@
 //! Finding the sets that lie inside others, without trying all pairs.
 //!
 //! A set that holds another has its rarest column, so only the sets with that column are tried. Sets are taken by
-//! rarest column, which lets a whole batch scan one short array of sketches; few candidates get past those.
+//! rarest column, which lets a whole batch scan one short array of sketches; few candidates get past those. Where
+//! no column is rare, the batches are large, and are split further by the bits of the sketches.
 
 use rayon::prelude::*;
 
@@ -10,6 +11,9 @@ use crate::matrix::Lists;
 const SKETCH_WORDS: usize = 4;
 /// How many columns an average sketch is made of. With many more, every bit would be set.
 const COLUMNS_PER_SKETCH: usize = 96;
+
+/// With fewer sets or holders, a batch is scanned more quickly than it is split.
+const LARGE_BATCH: usize = 128;
 
 /// A set's rarer columns, folded into a few words. A subset's sketch has no bit that its superset's lacks.
 #[derive(Clone, Copy, Default)]
@@ -86,17 +90,39 @@ impl Search<'_> {
 
         let found = (0..self.columns).into_par_iter().flat_map(|column| {
             let holders: Vec<usize> = indexes.iter().flat_map(|index| &index[column]).map(|&it| it as usize).collect();
-            let nearby: Vec<Sketch> = holders.iter().map(|&holder| sketches[holder]).collect();
-            asked[column].par_iter().filter_map(move |&set| {
-                let sketch = sketches[set];
-                let likely = nearby.iter().zip(&holders).filter(|(theirs, _)| sketch.fits(theirs));
-                let holds = |&holder: &usize| may_hold(holder, set) && is_proper_subset(sets[set], sets[holder]);
-                Some((set, likely.map(|(_, &holder)| holder).find(holds)?))
+            self.batches(asked[column].to_vec(), holders, 0).into_par_iter().flat_map(move |(asked, holders)| {
+                let nearby: Vec<Sketch> = holders.iter().map(|&holder| sketches[holder]).collect();
+                asked.into_par_iter().filter_map(move |set| {
+                    let sketch = sketches[set];
+                    let likely = nearby.iter().zip(&holders).filter(|(theirs, _)| sketch.fits(theirs));
+                    let holds = |&holder: &usize| may_hold(holder, set) && is_proper_subset(sets[set], sets[holder]);
+                    Some((set, likely.map(|(_, &holder)| holder).find(holds)?))
+                })
             })
         });
         let mut holders = vec![None; sets.len()];
         found.collect::<Vec<_>>().into_iter().for_each(|(set, holder)| holders[set] = Some(holder));
         holders
+    }
+
+    /// Splits a large batch, each part with the holders that it needs, in their order. A set that has a bit of the
+    /// sketch needs only the holders that have it too. The bits before `first_bit` were tried already.
+    fn batches(&self, mut asked: Vec<usize>, holders: Vec<usize>, first_bit: usize) -> Vec<(Vec<usize>, Vec<usize>)> {
+        let mut batches = Vec::new();
+        for bit in first_bit..64 * SKETCH_WORDS {
+            if asked.len() < LARGE_BATCH || holders.len() < LARGE_BATCH {
+                break;
+            }
+            let has_bit = |&set: &usize| crate::bits::get(&self.sketches[set].0, bit);
+            let is_selective =
+                || holders.iter().step_by(holders.len() / 32).take(32).filter(|it| has_bit(it)).count() < 24;
+            if is_selective() && asked.iter().filter(|it| has_bit(it)).count() >= LARGE_BATCH / 4 {
+                let with_bit = asked.extract_if(.., |set| has_bit(set)).collect();
+                batches.extend(self.batches(with_bit, holders.iter().copied().filter(has_bit).collect(), bit + 1));
+            }
+        }
+        batches.push((asked, holders));
+        batches
     }
 }
 

@@ -37,7 +37,7 @@ impl<'a> PartIndex<'a> {
     pub(super) fn add(&mut self, group: u32, row: usize, size: u64) {
         let Some(parts) = self.parts_for(size as f64) else { return };
         self.cuts.insert(parts);
-        for key in self.keys(row, parts) {
+        for key in keys(self.view.columns(row), parts, &self.hasher) {
             self.groups.entry(key).or_default().push(group);
         }
     }
@@ -46,7 +46,7 @@ impl<'a> PartIndex<'a> {
     pub(super) fn candidates(&self, row: usize, size: u64) -> Option<Vec<&[u32]>> {
         let most = self.parts_for((size as f64 / (1.0 - self.share)).ceil())?;
         let fewest = self.parts_for((size as f64 * (1.0 - self.share)).floor())?;
-        let keys = self.cuts.range(fewest..=most).flat_map(|&parts| self.keys(row, parts));
+        let keys = self.cuts.range(fewest..=most).flat_map(|&parts| keys(self.view.columns(row), parts, &self.hasher));
         Some(keys.filter_map(|key| self.groups.get(&key)).map(Vec::as_slice).collect())
     }
 
@@ -57,13 +57,43 @@ impl<'a> PartIndex<'a> {
         let parts = (farthest < self.most_parts as f64).then(|| farthest as usize + 1)?;
         Some(parts.next_multiple_of(1 << parts.ilog2().saturating_sub(2)))
     }
+}
 
-    fn keys(&self, row: usize, parts: usize) -> Vec<u64> {
-        let mut keys: Vec<u64> = (0..parts).map(|part| self.hasher.hash_one((parts, part))).collect();
-        for column in self.view.columns(row) {
-            let key = &mut keys[column as usize % parts];
-            *key = self.hasher.hash_one((*key, column));
+/// Sets that are cut in one way, for a distance that does not depend on their size.
+pub(super) struct EqualParts {
+    parts: usize,
+    hasher: DefaultHashBuilder,
+    /// Each key with a set that has it, in order.
+    sets: Vec<(u64, u32)>,
+}
+
+impl EqualParts {
+    /// `None` if the parts would be too narrow.
+    pub(super) fn new<'a>(sets: impl Iterator<Item = &'a [u32]>, columns: usize, distance: u32) -> Option<Self> {
+        let parts = Some(distance as usize + 1).filter(|&parts| parts <= columns / NARROWEST_PART)?;
+        let mut index = Self { parts, hasher: DefaultHashBuilder::default(), sets: Vec::new() };
+        for (set, id) in sets.zip(0..) {
+            index.sets.extend(keys(set.iter().copied(), parts, &index.hasher).into_iter().map(|key| (key, id)));
         }
-        keys
+        index.sets.sort_unstable();
+        Some(index)
     }
+
+    /// Every set within the distance of this one, among others and with repeats.
+    pub(super) fn candidates(&self, set: &[u32]) -> impl Iterator<Item = usize> {
+        keys(set.iter().copied(), self.parts, &self.hasher).into_iter().flat_map(|key| {
+            let from_key = &self.sets[self.sets.partition_point(|&(other, _)| other < key)..];
+            from_key.iter().take_while(move |&&(other, _)| other == key).map(|&(_, id)| id as usize)
+        })
+    }
+}
+
+/// A hash of what a set has in each part.
+fn keys(columns: impl Iterator<Item = u32>, parts: usize, hasher: &DefaultHashBuilder) -> Vec<u64> {
+    let mut keys: Vec<u64> = (0..parts).map(|part| hasher.hash_one((parts, part))).collect();
+    for column in columns {
+        let key = &mut keys[column as usize % parts];
+        *key = hasher.hash_one((*key, column));
+    }
+    keys
 }

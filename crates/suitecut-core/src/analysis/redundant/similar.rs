@@ -4,12 +4,18 @@
 //! added to that row, and the scan starts again. The row only grows, so a test that lacks too many of the leader's own
 //! functions can never join: an index of functions finds the few others.
 
+use std::cell::OnceCell;
+
 use super::findings::Inside;
 use super::inclusion::{Sketch, outermost_holders};
+use super::parts::EqualParts;
 use super::view::View;
 use crate::matrix::{Lists, Matrix};
 use crate::model::Kind;
 use crate::store::TestId;
+
+/// Up to this many rows are looked at more quickly than they are filtered further.
+const MANY_ROWS: usize = 256;
 
 /// The distinct sets of functions, in the order of their first tests.
 pub(super) struct FunctionRows<'a> {
@@ -62,6 +68,8 @@ struct Scan<'a> {
     threshold: u32,
     rows_with: Lists<u32>,
     sketches: Vec<Sketch>,
+    /// Made once `rows_with` proves too weak.
+    equal_parts: OnceCell<Option<EqualParts>>,
     /// For each row, its tests that are in no cluster yet.
     free: Vec<&'a [TestId]>,
     cluster_of: Vec<Option<u32>>,
@@ -79,6 +87,7 @@ impl<'a> Scan<'a> {
             threshold,
             rows_with: Lists::grouped(columns, pairs),
             sketches: Sketch::all(&Vec::from_iter(rows.iter()), columns),
+            equal_parts: OnceCell::new(),
             free: tests.iter().collect(),
             cluster_of: vec![None; view.matrix.tests().len()],
             owner: vec![None; columns],
@@ -125,7 +134,13 @@ impl<'a> Scan<'a> {
         let may_join = |&row: &usize| {
             self.sketches[leader].beyond(&self.sketches[row]) <= self.threshold && !self.free[row].is_empty()
         };
-        let Some(rare) = view.rarest_beyond(&rows[leader], self.threshold.into()) else {
+        let rare = view.rarest_beyond(&rows[leader], self.threshold.into());
+        let count =
+            rare.as_ref().map_or(rows.len(), |rare| rare.iter().map(|&it| self.rows_with[it as usize].len()).sum());
+        if count > MANY_ROWS && self.is_alone(leader, count) {
+            return vec![leader];
+        }
+        let Some(rare) = rare else {
             return (0..rows.len()).filter(may_join).collect();
         };
         let sharing = rare.into_iter().flat_map(|column| &self.rows_with[column as usize]);
@@ -133,6 +148,20 @@ impl<'a> Scan<'a> {
         candidates.sort_unstable();
         candidates.dedup();
         candidates
+    }
+
+    /// Whether looking at no more than `effort` rows shows that none is near the leader's. Then its row never grows.
+    fn is_alone(&self, leader: usize, effort: usize) -> bool {
+        let FunctionRows { view, rows, .. } = self.functions;
+        let parts = self.equal_parts.get_or_init(|| EqualParts::new(rows.iter(), view.weights.len(), self.threshold));
+        let ours = &self.sketches[leader];
+        let is_far = |row: usize| {
+            let theirs = &self.sketches[row];
+            row == leader || ours.beyond(theirs) + theirs.beyond(ours) > self.threshold || self.free[row].is_empty()
+        };
+        parts.as_ref().is_some_and(|parts| {
+            parts.candidates(&rows[leader]).zip(0..).all(|(row, seen)| seen < effort && is_far(row))
+        })
     }
 
     fn take(&mut self, row: usize, count: usize, cluster: u32) {

@@ -220,30 +220,69 @@ proptest! {
     }
 }
 
-#[test]
-fn a_threshold_finds_the_same_groups_where_no_line_is_rare() {
+/// Sets of the numbers 1 to 48 in which none is rare, as bits. A third are near an earlier one, and none equals one.
+fn dense_sets() -> Vec<u64> {
     let mut random = fastrand::Rng::with_seed(1);
-    let mut tests: Vec<BTreeSet<u32>> = Vec::new();
-    for _ in 0..600 {
-        let mut lines: BTreeSet<u32> = (1..=48).filter(|_| random.bool()).collect();
-        if !tests.is_empty() && random.u8(..3) == 0 {
-            let changed = (0..random.usize(1..6)).map(|_| random.u32(1..=48)).collect();
-            lines = &tests[random.usize(..tests.len())] ^ &changed;
+    let mut sets: Vec<u64> = Vec::new();
+    while sets.len() < 600 {
+        let mut set = random.u64(..1 << 48) << 1;
+        if !sets.is_empty() && random.u8(..3) == 0 {
+            set = sets[random.usize(..sets.len())];
+            (0..random.usize(1..5)).for_each(|_| set ^= 1 << random.u32(1..=48));
         }
-        tests.push(lines);
-    }
-    let store = fixture::of_lines(&Vec::from_iter(tests.iter().map(|lines| Vec::from_iter(lines.iter().copied()))));
-    let masks: Vec<u64> = tests.iter().map(|lines| lines.iter().map(|line| 1 << line).sum()).collect();
-    for percent in [5, 12] {
-        let is_near = |a: u64, b: u64| 100 * (a ^ b).count_ones() <= percent * (a | b).count_ones();
-        let mut leaders: Vec<TestId> = Vec::new();
-        for (test, &mask) in masks.iter().enumerate() {
-            if !leaders.iter().any(|&leader| is_near(masks[leader as usize], mask)) {
-                leaders.push(test as TestId);
-            }
+        if !sets.contains(&set) {
+            sets.push(set);
         }
-        let found = analyse(&store, Options { line_threshold: percent.into(), ..Options::default() });
-        assert!(leaders.len() < 590);
-        assert_eq!(found.kept, leaders, "{percent} %");
     }
+    sets
+}
+
+fn members(set: u64) -> impl Iterator<Item = u8> {
+    (1..=48).filter(move |bit| set >> bit & 1 == 1)
+}
+
+fn dense_store(kind: Kind, sets: &[u64]) -> Store {
+    fixture::build(sets.len(), |test, recorder, _| {
+        members(sets[test]).for_each(|it| recorder.named(kind, &it.to_string()))
+    })
+}
+
+#[test]
+fn near_and_subsumed_tests_are_all_found_where_no_line_is_rare() {
+    let sets = dense_sets();
+    let store = dense_store(Kind::Line, &sets);
+    let is_near = |a: u64, b: u64| 100 * (a ^ b).count_ones() <= 10 * (a | b).count_ones();
+    let mut leaders: Vec<TestId> = Vec::new();
+    for (test, &set) in (0..).zip(&sets) {
+        if !leaders.iter().any(|&leader| is_near(sets[leader as usize], set)) {
+            leaders.push(test);
+        }
+    }
+    assert!(leaders.len() < 550);
+    assert_eq!(analyse(&store, Options { line_threshold: 10.0, ..Options::default() }).kept, leaders);
+
+    let is_inside = |&test: &usize| sets.iter().any(|&other| other != sets[test] && sets[test] & !other == 0);
+    let inside: Vec<usize> = (0..sets.len()).filter(is_inside).collect();
+    assert!(inside.len() > 20);
+    assert_eq!(Vec::from_iter(analyse(&store, Options::default()).subsumed.iter().map(|it| it.test as usize)), inside);
+}
+
+#[test]
+fn similar_tests_are_all_found_where_no_function_is_rare() {
+    let sets = dense_sets();
+    let mut free = Vec::from_iter(0..sets.len() as TestId);
+    let mut clusters = Vec::new();
+    while !free.is_empty() {
+        let mut cluster = vec![free.remove(0)];
+        let mut row = sets[cluster[0] as usize];
+        while let Some(index) = free.iter().position(|&test| (row ^ sets[test as usize]).count_ones() <= 2) {
+            row |= sets[free[index] as usize];
+            cluster.push(free.remove(index));
+        }
+        cluster.sort_unstable();
+        clusters.extend(Some(cluster).filter(|cluster| cluster.len() > 1));
+    }
+    let found = analyse(&dense_store(Kind::Function, &sets), Options { function_threshold: 2, ..Options::default() });
+    assert!(clusters.len() > 20);
+    assert_eq!(found.similar, clusters);
 }
