@@ -3,6 +3,7 @@
 pub mod affected;
 pub mod cluster;
 pub mod compare;
+pub mod dominant;
 pub mod evaluate;
 pub mod faults;
 pub mod goal;

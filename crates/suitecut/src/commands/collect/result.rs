@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use serde::Serialize;
+use suitecut_core::analysis::dominant::dominant_test;
 use suitecut_core::config::Project;
 use suitecut_core::model::{Criterion, Kind, Outcome};
 use suitecut_core::store::facts::Settings;
@@ -47,7 +48,24 @@ pub(crate) fn describe_run(store: &Store, summary: &mut Summary) -> Result<()> {
         let noise = [Kind::Function, Kind::Line, Kind::Branch].map(noisy).into_iter().collect::<Result<Vec<_>>>()?;
         summary.line(format!("Varied between runs, and masked as noise: {}.", noise.join(", ")));
     }
+    describe_dominant_test(store, summary)?;
     summary.line(format!("Stored in {}.", shown(store.path())));
+    Ok(())
+}
+
+/// Says so if one test holds most of the suite, since suitecut can then save little.
+pub(crate) fn describe_dominant_test(store: &Store, summary: &mut Summary) -> Result<()> {
+    // A shard's tests are not the suite.
+    let Some(dominant) = store.require_whole().ok().map(|()| dominant_test(store)).transpose()?.flatten() else {
+        return Ok(());
+    };
+    summary.line(format!(
+        "One test, {}, takes {:.0} % of the time and alone runs {:.0} % of the lines.",
+        store.test(dominant.test).name,
+        dominant.share_of_time * 100.0,
+        dominant.share_of_lines * 100.0
+    ));
+    summary.line("If it is a program with many cases, see \"Cases inside one program\" in docs/runners.md.");
     Ok(())
 }
 
