@@ -51,7 +51,8 @@ pub(super) fn work_for(changes: &Changes, record: &Record) -> Work {
     };
     if changes.edited.iter().any(is_read) || changes.reshaped.iter().any(is_noticed) {
         Work::StartOver
-    } else if changes.edited.iter().any(|path| compiled.contains(path)) {
+    } else if changes.edited.iter().any(|path| compiled.contains(path) || reads.asked.contains(path)) {
+        // make only asks about a grammar, for one, for as long as the parser that was checked in is newer.
         Work::Recompile
     } else {
         Work::Nothing

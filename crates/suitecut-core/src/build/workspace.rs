@@ -178,7 +178,7 @@ impl Workspace {
         Ok(Built { layout: self.layout.with_mirrored(state.mirror.faithful()), record: state.record.clone(), site })
     }
 
-    /// Has the build system make again what is stale. `false` if it left something out.
+    /// Has the build system make again what is stale. `false` if only a clean build can tell.
     fn recompile(&self, state: &mut State, site: &Site) -> Result<bool> {
         let stale = Stale::find(&Steps::read(&self.layout.home)?);
         stale.remove(&self.layout)?;
@@ -187,13 +187,20 @@ impl Workspace {
         let built = self.build(&self.in_phase(site, Phase::Build, &watch));
         state.mirror.accept_rewrites(&self.layout);
         state.record.reads = earlier.and_then(|earlier| watch.end(&self.layout, earlier));
-        if let Err(error) = built {
-            state.progress = if error.kind() == ErrorKind::Interrupted { Stage::Unknown } else { Stage::Broken };
-            return Err(self.explain(error));
-        }
         let steps = Steps::read(&self.layout.home)?;
-        self.remember(state, &steps);
-        Ok(stale.is_mended(&steps))
+        match built {
+            Ok(()) => {
+                self.remember(state, &steps);
+                Ok(stale.is_mended(&steps))
+            }
+            Err(error) if error.kind() == ErrorKind::Interrupted => Err(error),
+            Err(error) if steps.compiles.iter().any(|compile| wrapper::has_failed(&compile.object)) => {
+                state.progress = Stage::Broken;
+                Err(self.explain(error))
+            }
+            // The build may only have missed something that we removed.
+            Err(_) => Ok(false),
+        }
     }
 
     fn start_over(&self, state: &mut State, site: &Site, options: &[String]) -> Result<()> {
@@ -266,7 +273,7 @@ impl Workspace {
         let log = self.log();
         Error::new(format!("the build failed: {cause}")).caused_by(error).cure(format!(
             "All its output is in {}. If your own build works, give ours the same options under [build] in \
-             {CONFIG_FILE}; docs/runners.md says how.",
+             {CONFIG_FILE}; docs/building.md says how.",
             log.strip_prefix(&self.layout.root).unwrap_or(&log).display()
         ))
     }

@@ -89,8 +89,12 @@ impl TestSuite {
         number_namesakes(&mut tests);
         tests.retain(|test| !self.skip.is_match(&test.name));
         if tests.is_empty() {
-            return Err(Error::new("the runner lists no tests")
-                .cure("Check that the build has its tests turned on, and the table [runner] of suitecut.toml."));
+            return Err(Error::new("the runner lists no tests").cure(if self.has_own_build() {
+                "In suitecut.toml, put the option that turns them on into `options` under [build]. For a Makefile, \
+                 name the target that runs them in `target` under [runner]."
+            } else {
+                "Check that the build has its tests turned on, and the table [runner] of suitecut.toml."
+            }));
         }
         Ok(tests)
     }

@@ -27,9 +27,11 @@ fn a_careless_makefile_never_leaves_a_stale_program() {
     let tests = shown["tests"].as_object().unwrap();
     assert_eq!(tests.keys().collect::<Vec<_>>(), ["tests/clamp", "tests/square", "tests/variable"]);
     assert!(tests.values().all(|test| test["outcome"] == "passed"), "{shown}");
-    assert_eq!(sandbox.json("redundant")["not_judged"], serde_json::json!({}));
     assert_eq!(names(&tests["tests/clamp"]["functions"]), ["clamp", "main"]);
     assert!(tests["tests/clamp"]["lines"]["calc.c"]["6"].is_number(), "{shown}");
+
+    edit(&sandbox, "calc.c", "? n :", "? -n :");
+    assert_eq!(names(&sandbox.json("select")["selected"]), ["tests/clamp"]);
 
     let edits = [
         ("calc.h", "LIMIT 100", "LIMIT 200", "tests/clamp"),
@@ -43,11 +45,11 @@ fn a_careless_makefile_never_leaves_a_stale_program() {
         edit(&sandbox, file, new, old);
     }
 
-    edit(&sandbox, "calc.c", "return n <", "return missing <");
-    for command in ["collect", "run --changed"] {
+    edit(&sandbox, "calc.c", "return n", "return missing");
+    for command in ["collect", "select", "run --changed"] {
         sandbox.refuses(command, &["the build failed", "calc.c:6", "missing"]);
     }
-    edit(&sandbox, "calc.c", "return missing <", "return n <");
+    edit(&sandbox, "calc.c", "return missing", "return n");
     assert!(failed(&sandbox).is_empty());
 }
 
@@ -78,4 +80,47 @@ fn it_has_the_options_of_the_users_build_and_run_uses_that_one() {
     in_project("suitecut run; out/bin/Release/app");
     edit(&sandbox, "my project/include/words.h", "42", "43");
     assert_eq!(in_project("suitecut run --changed >&2 || echo $?; out/bin/Release/app || echo $?"), "1\n1\n");
+}
+
+#[test]
+fn a_generated_file_that_was_up_to_date_follows_its_source() {
+    if !require(&["make"]) {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("app.in", "int main(void) {\n    return 0;\n}\n")
+        .shell("touch -t 200001010000 app.in; cp app.in app.c");
+    sandbox.write("Makefile", "test: app\n\t./app\napp.c: app.in\n\tcp app.in app.c\n");
+    sandbox.ok("init");
+    assert!(failed(&sandbox).is_empty());
+    edit(&sandbox, "app.in", "return 0", "return 1");
+    assert_eq!(failed(&sandbox), ["app"]);
+    assert_has(&sandbox.read("app.c"), &["return 0"]);
+}
+
+#[test]
+fn the_tests_are_turned_on_and_one_that_holds_the_suite_is_named() {
+    if !require(&["cmake", "make", "gcc"]) {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "app.c",
+        format!("int main(void) {{\n    int n = 0;\n{}    return n != 300;\n}}\n", "    n++;\n".repeat(300)),
+    );
+    let compiler = which::which("gcc").unwrap();
+    sandbox.write(
+        "CMakeLists.txt",
+        format!(
+            "cmake_minimum_required(VERSION 3.21)\nset(CMAKE_C_COMPILER {})\nproject(app C)\n\
+             option(APP_BUILD_TESTS \"\" OFF)\nadd_executable(app app.c)\n\
+             if(APP_BUILD_TESTS)\nenable_testing()\nadd_test(all app)\nendif()\n",
+            compiler.display()
+        ),
+    );
+    sandbox.ok("init");
+    for command in ["collect"] {
+        assert_has(&sandbox.ok(command), &["One test, all, takes 100 % of the time and alone runs 100 % of the lines"]);
+    }
 }

@@ -2,8 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::LazyLock;
 
-use super::system::{BuildSystem, Setup};
+use regex::Regex;
+
+use super::system::{BuildSystem, Setup, turns_tests_on};
 use crate::Result;
 use crate::build::folders::{remove, text_of};
 use crate::build::site::{Site, jobs};
@@ -20,6 +23,9 @@ const OURS: [&str; 4] = [
     "-DCMAKE_CATCH_DISCOVER_TESTS_DISCOVERY_MODE=PRE_TEST",
     "--no-warn-unused-cli",
 ];
+
+static OPTION: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?mi)^\s*\w*option\s*\(\s*(\w+)").expect("the pattern is valid"));
 
 pub(crate) struct CMake;
 
@@ -110,6 +116,16 @@ impl BuildSystem for CMake {
                 };
                 options.push(format!("-D{name}:{kind}={value}"));
             }
+        }
+        if setup.users_build.is_none() {
+            let lists = text_of(setup.layout.source.join("CMakeLists.txt"));
+            let switches = OPTION.captures_iter(&lists).map(|found| found[1].to_owned());
+            options.extend(switches.filter(|name| turns_tests_on(name)).map(|name| format!("-D{name}=ON")));
+        }
+        // A toolchain file, or the project itself, can name a compiler by its path.
+        let launcher = setup.shims.launcher()?;
+        for step in ["C_COMPILER", "CXX_COMPILER", "C_LINKER", "CXX_LINKER"] {
+            options.push(format!("-DCMAKE_{step}_LAUNCHER={}", launcher.display()));
         }
         options.push(format!("-DFETCHCONTENT_BASE_DIR={}", setup.layout.home.join(DOWNLOADS).display()));
         Ok(options)

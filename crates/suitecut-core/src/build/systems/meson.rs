@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::system::{BuildSystem, Setup};
+use super::system::{BuildSystem, Setup, turns_tests_on};
 use crate::Result;
 use crate::build::folders::text_of;
 use crate::build::site::Site;
@@ -24,6 +24,19 @@ pub(crate) fn introspection(folder: &Path, name: &str) -> Value {
 
 fn texts(list: &Value) -> Vec<&str> {
     list.as_array().into_iter().flatten().filter_map(Value::as_str).collect()
+}
+
+/// The options that turn a project's tests on.
+fn test_switches(source: &Path) -> Vec<String> {
+    let text = ["meson.options", "meson_options.txt"].map(|name| text_of(source.join(name))).concat();
+    let switch = |declaration: &str| {
+        let name = declaration.split('\'').nth(1).filter(|name| turns_tests_on(name))?;
+        let (_, value) = [("'boolean'", "true"), ("'feature'", "enabled")]
+            .into_iter()
+            .find(|(kind, _)| declaration.contains(kind))?;
+        Some(format!("-D{name}={value}"))
+    };
+    format!("\n{text}").split("\noption(").skip(1).filter_map(switch).collect()
 }
 
 impl BuildSystem for Meson {
@@ -55,7 +68,9 @@ impl BuildSystem for Meson {
             let command = users.or_else(|| std::env::var(variable).ok()).unwrap_or_else(|| usual.into());
             options.push(format!("{variable}={}", setup.shims.wrap(&command)?));
         }
-        let Some(folder) = setup.users_build else { return Ok(options) };
+        let Some(folder) = setup.users_build else {
+            return Ok([options, test_switches(&setup.layout.source)].concat());
+        };
 
         let mut settings = BTreeMap::new();
         for line in text_of(folder.join("meson-private/cmd_line.txt")).lines() {

@@ -96,3 +96,32 @@ impl Setup<'_> {
         }
     }
 }
+
+/// Whether an option is named like the main switch of a project's tests, as `FMT_TEST` and `BUILD_UNIT_TESTS` are.
+/// Switches for further kinds of tests, such as `FOO_FUZZ_TESTS`, often need tools that are not there.
+pub(super) fn turns_tests_on(option: &str) -> bool {
+    const SWITCH_WORDS: [&str; 5] = ["build", "enable", "with", "unit", "self"];
+    const OPPOSITES: [&str; 4] = ["no", "disable", "without", "skip"];
+    let option = option.to_lowercase();
+    let mut words: Vec<&str> = option.split(['_', '-']).collect();
+    let is_about_tests = words.pop().is_some_and(|last| ["test", "tests", "testing", "unittests"].contains(&last));
+    let is_opposite = words.iter().any(|word| OPPOSITES.contains(word));
+    // The first word may be the project's name.
+    let is_plain = words.iter().skip(1).all(|word| SWITCH_WORDS.contains(word));
+    is_about_tests && is_plain && !is_opposite
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_main_switch_of_the_tests_is_turned_on() {
+        assert!(["tests", "FMT_TEST", "BUILD_TESTING", "FOO_BUILD_UNIT_TESTS"].into_iter().all(turns_tests_on));
+        assert!(
+            !["FOO_WITHOUT_TESTS", "NO_TESTS", "FOO_FUZZ_TESTS", "BUILD_CUDA_TESTS", "LATEST"]
+                .into_iter()
+                .any(turns_tests_on)
+        );
+    }
+}

@@ -87,6 +87,11 @@ pub(in crate::build) fn compile_again(object: &Path) -> Result<Option<Vec<u8>>> 
     (finished.exit == Exit::Code(0)).then(|| fs::read(&output).in_file(&output)).transpose()
 }
 
+/// Whether the latest try to make this cached object has failed.
+pub(in crate::build) fn has_failed(object: &Path) -> bool {
+    !object.with_file_name(CACHED_STEP).exists()
+}
+
 /// The folder in which the compiler ran, for the notes of a cached object.
 pub(in crate::build) fn working_folder(notes: &Path) -> Option<PathBuf> {
     match steps::load(&notes.with_file_name(CACHED_STEP))? {

@@ -18,6 +18,9 @@ use crate::{InFile, Result};
 /// Past this many bytes, the arguments go into a file, as the build may have had them.
 const LONGEST_COMMAND: usize = 100_000;
 
+/// Options of the linker whose value may be the name of a file, which it does not read.
+const NO_INPUTS: [&str; 5] = ["-soname", "--soname", "-Map", "--dependency-file", "-l"];
+
 /// The sources of `command` have been replaced by their objects. Gives the linker's exit code.
 pub(super) fn link(compiler: &Compiler, command: &Command) -> Result<u8> {
     let mut words = Vec::new();
@@ -84,10 +87,11 @@ fn files(compiler: &Compiler, words: &[String]) -> Vec<PathBuf> {
         attached => Some(attached),
     };
     let folders: Vec<&str> = (0..words.len()).filter_map(|index| value(index, "-L")).collect();
-    let mut is_static = false;
+    // The compiler's own flag holds for the whole command, wherever it stands.
+    let mut is_static = words.iter().any(|word| ["-static", "--static", "-static-pie"].contains(word));
     let mut files = Vec::new();
     for (index, &word) in words.iter().enumerate() {
-        is_static = matches!(word, "-static" | "-Bstatic") || (is_static && word != "-Bdynamic");
+        is_static = word == "-Bstatic" || (is_static && word != "-Bdynamic");
         let candidates: Vec<PathBuf> = if let Some(library) = value(index, "-l") {
             let names = match library.strip_prefix(':') {
                 Some(name) => vec![name.to_owned()],
@@ -95,8 +99,7 @@ fn files(compiler: &Compiler, words: &[String]) -> Vec<PathBuf> {
                 None => ["so", "dylib", "a"].map(|extension| format!("lib{library}.{extension}")).into(),
             };
             folders.iter().flat_map(|folder| names.iter().map(move |name| Path::new(folder).join(name))).collect()
-        } else if (index > 0 && ["-soname", "-h", "-Map", "-l"].contains(&words[index - 1]))
-            || ["-Map=", "-soname=", "--dependency-file="].iter().any(|option| word.starts_with(option))
+        } else if NO_INPUTS.iter().any(|option| word.starts_with(option) || (index > 0 && words[index - 1] == *option))
         {
             Vec::new()
         } else if word.starts_with('-') {

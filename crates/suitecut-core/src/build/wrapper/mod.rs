@@ -10,7 +10,7 @@ mod shims;
 use std::ffi::OsString;
 
 use self::command::{Command, Job};
-pub(super) use self::compile::{compile_again, working_folder};
+pub(super) use self::compile::{compile_again, has_failed, working_folder};
 use self::compiler::Compiler;
 pub(super) use self::compiler::Phase;
 pub(super) use self::flags::added_flags;

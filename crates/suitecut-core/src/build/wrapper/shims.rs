@@ -1,16 +1,15 @@
 //! Small scripts with the names of the compilers, which lead to the wrapper.
 
 use std::collections::HashSet;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 use super::compiler::{SHIMS, key};
-use crate::build::folders::write_whole;
+use crate::build::folders::{text_of, write_whole};
 use crate::{Error, InFile, Result};
 
 /// The first argument that makes suitecut the wrapper.
@@ -89,13 +88,34 @@ impl Shims {
         Ok(shim.to_string_lossy().into_owned())
     }
 
-    fn write(&self, shim: &Path, compiler: &Path) -> Result<()> {
-        let program = std::env::current_exe().in_file("suitecut")?;
-        let words = [program.as_os_str(), ROLE.as_ref(), self.home.as_ref(), compiler.as_ref(), self.flags.as_ref()];
-        let words = shlex::bytes::try_join(words.map(OsStrExt::as_bytes)).map_err(Error::wrap)?;
-        let script = [b"#!/bin/sh\nexec ", &words[..], b" \"$@\"\n"].concat();
-        if fs::read(shim).is_ok_and(|old| old == script) { Ok(()) } else { write_whole(shim, &script, 0o755) }
+    /// A script that takes the compiler as its first argument, for one that a build names by its path.
+    pub(in crate::build) fn launcher(&self) -> Result<PathBuf> {
+        let launcher = self.home.join(SHIMS).join("launcher");
+        let shims = quoted(self.home.join(SHIMS).as_os_str())?;
+        let first = format!("case $1 in {shims}/*) exec \"$@\" ;; esac\ncompiler=$1\nshift\n");
+        self.write_script(&launcher, &first, "\"$compiler\"")?;
+        Ok(launcher)
     }
+
+    fn write(&self, shim: &Path, compiler: &Path) -> Result<()> {
+        self.write_script(shim, "", &quoted(compiler.as_os_str())?)
+    }
+
+    /// `first` are lines of shell to begin with, and `compiler` is a word for the shell.
+    fn write_script(&self, path: &Path, first: &str, compiler: &str) -> Result<()> {
+        let program = quoted(std::env::current_exe().in_file("suitecut")?.as_os_str())?;
+        let home = quoted(self.home.as_os_str())?;
+        let flags = quoted(self.flags.as_ref())?;
+        let script = format!("#!/bin/sh\n{first}exec {program} {ROLE} {home} {compiler} {flags} \"$@\"\n");
+        if text_of(path) == script { Ok(()) } else { write_whole(path, script.as_bytes(), 0o755) }
+    }
+}
+
+fn quoted(word: &OsStr) -> Result<String> {
+    let text = word.to_str().ok_or_else(|| {
+        Error::new("this path is not UTF-8").in_file(word).cure("Move the project, or rename that folder.")
+    })?;
+    Ok(shlex::try_quote(text).map_err(Error::wrap)?.into_owned())
 }
 
 fn search_path() -> impl Iterator<Item = PathBuf> {
