@@ -47,7 +47,9 @@ fn symbols(compiler: &str, file: &str, text: &str) -> (Symbols, Vec<String>) {
 /// Each version is compiled in a folder of its own, which must not matter either.
 fn check(file: &str, text: &str, cases: &[Case]) {
     for compiler in compilers() {
-        let (old, texts) = symbols(compiler, file, text);
+        let (old, mut texts) = symbols(compiler, file, text);
+        // GCC's pointer to a caught type comes and goes with the handler.
+        texts.retain(|text| !text.starts_with("DW.ref."));
         for (from, to, expected) in cases {
             assert!(text.contains(from), "{from}");
             let (new, _) = symbols(compiler, file, &text.replacen(from, to, 1));
