@@ -133,7 +133,7 @@ fn work_is_shared_only_where_a_later_test_can_get_its_result() {
     let second = names(&measured.shown["tests"]["tests/test_code.py::test_caches[2]"]["functions"]);
     assert!(second.contains(&"answer") && second.contains(&"for_import_of_tests"), "{second:?}");
     assert!(measured.shared.contains(&("asked".into(), "asyncio.py".into(), 0)));
-    let files = measured.shared.iter().filter(|(kind, path, _)| kind != "line" && !path.ends_with(".py"));
+    let files = measured.shared.iter().filter(|(_, path, _)| !path.ends_with(".py"));
     assert_eq!(files.collect::<Vec<_>>(), Vec::<&(String, String, u32)>::new());
 }
 
@@ -163,6 +163,19 @@ fn c_code_counts_for_the_test_that_runs_it_as_a_library_or_as_a_program() {
         }
         assert_eq!(sandbox.json("redundant")["not_judged"], serde_json::json!({}), "{compiler}");
     }
+}
+
+#[test]
+fn a_library_that_one_test_loads_serves_the_others_too() {
+    let tests = "import ctypes\n\
+                 def test_a_loads(): ctypes.CDLL('./library.so', ctypes.RTLD_GLOBAL)\n\
+                 def test_b_uses(): assert ctypes.CDLL(None).one() == 1\n";
+    let files = [("test_c.py", tests), ("one.c", "int one(void) { return 1; }\n")];
+    let Some(sandbox) = project(&files).filter(|_| require(&["cc"])) else { return };
+    sandbox.shell("cc -shared -fPIC one.c -o library.so");
+    sandbox.ok("collect");
+    sandbox.shell("sed 's/1/2/' one.c | cc -shared -fPIC -xc - -o library.so");
+    assert_eq!(names(&sandbox.run("run --changed --json").expect_code(1).json()["failed"]), ["test_c.py::test_b_uses"]);
 }
 
 #[test]

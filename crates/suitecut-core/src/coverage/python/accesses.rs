@@ -28,6 +28,7 @@ pub(super) fn sort(scope: &Scope, sections: &[&Section], root: &Path) -> Sorted 
         }
         let by_python = is_python(&access.program);
         let is_heard = used.contains(path) || dismissed.contains(path);
+        let is_dismissed = dismissed.contains(path) && access.how != How::Ran;
         if let Some(source) = source_of_bytecode(path) {
             // Python asks for the bytecode of each module that it imports, and the tracer for none.
             if !is_heard && (access.how == How::Missing || (by_python && access.how == How::Read)) {
@@ -35,16 +36,11 @@ pub(super) fn sort(scope: &Scope, sections: &[&Section], root: &Path) -> Sorted 
             }
         } else if by_python && !is_heard && access.how == How::Read && is_source(path) {
             sorted.unprobed.push(access.path.clone());
-        } else if !by_python || used.contains(path) || !(dismissed.contains(path) || is_search(access, scope)) {
+        } else if !by_python || used.contains(path) || !(is_dismissed || is_search(access, scope)) {
             sorted.data.push(access.clone());
         }
     }
-    let kinds = [
-        (Note::Opened, How::Read),
-        (Note::Listed, How::Listed),
-        (Note::Asked, How::Missing),
-        (Note::Sought, How::Missing),
-    ];
+    let kinds = [(Note::Opened, How::Read), (Note::Listed, How::Listed), (Note::Sought, How::Missing)];
     for (kind, how) in kinds {
         sorted.data.extend(scope.paths(kind).map(|path| Access::of(path, how)));
     }
@@ -56,7 +52,7 @@ fn is_search(access: &Access, scope: &Scope) -> bool {
     let path = &access.path;
     match access.how {
         _ if path.iter().any(|name| name == "__pycache__" || name == ".pytest_cache") => true,
-        How::Asked | How::Missing if scope.texts(Note::Searching).next().is_some() => true,
+        How::Asked | How::Missing if scope.has(Note::Searching) => true,
         _ if scope.number != Scope::SHARED => false,
         How::Asked => is_source(path) || path.is_dir(),
         How::Missing => PYTESTS_OWN.split(' ').any(|name| path.ends_with(name)),

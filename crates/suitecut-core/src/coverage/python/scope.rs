@@ -24,14 +24,14 @@ pub(super) enum Note {
     /// A file that code read as data.
     Opened,
     Listed,
-    /// A path that code tried to read, and did not find.
-    Asked,
     /// A path at which Python looked for a module in vain.
     Sought,
     /// A path that Python or pytest used only to find and load code.
     Dismissed,
     /// Nothing but pytest's search for tests ran in this scope. The text is empty.
     Searching,
+    /// The process may have loaded one of the project's libraries, which it then keeps. The text is empty.
+    Loading,
     /// A reason to think that more ran than the probes show.
     Doubt,
 }
@@ -42,6 +42,10 @@ impl Scope {
 
     pub(super) fn texts(&self, kind: Note) -> impl Iterator<Item = &str> {
         self.notes.iter().filter(move |note| note.0 == kind).map(|note| note.1.as_str())
+    }
+
+    pub(super) fn has(&self, kind: Note) -> bool {
+        self.texts(kind).next().is_some()
     }
 
     pub(super) fn paths(&self, kind: Note) -> impl Iterator<Item = &Path> {

@@ -62,9 +62,14 @@ impl<'h> PythonTracer<'h> {
 
     pub(crate) fn add_scope(&mut self, scope: &Scope, meter: &mut Meter<'_>) -> Result<()> {
         let mut work = self.works.remove(&scope.number).unwrap_or_default();
-        self.probes.record(scope, &mut meter.recording.recorder);
         work.doubts.extend(scope.texts(Note::Doubt).map(String::from));
         let unprobed = self.record_outside(scope, &mut work, meter)?;
+        let outside = meter.recording.recorder.finish();
+        if scope.has(Note::Loading) {
+            mark_shared(&outside, &meter.recording);
+        }
+        meter.recording.recorder.add(&outside);
+        self.probes.record(scope, &mut meter.recording.recorder);
         let profile = meter.recording.recorder.finish();
         work.uses.extend(&scope.uses);
         if scope.number == Scope::SHARED {

@@ -20,11 +20,16 @@ if TYPE_CHECKING:
     from typing import Any
 
 # The modules through which others open files and list folders.
-GO_BETWEENS = {"pathlib", "glob", "os", "shutil", "codecs", "tokenize", "linecache", "contextlib", "configparser"}
-CODE_FINDERS = {"_frozen_importlib_external", "zipimport", "_pytest", "pluggy", "iniconfig", "pkg_resources", "site"}
-METADATA_READERS = ("importlib.metadata", "importlib_metadata", "importlib._bootstrap")
-# They show source text in messages.
-SOURCE_QUOTERS = {"traceback", "warnings", "_py_warnings", "runpy", "pkgutil", "asyncio"}
+GO_BETWEENS = {*"pathlib glob os shutil codecs tokenize linecache contextlib configparser iniconfig".split()}
+# What these list is followed by other means, and so are the sources that they read.
+CODE_FINDERS = {"_frozen_importlib_external", "_pytest", "pluggy", "pkg_resources", "site"}
+# They read sources to run them, or to quote them in messages.
+SOURCE_READERS = {*CODE_FINDERS, "runpy", "pkgutil", "doctest", "traceback", "warnings", "_py_warnings", "asyncio"}
+STACK_READERS = ("stack", "trace", "getframeinfo", "getouterframes", "getinnerframes")
+# Selection compares the settings and the installed distributions by itself.
+SETTINGS_READERS = ("_pytest.config.findpaths", "_pytest.cacheprovider", "importlib.metadata", "importlib_metadata")
+# Like any installed library, they may keep what they have read.
+KEEPERS = ("gettext", "zipimport")
 UNPROBED = "it ran some of the project's Python in a way that cannot be measured"
 
 
@@ -42,21 +47,26 @@ def first_outside(frame: FrameType | None, packages: set[str]) -> FrameType | No
     return frame
 
 
-def is_search_for_code(caller: FrameType | None, path: str) -> bool:
+def is_search_for_code(kind: str, path: str, caller: FrameType | None) -> bool:
+    if "/__pycache__/" in path:
+        return True
     if caller is None:
         return path.endswith(".py")
-    if package_of(caller) == "inspect":
-        # It reads source text to describe the stack, too, which is no data of a test.
-        while caller.f_back is not None and package_of(caller.f_back) == "inspect":
-            caller = caller.f_back
-        if caller.f_code.co_name in ("stack", "trace", "getframeinfo", "getouterframes", "getinnerframes"):
-            return True
-        caller = caller.f_back or caller
-    if package_of(caller) in SOURCE_QUOTERS or module_of(caller) in ("doctest", "_pytest.doctest"):
-        return path.endswith(".py")
-    if caller.f_code.co_name == "get_data" and not path.endswith(".py"):
+    if module_of(caller).startswith(SETTINGS_READERS):
+        return True
+    is_importer = module_of(caller).startswith("importlib._bootstrap")
+    if kind == "listed":
+        return is_importer or package_of(caller) in CODE_FINDERS
+    while package_of(caller) == "inspect" and caller.f_code.co_name not in STACK_READERS and caller.f_back:
+        caller = caller.f_back
+    return path.endswith(".py") and (is_importer or package_of(caller) in (*SOURCE_READERS, "inspect"))
+
+
+def may_keep(caller: FrameType | None) -> bool:
+    """Whether the reader of a file may serve later tests from memory, as libraries for templates do."""
+    if caller is None or package_of(caller) == "_pytest":
         return False
-    return package_of(caller) in CODE_FINDERS or module_of(caller).startswith(METADATA_READERS)
+    return package_of(caller) in KEEPERS or system.is_installed(caller.f_code.co_filename)
 
 
 def accessed(kind: str, name: Any, frame: FrameType | None) -> None:
@@ -72,15 +82,11 @@ def accessed(kind: str, name: Any, frame: FrameType | None) -> None:
     if not any(map(system.is_in_project, spellings)):
         return
     caller = first_outside(frame, GO_BETWEENS)
-    if path.endswith(".pyc") or is_search_for_code(caller, path):
+    if is_search_for_code(kind, path, caller):
         for spelling in spellings:
             tracer.recorder.note("dismissed", spelling)
-    elif not Real.access(path, posix.F_OK):
-        tracer.recorder.note("asked", path)
-    else:
-        # A library may keep what it has read, as those for templates and translations do.
-        is_library = caller is not None and system.is_installed(caller.f_code.co_filename)
-        shared = kind == "opened" and (is_library or (caller is not None and package_of(caller) == "gettext"))
+    elif Real.access(path, posix.F_OK):
+        shared = kind == "opened" and (path.endswith(".pyc") or may_keep(caller))
         for spelling in {path, system.project_path(path) or path}:
             tracer.recorder.note(kind, spelling, shared=shared)
 
@@ -89,7 +95,7 @@ def on_open(arguments: tuple[Any, ...], frame: FrameType | None) -> None:
     if frame is not None and module_of(frame) == "runpy":
         loading.adapt_loaded_modules()
     name, _, flags = arguments
-    if flags & posix.O_ACCMODE != posix.O_WRONLY and not flags & posix.O_TRUNC:
+    if flags & posix.O_ACCMODE != posix.O_WRONLY and not flags & (posix.O_TRUNC | posix.O_PATH):
         accessed("opened", name, frame)
 
 
@@ -122,13 +128,16 @@ def on_spawn(*_: object) -> None:
     tracer.recorder.spawning()
 
 
-def on_library(*_: object) -> None:
-    tracer.recorder.loading_library()
+def on_library(arguments: tuple[Any, ...], _: object) -> None:
+    """`ctypes` has only a name for a library that the system finds."""
+    name = arguments[0]
+    if name is not None and ("/" not in system.decoded(name) or system.project_path(name)):
+        tracer.recorder.loading_library()
 
 
 def on_import(arguments: tuple[Any, ...], _: object) -> None:
     """Only for an extension does the event name a file."""
-    if arguments[1] is not None:
+    if arguments[1] is not None and system.project_path(arguments[1]):
         tracer.recorder.loading_library()
 
 

@@ -101,6 +101,7 @@ class Scopes:
 
     def loading_library(self) -> None:
         self.extensions.may_have_changed = True
+        self.note("loading", "")
 
     def gather(self, thoroughly: bool) -> None:
         """Gives what other processes and the hook have recorded to the innermost span."""
