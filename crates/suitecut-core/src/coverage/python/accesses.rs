@@ -40,10 +40,13 @@ pub(super) fn sort(scope: &Scope, sections: &[&Section], root: &Path) -> Sorted 
             sorted.data.push(access.clone());
         }
     }
-    let kinds = [(Note::Opened, How::Read), (Note::Listed, How::Listed), (Note::Sought, How::Missing)];
-    for (kind, how) in kinds {
-        sorted.data.extend(scope.paths(kind).map(|path| Access::of(path, how)));
+    for (kind, how) in [(Note::Opened, How::Read), (Note::Listed, How::Listed)] {
+        // The tracer hears of an attempt, and the journal has those that failed.
+        for (path, real) in scope.paths(kind).filter_map(|path| Some((path, path.canonicalize().ok()?))) {
+            sorted.data.extend([Access::of(path, how), Access::of(&real, how)]);
+        }
     }
+    sorted.data.extend(scope.paths(Note::Sought).map(|path| Access::of(path, How::Missing)));
     sorted
 }
 

@@ -10,7 +10,6 @@ import posix
 import sys
 
 from . import compiling, loading, system
-from .system import Real
 from .tracer import tracer
 
 TYPE_CHECKING = False
@@ -83,12 +82,10 @@ def accessed(kind: str, name: Any, frame: FrameType | None) -> None:
         return
     caller = first_outside(frame, GO_BETWEENS)
     if is_search_for_code(kind, path, caller):
-        for spelling in spellings:
-            tracer.recorder.note("dismissed", spelling)
-    elif Real.access(path, posix.F_OK):
-        shared = kind == "opened" and (path.endswith(".pyc") or may_keep(caller))
-        for spelling in {path, system.project_path(path) or path}:
-            tracer.recorder.note(kind, spelling, shared=shared)
+        kind = "dismissed"
+    shared = kind == "opened" and (path.endswith(".pyc") or may_keep(caller))
+    for spelling in spellings:
+        tracer.recorder.note(kind, spelling, shared=shared)
 
 
 def on_open(arguments: tuple[Any, ...], frame: FrameType | None) -> None:
