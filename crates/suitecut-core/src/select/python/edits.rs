@@ -45,9 +45,14 @@ impl Tracer<'_, '_> {
         }
         let compilations = [&pair.change.old, &pair.change.new].map(|side| compilations.get(&side.as_ref()?.digest));
         let [before, after] = compilations;
-        if before.zip(after).is_some_and(|(before, after)| before.is_like(after))
-            || self.is_out_of_play(&old, &pair.why)
-        {
+        if before.zip(after).is_some_and(|(before, after)| before.is_like(after)) {
+            return Ok(());
+        }
+        if self.is_out_of_play(&old, &pair.why) {
+            // It may be one that pytest could not import before.
+            if self.tests.is_test_module(pair.path) {
+                self.context.impact.relist_files.insert(pair.path.to_owned());
+            }
             return Ok(());
         }
         if let Some(error) = after.and_then(|it| it.error.as_ref()) {

@@ -7,6 +7,7 @@
 //!
 //! `tokens`, `imports`, `module`, `effects` and `classes` read the code. The others share the state in `tracer`.
 
+mod aliases;
 mod classes;
 mod definitions;
 mod dependents;

@@ -186,7 +186,10 @@ impl Module {
     }
 
     pub(super) fn has_parameter(&self, word: &str) -> bool {
-        self.outline.functions().any(|function| self.outline.has_token(function, word))
+        self.outline.functions().filter(|&function| self.outline.has_token(function, word)).any(|function| {
+            let head = self.tokens(function);
+            head.iter().zip(parts(&head)).any(|(&token, part)| token == word && part == Part::Parameter)
+        })
     }
 
     fn sure_locals(&self, function: UnitId) -> HashSet<String> {

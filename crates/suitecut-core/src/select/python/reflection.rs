@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::imports::{Import, module_name};
+use super::imports::module_name;
 use super::module::{Form, Mention, Module};
 use super::modules::{Age, Modules};
 use super::test_index::is_conftest;
@@ -93,28 +93,25 @@ impl Tracer<'_, '_> {
                 }
             }
         }
-        if self.tests.is_test_module(path) || is_conftest(path) {
-            return Ok(());
-        }
-        let name = module_name(path);
-        for module in self.modules.near(path)?.iter() {
-            let imports = module.imports.iter().filter(|it| self.modules.run_by(module, it).contains(&path));
-            let is_whole = |import: &&Import| import.name.as_deref().is_none_or(|it| it == name);
-            let variables: Vec<&str> = imports.filter(is_whole).map(|import| &*import.binds).collect();
-            let as_variable =
-                variables.iter().flat_map(|it| module.mentions(it)).filter(|it| it.form == Form::Variable);
-            let is_taken = |it: &&Mention| match it.form {
-                Form::Attribute => module.near(**it, -2) != "self",
-                Form::Text => module.near(**it, -2) == "modules",
-                Form::Variable => false,
-            };
-            for &mention in as_variable.chain(module.mentions(name).iter().filter(is_taken)) {
-                if is_held(module, mention) {
-                    self.select_user(module, mention.unit, name, why)?;
+        for alias in &self.aliases(path)?.0 {
+            for module in self.modules.naming(alias)? {
+                let is_imported = module.imports.iter().any(|it| it.binds == *alias || it.binds == "*");
+                for &mention in module.mentions(alias) {
+                    let is_module = match mention.form {
+                        Form::Variable => is_imported && !self.modules.is_foreign(&module, alias),
+                        Form::Attribute => module.near(mention, -2) != "self",
+                        Form::Text => module.near(mention, -2) == "modules",
+                    };
+                    if is_module && is_held(&module, mention) {
+                        self.select_user(&module, mention.unit, alias, why)?;
+                    }
                 }
             }
         }
-        self.select_users(IMPORTERS, why, |_, module, mention| may_import(module, mention, name))
+        if self.tests.is_test_module(path) || is_conftest(path) {
+            return Ok(());
+        }
+        self.select_users(IMPORTERS, why, |_, module, mention| may_import(module, mention, module_name(path)))
     }
 
     /// Statements such as `getattr(self, "visit_" + kind)`.

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::rc::Rc;
 
+use super::aliases::Aliases;
 use super::classes::Classes;
 use super::module::Module;
 use super::modules::Modules;
@@ -74,6 +75,8 @@ pub(in crate::select) struct Tracer<'a, 'c> {
     /// The files whose dependents are yet to be selected.
     pub(super) widened: VecDeque<(FileId, String)>,
     pub(super) fragments: Option<Rc<[Fragment]>>,
+    /// By the path of their module.
+    aliases: HashMap<String, Rc<Aliases>>,
     taken: HashSet<Step>,
 }
 
@@ -95,12 +98,21 @@ impl<'a, 'c> Tracer<'a, 'c> {
             pending: VecDeque::new(),
             widened: VecDeque::new(),
             fragments: None,
+            aliases: HashMap::new(),
             taken: HashSet::new(),
         }
     }
 
     pub(super) fn is_first(&mut self, step: Step) -> bool {
         self.taken.insert(step)
+    }
+
+    pub(super) fn aliases(&mut self, path: &str) -> Result<Rc<Aliases>> {
+        if !self.aliases.contains_key(path) {
+            let aliases = Aliases::of(&self.modules, path, self.tests.is_test_module(path))?;
+            self.aliases.insert(path.to_owned(), Rc::new(aliases));
+        }
+        Ok(Rc::clone(&self.aliases[path]))
     }
 
     pub(super) fn follow(&mut self, name: Name, aspect: Aspect, why: &str) {

@@ -1,7 +1,9 @@
 //! Follows a changed name to the statements that read it.
 //!
-//! A variable of a module is read in that module where it is not local, through imports of it, and as an attribute. A
-//! member of a class is read as an attribute of any object, since types are not known. Either may be named in a string.
+//! A variable of a module is read in that module where it is not local, through imports of it, and as an attribute of
+//! the module. Code that passes the module itself around is found by `reflection`.
+//!
+//! A member of a class is read as an attribute of any object, since types are not known. Either may be named in a string.
 
 use super::imports::Target;
 use super::module::{Form, Mention, Module};
@@ -11,7 +13,7 @@ use super::tracer::{Aspect, Name, Tracer};
 use crate::Result;
 use crate::select::impact::and;
 use crate::select::sources::defining_file;
-use crate::syntax::UnitId;
+use crate::syntax::{Role, UnitId};
 
 impl Tracer<'_, '_> {
     /// Follows every change, and those that it causes, until none is left or every test is selected.
@@ -44,15 +46,27 @@ impl Tracer<'_, '_> {
         if matches!(word, "__getattr__" | "__dir__" | "__path__") && aspect != Aspect::Description {
             self.widen(self.sources.id(path), why);
         }
+        let aliases = self.aliases(path)?;
         for module in self.modules.naming(word)? {
             for &mention in module.mentions(word) {
-                let receiver = module.near(mention, -2);
                 let is_read = match mention.form {
                     Form::Variable => module.path == path && !module.is_local(mention.unit, word),
                     // The docstring of a module is read through the module, which `search_module` finds.
                     _ if word == "__doc__" => false,
-                    Form::Attribute => !matches!(receiver, "self" | "cls") && !self.is_foreign(&module, mention),
-                    Form::Text => true,
+                    Form::Attribute => {
+                        let receiver = module.near(mention, -2);
+                        matches!(receiver, ")" | "]") || aliases.contains(receiver) || finds_modules(&module, mention)
+                    }
+                    // As in `T = TypeVar("T")`.
+                    Form::Text
+                        if module.outline[mention.unit].role() == Role::Item
+                            && module.bound(mention.unit) == [word] =>
+                    {
+                        false
+                    }
+                    Form::Text => {
+                        module.path == path || aliases.are_known_to(&module) || finds_modules(&module, mention)
+                    }
                 };
                 if is_read {
                     self.read_at(&module, mention, word, aspect, why)?;
@@ -200,4 +214,12 @@ fn escapes(module: &Module, mention: Mention) -> bool {
 fn expects_type_error(module: &Module, unit: UnitId) -> bool {
     let mut around = std::iter::once(unit).chain(module.outline.around(unit));
     around.any(|it| ["TypeError", "Exception"].iter().any(|error| module.outline.has_token(it, error)))
+}
+
+/// Whether the function around a mention may take any module out of those that are loaded.
+fn finds_modules(module: &Module, mention: Mention) -> bool {
+    let function = module.outline.function_around(mention.unit).unwrap_or(mention.unit);
+    let mut finders =
+        ["modules", "getmodule", "__globals__", "f_globals"].iter().flat_map(|word| module.mentions(word));
+    finders.any(|finder| module.outline.within(function).contains(&finder.unit))
 }

@@ -45,8 +45,8 @@ fn lines_that_a_directive_numbers_are_not_trusted() {
 
 #[test]
 fn code_in_a_nested_module_may_run_unseen() {
-    let tax = "package tax\n\nconst rate = 20\n\nfunc On(net int) int {\n\treturn net * rate\n}";
-    let files = [("shop.go", SHOP), ("tax/go.mod", "module tax"), ("tax/tax.go", tax)];
-    Measured::new(&files).check(&[("tax/tax.go", "20", "25", ALL)]);
-    Measured::new(&[files[0], files[2]]).check(&[("tax/tax.go", "20", "25", "")]);
+    let tax = ("tax/tax.go", "package tax\n\nfunc On(net int) int {\n\treturn net * rate\n}");
+    let rate = ("tax/rate.go", "package tax\n\nconst rate = 20");
+    Measured::new(&[("shop.go", SHOP), tax, rate, ("tax/go.mod", "module tax")]).check(&[(rate.0, "20", "25", ALL)]);
+    Measured::new(&[("shop.go", SHOP), tax, rate]).check(&[(rate.0, "20", "25", "")]);
 }

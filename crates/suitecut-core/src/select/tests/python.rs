@@ -161,7 +161,7 @@ fn an_import_selects_by_the_names_that_it_sets_and_the_code_that_it_runs() {
     shop().check(&[
         (T, "import shop", "import os\nimport shop", ""),
         (T, "import shop", "import shop\nimport shop.lazy", ""),
-        (G, "import re", "import regex as re", IMPORTERS),
+        (G, "import re", "import regex as re", "label"),
         ("shop/__init__.py", "gross, label", "label", "gross refund"),
         ("shop/lazy.py", "import os", "import os, missing", "lazy"),
         ("shop/new.py", "", "print('new')", ""),
@@ -222,4 +222,26 @@ fn only_the_files_that_can_have_other_tests_or_fail_to_import_are_listed_again()
 fn a_reason_names_each_step() {
     let reasons = shop().reasons(G, "a+", "b+");
     assert_eq!(reasons, ["shop/goods.py:9 changed, and shop/goods.py:20 uses `WORD`"]);
+}
+
+#[test]
+fn a_variable_is_read_through_its_module_under_any_name_and_not_through_other_objects() {
+    let tests = "
+import limits as caps                   @ +
+from compat import old_limits           @ +
+
+def test_alias():                       @ +
+    assert caps.TOP                     @ alias
+
+def test_passed_on():                   @ +
+    assert old_limits.TOP               @ passed_on
+
+def test_held():                        @ +
+    check(caps)                         @ held
+
+def test_other(tower):                  @ +
+    assert tower.TOP                    @ other";
+    let files =
+        [("limits.py", "TOP = 1  @ *"), ("compat.py", "import limits as old_limits  @ *"), ("test_a.py", tests)];
+    Measured::new(&files).check(&[("limits.py", "1", "2", "alias held passed_on")]);
 }
