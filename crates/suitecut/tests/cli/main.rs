@@ -28,6 +28,7 @@ mod run;
 mod runners;
 mod select;
 mod select_compiled;
+mod select_inputs;
 mod show;
 mod suites;
 mod support;
