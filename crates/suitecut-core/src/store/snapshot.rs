@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::facts::{Baseline, Fact, Inputs};
+use super::facts::{Fact, Inputs};
 use super::format::is_store;
 use super::reader::Store;
 use super::writer::StoreWriter;
@@ -96,7 +96,6 @@ pub fn snapshot(root: &Path, writer: &StoreWriter, when: Measured) -> Result<Vec
     // git may track files that a `.gitignore` names.
     let in_git: HashSet<String> = git::tracked(root).into_iter().collect();
     let tracked = in_git.iter().filter(|path| disk::belongs(root, path)).cloned();
-    let baseline: Baseline = writer.fact()?.unwrap_or_default();
     let paths: BTreeSet<String> = disk::walk(root)
         .chain(tracked)
         .filter(|path| !is_store(&root.join(path)))
@@ -120,9 +119,9 @@ pub fn snapshot(root: &Path, writer: &StoreWriter, when: Measured) -> Result<Vec
                 continue;
             }
             facts.executable.extend(found.executable.then(|| path.clone()));
-            // Any other file that is read and written during the run is taken to be the tests' own output.
-            let was_there = in_git.contains(path) || baseline.files.contains_key(path);
-            if fresh && (source || (just_now && was_there)) {
+            // What a test wrote itself does not count as opened, so it may have read an earlier version of this.
+            let is_used = opened.contains(path.as_str()) || in_git.contains(path);
+            if fresh && (source || (just_now && is_used)) {
                 writer.add_source_digest(path, UNKNOWN_DIGEST)?;
                 unsettled.push(path.clone());
             } else if let Some(bytes) = found.bytes.filter(|_| source) {
