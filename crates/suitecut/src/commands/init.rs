@@ -10,7 +10,9 @@ use suitecut_core::config::{CONFIG_FILE, Project, RunnerConfig};
 use suitecut_core::init;
 use suitecut_core::progress::Progress;
 use suitecut_core::runner::{KINDS, Problem, kind_of};
+use suitecut_core::store::Store;
 
+use crate::commands::collect::result::describe_dominant_test;
 use crate::console::Console;
 use crate::exit::Exit;
 use crate::input;
@@ -75,11 +77,15 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
     }
     let result = Json { runner: runners[0].clone(), runners, written, also_found, problems };
     console.check()?;
-    if console.wants_json() { console.print_json(&result) } else { describe(&result, console) }?;
+    if console.wants_json() { console.print_json(&result) } else { describe(&result, &project, console) }?;
     Ok(Exit::Done)
 }
 
-fn describe(Json { runners, written, also_found, problems, .. }: &Json, console: &Console) -> Result<()> {
+fn describe(
+    Json { runners, written, also_found, problems, .. }: &Json,
+    project: &Project,
+    console: &Console,
+) -> Result<()> {
     let mut summary = console.summary();
     let plural = if runners.len() == 1 { "" } else { "s" };
     let runners = format!("runner{plural} {}", series(runners.iter().map(|kind| format!("`{kind}`"))));
@@ -96,6 +102,10 @@ fn describe(Json { runners, written, also_found, problems, .. }: &Json, console:
     }
     for Problem { problem, command } in problems {
         summary.line(format!("- {problem}:")).line(format!("    {command}"));
+    }
+    // An earlier measurement only adds a hint, so one that cannot be opened is no reason to fail.
+    if let Ok(store) = Store::open(&project.default_store()) {
+        describe_dominant_test(&store, &mut summary)?;
     }
     console.print(summary.next("suitecut collect", "measure each test"))
 }

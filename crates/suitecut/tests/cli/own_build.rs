@@ -120,7 +120,7 @@ fn the_tests_are_turned_on_and_one_that_holds_the_suite_is_named() {
         ),
     );
     sandbox.ok("init");
-    for command in ["collect"] {
+    for command in ["collect", "init"] {
         assert_has(&sandbox.ok(command), &["One test, all, takes 100 % of the time and alone runs 100 % of the lines"]);
     }
 }

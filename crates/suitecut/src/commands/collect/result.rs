@@ -13,7 +13,7 @@ use suitecut_core::store::{Store, Test};
 
 use crate::commands::show::describe;
 use crate::summary::Summary;
-use crate::words::{counted, number, quoted};
+use crate::words::{counted, number, printable, quoted};
 
 /// Why no analysis will rely on a test, or on its call sequence.
 fn trouble(test: &Test) -> Option<&str> {
@@ -61,7 +61,7 @@ pub(crate) fn describe_dominant_test(store: &Store, summary: &mut Summary) -> Re
     };
     summary.line(format!(
         "One test, {}, takes {:.0} % of the time and alone runs {:.0} % of the lines.",
-        store.test(dominant.test).name,
+        printable(&store.test(dominant.test).name),
         dominant.share_of_time * 100.0,
         dominant.share_of_lines * 100.0
     ));
