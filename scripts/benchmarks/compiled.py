@@ -20,7 +20,7 @@ def _selects(root: Path, source: Path, old: str, new: str) -> tuple[Measurement,
     assert old in text, f"{source} lacks {old}"
     source.write_text(text.replace(old, new, 1))
     try:
-        command = [suitecut(), "select", "--json"]
+        command = [str(suitecut()), "select", "--json"]
         return measure(command, root), measure(command, root, repeat=3)
     finally:
         source.write_text(text)

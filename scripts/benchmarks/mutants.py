@@ -32,7 +32,7 @@ def by_suitecut(options: argparse.Namespace) -> tuple[Result, list[Any]]:
     """From the measured store to the last verdict. Only mutants that compile and that some test runs count."""
     shutil.rmtree(options.project / ".suitecut/mutants", ignore_errors=True)
     files = [f"--include={file}" for file in options.file]
-    command = [suitecut(), "mutate", "-j1", "--json", "-o", ".suitecut/benchmark.db", *files, *options.flag]
+    command = [str(suitecut()), "mutate", "-j1", "--json", "-o", ".suitecut/benchmark.db", *files, *options.flag]
     measured = measure(command, options.project)
     mutants = json.loads(measured.stdout)["mutants"]
     decided = [mutant for mutant in mutants if mutant["status"] in ("killed", "survived")]

@@ -38,7 +38,7 @@ def study(program: Program, clustering: list[str]) -> Findings:
     stores = [measuring.named(program, it.label, measuring.store(program, it)) for it in versions]
     faults = dict(itertools.islice(measuring.faulty(program, stores[0]), measuring.FAULTS))
     stores += [measuring.named(program, f"fault {number}", it) for number, it in enumerate(faults.values(), 1)]
-    chart = [] if clustering else ["--svg", REPOSITORY / f"docs/images/study-{program.name.lower()}.svg"]
+    chart = [] if clustering else ["--svg", f"{REPOSITORY}/docs/images/study-{program.name.lower()}.svg"]
     by_any = ask("compare", *stores, *clustering, *chart)
     by_profile = ask("compare", *stores, *clustering, "--rule", "profile")
     return Findings(program, list(faults), by_any["versions"], by_profile["versions"])
