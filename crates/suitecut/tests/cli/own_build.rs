@@ -1,5 +1,7 @@
 //! The build that suitecut makes itself: never stale, and apart from the user's files.
 
+use serde_json::json;
+
 use crate::select::edit;
 use crate::support::{Sandbox, assert_has, names, require};
 
@@ -123,4 +125,18 @@ fn the_tests_are_turned_on_and_one_that_holds_the_suite_is_named() {
     for command in ["collect", "init"] {
         assert_has(&sandbox.ok(command), &["One test, all, takes 100 % of the time and alone runs 100 % of the lines"]);
     }
+}
+
+#[test]
+fn recipes_that_compile_and_run_are_tests_though_they_are_not_called_phony() {
+    if !require(&["make", "cc"]) {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    let rule = |name: &str, size| format!("{name}: t/t.c\n\t$(CC) -DSIZE={size} $< -o t/$@\n\t./t/$@\n");
+    sandbox.write("Makefile", format!("test: test_a test_b\n{}{}", rule("test_a", 1), rule("test_b", 2)));
+    sandbox.write("t/t.c", "int main(void) {\n  return SIZE > 2;\n}\n").ok("init");
+    assert_eq!(sandbox.json("collect")["outcomes"], json!({"passed": 2}));
+    sandbox.write("t/t.c", "int main(void) {\n  return SIZE > 1;\n}\n");
+    assert_eq!(sandbox.run("run --changed --json").expect_code(1).json()["failed"], json!(["t/test_b"]));
 }

@@ -36,6 +36,27 @@ fn dry_run(site: &Site, arguments: &[&str]) -> Result<String> {
     Ok(String::from_utf8_lossy(&finished.stdout).into_owned())
 }
 
+/// Lines such as `Makefile:7: target 'lib' does not exist` name each target whose recipe would run.
+fn traced_target(line: &str) -> Option<&str> {
+    line.split_once(" target '")?.1.split('\'').next()
+}
+
+/// The targets that are named for tests and make no file of that name, though the Makefile does not call them phony.
+fn phony_in_effect(traced: &str) -> Vec<&str> {
+    let lines: Vec<&str> = traced.lines().collect();
+    let mut found = Vec::new();
+    for rule in lines.chunk_by(|_, next| traced_target(next).is_none()) {
+        let Some(target) = traced_target(rule[0]) else { continue };
+        let mut words = rule[1..].iter().flat_map(|line| line.split([' ', '\t', '>', '"', '\'']));
+        let is_made = words.any(|word| word.trim_start_matches("-o") == target);
+        let is_named_for_tests = (target.contains("test") || target.contains("check")) && !target.contains(['.', '/']);
+        if is_named_for_tests && !is_made {
+            found.push(target);
+        }
+    }
+    found
+}
+
 impl Check {
     /// `None` for a Makefile that has no such target.
     pub(crate) fn find(site: &Site) -> Result<Option<Self>> {
@@ -48,13 +69,13 @@ impl Check {
             return Ok(None);
         };
 
-        // Lines such as `Makefile:7: target 'lib' does not exist` name each target whose recipe would run.
         let traced = dry_run(site, &["--trace"])?;
-        let by_default: BTreeSet<&str> =
-            traced.lines().filter_map(|line| line.split_once(" target '")?.1.split('\'').next()).collect();
+        let by_default: BTreeSet<&str> = traced.lines().filter_map(traced_target).collect();
         let all_rules = dry_run(site, &["--print-data-base", target])?;
         let phony = all_rules.lines().filter_map(|line| line.strip_prefix(".PHONY:")).flat_map(str::split_whitespace);
         let mut actions: BTreeSet<&str> = phony.chain(TEST_TARGETS).chain([target]).collect();
+        let traced_tests = dry_run(site, &["--trace", target])?;
+        actions.extend(phony_in_effect(&traced_tests));
         let is_default = by_default
             .iter()
             .any(|name| actions.contains(name) && (*name == target || name.contains("test") || name.contains("check")));
