@@ -119,6 +119,10 @@ fn carry_over(project: &Project, plan: &Plan, tests: &[TestCase], progress: &dyn
     let writer = StoreWriter::create(&plan.output)?;
     let old = plan.output.exists().then(|| Store::open(&plan.output)).transpose()?;
     match old {
+        // Format 1 has no such fact. Its tests lack branches and files that are recorded now, and would seem not to use them.
+        Some(old) if old.fact::<MeasuredAt>()?.is_none() => {
+            progress.warn("the store was made by an earlier release, which measured less, so every test is run.");
+        }
         Some(old) if old.fact::<Settings>()?.as_ref() == Some(&plan.settings) => {
             change::carry_over(project, &old, tests, &writer, progress)?;
             let measured: Baseline = old.fact()?.unwrap_or_default();
@@ -165,9 +169,8 @@ pub(super) fn check_coverage(tests: &[Test], settings: &Settings) -> Result<()> 
             .cure("Let each program end through exit(), and keep GCOV_PREFIX in its environment.");
     } else if ended().all(|test| test.outcome == Outcome::Failed) {
         let code = first.exit_code.map(|code| format!(" with exit code {code}")).unwrap_or_default();
-        error = Error::new(format!("no test passed or wrote any coverage; `{}` failed{code}", first.name)).cure(
-            "Tests run from the project root, which with --tests is the current folder. Try that one by hand there.",
-        );
+        error = Error::new(format!("no test passed or wrote any coverage; `{}` failed{code}", first.name))
+            .cure("Try that test by hand. With --tests, the commands run from the current folder.");
     } else if !(settings.sources.include.is_empty() && settings.sources.exclude.is_empty()) {
         error = error.cure("Check the include and exclude globs, and that the build has --coverage.");
     }

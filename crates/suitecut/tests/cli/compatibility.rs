@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::select::edit;
-use crate::support::{Sandbox, fixture};
+use crate::support::{Sandbox, assert_has, fixture};
 
 #[test]
 fn format_version_1() {
@@ -20,6 +20,15 @@ fn a_store_of_format_1_is_copied_whole_into_the_newest() {
     let sandbox = Sandbox::with_fixture("stores/v1");
     sandbox.ok("import suite.db -o copy.db");
     assert_eq!(sandbox.json("show copy.db"), sandbox.json("show suite.db"));
+}
+
+#[test]
+fn no_test_of_format_1_is_carried_in_among_newer_measurements() {
+    let sandbox = Sandbox::with_fixture("stores/v1");
+    sandbox.shell("cc --coverage sign.c -o sign");
+    let collected = sandbox.run("collect --changed --tests tests.tsv -o suite.db").expect_code(0);
+    assert_has(&collected.stderr, &["made by an earlier release"]);
+    assert!(!collected.stdout.contains("came from the earlier store"));
 }
 
 fn gives_the_known_answers(folder: &str) {
