@@ -148,9 +148,13 @@ fn masked_points_that_only_dropped_tests_run_are_named() {
     let flaky = "if rm mark; then ./prog a b; else touch mark; ./prog a; fi";
     let sandbox = project("--coverage", &[("plain", "./prog a"), ("flaky", flaky), ("steady", "./prog a b")]);
     sandbox.ok(&format!("{COLLECT} --repeat 2"));
+    // What is noise in one test still counts in another that runs it steadily.
+    assert_has(&sandbox.write("list", "plain\n").run("verify --list list").expect_code(1).stdout, &["b (prog.c)"]);
+    assert_eq!(sandbox.write("list", "steady\n").json("verify --list list")["lost_noise"], json!([]));
+
+    sandbox.write("tests.tsv", format!("plain\t./prog a\nflaky\t{flaky}\n")).ok(&format!("{COLLECT} --repeat 2"));
     let said = sandbox.write("list", "plain\n").ok("verify --list list");
     assert_has(&said, &["but for points that are masked", "run by no kept test: "]);
-    assert_eq!(sandbox.write("list", "steady\n").json("verify --list list")["lost_noise"], json!([]));
 }
 
 #[test]

@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::select::{BUILD_C, edit};
 use crate::support::{Sandbox, assert_has, names};
 
-/// `spy` depends on the source's text, through a program that leaves no trace of it.
+/// `spy` depends on the source's text, through a program that is started with an empty environment.
 const TESTS: &str = "low\ttest $(./calc clamp -5) = 0\nhigh <&>\ttest $(./calc clamp 50) = 10\n\
                      spy\t./calc kind 1 && env -i grep -q 'return 0;' calc.c\n";
 
@@ -22,9 +22,9 @@ fn runs_nothing_until_an_edit_and_a_failure_until_it_passes() {
     assert_has(&sandbox.ok("run --changed --junit .suitecut/none.xml"), &["nothing was run"]);
     assert_has(&sandbox.read(".suitecut/none.xml"), &["tests=\"1\"", "failures=\"0\"", "skipped=\"1\""]);
     edit(&sandbox, "calc.c", "return 0;", "return 1;");
-    assert_eq!(sandbox.run("run --changed --json").expect_code(1).json()["failed"], json!(["low"]));
+    assert_eq!(sandbox.run("run --changed --json").expect_code(1).json()["failed"], json!(["low", "spy"]));
     edit(&sandbox, "calc.c", "return 1;", "return 0;");
-    assert_eq!([(); 2].map(|()| sandbox.json("run --changed")["ran"].take()), [json!(["low"]), json!([])]);
+    assert_eq!([(); 2].map(|()| sandbox.json("run --changed")["selected"].take()), [json!(["low", "spy"]), json!([])]);
 }
 
 #[test]

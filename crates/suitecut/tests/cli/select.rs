@@ -275,8 +275,7 @@ fn a_build_with_other_settings_selects_everything() {
     if require(&["cmake", "make"]) {
         let sandbox = Sandbox::with_fixture("runners/ctest");
         sandbox.shell("cmake -B build -DCMAKE_C_FLAGS=--coverage");
-        sandbox.ok("init");
-        sandbox.ok("collect");
+        sandbox.write("suitecut.toml", "[runner]\nkind = 'ctest'\nfolder = 'build'\n").ok("collect");
         sandbox.shell("cmake -B build -DWITH_LOGGING=on");
         assert_has(&sandbox.ok("select"), &["all 7 tests", "WITH_LOGGING=on"]);
     }

@@ -35,7 +35,8 @@ fn outputs(sandbox: &Sandbox) -> BTreeSet<String> {
     Sandbox::new().shell(&script).lines().map(str::to_owned).collect()
 }
 
-fn check(sandbox: &Sandbox, cases: &[Case]) {
+/// `in_doubt` are the tests that are selected whatever the change.
+fn check(sandbox: &Sandbox, in_doubt: &[&str], cases: &[Case]) {
     let before = outputs(sandbox);
     let name = |output: &String| output.split(' ').next().unwrap().to_owned();
     let mut wrong = Vec::new();
@@ -46,7 +47,7 @@ fn check(sandbox: &Sandbox, cases: &[Case]) {
         let selected: BTreeSet<String> = names(&result["selected"]).into_iter().map(str::to_owned).collect();
         let expected: BTreeSet<String> = match expected {
             ALL => before.iter().map(name).collect(),
-            tests => tests.split_whitespace().map(str::to_owned).collect(),
+            tests => tests.split_whitespace().chain(in_doubt.iter().copied()).map(str::to_owned).collect(),
         };
         let differing: BTreeSet<String> = outputs(sandbox).difference(&before).map(name).collect();
         if selected != expected || !differing.is_subset(&selected) {
@@ -72,6 +73,7 @@ fn c_selects_by_code_data_and_links() {
     let in_app = "early greet half high hook length line low mid one other part row size";
     check(
         &sandbox,
+        &[],
         &[
             (&[("NOTES", "this", "that"), ("Makefile", "-O1", "-O1 -Wall -DIDLE"), ("tables.c", "= 1", "= 2")], ""),
             // Lines move under an assert, and a function and an include are added.
@@ -118,6 +120,8 @@ fn cpp_selects_by_what_the_compiler_resolved() {
         let overload = ("shapes.cpp", "static int sides", "int choose(Point, int) { return 5; }\nstatic int sides");
         check(
             &measured("select/built_cpp", &format!("CXX = {compiler}")),
+            // clang's counts cannot be trusted after a throw.
+            if compiler == "clang++" { &["caught"] } else { &[] },
             &[
                 (&[default, overriding, overload], "adl box usual"),
                 (&[("shapes.hpp", "n * n", "n * n + 1"), ("shapes.cpp", "(wanted);", "(2);")], "folded not_folded"),
