@@ -44,8 +44,12 @@ pub(crate) fn carry_over(
         }
     }
     let unselected = tests.iter().filter(|test| selection.find(&test.name).is_none());
-    let carried: Vec<TestId> =
+    let mut carried: Vec<TestId> =
         unselected.filter_map(|test| old.find(&test.name)).filter(|&it| !is_stranded[it as usize]).collect();
+    // What runs at import may have changed too, and is measured only together with some test.
+    if carried.len() == tests.len() && changes.iter().any(|it| linking_of(it.path()) == Some(Linking::Imports)) {
+        carried.pop();
+    }
     if carried.is_empty() {
         return Ok(());
     }

@@ -100,3 +100,16 @@ fn a_mode_or_a_diff_without_new_text_selects_the_tests_that_it_can_break() {
     sandbox.refuses("select --diff .suitecut/large.diff", &["large.diff", "1 GiB"]);
     assert_eq!(names(&sandbox.json("select")["selected"]), ["read_a"]);
 }
+
+#[test]
+fn code_that_begins_to_run_at_import_is_known_after_collect_changed() {
+    if !has_pytest() {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    let module = |flag, value| format!("FLAG = {flag}\nif FLAG:\n    UNUSED = {value}\n\n\ndef one():\n    return 1\n");
+    sandbox.write("test_a.py", "from lib import one\n\n\ndef test_one():\n    assert one() == 1\n");
+    sandbox.write("suitecut.toml", "runner.kind = 'pytest'").write("lib.py", module("False", "1")).ok("collect");
+    sandbox.write("lib.py", module("True", "1")).ok("collect --changed");
+    sandbox.write("lib.py", module("True", "1 / 0")).run("run --changed").expect_code(1);
+}
