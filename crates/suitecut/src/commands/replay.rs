@@ -64,14 +64,7 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
 
     console.supervise_children()?;
     let plan = ReplayPlan { commits: args.commits.get(), check: args.check };
-    let note = |done: &Replayed| {
-        console.note(&format!(
-            "{:.8}: {} of {}",
-            done.commit,
-            number(done.selected.len()),
-            counted(done.tests, "test")
-        ));
-    };
+    let note = |done: &Replayed| console.note(&format!("{}: {}", short(done), selected(done)));
     let commits = replay(&project, &plan, console, &note)?;
     if let Some(path) = &args.chart {
         write_chart(path, &project.root, &commits)?;
@@ -122,6 +115,13 @@ fn short(commit: &Replayed) -> String {
     format!("{:.8}", commit.commit)
 }
 
+fn selected(commit: &Replayed) -> String {
+    match commit.cause {
+        Cause::Unmeasured => "all tests".into(),
+        _ => format!("{} of {}", number(commit.selected.len()), counted(commit.tests, "test")),
+    }
+}
+
 fn describe(commits: &[Replayed], checked: bool, summary: &mut Summary) {
     let of_time = mean_share_of_time(commits).map(|share| format!(", and {} of their time", percent(share, 1.0)));
     summary.heading(format!(
@@ -133,7 +133,7 @@ fn describe(commits: &[Replayed], checked: bool, summary: &mut Summary) {
     let row = |commit: &Replayed| {
         [
             short(commit),
-            format!("{} of {}", number(commit.selected.len()), number(commit.tests)),
+            selected(commit),
             percent(commit.share(), 1.0),
             commit.share_of_time.map(|share| percent(share, 1.0)).unwrap_or_default(),
             format!("{:.60}", commit.subject),
