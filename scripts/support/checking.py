@@ -19,7 +19,7 @@ def enter_namespaces(*flags: str) -> None:
         raise SystemExit("This check needs root, to make namespaces.")
     os.environ["SUITECUT"] = str(suitecut())
     isolation = ["--pid", "--fork", "--kill-child", "--mount-proc", *flags]
-    os.execvp("unshare", ["unshare", *isolation, sys.executable, *sys.argv])
+    os.execvp("unshare", ["unshare", *isolation, sys.executable, *sys.orig_argv[1:]])
 
 
 def expect(holds: object, failure: str) -> None:
