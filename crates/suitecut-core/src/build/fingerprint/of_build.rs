@@ -22,7 +22,7 @@ use crate::{InFile, Result};
 pub(crate) fn fingerprints(built: &Built, used: &[(Usage, String)], earlier: &Fingerprints) -> Result<Fingerprints> {
     let known: HashMap<Digest, &Object> = earlier.objects.iter().map(|object| (object.digest, object)).collect();
     let has_news = built.record.compiles.iter().any(|compile| !known.contains_key(&compile.digest));
-    let system_names = if has_news { system_names(built) } else { HashSet::new() };
+    let system_names = if has_news { system_names(built)? } else { HashSet::new() };
     let read = |compile: &Compile| match known.get(&compile.digest) {
         Some(known) => Ok((object(compile, known.symbols.clone(), known.system_names.clone()), Vec::new())),
         None => read_object(compile, built, &system_names),
@@ -127,9 +127,9 @@ fn inputs(link: &Link, record: &Record) -> Vec<Input> {
     link.parts.chunk_by(share_an_archive).filter_map(input).collect()
 }
 
-fn system_names(built: &Built) -> HashSet<Name> {
+fn system_names(built: &Built) -> Result<HashSet<Name>> {
     let links = &built.record.links;
-    let Some(compiler) = links.first().and_then(|link| link.command.first()) else { return HashSet::new() };
+    let Some(compiler) = links.first().and_then(|link| link.command.first()) else { return Ok(HashSet::new()) };
     let programs: Vec<PathBuf> = links.iter().map(|link| built.layout.on_disk(&link.output)).collect();
     let own: Vec<&str> = links.iter().map(|link| file_name(&link.output)).collect();
     let words = links.iter().flat_map(|link| &link.command);
@@ -140,5 +140,9 @@ fn system_names(built: &Built) -> HashSet<Name> {
             libraries.insert(built.layout.on_disk(path));
         }
     }
-    libraries.iter().flat_map(|library| system::names_in(library)).collect()
+    let mut names = HashSet::new();
+    for library in libraries.iter().filter(|library| !library.is_dir()) {
+        names.extend(system::names_in(library)?);
+    }
+    Ok(names)
 }

@@ -4,6 +4,7 @@
 
 use std::collections::BTreeSet;
 use std::fs::File;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -11,6 +12,7 @@ use object::read::archive::ArchiveFile;
 use object::{Object, ObjectKind, ObjectSymbol, ReadCache};
 
 use super::prints::Name;
+use crate::{InFile, Result};
 
 /// Programs that are static or gone name no library, and still have this one.
 const C_LIBRARY: &str = "libc.so.6";
@@ -45,8 +47,12 @@ fn locate(library: &str, folders: &BTreeSet<PathBuf>, compiler: &str) -> Option<
 }
 
 /// The global names that a shared library, an object or an archive defines or uses. Any other file has none.
-pub(super) fn names_in(library: &Path) -> Vec<Name> {
-    let bytes = std::fs::read(library).unwrap_or_default();
+pub(super) fn names_in(library: &Path) -> Result<Vec<Name>> {
+    let bytes = match std::fs::read(library) {
+        // The compiler repeats the name of a library that it does not have, such as another system's C library.
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+        read => read.in_file(library)?,
+    };
     let members = match ArchiveFile::parse(&*bytes) {
         Ok(archive) => archive.members().flatten().filter_map(|member| member.data(&*bytes).ok()).collect(),
         Err(_) => vec![&*bytes],
@@ -56,5 +62,17 @@ pub(super) fn names_in(library: &Path) -> Vec<Name> {
         let symbols = if file.kind() == ObjectKind::Relocatable { file.symbols() } else { file.dynamic_symbols() };
         names.extend(symbols.filter(ObjectSymbol::is_global).filter_map(|symbol| symbol.name().ok()).map(Name::of));
     }
-    names
+    Ok(names)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_library_that_cannot_be_read_is_an_error() {
+        let folder = tempfile::tempdir().unwrap();
+        assert!(names_in(folder.path()).is_err());
+        assert!(names_in(&folder.path().join("libabsent.so")).unwrap().is_empty());
+    }
 }

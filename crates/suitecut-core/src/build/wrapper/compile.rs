@@ -7,7 +7,7 @@ use std::process::Stdio;
 
 use super::command::{Command, Input, Job, Language, passed_on};
 use super::compiler::{Compiler, Phase, key};
-use crate::build::folders::{lock, remove};
+use crate::build::folders::{lock, remove, text_of};
 use crate::build::stamp::{Stamp, digest_file};
 use crate::build::steps::{self, CompileStep, Inputs, OBJECTS, Step};
 use crate::model::digest;
@@ -136,7 +136,8 @@ fn read_inputs(
     }
     let preprocessed = preprocessor.stderr(Stdio::null()).output().in_file(&compiler.program)?;
     // Plain assembly does not pass through the preprocessor.
-    let text = if preprocessed.stdout.is_empty() { fs::read(source).unwrap_or_default() } else { preprocessed.stdout };
+    let is_plain = preprocessed.stdout.is_empty();
+    let text = if is_plain { fs::read(source).unwrap_or_default() } else { preprocessed.stdout };
     let has = |directive: &str| memchr::memmem::find(&text, directive.as_bytes()).is_some();
     let mut inputs = Inputs {
         own: BTreeMap::new(),
@@ -144,7 +145,9 @@ fn read_inputs(
         preprocessed: digest(&text),
         incomplete: !preprocessed.status.success() || has(".incbin") || has(".include \"") || has(".include \\\""),
     };
-    let listed = prerequisites(&String::from_utf8_lossy(&fs::read(rules).unwrap_or_default()));
+    let listed = prerequisites(&text_of(rules));
+    // A list names at least the source. Without one, any header may have been read.
+    inputs.incomplete |= listed.is_empty() && !is_plain;
     for path in listed.iter().map(|path| compiler.resolve(path)).chain([source.to_owned()]) {
         if !path.starts_with(&compiler.home) {
             inputs.outside.insert(path.clone(), Stamp::of(&path));

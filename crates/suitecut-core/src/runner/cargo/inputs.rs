@@ -12,7 +12,7 @@ use walkdir::WalkDir;
 
 use crate::process::{Invocation, json_values};
 use crate::store::facts::Inputs;
-use crate::{Error, Result};
+use crate::{Error, InFile, Result};
 
 #[derive(Deserialize)]
 struct Workspace {
@@ -54,14 +54,16 @@ pub(super) fn inputs(root: &Path, folder: &Path, target: &Path) -> Result<Inputs
     let workspace: Workspace =
         json_values("cargo", &json)?.pop().ok_or_else(|| Error::new("`cargo metadata` printed nothing"))?;
     let entries = WalkDir::new(target).max_depth(5).into_iter().filter_entry(|it| it.file_name() != "incremental");
-    let left: Vec<PathBuf> = entries.flatten().map(walkdir::DirEntry::into_path).collect();
+    // What cargo leaves is readable. Tests make other folders here, and may remove or close them.
+    let files = entries.flatten().filter(|entry| entry.file_type().is_file());
+    let left: Vec<PathBuf> = files.map(walkdir::DirEntry::into_path).collect();
 
     let mut read = workspace.run_by_the_build();
     for dep_info in left.iter().filter(|path| path.extension().is_some_and(|it| it == "d")) {
-        read.extend(workspace.compiled_in(dep_info));
+        read.extend(workspace.compiled_in(dep_info)?);
     }
     for package in workspace.packages.iter().filter(|package| package.has("custom-build")) {
-        read.extend(read_by_script(package, &left));
+        read.extend(read_by_script(package, &left)?);
     }
     let within = |path: PathBuf| Some(path.clean().strip_prefix(root).ok()?.to_str()?.to_owned());
     Ok(Inputs { read: read.into_iter().filter_map(within).collect(), ..Inputs::of_language("Rust") })
@@ -91,28 +93,46 @@ impl Workspace {
     }
 
     /// Of the files in rustc's list, all of a build script's, and otherwise those that are not Rust.
-    fn compiled_in(&self, dep_info: &Path) -> Vec<PathBuf> {
+    fn compiled_in(&self, dep_info: &Path) -> Result<Vec<PathBuf>> {
         let is_script = dep_info.file_name().is_some_and(|name| name.to_string_lossy().starts_with("build_script_"));
-        let text = fs::read_to_string(dep_info).unwrap_or_default();
+        let bytes = fs::read(dep_info).in_file(dep_info)?;
+        let text = String::from_utf8_lossy(&bytes);
         // Each file has a rule of its own, without prerequisites.
         let files = text.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.strip_suffix(':'));
         let files = files.filter(|file| is_script || !file.ends_with(".rs"));
-        files.map(|file| self.workspace_root.join(file.replace("\\ ", " "))).collect()
+        Ok(files.map(|file| self.workspace_root.join(file.replace("\\ ", " "))).collect())
     }
 }
 
 /// What a build script asks to be run again for. Without such a line, cargo takes that to be its whole package.
-fn read_by_script(package: &Package, left: &[PathBuf]) -> Vec<PathBuf> {
+fn read_by_script(package: &Package, left: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let is_ours = |folder: &Path| {
         let name = folder.file_name().unwrap_or_default().to_string_lossy();
         name.rsplit_once('-').is_some_and(|(name, _)| name == package.name)
     };
     let mut read = Vec::new();
     for output in left.iter().filter(|path| path.ends_with("output") && path.parent().is_some_and(is_ours)) {
-        let printed = String::from_utf8_lossy(&fs::read(output).unwrap_or_default()).into_owned();
+        let bytes = fs::read(output).in_file(output)?;
+        let printed = String::from_utf8_lossy(&bytes);
         let orders = printed.lines().filter_map(|line| line.strip_prefix("cargo:"));
         let named = orders.filter_map(|order| order.trim_start_matches(':').strip_prefix("rerun-if-changed="));
         read.extend(named.map(|path| package.folder().join(path)));
     }
-    if read.is_empty() { vec![package.folder().to_owned()] } else { read }
+    Ok(if read.is_empty() { vec![package.folder().to_owned()] } else { read })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_list_of_inputs_is_read_whole_or_is_an_error() {
+        let folder = tempfile::tempdir().unwrap();
+        let workspace = Workspace { workspace_root: "/project".into(), packages: Vec::new() };
+        let list = folder.path().join("app-1.d");
+        assert!(workspace.compiled_in(&list).is_err());
+
+        fs::write(&list, b"src/lib.rs:\nsrc/my\\ table.txt:\n\n# env-dep:CITY=K\xf6ln\n").unwrap();
+        assert_eq!(workspace.compiled_in(&list).unwrap(), [Path::new("/project/src/my table.txt")]);
+    }
 }

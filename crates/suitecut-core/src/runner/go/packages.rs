@@ -7,10 +7,10 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 use serde::Deserialize;
 
-use crate::Result;
 use crate::coverage::go::Inputs;
 use crate::process::{Invocation, json_values};
 use crate::runner::tools::build;
+use crate::{InFile, Result};
 
 static TEST_FUNCTION: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\bfunc\s+((?:Test|Example|Fuzz)[^\s(\[]*)\s*\(").expect("the pattern is valid"));
@@ -112,7 +112,7 @@ impl Listed {
         let mut inputs = Inputs::default();
         inputs.files.extend(self.paths(&[&self.s_files, &self.syso_files]));
         self.add_embedded(&[&self.embed_files], &mut inputs);
-        let is_renumbered = |path: &PathBuf| LINE_DIRECTIVE.is_match(&std::fs::read(path).unwrap_or_default());
+        let is_renumbered = |path: &PathBuf| std::fs::read(path).map_or(true, |text| LINE_DIRECTIVE.is_match(&text));
         inputs.files.extend(self.paths(&[&self.go_files]).into_iter().filter(is_renumbered));
         // C code stands in comments, and can include any file.
         if !self.cgo_files.is_empty() || !self.s_files.is_empty() {
@@ -140,14 +140,26 @@ impl Listed {
 
 impl Package {
     /// Every name in its test files that could be a test's.
-    pub(super) fn test_functions(&self) -> Vec<String> {
+    pub(super) fn test_functions(&self) -> Result<Vec<String>> {
         let mut names = Vec::new();
-        for text in self.test_files.iter().filter_map(|path| std::fs::read(path).ok()) {
+        for path in &self.test_files {
+            let text = std::fs::read(path).in_file(path)?;
             names.extend(
                 TEST_FUNCTION.captures_iter(&text).map(|found| String::from_utf8_lossy(&found[1]).into_owned()),
             );
         }
         names.retain(|name| name != "TestMain");
-        names
+        Ok(names)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_source_that_cannot_be_read_is_an_input_of_every_test() {
+        let listed = Listed { dir: "/absent".into(), go_files: vec!["sum.go".into()], ..Listed::default() };
+        assert!(listed.inputs().files.contains(Path::new("/absent/sum.go")));
     }
 }

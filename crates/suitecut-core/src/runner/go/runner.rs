@@ -63,7 +63,7 @@ impl Go {
     fn functions_of(&self, package: &Package, start: &Invocation) -> Result<Vec<String>> {
         let (filter, _) = self.flags.filters();
         let listed = start.clone().arg(format!("-test.list={filter}")).args(&self.flags.program).output()?;
-        let candidates = package.test_functions();
+        let candidates = package.test_functions()?;
         let known: HashSet<&str> = candidates.iter().map(String::as_str).collect();
         let mut seen = HashSet::new();
         let mut functions = Vec::new();
