@@ -1,10 +1,10 @@
 // The findings: one answer, its risk, the change, the list to take away, and the charts.
 
 import assert from "node:assert/strict";
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import { range, shell } from "./pages.js";
+import { folder, HOSTILE, range, shell } from "./pages.js";
 import { downloads } from "./reader.js";
 
 async function downloaded(reader, file) {
@@ -59,6 +59,34 @@ export const findings = {
     await reader.page.keyboard.press("v");
     await reader.page.keyboard.up("Control");
     assert.equal(await reader.page.$eval("textarea", (area) => area.value), expected);
+  },
+
+  async "the runner's filter makes CTest run the kept tests"(reader) {
+    await reader.open("sign");
+    await reader.page.$eval("#list", (choice) => (choice.selectedIndex = choice.length - 1));
+    writeFileSync(join(folder, "sign/filter.txt"), await downloaded(reader, "keep-filter.txt"));
+    const listed = shell("sign", `cmake -B build >/dev/null; ctest --test-dir build -N -R "$(cat filter.txt)"`);
+    const matched = Array.from(listed.matchAll(/Test +#\d+: (.+)/g), ([, name]) => name);
+    assert.deepEqual(matched.toSorted(), shell("sign", "cat keep.txt").trim().split("\n").toSorted());
+  },
+
+  async "the measured loss and the surviving mutants show once they are known"(reader) {
+    await reader.open("sign");
+    assert.match(await reader.text(".figures > :nth-child(3)"), /Faults missed [\d.]+ %/);
+    assert.ok(await reader.sees(".figures > :nth-child(3)"));
+    assert.match(await reader.text("#risk"), /The kept tests miss \d of \d fresh mutants.*95 % confidence/);
+    assert.match(await reader.text("#risk"), /surviving mutants.*sign\.c.*Line Original Replacement/);
+  },
+
+  async "the chart of replay has a bar and a cause for each commit"(reader) {
+    await reader.open("replay");
+    const [described, edited] = await reader.texts("section:nth-child(2) tbody th");
+    assert.ok(described.endsWith(`Describe ${HOSTILE} nothing that a test can see`), described);
+    assert.match(edited, /Spell one word otherwise code$/);
+    const lengths = await reader.page.$$eval("section:nth-child(2) td:nth-child(2) .bar i", (bars) =>
+      bars.map((bar) => bar.getBoundingClientRect().width),
+    );
+    assert.ok(lengths[1] > lengths[0], `${lengths}`);
   },
 
   async "the risk stands beside the saving, and doubtful tests are brought forward"(reader) {

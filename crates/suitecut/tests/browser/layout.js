@@ -32,6 +32,14 @@ export const layout = {
     assert.deepEqual(await overflowing(reader), []);
   },
 
+  async "the mutants and the chart of replay fit the window, and axe finds no serious fault in them"(reader) {
+    for (const page of ["sign", "replay"]) {
+      await reader.open(page);
+      assert.deepEqual(await overflowing(reader), []);
+      assert.deepEqual(await seriousFaults(reader, "html"), []);
+    }
+  },
+
   async "print has the folded groups, and no controls"(reader) {
     await reader.open("many");
     await reader.tick("t1");

@@ -103,8 +103,31 @@ function writeImported() {
   );
 }
 
+/** A CTest project with two commits after its first, and with mutants. */
+function writeSign() {
+  cpSync(new URL("../fixtures/runners/ctest", import.meta.url), join(folder, "sign"), { recursive: true });
+  shell(
+    "sign",
+    `commit() { git add . && git -c user.name=tests -c user.email=tests@example.invalid commit -qm "$1"; }
+    git init -q
+    suitecut init
+    commit 'Give the sign of a number'
+    echo 'Signs.' > README
+    commit 'Describe ${HOSTILE}'
+    sed -i 's/return "negative"/return "-negative" + 1/' sign.c
+    commit 'Spell one word otherwise'
+    suitecut replay --check --chart ../replay.html
+    suitecut collect
+    suitecut mutate
+    suitecut minimize --list-out keep.txt
+    suitecut evaluate --list keep.txt --mutants 5
+    suitecut report -o ../sign.html`,
+  );
+}
+
 export function writePages() {
   writeCalc();
   writeMany();
   writeImported();
+  writeSign();
 }
