@@ -41,7 +41,7 @@ impl TrialArgs {
     /// The project, with the flags in the place of its settings.
     pub(crate) fn project(&self) -> Result<Project> {
         let mut project = input::project()?;
-        project.config.collect.jobs = self.jobs.or(project.config.collect.jobs);
+        project.config.collect.limit_jobs(self.jobs);
         Ok(project)
     }
 

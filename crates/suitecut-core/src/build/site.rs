@@ -2,6 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::io::Write;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use path_clean::PathClean;
@@ -29,6 +30,8 @@ pub struct Site {
     pub(super) test_target: Option<String>,
     /// Whether a build goes on after an error, to report them all.
     pub(super) keep_going: bool,
+    /// The most compilers to run at once, if the user has said.
+    pub(super) most_jobs: Option<NonZeroUsize>,
     /// The file that takes all that the steps print.
     pub(super) log: Option<PathBuf>,
 }
@@ -78,9 +81,9 @@ impl Site {
         let error = step.failure(&finished);
         Err(if self.log.is_some() { error } else { error.cure("Mend the build, then run this command again.") })
     }
-}
 
-/// The number of compilers that a build may run at once.
-pub(super) fn jobs() -> String {
-    std::thread::available_parallelism().map_or(1, usize::from).to_string()
+    /// The number of compilers that a build may run at once.
+    pub(super) fn jobs(&self) -> String {
+        self.most_jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from).to_string()
+    }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::fs;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -45,6 +46,7 @@ pub struct Workspace {
     system: &'static dyn BuildSystem,
     config: BuildConfig,
     runner: RunnerConfig,
+    most_jobs: Option<NonZeroUsize>,
 }
 
 /// How a build differs from the usual one of the working tree.
@@ -97,6 +99,7 @@ impl Workspace {
             system: systems::named(&config.system).in_file(project.root.join(CONFIG_FILE))?,
             config: config.clone(),
             runner: project.config.runner.clone().unwrap_or_default(),
+            most_jobs: project.config.collect.build_jobs,
         }))
     }
 
@@ -242,7 +245,7 @@ impl Workspace {
     }
 
     fn site(&self, source: &Path, folder: &Path) -> Site {
-        Site { config: self.config.clone(), ..Site::new(source, folder, &self.runner) }
+        Site { config: self.config.clone(), most_jobs: self.most_jobs, ..Site::new(source, folder, &self.runner) }
     }
 
     fn in_phase(&self, site: &Site, phase: Phase, watch: &Watch) -> Site {

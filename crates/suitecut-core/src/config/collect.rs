@@ -15,6 +15,9 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(1500);
 pub struct CollectConfig {
     pub timeout: Option<Timeout>,
     pub jobs: Option<NonZeroUsize>,
+    /// Only `-j` sets this. The key `jobs` says what the tests can bear, which is no reason to slow the build.
+    #[serde(skip)]
+    pub build_jobs: Option<NonZeroUsize>,
     pub repeat: Option<NonZeroU32>,
     pub calls: Option<bool>,
     pub opened: Option<bool>,
@@ -24,6 +27,12 @@ impl CollectConfig {
     /// How many tests run at once.
     pub fn jobs(&self) -> usize {
         self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
+    }
+
+    /// Takes the value of `-j`, if it was given.
+    pub fn limit_jobs(&mut self, jobs: Option<NonZeroUsize>) {
+        self.jobs = jobs.or(self.jobs);
+        self.build_jobs = jobs;
     }
 
     /// The time limit for each test.

@@ -136,7 +136,7 @@ impl Args {
         let config = &mut project.config.collect;
         let sources = &mut project.config.sources;
         config.timeout = self.timeout.or(config.timeout);
-        config.jobs = self.jobs.or(config.jobs);
+        config.limit_jobs(self.jobs);
         config.repeat = self.repeat.or(config.repeat);
         config.calls = self.calls.then_some(true).or(config.calls);
         sources.include.extend_from_slice(&self.include);

@@ -55,7 +55,7 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
     let mut project = input::project()?;
     let settings = &mut project.config.collect;
     settings.timeout = args.timeout.or(settings.timeout);
-    settings.jobs = args.jobs.or(settings.jobs);
+    settings.limit_jobs(args.jobs);
     if project.config.runner.is_none() && project.config.suite.is_empty() {
         let store = StoreArgs::default().open_if_any(&project)?;
         project.config.runner = Some(runner_config(&project, store.as_ref())?);

@@ -76,7 +76,7 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
     let mut project = input::project()?;
     let settings = &mut project.config.collect;
     settings.timeout = args.timeout.or(settings.timeout);
-    settings.jobs = args.jobs.or(settings.jobs);
+    settings.limit_jobs(args.jobs);
     if let Some(path) = &args.junit {
         input::refuse_store(path)?;
         junit::check_target(path)?;

@@ -140,3 +140,17 @@ fn recipes_that_compile_and_run_are_tests_though_they_are_not_called_phony() {
     sandbox.write("t/t.c", "int main(void) {\n  return SIZE > 1;\n}\n");
     assert_eq!(sandbox.run("run --changed --json").expect_code(1).json()["failed"], json!(["t/test_b"]));
 }
+
+#[test]
+fn the_build_runs_no_more_jobs_than_the_command_line_allows() {
+    if !require(&["make", "cc"]) {
+        return;
+    }
+    let sandbox = Sandbox::with_fixture("own_build");
+    sandbox.ok("init");
+    for jobs in [1, 7] {
+        sandbox.shell("rm -rf .suitecut");
+        sandbox.ok(&format!("collect -j {jobs}"));
+        assert_has(&sandbox.read(".suitecut/build/log"), &[&format!("--jobs {jobs}")]);
+    }
+}

@@ -8,7 +8,7 @@ use globset::GlobSet;
 use super::make::Make;
 use super::system::{BuildSystem, Setup};
 use crate::build::folders::text_of;
-use crate::build::site::{Site, jobs};
+use crate::build::site::Site;
 use crate::paths::glob_set;
 use crate::process::Invocation;
 use crate::{Error, Result};
@@ -147,7 +147,7 @@ impl BuildSystem for Autotools {
             return Make.build(site);
         }
         let parallel =
-            |folder: &Path| make(site, folder).args(["--jobs", &jobs()]).args(site.keep_going.then_some("-k"));
+            |folder: &Path| make(site, folder).args(["--jobs", &site.jobs()]).args(site.keep_going.then_some("-k"));
         site.step(&parallel(Path::new("")).args(&site.config.targets))?;
         for folder in folders(site)?.iter().filter(|folder| !folder.words("needed").is_empty()) {
             site.step(&parallel(&folder.path).args(folder.words("needed")))?;

@@ -9,7 +9,7 @@ use regex::Regex;
 use super::system::{BuildSystem, Setup, turns_tests_on};
 use crate::Result;
 use crate::build::folders::{remove, text_of};
-use crate::build::site::{Site, jobs};
+use crate::build::site::Site;
 
 /// Below a workspace's home, what FetchContent has fetched. It outlives a clean build.
 pub(crate) const DOWNLOADS: &str = "downloads";
@@ -143,7 +143,7 @@ impl BuildSystem for CMake {
     }
 
     fn build(&self, site: &Site) -> Result<()> {
-        let mut cmake = site.invocation("cmake", "").args(["--build", ".", "--parallel", &jobs()]);
+        let mut cmake = site.invocation("cmake", "").args(["--build", ".", "--parallel", &site.jobs()]);
         if let Some(name) = configuration(site) {
             cmake = cmake.args(["--config", &name]);
         }

@@ -7,7 +7,7 @@ use super::recipes::{Mode, Recipes};
 use super::system::{BuildSystem, Setup};
 use crate::Result;
 use crate::build::folders::walk;
-use crate::build::site::{Site, jobs};
+use crate::build::site::Site;
 use crate::build::sources::has_compiled_files;
 use crate::process::{Invocation, scratch_folder};
 
@@ -140,7 +140,8 @@ impl BuildSystem for Make {
         let check = Check::find(site)?;
         let make = make(site).args(site.keep_going.then_some("--keep-going"));
         // Hand-written rules often lack the dependencies that a parallel build needs, and then a serial one mends it.
-        let build = |make: Invocation| site.step(&make.clone().args(["--jobs", &jobs()])).or_else(|_| site.step(&make));
+        let build =
+            |make: Invocation| site.step(&make.clone().args(["--jobs", &site.jobs()])).or_else(|_| site.step(&make));
         if !site.config.targets.is_empty() || check.as_ref().is_none_or(|check| !check.is_default) {
             build(make.clone().args(&site.config.targets))?;
         }

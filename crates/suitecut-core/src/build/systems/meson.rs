@@ -104,7 +104,7 @@ impl BuildSystem for Meson {
     }
 
     fn build(&self, site: &Site) -> Result<()> {
-        let ninja = site.invocation("ninja", "").args(site.keep_going.then_some("-k0"));
+        let ninja = site.invocation("ninja", "").args(["-j", &site.jobs()]).args(site.keep_going.then_some("-k0"));
         match &site.config.targets[..] {
             [] => site.step(&ninja.args(["all", "meson-test-prereq"])),
             targets => site.step(&ninja.args(targets)),
