@@ -55,6 +55,11 @@ impl Site {
         text.replace(&*self.folder.to_string_lossy(), "$BUILD").replace(&*self.source.to_string_lossy(), "$ROOT")
     }
 
+    /// The folder of the main build file, such as CMakeLists.txt.
+    pub(super) fn top(&self) -> PathBuf {
+        self.source.join(&self.config.source).clean()
+    }
+
     /// A program, to be started in a folder of this build.
     pub fn invocation(&self, program: impl AsRef<OsStr>, folder: impl AsRef<Path>) -> Invocation {
         let mut invocation = Invocation::new(program, self.folder.join(folder).clean());

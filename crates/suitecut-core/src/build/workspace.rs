@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
+use path_clean::PathClean;
 use serde::{Deserialize, Serialize};
 
 use super::folders::{lock, remove, write_whole};
@@ -94,6 +95,16 @@ impl Workspace {
     /// `None` for a project whose coverage build the user makes, or which needs none.
     pub fn of(project: &Project) -> Result<Option<Self>> {
         let Some(config) = &project.config.build else { return Ok(None) };
+        let is_inside =
+            Path::new(&config.source).components().all(|it| matches!(it, Component::Normal(_) | Component::CurDir));
+        if !is_inside || !project.root.join(&config.source).is_dir() {
+            return Err(Error::new(format!(
+                "`source` under [build] is `{}`, which is no folder inside the project",
+                config.source
+            ))
+            .in_file(project.root.join(CONFIG_FILE))
+            .cure("Name the folder of the main build file, relative to this file."));
+        }
         Ok(Some(Self {
             layout: Layout::new(&project.root, &project.root.join(WORK_FOLDER).join(HOME)),
             system: systems::named(&config.system).in_file(project.root.join(CONFIG_FILE))?,
@@ -145,7 +156,13 @@ impl Workspace {
             wrapper::added_flags(variant.plain, variant.calls, &[&self.config.flags[..], &variant.flags].concat());
         let shims = Shims::install(&self.layout.home, &flags)?;
         let users_build = self.users_build();
-        let setup = Setup { layout: &self.layout, users_build: users_build.as_deref(), shims: &shims };
+        let setup = Setup {
+            layout: &self.layout,
+            users_top: self.top_in(&self.layout.root),
+            top: self.top_in(&self.layout.source),
+            users_build: users_build.as_deref(),
+            shims: &shims,
+        };
         let options = [self.system.options(&setup)?, self.config.options.clone()].concat();
         let mut site = self.site(&self.layout.source, &self.system.folder(&setup));
         site.env = shims.environment()?;
@@ -241,7 +258,12 @@ impl Workspace {
 
     fn users_build(&self) -> Option<PathBuf> {
         let named = self.runner.text("folder").map(|_| self.runner.folder(&self.layout.root));
-        self.system.find_build(&self.layout.root, named.as_deref())
+        self.system.find_build(&self.layout.root, &self.top_in(&self.layout.root), named.as_deref())
+    }
+
+    /// The folder of the main build file, in the project or in its mirror.
+    fn top_in(&self, sources: &Path) -> PathBuf {
+        sources.join(&self.config.source).clean()
     }
 
     fn site(&self, source: &Path, folder: &Path) -> Site {

@@ -7,6 +7,9 @@ use serde::Deserialize;
 pub struct BuildConfig {
     /// The name of the build system.
     pub system: String,
+    /// The folder of its main file, below the project's top. Empty for the top itself.
+    #[serde(default)]
+    pub source: String,
     /// Arguments for its configure step, or variables for make, after those of the user's own build.
     #[serde(default)]
     pub options: Vec<String>,

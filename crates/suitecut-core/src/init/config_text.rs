@@ -37,6 +37,8 @@ pub fn config_text(Found { suites, .. }: &Found) -> String {
     if let Some(system) = suites.iter().find_map(|(_, draft)| draft.build_system) {
         text += "\n[build]\n";
         setting(&mut text, "system", &system, "suitecut measures a build of its own, which it makes under .suitecut/.");
+        let source = suites.iter().find_map(|(_, draft)| draft.build_source.as_ref());
+        setting(&mut text, "source", &source, "The folder of the main build file.");
         text += "# Options besides those of your own build, such as the one that turns the tests on:\n# options = []\n";
     }
     text += "\n[sources]\n";

@@ -14,7 +14,7 @@ use crate::runner::{Problem, kind_of};
 pub fn problems(project: &Project, runner: &RunnerConfig) -> Result<Vec<Problem>> {
     let kind = kind_of(runner)?;
     let Some(build) = &project.config.build else { return Ok((kind.problems)(&project.root, runner)) };
-    let tools = systems::named(&build.system)?.tools(&project.root);
+    let tools = systems::named(&build.system)?.tools(&project.root.join(&build.source));
     let missing = tools.into_iter().filter(|(tool, _)| which::which(tool).is_err());
     let mut problems: Vec<Problem> = missing
         .map(|(tool, package)| {

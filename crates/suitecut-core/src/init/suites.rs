@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use crate::config::{Config, Project, RunnerConfig};
+use crate::build::text_of;
+use crate::config::{Config, Project, RunnerConfig, WORK_FOLDER};
 use crate::runner::{self, Draft, Evidence, KINDS, Purpose, RunnerKind};
 use crate::{Error, Result};
 
@@ -36,19 +37,30 @@ pub struct Found {
 /// With `only`, the project has one suite, of that kind.
 pub fn find_suites(root: &Path, only: Option<&'static RunnerKind>) -> Result<Found> {
     if let Some(kind) = only {
-        return Ok(Found { suites: vec![(kind, draft(root, "", kind))], passed_over: Vec::new() });
+        let below = builds_in_folders(root).into_iter().find(|(_, other, _)| other.name == kind.name);
+        let folder = below.filter(|_| detect(root).is_empty()).map(|(_, _, folder)| folder).unwrap_or_default();
+        return Ok(Found { suites: vec![(kind, draft(root, &folder, kind))], passed_over: Vec::new() });
     }
     let mut found = Found { suites: Vec::new(), passed_over: Vec::new() };
-    for (evidence, kind) in detect(root) {
+    let at_root = detect(root);
+    let drafted = |(_, kind, folder): (Evidence, &'static RunnerKind, String)| (kind, draft(root, &folder, kind));
+    if at_root.first().is_some_and(|(evidence, _)| *evidence == Evidence::BuildFileWithoutTests) {
+        let mut builds = builds_in_folders(root).into_iter();
+        found.suites.extend(builds.find(|(evidence, ..)| *evidence != Evidence::BuildFileWithoutTests).map(drafted));
+    }
+    for (evidence, kind) in at_root {
         let draft = draft(root, "", kind);
         // Two build systems, or a Makefile beside a manifest, run the same tests.
         if found.suites.is_empty() || (evidence == Evidence::Manifest && has_tests(root, kind, &draft)) {
             found.suites.push((kind, draft));
-        } else {
+        } else if found.suites[0].0.name != kind.name {
             found.passed_over.push(kind.name);
         }
     }
     add_suites_in_folders(root, &mut found.suites);
+    if found.suites.is_empty() {
+        found.suites.extend(builds_in_folders(root).into_iter().next().map(drafted));
+    }
     if found.suites.is_empty() {
         let searched = KINDS.iter().find(|kind| kind.search.is_some_and(|search| search(root)));
         found.suites.extend(searched.map(|&kind| (kind, draft(root, "", kind))));
@@ -70,27 +82,56 @@ fn detect(folder: &Path) -> Vec<(Evidence, &'static RunnerKind)> {
     detected
 }
 
-/// A runner that the root has is taken to reach the folders too.
-fn add_suites_in_folders(root: &Path, suites: &mut Vec<(&'static RunnerKind, Draft)>) {
+/// The folders in which a suite may lie, relative to the root.
+fn own_folders(root: &Path) -> Vec<String> {
     let is_own = |entry: &walkdir::DirEntry| {
         let name = entry.file_name().to_string_lossy();
         entry.file_type().is_dir() && !name.starts_with('.') && !ASIDE.contains(&&*name)
     };
     let folders = walkdir::WalkDir::new(root).min_depth(1).max_depth(DEPTH).sort_by_file_name().into_iter();
+    let name = |entry: walkdir::DirEntry| Some(entry.path().strip_prefix(root).ok()?.to_str()?.to_owned());
+    folders.filter_entry(is_own).flatten().filter_map(name).collect()
+}
+
+/// The C and C++ builds whose main file lies in a folder, likeliest first.
+fn builds_in_folders(root: &Path) -> Vec<(Evidence, &'static RunnerKind, String)> {
+    let mut builds = Vec::new();
+    for folder in own_folders(root).into_iter().filter(|folder| starts_a_build(&root.join(folder))) {
+        let of_builds = detect(&root.join(&folder)).into_iter();
+        let of_builds =
+            of_builds.filter(|(evidence, _)| ![Evidence::Manifest, Evidence::ListOfTests].contains(evidence));
+        builds.extend(of_builds.map(|(evidence, kind)| (evidence, kind, folder.clone())));
+    }
+    builds.sort_by_key(|(evidence, _, folder)| (*evidence, folder.matches('/').count()));
+    builds
+}
+
+/// Whether the folder has the main file of a build, and not a part or a product of another.
+fn starts_a_build(folder: &Path) -> bool {
+    let declares_project =
+        |name: &&str| text_of(folder.join(name)).to_lowercase().replace(' ', "").contains("project(");
+    let has = |name: &&str| folder.join(name).is_file();
+    ["CMakeLists.txt", "meson.build"].iter().any(declares_project)
+        || ["configure.ac", "configure"].iter().any(has)
+        || (has(&"Makefile") && !["CMakeCache.txt", "config.status", "Makefile.in"].iter().any(has))
+}
+
+/// A runner that the root has is taken to reach the folders too.
+fn add_suites_in_folders(root: &Path, suites: &mut Vec<(&'static RunnerKind, Draft)>) {
     let at_root: Vec<_> = detect(root).into_iter().map(|(_, kind)| kind.name).collect();
     let has_cargo = root.join("Cargo.toml").exists();
-    for entry in folders.filter_entry(is_own).flatten() {
-        let Some(folder) = entry.path().strip_prefix(root).ok().and_then(Path::to_str) else { continue };
-        for (evidence, kind) in detect(entry.path()) {
+    for folder in own_folders(root) {
+        let path = root.join(&folder);
+        for (evidence, kind) in detect(&path) {
             let is_reached = |(other, draft): &(&RunnerKind, Draft)| {
-                other.name == kind.name && entry.path().starts_with(draft.runner.folder(root))
+                other.name == kind.name && path.starts_with(draft.runner.folder(root))
             };
             let can_start_there = evidence == Evidence::Manifest && kind.keys.iter().any(|key| key.name == "folder");
-            let is_member = has_cargo && entry.path().join("Cargo.toml").exists();
+            let is_member = has_cargo && path.join("Cargo.toml").exists();
             if !can_start_there || is_member || at_root.contains(&kind.name) || suites.iter().any(is_reached) {
                 continue;
             }
-            let draft = draft(root, folder, kind);
+            let draft = draft(root, &folder, kind);
             if suites.is_empty() || has_tests(root, kind, &draft) {
                 suites.push((kind, draft));
             }
@@ -106,9 +147,19 @@ fn draft(root: &Path, folder: &str, kind: &RunnerKind) -> Draft {
         let mut command = draft.runner.words("command").to_vec();
         command.iter_mut().take(1).filter(|program| program.contains('/')).for_each(|it| *it = from_root(it));
         draft.runner.set_words("command", command);
-        draft.runner.set_text("folder", folder);
-        draft.tests = draft.tests.iter().map(from_root).collect();
-        draft.exclude = draft.exclude.iter().map(from_root).collect();
+        let tests: Vec<String> = draft.tests.iter().map(from_root).collect();
+        draft.tests.clear();
+        if draft.build_system.is_none() {
+            draft.runner.set_text("folder", folder);
+        } else {
+            draft.build_source = Some(folder.into());
+            if let Some(users_build) = draft.runner.text("folder").map(|it| from_root(&it.into())) {
+                draft.runner.set_text("folder", users_build);
+            }
+            draft.find_test_folders(root);
+        }
+        draft.tests.extend(tests);
+        draft.exclude.iter_mut().filter(|glob| !glob.starts_with(WORK_FOLDER)).for_each(|glob| *glob = from_root(glob));
     }
     draft
 }

@@ -35,6 +35,8 @@ pub(crate) enum Evidence {
     Manifest,
     BuildFile,
     ListOfTests,
+    /// Many projects have a second build system only so that others can use the library.
+    BuildFileWithoutTests,
 }
 
 /// A key under `[runner]`.
@@ -67,6 +69,8 @@ pub(crate) struct Draft {
     pub(crate) runner: RunnerConfig,
     /// The build system, for a project that suitecut builds itself.
     pub(crate) build_system: Option<&'static str>,
+    /// The folder of its main file, if that is not the root.
+    pub(crate) build_source: Option<String>,
     /// Test frameworks and the like that lie inside the project.
     pub(crate) exclude: Vec<String>,
     /// The folders of the tests' own code.
@@ -75,7 +79,7 @@ pub(crate) struct Draft {
 
 impl Draft {
     /// For a runner that does not say by itself which code is test code.
-    pub(super) fn find_test_folders(&mut self, root: &Path) {
+    pub(crate) fn find_test_folders(&mut self, root: &Path) {
         let usual = ["test", "tests", "testsuite", "unittest", "unittests"];
         self.tests = usual.into_iter().filter(|name| root.join(name).is_dir()).map(String::from).collect();
     }

@@ -61,7 +61,9 @@ struct Piece {
 fn detect(root: &Path) -> Option<Evidence> {
     let has_a_better_runner = ["Makefile.am", "tests.tsv"].iter().any(|name| root.join(name).is_file());
     let has_makefile = Make.is_used_in(root) || Autotools.is_used_in(root);
-    (has_makefile && !has_a_better_runner && setup::has_c_sources(root)).then_some(Evidence::BuildFile)
+    let may_have_tests = Autotools.is_used_in(root) || Make.may_have_tests(root);
+    let evidence = if may_have_tests { Evidence::BuildFile } else { Evidence::BuildFileWithoutTests };
+    (has_makefile && !has_a_better_runner && setup::has_c_sources(root)).then_some(evidence)
 }
 
 fn draft(root: &Path, draft: &mut Draft) {

@@ -91,7 +91,8 @@ impl TestSuite {
         if tests.is_empty() {
             return Err(Error::new("the runner lists no tests").cure(if self.has_own_build() {
                 "In suitecut.toml, put the option that turns them on into `options` under [build]. For a Makefile, \
-                 name the target that runs them in `target` under [runner]."
+                 name the target that runs them in `target` under [runner]. If another build system has the \
+                 tests, run `suitecut init --force --runner KIND`."
             } else {
                 "Check that the build has its tests turned on, and the table [runner] of suitecut.toml."
             }));

@@ -1,5 +1,8 @@
 //! `suitecut init`. The module `runners` follows its advice for each runner.
 
+use serde_json::json;
+
+use crate::select::edit;
 use crate::support::{Sandbox, assert_has, require};
 
 #[test]
@@ -30,5 +33,73 @@ fn a_config_for_a_build_by_hand_keeps_working_and_is_told_of_our_own() {
         sandbox.ok("collect");
         assert_eq!(sandbox.json("show")["tests"]["one"]["outcome"], "passed");
         assert!(!sandbox.path(".suitecut/build").exists());
+    }
+}
+
+const LIBRARY: &str = "cmake_minimum_required(VERSION 3.14)\nproject(half C)\nadd_library(half half.c)\n";
+
+/// A library at the top, whose test is `test/check.c`.
+fn library() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("half.c", "int half(int n) {\n  return n / 2;\n}\n");
+    sandbox.write("test/check.c", "int half(int);\nint main(void) {\n  return half(4) != 2;\n}\n");
+    sandbox
+}
+
+/// `init` takes this runner, and an edit to the library then fails its only test.
+fn check_library(sandbox: &Sandbox, runner: &str, test: &str) {
+    assert_eq!(sandbox.json("init")["runner"], runner);
+    sandbox.ok("collect");
+    assert!(sandbox.json("show")["tests"][test]["lines"]["half.c"]["2"].is_number(), "{}", sandbox.ok("show"));
+    assert_eq!(sandbox.json("select")["selected"], json!([]));
+    edit(sandbox, "half.c", "n / 2", "n / 4");
+    assert_eq!(sandbox.run("run --changed --json").expect_code(1).json()["failed"], json!([test]));
+}
+
+#[test]
+fn a_build_system_without_tests_yields_to_one_that_has_them() {
+    if require(&["make", "cc"]) {
+        let sandbox = library();
+        sandbox.write("CMakeLists.txt", LIBRARY);
+        sandbox.write("meson.build", "project('half', 'c')\nlibrary('half', 'half.c')\n");
+        sandbox.write("Makefile", "check:\n\t$(CC) half.c test/check.c -o unit\n\t./unit\n");
+        check_library(&sandbox, "make", "unit");
+    }
+}
+
+#[test]
+fn a_cmake_project_in_a_folder_reaches_the_sources_above_it() {
+    if require(&["cmake", "make"]) {
+        let sandbox = library();
+        let lists = "cmake_minimum_required(VERSION 3.14)\nproject(unit C)\nadd_subdirectory(.. half)\n\
+                     add_executable(unit check.c)\ntarget_link_libraries(unit half)\n\
+                     enable_testing()\nadd_test(unit unit)\n";
+        sandbox.write("CMakeLists.txt", LIBRARY).write("test/CMakeLists.txt", lists).shell("cmake -S test -B out");
+        check_library(&sandbox, "ctest", "unit");
+        assert!(sandbox.path("out/unit").exists(), "`run` uses the user's build");
+
+        edit(&sandbox, "suitecut.toml", "source = \"test\"", "source = \"../test\"");
+        sandbox.refuses("collect", &["`source` under [build]", "no folder inside the project"]);
+    }
+}
+
+#[test]
+fn the_other_build_systems_can_lie_in_a_folder_too() {
+    let meson = "project('unit', 'c')\ntest('unit', executable('unit', 'check.c', '../half.c'))\n";
+    let make = "check:\n\t$(CC) ../half.c check.c -o unit\n\t./unit\n";
+    let automake = "check_PROGRAMS = unit\nunit_SOURCES = check.c ../half.c\nTESTS = unit\n";
+    let configure = "AC_INIT([unit], [1])\nAM_INIT_AUTOMAKE([foreign subdir-objects no-dependencies])\nAC_PROG_CC\n\
+                     AC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n";
+    let projects = [
+        ("meson", &[("meson.build", meson)][..]),
+        ("make", &[("Makefile", make)]),
+        ("automake", &[("Makefile.am", automake), ("configure.ac", configure)]),
+    ];
+    for (runner, files) in projects.into_iter().filter(|(runner, _)| require(&[runner, "cc"])) {
+        let sandbox = library();
+        for (name, text) in files {
+            sandbox.write(&format!("test/{name}"), text);
+        }
+        check_library(&sandbox, runner, "unit");
     }
 }

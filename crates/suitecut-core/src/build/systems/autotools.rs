@@ -79,9 +79,9 @@ fn visit(site: &Site, path: PathBuf, skip: &GlobSet, folders: &mut Vec<Folder>) 
 
 /// Makes the configure script, which a checkout usually lacks.
 fn bootstrap(site: &Site) -> Result<()> {
-    let script = BOOTSTRAPS.iter().map(|name| site.source.join(name)).find(|script| script.is_file());
-    match (site.step(&site.invocation("autoreconf", &site.source).arg("--install")), script) {
-        (Err(_), Some(script)) => site.step(&site.invocation(script, &site.source).env("NOCONFIGURE", "1")),
+    let script = BOOTSTRAPS.iter().map(|name| site.top().join(name)).find(|script| script.is_file());
+    match (site.step(&site.invocation("autoreconf", site.top()).arg("--install")), script) {
+        (Err(_), Some(script)) => site.step(&site.invocation(script, site.top()).env("NOCONFIGURE", "1")),
         (made, _) => made,
     }
 }
@@ -105,16 +105,16 @@ impl BuildSystem for Autotools {
         tools
     }
 
-    fn is_build_folder(&self, root: &Path, folder: &Path) -> bool {
+    fn is_build_folder(&self, top: &Path, folder: &Path) -> bool {
         // A bundled package has a configure script of its own.
-        let is_ours = folder == root || !folder.join("configure").exists();
+        let is_ours = folder == top || !folder.join("configure").exists();
         is_ours && folder.join("config.status").is_file() && folder.join("Makefile").is_file()
     }
 
     /// Every project builds among its sources, and only some build apart from them.
     fn folder(&self, setup: &Setup<'_>) -> PathBuf {
-        let is_apart = setup.users_build.is_some_and(|folder| folder != setup.layout.root);
-        if is_apart { setup.layout.out.clone() } else { setup.layout.source.clone() }
+        let is_apart = setup.users_build.is_some_and(|folder| folder != setup.users_top);
+        if is_apart { setup.layout.out.clone() } else { setup.top.clone() }
     }
 
     fn options(&self, setup: &Setup<'_>) -> Result<Vec<String>> {
@@ -133,17 +133,17 @@ impl BuildSystem for Autotools {
     }
 
     fn configure(&self, site: &Site, options: &[String]) -> Result<()> {
-        if !site.source.join("configure").is_file() {
+        if !site.top().join("configure").is_file() {
             bootstrap(site)?;
         }
         // Through a relative path, since configure refuses a source folder with a space in its name.
-        let top = pathdiff::diff_paths(&site.source, &site.folder).unwrap_or_default();
+        let top = pathdiff::diff_paths(site.top(), &site.folder).unwrap_or_default();
         let script = Path::new(".").join(top).join("configure");
         site.step(&site.invocation("/bin/sh", "").args(["-c", r#"exec "$0" "$@""#]).arg(script).args(options))
     }
 
     fn build(&self, site: &Site) -> Result<()> {
-        if !site.source.join("Makefile.am").is_file() {
+        if !site.top().join("Makefile.am").is_file() {
             return Make.build(site);
         }
         let parallel =

@@ -1,14 +1,14 @@
 //! CMake. Our build takes the generator and the cache entries of the user's.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::system::{BuildSystem, Setup, turns_tests_on};
+use super::system::{BuildSystem, Setup, names_a_framework, turns_tests_on};
 use crate::Result;
-use crate::build::folders::{remove, text_of};
+use crate::build::folders::{remove, text_of, walk};
 use crate::build::site::Site;
 
 /// Below a workspace's home, what FetchContent has fetched. It outlives a clean build.
@@ -89,9 +89,22 @@ impl BuildSystem for CMake {
         vec![("cmake", "cmake")]
     }
 
-    fn is_build_folder(&self, root: &Path, folder: &Path) -> bool {
+    fn may_have_tests(&self, top: &Path) -> bool {
+        let has_sign = |path: &Path| {
+            let text = text_of(path).to_lowercase();
+            names_a_framework(&text) || ["add_test", "enable_testing", "ctest"].iter().any(|word| text.contains(word))
+        };
+        let main = top.join("CMakeLists.txt");
+        let has_subfolders = text_of(&main).to_lowercase().contains("add_subdirectory");
+        let is_used = |path: &PathBuf| {
+            path.extension() == Some("cmake".as_ref()) || (has_subfolders && path.ends_with("CMakeLists.txt"))
+        };
+        has_sign(&main) || walk(top, 4).filter(is_used).any(|path| has_sign(&path))
+    }
+
+    fn is_build_folder(&self, top: &Path, folder: &Path) -> bool {
         let source = Cache::read(folder).get("CMAKE_HOME_DIRECTORY").and_then(|it| Path::new(it).canonicalize().ok());
-        source.as_deref() == Some(root) && folder.join("cmake_install.cmake").exists()
+        source.as_deref() == Some(top) && folder.join("cmake_install.cmake").exists()
     }
 
     fn options(&self, setup: &Setup<'_>) -> Result<Vec<String>> {
@@ -118,7 +131,7 @@ impl BuildSystem for CMake {
             }
         }
         if setup.users_build.is_none() {
-            let lists = text_of(setup.layout.source.join("CMakeLists.txt"));
+            let lists = text_of(setup.top.join("CMakeLists.txt"));
             let switches = OPTION.captures_iter(&lists).map(|found| found[1].to_owned());
             options.extend(switches.filter(|name| turns_tests_on(name)).map(|name| format!("-D{name}=ON")));
         }
@@ -138,8 +151,8 @@ impl BuildSystem for CMake {
             }
         }
         // In the sources, so that a relative path among the options means what it does to the user.
-        let cmake = site.invocation("cmake", &site.source).args(OURS).args(options);
-        site.step(&cmake.arg("-S").arg(&site.source).arg("-B").arg(&site.folder))
+        let cmake = site.invocation("cmake", site.top()).args(OURS).args(options);
+        site.step(&cmake.arg("-S").arg(site.top()).arg("-B").arg(&site.folder))
     }
 
     fn build(&self, site: &Site) -> Result<()> {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::recipes::{Mode, Recipes};
 use super::system::{BuildSystem, Setup};
 use crate::Result;
-use crate::build::folders::walk;
+use crate::build::folders::{text_of, walk};
 use crate::build::site::Site;
 use crate::build::sources::has_compiled_files;
 use crate::process::{Invocation, scratch_folder};
@@ -104,21 +104,29 @@ impl BuildSystem for Make {
         vec![("make", "make")]
     }
 
-    fn is_build_folder(&self, root: &Path, folder: &Path) -> bool {
-        folder == root && has_compiled_files(root, walk(root, usize::MAX))
+    fn may_have_tests(&self, top: &Path) -> bool {
+        let has_sign = |line: &str| {
+            let targets = line.split_once(':').map_or("", |(targets, _)| targets);
+            line.starts_with("include ") || targets.split(' ').any(|target| TEST_TARGETS.contains(&target))
+        };
+        MAKEFILES.iter().any(|name| text_of(top.join(name)).lines().any(has_sign))
     }
 
-    fn find_build(&self, root: &Path, _: Option<&Path>) -> Option<PathBuf> {
-        self.is_build_folder(root, root).then(|| root.into())
+    fn is_build_folder(&self, top: &Path, folder: &Path) -> bool {
+        folder == top && has_compiled_files(top, walk(top, usize::MAX))
+    }
+
+    fn find_build(&self, _: &Path, top: &Path, _: Option<&Path>) -> Option<PathBuf> {
+        self.is_build_folder(top, top).then(|| top.into())
     }
 
     fn folder(&self, setup: &Setup<'_>) -> PathBuf {
-        setup.layout.source.clone()
+        setup.top.clone()
     }
 
     /// A compiler that the Makefile names by its path would not meet the shims on the PATH.
     fn options(&self, setup: &Setup<'_>) -> Result<Vec<String>> {
-        let printed = Invocation::new("make", &setup.layout.source).args([PRINT_COMPILERS, "-n", "suitecut-compilers"]);
+        let printed = Invocation::new("make", &setup.top).args([PRINT_COMPILERS, "-n", "suitecut-compilers"]);
         let printed = printed.output().unwrap_or_default();
         let mut options = Vec::new();
         for (variable, command) in printed.lines().filter_map(|line| line.strip_prefix("suitecut ")?.split_once('=')) {

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::system::{BuildSystem, Setup, turns_tests_on};
+use super::system::{BuildSystem, Setup, names_a_framework, turns_tests_on};
 use crate::Result;
-use crate::build::folders::text_of;
+use crate::build::folders::{text_of, walk};
 use crate::build::site::Site;
 
 /// Meson takes these from the environment when it sets up a build, so its command line does not show them.
@@ -52,9 +52,14 @@ impl BuildSystem for Meson {
         vec![("meson", "meson"), ("ninja", "ninja-build")]
     }
 
-    fn is_build_folder(&self, root: &Path, folder: &Path) -> bool {
+    fn may_have_tests(&self, top: &Path) -> bool {
+        let mut texts = walk(top, 4).filter(|path| path.ends_with("meson.build")).map(text_of);
+        texts.any(|text| names_a_framework(&text) || text.replace(' ', "").contains("test("))
+    }
+
+    fn is_build_folder(&self, top: &Path, folder: &Path) -> bool {
         let source = &introspection(folder, "meson-info.json")["directories"]["source"];
-        source.as_str().and_then(|source| Path::new(source).canonicalize().ok()).as_deref() == Some(root)
+        source.as_str().and_then(|source| Path::new(source).canonicalize().ok()).as_deref() == Some(top)
     }
 
     /// A word such as `CC=clang` stands for a variable.
@@ -69,7 +74,7 @@ impl BuildSystem for Meson {
             options.push(format!("{variable}={}", setup.shims.wrap(&command)?));
         }
         let Some(folder) = setup.users_build else {
-            return Ok([options, test_switches(&setup.layout.source)].concat());
+            return Ok([options, test_switches(&setup.top)].concat());
         };
 
         let mut settings = BTreeMap::new();
@@ -93,7 +98,7 @@ impl BuildSystem for Meson {
     }
 
     fn configure(&self, site: &Site, options: &[String]) -> Result<()> {
-        let mut meson = site.invocation("meson", &site.source).arg("setup");
+        let mut meson = site.invocation("meson", site.top()).arg("setup");
         for option in options {
             meson = match option.split_once('=').filter(|_| !option.starts_with('-')) {
                 Some((variable, value)) => meson.env(variable, value),

@@ -23,16 +23,21 @@ pub(crate) trait BuildSystem: Sync {
     /// The programs that our build of this project needs, each with Debian's package for it.
     fn tools(&self, root: &Path) -> Vec<(&'static str, &'static str)>;
 
-    /// Whether the user has set up a build of the project in this folder.
-    fn is_build_folder(&self, root: &Path, folder: &Path) -> bool;
+    /// Whether the build files in this folder show any sign of tests. In doubt they do.
+    fn may_have_tests(&self, _top: &Path) -> bool {
+        true
+    }
+
+    /// Whether the user has set up a build in this folder, from the build files in `top`.
+    fn is_build_folder(&self, top: &Path, folder: &Path) -> bool;
 
     /// The user's build: the one in `named`, or else the nearest to the root.
-    fn find_build(&self, root: &Path, named: Option<&Path>) -> Option<PathBuf> {
+    fn find_build(&self, root: &Path, top: &Path, named: Option<&Path>) -> Option<PathBuf> {
         let candidates: Vec<PathBuf> = match named {
             Some(folder) => vec![folder.clean()],
             None => walk(root, BUILD_DEPTH).filter(|path| path.is_dir()).collect(),
         };
-        let builds = candidates.into_iter().filter(|folder| self.is_build_folder(root, folder));
+        let builds = candidates.into_iter().filter(|folder| self.is_build_folder(top, folder));
         builds.min_by_key(|folder| folder.iter().count())
     }
 
@@ -59,6 +64,9 @@ pub(crate) trait BuildSystem: Sync {
 /// What our own build is set up from. The mirror is up to date.
 pub(crate) struct Setup<'a> {
     pub(in crate::build) layout: &'a Layout,
+    /// The folder of the main build file, in the project and in the mirror.
+    pub(in crate::build) users_top: PathBuf,
+    pub(in crate::build) top: PathBuf,
     pub(in crate::build) users_build: Option<&'a Path>,
     pub(in crate::build) shims: &'a Shims,
 }
@@ -86,7 +94,9 @@ impl Setup<'_> {
 
     fn moved_path(&self, path: &Path) -> PathBuf {
         let Layout { root, source, out, .. } = self.layout;
-        if let Some(inside) = self.users_build.filter(|build| build != root).and_then(|it| path.strip_prefix(it).ok()) {
+        if let Some(inside) =
+            self.users_build.filter(|build| *build != self.users_top).and_then(|it| path.strip_prefix(it).ok())
+        {
             // Package managers put toolchain files and the like there, which only the user's folder has.
             return if path.is_file() { path.into() } else { out.join(inside).clean() };
         }
@@ -95,6 +105,12 @@ impl Setup<'_> {
             _ => path.into(),
         }
     }
+}
+
+/// Whether a build file names a framework whose programs we find even if the build does not list them.
+pub(super) fn names_a_framework(text: &str) -> bool {
+    let text = text.to_lowercase();
+    ["gtest", "googletest", "catch", "doctest", "unit_test_framework"].iter().any(|name| text.contains(name))
 }
 
 /// Whether an option is named like the main switch of a project's tests, as `FMT_TEST` and `BUILD_UNIT_TESTS` are.

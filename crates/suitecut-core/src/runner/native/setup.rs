@@ -27,8 +27,11 @@ pub(in crate::runner) fn relative(root: &Path, path: &Path) -> PathBuf {
 }
 
 pub(in crate::runner) fn evidence(system: &dyn BuildSystem, root: &Path) -> Option<Evidence> {
-    let is_configured = || system.find_build(root, None).is_some();
-    system.is_used_in(root).then(|| if is_configured() { Evidence::ConfiguredBuild } else { Evidence::BuildFile })
+    system.is_used_in(root).then(|| match system.find_build(root, root, None) {
+        _ if !system.may_have_tests(root) => Evidence::BuildFileWithoutTests,
+        Some(_) => Evidence::ConfiguredBuild,
+        None => Evidence::BuildFile,
+    })
 }
 
 pub(in crate::runner) fn has_c_sources(root: &Path) -> bool {
@@ -40,7 +43,7 @@ pub(in crate::runner) fn has_c_sources(root: &Path) -> bool {
 /// The settings for a project that suitecut builds itself.
 pub(in crate::runner) fn draft(system: &dyn BuildSystem, root: &Path, draft: &mut Draft) {
     draft.build_system = Some(system.name());
-    let users_build = system.find_build(root, None).filter(|folder| folder != root);
+    let users_build = system.find_build(root, root, None).filter(|folder| folder != root);
     if let Some(folder) = &users_build {
         draft.runner.set_text("folder", relative(root, folder).to_string_lossy());
     }
