@@ -23,7 +23,7 @@ pub(crate) fn mark_test_file(path: &Path, recording: &Recording<'_>) {
     }
 }
 
-fn is_named_for_tests(path: &Path) -> bool {
+pub(crate) fn is_named_for_tests(path: &Path) -> bool {
     let is_test_word = |word: &str| ["test", "tests", "unittest", "unittests"].contains(&word.to_lowercase().as_str());
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
     let folder = path.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();

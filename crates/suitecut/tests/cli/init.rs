@@ -103,3 +103,14 @@ fn the_other_build_systems_can_lie_in_a_folder_too() {
         check_library(&sandbox, runner, "unit");
     }
 }
+
+#[test]
+fn programs_that_are_named_for_tests_are_the_suite_of_a_build_that_lists_none() {
+    if require(&["cmake", "make"]) {
+        let sandbox = library();
+        let lists = "cmake_minimum_required(VERSION 3.14)\nproject(unit C)\n\
+                     add_executable(half_test check.c ../half.c)\nadd_executable(latest check.c ../half.c)\n";
+        sandbox.write("test/CMakeLists.txt", lists);
+        check_library(&sandbox, "ctest", "half_test");
+    }
+}

@@ -9,4 +9,6 @@ mod splitter;
 
 pub(super) use self::framework::Case;
 pub(super) use self::googletest::FILTER as GOOGLETEST_FILTER;
-pub(super) use self::splitter::{LIST_CASES, RUN_CASE, SPLIT, Splitter, cases_by_command, is_googletest, programs_in};
+pub(super) use self::splitter::{
+    LIST_CASES, RUN_CASE, SPLIT, Splitter, cases_by_command, is_googletest, programs_in, programs_named_for_tests,
+};

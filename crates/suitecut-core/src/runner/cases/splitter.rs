@@ -13,6 +13,7 @@ use super::framework::{Case, Framework, ask};
 use super::googletest::{FILTER, GoogleTest};
 use crate::build::walk;
 use crate::config::RunnerConfig;
+use crate::coverage::test_code::is_named_for_tests;
 use crate::paths::glob_set;
 use crate::process::{Exit, Invocation};
 use crate::runner::kind::Key;
@@ -22,6 +23,7 @@ use crate::{Error, Result};
 const FRAMEWORKS: &[&dyn Framework] = &[&Catch2::Two, &Catch2::Three, &Doctest, &BoostTest, &GoogleTest];
 /// How deep below a build folder test programs are looked for.
 const PROGRAM_DEPTH: usize = 5;
+const ELF: &[u8] = b"\x7fELF";
 
 pub(in crate::runner) const SPLIT: Key =
     Key::list("split", "In these tests, each case of Catch2, doctest, Boost.Test or GoogleTest is a test of its own.");
@@ -131,7 +133,7 @@ fn framework_of(program: &Path) -> Option<&'static dyn Framework> {
     // libtool leaves a script, and keeps the program itself in .libs.
     let behind_script = program.with_file_name(".libs").join(program.file_name()?);
     let bytes = std::fs::read(behind_script).or_else(|_| std::fs::read(program)).ok()?;
-    if !bytes.starts_with(b"\x7fELF") {
+    if !bytes.starts_with(ELF) {
         return None;
     }
     let has = |mark: &&str| memchr::memmem::find(&bytes, mark.as_bytes()).is_some();
@@ -144,9 +146,20 @@ pub(in crate::runner) fn is_googletest(program: &Path) -> bool {
 
 /// The programs of a known framework in a folder and below it.
 pub(in crate::runner) fn programs_in(folder: &Path) -> Vec<PathBuf> {
+    executables_in(folder).filter(|path| framework_of(path).is_some()).collect()
+}
+
+/// The compiled programs with a name such as `io_test` or `tests`, in a folder and below it.
+pub(in crate::runner) fn programs_named_for_tests(folder: &Path) -> Vec<PathBuf> {
+    let is_named = |path: &PathBuf| path.file_name().is_some_and(|name| is_named_for_tests(name.as_ref()));
+    let is_compiled = |path: &PathBuf| std::fs::read(path).is_ok_and(|bytes| bytes.starts_with(ELF));
+    executables_in(folder).filter(is_named).filter(is_compiled).collect()
+}
+
+fn executables_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
     let is_program = |path: &PathBuf| {
         let runs = path.symlink_metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0);
         runs && !path.file_name().unwrap_or_default().to_string_lossy().contains(".so")
     };
-    walk(folder, PROGRAM_DEPTH).filter(is_program).filter(|path| framework_of(path).is_some()).collect()
+    walk(folder, PROGRAM_DEPTH).filter(is_program)
 }

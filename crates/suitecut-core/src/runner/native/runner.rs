@@ -10,8 +10,8 @@ use crate::config::RunnerConfig;
 use crate::coverage::test_code::mark_test_file;
 use crate::coverage::{Launch, Recording};
 use crate::model::{Doubt, Observation, Outcome, TestCase};
-use crate::process::Finished;
-use crate::runner::cases::{Case, Splitter, programs_in};
+use crate::process::{Finished, Invocation};
+use crate::runner::cases::{Case, Splitter, programs_in, programs_named_for_tests};
 use crate::runner::interface::{Purpose, Runner};
 use crate::runner::one_by_one::OneByOne;
 
@@ -25,8 +25,13 @@ struct Native<H: Harness> {
 }
 
 enum Entry<Start> {
-    Whole { start: Start, needed_by_others: bool },
+    Whole {
+        start: Start,
+        needed_by_others: bool,
+    },
     Case(Case),
+    /// A program of no known framework, which the build system does not list.
+    Unlisted(Invocation),
 }
 
 pub(in crate::runner) fn open(harness: impl Harness, root: &Path, config: &RunnerConfig) -> Result<Box<dyn Runner>> {
@@ -55,16 +60,23 @@ impl<H: Harness> Native<H> {
 
     /// Many projects build a test program, and leave it to their CI to start it.
     fn add_unlisted_programs(&mut self, tests: &mut Vec<(TestCase, String)>) -> Result<()> {
-        for path in programs_in(&self.site.folder) {
+        let of_frameworks = programs_in(&self.site.folder);
+        let goes_by_name = of_frameworks.is_empty();
+        for path in if goes_by_name { programs_named_for_tests(&self.site.folder) } else { of_frameworks } {
             let name = path.strip_prefix(&self.site.folder).unwrap_or(&path).to_string_lossy().into_owned();
             let program = self.site.invocation(&path, path.parent().unwrap_or(&path));
             let cases = self.splitter.cases(&name, &program)?;
-            if cases.is_empty() {
+            let whole = TestCase { command: name.clone(), name: name.clone(), ..TestCase::default() };
+            if !cases.is_empty() {
+                self.add_cases(&whole, cases, tests);
+            } else if goes_by_name {
+                tests.push((TestCase { index: self.entries.len(), serial: true, ..whole }, name));
+                self.entries.push(Entry::Unlisted(program));
+            } else {
                 return Err(crate::Error::new("this test program gives no list of its cases")
                     .in_file(path)
                     .cure("Start it by hand to see why, or have the build system list it as a test."));
             }
-            self.add_cases(&TestCase { command: name.clone(), name, ..TestCase::default() }, cases, tests);
         }
         Ok(())
     }
@@ -109,6 +121,7 @@ impl<H: Harness> OneByOne for Native<H> {
         match &self.entries[test.index] {
             Entry::Whole { start, .. } => self.harness.execute(&self.site, start, scratch, launch),
             Entry::Case(case) => case.execute(scratch, launch),
+            Entry::Unlisted(program) => launch(program.clone()).map(|finished| (finished.strict_outcome(), finished)),
         }
     }
 
@@ -117,7 +130,7 @@ impl<H: Harness> OneByOne for Native<H> {
             Entry::Whole { needed_by_others: true, .. } => {
                 observation.doubts.push(Doubt::on_all("other tests need it"))
             }
-            Entry::Whole { .. } => {}
+            Entry::Whole { .. } | Entry::Unlisted(_) => {}
             Entry::Case(case) => {
                 for file in case.files(scratch) {
                     let bases = [&self.site.source, &self.site.folder];
