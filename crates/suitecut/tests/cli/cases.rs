@@ -20,6 +20,13 @@ fn check(sandbox: &Sandbox, doubles: &[&str], triples: &[&str]) {
             assert_eq!(lines.keys().filter(|line| ["2", "6"].contains(&line.as_str())).collect::<Vec<_>>(), [line]);
         }
     }
+    // The first is a case of a framework. Its own file must not count as code that only it runs.
+    let lines = shown["tests"][doubles[0]]["lines"].as_object().unwrap();
+    assert!(lines.keys().any(|file| file.ends_with("_test.cpp")), "{lines:?}");
+    let loss =
+        sandbox.write(".suitecut/one", doubles[0]).run("verify --list .suitecut/one --all").expect_code(1).stdout;
+    assert!(loss.contains("calc.c") && !loss.contains("_test.cpp"), "{loss}");
+
     edit(sandbox, "calc.c", "3 * n", "4 * n");
     let ran = sandbox.run("run --json").expect_code(1).json();
     let mut failed = names(&ran["failed"]);

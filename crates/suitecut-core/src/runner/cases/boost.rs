@@ -27,6 +27,10 @@ impl Framework for BoostTest {
         Ok(if finished.exit == Exit::Code(0) { leaves(&String::from_utf8_lossy(&finished.stderr)) } else { Vec::new() })
     }
 
+    fn listing_of_files(&self) -> Option<(&'static [&'static str], &'static str)> {
+        Some((&["--list_content=DOT"], r#"label="[^"|]*\|([^"|]+)\(\d+\)"#))
+    }
+
     fn filter(&self, case: &str) -> String {
         format!("--run_test={case}")
     }

@@ -47,6 +47,13 @@ impl Framework for Catch2 {
         Ok(if codes.contains(&finished.exit) && !ran_instead { names } else { Vec::new() })
     }
 
+    fn listing_of_files(&self) -> Option<(&'static [&'static str], &'static str)> {
+        Some(match self {
+            Self::Two => (&["--list-test-names-only", "--verbosity", "high"], r"(?m)\t@(.+):\d+$"),
+            Self::Three => (&["--list-tests", "--reporter", "xml"], "<File>([^<]+)</File>"),
+        })
+    }
+
     fn filter(&self, case: &str) -> String {
         let mut filter = String::new();
         for (offset, character) in case.char_indices() {

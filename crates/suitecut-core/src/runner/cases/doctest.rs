@@ -29,6 +29,10 @@ impl Framework for Doctest {
         Ok(names.filter(|_| finished.exit == Exit::Code(0)).map(String::from).collect())
     }
 
+    fn listing_of_files(&self) -> Option<(&'static [&'static str], &'static str)> {
+        Some((&["--dt-list-test-cases", "--dt-reporters=xml"], r#" filename="([^"]+)""#))
+    }
+
     fn filter(&self, case: &str) -> String {
         // Not every release can escape these, but `?` matches any byte.
         format!("--dt-test-case={}", case.replace([',', '\\', '*'], "?"))

@@ -1,6 +1,10 @@
 //! What suitecut needs of a test framework.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use regex::Regex;
 
 use crate::Result;
 use crate::coverage::{Launch, discard_counters};
@@ -27,6 +31,12 @@ pub(super) trait Framework: Sync {
     fn files(&self, _scratch: &Path) -> Vec<PathBuf> {
         Vec::new()
     }
+
+    /// For a framework that tells those files only in a listing: the arguments that ask for it, and a pattern whose
+    /// group is a file.
+    fn listing_of_files(&self) -> Option<(&'static [&'static str], &'static str)> {
+        None
+    }
 }
 
 /// A part of a test that can run alone.
@@ -35,9 +45,15 @@ pub(in crate::runner) struct Case {
     pub(super) invocation: Invocation,
     /// `None` for one that the config's command runs.
     pub(super) framework: Option<&'static dyn Framework>,
+    /// Its whole program, until one of the cases that share this has asked it for its files.
+    pub(super) unasked: Arc<Mutex<Option<Invocation>>>,
 }
 
 impl Case {
+    pub(super) fn new(name: String, invocation: Invocation, framework: Option<&'static dyn Framework>) -> Self {
+        Self { name, invocation, framework, unasked: Arc::default() }
+    }
+
     pub(in crate::runner) fn execute(&self, scratch: &Path, launch: Launch<'_>) -> Result<(Outcome, Finished)> {
         match self.framework {
             Some(framework) => framework.execute(&self.invocation, scratch, launch),
@@ -45,9 +61,27 @@ impl Case {
         }
     }
 
-    pub(in crate::runner) fn files(&self, scratch: &Path) -> Vec<PathBuf> {
-        self.framework.map(|framework| framework.files(scratch)).unwrap_or_default()
+    /// The folder in which it runs.
+    pub(in crate::runner) fn folder(&self) -> &Path {
+        &self.invocation.folder
     }
+
+    /// Files that define cases of its program, as the compiler named them. All its cases together give all files.
+    pub(in crate::runner) fn files(&self, scratch: &Path) -> Vec<PathBuf> {
+        let Some(framework) = self.framework else { return Vec::new() };
+        let program = self.unasked.lock().ok().and_then(|mut unasked| unasked.take());
+        program.and_then(|program| listed_files(framework, program)).unwrap_or_else(|| framework.files(scratch))
+    }
+}
+
+/// `None` if the program does not tell, which only keeps more tests.
+fn listed_files(framework: &dyn Framework, program: Invocation) -> Option<Vec<PathBuf>> {
+    let (arguments, pattern) = framework.listing_of_files()?;
+    let printed = ask(program.args(arguments)).ok()?.printed();
+    let pattern = Regex::new(pattern).expect("the pattern is valid");
+    let files: BTreeSet<PathBuf> =
+        pattern.captures_iter(&String::from_utf8_lossy(&printed)).map(|found| found[1].into()).collect();
+    Some(files.into_iter().collect())
 }
 
 /// Asks a program something, and throws away the coverage that it writes.

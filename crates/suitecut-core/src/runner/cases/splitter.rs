@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use globset::GlobSet;
 
@@ -79,12 +80,14 @@ impl Splitter {
         };
         let is_googletest = framework.marks() == GoogleTest.marks();
         if is_one_case && is_googletest {
-            return Ok(vec![Case { name: test.into(), invocation: program.clone(), framework: Some(framework) }]);
+            return Ok(vec![Case::new(test.into(), program.clone(), Some(framework))]);
         }
         if !(is_chosen || is_googletest) || arguments().any(|argument| framework.is_filter(&argument)) {
             return Ok(Vec::new());
         }
+        let unasked = Arc::new(Mutex::new(Some(program.clone())));
         let case = |name: String| Case {
+            unasked: unasked.clone(),
             invocation: program.clone().arg(framework.filter(&name)),
             framework: Some(framework),
             name,
@@ -121,7 +124,7 @@ fn by_commands(list: &str, run: &str, program: &Invocation) -> Result<Vec<Case>>
     }
     let printed = String::from_utf8_lossy(&listed.stdout);
     let names = printed.lines().map(str::trim).filter(|name| !name.is_empty()).map(String::from).collect();
-    Ok(distinct(names).map(|name| Case { invocation: shell(run).env("CASE", &name), framework: None, name }).collect())
+    Ok(distinct(names).map(|name| Case::new(name.clone(), shell(run).env("CASE", name), None)).collect())
 }
 
 fn distinct(names: Vec<String>) -> impl Iterator<Item = String> {

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use path_clean::PathClean;
+
 use super::harness::{Harness, Listed};
 use crate::Result;
 use crate::build::Site;
@@ -133,8 +135,8 @@ impl<H: Harness> OneByOne for Native<H> {
             Entry::Whole { .. } | Entry::Unlisted(_) => {}
             Entry::Case(case) => {
                 for file in case.files(scratch) {
-                    let bases = [&self.site.source, &self.site.folder];
-                    let found = bases.iter().map(|base| base.join(&file)).find(|path| path.is_file());
+                    let bases = [&self.site.source, &self.site.folder, case.folder()];
+                    let found = bases.iter().map(|base| base.join(&file).clean()).find(|path| path.is_file());
                     found.iter().for_each(|path| mark_test_file(path, recording));
                 }
             }
