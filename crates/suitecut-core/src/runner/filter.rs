@@ -14,6 +14,8 @@ pub(crate) struct Names<'a> {
     pub(crate) others: Vec<&'a str>,
     /// The wanted tests as the build system knows them: a case is replaced by the test that it is a part of.
     pub(crate) wholes: Vec<&'a str>,
+    /// All of them, in the runner's order.
+    pub(crate) tests: &'a [TestCase],
 }
 
 impl<'a> Names<'a> {
@@ -22,7 +24,7 @@ impl<'a> Names<'a> {
         let (wanted, others) = names.into_iter().partition(|name| is_wanted(name));
         let wanted_tests = tests.iter().filter(|test| is_wanted(&test.name));
         let wholes: BTreeSet<&str> = wanted_tests.map(|test| test.part_of.as_deref().unwrap_or(&test.name)).collect();
-        Self { wanted, others, wholes: wholes.into_iter().collect() }
+        Self { wanted, others, wholes: wholes.into_iter().collect(), tests }
     }
 }
 

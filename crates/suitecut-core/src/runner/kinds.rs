@@ -6,8 +6,8 @@ use super::{automake, cargo, commands, ctest, go, javascript, make, meson, pytes
 use crate::config::mistakes::{CORRECT_THE_LINE, unknown};
 use crate::config::{RunnerConfig, Setting};
 use crate::model::TestCase;
-use crate::store::Store;
 use crate::store::facts::{Cases, Settings};
+use crate::store::{Store, Test};
 use crate::{Error, Result};
 
 /// Of two runners with equal evidence, `init` takes the earlier.
@@ -58,8 +58,13 @@ pub fn filter(config: &RunnerConfig, tests: &[TestCase], is_wanted: impl Fn(&str
 pub fn filter_in_store(store: &Store, is_wanted: impl Fn(&str) -> bool) -> Result<Option<String>> {
     let Some(settings) = store.fact::<Settings>()? else { return Ok(None) };
     let Cases(mut wholes) = store.fact()?.unwrap_or_default();
-    let case = |name: &String| TestCase { name: name.clone(), part_of: wholes.remove(name), ..TestCase::default() };
-    let tests: Vec<TestCase> = store.tests().iter().map(|test| &test.name).map(case).collect();
+    let case = |test: &Test| TestCase {
+        name: test.name.clone(),
+        command: test.command.as_deref().unwrap_or_default().into(),
+        part_of: wholes.remove(&test.name),
+        ..TestCase::default()
+    };
+    let tests: Vec<TestCase> = store.tests().iter().map(case).collect();
     filter(&settings.runner.config(), &tests, is_wanted).map(Some)
 }
 

@@ -78,6 +78,27 @@ fn automake() {
 }
 
 #[test]
+fn the_filter_for_automake_runs_the_selection_in_any_folder() {
+    if !require(&["autoreconf", "automake", "make"]) {
+        return;
+    }
+    let sandbox = Sandbox::with_fixture("runners/automake");
+    edit(&sandbox, "Makefile.am", "bin_PROGRAMS", "TESTS = top\nbin_PROGRAMS");
+    sandbox.write("top", "#!/bin/sh\n./sign 1\n").shell("chmod +x top; autoreconf -i; mkdir out; cd out; ../configure");
+    sandbox.ok("init");
+    sandbox.ok("collect");
+    let run_filtered = || {
+        sandbox.write(".suitecut/filter", sandbox.ok("select --filter"));
+        let printed = sandbox.shell("make -C out check TESTS=\"$(cat .suitecut/filter)\"");
+        printed.lines().filter_map(|line| line.strip_prefix("PASS: ")).collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(run_filtered(), "");
+    edit(&sandbox, "top", "sign 1", "sign 2");
+    sandbox.shell("echo true >> tests/minus.sh");
+    assert_eq!(run_filtered(), "top minus.sh");
+}
+
+#[test]
 fn ctest() {
     if require(&["cmake", "make"]) {
         let (sandbox, twins) = (Sandbox::with_fixture("runners/ctest"), ["one", "zwölf [it's (12)]"]);

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use path_clean::PathClean;
 use regex::Regex;
 
+use super::filter::{ENTRY_COMMAND, value_of_tests};
 use super::{autotest, own_rules};
 use crate::InFile;
 use crate::Result;
@@ -26,8 +27,7 @@ pub(in crate::runner) const AUTOMAKE: RunnerKind = RunnerKind {
     draft,
     problems: |root, config| setup::problems(&Autotools, root, config),
     open: |root, config| native::open(Automake, root, config),
-    // The value of `TESTS`.
-    filter: |names| Ok(names.wholes.join(" ")),
+    filter: value_of_tests,
 };
 
 const PRINT_ENVIRONMENT: &str = "--eval=suitecut-environment: ; \
@@ -85,7 +85,7 @@ fn harness_tests(site: &Site, folder: &Folder, makefile: &str, wants_programs: b
         let program = without_suffix(word, folder.words("program-suffix"));
         let base = without_suffix(program, folder.words("suffix"));
         let way = if is_logged { Way::Logged(base.into()) } else { Way::Serial(word.into()) };
-        let mut test = listed(folder, word, format!("make check TESTS={word}"), is_ordered || !is_logged, way);
+        let mut test = listed(folder, word, format!("{ENTRY_COMMAND}{word}"), is_ordered || !is_logged, way);
         let path = site.folder.join(&folder.path).join(word);
         let is_plain = base == program && path.is_file() && !folder.words("expected-failure").contains(written);
         if let Some(variables) = variables.as_ref().filter(|_| is_plain) {
