@@ -37,7 +37,9 @@ pub fn dominant_test(store: &Store) -> Result<Option<Dominant>> {
         if !takes_most && unshared.len() * 2 <= all_lines {
             continue;
         }
-        let own = store.set(test, Kind::Line)?.map_or(0, |lines| lines.intersection_len(&unshared));
+        // Splitting a test whose lines cannot be measured, as with Rust's doctests, would show no more of it.
+        let Some(lines) = store.set(test, Kind::Line)?.filter(|lines| !lines.is_empty()) else { continue };
+        let own = lines.intersection_len(&unshared);
         if takes_most || (own >= LEAST_LINES && own * 2 > all_lines) {
             let share_of_time = if all_seconds > 0.0 { seconds(test) / all_seconds } else { 0.0 };
             return Ok(Some(Dominant { test, share_of_time, share_of_lines: own as f64 / all_lines.max(1) as f64 }));
