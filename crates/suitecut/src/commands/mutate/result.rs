@@ -72,7 +72,8 @@ fn describe(findings: &[Finding], summary: &mut Summary) {
     let killed = with(MutantStatus::Killed).count();
     let valid = findings.len() - with(MutantStatus::Invalid).count();
     let share = percent(killed as f64, valid as f64);
-    summary.heading(format!("The tests kill {} of {} ({share})", number(killed), counted(valid, "mutant")));
+    let at_least = if with(MutantStatus::Undecided).next().is_some() { "at least " } else { "" };
+    summary.heading(format!("The tests kill {at_least}{} of {} ({share})", number(killed), counted(valid, "mutant")));
 
     let witnesses: BTreeSet<_> = findings.iter().flat_map(|finding| &finding.killed_by).collect();
     let rows = [
