@@ -27,6 +27,11 @@ pub fn read(path: &Path) -> Result<String> {
     decode(&bytes).in_file(path)
 }
 
+/// A file's text, or none if it cannot be read. That suits only those who look for signs in it.
+pub(crate) fn text_of(path: impl AsRef<Path>) -> String {
+    String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default()).into_owned()
+}
+
 pub(crate) fn decode(bytes: &[u8]) -> Result<String> {
     let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
     if malformed {

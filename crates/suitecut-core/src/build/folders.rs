@@ -17,11 +17,6 @@ pub(crate) fn walk(root: &Path, depth: usize) -> impl Iterator<Item = PathBuf> +
     entries.filter_entry(move |entry| !is_foreign(entry)).flatten().map(walkdir::DirEntry::into_path)
 }
 
-/// A file's text; none if it cannot be read, since every caller only looks for signs.
-pub(crate) fn text_of(path: impl AsRef<Path>) -> String {
-    String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned()
-}
-
 /// Removes a file, a link or a whole folder, if there is one.
 pub(super) fn remove(path: &Path) -> Result<()> {
     let removed = match fs::symlink_metadata(path) {

@@ -21,7 +21,7 @@ mod wrapper;
 
 use std::ffi::OsString;
 
-pub(crate) use self::folders::{text_of, walk};
+pub(crate) use self::folders::walk;
 pub use self::layout::Layout;
 pub use self::record::{Compile, Link, Part, Reads, Record};
 pub use self::site::Site;

@@ -9,7 +9,7 @@ use globset::GlobSet;
 use walkdir::WalkDir;
 
 use crate::config::WORK_FOLDER;
-use crate::process::Invocation;
+use crate::source::git;
 
 /// What no build reads, even where git tracks it.
 const PRIVATE: [&str; 5] = [WORK_FOLDER, ".git", ".hg", ".svn", ".jj"];
@@ -69,9 +69,8 @@ pub(super) fn has_compiled_files(root: &Path, mut paths: impl Iterator<Item = Pa
 
 /// The files that git tracks, and their folders. None without git.
 fn tracked(root: &Path) -> HashSet<PathBuf> {
-    let listed = Invocation::new("git", root).args(["ls-files", "-z", "--recurse-submodules"]).output();
-    let listed = listed.unwrap_or_default();
-    listed.split_terminator('\0').flat_map(|file| Path::new(file).ancestors()).map(Path::to_owned).collect()
+    let files = git::tracked_with_submodules(root);
+    files.iter().flat_map(|file| Path::new(file).ancestors()).map(Path::to_owned).collect()
 }
 
 fn is_left_over(root: &Path, path: &Path, about: &Metadata) -> bool {

@@ -22,6 +22,7 @@ use crate::runner::shard::list_digest;
 use crate::runner::{self, Purpose};
 use crate::store::facts::Baseline;
 use crate::store::{Store, StoreWriter};
+use crate::text::text_of;
 use crate::{Error, ErrorKind, InFile, Result};
 
 /// Slurm's default `MaxArraySize` allows no higher task number.
@@ -290,7 +291,7 @@ impl Array<'_> {
 
     fn failure(&self, numbers: &[u32]) -> Error {
         let log = self.folder.join(format!("shard-{}.log", numbers[0]));
-        let said = last_lines(&String::from_utf8_lossy(&fs::read(&log).unwrap_or_default()));
+        let said = last_lines(&text_of(&log));
         let cause =
             format!("no result after {ATTEMPTS} attempts for shard {} of {}{said}", ranges(numbers), self.count);
         Error::incomplete(cause).in_file(log).cure(

@@ -11,6 +11,7 @@ use std::time::Instant;
 use crate::Result;
 use crate::hook::{Access, Hook, Journal};
 use crate::locking::lock;
+use crate::text::text_of;
 
 #[derive(Default)]
 pub(super) struct Servers {
@@ -106,8 +107,7 @@ impl Server {
         let mut activity = String::new();
         let threads = self.processes.iter().flat_map(|process| fs::read_dir(format!("/proc/{process}/task")));
         for thread in threads.flatten().flatten() {
-            let about =
-                |name| String::from_utf8_lossy(&fs::read(thread.path().join(name)).unwrap_or_default()).into_owned();
+            let about = |name| text_of(thread.path().join(name));
             activity.extend(about("status").lines().filter(|line| line.contains("ctxt_switches")));
             // After the name in brackets, the twelfth and thirteenth fields are the times.
             activity.extend(about("stat").rsplit(')').next().unwrap_or_default().split_whitespace().skip(11).take(2));

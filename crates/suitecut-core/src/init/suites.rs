@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use crate::build::text_of;
 use crate::config::{Config, Project, RunnerConfig, WORK_FOLDER};
 use crate::runner::{self, Draft, Evidence, KINDS, Purpose, RunnerKind};
+use crate::text::text_of;
 use crate::{Error, Result};
 
 /// How deep below the root a suite is looked for, as in `packages/web`.

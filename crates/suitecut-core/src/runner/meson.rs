@@ -12,11 +12,12 @@ use serde::Deserialize;
 use super::cases::{LIST_CASES, RUN_CASE, SPLIT};
 use super::kind::{Key, RunnerKind};
 use super::native::{self, Harness, Listed, setup};
+use crate::build::Site;
 use crate::build::systems::meson::{Meson, introspection};
-use crate::build::{Site, text_of};
 use crate::coverage::Launch;
 use crate::model::{Outcome, TestCase};
 use crate::process::{Finished, Invocation};
+use crate::text::text_of;
 use crate::{Error, Result};
 
 pub(super) const MESON: RunnerKind = RunnerKind {

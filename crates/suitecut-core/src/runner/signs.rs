@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-pub(super) use crate::build::{text_of, walk};
+pub(super) use crate::build::walk;
 
 pub(super) fn quoted(word: impl AsRef<Path>) -> String {
     shlex::try_quote(&word.as_ref().to_string_lossy()).unwrap_or_default().into_owned()

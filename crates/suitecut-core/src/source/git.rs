@@ -26,6 +26,17 @@ pub(crate) fn tracked(root: &Path) -> Vec<String> {
     entries(&git(root, &["ls-files", "-z"]).unwrap_or_default())
 }
 
+/// As [`tracked`], with the files of its submodules.
+pub(crate) fn tracked_with_submodules(root: &Path) -> Vec<String> {
+    entries(&git(root, &["ls-files", "-z", "--recurse-submodules"]).unwrap_or_default())
+}
+
+/// The commit that is checked out at `root`, if that lies in a git repository.
+pub(crate) fn head(root: &Path) -> Option<String> {
+    let commit = git(root, &["rev-parse", "--verify", "HEAD"]).ok()?;
+    Some(String::from_utf8_lossy(commit.trim_ascii()).into_owned())
+}
+
 /// The tracked files under `root` that differ between a revision and the working tree, as they were then.
 pub(crate) fn revision(root: &Path, name: &str) -> Result<Overlay> {
     let commit =

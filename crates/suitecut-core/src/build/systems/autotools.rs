@@ -7,10 +7,10 @@ use globset::GlobSet;
 
 use super::make::Make;
 use super::system::{BuildSystem, Setup};
-use crate::build::folders::text_of;
 use crate::build::site::Site;
 use crate::paths::glob_set;
 use crate::process::Invocation;
+use crate::text::text_of;
 use crate::{Error, Result};
 
 /// Scripts that make the configure script, for a project in which autoreconf alone does not.

@@ -8,8 +8,9 @@ use regex::Regex;
 
 use super::system::{BuildSystem, Setup, names_a_framework, turns_tests_on};
 use crate::Result;
-use crate::build::folders::{remove, text_of, walk};
+use crate::build::folders::{remove, walk};
 use crate::build::site::Site;
+use crate::text::text_of;
 
 /// Below a workspace's home, what FetchContent has fetched. It outlives a clean build.
 pub(crate) const DOWNLOADS: &str = "downloads";

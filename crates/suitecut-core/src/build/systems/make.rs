@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use super::recipes::{Mode, Recipes};
 use super::system::{BuildSystem, Setup};
 use crate::Result;
-use crate::build::folders::{text_of, walk};
+use crate::build::folders::walk;
 use crate::build::site::Site;
 use crate::build::sources::has_compiled_files;
 use crate::process::{Invocation, scratch_folder};
+use crate::text::text_of;
 
 const MAKEFILES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
 /// The targets that run the tests, in the order in which we look for them.

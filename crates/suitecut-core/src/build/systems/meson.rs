@@ -7,8 +7,9 @@ use serde_json::Value;
 
 use super::system::{BuildSystem, Setup, names_a_framework, turns_tests_on};
 use crate::Result;
-use crate::build::folders::{text_of, walk};
+use crate::build::folders::walk;
 use crate::build::site::Site;
+use crate::text::text_of;
 
 /// Meson takes these from the environment when it sets up a build, so its command line does not show them.
 const FROM_ENVIRONMENT: [&str; 4] = ["c_args", "cpp_args", "c_link_args", "cpp_link_args"];

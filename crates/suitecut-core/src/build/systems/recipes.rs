@@ -86,7 +86,11 @@ impl Recipes {
 
 /// The lines that a call of make, which was steered with this folder, has not run.
 pub(crate) fn held_back(scratch: &Path) -> Result<Vec<Line>> {
-    json_values("make's shell", &std::fs::read_to_string(scratch.join(HELD_BACK)).unwrap_or_default())
+    let file = scratch.join(HELD_BACK);
+    match std::fs::read_to_string(&file) {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(Vec::new()),
+        text => json_values("make's shell", &text.in_file(file)?),
+    }
 }
 
 impl Line {

@@ -7,11 +7,12 @@ use std::process::Stdio;
 
 use super::command::{Command, Input, Job, Language, passed_on};
 use super::compiler::{Compiler, Phase, key};
-use crate::build::folders::{lock, remove, text_of};
+use crate::build::folders::{lock, remove};
 use crate::build::stamp::{Stamp, digest_file};
 use crate::build::steps::{self, CompileStep, Inputs, OBJECTS, Step};
 use crate::model::digest;
 use crate::process::{Exit, Invocation};
+use crate::text::text_of;
 use crate::{InFile, Result};
 
 /// Beside a cached object, the step that made it.

@@ -9,7 +9,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::compiler::{SHIMS, key};
-use crate::build::folders::{text_of, write_whole};
+use crate::build::folders::write_whole;
+use crate::text::text_of;
 use crate::{Error, InFile, Result};
 
 /// The first argument that makes suitecut the wrapper.

@@ -10,14 +10,15 @@ use super::filter::{ENTRY_COMMAND, value_of_tests};
 use super::{autotest, own_rules};
 use crate::InFile;
 use crate::Result;
+use crate::build::Site;
 use crate::build::systems::autotools::{self, Autotools, Folder, make};
-use crate::build::{Site, text_of};
 use crate::coverage::Launch;
 use crate::model::{Outcome, TestCase};
 use crate::process::{Exit, Finished, Invocation};
 use crate::runner::cases::{LIST_CASES, RUN_CASE, SPLIT};
 use crate::runner::kind::{Draft, Key, RunnerKind};
 use crate::runner::native::{self, Harness, Listed, setup};
+use crate::text::text_of;
 
 pub(in crate::runner) const AUTOMAKE: RunnerKind = RunnerKind {
     name: "automake",

@@ -11,8 +11,8 @@ use crate::coverage::llvm_tools::Tools;
 use crate::process::Invocation;
 use crate::runner::filter::Names;
 use crate::runner::kind::{Draft, Evidence, Key, Problem, RunnerKind};
-use crate::runner::signs::text_of;
 use crate::runner::tools::lacking;
+use crate::text::text_of;
 
 pub(in crate::runner) const CARGO: RunnerKind = RunnerKind {
     name: "cargo",

@@ -7,7 +7,7 @@ use crate::Result;
 use crate::build::systems::BuildSystem;
 use crate::build::systems::cmake::{CMake, DOWNLOADS};
 use crate::build::systems::make::Make;
-use crate::build::{HOME, text_of, walk};
+use crate::build::{HOME, walk};
 use crate::config::{RunnerConfig, WORK_FOLDER};
 use crate::runner::cases::{self, LIST_CASES, RUN_CASE, SPLIT};
 use crate::runner::filter::{ctest_pattern, googletest_pattern};
@@ -15,6 +15,7 @@ use crate::runner::interface::Runner;
 use crate::runner::kind::{Draft, Key, RunnerKind};
 use crate::runner::native::setup::{self, relative};
 use crate::runner::native::{self, Programs};
+use crate::text::text_of;
 
 const PROGRAMS: Key = Key::list("programs", "Each case of these programs is a test.");
 

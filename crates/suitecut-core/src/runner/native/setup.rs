@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use crate::build::systems::BuildSystem;
-use crate::build::{Site, text_of, walk};
+use crate::build::{Site, walk};
 use crate::config::{CONFIG_FILE, RunnerConfig};
 use crate::runner::kind::{Draft, Evidence, Problem};
+use crate::text::text_of;
 use crate::{Error, Result};
 
 const COVERAGE_FLAGS: [&str; 3] = ["--coverage", "-ftest-coverage", "-fprofile-instr-generate"];

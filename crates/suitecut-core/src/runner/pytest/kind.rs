@@ -7,8 +7,9 @@ use crate::config::RunnerConfig;
 use crate::process::Invocation;
 use crate::runner::filter::argument_file;
 use crate::runner::kind::{Draft, Evidence, Key, Problem, RunnerKind};
-use crate::runner::signs::{quoted, text_of, walk};
+use crate::runner::signs::{quoted, walk};
 use crate::runner::tools::lacking;
+use crate::text::text_of;
 
 pub(in crate::runner) const PYTEST: RunnerKind = RunnerKind {
     name: "pytest",

@@ -1,12 +1,12 @@
 //! When, and on which commit, a store's tests were measured.
 
 use std::path::Path;
-use std::process::{Command, Stdio};
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
 use super::fact::Fact;
+use crate::source::git;
 
 /// When the measuring began, and the commit that was checked out. The working tree may have had changes beyond it.
 /// A store of format 1 does not say.
@@ -29,10 +29,7 @@ impl MeasuredAt {
 
     /// On the commit that is checked out at `root`, if that lies in a git repository.
     pub fn in_checkout(self, root: &Path) -> Self {
-        let mut git = Command::new("git");
-        git.args(["rev-parse", "--verify", "HEAD"]).current_dir(root).stdin(Stdio::null());
-        let answer = git.output().ok().filter(|answer| answer.status.success());
-        Self { commit: answer.map(|answer| String::from_utf8_lossy(answer.stdout.trim_ascii()).into_owned()), ..self }
+        Self { commit: git::head(root), ..self }
     }
 
     /// Of two stores together: the earlier time, and a commit only if both have the same.
