@@ -28,6 +28,7 @@ pub(super) fn combine(mut runs: Vec<Observation>) -> Observation {
     let mut all = runs.remove(0);
     for mut run in runs {
         for kind in Kind::ALL {
+            all.inherited[kind] |= &run.inherited[kind];
             all.profile[kind] = match (all.profile[kind].take(), run.profile[kind].take()) {
                 (Some(ours), Some(theirs)) => Some(union(ours, &theirs)),
                 // The paths that one run used are unknown, so those of the test are.

@@ -109,7 +109,8 @@ impl Export<'_> {
         }
         self.rows(file, |id, test| {
             let hits = listing.hits(id)?.filter(|_| !criterion.is_some_and(|criterion| is_in_doubt(test, criterion)));
-            let noise: PointSet = self.store.noise(id, kind)?.iter().map(|id| listing.indexes[id as usize]).collect();
+            let noise: PointSet =
+                self.store.unsteady(id, kind)?.iter().map(|id| listing.indexes[id as usize]).collect();
             let counts = |&index: &usize| listing.points[index].is_evidence() && !noise.contains(index as u32);
             let indexes = hits.map(|hits| hits.into_iter().map(|(index, _)| index).filter(counts));
             Ok(indexes.map(|indexes| indexes.map(|index| &*ids[index]).collect::<Vec<_>>().join(" ")))

@@ -121,6 +121,9 @@ pub struct Observation {
     pub profile: Profile,
     /// The functions, lines and branches of the profile that only some of its runs reached.
     pub noise: PerKind<PointSet>,
+    /// The lines and branches of the profile that other tests ran, and whose results this one may use. They can select
+    /// it, and do not count as its coverage.
+    pub inherited: PerKind<PointSet>,
     pub calls: Option<CallSequence>,
     /// The distinct outputs of its runs: more than one if the output varies, none if it was not recorded.
     pub outputs: Vec<Output>,

@@ -51,8 +51,9 @@ impl<'a> Copier<'a> {
             if hits.counts.is_none() {
                 recorder.forget_counts(kind);
             }
-            observation.noise[kind] =
-                observation.noise[kind].iter().filter_map(|old| self.ids[kind][old as usize]).collect();
+            for points in [&mut observation.noise[kind], &mut observation.inherited[kind]] {
+                *points = points.iter().filter_map(|old| self.ids[kind][old as usize]).collect();
+            }
             for (old, count) in hits.iter() {
                 if let Some(new) = self.ids[kind][old as usize] {
                     recorder.hit(kind, new, count);

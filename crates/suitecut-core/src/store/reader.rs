@@ -193,6 +193,16 @@ impl Store {
 
     /// The points of [`Store::set`] that only some of the test's runs reached.
     pub fn noise(&self, test: TestId, kind: Kind) -> Result<PointSet> {
+        let unsteady = self.unsteady(test, kind)?;
+        if unsteady.is_empty() {
+            return Ok(unsteady);
+        }
+        let points = self.points(kind)?;
+        Ok(unsteady.iter().filter(|&id| points[id as usize].noisy).collect())
+    }
+
+    /// The points of [`Store::set`] that do not count as the test's coverage: noise, and those that it inherited.
+    pub(crate) fn unsteady(&self, test: TestId, kind: Kind) -> Result<PointSet> {
         if self.masks_noise_for_all() {
             let points = self.points(kind)?;
             return Ok(self.set(test, kind)?.iter().flatten().filter(|&id| points[id as usize].noisy).collect());
@@ -322,6 +332,7 @@ impl Store {
         for kind in Kind::ALL {
             observation.profile[kind] = self.hits(id, kind)?;
             observation.noise[kind] = self.noise(id, kind)?;
+            observation.inherited[kind] = self.unsteady(id, kind)? - &observation.noise[kind];
         }
         Ok(observation)
     }

@@ -173,7 +173,8 @@ impl StoreWriter {
 
     /// Stores the large parts. Hashing and packing happen outside the lock, on the caller's thread.
     fn encode(&self, observation: Observation) -> Result<Test> {
-        let Observation { name, suite, file, command, mut profile, noise, calls, outputs, doubts, .. } = observation;
+        let Observation { name, suite, file, command, mut profile, noise, inherited, calls, outputs, doubts, .. } =
+            observation;
         if name.trim().is_empty() {
             return Err(Error::new("a test has no name").cure("Give every test a name."));
         }
@@ -191,8 +192,9 @@ impl StoreWriter {
         let keep = |table, bytes: Vec<u8>| self.keep(table, digest(&bytes), || Ok(bytes)).map(Some);
         for kind in Kind::ALL {
             let Some(hits) = profile[kind].take() else { continue };
-            if !noise[kind].is_empty() && Kind::CODE.contains(&kind) {
-                test.steady_sets[kind] = keep(Table::PointSet, codec::encode_set(&hits.points - &noise[kind])?)?;
+            let unsteady = &noise[kind] | &inherited[kind];
+            if !unsteady.is_empty() && Kind::CODE.contains(&kind) {
+                test.steady_sets[kind] = keep(Table::PointSet, codec::encode_set(&hits.points - unsteady)?)?;
                 noise[kind].iter().for_each(|id| self.catalogue.mark_noisy(kind, id));
             }
             test.sets[kind] = keep(Table::PointSet, codec::encode_set(hits.points)?)?;
