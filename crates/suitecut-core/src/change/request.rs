@@ -58,7 +58,7 @@ pub(super) fn select_with_changes(
     change.last_failed = failures::last_failed(project)?;
 
     let trust = trust(project, settings.as_ref(), &snapshot, &change)?;
-    if let (Some(settings), Some(inputs), true) = (&settings, &snapshot.inputs, trust.lists_by_file()) {
+    if let (Some(settings), Some(inputs), true) = (&settings, &snapshot.inputs, trust.is_interpreted()) {
         interpreter::ask(&runner::open(&settings.runner.config(), project)?, inputs, &mut change)?;
     }
     let mut impact = impact_of(&change, &sources, &project.config.select, &trust)?;

@@ -8,6 +8,7 @@ use walkdir::WalkDir;
 use crate::config::CONFIG_FILE;
 use crate::process::{Invocation, Scratch};
 use crate::source::kinds::{is_product, is_tool_folder};
+use crate::source::packages;
 use crate::{Error, InFile, Result};
 
 /// How git lists a submodule.
@@ -100,8 +101,13 @@ fn copy_untracked(from: &Path, path: &str, to: &Path) -> Result<()> {
         let source = entry.path();
         let inside = source.strip_prefix(from).unwrap_or(source);
         let target = to.join(inside);
-        let is_packages = entry.file_name() == "node_modules" || source.join("pyvenv.cfg").is_file();
         let is_folder = entry.file_type().is_dir();
+        if is_folder && entry.file_name() == packages::FOLDER {
+            entries.skip_current_dir();
+            packages::link_into_copy(source, from, to)?;
+            continue;
+        }
+        let is_packages = entry.file_name() == packages::FOLDER || source.join("pyvenv.cfg").is_file();
         if is_folder && (is_packages || is_tool_folder(source)) {
             entries.skip_current_dir();
         }

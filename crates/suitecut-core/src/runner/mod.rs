@@ -28,6 +28,7 @@ mod tools;
 
 pub(crate) use interface::Next;
 pub use interface::{Purpose, Report, RunOptions, TestResult};
+pub(crate) use javascript::{FileServer, file_of_test};
 pub(crate) use kind::{Draft, Evidence, Key};
 pub use kind::{Problem, RunnerKind};
 pub(crate) use kinds::keys_of;

@@ -71,7 +71,7 @@ fn trace(change: &Change, context: &mut Context) -> Result<()> {
 
 fn trace_version(change: &Change, version: &Version, context: &mut Context) -> Result<()> {
     let files = split_renames(version.files);
-    context.entries_changed(&files);
+    context.entries_changed(&files)?;
     let mut modules = Vec::new();
     let mut programs = Vec::new();
     let mut c_files = Vec::new();

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use super::context::Context;
 use super::impact::{Edited, and};
 use super::input::{Build, Numbering};
-use super::manifests;
+use super::{loaded, manifests, packages};
 use crate::Result;
 use crate::config::CONFIG_FILE;
 use crate::model::Kind;
@@ -61,7 +61,9 @@ impl Context<'_> {
         if is_measured && (change.old.is_none() || !change.is_known()) {
             self.select_all(format!("the store lacks the version of {path} that was measured"));
         } else if is_manifest || (!is_built && self.is_build_file(path)) {
-            if !is_mapped && (manifests::differs(change) || !is_manifest) {
+            if !is_mapped
+                && (!is_manifest || (manifests::differs(change) && !packages::narrow(self, change, is_on_disk)?))
+            {
                 self.select_all(and(&why, "it is a build file"));
             }
         } else if matches!(&self.trust.build, Build::Reads(inputs) if inputs.reads(path) || inputs.reads(old_path))
@@ -145,11 +147,11 @@ impl Context<'_> {
     }
 
     /// Selects the tests that can tell that files have come or gone, and with them perhaps their folders.
-    pub(super) fn entries_changed(&mut self, changes: &[FileChange]) {
+    pub(super) fn entries_changed(&mut self, changes: &[FileChange]) -> Result<()> {
         let moved: Vec<&FileChange> =
             changes.iter().filter(|it| it.old.is_none() || it.new.is_none() || it.path() != it.old_path()).collect();
         if moved.is_empty() {
-            return;
+            return Ok(());
         }
         let gone: HashSet<&str> = moved.iter().map(|change| change.old_path()).collect();
         let files =
@@ -160,6 +162,9 @@ impl Context<'_> {
             for path in [change.old_path(), change.path()] {
                 self.entry_changed(path, &lasting, &why);
             }
+            if self.trust.linking() == Some(Linking::Loads) {
+                loaded::entry_changed(self, change)?;
+            }
             if self.trust.lists_by_file() {
                 self.impact.relist_files.insert(change.path().to_owned());
             } else {
@@ -167,6 +172,7 @@ impl Context<'_> {
                     language_of(change.path()).is_some() || matches!(self.trust.build, Build::Unknown);
             }
         }
+        Ok(())
     }
 
     fn entry_changed(&mut self, path: &str, lasting_folders: &HashSet<&str>, why: &str) {

@@ -76,7 +76,17 @@ pub(crate) enum Build {
 impl Trust {
     /// Whether nothing is built, and the runner lists the tests of a file by importing it.
     pub(crate) fn lists_by_file(&self) -> bool {
-        let Build::Reads(inputs) = &self.build else { return false };
-        language_named(&inputs.language).is_some_and(|language| language.linking() == Linking::Imports)
+        self.linking() == Some(Linking::Imports)
+    }
+
+    /// Whether the tests run with packages that are installed for an interpreter.
+    pub(crate) fn is_interpreted(&self) -> bool {
+        matches!(self.linking(), Some(Linking::Imports | Linking::Loads))
+    }
+
+    /// Of the language that the runner measures.
+    pub(super) fn linking(&self) -> Option<Linking> {
+        let Build::Reads(inputs) = &self.build else { return None };
+        language_named(&inputs.language).map(|language| language.linking())
     }
 }

@@ -5,15 +5,19 @@
 
 use std::collections::HashSet;
 use std::ops::RangeInclusive;
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
 
 use super::context::Context;
 use super::file_pair::FilePair;
 use super::impact::{and, points_in};
 use crate::Result;
-use crate::model::FileId;
+use crate::model::{FileId, Kind};
+use crate::source::diff::FileChange;
 use crate::source::kinds::file_name;
 use crate::syntax::edits::{Comparison, Edit};
-use crate::syntax::{Linking, Outline, ROOT, Role, UnitId, linking_of, words};
+use crate::syntax::{Linking, Outline, ROOT, Role, UnitId, linking_of, pattern, words};
 
 pub(super) fn file_changed(context: &mut Context, pair: &FilePair) -> Result<()> {
     // Any code that runs at load can define tests.
@@ -51,6 +55,33 @@ pub(super) fn file_changed(context: &mut Context, pair: &FilePair) -> Result<()>
     let has_enum = |outline: &Outline| outline.within(ROOT).any(|unit| outline.has_token(unit, "enum"));
     if is_interface_changed && has_enum(&pair.old) {
         select_namers(context, pair.path, &pair.why)?;
+    }
+    Ok(())
+}
+
+/// A file has come or gone, which the tools can notice although no module names it.
+pub(super) fn entry_changed(context: &mut Context, change: &FileChange) -> Result<()> {
+    static GLOB: LazyLock<Regex> = LazyLock::new(|| pattern(r"import\.meta\s*\.glob|\bimport\(\s*`"));
+    let why = change.describe();
+    if change.old.is_none() && change.path().split('/').any(|folder| folder == "__mocks__") {
+        context.impact.select_everything(and(&why, "it may take the place of a package"));
+    }
+    // Vite looks for those files once, for the first file of tests that loads the module.
+    select_spellers(context, "import", &GLOB, &and(&why, "this test loads a module that imports files by a pattern"))
+}
+
+/// Selects the tests that load a module whose text has `word` and matches `spelling`.
+pub(super) fn select_spellers(context: &mut Context, word: &str, spelling: &Regex, why: &str) -> Result<()> {
+    let sources = context.sources;
+    for &file in sources.index()?.naming(word) {
+        let path = sources.path(file);
+        if linking_of(path) == Some(Linking::Loads)
+            && sources.store.source(file)?.is_some_and(|it| spelling.is_match(&it))
+        {
+            context.select_file(file, why);
+            // A config is read, and has no lines.
+            context.impact.relist |= context.select_users(Kind::Opened, path, why) || sources.is_measured(file);
+        }
     }
     Ok(())
 }

@@ -14,6 +14,7 @@ mod input;
 mod line_tests;
 mod loaded;
 mod manifests;
+mod packages;
 mod python;
 mod reach;
 mod rules;

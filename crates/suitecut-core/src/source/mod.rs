@@ -6,5 +6,6 @@ pub mod diff;
 pub(crate) mod disk;
 pub(crate) mod git;
 pub(crate) mod kinds;
+pub(crate) mod packages;
 pub mod patch;
 pub(crate) mod tree;

@@ -17,7 +17,7 @@ use crate::model::{Digest, FileId, Kind};
 use crate::source::diff::{UNKNOWN_DIGEST, Version};
 use crate::source::disk::{self, DiskFile};
 use crate::source::tree::{Recorded, Tree};
-use crate::source::{git, kinds};
+use crate::source::{git, kinds, packages};
 use crate::syntax::{is_manifest, language_of};
 
 /// What a store knows of its files besides their content. Whoever copies its sources copies this too.
@@ -107,10 +107,8 @@ pub fn snapshot(root: &Path, writer: &StoreWriter, when: Measured) -> Result<Vec
     for batch in paths.chunks(64) {
         let found: Vec<Option<DiskFile>> = batch.par_iter().map(|path| DiskFile::read(&root.join(path))).collect();
         for (path, found) in batch.iter().zip(found).filter_map(|(path, found)| Some((path, found?))) {
-            let source = measured.contains(path.as_str())
-                || language_of(path).is_some()
-                || path == CONFIG_FILE
-                || is_manifest(path);
+            let is_parsed = language_of(path).is_some() || path == CONFIG_FILE || is_manifest(path);
+            let source = measured.contains(path.as_str()) || (is_parsed && !packages::holds(Path::new(path)));
             let fresh = when.precedes(found.modified);
             let built = found.bytes.as_deref().is_some_and(|it| kinds::is_compiled(it) && kinds::is_instrumented(it));
             let input = source || kinds::is_build_file(path) || opened.contains(path.as_str());

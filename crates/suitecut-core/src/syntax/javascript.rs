@@ -8,7 +8,7 @@ use super::nodes::{descendants, members, outermost, parse, visit};
 use super::unit::Role;
 use crate::source::kinds::file_name;
 
-pub(super) const FUNCTIONS: [&str; 6] = [
+pub(crate) const FUNCTIONS: [&str; 6] = [
     "function_declaration",
     "generator_function_declaration",
     "function_expression",
@@ -82,6 +82,19 @@ pub(super) fn parser_for(text: &[u8]) -> tree_sitter::Language {
     } else {
         with_jsx.into()
     }
+}
+
+/// Each key of a JSON object, with the text of its value. `None` for anything else.
+pub(crate) fn json_members(json: &[u8]) -> Option<Vec<(String, Vec<u8>)>> {
+    serde_json::from_slice::<serde_json::Map<_, _>>(json).ok()?;
+    let source = [b"(", json, b")"].concat();
+    let tree = parse(&source, tree_sitter_typescript::LANGUAGE_TYPESCRIPT);
+    let object = descendants(tree.root_node()).find(|node| node.kind() == "object").filter(|it| !it.has_error())?;
+    let member = |pair: Node| {
+        let [key, value] = ["key", "value"].map(|field| Some(&source[pair.child_by_field_name(field)?.byte_range()]));
+        Some((serde_json::from_slice(key?).ok()?, value?.to_vec()))
+    };
+    members(object).into_iter().map(member).collect()
 }
 
 struct JavaScriptGrammar(tree_sitter::Language);

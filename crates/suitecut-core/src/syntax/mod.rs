@@ -21,6 +21,7 @@ mod unit;
 mod words;
 
 pub(crate) use compilation::{Compilation, Scope};
+pub(crate) use javascript::{FUNCTIONS as JAVASCRIPT_FUNCTIONS, json_members};
 pub(crate) use javascript_caches::javascript_cache_lines;
 pub(crate) use language::{Language, Linking};
 pub(crate) use languages::{is_header, is_manifest, language_named, language_of, language_of_text, linking_of};

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::select::edit;
 use crate::support::{Sandbox, assert_has, available, names, require};
@@ -12,20 +12,28 @@ fn selected(sandbox: &Sandbox) -> Vec<String> {
     names(&selection["selected"]).iter().map(|name| name.replace("test/calc.test.ts::", "")).collect()
 }
 
-fn measures_and_selects_each_test(tool: &str) {
+/// A fixture that `init` has set up for a tool, unless the tool is missing.
+pub(crate) fn project(fixture: &str, tool: &str) -> Option<Sandbox> {
     let packages = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../node_modules");
     if !require(&["node"]) || !available(packages.join(tool).exists(), "the packages of `npm ci`") {
-        return;
+        return None;
     }
-    let sandbox = Sandbox::with_fixture("runners/javascript");
+    let sandbox = Sandbox::with_fixture(fixture);
     std::os::unix::fs::symlink(packages.canonicalize().unwrap(), sandbox.path("node_modules")).unwrap();
-    sandbox.write("package.json", json!({"scripts": {"test": tool}}).to_string());
+    sandbox.write("package.json", json!({"version": "1.0.0", "scripts": {"test": tool}}).to_string());
     assert_has(&sandbox.ok("init"), &[&format!("runner `{tool}`")]);
+    Some(sandbox)
+}
+
+fn measures_and_selects_each_test(tool: &str) {
+    let Some(sandbox) = project("runners/javascript", tool) else { return };
     assert_eq!(sandbox.json("collect")["outcomes"], json!({"passed": 5, "skipped": 1}));
     let low = sandbox.json("why src/calc.ts:6");
     assert_eq!(names(&low["tests"]), ["test/calc.test.ts::clamp > low"]);
 
     sandbox.write("README.md", "Other words.\n");
+    sandbox.write("package-lock.json", "{}");
+    edit(&sandbox, "package.json", "1.0.0", "1.0.1");
     assert_eq!(selected(&sandbox), Vec::<String>::new());
     sandbox.write("test/word.txt", "bye\n");
     edit(&sandbox, "src/calc.ts", "return 0;", "return 1;");
@@ -35,6 +43,76 @@ fn measures_and_selects_each_test(tool: &str) {
     let short = |key: &str| json!(names(&ran[key]).iter().map(|it| it.rsplit("::").next()).collect::<Vec<_>>());
     assert_eq!(short("selected"), json!(["clamp > low", "data", "first square", "second square"]));
     assert_eq!(short("failed"), json!(["clamp > low", "data", "second square"]));
+}
+
+/// A file, a text that only one of its lines has, and a test that depends on that line.
+const LINES: [(&str, &str, &str); 7] = [
+    ("src/lib.ts", "[1, 1]", "row"),
+    ("src/lib.ts", "\"label", "at (now)"),
+    ("src/lib.ts", "\"prepared", "group > hook"),
+    ("src/lib.ts", "at last", "promise of the module"),
+    ("src/lib.ts", "} together", "concurrent"),
+    ("src/lib.ts", "4, 9", "uses the cache"),
+    ("setup.ts", "set up", "setup"),
+];
+
+/// A file, a text in it, what replaces that text, and the tests that then fail.
+type Edit = (&'static str, &'static str, &'static str, &'static [&'static str]);
+
+/// The edits of one round select tests of different files, so that none hides a miss of another.
+const ROUNDS: [&[Edit]; 5] = [
+    &[
+        ("src/__mocks__/user.ts", "mocked", "other", &["mock"]),
+        ("src/lazy.ts", "\"lazy", "\"other", &["loaded lazily", "loaded lazily too"]),
+        ("src/data.json", "1", "7", &["json"]),
+    ],
+    &[("src/parts/index.ts", "left", "right", &["re-export"])],
+    &[("src/shop.ts", "north", "other", &["global setup"])],
+    &[("test/__snapshots__/modules.spec.ts.snap", "\"shot", "\"other", &["snapshot"])],
+    &[("package.json", "1.0.0", "1.0.1", &["version"])],
+];
+
+fn titles(tests: &Value) -> Vec<&str> {
+    names(tests).into_iter().filter_map(|name| name.rsplit("::").next()).collect()
+}
+
+fn no_edit_hides_a_failure(tool: &str, write_snapshots: &str) {
+    let Some(sandbox) = project("runners/javascript-edits", tool) else { return };
+    sandbox.shell(&format!("node_modules/.bin/{tool} {write_snapshots}"));
+    assert_eq!(sandbox.json("collect -j1")["outcomes"], json!({"passed": 25}));
+
+    // A test that only inherits a line cannot stand in for the one that runs it, and a test's own lines do not count.
+    let result = sandbox.json("minimize --cost count");
+    let kept = titles(&result["kept"]);
+    assert!(["fills a cache", "group > hook"].iter().all(|test| kept.contains(test)), "{kept:?}");
+    assert!(!kept.contains(&"snapshot"), "{kept:?}");
+
+    for (path, text, test) in LINES {
+        let line = 1 + sandbox.read(path).lines().position(|line| line.contains(text)).unwrap();
+        let result = sandbox.json(&format!("why {path}:{line}"));
+        assert!(titles(&result["tests"]).contains(&test), "{text}: {result}");
+    }
+    for round in ROUNDS {
+        round.iter().for_each(|&(path, old, new, _)| edit(&sandbox, path, old, new));
+        let result = sandbox.json("select");
+        let selected = titles(&result["selected"]);
+        for &(path, old, new, failing) in round {
+            assert!(failing.iter().all(|test| selected.contains(test)), "{path}: {selected:?}");
+            // Only what the global set-up loads can affect every test.
+            assert!(path == "src/shop.ts" || !selected.contains(&"unharmed"), "{path}: {result}");
+            edit(&sandbox, path, new, old);
+        }
+    }
+}
+
+#[test]
+fn jest_credits_what_a_test_depends_on() {
+    no_edit_hides_a_failure("jest", "modules -u");
+}
+
+#[test]
+fn vitest_credits_what_a_test_depends_on() {
+    no_edit_hides_a_failure("vitest", "run modules -u");
 }
 
 #[test]

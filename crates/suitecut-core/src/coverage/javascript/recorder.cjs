@@ -19,7 +19,7 @@ const LINE_END = /\r\n|[\n\r\u2028\u2029]/g;
  * `branch` is its column there, if it can be passed over while the line runs.
  * @typedef {{offset: number, line: number, branch?: number}} Token
  * @typedef {{lines: number[], branches: [number, number][]}} Points
- * @typedef {{ran: Record<string, Points>, loaded: string[]}} Taken
+ * @typedef {{ran: Record<string, Points>, loaded: string[], resumed: boolean}} Taken
  */
 
 class Recorder {
@@ -62,16 +62,19 @@ class Recorder {
   /** What has run since the last call. @returns {Taken} */
   take() {
     /** @type {Taken} */
-    const taken = { ran: {}, loaded: [] };
+    const taken = { ran: {}, loaded: [], resumed: false };
     /** @type {inspector.Profiler.ScriptCoverage[]} */
     const scripts = this.ask("Profiler.takePreciseCoverage").result;
     for (const script of scripts) {
       const file = this.projectFile(script.url);
       if (!file) continue;
-      if (!this.tokens.has(script.scriptId)) {
+      const isNew = !this.tokens.has(script.scriptId);
+      if (isNew) {
         this.tokens.set(script.scriptId, SOURCE.test(file) ? this.read(script.scriptId, file) : []);
-        taken.loaded.push(file);
       }
+      // V8 takes a script that it has compiled for one file of tests for the next as well.
+      if (isNew || script.functions.some(isTopLevelThatRan)) taken.loaded.push(file);
+      taken.resumed ||= script.functions.some(isResumed);
       const ran = tokensThatRan(this.tokens.get(script.scriptId) ?? [], script.functions);
       if (ran.length > 0) addPoints((taken.ran[file] ??= { lines: [], branches: [] }), ran);
     }
@@ -97,6 +100,15 @@ class Recorder {
     }
     return tokens;
   }
+}
+
+function isTopLevelThatRan(/** @type {inspector.Profiler.FunctionCoverage} */ { functionName, ranges: [whole] }) {
+  return functionName === "" && whole.startOffset === 0 && whole.count > 0;
+}
+
+/** Whether a part of a function ran without a call, as after an `await`. */
+function isResumed(/** @type {inspector.Profiler.FunctionCoverage} */ { ranges: [whole, ...parts] }) {
+  return whole.count === 0 && parts.some((part) => part.count > 0);
 }
 
 /**

@@ -1,22 +1,20 @@
 // Jest's `testRunner`: its own, jest-circus, with a listener for each test.
 "use strict";
 
-const { createRequire } = require("node:module");
-const { realpathSync } = require("node:fs");
+const fromJest = require("./jest-packages.cjs");
 const { TestFile } = require("./test-file.cjs");
 
-/** jest-circus comes with jest-config, which comes with Jest. Not every package manager puts them side by side. */
-function circus() {
-  let from = createRequire(realpathSync(process.argv[1]));
-  for (const parent of ["jest", "jest-cli", "jest-config"]) {
-    try {
-      from = createRequire(from.resolve(parent));
-    } catch {
-      // The command may be that of a later link in this chain.
-    }
-  }
-  const runner = from("jest-circus/runner");
-  return runner.default ?? runner;
+const [MAJOR, MINOR] = fromJest("jest-circus/package.json").version.split(".").map(Number);
+
+/** Before version 30.2, Jest may start a concurrent test ahead of its turn. Version 27 has no flag for one. */
+function startsEarly(/** @type {any} */ test) {
+  const isConcurrent = test.concurrent || String(test.fn) === "() => promise";
+  return isConcurrent && test.mode !== "skip" && (MAJOR < 30 || (MAJOR === 30 && MINOR < 2));
+}
+
+/** @returns {object[]} */
+function testsIn(/** @type {any} */ child) {
+  return child.type === "describeBlock" ? child.children.flatMap(testsIn) : [child];
 }
 
 /** Skips the tests of a group that are not to run. */
@@ -25,15 +23,18 @@ function choose(/** @type {TestFile} */ file, /** @type {any} */ group, /** @typ
     const path = [...titles, String(child.name)];
     if (child.type === "describeBlock") choose(file, child, path);
     else if (!file.choose(child, path)) child.mode = "skip";
+    else if (startsEarly(child)) file.early.add(child);
   }
 }
 
 /** @param {TestFile} file @param {any} event @param {any} state */
-function listen(file, { name, test }, state) {
+function listen(file, { name, test, hook }, state) {
   if (name === "run_start") {
     choose(file, state.rootDescribeBlock, []);
   } else if (name === "test_start" && !file.start(test)) {
     test.mode = "skip";
+  } else if (name === "hook_start" && hook.type.endsWith("All")) {
+    file.beginHooks(testsIn(hook.parent));
   } else if (name === "test_done") {
     file.stop(test);
     file.result(test, test.errors.length > 0 ? "failed" : "passed", test.duration ?? 0, test.errors);
@@ -56,7 +57,7 @@ module.exports = async function runTestFile(...parts) {
     listen(file, event, state);
   };
   try {
-    const result = await circus()(...parts);
+    const result = await fromJest("jest-circus/runner")(...parts);
     // A snapshot that differs, or a wrong number of assertions, is added to a test after its last event.
     for (const test of done) {
       file.result(test, test.errors.length > 0 ? "failed" : "passed", test.duration ?? 0, test.errors);

@@ -1,20 +1,21 @@
 //! How a Jest or Vitest project is recognised and set up.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::Value;
 
 use super::runner::JavaScriptTests;
-use super::session::Tool;
+use super::server::file_of;
+use super::tool::{Launcher, Tool};
 use crate::Result;
 use crate::config::RunnerConfig;
 use crate::process::Invocation;
 use crate::runner::filter::Names;
 use crate::runner::interface::Runner;
 use crate::runner::kind::{Evidence, Key, Problem, RunnerKind};
-use crate::runner::signs::text_of;
 use crate::runner::tools::lacking;
+use crate::text::text_of;
 
 pub(in crate::runner) const JEST: RunnerKind = RunnerKind {
     name: "jest",
@@ -43,33 +44,22 @@ fn evidence(root: &Path, tool: Tool) -> Option<Evidence> {
     (depends || script.split_whitespace().any(|word| word == tool.name())).then_some(Evidence::Manifest)
 }
 
-/// The project's own copy of the tool, from its folder or from one above it.
-fn installed(folder: &Path, tool: Tool) -> Option<PathBuf> {
-    folder.ancestors().map(|above| above.join("node_modules/.bin").join(tool.name())).find(|path| path.exists())
-}
-
 fn problems(root: &Path, config: &RunnerConfig, tool: Tool) -> Vec<Problem> {
     let node = Invocation::new("node", root).arg("--version");
     let mut problems = Vec::from_iter(lacking("Node.js", &node, (20, 0), "install Node.js 20 or later"));
-    if config.words("command").is_empty() && installed(&config.folder(root), tool).is_none() {
+    if config.words("command").is_empty() && tool.installed(&config.folder(root)).is_none() {
         problems.push(Problem::new("the project's packages are not installed", "npm install"));
     }
     problems
 }
 
 fn open(root: &Path, config: &RunnerConfig, tool: Tool) -> Result<Box<dyn Runner>> {
-    let folder = config.folder(root);
-    let command = match config.words("command").split_first() {
-        Some((path, args)) if path.contains('/') => Invocation::new(root.join(path), &folder).args(args),
-        Some((program, args)) => Invocation::new(program, &folder).args(args),
-        None => Invocation::new(installed(&folder, tool).unwrap_or_else(|| tool.name().into()), &folder),
-    };
-    Ok(Box::new(JavaScriptTests::new(root, tool, command, config.words("args"))))
+    Ok(Box::new(JavaScriptTests::new(root, Launcher::new(tool, root, config))))
 }
 
 /// The files of the tests, one a line. Without any, both tools would run every test.
 fn filter(names: &Names<'_>) -> Result<String> {
-    let files: BTreeSet<&str> = names.wanted.iter().filter_map(|name| name.split("::").next()).collect();
+    let files: BTreeSet<&str> = names.wanted.iter().map(|name| file_of(name)).collect();
     if files.is_empty() {
         return Ok("--passWithNoTests\nno-test-is-selected".into());
     }

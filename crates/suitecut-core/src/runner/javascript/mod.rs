@@ -2,8 +2,13 @@
 //!
 //! Small adapters run inside the project's own Jest or Vitest, so the project needs to install nothing.
 
+mod exchange;
 mod kinds;
+mod results;
 mod runner;
+mod server;
 mod session;
+mod tool;
 
 pub(super) use kinds::{JEST, VITEST};
+pub(crate) use server::{FileServer, file_of as file_of_test};

@@ -1,55 +1,54 @@
 //! Lists, measures and runs tests in processes of Jest or Vitest.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::{Instant, SystemTime};
 
-use super::session::{Event, Job, Request, Session, Tool};
+use super::exchange::{Event, Job, Request};
+use super::results::results;
+use super::session::Session;
+use super::tool::{Launcher, Tool};
 use crate::coverage::Meter;
 use crate::coverage::javascript::{Modules, Stretch};
-use crate::coverage::test_code::mark_test_file;
 use crate::hook::Hook;
 use crate::model::{Observation, Outcome, Output, TestCase};
 use crate::process::{Exit, Finished, Invocation, last_lines};
-use crate::runner::interface::{Observed, Purpose, Report, RunOptions, Runner, TestResult};
+use crate::runner::interface::{Description, Observed, Purpose, Report, RunOptions, Runner, TestResult};
+use crate::source::packages;
 use crate::store::facts::Inputs;
 use crate::{Error, Result};
 
-/// V8 keeps the counters of every module that a process has loaded, so that each further file is slower to measure.
-const MOST_FILES_MEASURED: usize = 30;
+/// Jest runs all files in one process. V8 keeps the counters of each, so that every further test is slower to measure.
+const MOST_FILES_MEASURED: usize = 8;
+/// The hook's journal must hold all that they read.
+const MOST_FILES_WATCHED: usize = 30;
 /// Their names must fit on a command line.
 const MOST_FILES_RUN: usize = 2000;
 
 pub(super) struct JavaScriptTests {
     root: PathBuf,
-    tool: Tool,
-    command: Invocation,
-    args: Vec<String>,
+    launcher: Launcher,
     hook: Option<Hook>,
     /// The file of each test.
     files: Vec<PathBuf>,
 }
 
 impl JavaScriptTests {
-    pub(super) fn new(root: &Path, tool: Tool, command: Invocation, args: &[String]) -> Self {
-        Self { root: root.into(), tool, command, args: args.to_vec(), hook: None, files: Vec::new() }
+    pub(super) fn new(root: &Path, launcher: Launcher) -> Self {
+        Self { root: root.into(), launcher, hook: None, files: Vec::new() }
     }
 
     fn request<'a>(&'a self, job: Job, tests: &[&'a TestCase]) -> Request<'a> {
         Request {
-            job,
-            root: &self.root,
             tests: tests.iter().map(|test| test.name.as_str()).collect(),
             files: tests.iter().map(|test| self.file(test)).collect(),
-            deadline: None,
-            jobs: 1,
-            timeout: None,
+            ..Request::new(job, &self.root)
         }
     }
 
     fn start(&self, request: &Request<'_>) -> Result<Session> {
         let hook = self.hook.as_ref().filter(|_| request.job == Job::Measure);
-        Session::run(self.tool, &self.command, &self.args, request, hook)
+        Session::run(&self.launcher, request, hook)
     }
 
     fn file(&self, test: &TestCase) -> &Path {
@@ -62,33 +61,35 @@ impl JavaScriptTests {
 
     fn failure(&self, finished: &Finished) -> Error {
         let said = last_lines(&String::from_utf8_lossy(&finished.printed()));
-        Error::new(format!("`{}` {}{said}", self.command, finished.exit))
+        Error::new(format!("`{}` {}{said}", self.launcher.command, finished.exit))
             .cure("Check that the project's packages are installed, and that its tests start by hand.")
     }
 
     /// The result of each of `tests` that a session ran, or that failed with its file.
     fn results(&self, tests: &[&TestCase], session: &Session) -> HashMap<String, TestResult> {
-        let mut results = HashMap::new();
-        let mut put = |name: &str, outcome, seconds, output: &[u8]| {
-            results.insert(name.to_owned(), TestResult { name: name.into(), outcome, seconds, output: output.into() });
-        };
         let cut_short = if session.finished.exit == Exit::TimedOut { Outcome::Timeout } else { Outcome::Crashed };
-        let mut broken = HashMap::new();
+        let mut results = results(&session.events, cut_short);
         for event in &session.events {
-            match event {
-                // The result of a test that ends replaces this.
-                Event::Started { name } => put(name, cut_short, 0.0, b""),
-                Event::Ended { name, outcome, seconds, output } => put(name, *outcome, *seconds, output.as_bytes()),
-                Event::Broken { file, output } => _ = broken.insert(file.as_path(), output),
-                _ => {}
-            }
-        }
-        for test in tests {
-            if let Some(output) = broken.get(self.file(test)) {
-                put(&test.name, Outcome::Failed, 0.0, output.as_bytes());
+            let Event::Broken { file, output } = event else { continue };
+            for name in tests.iter().filter(|test| self.file(test) == file).map(|test| &test.name) {
+                let output = output.clone().into_bytes();
+                results.insert(
+                    name.clone(),
+                    TestResult { name: name.clone(), outcome: Outcome::Failed, seconds: 0.0, output },
+                );
             }
         }
         results
+    }
+
+    /// Node.js, and the packages that the tests can load. It is empty if those lie elsewhere, as with Yarn's PnP.
+    fn installed(&self) -> Result<BTreeSet<String>> {
+        let folder = &self.launcher.command.folder;
+        let mut installed = packages::installed(folder);
+        if !installed.is_empty() {
+            installed.insert(format!("Node.js {}", Invocation::new("node", folder).arg("--version").output()?.trim()));
+        }
+        Ok(installed)
     }
 
     /// Measures tests in one process, and gives those in the files that it never came to.
@@ -115,7 +116,7 @@ impl JavaScriptTests {
             return Err(self.failure(&session.finished));
         }
 
-        let modules = Modules::new(sources, session.journal.as_ref(), &mut meter.recording);
+        let modules = Modules::new(sources, &stretches, session.journal.as_ref(), &mut meter.recording);
         let mut unreached = Vec::new();
         for test in tests {
             let file = self.file(test);
@@ -123,18 +124,14 @@ impl JavaScriptTests {
                 unreached.extend((!finished.contains(file)).then_some(test));
                 continue;
             };
-            mark_test_file(file, &meter.recording);
             let of_file = stretches.get(file).map_or(&[][..], Vec::as_slice);
-            let doubts = modules.record(&test.name, of_file, &mut meter.recording);
             observed(Observation {
                 file: test.file.clone(),
                 outcome: result.outcome,
                 seconds: Some(result.seconds),
                 command: Some(test.command.clone()),
                 outputs: vec![Output::new(&result.output)],
-                profile: meter.recording.recorder.finish(),
-                doubts,
-                ..Observation::named(&test.name)
+                ..modules.observe(&test.name, of_file, &mut meter.recording)
             })?;
         }
         Ok(unreached)
@@ -183,13 +180,20 @@ impl Runner for JavaScriptTests {
     }
 
     fn inputs(&self) -> Result<Option<Inputs>> {
-        Ok(Some(Inputs::of_language("JavaScript")))
+        let scripts = self.relative(&self.launcher.command.folder.join(packages::MANIFEST));
+        let read = BTreeSet::from_iter((!self.launcher.is_direct()).then_some(scripts));
+        Ok(Some(Inputs { read, installed: self.installed()?, ..Inputs::of_language("JavaScript") }))
+    }
+
+    fn describe(&self, _: &[&[u8]]) -> Result<Option<Description>> {
+        Ok(Some(Description { installed: self.installed()?, editable: BTreeSet::new(), compilations: Vec::new() }))
     }
 
     /// No file is split, since its tests share their modules.
     fn batches<'t>(&self, mut tests: &'t [TestCase], jobs: usize) -> Vec<&'t [TestCase]> {
         let sizes: Vec<usize> = tests.chunk_by(|a, b| self.file(a) == self.file(b)).map(<[_]>::len).collect();
-        let files_each = sizes.len().div_ceil(jobs.max(1)).clamp(1, MOST_FILES_MEASURED);
+        let most_files = if self.launcher.tool == Tool::Jest { MOST_FILES_MEASURED } else { MOST_FILES_WATCHED };
+        let files_each = sizes.len().div_ceil(jobs.max(1)).clamp(1, most_files);
         sizes.chunks(files_each).filter_map(|files| tests.split_off(..files.iter().sum::<usize>())).collect()
     }
 
@@ -219,7 +223,7 @@ impl Runner for JavaScriptTests {
             results.into_values().for_each(report);
             // An error after the last test, such as a rejection that nothing handled.
             if session.finished.exit != Exit::Code(0) && !is_explained {
-                let name = format!("({} itself)", self.tool.name());
+                let name = format!("({} itself)", self.launcher.tool.name());
                 report(TestResult { name, outcome: Outcome::Failed, seconds: 0.0, output: session.finished.printed() });
             }
         }

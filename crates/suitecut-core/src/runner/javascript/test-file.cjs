@@ -1,34 +1,50 @@
 // What the adapters of Jest and Vitest share: naming and choosing the tests of a file, and telling suitecut of them.
-// Each event is one line of JSON in the exchange folder; `session.rs` reads them.
 "use strict";
 
 // Taken now, since a test may mock them.
-const { appendFileSync, existsSync, readFileSync } = require("node:fs");
-const { stringify } = JSON;
+const { existsSync } = require("node:fs");
+const { now, parse: parseDate } = Date;
 const path = require("node:path");
+const { emit, readRequest } = require("./exchange.cjs");
 
-const EXCHANGE = process.env.SUITECUT_EXCHANGE ?? "";
-/** @type {{job: "list" | "measure" | "run", root: string, tests: string[], deadline: number | null}} */
-const request = JSON.parse(readFileSync(path.join(EXCHANGE, "request.json"), "utf8"));
-const wanted = new Set(request.tests);
-const now = Date.now;
+// As `toISOString`, `toString` and `getTime` give it.
+const TIME = /\d{4}-\d\d-\d\dT[\d:.]+Z|\w{3} \w{3} \d\d \d{4} [\d:]{8} GMT[+-]\d{4}|\b\d{13}\b/g;
+const RECENT = 10 * 60 * 1000;
 
-function emit(/** @type {object} */ event) {
-  appendFileSync(path.join(EXCHANGE, "events.jsonl"), `${stringify(event)}\n`);
-}
+let request = readRequest();
+let wanted = new Set(request.tests);
 
 const recorder =
   request.job === "measure"
-    ? new (require(path.join(EXCHANGE, "recorder.cjs")).Recorder)(
+    ? new (require(path.join(__dirname, "recorder.cjs")).Recorder)(
         request.root,
         (/** @type {string} */ file, /** @type {object} */ points) => emit({ source: { file, ...points } }),
       )
     : undefined;
 let stretches = 0;
 
+/** Begins a section of the preloaded hook's journal. */
+function mark() {
+  const label = `${process.pid}-${process.hrtime.bigint()}-${stretches++}`;
+  if (recorder) existsSync(`/suitecut-mark/${label}`);
+  return label;
+}
+
+// The tool's own start ends here.
+mark();
+
+/** A title that holds the present time would name another test on each run. */
+function withoutClock(/** @type {string} */ title) {
+  return title.replace(TIME, (time) => (Math.abs((Number(time) || parseDate(time)) - now()) < RECENT ? "(now)" : time));
+}
+
 class TestFile {
   /** @param {string} file its absolute path */
   constructor(file) {
+    if (request.job === "serve") {
+      request = readRequest();
+      wanted = new Set(request.tests);
+    }
     this.file = file;
     /** @type {Map<object, string>} each of the framework's own tests that is to run, with its name */
     this.chosen = new Map();
@@ -36,7 +52,13 @@ class TestFile {
     this.namesakes = new Map();
     /** @type {Set<object>} */
     this.running = new Set();
-    this.beginStretch();
+    /** @type {Set<object>} the tests that may be running although they have not been started */
+    this.early = new Set();
+    /** @type {Set<object>} the tests that have run in the present stretch */
+    this.inStretch = new Set();
+    /** @type {object[] | undefined} the tests for which the hooks of the present stretch run */
+    this.group = undefined;
+    this.mark = mark();
   }
 
   /**
@@ -44,7 +66,8 @@ class TestFile {
    * @param {object} test @param {string[]} titles its own and those of the groups around it, outermost first
    */
   choose(test, titles) {
-    const plain = `${path.relative(request.root, this.file)}::${titles.join(" > ")}`.replace(/\s*[\r\n]\s*/g, " ");
+    const title = withoutClock(titles.join(" > "));
+    const plain = `${path.relative(request.root, this.file)}::${title}`.replace(/\s*[\r\n]\s*/g, " ");
     const number = (this.namesakes.get(plain) ?? 0) + 1;
     this.namesakes.set(plain, number);
     const name = (number > 1 ? `${plain} (${number})` : plain).toWellFormed().trimEnd();
@@ -60,15 +83,23 @@ class TestFile {
     if (request.deadline !== null && now() / 1000 >= request.deadline) return !this.chosen.delete(test);
     this.endStretch();
     this.running.add(test);
+    this.inStretch.add(test);
     emit({ started: { name } });
     return true;
   }
 
-  /** @param {object} test */
+  /** Its stretch goes on until other code of the project runs, since asking V8 is dear. @param {object} test */
   stop(test) {
-    if (!this.running.has(test)) return;
-    this.endStretch();
     this.running.delete(test);
+  }
+
+  /** The hooks of a group run next, such as `beforeAll`. @param {object[]} tests all within the group */
+  beginHooks(tests) {
+    const chosen = tests.filter((test) => this.chosen.has(test));
+    if (!recorder || chosen.length === 0) return;
+    if (this.running.size > 0) chosen.forEach((test) => this.early.add(test));
+    this.endStretch();
+    this.group = chosen;
   }
 
   /**
@@ -91,17 +122,16 @@ class TestFile {
     emit({ finished: { file: this.file } });
   }
 
-  // A stretch is the time from one start or end of a test to the next. The preloaded hook sees its mark.
-  beginStretch() {
-    this.mark = `${process.pid}-${process.hrtime.bigint()}-${stretches++}`;
-    if (recorder) existsSync(`/suitecut-mark/${this.mark}`);
-  }
-
   endStretch() {
     if (!recorder) return;
-    const tests = Array.from(this.running, (test) => this.chosen.get(test));
-    emit({ stretch: { file: this.file, mark: this.mark, tests, ...recorder.take() } });
-    this.beginStretch();
+    const names = (/** @type {object[]} */ tests) => [...new Set(tests)].map((test) => this.chosen.get(test));
+    // A stretch without a test counts for all, the early ones too.
+    const tests = names(this.inStretch.size > 0 ? [...this.inStretch, ...this.early] : []);
+    const about = { tests, isCrowded: this.early.size > 0, group: this.group && names(this.group) };
+    emit({ stretch: { file: this.file, mark: this.mark, ...about, ...recorder.take() } });
+    for (const test of this.inStretch) this.early.delete(test);
+    this.inStretch = new Set(this.running);
+    this.mark = mark();
   }
 }
 

@@ -17,6 +17,11 @@ function choose(/** @type {any} */ file, /** @type {any} */ group, /** @type {st
   }
 }
 
+/** @returns {object[]} */
+function testsIn(/** @type {any} */ task) {
+  return task.tasks ? task.tasks.flatMap(testsIn) : [task];
+}
+
 /** `errors` are those of the groups around, whose hooks may have kept the tests from running. */
 function report(/** @type {any} */ file, /** @type {any} */ task, /** @type {unknown[]} */ errors) {
   const all = [...errors, ...(task.result?.state === "pass" ? [] : (task.result?.errors ?? []))];
@@ -58,6 +63,7 @@ export default class extends VitestTestRunner {
   /** @param {any} suite */
   async onBeforeRunSuite(suite) {
     this.stopSkipped();
+    this.current.beginHooks(testsIn(suite));
     await super.onBeforeRunSuite(suite);
   }
 
@@ -72,6 +78,10 @@ export default class extends VitestTestRunner {
   async onAfterRunTask(test) {
     await super.onAfterRunTask(test);
     this.current.stop(test);
+    // After the last test of a group come its hooks.
+    const isWaiting = (/** @type {any} */ task) => !task.tasks && !task.result && ["run", "queued"].includes(task.mode);
+    const group = test.suite ?? test.file;
+    if (!group.tasks.some(isWaiting)) this.current.beginHooks(testsIn(group));
   }
 
   /** @param {any[]} files */

@@ -94,7 +94,7 @@ impl Measured {
         let trust = Trust {
             complete: Box::new(|_| true),
             optimized: false,
-            build: Build::Reads(Inputs::of_language(self.language)),
+            build: Build::Reads(Inputs { installed: ["a 2".into()].into(), ..Inputs::of_language(self.language) }),
         };
         let sources = Sources::new(&self.store).unwrap();
         let impact = impact_of(&change, &sources, &SelectConfig::default(), &trust).unwrap();
