@@ -10,6 +10,7 @@ use walkdir::WalkDir;
 
 use crate::process::check_stop;
 use crate::source::kinds::{is_compiled, is_instrumented, is_product, is_tool_folder};
+use crate::source::packages;
 use crate::{Error, InFile, Result};
 
 /// Replaces `copy`. Files that git ignores are copied too, since tests read them.
@@ -29,6 +30,9 @@ pub(super) fn copy_project(root: &Path, copy: &Path) -> Result<()> {
             let leads_to = original.with_file_name(fs::read_link(original).in_file(original)?).clean();
             let leads_to = leads_to.strip_prefix(root).map_or(leads_to.clone(), |inside| copy.join(inside));
             symlink(leads_to, &target).in_file(&target)?;
+        } else if entry.file_type().is_dir() && entry.file_name() == packages::FOLDER {
+            walk.skip_current_dir();
+            packages::link_into_copy(original, root, copy)?;
         } else if entry.file_type().is_dir() && is_tool_folder(original) {
             walk.skip_current_dir();
             if original.join("pyvenv.cfg").exists() {

@@ -13,6 +13,7 @@ mod diff;
 mod experiment;
 mod findings;
 mod interval;
+mod javascript;
 mod journal;
 mod languages;
 mod locks;

@@ -15,6 +15,7 @@ use super::numbers::{self, Change};
 const LONGEST_SITE: usize = 20_000;
 /// Compilers limit how deeply brackets nest, and Python does so at 200.
 const DEEPEST_NODE: usize = 60;
+const COMPARISONS: [&str; 8] = ["<", "<=", ">", ">=", "==", "!=", "===", "!=="];
 const OPERATOR_KINDS: [&str; 5] =
     ["binary_expression", "binary_operator", "boolean_operator", "unary_expression", "unary_operator"];
 
@@ -120,7 +121,7 @@ impl<'a, 't> Finder<'a, 't> {
         let has_number = [left, right].into_iter().any(|operand| self.is_number(operand));
         let has_text = [left, right].into_iter().any(|operand| operand.kind().contains("string"));
         match (operator.kind(), self.set) {
-            ("<" | "<=" | ">" | ">=" | "==" | "!=", _) => self.mutate_comparison(node, left, operator, right),
+            (symbol, _) if COMPARISONS.contains(&symbol) => self.mutate_comparison(node, left, operator, right),
             ("is", Set::Choosing) => self.swap("relational", node, operator, "is not", Form::Truth),
             ("is not", Set::Choosing) => self.swap("relational", node, operator, "is", Form::Truth),
             ("in", Set::Choosing) => self.swap("relational", node, operator, "not in", Form::Truth),
@@ -157,7 +158,7 @@ impl<'a, 't> Finder<'a, 't> {
     /// The swaps are those that no other swap or forced condition subsumes.
     fn mutate_comparison(&mut self, node: Node<'t>, left: Node<'t>, operator: Node<'t>, right: Node<'t>) {
         let operands = [left, right];
-        let is_equality = matches!(operator.kind(), "==" | "!=");
+        let is_equality = matches!(operator.kind(), "==" | "!=" | "===" | "!==");
         let is_null = |operand: &Node<'_>| matches!(self.text(*operand), "NULL" | "nullptr" | "nil" | "None");
         let is_ordered = !is_equality
             || operands.into_iter().any(|operand| self.is_number(operand))
@@ -168,9 +169,11 @@ impl<'a, 't> Finder<'a, 't> {
             "<=" => &["<", "=="],
             ">" => &[">=", "!="],
             ">=" => &[">", "=="],
-            "==" if is_ordered => &["<=", ">="],
+            "==" | "===" if is_ordered => &["<=", ">="],
             "==" => &["!="],
+            "===" => &["!=="],
             _ if is_ordered => &["<", ">"],
+            "!==" => &["==="],
             _ => &["=="],
         };
         for other in others {
@@ -273,9 +276,10 @@ impl<'a, 't> Finder<'a, 't> {
     /// Whether [`Self::mutate_comparison`] takes care of this constant.
     fn is_compared(&self, node: Node<'t>) -> bool {
         let Some(parent) = node.parent() else { return false };
-        self.language.roles(parent, self.source).iter().any(|role| {
-            matches!(role, Role::Binary { operator, .. } if matches!(operator.kind(), "<" | "<=" | ">" | ">=" | "==" | "!="))
-        })
+        self.language
+            .roles(parent, self.source)
+            .iter()
+            .any(|role| matches!(role, Role::Binary { operator, .. } if COMPARISONS.contains(&operator.kind())))
     }
 
     fn is_number(&self, node: Node<'_>) -> bool {

@@ -17,7 +17,8 @@ use crate::{Error, InFile, Result};
 
 /// Larger files are generated as a rule, and their schema would be many times larger still.
 const LARGEST_FILE: usize = 2 << 20;
-const TEST_WORDS: [&str; 8] = ["test", "tests", "testing", "unittest", "unittests", "conftest", "gtest", "doctest"];
+const TEST_WORDS: [&str; 10] =
+    ["test", "tests", "testing", "unittest", "unittests", "conftest", "gtest", "doctest", "__tests__", "__mocks__"];
 
 /// Mutants are numbered from 1, by file and position.
 pub(super) struct Population {

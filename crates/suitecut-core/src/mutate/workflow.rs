@@ -97,8 +97,8 @@ fn choose(population: &Population, plan: &Plan) -> Result<Vec<MutantId>> {
     let mut chosen: Vec<MutantId> = population.ids().collect();
     if chosen.is_empty() {
         return Err(Error::new("the measured code has nothing to mutate").cure(
-            "Functions in C, C++, Python, Rust and Go are mutated, apart from those in test files. Name other files \
-             with --include GLOB.",
+            "Functions in C, C++, Python, Rust, Go, JavaScript and TypeScript are mutated, apart from those in test \
+             files. Name other files with --include GLOB.",
         ));
     }
     fastrand::Rng::with_seed(plan.seed).shuffle(&mut chosen);

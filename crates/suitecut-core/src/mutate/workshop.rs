@@ -3,19 +3,21 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use super::bench::{Bench, RunnerBench};
 use super::copy::{copy_project, replace};
+use super::javascript::JavaScriptBench;
 use super::pytest::PytestBench;
 use super::schema::Schema;
-use super::switchboard::Switchboard;
+use super::switchboard::{Switchboard, VARIABLE};
 use crate::build::{Variant, Workspace};
 use crate::config::{BuildConfig, Project, RunnerConfig, WORK_FOLDER};
 use crate::model::TestCase;
-use crate::process::{Printed, with_variables, write_if_changed};
-use crate::runner::{self, Purpose, TestSuite};
+use crate::process::{Printed, Scratch, with_variables, write_if_changed};
+use crate::runner::{self, FileServer, Purpose, TestSuite};
+use crate::source::packages;
 use crate::store::Store;
 use crate::store::facts::{RunnerSettings, Settings};
 use crate::{Error, ErrorKind, InFile, Result};
@@ -34,6 +36,7 @@ pub(super) struct Workshop {
     /// The files that have another text in the copy, and how many mutants they hold.
     replaced: Option<(BTreeSet<String>, usize)>,
     built: Option<(TestSuite, Vec<TestCase>)>,
+    _outside: Option<Scratch>,
     _lock: File,
 }
 
@@ -59,9 +62,11 @@ impl Workshop {
         }
         write_if_changed(&folder.join(".gitignore"), "*\n")?;
         let folder = folder.canonicalize().in_file(&folder)?;
-        let copy = Project { root: folder.join("source"), config: project.config.clone() };
 
         let runner = settings.runner.config();
+        let outside = FileServer::serves(&runner).then(|| place_outside(&project.root)).transpose()?;
+        let holder = outside.as_ref().map_or(&*folder, Scratch::path);
+        let copy = Project { root: holder.join("source"), config: project.config.clone() };
         let own_build = if build.is_none() { own_build(project, &runner, name)? } else { None };
         let mut workshop = Self {
             root: project.root.clone(),
@@ -71,6 +76,7 @@ impl Workshop {
             own_build,
             replaced: None,
             built: None,
+            _outside: outside,
             _lock: lock,
         };
         if workshop.own_build.is_none() {
@@ -129,7 +135,7 @@ impl Workshop {
                 }
             };
             let mut suite = suite?;
-            let tests = if self.is_pytest() { Vec::new() } else { suite.list()? };
+            let tests = if self.has_server() { Vec::new() } else { suite.list()? };
             Ok((suite, tests))
         });
         match built {
@@ -140,11 +146,11 @@ impl Workshop {
         Ok(None)
     }
 
-    /// A test of the latest build, by its name in the store. pytest's server looks for it by that name.
+    /// A test of the latest build, by its name in the store. A server looks for it by that name.
     pub(super) fn cases(&self) -> impl Fn(&str) -> Option<TestCase> {
         let listed = self.built.iter().flat_map(|(_, tests)| tests);
         let cases: BTreeMap<&str, &TestCase> = listed.map(|case| (case.name.as_str(), case)).collect();
-        move |name| match self.is_pytest() {
+        move |name| match self.has_server() {
             true => Some(TestCase { name: name.into(), ..TestCase::default() }),
             false => cases.get(name).map(|&case| case.clone()),
         }
@@ -155,6 +161,11 @@ impl Workshop {
         if self.is_pytest() {
             let pytest = with_variables(variables, || runner::pytest_command(&self.copy.root, &self.runner));
             return Ok(Box::new(PytestBench::new(pytest.args(self.runner.words("args")), board)?));
+        }
+        if FileServer::serves(&self.runner) {
+            let variables = [variables, vec![(VARIABLE.into(), board.path().into())]].concat();
+            let server = with_variables(variables, || FileServer::new(&self.copy.root, &self.runner))?;
+            return Ok(Box::new(JavaScriptBench { server, board }));
         }
         let (suite, _) = self.built.as_ref().expect("the mutants are built before they are tried");
         Ok(Box::new(RunnerBench { suite, board, variables }))
@@ -171,6 +182,10 @@ impl Workshop {
 
     fn is_pytest(&self) -> bool {
         self.runner.kind() == "pytest"
+    }
+
+    fn has_server(&self) -> bool {
+        self.is_pytest() || FileServer::serves(&self.runner)
     }
 
     fn lay_out(&mut self, schemas: &BTreeMap<String, Schema>) -> Result<()> {
@@ -229,6 +244,15 @@ impl Workshop {
         folders.extend(users.iter().flat_map(std::env::split_paths));
         std::env::join_paths(&folders).ok().filter(|_| !folders.is_empty())
     }
+}
+
+/// A folder for a copy that Jest and Vitest must not see, since they would find its tests beside the project's own.
+fn place_outside(root: &Path) -> Result<Scratch> {
+    let scratch = Scratch::new_in(&std::env::temp_dir()).in_file(std::env::temp_dir())?;
+    if let Some(above) = root.ancestors().skip(1).map(|it| it.join(packages::FOLDER)).find(|it| it.is_dir()) {
+        symlink(above, scratch.path().join(packages::FOLDER)).in_file(scratch.path())?;
+    }
+    Ok(scratch)
 }
 
 /// A build that the user configured by hand cannot move, so ours takes its place, with its options.

@@ -2,6 +2,7 @@
 
 mod c;
 mod go;
+mod javascript;
 mod language;
 pub(super) mod nodes;
 mod python;
@@ -9,7 +10,16 @@ mod rust;
 
 pub(super) use language::{Arm, Form, Language, Role};
 
-const LANGUAGES: &[&dyn Language] = &[&c::C, &c::CPP, &python::Python, &rust::Rust, &go::Go];
+const LANGUAGES: &[&dyn Language] = &[
+    &c::C,
+    &c::CPP,
+    &python::Python,
+    &rust::Rust,
+    &go::Go,
+    &javascript::JAVASCRIPT,
+    &javascript::TYPESCRIPT,
+    &javascript::TSX,
+];
 
 pub(super) fn of(path: &str) -> Option<&'static dyn Language> {
     let (_, extension) = path.rsplit_once('.')?;

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::twin::{Twin, mutant, mutants};
+use crate::javascript::project;
 use crate::support::{Sandbox, available, require};
 
 const C: &str = r#"#include <string.h>
@@ -213,4 +214,53 @@ fn go() {
     assert_eq!(mutant(&result, "count >= 10", "count > 10")["killed_by"], json!(["shop.TestTen"]));
     assert_eq!(mutant(&result, "member", "true")["status"], "survived");
     Twin { build: "go test -vet=off -c -o twin", test: r#"./twin -test.run "${TEST#shop.}""# }.check(&sandbox, &result);
+}
+
+/// Without semicolons, where a switch could join two lines.
+const TYPESCRIPT: &str = r#"const limit = (scale: number) => scale * 5
+const LIMIT = limit(2)
+
+export function price(count: number, name?: string) {
+  const notes: string[] = []
+  name && notes.push(name)
+  if (count === LIMIT) notes.push("ten")
+  else while (count > 20) count -= 20
+  return `${notes}${count}`
+}
+"#;
+
+const TYPESCRIPT_TESTS: &str = r#"import { price } from "../src/calc"
+test("ten", () => expect(price(10)).toBe("ten10"))
+test("many", () => expect(price(45, "x")).toBe("x5"))
+"#;
+
+const TYPESCRIPT_TWIN: &str = r#"const { equal } = require("assert");
+globalThis.expect = (value) => ({ toBe: (other) => equal(value, other) });
+globalThis.test = (name, body) => [name, ""].includes(process.argv[2]) && body();
+"#;
+
+fn typescript(tool: &str, flags: &str) -> Option<serde_json::Value> {
+    let sandbox = project("runners/javascript", tool)?;
+    sandbox.write("src/calc.ts", TYPESCRIPT).write("test/calc.test.ts", TYPESCRIPT_TESTS).ok("collect");
+    let result = sandbox.json(&format!("mutate -j 1 {flags}"));
+    assert!(!sandbox.path(".suitecut/mutants/source").exists(), "the tool would find the tests of that copy");
+    sandbox.write("twin.cjs", TYPESCRIPT_TWIN);
+    let build = "node_modules/.bin/esbuild --bundle test/calc.test.ts --outfile=bundle.cjs";
+    Twin { build, test: r#"node -r ./twin.cjs bundle.cjs "${TEST#*::}""# }.check(&sandbox, &result);
+    Some(result)
+}
+
+#[test]
+fn typescript_under_jest() {
+    let Some(result) = typescript("jest", "") else { return };
+    assert_eq!(mutant(&result, "5", "6")["killed_by"], json!(["test/calc.test.ts::ten"]));
+    assert_eq!(mutant(&result, "count -= 20", ";")["status"], "killed");
+    assert_eq!(mutant(&result, "count > 20", "count >= 20")["status"], "survived");
+}
+
+/// Vitest starts a process for each run, so a sample has to do.
+#[test]
+fn typescript_under_vitest() {
+    let Some(result) = typescript("vitest", "--sample 6") else { return };
+    assert!(mutants(&result).iter().any(|mutant| mutant["status"] == "killed"));
 }
