@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from .places import built, cached, suitecut
+from .places import cached, generator, suitecut
 from .running import run
 
 SHAPES = ("system", "unit", "diverse")
@@ -10,7 +10,7 @@ SHAPES = ("system", "unit", "diverse")
 
 def suite(shape: str, tests: int) -> Path:
     """A matrix folder with line.tsv and function.tsv. A function runs exactly when its first line does."""
-    return cached(f"generated/{shape}-{tests}", lambda folder: run([built("suitecut-generate"), shape, tests, folder]))
+    return cached(f"generated/{shape}-{tests}", lambda folder: run([generator(), shape, tests, folder]))
 
 
 def store(shape: str, tests: int) -> Path:
@@ -26,5 +26,5 @@ def project(shape: str, tests: int) -> Path:
     """The same suite as a folder of C sources with a default store."""
     return cached(
         f"generated/{shape}-{tests}-project",
-        lambda folder: run([built("suitecut-generate"), shape, tests, folder, "--project"]),
+        lambda folder: run([generator(), shape, tests, folder, "--project"]),
     )

@@ -27,6 +27,12 @@ def suitecut() -> Path:
     return Path(given).resolve() if given else built("suitecut")
 
 
+def generator() -> Path:
+    """suitecut-generate: the one beside that binary, or else a fresh build."""
+    beside = suitecut().with_name("suitecut-generate")
+    return beside if "SUITECUT" in os.environ and beside.exists() else built(beside.name)
+
+
 def shared() -> Path:
     """The folder with corpus/ and setcover/, which are third-party data and lie outside the repository."""
     return Path(os.environ.get("SUITECUT_SHARED", REPOSITORY.parent / "shared"))
