@@ -1,7 +1,8 @@
 //! Keeps a build equal to a clean one, without trusting the dependencies that its build files declare.
 //!
 //! If only the content of compiled files has changed, we remove what was made from them and let the build system make
-//! it again. After any other change that the build can see, it starts from nothing but the cache of objects.
+//! it again. If they belong to a program that the build runs, all that followed configuring is made again. After any
+//! other change that the build can see, it starts from nothing but the cache of objects.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -22,6 +23,7 @@ const HEADER_EXTENSIONS: [&str; 10] = ["", "h", "hh", "hpp", "hxx", "inc", "inl"
 pub(super) enum Work {
     Nothing,
     Recompile,
+    Rebuild,
     StartOver,
 }
 
@@ -38,12 +40,13 @@ pub(super) fn work_for(changes: &Changes, record: &Record) -> Work {
         let mut parts = record.links.iter().flat_map(|link| &link.parts);
         parts.any(|part| matches!(part, Part::Foreign { path: foreign, .. } if foreign == path))
     };
-    let is_read = |path: &String| reads.read.contains(path) || in_generators.contains(path) || is_linked(path);
+    let is_read = |path: &String| reads.read.contains(path) || is_linked(path);
     let is_noticed = |path: &String| {
         let file = Path::new(path);
         let folder = file.parent().and_then(Path::to_str).filter(|folder| !folder.is_empty()).unwrap_or(".");
         let extension = file.extension().unwrap_or_default();
         is_read(path)
+            || in_generators.contains(path)
             || reads.asked.contains(path)
             || reads.listed.contains(folder)
             || file.file_name().is_some_and(|name| compiled_names.contains(name))
@@ -51,6 +54,8 @@ pub(super) fn work_for(changes: &Changes, record: &Record) -> Work {
     };
     if changes.edited.iter().any(is_read) || changes.reshaped.iter().any(is_noticed) {
         Work::StartOver
+    } else if changes.edited.iter().any(|path| in_generators.contains(path)) {
+        Work::Rebuild
     } else if changes.edited.iter().any(|path| compiled.contains(path) || reads.asked.contains(path)) {
         // make only asks about a grammar, for one, for as long as the parser that was checked in is newer.
         Work::Recompile

@@ -116,6 +116,12 @@ impl Mirror {
 
     /// Removes all that builds and tests have added or altered. The next [`Mirror::sync`] restores the latter.
     pub(super) fn clean(&self, layout: &Layout) -> Result<()> {
+        self.additions(layout).iter().try_for_each(|path| remove(path))
+    }
+
+    /// The files and whole folders that builds and tests have added or altered.
+    pub(super) fn additions(&self, layout: &Layout) -> Vec<PathBuf> {
+        let mut additions = Vec::new();
         let mut found = WalkDir::new(&layout.source).min_depth(1).into_iter();
         while let Some(Ok(file)) = found.next() {
             let inside = file.path().strip_prefix(&layout.source).unwrap_or(file.path());
@@ -123,10 +129,15 @@ impl Mirror {
                 if file.file_type().is_dir() {
                     found.skip_current_dir();
                 }
-                remove(file.path())?;
+                additions.push(file.into_path());
             }
         }
-        Ok(())
+        additions
+    }
+
+    /// Whether nothing has written to a copy, or removed one, since the last [`Mirror::sync`].
+    pub(super) fn is_untouched(&self, layout: &Layout) -> bool {
+        self.entries.iter().all(|(path, entry)| entry.is_intact(&layout.source.join(from_stored(path))))
     }
 
     /// Takes what a build has just done to the copies as its own work, which is not to be undone.

@@ -3,6 +3,7 @@
 //! A [`Workspace`] keeps a mirror of the sources under `.suitecut/`, and runs the project's build system there. A
 //! wrapper around the compiler adds the coverage flags, and notes each compile and link for the [`Record`].
 
+mod configured;
 mod copy;
 pub(crate) mod fingerprint;
 mod folders;

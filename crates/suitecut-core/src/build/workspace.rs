@@ -8,6 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use path_clean::PathClean;
 use serde::{Deserialize, Serialize};
 
+use super::configured;
 use super::folders::{lock, remove, write_whole};
 use super::freshness::{self, Stale, Work};
 use super::layout::Layout;
@@ -79,6 +80,8 @@ struct State {
     progress: Stage,
     record: Record,
     outside: BTreeMap<PathBuf, Option<Stamp>>,
+    /// There is a copy of what configuring made.
+    has_configured: bool,
 }
 
 #[derive(Default, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -189,9 +192,21 @@ impl Workspace {
         if work == Work::Recompile && !self.recompile(state, &building)? {
             work = Work::StartOver;
         }
-        if work == Work::StartOver {
+        let clean = |state: &mut State| {
+            let home = &self.layout.home;
+            [&self.layout.out, &home.join(STEPS), &home.join(COUNTERS)].into_iter().try_for_each(|old| remove(old))?;
             state.mirror.clean(&self.layout)?;
-            state.mirror.sync(&self.layout, &copied, &variant.overlay)?;
+            state.mirror.sync(&self.layout, &copied, &variant.overlay).map(drop)
+        };
+        if work == Work::Rebuild && state.has_configured {
+            clean(state)?;
+            state.has_configured = configured::restore(&self.layout);
+        }
+        if work == Work::Rebuild && state.has_configured {
+            let earlier = state.record.reads.take();
+            self.build_all(state, &building, Watch::begin(&self.layout)?, earlier)?;
+        } else if matches!(work, Work::Rebuild | Work::StartOver) {
+            clean(state)?;
             self.start_over(state, &building, &options)?;
         }
         state.progress = Stage::Finished;
@@ -224,18 +239,33 @@ impl Workspace {
     }
 
     fn start_over(&self, state: &mut State, site: &Site, options: &[String]) -> Result<()> {
-        let home = &self.layout.home;
-        [&self.layout.out, &home.join(STEPS), &home.join(COUNTERS)].into_iter().try_for_each(|old| remove(old))?;
         fs::create_dir_all(&site.folder).in_file(&site.folder)?;
         let watch = Watch::begin(&self.layout)?;
-        let configured = self.system.configure(&self.in_phase(site, Phase::Configure, &watch), options);
-        let built = configured.and_then(|()| self.build(&self.in_phase(site, Phase::Build, &watch)));
+        if let Err(error) = self.system.configure(&self.in_phase(site, Phase::Configure, &watch), options) {
+            state.mirror.accept_rewrites(&self.layout);
+            return Err(self.explain(error));
+        }
+        state.has_configured = state.mirror.is_untouched(&self.layout)
+            && configured::keep(&self.layout, &state.mirror.additions(&self.layout))?;
+        self.build_all(state, site, watch, Some(Reads::default()))?;
+        if !state.record.links.iter().any(|link| link.ran) {
+            state.has_configured = false;
+            configured::forget(&self.layout)?;
+        }
+        Ok(())
+    }
+
+    /// Builds in a workspace that is only configured. `earlier` must hold what configuring read, unless `watch` saw that.
+    fn build_all(&self, state: &mut State, site: &Site, watch: Watch, earlier: Option<Reads>) -> Result<()> {
+        let home = &self.layout.home;
+        let built = self.build(&self.in_phase(site, Phase::Build, &watch));
         state.mirror.accept_rewrites(&self.layout);
         built.map_err(|error| self.explain(error))?;
 
         let steps = Steps::read(home)?;
         let has_unlisted_inputs = steps.compiles.iter().any(|compile| compile.inputs.incomplete);
-        state.record.reads = watch.end(&self.layout, Reads::default()).filter(|_| !has_unlisted_inputs);
+        let reads = earlier.and_then(|earlier| watch.end(&self.layout, earlier));
+        state.record.reads = reads.filter(|_| !has_unlisted_inputs);
         self.remember(state, &steps);
         let used: HashSet<&Path> = steps.compiles.iter().filter_map(|compile| compile.object.parent()).collect();
         let cached = fs::read_dir(home.join(OBJECTS)).into_iter().flatten().flatten().map(|folder| folder.path());

@@ -55,6 +55,40 @@ fn a_careless_makefile_never_leaves_a_stale_program() {
     assert!(failed(&sandbox).is_empty());
 }
 
+const WITH_GENERATOR: &str = r#"cmake_minimum_required(VERSION 3.14)
+project(table C)
+add_executable(generate generate.c)
+add_custom_command(OUTPUT table.h COMMAND generate > table.h)
+add_executable(check check.c table.h)
+target_include_directories(check PRIVATE ${CMAKE_BINARY_DIR})
+enable_testing()
+add_test(NAME check COMMAND check)
+"#;
+
+#[test]
+fn an_edit_to_a_generator_makes_its_output_again_without_configuring() {
+    if !require(&["cmake", "make"]) {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write("CMakeLists.txt", WITH_GENERATOR);
+    sandbox.write("generate.c", "#include <stdio.h>\nint main(void) {\n  puts(\"#define CODE 0\");\n}\n");
+    sandbox.write("check.c", "#include \"table.h\"\nint main(void) {\n  return CODE;\n}\n");
+    sandbox.ok("init");
+    sandbox.ok("collect");
+    let has_configured = || sandbox.read(".suitecut/build/log").contains("Configuring done");
+    assert!(has_configured());
+
+    edit(&sandbox, "generate.c", "CODE 0", "CODE 1");
+    assert_eq!(failed(&sandbox), ["check"]);
+    assert!(!has_configured());
+
+    // What configuring read is still known.
+    edit(&sandbox, "CMakeLists.txt", "COMMAND check", "COMMAND true");
+    assert!(failed(&sandbox).is_empty());
+    assert!(has_configured());
+}
+
 #[test]
 fn it_has_the_options_of_the_users_build_and_run_uses_that_one() {
     if !require(&["cmake", "ninja", "clang"]) {
