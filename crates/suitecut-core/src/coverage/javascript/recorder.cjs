@@ -3,10 +3,11 @@
 
 const inspector = require("node:inspector");
 const { SourceMap } = require("node:module");
-const { existsSync, readFileSync } = require("node:fs");
+const fs = require("node:fs");
 const path = require("node:path");
 const { fileURLToPath } = require("node:url");
 
+const { existsSync, readFileSync } = fs;
 const SOURCE = /\.[cm]?[jt]sx?$/;
 // Names, literals and what opens a value. Closing brackets would count a line that control only passes over.
 const TOKEN = /[\p{L}\p{N}_$#]+|["'`[!]/gu;
@@ -19,7 +20,7 @@ const LINE_END = /\r\n|[\n\r\u2028\u2029]/g;
  * `branch` is its column there, if it can be passed over while the line runs.
  * @typedef {{offset: number, line: number, branch?: number}} Token
  * @typedef {{lines: number[], branches: [number, number][]}} Points
- * @typedef {{ran: Record<string, Points>, loaded: string[], resumed: boolean}} Taken
+ * @typedef {{ran: Record<string, Points>, loaded: string[], readAsText: string[], resumed: boolean}} Taken
  */
 
 class Recorder {
@@ -34,12 +35,26 @@ class Recorder {
     this.tokens = new Map();
     /** @type {Map<string, Token[]>} by the text of a script, since each test file loads its modules anew */
     this.known = new Map();
+    /** @type {Set<string>} */
+    this.readAsText = new Set();
+    this.noteReads();
     this.session = new inspector.Session();
     this.session.connect();
     this.ask("Debugger.enable");
     this.ask("Debugger.setSkipAllPauses", { skip: true });
     this.ask("Profiler.enable");
     this.ask("Profiler.startPreciseCoverage", { callCount: true, detailed: true });
+  }
+
+  /** Any other read of a source is a sign that it runs unseen. Jest reads sources here for each stack trace. */
+  noteReads() {
+    const read = this.readAsText;
+    fs.readFileSync = new Proxy(readFileSync, {
+      apply(target, self, parts) {
+        if (typeof parts[0] === "string" && SOURCE.test(parts[0])) read.add(path.resolve(parts[0]));
+        return Reflect.apply(target, self, parts);
+      },
+    });
   }
 
   /**
@@ -62,7 +77,8 @@ class Recorder {
   /** What has run since the last call. @returns {Taken} */
   take() {
     /** @type {Taken} */
-    const taken = { ran: {}, loaded: [], resumed: false };
+    const taken = { ran: {}, loaded: [], readAsText: [...this.readAsText], resumed: false };
+    this.readAsText.clear();
     /** @type {inspector.Profiler.ScriptCoverage[]} */
     const scripts = this.ask("Profiler.takePreciseCoverage").result;
     for (const script of scripts) {

@@ -55,6 +55,8 @@ pub(crate) struct Stretch {
     ran: BTreeMap<PathBuf, Points>,
     /// The modules that were loaded.
     loaded: Vec<PathBuf>,
+    /// The sources that the thread of the tests read itself.
+    read_as_text: HashSet<PathBuf>,
 }
 
 struct Module {
@@ -176,9 +178,11 @@ impl<'j> Modules<'j> {
         for stretch in stretches {
             // Without a whole account of its files, the test is selected by a change to any.
             let Some(section) = self.sections.get(stretch.mark.as_str()) else { return doubts };
+            let started_a_program = section.accesses.iter().any(|access| access.how == How::Ran);
             for access in &section.accesses {
                 let is_loading = stretch.tests.is_empty() || stretch.loaded.contains(&access.path);
-                if access.how == How::Read && !is_loading && is_script_of(recording, &access.path) {
+                let is_explained = is_loading || (!started_a_program && stretch.read_as_text.contains(&access.path));
+                if access.how == How::Read && !is_explained && is_script_of(recording, &access.path) {
                     doubts = vec![Doubt::on_all(RAN_ELSEWHERE)];
                 }
                 let is_input = match is_loading {

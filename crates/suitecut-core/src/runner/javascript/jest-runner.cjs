@@ -48,6 +48,8 @@ function listen(file, { name, test, hook }, state) {
 module.exports = async function runTestFile(...parts) {
   const environment = parts[2];
   const file = new TestFile(parts[4]);
+  // A test must not see our arguments. In one of Jest's workers it sees none either.
+  environment.global.process.argv = process.argv.slice(0, 2);
   const own = environment.handleTestEvent?.bind(environment);
   /** @type {any[]} */
   const done = [];

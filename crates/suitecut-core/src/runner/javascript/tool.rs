@@ -88,6 +88,6 @@ impl Launcher {
     /// Files come before the user's `args`, since an option of Jest's can take all the words after it.
     pub(super) fn invocation(&self, request: &Request<'_>, exchange: &Exchange) -> Invocation {
         let command = self.command.clone().args(self.tool.arguments(request, &exchange.folder)).args(&self.args);
-        command.env("SUITECUT_EXCHANGE", &exchange.folder).env("NO_COLOR", "1")
+        command.env("SUITECUT_EXCHANGE", &exchange.folder)
     }
 }
