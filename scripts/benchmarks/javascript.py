@@ -23,11 +23,11 @@ def copy_of(project: Path) -> Path:
     return copy
 
 
-def cost(copy: Path, command: list[str], repeat: int) -> str:
+def cost(copy: Path, covering: list[str], repeat: int) -> str:
     """The least of several runs, so that both find the tool's caches filled."""
     own, ours = (
         min(measure(words, copy).cpu_seconds for _ in range(repeat))
-        for words in ([*command, "--coverage"], [str(suitecut()), "collect"])
+        for words in (covering, [str(suitecut()), "collect"])
     )
     return table(
         [">--coverage, CPU s", ">collect, CPU s", ">Ratio"], [[f"{own:.1f}", f"{ours:.1f}", f"{ours / own:.1f}"]]
@@ -59,6 +59,7 @@ def main() -> None:
     parser.add_argument("project", type=lambda path: Path(path).resolve(), help="a git checkout with its packages")
     parser.add_argument("--commits", type=int, default=10, help="how many to replay, or 0")
     parser.add_argument("--repeat", type=int, default=3, help="how often to time each command, or 0")
+    parser.add_argument("--covers", action="store_true", help="the tool's config turns coverage on, so give no flag")
     options = parser.parse_args()
     kind = tomllib.loads((options.project / "suitecut.toml").read_text()).get("runner", {}).get("kind")
     if kind not in TOOLS:
@@ -67,7 +68,7 @@ def main() -> None:
     command, flag = TOOLS[kind]
     copy = copy_of(options.project)
     if options.repeat:
-        print(cost(copy, command, options.repeat), flush=True)
+        print(cost(copy, command if options.covers else [*command, "--coverage"], options.repeat), flush=True)
     if options.commits:
         print(selection(copy, command, flag, options.commits))
 
