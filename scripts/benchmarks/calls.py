@@ -24,8 +24,9 @@ def collect(subject: subjects.Subject, commands: Mapping[str, str], *flags: str,
 
 
 def traced(commands: Mapping[str, str]) -> dict[str, str]:
-    record = f"uftrace record --no-libcall --no-event -d {fresh('calls', 'uftrace') / 'data'}"
-    return {name: f"{record} {command}" for name, command in list(commands.items())[:UFTRACE_TESTS]}
+    # A test that reads what another wrote is not judged, so each has a folder of its own.
+    record = f"uftrace record --no-libcall --no-event -d {fresh('calls', 'uftrace')}"
+    return {name: f"{record}/{name} {command}" for name, command in list(commands.items())[:UFTRACE_TESTS]}
 
 
 def rows(title: str, subject: subjects.Subject, commands: Mapping[str, str]) -> Iterator[list[str]]:
