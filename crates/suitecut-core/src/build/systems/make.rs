@@ -50,7 +50,7 @@ fn phony_in_effect(traced: &str) -> Vec<&str> {
         let Some(target) = traced_target(rule[0]) else { continue };
         let mut words = rule[1..].iter().flat_map(|line| line.split([' ', '\t', '>', '"', '\'']));
         let is_made = words.any(|word| word.trim_start_matches("-o") == target);
-        let is_named_for_tests = (target.contains("test") || target.contains("check")) && !target.contains(['.', '/']);
+        let is_named_for_tests = mentions_tests(target) && !target.contains(['.', '/']);
         if is_named_for_tests && !is_made {
             found.push(target);
         }
@@ -58,11 +58,27 @@ fn phony_in_effect(traced: &str) -> Vec<&str> {
     found
 }
 
+fn mentions_tests(target: &str) -> bool {
+    target.contains("test") || target.contains("check")
+}
+
+fn declared_phony(rules: &str) -> impl Iterator<Item = &str> {
+    rules.lines().filter_map(|line| line.strip_prefix(".PHONY:")).flat_map(str::split_whitespace)
+}
+
+/// Whether one dry run comes to a target for tests that the other does not, as with `all: test test_cpp`.
+fn runs_more_tests(traced: &str, other: &str, rules: &str) -> bool {
+    let reaches = |trace: &str, target| trace.lines().filter_map(traced_target).any(|it| it == target);
+    let mut for_tests = declared_phony(rules).filter(|name| mentions_tests(name)).chain(phony_in_effect(traced));
+    for_tests.any(|target| reaches(traced, target) && !reaches(other, target))
+}
+
 impl Check {
     /// `None` for a Makefile that has no such target.
     pub(crate) fn find(site: &Site) -> Result<Option<Self>> {
+        // With its dot, our target does not become the default one.
         let rules =
-            dry_run(site, &["--print-data-base", "--no-builtin-rules", "--eval=suitecut-none:;", "suitecut-none"])?;
+            dry_run(site, &["--print-data-base", "--no-builtin-rules", "--eval=.suitecut-none:;", ".suitecut-none"])?;
         let targets = rules.split("\n\n").filter(|entry| !entry.contains("# Not a target:")).flat_map(str::lines);
         let names: BTreeSet<&str> = targets.filter_map(|line| Some(line.split_once(':')?.0)).collect();
         let named = site.test_target.as_deref();
@@ -72,14 +88,18 @@ impl Check {
 
         let traced = dry_run(site, &["--trace"])?;
         let by_default: BTreeSet<&str> = traced.lines().filter_map(traced_target).collect();
+        let default_goal = rules.lines().find_map(|line| line.strip_prefix(".DEFAULT_GOAL := "));
+        let target = match default_goal.filter(|_| named.is_none() && by_default.contains(target)) {
+            Some(goal) if runs_more_tests(&traced, &dry_run(site, &["--trace", target])?, &rules) => goal,
+            _ => target,
+        };
+
         let all_rules = dry_run(site, &["--print-data-base", target])?;
-        let phony = all_rules.lines().filter_map(|line| line.strip_prefix(".PHONY:")).flat_map(str::split_whitespace);
-        let mut actions: BTreeSet<&str> = phony.chain(TEST_TARGETS).chain([target]).collect();
+        let mut actions: BTreeSet<&str> = declared_phony(&all_rules).chain(TEST_TARGETS).chain([target]).collect();
         let traced_tests = dry_run(site, &["--trace", target])?;
         actions.extend(phony_in_effect(&traced_tests));
-        let is_default = by_default
-            .iter()
-            .any(|name| actions.contains(name) && (*name == target || name.contains("test") || name.contains("check")));
+        let is_default =
+            by_default.iter().any(|name| actions.contains(name) && (*name == target || mentions_tests(name)));
         if !is_default {
             actions.retain(|name| !by_default.contains(name));
         }
