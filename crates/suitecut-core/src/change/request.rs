@@ -8,7 +8,7 @@ use super::{failures, interpreter, listing, set_up};
 use crate::config::Project;
 use crate::model::FileId;
 use crate::model::TestCase;
-use crate::paths::Paths;
+use crate::paths::{Paths, glob_set};
 use crate::progress::Progress;
 use crate::runner;
 use crate::select::{Build, Change, NamedVersion, Numbering, Selection, Sources, Trust, impact_of};
@@ -89,6 +89,9 @@ fn compare(
     let exempt = exempt(project, request, settings);
     let tree = working_tree(&project.root, store, snapshot, &exempt);
     let mut files = changed_files(store, &tree)?;
+    // Plugins run git to label their reports, and git's files change all the time.
+    let ignored = glob_set(&project.config.select.ignore)?;
+    files.retain(|file| !(file.path().starts_with(".git/") && ignored.is_match(file.path())));
     check_fit(project, sources, &files, progress)?;
     let compiled = match compiler.as_ref().zip(built) {
         Some((compiler, built)) => Some(compiler.compare(&built, sources, &mut files, progress)?),

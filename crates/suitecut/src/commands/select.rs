@@ -152,8 +152,10 @@ pub(crate) fn describe(selection: &Selection, store: &Store, summary: &mut Summa
         by_reason(selection, summary);
     } else {
         summary.heading("Why all").list(&[""], selection.everything.iter().map(|why| [why.clone()]));
-        if !selection.changed.is_empty() {
-            summary.line("If no test depends on a file, name it in `ignore` under [select] in suitecut.toml.");
+        if selection.changed.iter().any(|path| path.starts_with(".git/")) {
+            summary.line("The suite runs git. If no result depends on that, add \".git\" to `ignore` under [select].");
+        } else if !selection.changed.is_empty() {
+            summary.line("If no test reads or needs a file, name it in `ignore` under [select] in suitecut.toml.");
         }
     }
     if !selection.untested.is_empty() {

@@ -176,6 +176,38 @@ fn recipes_that_compile_and_run_are_tests_though_they_are_not_called_phony() {
 }
 
 #[test]
+fn a_default_target_that_runs_further_tests_is_the_suite() {
+    if !require(&["make", "cc"]) {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    let rule = |name: &str, size| format!("{name}: t.c\n\t$(CC) -DSIZE={size} $< -o $@\n\t./$@\n");
+    let head = "all: test test_large\n.PHONY: test test_large\n";
+    sandbox.write("Makefile", format!("{head}{}{}", rule("test", 1), rule("test_large", 2)));
+    sandbox.write("t.c", "int main(void) {\n  return SIZE > 2;\n}\n").ok("init");
+    assert_eq!(sandbox.json("collect")["outcomes"], json!({"passed": 2}));
+    sandbox.write("t.c", "int main(void) {\n  return SIZE > 1;\n}\n");
+    assert_eq!(sandbox.run("run --changed --json").expect_code(1).json()["failed"], json!(["test_large"]));
+}
+
+#[test]
+fn of_the_files_that_tests_read_only_those_of_git_can_be_ignored() {
+    if !require(&["make", "cc", "git"]) {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write("Makefile", "app: app.c\n").write("app.c", "int main(void) {}\n").write("words", "a\n");
+    sandbox.write("tests.tsv", "lists\t./app && git ls-files\nreads\t./app && cat words\n");
+    sandbox.shell("git init -q && git add app.c");
+    sandbox.ok("init");
+    sandbox.ok("collect");
+    sandbox.write("words", "b\n").shell("git add words");
+    assert_eq!(names(&sandbox.json("select")["selected"]), ["lists", "reads"]);
+    edit(&sandbox, "suitecut.toml", "[select]", "[select]\nignore = [\".git\", \"words\"]");
+    assert_eq!(names(&sandbox.json("select")["selected"]), ["reads"]);
+}
+
+#[test]
 fn the_build_runs_no_more_jobs_than_the_command_line_allows() {
     if !require(&["make", "cc"]) {
         return;
