@@ -134,7 +134,8 @@ impl<'a> RunReport<'a> {
             (None, Some(_)) if self.exit() == Exit::Done => {
                 summary.next("suitecut collect --changed", "bring the store up to date")
             }
-            (None, _) => summary.next("suitecut run --changed", "after an edit, only the tests that it can affect"),
+            (None, Some(_)) => summary.next("suitecut run --changed", "after a fix; the tests that failed run again"),
+            (None, None) => summary.next("suitecut run --changed", "after an edit, only the tests that it can affect"),
         };
     }
 
