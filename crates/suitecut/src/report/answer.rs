@@ -200,7 +200,7 @@ fn time_saved(whole: Size, proposed: Size) -> Figure {
 fn faults_missed(risk: &Risk) -> Figure {
     let (value, note) = match &risk.loss {
         Some(loss) => (loss.share.clone(), format!("{}; {} at 95 % confidence", loss.counts, loss.interval)),
-        None => ("unknown".into(), "`suitecut evaluate --mutants` measures them".into()),
+        None => ("unknown".into(), "suitecut evaluate --mutants measures them".into()),
     };
     Figure { label: "Faults missed", value, note, wary: true }
 }
