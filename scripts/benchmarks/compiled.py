@@ -14,14 +14,18 @@ MAKEFILE = "app: main.o table.o\n\t$(CC) $^ -o $@\n"
 MAIN = "extern const int table[];\nint main(int argc, char **argv) {\n  return argc > 1 && table[0] != 500;\n}\n"
 
 
-def _selects(root: Path, source: Path, old: str, new: str) -> tuple[Measurement, Measurement]:
+def _selects(root: Path, source: Path, old: str, new: str, compiler: str) -> list[tuple[str, Measurement]]:
     """`select` after an edit, first with the build that it starts and then with that build up to date."""
     text = source.read_text()
     assert old in text, f"{source} lacks {old}"
     source.write_text(text.replace(old, new, 1))
     try:
         command = [str(suitecut()), "select", "--json"]
-        return measure(command, root), measure(command, root, repeat=3)
+        return [
+            ("`select` after an edit", measure(command, root)),
+            ("`select` again, with nothing to build", measure(command, root, repeat=3)),
+            ("The compiler alone, on the edited file", measure(["sh", "-c", compiler], root)),
+        ]
     finally:
         source.write_text(text)
 
@@ -32,14 +36,9 @@ def _sed() -> list[tuple[str, Measurement]]:
         sed.ask("init")
     suite = measure(["sh", "-c", "make check-TESTS || true"], sed.root)
     sed.ask("collect")
-    building, built = _selects(
-        sed.root, sed.root / "sed/execute.c", "INITIAL_BUFFER_SIZE\t50", "INITIAL_BUFFER_SIZE 51"
-    )
-    return [
-        ("GNU sed: the full suite", suite),
-        ("GNU sed: `select` after an edit, with the build", building),
-        ("GNU sed: `select` without the build", built),
-    ]
+    edit = ("INITIAL_BUFFER_SIZE\t50", "INITIAL_BUFFER_SIZE 51")
+    selects = _selects(sed.root, sed.root / "sed/execute.c", *edit, compiler="make sed/sed-execute.o")
+    return [("The full suite", suite), *selects]
 
 
 def _table() -> list[tuple[str, Measurement]]:
@@ -57,16 +56,15 @@ def _table() -> list[tuple[str, Measurement]]:
             (root / name).write_text(text)
         ask("init", cwd=root)
         ask("collect", cwd=root)
-        building, built = _selects(root, root / "table.c", "500,", "501,")
-    assert '"entry"' in built.stdout, "the test that reads the table is not selected"
-    return [("The table: `select` after an edit, with the build", building), ("The table: `select` without it", built)]
+        selects = _selects(root, root / "table.c", "500,", "501,", compiler="cc -O0 --coverage -c table.c")
+    assert '"entry"' in selects[0][1].stdout, "the test that reads the table is not selected"
+    return selects
 
 
 def run() -> str:
-    rows = [*_sed(), *_table()]
-    suite = rows[0][1].cpu_seconds
-    cells = []
-    for name, it in rows:
-        share = f"{100 * it.cpu_seconds / suite:.1f} %" if name.startswith("GNU sed") else ""
-        cells.append([name, f"{it.cpu_seconds:.2f}", f"{it.peak_mib:.0f}", share])
-    return table(["In C", ">CPU s", ">MiB", ">Of the suite's time"], cells)
+    rows = [
+        [project, name, f"{it.cpu_seconds:.2f}", f"{it.peak_mib:.0f}"]
+        for project, measurements in (("GNU sed", _sed()), ("The table", _table()))
+        for name, it in measurements
+    ]
+    return table(["Project", "Command", ">CPU s", ">MiB"], rows)

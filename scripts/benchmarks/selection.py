@@ -15,7 +15,7 @@ EDITS = 20
 
 def run() -> str:
     click = projects.click()
-    click.ask("init")
+    click.ask("init", "--force")
     # As in daily use, Python keeps its bytecode.
     env = {**click.env, "PYTHONDONTWRITEBYTECODE": ""}
     suite = measure(["sh", "-c", "python3 -m pytest -q || true"], click.root, env, repeat=3)
