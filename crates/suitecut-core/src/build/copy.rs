@@ -28,9 +28,15 @@ impl BuildCopy for Layout {
     fn is_product(&self, path: &Path) -> bool {
         let inside = [&self.source, &self.out].into_iter().find_map(|top| path.strip_prefix(top).ok());
         inside.is_some_and(|inside| !inside.iter().any(|part| BOOKKEEPING.iter().any(|name| part == *name)))
+            && !is_result_of_automake(path)
     }
 
     fn working_folder(&self, notes: &Path) -> Option<PathBuf> {
         wrapper::working_folder(notes)
     }
+}
+
+/// automake asks about a test's `.log` and `.trs` before it writes them. They are gone after each clean build.
+fn is_result_of_automake(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it == "log" || it == "trs") && path.with_extension("trs").is_file()
 }

@@ -78,6 +78,20 @@ fn automake() {
 }
 
 #[test]
+fn the_logs_of_automake_are_not_taken_for_products_of_the_build() {
+    if !require(&["autoreconf", "automake", "make"]) {
+        return;
+    }
+    let sandbox = Sandbox::with_fixture("runners/automake");
+    sandbox.ok("init");
+    sandbox.ok("collect");
+    let always_selected = sandbox.json("select")["selected"].clone();
+    assert!(!names(&always_selected).contains(&"tests/minus.sh"));
+    sandbox.shell("rm -r .suitecut/build");
+    assert_eq!(sandbox.json("select")["selected"], always_selected);
+}
+
+#[test]
 fn the_filter_for_automake_runs_the_selection_in_any_folder() {
     if !require(&["autoreconf", "automake", "make"]) {
         return;
