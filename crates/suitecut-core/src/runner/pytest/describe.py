@@ -82,4 +82,4 @@ def describe(paths: list[str]) -> dict[str, object]:
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     with open(sys.argv[1], "w", encoding="ascii") as answer:
-        json.dump(describe(sys.argv[2:]), answer)
+        answer.write(json.dumps(describe(sys.argv[2:])))
