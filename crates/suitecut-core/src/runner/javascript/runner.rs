@@ -18,6 +18,8 @@ use crate::source::packages;
 use crate::store::facts::Inputs;
 use crate::{Error, Result};
 
+/// A start of the tool costs as much as several files of tests.
+const FEWEST_FILES_MEASURED: usize = 4;
 /// Jest runs all files in one process. V8 keeps the counters of each, so that every further test is slower to measure.
 const MOST_FILES_MEASURED: usize = 8;
 /// The hook's journal must hold all that they read.
@@ -193,7 +195,7 @@ impl Runner for JavaScriptTests {
     fn batches<'t>(&self, mut tests: &'t [TestCase], jobs: usize) -> Vec<&'t [TestCase]> {
         let sizes: Vec<usize> = tests.chunk_by(|a, b| self.file(a) == self.file(b)).map(<[_]>::len).collect();
         let most_files = if self.launcher.tool == Tool::Jest { MOST_FILES_MEASURED } else { MOST_FILES_WATCHED };
-        let files_each = sizes.len().div_ceil(jobs.max(1)).clamp(1, most_files);
+        let files_each = sizes.len().div_ceil(jobs.max(1)).clamp(FEWEST_FILES_MEASURED, most_files);
         sizes.chunks(files_each).filter_map(|files| tests.split_off(..files.iter().sum::<usize>())).collect()
     }
 
