@@ -100,7 +100,10 @@ impl BuildSystem for CMake {
         let is_used = |path: &PathBuf| {
             path.extension() == Some("cmake".as_ref()) || (has_subfolders && path.ends_with("CMakeLists.txt"))
         };
-        has_sign(&main) || walk(top, 4).filter(is_used).any(|path| has_sign(&path))
+        let is_generated = |path: &PathBuf| {
+            path.ancestors().skip(1).take_while(|&folder| folder != top).any(|it| it.join("CMakeCache.txt").exists())
+        };
+        has_sign(&main) || walk(top, 4).filter(|path| is_used(path) && !is_generated(path)).any(|path| has_sign(&path))
     }
 
     fn is_build_folder(&self, top: &Path, folder: &Path) -> bool {
