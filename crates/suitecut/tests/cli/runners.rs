@@ -98,7 +98,9 @@ fn the_filter_for_automake_runs_the_selection_in_any_folder() {
     }
     let sandbox = Sandbox::with_fixture("runners/automake");
     edit(&sandbox, "Makefile.am", "bin_PROGRAMS", "TESTS = top\nbin_PROGRAMS");
-    sandbox.write("top", "#!/bin/sh\n./sign 1\n").shell("chmod +x top; autoreconf -i; mkdir out; cd out; ../configure");
+    sandbox
+        .write("top", "#!/bin/sh\n./sign 1 positive\n")
+        .shell("chmod +x top; autoreconf -i; mkdir out; cd out; ../configure");
     sandbox.ok("init");
     sandbox.ok("collect");
     let run_filtered = || {

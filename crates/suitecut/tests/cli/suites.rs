@@ -36,7 +36,7 @@ fn a_change_to_c_selects_its_own_tests_and_the_python_tests_that_drive_it() {
     assert_eq!(sandbox.json("select")["selected"], json!([]));
     sandbox.refuses("collect --shard 1/2", &["several suites"]);
     sandbox.refuses("select --filter", &["several suites", "suitecut run --changed"]);
-    sandbox.refuses("mutate", &["several suites", "[runner]"]);
+    sandbox.refuses("mutate", &["has several", "[runner]"]);
 
     let shards = ["1/2", "2/2"].map(|shard| sandbox.json(&format!("run --shard {shard}")));
     let mut ran: Vec<&str> = shards.iter().flat_map(|shard| names(&shard["ran"])).collect();
