@@ -12,6 +12,7 @@ use super::tool::{Launcher, Tool};
 use crate::config::RunnerConfig;
 use crate::model::Outcome;
 use crate::process::{Server, last_lines};
+use crate::text::text_of;
 use crate::{Error, Result};
 
 /// Both tools keep something of each file that they have run.
@@ -58,7 +59,7 @@ impl FileServer {
         let mut process = Server::start(&self.launcher.invocation(&request, &self.exchange), &log)?;
         let began = Instant::now();
         if process.receive(&mut || began.elapsed() < LOADING)?.is_none() {
-            let said = last_lines(&String::from_utf8_lossy(&std::fs::read(&log).unwrap_or_default()));
+            let said = last_lines(&text_of(&log));
             let name = self.launcher.tool.name();
             return Err(Error::new(format!("{name} does not start in suitecut's copy of the project{said}"))
                 .cure("Check that the tests run in a fresh copy of the project's folder."));
