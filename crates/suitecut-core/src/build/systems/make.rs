@@ -89,15 +89,15 @@ impl Check {
         let traced = dry_run(site, &["--trace"])?;
         let by_default: BTreeSet<&str> = traced.lines().filter_map(traced_target).collect();
         let default_goal = rules.lines().find_map(|line| line.strip_prefix(".DEFAULT_GOAL := "));
-        let target = match default_goal.filter(|_| named.is_none() && by_default.contains(target)) {
-            Some(goal) if runs_more_tests(&traced, &dry_run(site, &["--trace", target])?, &rules) => goal,
-            _ => target,
+        let traced_target_alone = dry_run(site, &["--trace", target])?;
+        let (target, traced_tests) = match default_goal.filter(|_| named.is_none() && by_default.contains(target)) {
+            Some(goal) if runs_more_tests(&traced, &traced_target_alone, &rules) => (goal, &traced),
+            _ => (target, &traced_target_alone),
         };
 
         let all_rules = dry_run(site, &["--print-data-base", target])?;
         let mut actions: BTreeSet<&str> = declared_phony(&all_rules).chain(TEST_TARGETS).chain([target]).collect();
-        let traced_tests = dry_run(site, &["--trace", target])?;
-        actions.extend(phony_in_effect(&traced_tests));
+        actions.extend(phony_in_effect(traced_tests));
         let is_default =
             by_default.iter().any(|name| actions.contains(name) && (*name == target || mentions_tests(name)));
         if !is_default {
