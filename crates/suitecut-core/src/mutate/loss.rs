@@ -76,7 +76,7 @@ impl MeasuredLoss {
         let mut fresh: Vec<MutantId> = population.ids().filter(|&id| population.may_be_reached(id)).collect();
         if fresh.is_empty() {
             return Err(Error::new("the code that the tests run has no fresh mutant")
-                .cure("They are made in comparisons, arithmetic and numbers in C, C++, Python, Rust and Go."));
+                .cure("They are made in comparisons, arithmetic and numbers in the functions of the measured code."));
         }
         fastrand::Rng::with_seed(sample.seed).shuffle(&mut fresh);
         // Some will not compile.

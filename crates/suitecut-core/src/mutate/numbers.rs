@@ -11,6 +11,11 @@ static LITERAL: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!("^(-?)({digits})({suffix})$")).expect("the pattern is valid")
 });
 
+/// The digits of a number such as `1.5e-7`, its exponent and its suffix.
+static SCIENTIFIC: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^(-?[0-9]*\.?[0-9]*[0-9.][eE])([-+]?[0-9]{1,3})([fFlL]?|_?f(?:32|64))$").expect("the pattern is valid")
+});
+
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Change {
     Add(i8),
@@ -18,11 +23,17 @@ pub(super) enum Change {
 }
 
 pub(super) fn is_literal(text: &str) -> bool {
-    LITERAL.is_match(text)
+    LITERAL.is_match(text) || SCIENTIFIC.is_match(text)
 }
 
 /// A literal becomes another literal, and any other expression a sum. `None` if the change makes nothing new.
 pub(super) fn changed(text: &str, change: Change) -> Option<String> {
+    // Such a number says how large something is, so 1 more would be either nothing or everything.
+    if let Some(parts) = SCIENTIFIC.captures(text) {
+        let (_, [digits, exponent, suffix]) = parts.extract();
+        let Change::Add(step) = change else { return None };
+        return Some(format!("{digits}{}{suffix}", exponent.parse::<i32>().ok()? + i32::from(step)));
+    }
     let Some(parts) = LITERAL.captures(text) else {
         let Change::Add(step) = change else { return None };
         let is_word = text.chars().all(|it| it.is_alphanumeric() || it == '_') || text.ends_with('\'');
@@ -50,4 +61,18 @@ pub(super) fn changed(text: &str, change: Change) -> Option<String> {
         Change::Double => return None,
     };
     Some(if hexadecimal.is_some() && value >= 0 { format!("{value:#x}{suffix}") } else { format!("{value}{suffix}") })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_number_keeps_its_style() {
+        let cases = [("9u", "10u"), ("0xff", "0x100"), ("0.50f", "1.50f"), ("1.0e-7", "1.0e-6"), ("2E3f", "2E4f")];
+        for (before, after) in cases {
+            assert_eq!(changed(before, Change::Add(1)).as_deref(), Some(after));
+        }
+        assert!(!is_literal("e5"));
+    }
 }

@@ -10,6 +10,7 @@ use tree_sitter::Node;
 use super::languages::nodes::{children, has_parent, is_capitalised, text, without_parentheses};
 use super::languages::{Form, Language, Role};
 use super::numbers::{self, Change};
+use crate::syntax::lines;
 
 /// Each mutant holds a copy of its site, so longer sites, which are generated code as a rule, are left alone.
 const LONGEST_SITE: usize = 20_000;
@@ -46,19 +47,26 @@ struct Finder<'a, 't> {
     function: RangeInclusive<u32>,
     /// The variables that the function has compared so far.
     variables: Vec<Node<'t>>,
-    edits: Vec<Edit>,
+    found: Survey,
 }
 
-/// Every mutant of a set, in the order of the text.
-pub(super) fn find(language: &dyn Language, root: Node<'_>, source: &str, set: Set) -> Vec<Edit> {
-    let mut finder = Finder { language, source, set, function: 0..=0, variables: Vec::new(), edits: Vec::new() };
+#[derive(Default)]
+pub(super) struct Survey {
+    /// Every mutant of a set, in the order of the text.
+    pub(super) edits: Vec<Edit>,
+    /// The lines of each function that was searched.
+    pub(super) functions: Vec<RangeInclusive<u32>>,
+}
+
+pub(super) fn find(language: &dyn Language, root: Node<'_>, source: &str, set: Set) -> Survey {
+    let mut finder = Finder { language, source, set, function: 0..=0, variables: Vec::new(), found: Survey::default() };
     finder.visit(root, false, 0);
-    let mut edits = finder.edits;
+    let edits = &mut finder.found.edits;
     edits.sort_by(|a, b| {
         (a.range.start, a.range.end, &a.replacement).cmp(&(b.range.start, b.range.end, &b.replacement))
     });
     edits.dedup_by(|a, b| a.range == b.range && a.replacement == b.replacement);
-    edits
+    finder.found
 }
 
 impl<'a, 't> Finder<'a, 't> {
@@ -67,7 +75,8 @@ impl<'a, 't> Finder<'a, 't> {
             return;
         }
         if !in_function && let Some(body) = self.language.body(node) {
-            self.function = node.start_position().row as u32 + 1..=node.end_position().row as u32 + 1;
+            self.function = lines(node);
+            self.found.functions.push(lines(node));
             self.variables.clear();
             return self.visit(body, true, depth + 1);
         }
@@ -179,14 +188,29 @@ impl<'a, 't> Finder<'a, 't> {
         for other in others {
             self.swap("relational", node, operator, other, Form::Truth);
         }
+        if self.set == Set::Choosing && !operands.into_iter().any(|operand| self.is_constant(operand)) {
+            self.move_bound(node, operator, right);
+        }
         for operand in operands.into_iter().filter(|_| is_ordered) {
-            let is_constant = self.is_number(operand) || is_capitalised(self.text(operand));
+            let is_constant = self.is_constant(operand);
             if is_constant || self.set == Set::Fresh {
                 self.shift(operand, node, Form::Truth);
             }
             if !is_constant && self.set == Set::Fresh && operand.kind() == "identifier" {
                 self.confuse(operand, node);
             }
+        }
+    }
+
+    /// A swap such as `<=` for `<` moves a boundary one way. This moves it the other way.
+    fn move_bound(&mut self, comparison: Node<'t>, operator: Node<'t>, bound: Node<'t>) {
+        let step = match operator.kind() {
+            "<" | ">=" => -1,
+            ">" | "<=" => 1,
+            _ => return,
+        };
+        if let Some(moved) = numbers::changed(self.text(bound), Change::Add(step)) {
+            self.add("relational", bound, moved, comparison, Form::Truth);
         }
     }
 
@@ -251,7 +275,7 @@ impl<'a, 't> Finder<'a, 't> {
         // Another joint would evaluate a clause that the first one guards, and so might an index or a divisor.
         let is_safe = form == Form::Condition
             || (form == Form::Truth && operator != "logical" && (node == site || node.parent() == Some(site)));
-        self.edits.push(Edit {
+        self.found.edits.push(Edit {
             operator,
             range: node.byte_range(),
             replacement,
@@ -280,6 +304,10 @@ impl<'a, 't> Finder<'a, 't> {
             .roles(parent, self.source)
             .iter()
             .any(|role| matches!(role, Role::Binary { operator, .. } if COMPARISONS.contains(&operator.kind())))
+    }
+
+    fn is_constant(&self, node: Node<'_>) -> bool {
+        self.is_number(node) || is_capitalised(self.text(node))
     }
 
     fn is_number(&self, node: Node<'_>) -> bool {

@@ -71,6 +71,7 @@ impl Population {
 
         let mut members = Vec::new();
         for (place, (file, lines)) in files.iter().enumerate() {
+            warn_of_unread(file, lines, progress);
             for (number, edit) in file.edits.iter().enumerate() {
                 if lines.test_code.range(edit.function.clone()).next().is_none() {
                     members.push(Member { mutant: file.mutant(edit), file: place, edit: number });
@@ -137,6 +138,17 @@ impl Population {
 
     fn lines(&self, id: MutantId) -> &Lines {
         &self.files[self.member(id).file].1
+    }
+}
+
+fn warn_of_unread(file: &MutableFile, lines: &Lines, progress: &dyn Progress) {
+    let unread: Vec<u32> = file.unread_lines().into_iter().filter(|line| lines.run.contains_key(line)).collect();
+    if let Some(first) = unread.first() {
+        progress.warn(&format!(
+            "{}:{first}: suitecut cannot parse this code, so {} of the lines that tests run in this file get no mutants.",
+            file.path,
+            unread.len()
+        ));
     }
 }
 

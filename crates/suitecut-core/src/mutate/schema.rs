@@ -7,11 +7,13 @@ use std::cmp::Reverse;
 use std::ops::{Range, RangeInclusive};
 use std::path::Path;
 
+use roaring::RoaringBitmap;
 use tree_sitter::{Parser, Tree};
 
 use super::languages::{Arm, Language};
-use super::operators::{self, Edit, Set};
+use super::operators::{self, Edit, Set, Survey};
 use crate::model::Mutant;
+use crate::syntax::{descendants, lines};
 
 /// A mutant's number in the schema and on the switchboard. 0 stands for none.
 pub(super) type MutantId = u32;
@@ -20,6 +22,7 @@ pub(super) type MutantId = u32;
 pub(super) struct MutableFile {
     pub(super) path: String,
     pub(super) edits: Vec<Edit>,
+    functions: Vec<RangeInclusive<u32>>,
     language: &'static dyn Language,
     source: String,
     /// The file is not UTF-8, and each of its bytes is one character of `source`.
@@ -63,9 +66,9 @@ impl MutableFile {
         let mut parser = Parser::new();
         parser.set_language(&language.grammar()).expect("the grammar fits the library");
         let tree = parser.parse(&source, None).expect("nothing cancels the parser");
-        let edits = operators::find(language, tree.root_node(), &source, set);
+        let Survey { edits, functions } = operators::find(language, tree.root_node(), &source, set);
         let line_starts = std::iter::once(0).chain(source.match_indices('\n').map(|(place, _)| place + 1)).collect();
-        Self { path: path.into(), edits, language, source, is_bytewise: utf8.is_none(), line_starts, tree }
+        Self { path: path.into(), edits, functions, language, source, is_bytewise: utf8.is_none(), line_starts, tree }
     }
 
     pub(super) fn mutant(&self, edit: &Edit) -> Mutant {
@@ -81,6 +84,22 @@ impl MutableFile {
             original: self.source[edit.range.clone()].into(),
             replacement: edit.replacement.clone(),
         }
+    }
+
+    /// The lines that have no mutants because the grammar could not read them. An error on one or two lines, which as
+    /// a rule is a macro, costs next to nothing.
+    pub(super) fn unread_lines(&self) -> RoaringBitmap {
+        let mut unread = RoaringBitmap::new();
+        let root = self.tree.root_node();
+        for error in descendants(root).filter(|node| node.is_error() && lines(*node).count() > 2) {
+            unread.insert_range(lines(error));
+        }
+        for function in &self.functions {
+            if unread.contains_range(function.clone()) {
+                unread.remove_range(function.clone());
+            }
+        }
+        unread
     }
 
     fn position(&self, byte: usize) -> (u32, u32) {

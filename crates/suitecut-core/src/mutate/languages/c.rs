@@ -42,6 +42,18 @@ const CONSTANT: [&str; 21] = [
     "template_argument_list",
 ];
 
+/// These stand only in functions. Where the grammar misreads a function's head, as it does with many macros and in the
+/// old style, they are all that is left of that function.
+const ONLY_IN_FUNCTIONS: [&str; 7] = [
+    "compound_statement",
+    "do_statement",
+    "for_statement",
+    "if_statement",
+    "return_statement",
+    "switch_statement",
+    "while_statement",
+];
+
 pub(super) struct Dialect {
     is_cpp: bool,
 }
@@ -51,7 +63,7 @@ impl Dialect {
         let value = without_parentheses(*children(statement).first()?);
         let function = ancestors(statement).find(|node| self.body(*node).is_some())?;
         let result = field_text(function, "type", source);
-        let is_pointer = function.child_by_field_name("declarator")?.kind() == "pointer_declarator";
+        let is_pointer = function.child_by_field_name("declarator").is_some_and(|it| it.kind() == "pointer_declarator");
         let is_primitive = function
             .child_by_field_name("type")
             .is_some_and(|it| matches!(it.kind(), "primitive_type" | "sized_type_specifier"));
@@ -93,7 +105,11 @@ impl Language for Dialect {
     }
 
     fn body<'t>(&self, node: Node<'t>) -> Option<Node<'t>> {
-        node.child_by_field_name("body").filter(|_| matches!(node.kind(), "function_definition" | "lambda_expression"))
+        if is_function(node) {
+            return node.child_by_field_name("body");
+        }
+        let is_code = |node: Node<'_>| ONLY_IN_FUNCTIONS.contains(&node.kind());
+        (is_code(node) && !ancestors(node).any(|around| is_code(around) || is_function(around))).then_some(node)
     }
 
     fn is_closed(&self, node: Node<'_>, source: &str) -> bool {
@@ -207,6 +223,10 @@ impl Language for Dialect {
             ..Runtime::default()
         }
     }
+}
+
+fn is_function(node: Node<'_>) -> bool {
+    matches!(node.kind(), "function_definition" | "lambda_expression")
 }
 
 fn condition(node: Node<'_>) -> Option<Node<'_>> {

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::twin::{Twin, mutant, mutants};
 use crate::javascript::project;
-use crate::support::{Sandbox, available, require};
+use crate::support::{Sandbox, assert_has, available, require};
 
 const C: &str = r#"#include <string.h>
 #define LIMIT 10
@@ -67,6 +67,60 @@ fn c_with_strict_warnings() {
     assert!(mutants(&result).iter().all(|mutant| mutant["file"] == "shop.c"));
     let test = "for name in ${TEST:-a b c d e}; do ./shop $name; done";
     Twin { build: "cc -w shop_test.c -o shop", test }.check(&sandbox, &result);
+}
+
+/// The grammar takes none of these heads for that of a function.
+const ODD_HEADS: &str = r#"#define API
+#define UNUSED(name) name
+int *larger(a, b)
+int *a, *b;
+{
+    return *a < *b ? b : a;
+}
+
+next(n)
+int n;
+{
+    return n + 2;
+}
+
+static API int API small(double UNUSED(x)) { return x < 1.0e-3; }
+
+main()
+{
+    int one = 1, two = 2;
+    return *larger(&one, &two) != two || next(one) != 3 || !small(0.0005);
+}
+"#;
+
+#[test]
+fn c_with_heads_in_the_old_style_or_with_macros() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("odd.c", ODD_HEADS)
+        .write("tests.tsv", "all\t./odd\n")
+        .write("suitecut.toml", "[runner]\ntests = 'tests.tsv'\nbuild = 'cc -w -std=gnu89 --coverage odd.c -o odd'\n")
+        .ok("collect");
+    let result = sandbox.json("mutate");
+    assert_eq!(mutant(&result, "*a < *b", "*a <= *b")["status"], "survived");
+    assert_eq!(mutant(&result, "*b", "((*b) - 1)")["status"], "killed");
+    assert_eq!(mutant(&result, "n + 2", "n - 2")["status"], "killed");
+    assert_eq!(mutant(&result, "1.0e-3", "1.0e-4")["status"], "killed");
+    assert_eq!(mutant(&result, "3", "4")["status"], "killed");
+    Twin { build: "cc -w -std=gnu89 odd.c -o odd", test: "./odd" }.check(&sandbox, &result);
+}
+
+#[test]
+fn code_that_cannot_be_parsed_is_named() {
+    let sandbox = Sandbox::new();
+    let program = "#define BEGIN {\n#define LOOP while (\nint half(int n) { return n / 2; }\n\
+                   int main(int n, char **words) BEGIN\n  LOOP n < 5)\n    n += 2;\n  return half(n) - 2;\n";
+    sandbox
+        .write("odd.c", format!("{program}}}\n"))
+        .write("tests.tsv", "all\t./odd\n")
+        .write("suitecut.toml", "[runner]\ntests = 'tests.tsv'\nbuild = 'cc --coverage odd.c -o odd'\n")
+        .ok("collect");
+    assert_has(&sandbox.run("mutate").expect_code(0).stderr, &["odd.c:", "get no mutants"]);
 }
 
 const CPP: &str = r#"struct Text { int size; };
