@@ -1,4 +1,4 @@
-"""Collects the demo through a real Slurm on loopback, through a killed task, its own death and Ctrl-C.
+"""Collects and mutates the demo through a real Slurm on loopback, with a killed task, its own death and Ctrl-C.
 
 It needs root and Debian's slurmctld, slurmd, slurm-client, munge and iproute2.
 """
@@ -11,7 +11,7 @@ from pathlib import Path
 from scripts.support import slurm
 from scripts.support.checking import enter_namespaces, expect, profiles, wait_until
 from scripts.support.places import fresh, suitecut
-from scripts.support.running import run
+from scripts.support.running import ask, run
 
 COLLECT = ["collect", "--tests", "gated.tsv", "--calls"]
 # Kills its task if told to. Else it says which task runs it, and waits for as long as the file `hold` exists.
@@ -91,6 +91,17 @@ def a_shard_that_keeps_failing_is_named(demo: Demo) -> None:
     expect(collect.returncode == 3 and re.search(r"shard \d of 4", error), f"it said:\n{error}")
 
 
+def mutants_get_the_verdicts_of_a_local_run(demo: Demo) -> None:
+    run([suitecut(), "collect", "--tests", "tests.tsv", "-o", "plain.db"], demo.folder)
+    mutate = ["mutate", "--store", "plain.db", "--by-output", "--sample", "6", "--max-tries", "20", "-o", "kills.db"]
+
+    def statuses(*where: str) -> list[str]:
+        return [mutant["status"] for mutant in ask(*mutate, *where, cwd=demo.folder)["mutants"]]
+
+    farmed = statuses("--on", "slurm", "--shards", "2")
+    expect("killed" in farmed and farmed == statuses(), f"the farm's verdicts are {farmed}")
+
+
 def main() -> None:
     enter_namespaces("--net")
     slurm.start(fresh("slurm", "cluster"))
@@ -100,6 +111,7 @@ def main() -> None:
         a_killed_run_takes_up_its_jobs_again,
         ctrl_c_cancels_the_jobs,
         a_shard_that_keeps_failing_is_named,
+        mutants_get_the_verdicts_of_a_local_run,
     ):
         check(demo)
         print("ok:", check.__name__.replace("_", " "), flush=True)
