@@ -1,12 +1,10 @@
-"""Repeats the study of Subramaniam and Chundi on grep, gzip, sed and Lua, and writes it into docs/study.md.
+"""Repeats the study of Subramaniam and Chundi on grep, gzip, sed and Lua, and writes it into docs/study.md."""
 
-With finer clusters than the default, it only prints the results.
-"""
-
-import argparse
 import itertools
 from collections import Counter
 from dataclasses import dataclass
+from pathlib import Path
+from statistics import mean
 from typing import Any
 
 from scripts.studies import measuring
@@ -21,27 +19,40 @@ PAPER = {
     "sed": "old; 1 to 7 clusters",
     "Lua": "space: new in 10 of 10; 1 to 7 clusters",
 }
+# Flags of `compare` that make more clusters than the paper's formula does.
+FINER = ["--clusters 10", "--ignore-common 90"]
+
+
+@dataclass(frozen=True)
+class Subject:
+    program: Program
+    faults: list[str]
+    # The first version, the changed ones and the faulty ones.
+    stores: list[Path]
 
 
 @dataclass(frozen=True)
 class Findings:
-    program: Program
-    faults: list[str]
+    subject: Subject
     # What `compare` says of each version, under the rules `any` and `profile`.
     by_any: list[Any]
     by_profile: list[Any]
 
 
-def study(program: Program, clustering: list[str]) -> Findings:
-    """`clustering` holds flags for `compare`."""
+def measured(program: Program) -> Subject:
     versions = [program.first, *program.changed]
     stores = [measuring.named(program, it.label, measuring.store(program, it)) for it in versions]
     faults = dict(itertools.islice(measuring.faulty(program, stores[0]), measuring.FAULTS))
     stores += [measuring.named(program, f"fault {number}", it) for number, it in enumerate(faults.values(), 1)]
-    chart = [] if clustering else ["--svg", f"{REPOSITORY}/docs/images/study-{program.name.lower()}.svg"]
-    by_any = ask("compare", *stores, *clustering, *chart)
-    by_profile = ask("compare", *stores, *clustering, "--rule", "profile")
-    return Findings(program, list(faults), by_any["versions"], by_profile["versions"])
+    return Subject(program, list(faults), stores)
+
+
+def study(subject: Subject, clustering: str = "") -> Findings:
+    """`clustering` holds flags for `compare`. The chart is drawn only without them."""
+    chart = [] if clustering else ["--svg", f"{REPOSITORY}/docs/images/study-{subject.program.name.lower()}.svg"]
+    by_any = ask("compare", *subject.stores, *clustering.split(), *chart)
+    by_profile = ask("compare", *subject.stores, *clustering.split(), "--rule", "profile")
+    return Findings(subject, by_any["versions"], by_profile["versions"])
 
 
 def tally(versions: list[Any], key: str) -> str:
@@ -59,11 +70,20 @@ def tally(versions: list[Any], key: str) -> str:
 def overview(found: Findings) -> list[str]:
     efforts = [effort for it in found.by_any for age in ("old", "new") if (effort := it[age]["effort"])]
     verdicts = [tally(found.by_any, "verdict"), tally(found.by_any, "verdict_as_printed")]
-    name = found.program.name
+    name = found.subject.program.name
     return [name, PAPER[name], *verdicts, tally(found.by_profile, "verdict"), f"{min(efforts)} to {max(efforts)}"]
 
 
-def details(found: Findings, with_chart: bool) -> str:
+def finer_overview(clustering: str, found: Findings) -> list[str]:
+    def means(key: str, digits: int) -> str:
+        return " / ".join(f"{mean(it[age][key] for it in found.by_any):.{digits}f}" for age in ("old", "new"))
+
+    clusters = str(len(found.by_any[0]["old"]["sizes"]))
+    verdicts = [tally(found.by_any, "verdict"), tally(found.by_profile, "verdict")]
+    return [f"`{clustering}`", found.subject.program.name, clusters, *verdicts, means("effort", 1), means("saving", 2)]
+
+
+def details(found: Findings) -> str:
     def row(version: Any) -> list[object]:
         old, new = version["old"], version["new"]
         efforts = [f"{it['effort']} of {len(it['sizes'])}" for it in (old, new)]
@@ -72,32 +92,27 @@ def details(found: Findings, with_chart: bool) -> str:
         counts = [len(version["affected"]), len(version["revealing"])]
         return [version["name"], *counts, *efforts, *savings, version["verdict"], recall]
 
-    name, first = found.program.name, found.program.first.label
+    name, first = found.subject.program.name, found.subject.program.first.label
     headers = [">Affected", ">Revealing", ">Old effort", ">New effort", ">Old saving", ">New saving", "Verdict"]
-    chart = f"![Efforts and savings for {name}](images/study-{name.lower()}.svg)\n\n" if with_chart else ""
+    chart = f"![Efforts and savings for {name}](images/study-{name.lower()}.svg)\n\n"
     return (
         f"\n### {name}, against {first}\n\n{chart}"
         + table(["Version", *headers, ">Revealing tests retrieved"], map(row, found.by_any))
-        + f"\nThe faults are at {', '.join(f'`{place}`' for place in found.faults)}.\n"
+        + f"\nThe faults are at {', '.join(f'`{place}`' for place in found.subject.faults)}.\n"
     )
 
 
-def clustering_flags() -> list[str]:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--clusters", type=int, metavar="N", help="make N clusters")
-    parser.add_argument("--ignore-common", type=float, metavar="PCT", help="leave out lines that PCT %% of tests run")
-    given = vars(parser.parse_args())
-    return [f"--{name.replace('_', '-')}={value}" for name, value in given.items() if value is not None]
-
-
 def main() -> None:
-    clustering = clustering_flags()
-    findings = [study(program(), clustering) for program in PROGRAMS]
+    subjects = [measured(program()) for program in PROGRAMS]
+    page = REPOSITORY / "docs/study.md"
+
+    findings = [study(subject) for subject in subjects]
     headers = ["Program", "The paper", "`any`", "`any`, as printed", "`profile`", "Clusters to inspect"]
-    section = table(headers, map(overview, findings)) + "".join(details(it, not clustering) for it in findings)
-    print(section)
-    if not clustering:
-        replace_section(REPOSITORY / "docs/study.md", "study", section)
+    replace_section(page, "study", table(headers, map(overview, findings)) + "".join(map(details, findings)))
+
+    rows = [finer_overview(flags, study(subject, flags)) for flags in FINER for subject in subjects]
+    headers = ["Flag", "Program", ">Clusters", "`any`", "`profile`", ">Effort, old / new", ">Saving, old / new"]
+    replace_section(page, "finer", table(headers, rows))
 
 
 if __name__ == "__main__":
