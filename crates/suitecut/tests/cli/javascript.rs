@@ -106,8 +106,11 @@ fn no_edit_hides_a_failure(tool: &str, write_snapshots: &str) {
 }
 
 const SURROUNDINGS: &str = r#"import { execFileSync } from "node:child_process";
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { Worker } from "node:worker_threads";
 test("as usual", () => expect([process.env.NO_COLOR ?? null, process.argv.slice(2)]).toEqual([OUTSIDE, []]));
+test("reads it for a thread", () => once(new Worker(readFileSync("tool.cjs", "utf8"), { eval: true }), "exit"));
 test("reads a source", () => expect(readFileSync("tool.cjs", "utf8")).toContain("exit"));
 test("reads and runs it", () => void execFileSync("node", ["tool.cjs", readFileSync("tool.cjs", "utf8")]));
 "#;
@@ -118,9 +121,9 @@ fn a_test_has_its_usual_surroundings_and_is_doubted_only_for_code_that_runs_unse
     let tests = SURROUNDINGS.replace("OUTSIDE", &json!(std::env::var("NO_COLOR").ok()).to_string());
     sandbox.write("test/calc.test.ts", tests).write("tool.cjs", "process.exit(0);\n");
     let result = sandbox.json("collect");
-    assert_eq!(result["outcomes"], json!({"passed": 3}));
+    assert_eq!(result["outcomes"], json!({"passed": 4}));
     let doubted: Vec<_> = result["not_judged"].as_object().unwrap().keys().collect();
-    assert_eq!(doubted, ["test/calc.test.ts::reads and runs it"]);
+    assert_eq!(doubted, ["test/calc.test.ts::reads and runs it", "test/calc.test.ts::reads it for a thread"]);
 }
 
 #[test]

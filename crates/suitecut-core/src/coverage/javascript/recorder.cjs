@@ -38,6 +38,9 @@ class Recorder {
     /** @type {Set<string>} */
     this.readAsText = new Set();
     this.noteReads();
+    this.workers = 0;
+    this.hadWorker = false;
+    this.noteWorkers();
     this.session = new inspector.Session();
     this.session.connect();
     this.ask("Debugger.enable");
@@ -54,6 +57,15 @@ class Recorder {
         if (typeof parts[0] === "string" && SOURCE.test(parts[0])) read.add(path.resolve(parts[0]));
         return Reflect.apply(target, self, parts);
       },
+    });
+  }
+
+  /** While another thread runs, a source that is read as text may also be run there. */
+  noteWorkers() {
+    process.on("worker", (worker) => {
+      this.workers++;
+      this.hadWorker = true;
+      worker.once("exit", () => this.workers--);
     });
   }
 
@@ -77,7 +89,8 @@ class Recorder {
   /** What has run since the last call. @returns {Taken} */
   take() {
     /** @type {Taken} */
-    const taken = { ran: {}, loaded: [], readAsText: [...this.readAsText], resumed: false };
+    const taken = { ran: {}, loaded: [], readAsText: this.hadWorker ? [] : [...this.readAsText], resumed: false };
+    this.hadWorker = this.workers > 0;
     this.readAsText.clear();
     /** @type {inspector.Profiler.ScriptCoverage[]} */
     const scripts = this.ask("Profiler.takePreciseCoverage").result;
