@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use roaring::RoaringBitmap;
 
 use super::compile::Compiler;
+use super::freshness::require_unchanged;
 use super::journal::{Entry, Journal};
 use super::locks::Locks;
 use super::population::Population;
@@ -72,6 +73,7 @@ pub(super) type Answers = BTreeMap<MutantId, (MutantStatus, Option<TestId>)>;
 
 impl Experiment<'_> {
     pub(super) fn run(&self, question: &Question) -> Result<Answers> {
+        require_unchanged(&self.project.root, self.store)?;
         if question.open.is_empty() {
             return Ok(Answers::new());
         }

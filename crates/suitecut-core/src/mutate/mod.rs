@@ -12,6 +12,7 @@ mod copy;
 mod diff;
 mod experiment;
 mod findings;
+mod freshness;
 mod interval;
 mod javascript;
 mod journal;

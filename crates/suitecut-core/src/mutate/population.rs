@@ -7,13 +7,13 @@ use std::path::Path;
 use globset::GlobSet;
 use rayon::prelude::*;
 
-use super::languages;
 use super::operators::{Edit, Set};
 use super::schema::{MutableFile, MutantId, Schema};
+use super::{freshness, languages};
 use crate::model::{FileId, Kind, Mutant, PointSet, digest};
 use crate::progress::Progress;
 use crate::store::Store;
-use crate::{Error, InFile, Result};
+use crate::{InFile, Result};
 
 /// Larger files are generated as a rule, and their schema would be many times larger still.
 const LARGEST_FILE: usize = 2 << 20;
@@ -180,9 +180,7 @@ fn measured_text(store: &Store, root: &Path, file: FileId) -> Result<Option<Vec<
         read => Some(read.in_file(path)?),
     };
     if text.as_ref().is_none_or(|text| digest(text) != measured) {
-        return Err(Error::new("this file has changed since the tests were measured")
-            .in_file(path)
-            .cure("Run `suitecut collect --changed`, and then `suitecut mutate --changed`."));
+        return Err(freshness::changed(path));
     }
     Ok(text)
 }

@@ -39,6 +39,10 @@ pub fn mutate(project: &Project, store: &Store, plan: &Plan, progress: &dyn Prog
     store.require_whole()?;
     progress.start("Finding the mutants", None);
     let include = glob_set(&plan.include)?;
+    if !include.is_empty() && !store.files().iter().any(|file| include.is_match(&file.path)) {
+        return Err(Error::new(format!("no file of the project matches --include {}", plan.include.join(" or ")))
+            .cure("Give its path from the project's folder, as in src/parser.c or 'src/*.c'."));
+    }
     let population = Population::find(store, &project.root, Set::Choosing, &include, progress)?;
     let chosen = choose(&population, plan)?;
     let is_carried = findings::untried_tests(store).next().is_some();

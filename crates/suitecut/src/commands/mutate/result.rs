@@ -78,7 +78,7 @@ fn describe(findings: &[Finding], summary: &mut Summary) {
     let witnesses: BTreeSet<_> = findings.iter().flat_map(|finding| &finding.killed_by).collect();
     let rows = [
         (MutantStatus::Killed, format!("killed, by {}", counted(witnesses.len(), "test"))),
-        (MutantStatus::Survived, "survived: no test notices them".into()),
+        (MutantStatus::Survived, "survived: no test noticed them".into()),
         (MutantStatus::NotCovered, "not covered: no test runs their code".into()),
         (MutantStatus::Undecided, "undecided: not tried to the end".into()),
         (MutantStatus::Invalid, "more were set aside, since they do not compile".into()),

@@ -158,6 +158,27 @@ fn kills_are_carried_through_unchanged_code() {
 }
 
 #[test]
+fn no_verdict_is_stored_for_tests_that_are_not_as_measured() {
+    let sandbox = measured(TESTS);
+    let tests = format!("{TESTS}golden\t./fee 17 | cmp - golden.out\n");
+    sandbox.write("golden.out", "34\n").write("helper.py", "").write("tests.tsv", &tests).ok("collect");
+    sandbox.write("notes.md", "No test reads this.\n").write("list.txt", "adult\n").ok("mutate --sample 2");
+
+    let edits = [("golden.out", "35\n"), ("helper.py", "pass\n"), ("tests.tsv", &tests.replace("= 50", "!= 0"))];
+    for (path, text) in edits {
+        let before = sandbox.read(path);
+        sandbox.write(path, text);
+        sandbox.refuses("mutate --sample 2", &[path, "collect --changed"]);
+        sandbox.refuses("evaluate --list list.txt --mutants 2", &[path]);
+        sandbox.write(path, before);
+    }
+    sandbox.write("test_new.py", "").refuses("mutate --sample 2", &["test_new.py"]);
+    sandbox.ok("collect --changed");
+    sandbox.ok("mutate --changed --sample 2");
+    sandbox.refuses("mutate --include fees.c", &["matches --include fees.c"]);
+}
+
+#[test]
 fn a_cmake_project_needs_no_more_than_init_and_collect() {
     if !require(&["cmake", "make"]) {
         return;
