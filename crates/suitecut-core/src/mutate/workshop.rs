@@ -25,6 +25,8 @@ use crate::{Error, ErrorKind, InFile, Result};
 /// The switches use `unsafe`, and trip lints that a project may deny.
 const RUSTC_WRAPPER: &str = "#!/bin/sh\nexec \"$@\" --cap-lints allow\n";
 
+const BYTECODE: &str = "bytecode";
+
 pub(super) struct Workshop {
     root: PathBuf,
     folder: PathBuf,
@@ -62,6 +64,11 @@ impl Workshop {
         }
         write_if_changed(&folder.join(".gitignore"), "*\n")?;
         let folder = folder.canonicalize().in_file(&folder)?;
+        // Python would take the bytecode of an earlier text that has the same size and second.
+        let bytecode = folder.join(BYTECODE);
+        if bytecode.exists() {
+            fs::remove_dir_all(&bytecode).in_file(&bytecode)?;
+        }
 
         let runner = settings.runner.config();
         let outside = FileServer::serves(&runner).then(|| place_outside(&project.root)).transpose()?;
@@ -225,6 +232,11 @@ impl Workshop {
             ("GOFLAGS", extended("GOFLAGS", "-gcflags=-e -vet=off -buildvcs=false")),
             ("GNUMAKEFLAGS", extended("GNUMAKEFLAGS", "-k")),
         ];
+        // Python may start once for each mutant. Whoever wants no bytecode in the project does not mind it here.
+        if std::env::var_os("PYTHONDONTWRITEBYTECODE").is_some() {
+            variables.push(("PYTHONDONTWRITEBYTECODE", OsString::new()));
+            variables.push(("PYTHONPYCACHEPREFIX", self.folder.join(BYTECODE).into()));
+        }
         variables.extend(self.python_path().map(|path| ("PYTHONPATH", path)));
         Ok(variables.into_iter().map(|(name, value)| (name.into(), value)).collect())
     }
