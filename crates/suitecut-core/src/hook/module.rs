@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File};
+use std::io::{Read, Seek, SeekFrom};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -81,7 +82,8 @@ impl Module {
         if std::env::current_exe().is_ok_and(|ours| ours == path) {
             return None;
         }
-        let cache = ReadCache::new(File::open(path).ok()?);
+        let file = File::open(path).ok()?;
+        let cache = ReadCache::new(&file);
         let elf = object::File::parse(&cache).ok()?;
         let has_section = |name| elf.section_by_name(name).is_some();
         let section = |name| elf.section_by_name(name).and_then(|section| section.data().ok()).unwrap_or_default();
@@ -89,7 +91,8 @@ impl Module {
         let compiler = if has_section(".go.buildinfo") { Compiler::Go } else { compiler(section(".comment")) };
 
         // Both GCC's and LLVM's run-time libraries hold these texts, which survive stripping.
-        let holds = |text: &[u8]| memmem::find(section(".rodata"), text).is_some();
+        let constants = elf.section_by_name(".rodata").and_then(|section| read_range(&file, section.file_range()?));
+        let holds = |text: &[u8]| constants.as_ref().is_some_and(|bytes| memmem::find(bytes, text).is_some());
         let writes_gcda = holds(b"GCOV_PREFIX_STRIP\0") && holds(b".gcda\0") && holds(b"profiling");
         let writes_profile = has_section("__llvm_prf_cnts");
         let assumes_returns = writes_profile || (writes_gcda && holds(b"cannot merge previous GCDA file"));
@@ -119,6 +122,14 @@ impl Module {
             unit: path.to_string_lossy().into_owned(),
         })
     }
+}
+
+/// The cache would first fill its buffer with zeros, and a compiler that a test starts has many megabytes of constants.
+fn read_range(mut file: &File, (start, length): (u64, u64)) -> Option<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.seek(SeekFrom::Start(start)).ok()?;
+    file.take(length).read_to_end(&mut bytes).ok()?;
+    Some(bytes)
 }
 
 /// Each compiler leaves its name and version in the section `.comment`.
