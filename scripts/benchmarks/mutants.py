@@ -63,7 +63,8 @@ def by_mutmut(options: argparse.Namespace, _: list[Any]) -> Result:
     copy = copy_of(options.project)
     measured = measure(["mutmut", "run", "--max-children", "1"], copy)
     statuses = re.findall(r": (.+)$", run(["mutmut", "results", "--all", "true"], copy), re.MULTILINE)
-    decided = [status for status in statuses if status in ("killed", "survived", "timeout", "segfault")]
+    # A run that ended in an unexpected way counts in mutmut's favour.
+    decided = [status for status in statuses if status not in ("no tests", "not checked", "skipped")]
     return Result(len(statuses), len(decided), measured.cpu_seconds)
 
 
