@@ -1,5 +1,6 @@
 """Checks `redundant`, `cluster`, `minimize` and `verify` against the known answers for real suites."""
 
+import argparse
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,6 +8,9 @@ from pathlib import Path
 from scripts.support import corpus
 from scripts.support.places import fresh
 from scripts.support.running import ask
+
+# Larger matrices take most of the time, above all with a debug build.
+QUICK_BYTES = 100_000
 
 
 def answers(suite: Path, expected: dict[str, str]) -> Iterator[tuple[str, object, object]]:
@@ -24,9 +28,18 @@ def answers(suite: Path, expected: dict[str, str]) -> Iterator[tuple[str, object
     yield "verify", ask("verify", suite, "--list", folder / "list", *proof, codes=(0, 1))["passed"], True
 
 
+def is_small(folder: Path) -> bool:
+    return sum(file.stat().st_size for file in folder.iterdir()) <= QUICK_BYTES
+
+
 def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true", help="leave out the larger suites and instances")
+    is_quick = parser.parse_args().quick
     wrong = 0
     for suite, expected in corpus.suites().items():
+        if is_quick and not is_small(suite):
+            continue
         faults = [
             f"{what} is {found}, not {right}" for what, found, right in answers(suite, expected) if found != right
         ]
@@ -34,6 +47,8 @@ def main() -> int:
         wrong += len(faults)
     # The cost that a search reaches depends on the machine's speed, so a benchmark reports that.
     for instance, best_known in corpus.instances().items():
+        if is_quick and not is_small(instance):
+            continue
         cover = ask("minimize", instance, "--time-limit", 1)
         is_sound = cover["lower_bound"] <= best_known <= cover["cost"] and not any(cover["lost"].values())
         print(
