@@ -10,11 +10,12 @@ use suitecut_core::matrix::{Matrix, choose_criteria};
 use suitecut_core::model::{Criteria, Criterion};
 use suitecut_core::progress::Progress;
 use suitecut_core::runner::kind_of;
+use suitecut_core::store::facts::Settings;
 use suitecut_core::store::{Store, StoreWriter, is_store};
 use suitecut_core::{InFile, text};
 
 use crate::console::Console;
-use crate::words::quoted;
+use crate::words::{counted, quoted};
 
 /// The project that the current folder belongs to.
 pub(crate) fn project() -> Result<Project> {
@@ -148,8 +149,24 @@ impl ByArgs {
     /// The matrix of the judged tests.
     pub(crate) fn matrix(&self, store: &Store, default: Criteria, console: &Console) -> Result<Matrix> {
         console.start("Building the matrix", None);
-        Ok(Matrix::load(store, self.criteria(store, default)?)?)
+        let criteria = self.criteria(store, default)?;
+        if criteria.contains(Criterion::Mutant) {
+            warn_of_unknown_kills(store, console)?;
+        }
+        Ok(Matrix::load(store, criteria)?)
     }
+}
+
+fn warn_of_unknown_kills(store: &Store, console: &Console) -> Result<()> {
+    let untried = store.tests().iter().filter(|test| !test.has(Criterion::Mutant)).count();
+    // `mutate` cannot help a store that was imported.
+    if untried > 0 && store.fact::<Settings>()?.is_some() {
+        console.warn(&format!(
+            "since the last change, the kills of {} are unknown, and count as none. Run `suitecut mutate --changed`.",
+            counted(untried, "test")
+        ));
+    }
+    Ok(())
 }
 
 #[derive(Debug, Clone, Default, clap::Args)]

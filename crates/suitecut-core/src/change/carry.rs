@@ -1,14 +1,16 @@
 //! Carries the profiles of the tests that a change cannot affect into the store of the new version.
 
 use std::collections::HashMap;
+use std::ops::RangeInclusive;
 
 use rayon::prelude::*;
 
+use super::kills;
 use super::request::{Request, select_with_changes};
 use crate::Result;
 use crate::config::Project;
-use crate::model::TestCase;
-use crate::model::{FileId, Kind, Point, PointSet, Recorder};
+use crate::coverage::test_code::WHOLE_FILE;
+use crate::model::{FileId, Kind, Point, PointSet, Recorder, TestCase};
 use crate::progress::Progress;
 use crate::select::has_plain_lines;
 use crate::source::diff::FileChange;
@@ -54,6 +56,11 @@ pub(crate) fn carry_over(
         return Ok(());
     }
 
+    let loses_kills = match old.points(Kind::Mutant)?.is_empty() {
+        true => vec![false; old.tests().len()],
+        false => kills::doubted(old, &moves.0.iter().map(|(&file, moved)| (file, &moved.edited[..])).collect())?,
+    };
+
     progress.start("Carrying the other tests over", Some(carried.len() as u64));
     let copier = Copier::moving(old, writer, |kind, point| {
         let (path, point) = moves.now(old, kind, point)?;
@@ -62,7 +69,11 @@ pub(crate) fn carry_over(
     let carry = |recorder: &mut Recorder, &test: &TestId| {
         progress.check()?;
         progress.advance(1);
-        writer.add(copier.observation(test, recorder)?)
+        let mut observation = copier.observation(test, recorder)?;
+        if loses_kills[test as usize] {
+            observation.profile[Kind::Mutant] = None;
+        }
+        writer.add(observation)
     };
     carried.par_iter().try_for_each_init(|| Recorder::new(writer.catalogue()), carry)
 }
@@ -73,11 +84,13 @@ struct Move<'a> {
     path: Option<&'a str>,
     /// `None` if its content is the same.
     lines: Option<HashMap<u32, u32>>,
+    /// The old lines of the definitions that were edited.
+    edited: Vec<RangeInclusive<u32>>,
 }
 
 impl<'a> Move<'a> {
     fn of(change: &'a FileChange) -> Self {
-        let lines = || {
+        let compare = || {
             let old = change.old.as_ref()?.bytes.as_ref()?;
             let new = change.new.as_ref()?.bytes.as_ref()?;
             let is_c = linking_of(change.path()) == Some(Linking::Includes);
@@ -85,10 +98,18 @@ impl<'a> Move<'a> {
                 return None;
             }
             let language = language_of_text(change.path(), &[old, new])?;
-            Some(Comparison::new(&Outline::new(language, old), &Outline::new(language, new)).moved_lines())
+            let [old, new] = [old, new].map(|text| Outline::new(language, text));
+            let comparison = Comparison::new(&old, &new);
+            Some((comparison.moved_lines(), kills::edited_definitions(&comparison)))
         };
-        let is_same = change.old.as_ref().map(|it| it.digest) == change.new.as_ref().map(|it| it.digest);
-        Self { path: change.new.as_ref().map(|it| &*it.path), lines: (!is_same).then(|| lines().unwrap_or_default()) }
+        let path = change.new.as_ref().map(|it| &*it.path);
+        if change.old.as_ref().map(|it| it.digest) == change.new.as_ref().map(|it| it.digest) {
+            return Self { path, lines: None, edited: Vec::new() };
+        }
+        let is_code = linking_of(change.path()).is_some();
+        let (lines, edited) =
+            compare().unwrap_or_else(|| (HashMap::new(), Vec::from_iter(is_code.then_some(WHOLE_FILE))));
+        Self { path, lines: Some(lines), edited }
     }
 }
 

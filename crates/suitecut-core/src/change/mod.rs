@@ -6,6 +6,7 @@ mod carry;
 mod compiled;
 mod failures;
 mod interpreter;
+mod kills;
 mod listing;
 mod request;
 mod set_up;

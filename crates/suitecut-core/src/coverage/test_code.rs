@@ -12,6 +12,8 @@ use super::recording::Recording;
 use crate::syntax::{descendants, lines, parse};
 
 pub(crate) const WHOLE_FILE: RangeInclusive<u32> = 0..=u32::MAX;
+const TEST_WORDS: [&str; 10] =
+    ["test", "tests", "testing", "unittest", "unittests", "conftest", "gtest", "doctest", "__tests__", "__mocks__"];
 
 /// Marks a file that defines a test, if its name says that it holds nothing else.
 pub(crate) fn mark_test_file(path: &Path, recording: &Recording<'_>) {
@@ -30,6 +32,17 @@ pub(crate) fn is_named_for_tests(path: &Path) -> bool {
     stem.split(['_', '-', '.']).any(is_test_word)
         || stem.trim_end_matches('s').ends_with("Test")
         || is_test_word(&folder)
+}
+
+/// Whether a folder is one of tests, or the file's name begins or ends with such a word. A module that is only
+/// called `testing.py` is a library's own. This rule is too wide to mark code by.
+pub(crate) fn may_hold_tests(path: &str) -> bool {
+    let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
+    let stem = name.split('.').next().unwrap_or(name).to_lowercase();
+    let words: Vec<&str> = stem.split(['_', '-']).collect();
+    let says_test = |word: &str| TEST_WORDS.contains(&word);
+    folders.to_lowercase().split('/').any(says_test)
+        || (stem != "testing" && (says_test(words[0]) || says_test(words[words.len() - 1])))
 }
 
 /// The items of a Rust file that carry `#[test]` or `#[cfg(test)]`.

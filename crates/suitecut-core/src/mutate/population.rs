@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use super::operators::{Edit, Set};
 use super::schema::{MutableFile, MutantId, Schema};
 use super::{freshness, languages};
+use crate::coverage::test_code::may_hold_tests;
 use crate::model::{FileId, Kind, Mutant, PointSet, digest};
 use crate::progress::Progress;
 use crate::store::Store;
@@ -17,8 +18,6 @@ use crate::{InFile, Result};
 
 /// Larger files are generated as a rule, and their schema would be many times larger still.
 const LARGEST_FILE: usize = 2 << 20;
-const TEST_WORDS: [&str; 10] =
-    ["test", "tests", "testing", "unittest", "unittests", "conftest", "gtest", "doctest", "__tests__", "__mocks__"];
 
 /// Mutants are numbered from 1, by file and position.
 pub(super) struct Population {
@@ -54,7 +53,7 @@ impl Population {
         let mut texts = Vec::new();
         for (file, lines) in lines_by_file(store)? {
             let path = store.file_path(file);
-            let is_wanted = if include.is_empty() { !is_named_for_tests(path) } else { include.is_match(path) };
+            let is_wanted = if include.is_empty() { !may_hold_tests(path) } else { include.is_match(path) };
             let is_own = Path::new(path).is_relative() && !path.starts_with("../") && !path.starts_with(".suitecut/");
             let Some(language) = languages::of(path).filter(|_| is_wanted && is_own) else { continue };
             match measured_text(store, root, file)? {
@@ -183,15 +182,4 @@ fn measured_text(store: &Store, root: &Path, file: FileId) -> Result<Option<Vec<
         return Err(freshness::changed(path));
     }
     Ok(text)
-}
-
-/// Whether a folder is one of tests, or the file's name begins or ends with such a word. A module that is only
-/// called `testing.py` is a library's own.
-fn is_named_for_tests(path: &str) -> bool {
-    let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
-    let stem = name.split('.').next().unwrap_or(name).to_lowercase();
-    let words: Vec<&str> = stem.split(['_', '-']).collect();
-    let says_test = |word: &str| TEST_WORDS.contains(&word);
-    folders.to_lowercase().split('/').any(says_test)
-        || (stem != "testing" && (says_test(words[0]) || says_test(words[words.len() - 1])))
 }

@@ -46,7 +46,9 @@ pub fn mutate(project: &Project, store: &Store, plan: &Plan, progress: &dyn Prog
     let population = Population::find(store, &project.root, Set::Choosing, &include, progress)?;
     let chosen = choose(&population, plan)?;
     let is_carried = findings::untried_tests(store).next().is_some();
-    let earlier = if plan.changed || !is_carried { findings::recorded(store)? } else { Vec::new() };
+    // `collect` writes no such fact, even when it carries every test over.
+    let is_current = !is_carried && store.fact::<MutantShard>()?.is_some();
+    let earlier = if plan.changed || is_current { findings::recorded(store)? } else { Vec::new() };
     let by_output = plan.conditions.by_output || (plan.changed && earlier.iter().any(|it| it.by_output));
     let conditions = Conditions { by_output, ..plan.conditions.clone() };
     let mut known: BTreeMap<Mutant, Finding> = earlier.into_iter().map(|it| (it.mutant.clone(), it)).collect();

@@ -148,6 +148,7 @@ fn kills_are_carried_through_unchanged_code() {
     sandbox.write("fee.c", format!("/* Fees. */\n{}", PROGRAM.replace("n / 2", "n / 4")));
     sandbox.refuses("mutate", &["fee.c", "collect --changed"]);
     sandbox.ok("collect --changed");
+    assert_has(&sandbox.run("redundant").stderr, &["the kills of 1 test are unknown", "mutate --changed"]);
     // With no time to run a test, only a verdict that was carried can be there.
     assert_eq!(mutant(&sandbox.json("mutate --changed --time-limit 0"), "age < 18", "age <= 18")["status"], "killed");
     let result = sandbox.json("mutate --changed");
@@ -155,6 +156,50 @@ fn kills_are_carried_through_unchanged_code() {
     assert_eq!((&boundary["line"], &boundary["killed_by"]), (&json!(5), &json!(["edge"])));
     assert_eq!(mutant(&result, "n / 4", "n * 4")["status"], "survived");
     assert!(!statuses(&result).contains(&"undecided"));
+    assert!(!sandbox.run("minimize").stderr.contains("unknown"));
+}
+
+/// A passing test runs neither the line that notices a wrong fee, nor the functions that report it.
+#[test]
+fn an_edit_that_only_a_failing_test_runs_changes_its_kills() {
+    let checks = "#include <stdlib.h>\nint fee(int);\nvoid fail(void);\n\
+                  static void give_up(void) {\n    fail();\n}\n\
+                  int main(void) {\n    if (fee(5) != 10)\n        give_up();\n    return 0;\n}\n";
+    let fail = "#include <stdlib.h>\nvoid fail(void) {\n    exit(1);\n}\n";
+    let sandbox = Sandbox::new();
+    let build = "cc --coverage fee.c tests/check.c tests/fail.c -o check";
+    sandbox
+        .write("fee.c", "int fee(int age) {\n    return age * 2;\n}\n")
+        .write("tests/check.c", checks)
+        .write("tests/fail.c", fail)
+        .write("tests.tsv", "child\t./check\n")
+        .write("suitecut.toml", format!("[runner]\ntests = 'tests.tsv'\nbuild = '{build}'\n"))
+        .ok("collect");
+    sandbox.ok("mutate");
+
+    let edits = [
+        ("tests/check.c", checks.replace("give_up();", "exit(0);")),
+        ("tests/check.c", checks.replace("    fail();", "    exit(0);")),
+        ("tests/fail.c", fail.replace("exit(1)", "exit(0)")),
+    ];
+    for (path, toothless) in edits {
+        let strict = sandbox.read(path);
+        for (text, status) in [(&toothless, "survived"), (&strict, "killed")] {
+            sandbox.write(path, text).ok("collect --changed");
+            assert_eq!(mutant(&sandbox.json("mutate --changed"), "2", "3")["status"], status, "{text}");
+        }
+    }
+}
+
+#[test]
+fn without_changed_no_verdict_outlives_an_edit() {
+    let program = "#include <stdlib.h>\nvoid refuse(void) {\n    exit(1);\n}\n\
+                   int main(int count, char **words) {\n    if (count > 1)\n        refuse();\n}\n";
+    let sandbox = measured(TESTS);
+    sandbox.write("fee.c", program).write("tests.tsv", "alone\t./fee\n").ok("collect");
+    assert_eq!(mutant(&sandbox.json("mutate"), "count > 1", "count >= 1")["status"], "killed");
+    sandbox.write("fee.c", program.replace("exit(1)", "exit(0)")).ok("collect --changed");
+    assert_eq!(mutant(&sandbox.json("mutate"), "count > 1", "count >= 1")["status"], "survived");
 }
 
 #[test]
