@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 use serde::Serialize;
 use suitecut_core::InFile;
-use suitecut_core::model::{Mutant, MutantStatus};
+use suitecut_core::model::{Kind, Mutant, MutantStatus};
 use suitecut_core::mutate::{self, Finding};
 use suitecut_core::store::Store;
 
@@ -51,7 +51,7 @@ pub(crate) fn present(store: &Store, report: Option<&Path>, console: &Console) -
     }
 
     let mut summary = console.summary();
-    describe(&findings, &mut summary);
+    describe(store, &findings, &mut summary);
     if let Some(path) = report {
         let here = std::env::current_dir()?;
         summary.gap().line(format!("For Stryker's viewer: {}", shell_word(path.strip_prefix(here).unwrap_or(path))));
@@ -67,7 +67,7 @@ pub(crate) fn present(store: &Store, report: Option<&Path>, console: &Console) -
     console.print(&summary).map(|()| Exit::Done)
 }
 
-fn describe(findings: &[Finding], summary: &mut Summary) {
+fn describe(store: &Store, findings: &[Finding], summary: &mut Summary) {
     let with = |status| findings.iter().filter(move |finding| finding.status == status);
     let killed = with(MutantStatus::Killed).count();
     let valid = findings.len() - with(MutantStatus::Invalid).count();
@@ -97,5 +97,12 @@ fn describe(findings: &[Finding], summary: &mut Summary) {
     if !survivors.is_empty() {
         summary.heading("Survivors: a check is missing here, or the change does no harm");
         summary.list(&["", ""], survivors.into_iter().map(row));
+        let unmeasured = store.tests().iter().filter(|test| test.sets[Kind::Line].is_none()).count();
+        if unmeasured > 0 {
+            let tests = counted(unmeasured, "test");
+            summary
+                .gap()
+                .line(format!("{tests} without measured lines could not be tried, and may kill some of these."));
+        }
     }
 }

@@ -236,6 +236,22 @@ fn rust_that_forbids_unsafe_code() {
     Twin { build, test: "./twin ${TEST#shop }" }.check(&sandbox, &result);
 }
 
+#[test]
+fn survivors_come_with_a_word_on_the_doctests_that_were_not_tried() {
+    if !require(&["cargo"]) {
+        return;
+    }
+    let library = "/// ```\n/// assert_eq!(shop::twice(2), 4);\n/// ```\npub fn twice(n: u32) -> u32 {\n    n + n\n}\n\
+                   #[test]\nfn runs() {\n    twice(1);\n}\n";
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("Cargo.toml", "[package]\nname = 'shop'\nversion = '0.1.0'\nedition = '2021'\n")
+        .write("src/lib.rs", library)
+        .write("suitecut.toml", "[runner]\nkind = 'cargo'\n")
+        .ok("collect");
+    assert_has(&sandbox.ok("mutate"), &["n + n -> n - n", "1 test without measured lines could not be tried"]);
+}
+
 const GO: &str = "package shop
 
 func Price(count int, member bool) int {
