@@ -1,8 +1,12 @@
 """Run inside gdb: records the calls of a test and of all its child processes, with a breakpoint on each function."""
 
+import contextlib
 import functools
 import json
 import os
+import signal
+import threading
+import time
 from typing import Any
 
 import gdb
@@ -11,7 +15,8 @@ FOLDER = os.environ["SUITECUT_GDB"]
 SETTINGS = [
     "set breakpoint pending on",
     "set detach-on-fork off",
-    "set schedule-multiple on",
+    # Otherwise gdb halts all processes when one ends, and waits for ever on one that is inside vfork.
+    "set non-stop on",
     "set disable-randomization off",
     "set print inferior-events off",
     "set print thread-events off",
@@ -45,8 +50,31 @@ class Call(gdb.Breakpoint):  # type: ignore[misc]
         return False
 
 
-def live_thread() -> Any:
-    return next((thread for inferior in gdb.inferiors() for thread in inferior.threads()), None)
+def live_threads() -> "list[Any]":
+    return [thread for inferior in gdb.inferiors() for thread in inferior.threads()]
+
+
+def is_halted(thread: Any) -> bool:
+    with contextlib.suppress(OSError), open(f"/proc/{thread.ptid[1]}/status") as status:
+        return "(tracing stop)" in status.read()
+    return False
+
+
+def wake_forgotten_threads() -> None:
+    """While it handles a vfork, gdb can lose an event of another process, which it then takes to be running."""
+    for thread in live_threads():
+        if thread.is_running() and is_halted(thread):
+            thread.switch()
+            gdb.execute("interrupt")
+            os.kill(os.getpid(), signal.SIGCHLD)  # makes gdb look at its pending events
+
+
+def watch_for_stalls() -> None:
+    # gdb's own thread must get the signals that tell it of its children.
+    signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+    while True:
+        time.sleep(1)
+        gdb.post_event(wake_forgotten_threads)
 
 
 for setting in SETTINGS:
@@ -56,11 +84,13 @@ with open(os.path.join(FOLDER, "functions.json")) as functions:
         Call(function)
 gdb.events.exited.connect(lambda event: exit_codes.setdefault(event.inferior.num, getattr(event, "exit_code", 134)))
 
-# gdb stops whenever any one process ends.
+threading.Thread(target=watch_for_stalls, daemon=True).start()
+
+# Each command returns when any one process ends or is interrupted.
 gdb.execute("run")
-while live_thread():
-    live_thread().switch()
-    gdb.execute("continue")
+while live_threads():
+    live_threads()[0].switch()
+    gdb.execute("continue -a")
 
 with open(os.path.join(FOLDER, "calls.json"), "a") as calls:
     print(json.dumps([strands[key] for key in sorted(strands)]), file=calls)

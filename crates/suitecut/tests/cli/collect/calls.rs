@@ -48,6 +48,20 @@ fn gdb_stands_in_for_a_build_without_the_flag() {
 }
 
 #[test]
+fn gdb_follows_processes_that_end_while_others_start() {
+    if !require(&["gdb"]) {
+        return;
+    }
+    let crowd = "spawn() { for _ in 1 2 3 4; do /bin/true; done; }; spawn & spawn & spawn; wait; ./prog a";
+    let names = ["first", "second", "third", "fourth", "fifth", "sixth"];
+    let sandbox = project("-g --coverage", &names.map(|name| (name, crowd)));
+    sandbox.run(&format!("{COLLECT} --calls --timeout 90")).expect_code(0);
+    for name in names {
+        assert_eq!(strands(&sandbox, name), ["main a"], "{name}");
+    }
+}
+
+#[test]
 fn the_order_of_calls_tells_tests_apart_even_past_the_cap() {
     let many = "$(yes library | head -n 66000)";
     let commands = ["a b", "b a", "a b"].map(|end| format!("./prog {many} {end}"));
