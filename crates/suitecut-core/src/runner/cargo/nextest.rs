@@ -1,48 +1,14 @@
 //! cargo-nextest, whose profile decides which tests there are and whose set-up scripts and retries apply.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
-use serde::Deserialize;
+use nextest_metadata::{FilterMatch, MismatchReason, NextestExitCode, TestListSummary};
 
 use super::flags::Flags;
 use crate::Result;
 use crate::model::Outcome;
 use crate::process::{Exit, Finished, Invocation, json_values, write_if_changed};
 use crate::runner::tools::build;
-
-/// nextest's exit code when its filter leaves no test, as for one that is ignored.
-const NO_TESTS_RUN: i32 = 4;
-
-#[derive(Deserialize)]
-#[serde(rename_all = "kebab-case")]
-struct Listing {
-    rust_suites: BTreeMap<String, Suite>,
-}
-
-#[derive(Deserialize)]
-struct Suite {
-    testcases: BTreeMap<String, Case>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "kebab-case")]
-struct Case {
-    filter_match: FilterMatch,
-}
-
-#[derive(Deserialize)]
-struct FilterMatch {
-    status: String,
-    reason: Option<String>,
-}
-
-impl FilterMatch {
-    /// An ignored test is listed, to be recorded as skipped.
-    fn is_wanted(&self) -> bool {
-        self.status == "matches" || self.reason.as_deref() == Some("ignored")
-    }
-}
 
 pub(super) struct Nextest {
     /// `cargo nextest run` on a finished build, so that no test waits for cargo.
@@ -68,11 +34,15 @@ impl Nextest {
         )?;
         let reuse = [Path::new("--binaries-metadata"), &binaries, Path::new("--cargo-metadata"), &packages];
 
-        let listings: Vec<Listing> = json_values("nextest", &list.args(reuse).args(&flags.nextest_list).output()?)?;
+        let listings: Vec<TestListSummary> =
+            json_values("nextest", &list.args(reuse).args(&flags.nextest_list).output()?)?;
         let mut tests = Vec::new();
         for (id, suite) in listings.into_iter().flat_map(|listing| listing.rust_suites) {
-            let wanted = suite.testcases.into_iter().filter(|(_, it)| it.filter_match.is_wanted());
-            tests.extend(wanted.map(|(name, _)| (id.clone(), name)));
+            // An ignored test is listed, to be recorded as skipped.
+            let ignored = FilterMatch::Mismatch { reason: MismatchReason::Ignored };
+            let wanted =
+                suite.test_cases.iter().filter(|(_, it)| it.filter_match.is_match() || it.filter_match == ignored);
+            tests.extend(wanted.map(|(name, _)| (id.to_string(), name.to_string())));
         }
         let config = std::fs::read_to_string(cargo.folder.join(".config/nextest.toml")).unwrap_or_default();
         let serial = ["test-group", "threads-required", "test-threads"].iter().any(|key| config.contains(key));
@@ -97,7 +67,8 @@ fn escaped(name: &str) -> String {
 
 pub(super) fn outcome(finished: &Finished) -> Outcome {
     match finished.exit {
-        Exit::Code(NO_TESTS_RUN) => Outcome::Skipped,
+        // The filter leaves no test if that test is ignored.
+        Exit::Code(NextestExitCode::NO_TESTS_RUN) => Outcome::Skipped,
         exit => exit.outcome(),
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 
 use super::flags::{self, Flags};
 use super::nextest::{self, Nextest};
-use super::workspace::{self, Built, Metadata};
+use super::workspace::{self, Built};
 use crate::config::RunnerConfig;
 use crate::coverage::llvm::{self, LlvmProfiles, PROFILE_FILE};
 use crate::coverage::llvm_tools::Tools;
@@ -136,9 +136,9 @@ impl Cargo {
 impl OneByOne for Cargo {
     fn build(&mut self, purpose: Purpose) -> Result<()> {
         let folder = self.config.folder(&self.root);
-        let metadata = Metadata::read(&folder, &self.flags)?;
         self.cargo = Invocation::new("cargo", &folder);
-        self.target.clone_from(&metadata.target_directory);
+        let metadata = workspace::metadata(&self.cargo, &self.flags)?;
+        self.target = metadata.target_directory.clone().into();
         if let Some(own) = &self.flags.target_folder {
             self.target = folder.join(own);
             self.cargo = self.cargo.clone().env("CARGO_TARGET_DIR", &self.target);
@@ -148,7 +148,7 @@ impl OneByOne for Cargo {
             self.target.push("suitecut");
             self.cargo = llvm::instrument(self.cargo.clone(), &self.root, &self.target)?;
         }
-        self.built = metadata.build(&self.cargo_test())?;
+        self.built = workspace::build_programs(&metadata, &self.cargo_test())?;
         Ok(())
     }
 
@@ -167,7 +167,7 @@ impl OneByOne for Cargo {
     }
 
     fn inputs(&self) -> Result<Option<Inputs>> {
-        super::inputs::inputs(&self.root, &self.cargo.folder, &self.target).map(Some)
+        super::inputs::inputs(&self.root, &workspace::metadata(&self.cargo, &self.flags)?, &self.target).map(Some)
     }
 
     fn execute(&self, test: &TestCase, _: &Path, launch: Launch<'_>) -> Result<(Outcome, Finished)> {

@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 use std::env::consts::DLL_EXTENSION;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use serde::Deserialize;
+use cargo_metadata::{Artifact, Message, Metadata, Package, Target};
+use nextest_metadata::{RustBinaryId, RustTestBinaryKind};
 
 use super::flags::Flags;
 use crate::process::{Invocation, json_values};
@@ -13,41 +14,6 @@ use crate::{Error, InFile, Result, text};
 
 /// Stands in for each test program, and prints its path, its folder, each argument after a `=`, and its environment.
 const SPY: &str = r#"target."cfg(all())".runner = ['sh', '-c', 'printf "\\0\\0%s\\0%s\\0" "$0" "$PWD"; for word; do printf "=%s\\0" "$word"; done; env -0']"#;
-
-#[derive(Deserialize)]
-pub(super) struct Metadata {
-    pub(super) target_directory: PathBuf,
-    packages: Vec<Package>,
-}
-
-#[derive(Deserialize)]
-struct Package {
-    name: String,
-    manifest_path: PathBuf,
-}
-
-/// A line of cargo's JSON messages. Only an artifact has these fields.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Artifact {
-    manifest_path: PathBuf,
-    target: Target,
-    profile: Profile,
-    executable: Option<PathBuf>,
-    filenames: Vec<PathBuf>,
-}
-
-#[derive(Default, Deserialize)]
-struct Target {
-    name: String,
-    kind: Vec<String>,
-    doctest: bool,
-}
-
-#[derive(Default, Deserialize)]
-struct Profile {
-    test: bool,
-}
 
 pub(super) struct TestProgram {
     /// As nextest names it: `package`, `package::test` or `package::bin/name`.
@@ -65,53 +31,47 @@ pub(super) struct Built {
     pub(super) may_have_doctests: bool,
 }
 
-impl Metadata {
-    pub(super) fn read(folder: &Path, flags: &Flags) -> Result<Self> {
-        let metadata = Invocation::new("cargo", folder).args(["metadata", "--no-deps", "--format-version=1"]);
-        let json = metadata.args(&flags.manifest).output()?;
-        json_values("cargo", &json)?.pop().ok_or_else(|| Error::new("`cargo metadata` printed nothing"))
-    }
-
-    /// `cargo_test` is `cargo test` with the user's arguments.
-    pub(super) fn build(&self, cargo_test: &Invocation) -> Result<Built> {
-        let messages = build(&cargo_test.clone().args(["--no-run", "--message-format=json-render-diagnostics"]))?;
-        let mut built = Built::default();
-        // Build scripts and macros can print to the same stream.
-        for artifact in messages.lines().filter_map(|line| serde_json::from_str::<Artifact>(line).ok()) {
-            let Artifact { manifest_path, target, profile, executable, filenames } = artifact;
-            let Some(package) = self.packages.iter().find(|it| it.manifest_path == manifest_path) else { continue };
-            built.may_have_doctests |= target.doctest;
-            match executable {
-                Some(path) if profile.test => built.test_programs.push(package.test_program(&target, path)?),
-                Some(path) => built.other_programs.push(path),
-                None if target.kind.iter().any(|kind| kind.ends_with("dylib")) => {
-                    let is_library = |path: &PathBuf| path.extension() == Some(DLL_EXTENSION.as_ref());
-                    built.other_programs.extend(filenames.into_iter().filter(is_library));
-                }
-                None => {}
-            }
-        }
-        built.test_programs.sort_by(|a, b| a.id.cmp(&b.id));
-        built.other_programs.sort();
-        Ok(built)
-    }
+pub(super) fn metadata(cargo: &Invocation, flags: &Flags) -> Result<Metadata> {
+    let json = cargo.clone().args(["metadata", "--no-deps", "--format-version=1"]).args(&flags.manifest).output()?;
+    json_values("cargo", &json)?.pop().ok_or_else(|| Error::new("`cargo metadata` printed nothing"))
 }
 
-impl Package {
-    fn test_program(&self, target: &Target, path: PathBuf) -> Result<TestProgram> {
-        let (id, table) = match target.kind.first().map_or("", String::as_str) {
-            "test" => (format!("{}::{}", self.name, target.name), "test"),
-            kind @ ("bin" | "example" | "bench") => (format!("{}::{kind}/{}", self.name, target.name), kind),
-            _ => (self.name.clone(), "lib"),
-        };
-        // Cargo's JSON does not say which targets have `harness = false`.
-        let manifest: toml::Table =
-            toml::from_str(&text::read(&self.manifest_path)?).map_err(Error::new).in_file(&self.manifest_path)?;
-        let is_this = |entry: &&toml::Value| entry.get("name").and_then(toml::Value::as_str) == Some(&target.name);
-        let entry = manifest.get(table).and_then(|it| it.as_array().map_or(Some(it), |all| all.iter().find(is_this)));
-        let has_harness = entry.and_then(|entry| entry.get("harness")?.as_bool()).unwrap_or(true);
-        Ok(TestProgram { id, path, has_harness })
+/// `cargo_test` is `cargo test` with the user's arguments.
+pub(super) fn build_programs(metadata: &Metadata, cargo_test: &Invocation) -> Result<Built> {
+    let messages = build(&cargo_test.clone().args(["--no-run", "--message-format=json-render-diagnostics"]))?;
+    let mut built = Built::default();
+    for message in Message::parse_stream(messages.as_bytes()) {
+        let Message::CompilerArtifact(artifact) = message? else { continue };
+        let Artifact { package_id, target, profile, executable, filenames, .. } = artifact;
+        let Some(package) = metadata.packages.iter().find(|it| it.id == package_id) else { continue };
+        built.may_have_doctests |= target.doctest;
+        match executable {
+            Some(path) if profile.test => built.test_programs.push(test_program(package, &target, path.into())?),
+            Some(path) => built.other_programs.push(path.into()),
+            None if target.is_dylib() || target.is_cdylib() => {
+                let libraries = filenames.into_iter().filter(|path| path.extension() == Some(DLL_EXTENSION));
+                built.other_programs.extend(libraries.map(PathBuf::from));
+            }
+            None => {}
+        }
     }
+    built.test_programs.sort_by(|a, b| a.id.cmp(&b.id));
+    built.other_programs.sort();
+    Ok(built)
+}
+
+fn test_program(package: &Package, target: &Target, path: PathBuf) -> Result<TestProgram> {
+    let kind =
+        target.kind.first().map(ToString::to_string).filter(|it| ["test", "bin", "example", "bench"].contains(&&**it));
+    let kind = RustTestBinaryKind::new(kind.unwrap_or("lib".into()));
+    // Cargo's JSON does not say which targets have `harness = false`.
+    let manifest = package.manifest_path.as_std_path();
+    let manifest: toml::Table = toml::from_str(&text::read(manifest)?).map_err(Error::new).in_file(manifest)?;
+    let is_this = |entry: &&toml::Value| entry.get("name").and_then(toml::Value::as_str) == Some(&target.name);
+    let entry =
+        manifest.get(kind.as_str()).and_then(|it| it.as_array().map_or(Some(it), |all| all.iter().find(is_this)));
+    let has_harness = entry.and_then(|entry| entry.get("harness")?.as_bool()).unwrap_or(true);
+    Ok(TestProgram { id: RustBinaryId::from_parts(&package.name, &kind, &target.name).to_string(), path, has_harness })
 }
 
 /// How cargo starts each test program: with its arguments, and the variables of the package, of its build script and of
