@@ -12,6 +12,11 @@ pub trait Progress: Sync {
     /// Something that the user should know, though the work goes on.
     fn warn(&self, _message: &str) {}
 
+    /// `collect --changed` can carry no test over, for this reason.
+    fn measures_all(&self, why: &dyn std::fmt::Display) {
+        self.warn(&format!("every test is run: {why}."));
+    }
+
     fn interrupted(&self) -> bool {
         false
     }

@@ -31,7 +31,7 @@ pub(crate) fn carry_over(
     let request = Request { tests: Some(tests), ..Request::default() };
     let (selection, changes) = select_with_changes(project, old, &request, progress)?;
     if let Some(why) = selection.everything.first() {
-        progress.warn(&format!("every test is run: {why}."));
+        progress.measures_all(why);
         return Ok(());
     }
     let moves =

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::progress::Progress;
 use crate::runner::TestSuite;
-use crate::select::Change;
+use crate::select::Step;
+use crate::select::{Change, Origin, Reason};
 use crate::store::StoreWriter;
 use crate::store::facts::Inputs;
 use crate::store::snapshot::Snapshot;
@@ -40,8 +41,8 @@ pub(super) fn ask(suite: &TestSuite, measured: &Inputs, change: &mut Change) -> 
         Ok(Some(description)) => description,
         failed => {
             let cause = failed.err().map(unless_interrupted).transpose()?;
-            let cause = cause.map_or(String::new(), |error| format!(": {}", error.cause()));
-            change.other_set_up.push(format!("the installed packages cannot be compared{cause}"));
+            let cause = cause.as_ref().map_or("it is not known which interpreter runs the tests", Error::cause);
+            change.other_set_up.push(Reason::new(Origin::SetUp, Step::UnknownPackages(cause.into())));
             return Ok(());
         }
     };
@@ -51,7 +52,7 @@ pub(super) fn ask(suite: &TestSuite, measured: &Inputs, change: &mut Change) -> 
     Ok(())
 }
 
-fn difference(measured: &BTreeSet<String>, now: &BTreeSet<String>) -> Option<String> {
-    let added = now.difference(measured).next().map(|it| format!("{it} is installed now, and was not when measured"));
-    added.or_else(|| measured.difference(now).next().map(|it| format!("{it} is no longer installed")))
+fn difference(measured: &BTreeSet<String>, now: &BTreeSet<String>) -> Option<Reason> {
+    let added = now.difference(measured).next().cloned().map(Step::Installed);
+    Some(Reason::new(Origin::SetUp, added.or_else(|| measured.difference(now).next().cloned().map(Step::Uninstalled))?))
 }

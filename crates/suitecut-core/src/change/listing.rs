@@ -8,7 +8,8 @@ use crate::config::Project;
 use crate::model::TestCase;
 use crate::progress::Progress;
 use crate::runner::{self, Purpose, TestSuite};
-use crate::select::{Impact, Selection, Sources};
+use crate::select::Step;
+use crate::select::{Impact, Origin, Reason, Selection, Sources};
 use crate::store::facts::Settings;
 
 /// `None` if the store's list still holds, or no other can be had.
@@ -39,7 +40,7 @@ pub(super) fn list(
         Err(error) => {
             let error = unless_interrupted(error)?;
             progress.warn(&format!("new tests are not in the selection, since the tests cannot be listed: {error}"));
-            impact.select_everything("the tests cannot be listed".into());
+            impact.select_everything(Reason::new(Origin::SetUp, Step::Unlisted));
             Ok(None)
         }
     }

@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use super::compiled::Compiler;
 use super::{failures, interpreter, listing, set_up};
 use crate::config::Project;
-use crate::model::FileId;
-use crate::model::TestCase;
+use crate::model::{FileId, TestCase};
 use crate::paths::{Paths, glob_set};
 use crate::progress::Progress;
-use crate::runner;
-use crate::select::{Build, Change, NamedVersion, Numbering, Selection, Sources, Trust, impact_of};
+use crate::select::Step;
+use crate::select::{
+    Build, Change, NamedVersion, NativeStep, Numbering, Origin, Reason, Selection, Sources, Trust, impact_of,
+};
 use crate::source::diff::{FileChange, changed_files};
 use crate::source::patch::Diff;
 use crate::source::tree::Overlay;
@@ -20,7 +21,7 @@ use crate::store::Store;
 use crate::store::facts::{Part, Settings, Shard};
 use crate::store::snapshot::{Snapshot, working_tree};
 use crate::syntax::{Language, language_of};
-use crate::{Error, Result};
+use crate::{Error, Result, runner};
 
 /// How the change is named. Whatever differs between the store and the working tree counts in any case.
 #[derive(Debug, Clone, Default)]
@@ -184,20 +185,23 @@ fn other_set_up(
     snapshot: &Snapshot,
     sources: &Sources,
     change: &Change,
-) -> Result<Vec<String>> {
+) -> Result<Vec<Reason>> {
     let mut reasons = Vec::new();
     if let Some(settings) = settings {
         if settings.tests_file().is_none()
             && project.config.runner.as_ref().map(Into::into).as_ref() != Some(&settings.runner)
         {
-            reasons.push("the store was measured with other [runner] settings".into());
+            reasons.push(Reason::new(Origin::SetUp, Step::OtherRunner));
         }
         if change.compiled.is_none() {
-            reasons.extend(set_up::difference(&project.root, settings, snapshot, sources, &change.files)?);
+            reasons.extend(
+                set_up::difference(&project.root, settings, snapshot, sources, &change.files)?
+                    .map(|it| Reason::new(Origin::SetUp, it)),
+            );
         }
     }
     if let Some(source) = snapshot.outdated.first() {
-        reasons.push(format!("{source} was newer than its object when measured; rebuild, and collect again"));
+        reasons.push(Reason::new(Origin::SetUp, NativeStep::Outdated(source.clone())));
     }
     Ok(reasons)
 }

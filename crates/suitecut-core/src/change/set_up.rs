@@ -9,9 +9,8 @@ use memchr::memmem;
 use regex::bytes::Regex;
 
 use crate::Result;
-use crate::hashing::hex;
-use crate::model::digest;
-use crate::select::Sources;
+use crate::hashing::{digest, hex};
+use crate::select::{NativeStep, Sources};
 use crate::source::diff::FileChange;
 use crate::source::kinds::file_name;
 use crate::store::StoreWriter;
@@ -66,15 +65,14 @@ pub(super) fn difference(
     facts: &Snapshot,
     sources: &Sources,
     changes: &[FileChange],
-) -> Result<Option<String>> {
+) -> Result<Option<NativeStep>> {
     let now = build_options(root, settings);
     // A checkout that is not configured yet shows nothing.
     if let Some(setting) = now.difference(&facts.settings).next().filter(|_| !facts.settings.is_empty()) {
-        return Ok(Some(format!("the build now has {setting:.200}, and the measured one did not")));
+        return Ok(Some(NativeStep::OtherOption(setting.clone())));
     }
     let object = rebuilt_unchanged(root, facts, sources, changes)?;
-    Ok(object
-        .map(|gcno| format!("{gcno} is compiled otherwise than when it was measured, though from the same source")))
+    Ok(object.map(NativeStep::CompiledOtherwise))
 }
 
 /// An object whose notes differ from the measured ones though no edit explains that.

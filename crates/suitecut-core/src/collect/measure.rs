@@ -8,7 +8,7 @@ use super::checkpoints::Checkpoints;
 use super::repeat;
 use crate::Result;
 use crate::coverage::{Instruments, Meter, Objects};
-use crate::model::{Doubt, Kind, Observation, TestCase};
+use crate::model::{Flaw, Kind, Observation, TestCase};
 use crate::process::pool;
 use crate::runner::TestSuite;
 use crate::store::StoreWriter;
@@ -85,7 +85,7 @@ fn measure_batch(
         let Some(mut runs) = unfinished.remove(test.name.as_str()) else { continue };
         runs.push(Observation {
             command: Some(test.command.clone()),
-            doubts: vec![Doubt::on_all("the runner did not report it")],
+            doubts: vec![Flaw::Unreported.on_all()],
             ..Observation::named(&test.name)
         });
         store(runs)?;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::{Criterion, Doubt, Hits, Kind, Observation, Outcome, PerKind, PointSet};
+use crate::model::{Criterion, Doubt, Flaw, Hits, Kind, Observation, Outcome, PerKind, PointSet};
 
 /// So many of a test's points of a kind may come and go, or a tenth of them. If more do, what is left says too little
 /// about the test, and it is unstable.
@@ -13,7 +13,7 @@ pub(super) fn combine(mut runs: Vec<Observation>) -> Observation {
     let flaky = runs.iter().any(|run| run.outcome != runs[0].outcome);
     let mut doubts: Vec<Doubt> = runs.iter().flat_map(|run| run.doubts.clone()).collect();
     if flaky {
-        doubts.push(Doubt::on_all("its outcome varies between runs"));
+        doubts.push(Flaw::OutcomeVaries.on_all());
     }
     let mut noise = PerKind::default();
     // A run that failed or lost coverage says nothing about what varies in a sound one.
@@ -46,13 +46,13 @@ fn mask_noise(runs: &[Observation], criterion: Criterion, noise: &mut PerKind<Po
     let Some(kind) = criterion.kind() else {
         let digest = |run: &Observation| run.calls.as_ref().map(|calls| calls.digest());
         let varies = runs.iter().any(|run| digest(run) != digest(&runs[0]));
-        return varies.then(|| Doubt::on(criterion, "unstable call sequence"));
+        return varies.then(|| Flaw::Unstable.on(criterion));
     };
     let sets: Vec<&PointSet> = runs.iter().filter_map(|run| Some(&run.profile[kind].as_ref()?.points)).collect();
     let first = *sets.first()?;
     let varying = sets[1..].iter().fold(PointSet::new(), |varying, &set| varying | (first ^ set));
     if sets.len() < runs.len() || varying.len() > ALWAYS_NOISE.max(first.len() / 10) {
-        return Some(Doubt::on(criterion, format!("unstable {}", kind.plural())));
+        return Some(Flaw::Unstable.on(criterion));
     }
     noise[kind] = varying;
     None
@@ -105,7 +105,7 @@ mod tests {
     #[test]
     fn a_test_that_varies_widely_is_unstable() {
         let (all, masked) = combined(&[(Outcome::Passed, 1..=100), (Outcome::Passed, 1..=50)]);
-        assert_eq!((masked, all.doubts), (vec![], vec![Doubt::on(Criterion::Line, "unstable lines")]));
+        assert_eq!((masked, all.doubts), (vec![], vec![Flaw::Unstable.on(Criterion::Line)]));
     }
 
     #[test]

@@ -165,7 +165,7 @@ pub(super) fn check_coverage(tests: &[Test], settings: &Settings) -> Result<()> 
     }
     let mut error = Error::new("no test wrote any coverage");
     if let Some(doubt) = first.doubts.first().filter(|_| ended().all(|test| !test.doubts.is_empty())) {
-        error = Error::new(format!("no test's coverage could be read: {}", doubt.reason))
+        error = Error::new(format!("no test's coverage could be read: {doubt}"))
             .cure("Let each program end through exit(), and keep GCOV_PREFIX in its environment.");
     } else if ended().all(|test| test.outcome == Outcome::Failed) {
         let code = first.exit_code.map(|code| format!(" with exit code {code}")).unwrap_or_default();

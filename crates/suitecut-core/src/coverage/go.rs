@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::recording::Recording;
 use super::source::CoverageSource;
-use crate::model::{Doubt, Outcome};
+use crate::model::{Doubt, Flaw, Outcome};
 use crate::process::{Exit, Invocation};
 use crate::{InFile, Result, formats};
 
@@ -50,7 +50,7 @@ impl CoverageSource for GoProfiles<'_> {
         let reported = self.read_children(&folder.join(CHILDREN), recording)?;
         let starts = recording.journal.as_ref().filter(|journal| !journal.is_blind()).map(|it| it.go_starts());
         if starts.map_or(self.starts_programs, |starts| starts > reported + 1) {
-            doubts.push(Doubt::on_all("it may have started a program that wrote no coverage"));
+            doubts.push(Flaw::UnmeasuredProgram.on_all());
         }
         if starts.is_some() && recording.instruments.watches_files() {
             self.inputs.files.iter().for_each(|path| recording.opened(path));

@@ -15,7 +15,7 @@ use super::servers::Servers;
 use crate::formats::Readers;
 use crate::hook::{Hook, hides_folder};
 use crate::locking::lock;
-use crate::model::{Catalogue, Doubt, Observation};
+use crate::model::{Catalogue, Flaw, Observation};
 use crate::paths::Paths;
 use crate::process::Scratch;
 use crate::progress::Progress;
@@ -45,7 +45,7 @@ pub(crate) struct Instruments<'a> {
     /// The tools for a program that clang or rustc built with source-based coverage.
     pub(super) llvm_tools: OnceLock<Result<Tools>>,
     /// Tests, and reasons to doubt them that a later test may bring to light.
-    late_doubts: Mutex<BTreeSet<(String, &'static str)>>,
+    late_doubts: Mutex<BTreeSet<(String, Flaw)>>,
     scratch: Scratch,
     baseline: Mutex<Baseline>,
     folders: AtomicUsize,
@@ -110,15 +110,15 @@ impl<'a> Instruments<'a> {
     }
 
     /// Casts doubt on tests, whether or not they are stored already.
-    pub(super) fn doubt(&self, tests: Vec<String>, reason: &'static str) {
-        lock(&self.late_doubts).extend(tests.into_iter().map(|test| (test, reason)));
+    pub(super) fn doubt(&self, tests: Vec<String>, reason: Flaw) {
+        lock(&self.late_doubts).extend(tests.into_iter().map(|test| (test, reason.clone())));
     }
 
     /// Once no test is running, adds what the tests have shown about each other.
     pub(crate) fn settle(&self, writer: &StoreWriter) -> Result<()> {
         for (test, reason) in std::mem::take(&mut *lock(&self.late_doubts)) {
             if writer.contains(&test) {
-                writer.add(Observation { doubts: vec![Doubt::on_all(reason)], ..Observation::named(test) })?;
+                writer.add(Observation { doubts: vec![reason.on_all()], ..Observation::named(test) })?;
             }
         }
         lock(&self.leftovers).save()

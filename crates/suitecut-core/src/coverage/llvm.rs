@@ -8,7 +8,7 @@ use super::llvm_tools::Tools;
 use super::recording::Recording;
 use super::source::CoverageSource;
 use crate::hook::Compiler;
-use crate::model::{Doubt, Outcome};
+use crate::model::{Doubt, Flaw, Outcome};
 use crate::process::{Invocation, write_if_changed};
 use crate::{Error, InFile, Result, formats};
 
@@ -72,7 +72,7 @@ pub(super) fn read_other_profiles(folder: &Path, recording: &mut Recording<'_>) 
     }
     let programs = watched_programs(recording);
     let Some(&compiler) = programs.values().next() else {
-        return Ok(vec![Doubt::on_all("without the hook, it is not known which program wrote its coverage")]);
+        return Ok(vec![Flaw::UnknownProgram.on_all()]);
     };
     let instruments = recording.instruments;
     let tools = instruments.llvm_tools.get_or_init(|| match compiler {
@@ -100,7 +100,7 @@ fn read(
     let (filled, empty): (Vec<_>, Vec<_>) = files.partition(|path| path.metadata().is_ok_and(|it| it.len() > 0));
     let mut doubts = Vec::new();
     if !empty.is_empty() {
-        doubts.push(Doubt::on_all("a process ended without writing its coverage"));
+        doubts.push(Flaw::CountersUnwritten.on_all());
     }
     if !filled.is_empty() {
         let [merged, exported] = ["profdata", "json"].map(|suffix| folder.with_extension(suffix));
@@ -113,7 +113,7 @@ fn read(
             std::fs::write(&exported, json).in_file(&exported)?;
             doubts.extend(recording.readers().read(&formats::LLVM_JSON, &exported, &mut recording.recorder)?);
         } else {
-            doubts.push(Doubt::on_all("its coverage is damaged"));
+            doubts.push(Flaw::CountersDamaged.on_all());
         }
     }
     let _ = std::fs::remove_dir_all(folder);

@@ -13,11 +13,8 @@ use super::trial::Trial;
 use crate::Result;
 use crate::hook::{Access, Journal};
 use crate::locking::lock;
-use crate::model::{CallSequence, Criterion, Doubt, Kind, Observation, Outcome, Output, TestCase};
+use crate::model::{CallSequence, Criterion, Doubt, Flaw, Kind, Observation, Outcome, Output, TestCase};
 use crate::process::{Finished, Invocation};
-
-const SERVED: &str = "a server that it did not start may have run code for it";
-const LEFTOVER: &str = "it read a file that another test or an earlier run wrote";
 
 /// Starts a process of a test, with or without coverage.
 pub(crate) type Launch<'a> = &'a mut dyn FnMut(Invocation) -> Result<Finished>;
@@ -116,17 +113,17 @@ impl<'a> Meter<'a> {
         let Some(hook) = trial.hook else { return Ok(None) };
         let served = instruments.servers.served(&test.name, &trial.activity, hook)?;
         if served.with_code {
-            instruments.doubt(vec![test.name.clone()], SERVED);
+            instruments.doubt(vec![test.name.clone()], Flaw::Served);
         }
         if trial.left_server {
             let mut others = instruments.servers.add(&trial.folder, journal, trial.started);
             others.retain(|other| *other != test.name);
-            instruments.doubt(others, SERVED);
+            instruments.doubt(others, Flaw::Served);
         }
 
         let seen: Vec<&Access> = journal.sections().iter().flat_map(|section| &section.accesses).collect();
         let dependents = lock(&instruments.leftovers).add(&test.name, trial.began, &seen, instruments.scratch());
-        instruments.doubt(dependents, LEFTOVER);
+        instruments.doubt(dependents, Flaw::ReadLeftover);
 
         let Some(accesses) = journal.accesses() else {
             let message = format!(
@@ -151,7 +148,7 @@ impl<'a> Meter<'a> {
         self.instruments.check_gdb()?;
         let calls = gdb::calls(&trial.programs, &names, &trial.folder)?;
         if calls.is_none() {
-            observation.doubts.push(Doubt::on(Criterion::Calls, "under gdb it timed out or ended differently"));
+            observation.doubts.push(Flaw::DebuggerFailed.on(Criterion::Calls));
         }
         Ok(calls)
     }

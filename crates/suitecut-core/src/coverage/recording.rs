@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::instruments::Instruments;
 use crate::formats::Readers;
 use crate::hook::{Access, Compiler, How, Journal};
-use crate::model::{Doubt, FileId, Kind, Recorder};
+use crate::model::{Doubt, FileId, Flaw, Kind, Recorder};
 
 pub(crate) struct Recording<'a> {
     pub(super) instruments: &'a Instruments<'a>,
@@ -62,7 +62,7 @@ impl<'a> Recording<'a> {
             if *how == How::Wrote {
                 written.insert(path);
             } else if path.to_str().is_none() {
-                doubt = Some(Doubt::on_all("it uses a file whose name is not UTF-8"));
+                doubt = Some(Flaw::PathNotUtf8.on_all());
             }
             self.record(path, *how);
         }

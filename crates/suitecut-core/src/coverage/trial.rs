@@ -10,7 +10,7 @@ use super::llvm::attach_profiles;
 use super::servers::Activity;
 use super::source::CoverageSource;
 use crate::hook::{Gap, Hook, Journal};
-use crate::model::Doubt;
+use crate::model::{Doubt, Flaw};
 use crate::process::{Exit, Finished, Invocation, check_stop};
 use crate::{InFile, Result};
 
@@ -123,25 +123,25 @@ impl<'a> Trial<'a> {
         if blind && self.objects.strayed(self.instruments.root(), self.began) {
             gaps.insert(Gap::Strayed);
         }
-        let mut reasons: Vec<&str> = gaps.into_iter().map(reason).collect();
+        let mut reasons: Vec<Flaw> = gaps.into_iter().map(reason).collect();
         if self.left_server {
-            reasons.push("it left a process running");
+            reasons.push(Flaw::LeftProcess);
         }
         if blind && self.killed_stragglers {
-            reasons.push("it left processes running, which were killed");
+            reasons.push(Flaw::KilledProcesses);
         }
-        reasons.into_iter().map(Doubt::on_all).collect()
+        reasons.into_iter().map(Flaw::on_all).collect()
     }
 }
 
-fn reason(gap: Gap) -> &'static str {
+fn reason(gap: Gap) -> Flaw {
     match gap {
-        Gap::Strayed => "a process wrote its coverage into the build tree",
-        Gap::Unwritten => "a process ended without writing its coverage",
-        Gap::Unwatched => "it ran measured code that could not be watched",
-        Gap::Overwritten => "two sources of one name share a .gcda file; compile each on its own",
-        Gap::LeftEarly => "a throw, panic, longjmp or exit left counts that clang and rustc get wrong",
-        Gap::Unrecorded => "it did more than the hook could record",
+        Gap::Strayed => Flaw::CountersInBuildTree,
+        Gap::Unwritten => Flaw::CountersUnwritten,
+        Gap::Unwatched => Flaw::UnwatchedCode,
+        Gap::Overwritten => Flaw::CountersOverwritten,
+        Gap::LeftEarly => Flaw::CountersWrong,
+        Gap::Unrecorded => Flaw::JournalFull,
     }
 }
 

@@ -6,6 +6,7 @@ use super::format::{Format, Reader};
 use super::sink::Sink;
 use super::{input, lcov};
 use crate::Result;
+use crate::model::Flaw;
 
 pub(super) static FORMAT: Format = Format {
     name: "bazel",
@@ -38,7 +39,7 @@ pub(super) fn test_folder(file: &Path) -> &Path {
 fn read(path: &Path, sink: &mut Sink<'_, '_>) -> Result<()> {
     // The file stays empty if the test fails, or runs nothing that is measured.
     if input::head(path)?.is_empty() {
-        sink.doubt_all("one of its shards or runs left no coverage");
+        sink.doubt(Flaw::EmptyShard.on_all());
         return Ok(());
     }
     lcov::read_as_one_test(path, sink)

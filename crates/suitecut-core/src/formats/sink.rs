@@ -10,9 +10,10 @@ use path_clean::PathClean;
 use super::builds::Landmark;
 use super::context::{Context, Source};
 use super::modules::Ambiguous;
+use crate::hashing::digest;
 use crate::model::{
-    CallSequence, Criterion, Doubt, FileId, Kind, MOST_BRANCHES_ON_A_LINE, Observation, Outcome, Point, Profile,
-    Recorder, digest,
+    CallSequence, Criterion, Doubt, FileId, Flaw, Kind, MOST_BRANCHES_ON_A_LINE, Observation, Outcome, Point, Profile,
+    Recorder,
 };
 use crate::{Error, Result, paths};
 
@@ -182,7 +183,7 @@ impl<'s, 'r> Sink<'s, 'r> {
             "it names a source by a path that several folders of the project have, so its tests are not judged. Keep \
              each report in the folder of its module, or say where the sources lie, as with --map src=packages/a/src.",
         );
-        Some(Doubt::on_all("its coverage does not say which of several files it means"))
+        Some(Flaw::AmbiguousFile.on_all())
     }
 
     pub(super) fn note_files(&mut self, files: &[FileId]) {
@@ -197,15 +198,9 @@ impl<'s, 'r> Sink<'s, 'r> {
         self.context.warn_once(self.input, problem);
     }
 
-    pub(super) fn doubt(&mut self, criterion: Criterion, reason: &str) {
-        if !self.doubts.iter().any(|doubt| doubt.criterion == Some(criterion) && doubt.reason == reason) {
-            self.doubts.push(Doubt::on(criterion, reason));
-        }
-    }
-
-    pub(super) fn doubt_all(&mut self, reason: &str) {
-        if self.doubts.iter().all(|doubt| doubt.reason != reason) {
-            self.doubts.push(Doubt::on_all(reason));
+    pub(super) fn doubt(&mut self, doubt: Doubt) {
+        if !self.doubts.contains(&doubt) {
+            self.doubts.push(doubt);
         }
     }
 
@@ -222,7 +217,7 @@ impl<'s, 'r> Sink<'s, 'r> {
              If the program has threads, build it with -fprofile-update=atomic.",
         );
         let criterion = Criterion::ALL.into_iter().find(|criterion| criterion.kind() == Some(kind));
-        self.doubt(criterion.unwrap_or(Criterion::Line), "a count is negative");
+        self.doubt(Flaw::NegativeCount.on(criterion.unwrap_or(Criterion::Line)));
         0
     }
 
@@ -298,7 +293,7 @@ impl<'s, 'r> Sink<'s, 'r> {
                 "this format tells how many branches of a line ran, but not which, so a test that ran only some is \
                  not judged by branches. Pass `--by function,line` to judge it without them.",
             );
-            self.doubt(Criterion::Branch, "the format does not tell which branches ran");
+            self.doubt(Flaw::UnnamedBranches.on(Criterion::Branch));
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 
 use crate::Result;
-use crate::model::{Criterion, Doubt, Kind, Observation, Outcome, Recorder};
+use crate::model::{Criterion, Doubt, Flaw, Kind, Observation, Outcome, Recorder};
 use crate::progress::Progress;
 use crate::store::StoreWriter;
 
@@ -103,10 +103,10 @@ impl<'a> TestIndex<'a> {
     }
 
     /// Keeps a test from being judged.
-    pub(super) fn doubt(&mut self, test: usize, reason: &str) {
+    pub(super) fn doubt(&mut self, test: usize, reason: Flaw) {
         let doubts = &mut self.entries[test].doubts;
         if doubts.iter().all(|doubt| doubt.reason != reason) {
-            doubts.push(Doubt::on_all(reason));
+            doubts.push(reason.on_all());
         }
     }
 

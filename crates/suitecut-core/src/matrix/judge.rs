@@ -39,7 +39,7 @@ pub(super) fn distrust(test: &Test, criteria: Criteria) -> Option<Cow<'static, s
         outcome => return Some(outcome.name().into()),
     }
     let doubt = test.doubts.iter().find(|doubt| doubt.criterion.is_none_or(|criterion| criteria.contains(criterion)));
-    doubt.map(|doubt| doubt.reason.clone().into()).or_else(|| missing(test, criteria))
+    doubt.map(|doubt| doubt.to_string().into()).or_else(|| missing(test, criteria))
 }
 
 /// What was not measured for a test, if anything.

@@ -4,7 +4,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 
 use super::*;
-use crate::model::{Criterion, Doubt, Outcome};
+use crate::model::{Criterion, Flaw, Outcome};
 use crate::store::{Store, fixture};
 
 fn lines_of(store: &Store, matrix: &Matrix, test: TestId) -> BTreeSet<u32> {
@@ -51,8 +51,8 @@ fn tests_that_cannot_be_trusted_have_a_reason_and_no_row() {
         }
         match test {
             1 => observation.outcome = Outcome::Skipped,
-            2 => observation.doubts.push(Doubt::on(Criterion::Line, "unstable")),
-            3 => observation.doubts.push(Doubt::on(Criterion::Calls, "unstable")),
+            2 => observation.doubts.push(Flaw::Other("unstable".into()).on(Criterion::Line)),
+            3 => observation.doubts.push(Flaw::Other("unstable".into()).on(Criterion::Calls)),
             _ => {}
         }
     });

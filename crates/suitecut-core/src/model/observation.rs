@@ -4,7 +4,11 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{CallSequence, Criterion, Digest, PerKind, PointSet, digest};
+use super::calls::CallSequence;
+use super::doubt::Doubt;
+use super::point::PerKind;
+use super::point_set::PointSet;
+use crate::hashing::{Digest, digest};
 
 /// How many bytes of a test's output are kept as text. The digest covers all of it.
 pub(crate) const OUTPUT_CAP: usize = 256 * 1024;
@@ -66,25 +70,6 @@ impl Hits {
 /// What one test ran. `None` means that the kind was not measured.
 pub type Profile = PerKind<Option<Hits>>;
 
-/// A reason not to trust a measurement. A test in doubt on a criterion in use is not judged.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Doubt {
-    /// `None` casts doubt on every criterion.
-    pub criterion: Option<Criterion>,
-    /// Completes "not judged: …". Tests with one cause should share one wording, so that summaries can count them.
-    pub reason: String,
-}
-
-impl Doubt {
-    pub fn on(criterion: Criterion, reason: impl Into<String>) -> Self {
-        Self { criterion: Some(criterion), reason: reason.into() }
-    }
-
-    pub(crate) fn on_all(reason: impl Into<String>) -> Self {
-        Self { criterion: None, reason: reason.into() }
-    }
-}
-
 /// What one run of a test printed.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Output {
@@ -133,10 +118,5 @@ pub struct Observation {
 impl Observation {
     pub fn named(name: impl Into<String>) -> Self {
         Self { name: name.into(), ..Self::default() }
-    }
-
-    /// The test that the runner of `suite` calls `name`.
-    pub fn in_suite(suite: &str, name: &str) -> Self {
-        Self { suite: Some(suite.into()), ..Self::named(format!("{suite}:{name}")) }
     }
 }

@@ -14,7 +14,7 @@ use crate::process::with_variables;
 use crate::progress::{Progress, Silent};
 use crate::run::{Suites, execute, runner_config};
 use crate::runner::{self, RunOptions};
-use crate::select::Selection;
+use crate::select::{Reason, Selection};
 use crate::store::Store;
 use crate::store::facts::Settings;
 use crate::{Error, ErrorKind, Result};
@@ -68,7 +68,7 @@ pub fn replay(
     }
     progress.start("Copying the project", None);
     let checkout = Checkout::new(&project.root)?;
-    let mut team = Team {
+    let mut replay = Replay {
         project: Project { root: checkout.root.clone(), config: project.config.clone() },
         plan,
         steps: Steps { outer: progress, warned: Mutex::default() },
@@ -81,7 +81,7 @@ pub fn replay(
     let replayed = with_variables(variables, || -> Result<_> {
         progress.start("Replaying the commits", Some(commits.len() as u64));
         checkout.move_to(&commits[0])?;
-        team.begin()?;
+        replay.begin()?;
         let mut replayed = Vec::new();
         for commit in &commits[1..] {
             progress.advance(1);
@@ -89,19 +89,19 @@ pub fn replay(
             if checkout.moves_a_submodule(commit)? {
                 progress.warn(&format!("{:.8} moves a submodule, and that part of it is not replayed.", commit.id));
             }
-            replayed.push(team.take(commit)?);
+            replayed.push(replay.take(commit)?);
             replayed.last().into_iter().for_each(done);
         }
         Ok(replayed)
     })?;
-    match team.last_error {
+    match replay.last_error {
         Some(error) if replayed.iter().all(|commit| commit.cause == Cause::Unmeasured) => Err(error),
         _ => Ok(replayed),
     }
 }
 
-/// The state that a team carries from one commit to the next.
-struct Team<'a> {
+/// What is carried from one commit to the next.
+struct Replay<'a> {
     project: Project,
     plan: &'a ReplayPlan,
     steps: Steps<'a>,
@@ -112,7 +112,7 @@ struct Team<'a> {
     last_error: Option<Error>,
 }
 
-impl Team<'_> {
+impl Replay<'_> {
     /// Measures the commit before the first that is replayed.
     fn begin(&mut self) -> Result<()> {
         let measured = self.measure();
@@ -149,6 +149,7 @@ impl Team<'_> {
         let measured = self.measure();
         self.tolerate(measured)?;
         let (cause, reason) = Cause::of(&selection);
+        let reason = reason.map(Reason::to_string);
         Ok(Replayed {
             commit: commit.id.clone(),
             subject: commit.subject.clone(),
@@ -270,10 +271,13 @@ struct Steps<'a> {
 
 impl Progress for Steps<'_> {
     fn warn(&self, message: &str) {
-        if !message.starts_with("every test is run") && lock(&self.warned).insert(message.into()) {
+        if lock(&self.warned).insert(message.into()) {
             self.outer.warn(message);
         }
     }
+
+    /// The commit's own row says why.
+    fn measures_all(&self, _: &dyn std::fmt::Display) {}
 
     fn interrupted(&self) -> bool {
         self.outer.interrupted()

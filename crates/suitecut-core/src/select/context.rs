@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 
 use super::file_pair::FilePair;
-use super::impact::{Edited, Impact, and, points_in};
+use super::impact::{Edited, Impact, points_in};
 use super::input::{Build, Numbering, Trust};
 use super::reach::{Reach, Spans};
+use super::reason::{Reason, Step};
 use super::rules::Rules;
 use super::sources::Sources;
 use crate::Result;
@@ -29,71 +30,71 @@ impl<'a> Context<'a> {
     }
 
     /// Selects the tests that ran these lines, and says whether any also ran outside the tests.
-    pub(super) fn select_code(&mut self, file: FileId, spans: &Spans, why: &str) -> Result<bool> {
+    pub(super) fn select_code(&mut self, file: FileId, spans: &Spans, why: &Reason) -> Result<bool> {
         let points = self.sources.store.points(Kind::Line)?;
         // The tests that hold such code may count as opening its file.
         let path = self.sources.path(file);
         if self.sources.is_renumbered(file)? && !self.select_users(Kind::Opened, path, why) {
-            self.impact.select_everything(and(why, "a line directive hides which tests run that code"));
+            self.impact.select_everything(why.and(Step::Renumbered));
         }
         let mut firsts = spans.iter().filter_map(|span| self.sources.lines(file).within(span.clone()).first());
         if firsts.any(|first| points[first.1 as usize].noisy) {
-            self.impact.select_everything(and(why, "that code runs in some runs of a test and not in others"));
+            self.impact.select_everything(why.and(Step::Noisy));
         }
         let selected = points_in(self.sources, file, spans);
         let is_shared = selected.iter().any(|&point| points[point as usize].shared);
-        self.impact.select_lines(selected, why.to_owned());
+        self.impact.select_lines(selected, why.clone());
         Ok(is_shared)
     }
 
     /// Selects the tests that run a file or are defined in it.
-    pub(super) fn select_file(&mut self, file: FileId, why: &str) {
-        self.impact.select_lines(self.sources.lines(file).all().iter().map(|point| point.1), why.to_owned());
-        self.impact.select_tests(self.sources.tests_in(self.sources.path(file)).iter().copied(), why.to_owned());
+    pub(super) fn select_file(&mut self, file: FileId, why: &Reason) {
+        self.impact.select_lines(self.sources.lines(file).all().iter().map(|point| point.1), why.clone());
+        self.impact.select_tests(self.sources.tests_in(self.sources.path(file)).iter().copied(), why.clone());
     }
 
     /// Selects the tests that opened, asked about or listed a path, and says whether any did.
-    pub(super) fn select_users(&mut self, kind: Kind, path: &str, why: &str) -> bool {
+    pub(super) fn select_users(&mut self, kind: Kind, path: &str, why: &Reason) -> bool {
         let (by_test, outside) = match kind {
-            Kind::Asked => (format!("this test asks about {path}"), format!("{path} is asked about outside any test")),
-            Kind::Listed => (format!("this test lists {path}/"), format!("{path}/ is listed outside any test")),
-            _ => ("this test reads it".to_owned(), "it is also read outside any test".to_owned()),
+            Kind::Asked => (Step::Asked(path.into()), Step::AskedOutside(path.into())),
+            Kind::Listed => (Step::Listed(path.into()), Step::ListedOutside(path.into())),
+            _ => (Step::Read, Step::ReadOutside),
         };
         let used = self.sources.uses(kind, path);
         if used.iter().any(|point| point.is_shared) {
-            self.impact.select_everything(and(why, &outside));
+            self.impact.select_everything(why.and(outside));
         }
         if !used.is_empty() {
-            self.impact.select_paths(kind, used.iter().map(|point| point.id), and(why, &by_test));
+            self.impact.select_paths(kind, used.iter().map(|point| point.id), why.and(by_test));
             self.impact.select_unwatched(Kind::Opened, why);
         }
         !used.is_empty()
     }
 
     /// Selects the tests that the config gives to a file, and says whether the config knows it.
-    pub(super) fn select_mapped(&mut self, path: &str, why: &str) -> bool {
+    pub(super) fn select_mapped(&mut self, path: &str, why: &Reason) -> bool {
         let Some(tests) = self.rules.tests_of(path) else { return false };
-        self.impact.select_tests(tests, and(why, "the config maps it to this test"));
+        self.impact.select_tests(tests, why.and(Step::Mapped));
         true
     }
 
     /// For a file that no test was seen to read.
-    pub(super) fn select_unread(&mut self, path: &str, why: &str) {
+    pub(super) fn select_unread(&mut self, path: &str, why: &Reason) {
         match self.trust.build {
             _ if self.rules.tests_of(path).is_some() => {}
-            Build::Unknown => self.impact.select_everything(and(why, "nothing says which tests depend on it")),
+            Build::Unknown => self.impact.select_everything(why.and(Step::UnknownUsers)),
             // Only the tests whose every use of a file was watched have a set of this kind.
             Build::Compared | Build::Reads(_) => self.impact.select_unwatched(Kind::Asked, why),
         }
     }
 
     /// For affected code in a file without coverage: nobody knows who runs it.
-    pub(super) fn select_unmeasured(&mut self, path: &str, why: &str) {
+    pub(super) fn select_unmeasured(&mut self, path: &str, why: &Reason) {
         // An interpreter may open a module's cached bytecode in place of its source.
         let is_module = language_of(path).is_some_and(|language| language.linking() == Linking::Imports);
         let is_opened = !is_module && self.select_users(Kind::Opened, path, why);
         if !self.select_mapped(path, why) && !is_opened {
-            self.impact.select_everything(and(why, &format!("{path} has no coverage")));
+            self.impact.select_everything(why.and(Step::NoCoverage(path.into())));
         }
     }
 

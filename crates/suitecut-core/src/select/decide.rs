@@ -8,10 +8,12 @@ use super::file_pair::FilePair;
 use super::files::{Rest, split_renames};
 use super::impact::Impact;
 use super::input::{Change, Numbering, Trust};
+use super::python::{self, PythonStep};
+use super::reason::{Origin, Reason, Step};
 use super::rules::Rules;
 use super::sources::Sources;
 use super::tracing::Tracing;
-use super::{loaded, manifests, python};
+use super::{loaded, manifests};
 use crate::Result;
 use crate::config::SelectConfig;
 use crate::source::diff::FileChange;
@@ -30,10 +32,10 @@ pub(crate) fn impact_of(change: &Change, sources: &Sources, config: &SelectConfi
         if tests.is_empty() {
             impact.warnings.push(format!("`{pattern}` in [select] always names no measured test."));
         }
-        impact.select_tests(tests, "the config always selects it".into());
+        impact.select_tests(tests, Reason::new(Origin::Standing, Step::Always));
     }
     let failed = change.last_failed.iter().filter_map(|name| sources.store.find(name));
-    impact.select_tests(failed, "it failed when it last ran".into());
+    impact.select_tests(failed, Reason::new(Origin::Standing, Step::FailedLast));
     Ok(impact)
 }
 
@@ -86,7 +88,7 @@ fn trace_version(change: &Change, version: &Version, context: &mut Context) -> R
                 FilePair::new(file, numbering).iter().try_for_each(|pair| loaded::file_changed(context, pair))?
             }
             Rest::Nothing if context.is_manifest(file.path()) && manifests::identity_differs(file) => {
-                other_metadata = Some(format!("the name or version in {} changed", file.path()));
+                other_metadata = Some(Reason::in_file(file.path(), PythonStep::IdentityChanged(file.path().into())));
             }
             Rest::Nothing => {}
         }

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use super::input::Numbering;
+use super::reason::Reason;
 use crate::model::FileId;
 use crate::source::diff::{FileChange, LineMap};
 use crate::syntax::edits::Edit;
@@ -19,7 +20,7 @@ pub(super) struct FilePair<'c> {
     pub(super) new: Rc<Outline>,
     pub(super) numbering: Numbering,
     /// What happened to the file as a whole.
-    pub(super) why: String,
+    pub(super) why: Reason,
     lines: OnceCell<LineMap>,
 }
 
@@ -40,21 +41,18 @@ impl<'c> FilePair<'c> {
             old,
             new,
             numbering,
-            why: change.describe(),
+            why: Reason::of(change),
             lines: OnceCell::new(),
         }
     }
 
     /// Such as `a.py:3 changed`, or `a.py:3-5 changed` for a statement of several lines.
-    pub(super) fn describe(&self, edit: Edit) -> String {
+    pub(super) fn describe(&self, edit: Edit) -> Reason {
         let (path, unit) = match edit {
             Edit::Deleted(unit) => (self.change.old_path(), &self.old[unit]),
             Edit::Changed { new, .. } | Edit::Inserted { new, .. } => (self.path, &self.new[new]),
         };
-        match (*unit.lines.start(), unit.head_end) {
-            (first, last) if first < last => format!("{path}:{first}-{last} changed"),
-            (first, _) => format!("{path}:{first} changed"),
-        }
+        Reason::edit(path, *unit.lines.start(), unit.head_end)
     }
 
     /// Whether a line, in this pair's numbering, has no partner in the other version.

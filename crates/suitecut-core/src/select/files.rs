@@ -4,8 +4,9 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 
 use super::context::Context;
-use super::impact::{Edited, and};
+use super::impact::Edited;
 use super::input::{Build, Numbering};
+use super::reason::{Reason, Step};
 use super::{loaded, manifests, packages};
 use crate::Result;
 use crate::config::CONFIG_FILE;
@@ -48,7 +49,7 @@ impl Context<'_> {
     pub(super) fn file_changed(&mut self, change: &FileChange, numbering: Numbering, is_on_disk: bool) -> Result<Rest> {
         let path = change.path();
         let old_path = change.old_path();
-        let why = change.describe();
+        let why = Reason::of(change);
         let language = self.language_of(path);
         let is_mapped = self.select_mapped(path, &why) & self.select_mapped(old_path, &why);
         let is_measured = self.sources.id(old_path).is_some_and(|file| self.sources.is_measured(file));
@@ -59,25 +60,25 @@ impl Context<'_> {
         let is_built = is_on_disk && matches!(self.trust.build, Build::Compared);
 
         if is_measured && (change.old.is_none() || !change.is_known()) {
-            self.select_all(format!("the store lacks the version of {path} that was measured"));
+            self.select_all(Reason::in_file(path, Step::VersionLost(path.into())));
         } else if is_manifest || (!is_built && self.is_build_file(path)) {
             if !is_mapped
                 && (!is_manifest || (manifests::differs(change) && !packages::narrow(self, change, is_on_disk)?))
             {
-                self.select_all(and(&why, "it is a build file"));
+                self.select_all(why.and(Step::BuildFile));
             }
         } else if matches!(&self.trust.build, Build::Reads(inputs) if inputs.reads(path) || inputs.reads(old_path))
             && !is_mapped
         {
-            self.select_all(and(&why, "the build reads or runs it"));
+            self.select_all(why.and(Step::BuildReads));
         } else if let Some(language) = language.filter(|&it| change.is_known() && (is_measured || self.may_be_run(it)))
         {
             if path != old_path && !is_on_disk && numbering == Numbering::New {
-                self.select_all(and(&why, "the build may still name it"));
+                self.select_all(why.and(Step::BuildMayName));
             }
             return Ok(Rest::Source(language.linking()));
         } else if !is_mapped && !is_built && self.is_compiled_in(old_path)? {
-            self.select_all(and(&why, "it is compiled in"));
+            self.select_all(why.and(Step::CompiledIn));
         } else if is_measured {
             self.other_language_changed(change, numbering, &why)?;
         } else if !is_mapped {
@@ -86,21 +87,21 @@ impl Context<'_> {
         Ok(Rest::Nothing)
     }
 
-    fn select_all(&mut self, why: String) {
+    fn select_all(&mut self, why: Reason) {
         self.impact.relist = true;
         self.impact.select_everything(why);
     }
 
-    fn data_changed(&mut self, path: &str, is_opened: bool, is_on_disk: bool, why: &str) {
+    fn data_changed(&mut self, path: &str, is_opened: bool, is_on_disk: bool, why: &Reason) {
         // Its size may have changed, and an interpreter only asks about a source whose bytecode it has.
         let askers = self.sources.uses(Kind::Asked, path).iter().map(|point| point.id);
-        self.impact.select_paths(Kind::Asked, askers, and(why, &format!("this test asks about {path}")));
+        self.impact.select_paths(Kind::Asked, askers, why.and(Step::Asked(path.into())));
         let tests = self.sources.tests_in(path);
-        self.impact.select_tests(tests.iter().copied(), why.to_owned());
+        self.impact.select_tests(tests.iter().copied(), why.clone());
         if !is_on_disk && matches!(self.trust.build, Build::Compared) {
-            self.select_all(and(why, "the build may read it"));
+            self.select_all(why.and(Step::BuildMayRead));
         } else if self.language_of(path).is_some_and(|it| self.may_be_run(it)) {
-            self.select_all(and(why, "its text is not known"));
+            self.select_all(why.and(Step::UnknownText));
         } else if !is_opened || self.language_of(path).is_some() {
             self.select_unread(path, why);
         } else if self.sources.knows_asked {
@@ -158,7 +159,7 @@ impl Context<'_> {
             self.sources.store.files().iter().filter(|file| file.digest.is_some() && !gone.contains(&*file.path));
         let lasting: HashSet<&str> = files.flat_map(|file| folders_of(&file.path)).collect();
         for change in moved {
-            let why = change.describe();
+            let why = Reason::of(change);
             for path in [change.old_path(), change.path()] {
                 self.entry_changed(path, &lasting, &why);
             }
@@ -175,7 +176,7 @@ impl Context<'_> {
         Ok(())
     }
 
-    fn entry_changed(&mut self, path: &str, lasting_folders: &HashSet<&str>, why: &str) {
+    fn entry_changed(&mut self, path: &str, lasting_folders: &HashSet<&str>, why: &Reason) {
         self.select_users(Kind::Asked, path, why);
         for folder in folders_of(path) {
             self.select_users(Kind::Listed, folder, why);
@@ -190,7 +191,7 @@ impl Context<'_> {
 
     /// A file that became executable, or ceased to be.
     pub(super) fn mode_changed(&mut self, path: &str) {
-        let why = format!("the mode of {path} changed");
+        let why = Reason::in_file(path, Step::ModeChanged(path.into()));
         let is_known = self.select_users(Kind::Opened, path, &why) | self.select_mapped(path, &why);
         match (language_of(path).map(Language::linking), self.sources.id(path)) {
             // A test may start it as a script.
@@ -208,11 +209,11 @@ impl Context<'_> {
         }
     }
 
-    fn other_language_changed(&mut self, change: &FileChange, numbering: Numbering, why: &str) -> Result<()> {
+    fn other_language_changed(&mut self, change: &FileChange, numbering: Numbering, why: &Reason) -> Result<()> {
         let Some(old) = &change.old else { return Ok(()) };
         self.impact.relist = true;
         if self.select_code(old.file, &vec![0..=u32::MAX], why)? {
-            self.impact.select_everything(and(why, "that code also runs outside any test"));
+            self.impact.select_everything(why.and(Step::Shared));
         }
         if let Some(map) = change.lines().filter(|_| numbering != Numbering::Neither) {
             for &(line, point) in self.sources.lines(old.file).all().iter().filter(|it| map.new_line(it.0).is_none()) {

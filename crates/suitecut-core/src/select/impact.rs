@@ -1,30 +1,31 @@
-//! What a change touches, in the store's terms, each with the reason in words.
+//! What a change touches, in the store's terms, each with its reason.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::reach::Spans;
+use super::reason::{Reason, Step};
 use super::sources::Sources;
 use crate::model::{FileId, Kind};
 use crate::store::TestId;
 
 /// A reason's place in [`Impact::reasons`].
-pub(super) type Reason = u32;
+pub(super) type ReasonId = u32;
 
 #[derive(Clone, Default)]
 pub(crate) struct Impact {
-    pub(super) reasons: Vec<String>,
-    ids: HashMap<String, Reason>,
+    pub(super) reasons: Vec<Reason>,
+    ids: HashMap<Reason, ReasonId>,
     /// Why every test is selected.
-    pub(super) everything: BTreeSet<Reason>,
+    pub(super) everything: BTreeSet<ReasonId>,
     /// Line points, each with the first reason that touched it.
-    pub(super) lines: HashMap<u32, Reason>,
+    pub(super) lines: HashMap<u32, ReasonId>,
     /// Points of paths that were opened, asked about or listed.
-    pub(super) paths: BTreeMap<Kind, HashMap<u32, Reason>>,
-    pub(super) tests: BTreeSet<(TestId, Reason)>,
+    pub(super) paths: BTreeMap<Kind, HashMap<u32, ReasonId>>,
+    pub(super) tests: BTreeSet<(TestId, ReasonId)>,
     /// Each selects the tests that have no set of its kind.
-    pub(super) unwatched: BTreeMap<Kind, Reason>,
+    pub(super) unwatched: BTreeMap<Kind, ReasonId>,
     /// Selects everything unless a test runs one of these line points.
-    pub(super) unless_run: Vec<(Vec<u32>, Reason)>,
+    pub(super) unless_run: Vec<(Vec<u32>, ReasonId)>,
     pub(super) edited: Vec<Edited>,
     /// The runner may now list other tests.
     pub(crate) relist: bool,
@@ -42,52 +43,43 @@ pub(super) struct Edited {
 }
 
 impl Impact {
-    pub(super) fn reason(&mut self, text: String) -> Reason {
+    pub(super) fn reason(&mut self, why: Reason) -> ReasonId {
         let reasons = &mut self.reasons;
-        *self.ids.entry(text).or_insert_with_key(|text| {
-            reasons.push(text.clone());
-            reasons.len() as Reason - 1
+        *self.ids.entry(why).or_insert_with_key(|why| {
+            reasons.push(why.clone());
+            reasons.len() as ReasonId - 1
         })
     }
 
-    pub(crate) fn select_everything(&mut self, why: String) {
+    pub(crate) fn select_everything(&mut self, why: Reason) {
         let reason = self.reason(why);
         self.everything.insert(reason);
     }
 
-    pub(super) fn select_lines(&mut self, points: impl IntoIterator<Item = u32>, why: String) {
+    pub(super) fn select_lines(&mut self, points: impl IntoIterator<Item = u32>, why: Reason) {
         let reason = self.reason(why);
         for point in points {
             self.lines.entry(point).or_insert(reason);
         }
     }
 
-    pub(super) fn select_paths(&mut self, kind: Kind, points: impl IntoIterator<Item = u32>, why: String) {
+    pub(super) fn select_paths(&mut self, kind: Kind, points: impl IntoIterator<Item = u32>, why: Reason) {
         let reason = self.reason(why);
         for point in points {
             self.paths.entry(kind).or_default().entry(point).or_insert(reason);
         }
     }
 
-    pub(super) fn select_unwatched(&mut self, kind: Kind, why: &str) {
+    pub(super) fn select_unwatched(&mut self, kind: Kind, why: &Reason) {
         if !self.unwatched.contains_key(&kind) {
-            let reason = self.reason(and(why, "it is not known which files this test uses"));
+            let reason = self.reason(why.and(Step::Unwatched));
             self.unwatched.insert(kind, reason);
         }
     }
 
-    pub(super) fn select_tests(&mut self, tests: impl IntoIterator<Item = TestId>, why: String) {
+    pub(super) fn select_tests(&mut self, tests: impl IntoIterator<Item = TestId>, why: Reason) {
         let reason = self.reason(why);
         self.tests.extend(tests.into_iter().map(|test| (test, reason)));
-    }
-}
-
-/// A reason with one more step. A long chain keeps its start and its end.
-pub(super) fn and(why: &str, step: &str) -> String {
-    let steps: Vec<&str> = why.split(", and ").collect();
-    match steps[..] {
-        [first, second, _, .., last] => format!("{first}, and {second}, and so on, and {last}, and {step}"),
-        _ => format!("{why}, and {step}"),
     }
 }
 

@@ -3,7 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::compiled::Compiled;
-use crate::model::Digest;
+use super::reason::Reason;
+use crate::hashing::Digest;
 use crate::source::diff::FileChange;
 use crate::store::facts::Inputs;
 use crate::syntax::{Compilation, Linking, language_named};
@@ -22,9 +23,9 @@ pub(crate) struct Change {
     pub(crate) compiled: Option<Compiled>,
     pub(crate) named_versions: Vec<NamedVersion>,
     /// Why the store cannot speak for the present build or settings. Each of these selects every test.
-    pub(crate) other_set_up: Vec<String>,
+    pub(crate) other_set_up: Vec<Reason>,
     /// Why the project's own installed name or version is not the measured one.
-    pub(crate) other_metadata: Option<String>,
+    pub(crate) other_metadata: Option<Reason>,
     pub(crate) compilations: Compilations,
     /// The tests that failed when they last ran.
     pub(crate) last_failed: BTreeSet<String>,

@@ -11,7 +11,9 @@ use regex::bytes::Regex;
 
 use super::context::Context;
 use super::file_pair::FilePair;
-use super::impact::{and, points_in};
+use super::impact::points_in;
+use super::javascript_steps::JavaScriptStep;
+use super::reason::{Reason, Step};
 use crate::Result;
 use crate::model::{FileId, Kind};
 use crate::source::diff::FileChange;
@@ -41,13 +43,13 @@ pub(super) fn file_changed(context: &mut Context, pair: &FilePair) -> Result<()>
         let has_code = |unit: UnitId| !context.sources.lines(file).within(pair.old[unit].lines.clone()).is_empty();
         let unit = witness(&comparison, edit, has_code);
         if unit == ROOT {
-            context.select_file(file, &and(&why, "this test loads that module"));
+            context.select_file(file, &why.and(JavaScriptStep::LoadsModule));
             is_interface_changed = true;
             continue;
         }
         let spans: Vec<RangeInclusive<u32>> = vec![pair.old[unit].lines.clone()];
         if context.select_code(file, &spans, &why)? {
-            context.impact.select_everything(and(&why, "that code also runs outside any test"));
+            context.impact.select_everything(why.and(Step::Shared));
         }
         context.note_edit(pair, edit, points_in(context.sources, file, &spans));
     }
@@ -62,16 +64,16 @@ pub(super) fn file_changed(context: &mut Context, pair: &FilePair) -> Result<()>
 /// A file has come or gone, which the tools can notice although no module names it.
 pub(super) fn entry_changed(context: &mut Context, change: &FileChange) -> Result<()> {
     static GLOB: LazyLock<Regex> = LazyLock::new(|| pattern(r"import\.meta\s*\.glob|\bimport\(\s*`"));
-    let why = change.describe();
+    let why = Reason::of(change);
     if change.old.is_none() && change.path().split('/').any(|folder| folder == "__mocks__") {
-        context.impact.select_everything(and(&why, "it may take the place of a package"));
+        context.impact.select_everything(why.and(JavaScriptStep::MayMockPackage));
     }
     // Vite looks for those files once, for the first file of tests that loads the module.
-    select_spellers(context, "import", &GLOB, &and(&why, "this test loads a module that imports files by a pattern"))
+    select_spellers(context, "import", &GLOB, &why.and(JavaScriptStep::LoadsGlob))
 }
 
 /// Selects the tests that load a module whose text has `word` and matches `spelling`.
-pub(super) fn select_spellers(context: &mut Context, word: &str, spelling: &Regex, why: &str) -> Result<()> {
+pub(super) fn select_spellers(context: &mut Context, word: &str, spelling: &Regex, why: &Reason) -> Result<()> {
     let sources = context.sources;
     for &file in sources.index()?.naming(word) {
         let path = sources.path(file);
@@ -133,8 +135,8 @@ fn scope(old: &Outline, block: UnitId, may_hoist: bool) -> UnitId {
 
 /// Selects the tests that load a module which may import this path. That finds what no load shows: types, constants
 /// that the compiler copies, and a new file that takes the place of another.
-fn select_namers(context: &mut Context, path: &str, why: &str) -> Result<()> {
-    let why = and(why, "this test loads a module that may import it");
+fn select_namers(context: &mut Context, path: &str, why: &Reason) -> Result<()> {
+    let why = why.and(JavaScriptStep::LoadsImporter);
     let mut waiting = vec![path];
     let mut seen: HashSet<FileId> = HashSet::new();
     while let Some(path) = waiting.pop() {

@@ -7,9 +7,10 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use super::context::Context;
-use super::impact::and;
 use super::input::Build;
+use super::javascript_steps::JavaScriptStep;
 use super::loaded::select_spellers;
+use super::reason::Reason;
 use crate::Result;
 use crate::source::diff::FileChange;
 use crate::source::kinds::file_name;
@@ -45,7 +46,7 @@ pub(super) fn narrow(context: &mut Context, change: &FileChange, is_on_disk: boo
     if old.is_none() || old != new {
         return Ok(false);
     }
-    select_spellers(context, "package", &NAME, &and(&change.describe(), "this test loads a module that may read it"))?;
+    select_spellers(context, "package", &NAME, &Reason::of(change).and(JavaScriptStep::LoadsReader))?;
     Ok(true)
 }
 

@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
-use super::impact::{Impact, Reason};
+use super::impact::{Impact, ReasonId};
+use super::reason::{Origin, Reason, Step};
 use crate::Result;
 use crate::config::suites::full_name;
-use crate::model::TestCase;
-use crate::model::{Criterion, Kind, Outcome, PointSet};
+use crate::model::{Criterion, Kind, Outcome, PointSet, TestCase};
 use crate::store::{Store, Test, TestId};
 
 /// How many reasons are kept for one test.
@@ -19,26 +20,26 @@ pub struct Selected {
     pub name: String,
     /// `None` for a test that the store lacks.
     pub id: Option<TestId>,
-    reasons: Vec<Reason>,
+    reasons: Vec<ReasonId>,
 }
 
-#[derive(Debug, Clone, Default)]
+#[derive(Clone, Default)]
 pub struct Selection {
     /// Sorted by name.
     pub tests: Vec<Selected>,
     /// How many tests there are now.
     pub suite: usize,
     /// Why every test is selected. Empty if the selection is narrower.
-    pub everything: Vec<String>,
+    pub everything: Vec<Reason>,
     /// The changed lines that no test runs, as path and line.
     pub untested: BTreeSet<(String, u32)>,
     /// The paths of the changed files, sorted.
     pub changed: Vec<String>,
-    reasons: Vec<String>,
+    reasons: Vec<Reason>,
 }
 
 /// For each test, the reasons that its set of one kind gives, or `None` if it has no such set.
-type Hit = Option<Arc<[Reason]>>;
+type Hit = Option<Arc<[ReasonId]>>;
 
 impl Selection {
     pub(crate) fn new(
@@ -76,7 +77,11 @@ impl Selection {
             }
         }
         for new in listed.unwrap_or_default().iter().filter(|test| store.find(&test.name).is_none()) {
-            tests.push(Selected { name: new.name.clone(), id: None, reasons: vec![impact.reason("it is new".into())] });
+            tests.push(Selected {
+                name: new.name.clone(),
+                id: None,
+                reasons: vec![impact.reason(Reason::new(Origin::Test, Step::NewTest))],
+            });
         }
         tests.sort_by(|a, b| a.name.cmp(&b.name));
         let everything = impact.everything.iter().map(|&reason| impact.reasons[reason as usize].clone()).collect();
@@ -89,7 +94,7 @@ impl Selection {
         let is_everything = selections.iter().all(|(_, selection)| !selection.everything.is_empty());
         let mut all = Self::default();
         for (suite, selection) in selections {
-            let first_reason = all.reasons.len() as Reason;
+            let first_reason = all.reasons.len() as ReasonId;
             for Selected { name, reasons, .. } in selection.tests {
                 let name = full_name(suite, &name);
                 let reasons = reasons.into_iter().map(|reason| first_reason + reason).collect();
@@ -108,8 +113,8 @@ impl Selection {
     }
 
     /// The first few reasons for a test, the most particular first.
-    pub fn reasons(&self, test: &Selected) -> Vec<&str> {
-        test.reasons.iter().map(|&reason| self.reasons[reason as usize].as_str()).collect()
+    pub fn reasons(&self, test: &Selected) -> Vec<&Reason> {
+        test.reasons.iter().map(|&reason| &self.reasons[reason as usize]).collect()
     }
 
     pub fn find(&self, name: &str) -> Option<&Selected> {
@@ -118,17 +123,20 @@ impl Selection {
 }
 
 /// Why a test is selected whatever the change, if it is.
-fn standing(test: &Test, command: Option<&str>, has_lines: bool) -> Option<String> {
+fn standing(test: &Test, command: Option<&str>, has_lines: bool) -> Option<Reason> {
     let doubt = test.doubts.iter().find(|doubt| doubt.criterion.is_none_or(|it| it == Criterion::Line));
-    Some(match (test.outcome, doubt) {
-        _ if command.is_some_and(|now| now != test.command.as_deref().unwrap_or_default()) => "it was edited".into(),
-        (Outcome::Timeout, _) => "it timed out when it was measured".into(),
-        (outcome, _) if outcome.is_failure() => format!("it {outcome} when it was measured"),
-        (_, Some(doubt)) => format!("its coverage is in doubt: {}", doubt.reason),
-        (Outcome::Skipped, _) if !has_lines => "it was skipped, so its lines are not known".into(),
-        _ if !has_lines => "its lines were not measured".into(),
+    let step = match (test.outcome, doubt) {
+        _ if command.is_some_and(|now| now != test.command.as_deref().unwrap_or_default()) => {
+            return Some(Reason::new(Origin::Test, Step::EditedTest));
+        }
+        (Outcome::Timeout, _) => Step::TimedOut,
+        (outcome, _) if outcome.is_failure() => Step::Failed(outcome),
+        (_, Some(doubt)) => Step::InDoubt(doubt.clone()),
+        (Outcome::Skipped, _) if !has_lines => Step::Skipped,
+        _ if !has_lines => Step::Unmeasured,
         _ => return None,
-    })
+    };
+    Some(Reason::new(Origin::Standing, step))
 }
 
 /// The hit of each test that ran any line, and for each line point whether it is known to run.
@@ -147,15 +155,15 @@ fn scan_lines(store: &Store, impact: &Impact) -> Result<(Vec<Hit>, Vec<bool>)> {
 fn scan(
     store: &Store,
     kind: Kind,
-    touched: &HashMap<u32, Reason>,
+    touched: &HashMap<u32, ReasonId>,
     note: impl Fn(&PointSet) + Sync,
 ) -> Result<Vec<Hit>> {
     let mut reason_of = vec![0; store.points(kind)?.len()];
     touched.iter().for_each(|(&point, &reason)| reason_of[point as usize] = reason);
-    let (points, none): (PointSet, Arc<[Reason]>) = (touched.keys().copied().collect(), Arc::new([]));
+    let (points, none): (PointSet, Arc<[ReasonId]>) = (touched.keys().copied().collect(), Arc::new([]));
     let hits = store.map_tests(kind, |set| {
         note(&set);
-        let mut reasons: Vec<Reason> = (&set & &points).iter().map(|point| reason_of[point as usize]).collect();
+        let mut reasons: Vec<ReasonId> = (&set & &points).iter().map(|point| reason_of[point as usize]).collect();
         reasons.dedup();
         // Point ids depend on the order in which the tests were measured, and reasons do not.
         reasons.sort_unstable();
@@ -165,7 +173,7 @@ fn scan(
     Ok(hits.into_iter().map(Option::flatten).collect())
 }
 
-fn first_distinct(reasons: Vec<Reason>) -> Vec<Reason> {
+fn first_distinct(reasons: Vec<ReasonId>) -> Vec<ReasonId> {
     let mut first = Vec::new();
     for reason in reasons {
         if first.len() < MOST_REASONS && !first.contains(&reason) {

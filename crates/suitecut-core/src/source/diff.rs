@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use similar::{Algorithm, DiffOp};
 
 use crate::Result;
-use crate::model::{Digest, FileId};
+use crate::hashing::Digest;
+use crate::model::FileId;
 
 /// A deleted and an added file are one renamed file if they share this part of their distinct lines, as in git.
 const RENAME_LIKENESS: f64 = 0.5;
@@ -59,16 +60,6 @@ impl FileChange {
     /// The bytes before and after. A file that is absent or unknown is empty.
     pub(crate) fn texts(&self) -> [&[u8]; 2] {
         [&self.old, &self.new].map(|side| side.as_ref().and_then(|side| side.bytes.as_deref()).unwrap_or_default())
-    }
-
-    pub(crate) fn describe(&self) -> String {
-        let path = self.path();
-        match (&self.old, &self.new) {
-            (None, _) => format!("{path} is new"),
-            (_, None) => format!("{path} was deleted"),
-            (Some(old), _) if old.path != path => format!("{} became {path}", old.path),
-            _ => format!("{path} changed"),
-        }
     }
 
     /// `None` unless the bytes of both versions are known.
@@ -233,7 +224,10 @@ mod tests {
             }
         }
         let changes = changed_files(&Unknown, &Unknown).unwrap();
-        assert_eq!(changes.iter().map(FileChange::describe).collect::<Vec<_>>(), ["a.c changed"]);
+        assert_eq!(
+            changes.iter().map(|it| (it.old.is_some(), it.old_path(), it.new.is_some())).collect::<Vec<_>>(),
+            [(true, "a.c", true)]
+        );
     }
 
     #[test]

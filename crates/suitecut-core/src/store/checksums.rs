@@ -129,7 +129,7 @@ impl Sum {
         self.number(test.doubts.len() as u32);
         for doubt in &test.doubts {
             self.optional(doubt.criterion.map(Criterion::name));
-            self.bytes(&doubt.reason);
+            self.bytes(doubt.reason.name());
         }
         rows::blob_ids(test).for_each(|&id| self.id(id));
     }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::*;
 use crate::ErrorKind;
-use crate::model::{CallSequence, Criterion, Doubt, FileId, Kind, Observation, Outcome, Output, Point, Recorder};
+use crate::model::{CallSequence, Criterion, FileId, Flaw, Kind, Observation, Outcome, Output, Point, Recorder};
 
 fn observe(writer: &StoreWriter, name: &str, lines: &[u32]) -> Observation {
     let mut recorder = Recorder::new(writer.catalogue());
@@ -18,7 +18,7 @@ fn observe(writer: &StoreWriter, name: &str, lines: &[u32]) -> Observation {
         profile: recorder.finish(),
         calls: Some(CallSequence::from_names([["main", "step"]])),
         outputs: vec![Output::new(b"ok\n")],
-        doubts: vec![Doubt::on(Criterion::Calls, "varies")],
+        doubts: vec![Flaw::Unstable.on(Criterion::Calls)],
         ..Observation::named(name)
     }
 }

@@ -1,6 +1,6 @@
 //! `suitecut select`: the tests that the change in the working tree can affect.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -9,7 +9,7 @@ use suitecut_core::change::{self, Base, Request};
 use suitecut_core::config::Project;
 use suitecut_core::run;
 use suitecut_core::runner::{self, Purpose};
-use suitecut_core::select::Selection;
+use suitecut_core::select::{Reason, Selection};
 use suitecut_core::store::Store;
 
 use crate::console::Console;
@@ -151,7 +151,7 @@ pub(crate) fn describe(selection: &Selection, store: &Store, summary: &mut Summa
     if selection.everything.is_empty() {
         by_reason(selection, summary);
     } else {
-        summary.heading("Why all").list(&[""], selection.everything.iter().map(|why| [why.clone()]));
+        summary.heading("Why all").list(&[""], selection.everything.iter().map(|why| [why.to_string()]));
         if selection.changed.iter().any(|path| path.starts_with(".git/")) {
             summary.line("The suite runs git. If no result depends on that, add \".git\" to `ignore` under [select].");
         } else if !selection.changed.is_empty() {
@@ -166,13 +166,13 @@ pub(crate) fn describe(selection: &Selection, store: &Store, summary: &mut Summa
 
 /// Each test counts once, under its first reason.
 fn by_reason(selection: &Selection, summary: &mut Summary) {
-    let mut groups: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    let mut groups: HashMap<&Reason, Vec<&str>> = HashMap::new();
     for test in &selection.tests {
         groups.entry(selection.reasons(test)[0]).or_default().push(&test.name);
     }
-    let mut groups = Vec::from_iter(groups);
-    groups.sort_by_key(|(_, names)| std::cmp::Reverse(names.len()));
-    let row = |(why, names): (&str, Vec<&str>)| [number(names.len()), why.to_owned(), summary.few(names.into_iter())];
+    let mut groups = Vec::from_iter(groups.into_iter().map(|(why, names)| (why.to_string(), names)));
+    groups.sort_by(|a, b| b.1.len().cmp(&a.1.len()).then(a.0.cmp(&b.0)));
+    let row = |(why, names): (String, Vec<&str>)| [number(names.len()), why, summary.few(names.into_iter())];
     let rows: Vec<_> = groups.into_iter().map(row).collect();
     if !rows.is_empty() {
         summary.gap().list(&[">tests", "because", ""], rows.into_iter());
@@ -195,7 +195,7 @@ struct Json<'a> {
     #[serde(serialize_with = "reasons")]
     reasons: &'a Selection,
     untested: Vec<String>,
-    everything: &'a [String],
+    everything: &'a [Reason],
     changed: &'a [String],
     suite: usize,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -158,7 +158,7 @@ struct TestJson<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     calls: Option<Vec<String>>,
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
-    doubts: BTreeSet<&'a str>,
+    doubts: BTreeSet<String>,
 }
 
 /// A line's number, or its id in a matrix, which has neither files nor numbers.
@@ -199,7 +199,7 @@ impl<'a> TestJson<'a> {
             measured: Criterion::ALL.into_iter().filter(|&criterion| test.has(criterion)).collect(),
             requirements: names(Kind::Requirement)?,
             calls: store.calls(id)?.map(|calls| calls.names(0).map(str::to_owned).collect()),
-            doubts: test.doubts.iter().map(|doubt| doubt.reason.as_str()).collect(),
+            doubts: test.doubts.iter().map(ToString::to_string).collect(),
         })
     }
 }

@@ -1,6 +1,7 @@
 //! The tests that `collect --repeat` saw behave differently from run to run.
 
 use std::collections::BTreeMap;
+use suitecut_core::model::Flaw;
 
 use anyhow::Result;
 use suitecut_core::model::Criteria;
@@ -16,10 +17,10 @@ pub(super) fn noisy_tests(store: &Store, criteria: Criteria) -> Result<Noise> {
         for kind in criteria.kinds() {
             points_vary |= !store.noise(id, kind)?.is_empty();
         }
-        let is_doubted_for = |cause| test.doubts.iter().any(|doubt| doubt.reason.contains(cause));
+        let is_doubted_for = |flaw| test.doubts.iter().any(|doubt| doubt.reason == flaw);
         let signs = [
-            (is_doubted_for("outcome varies"), "Its outcome varies"),
-            (is_doubted_for("unstable"), "What it runs is unstable"),
+            (is_doubted_for(Flaw::OutcomeVaries), "Its outcome varies"),
+            (is_doubted_for(Flaw::Unstable), "What it runs is unstable"),
             (points_vary, "Some of its points come and go"),
             (store.outputs(id)?.len() > 1, "Its output varies"),
         ];

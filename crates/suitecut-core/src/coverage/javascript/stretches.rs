@@ -13,14 +13,12 @@ use serde::Deserialize;
 use crate::coverage::recording::Recording;
 use crate::coverage::test_code::WHOLE_FILE;
 use crate::hook::{Access, How, Journal, Section};
-use crate::model::{Doubt, Kind, Observation, PerKind, PointSet};
+use crate::model::{Doubt, Flaw, Kind, Observation, PerKind, PointSet};
 use crate::source::packages;
 use crate::syntax::{Linking, javascript_cache_lines, linking_of};
 
 /// The name and the text of the module that asks V8.
 pub(crate) const RECORDER: (&str, &str) = ("recorder.cjs", include_str!("recorder.cjs"));
-const RAN_TOGETHER: &str = "it ran at the same time as another test";
-const RAN_ELSEWHERE: &str = "it may have run the project's code in another process or thread";
 
 #[derive(Deserialize)]
 struct Points {
@@ -158,7 +156,7 @@ impl<'j> Modules<'j> {
         recording.recorder.forget_counts(Kind::Line);
         observation.doubts = self.record_files(&credited, recording);
         if credited.iter().any(|stretch| is_own(stretch) && (stretch.is_crowded || stretch.tests.len() > 1)) {
-            observation.doubts.push(Doubt::on_all(RAN_TOGETHER));
+            observation.doubts.push(Flaw::Concurrent.on_all());
         }
         Observation { profile: recording.recorder.finish(), ..observation }
     }
@@ -183,7 +181,7 @@ impl<'j> Modules<'j> {
                 let is_loading = stretch.tests.is_empty() || stretch.loaded.contains(&access.path);
                 let is_explained = is_loading || (!started_a_program && stretch.read_as_text.contains(&access.path));
                 if access.how == How::Read && !is_explained && is_script_of(recording, &access.path) {
-                    doubts = vec![Doubt::on_all(RAN_ELSEWHERE)];
+                    doubts = vec![Flaw::RanElsewhere.on_all()];
                 }
                 let is_input = match is_loading {
                     true => is_project_input(&access.path, recording) && !self.is_module(&access.path),

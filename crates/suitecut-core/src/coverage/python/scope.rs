@@ -32,7 +32,7 @@ pub(super) enum Note {
     Searching,
     /// The process may have loaded one of the project's libraries, which it then keeps. The text is empty.
     Loading,
-    /// A reason to think that more ran than the probes show.
+    /// The name of a `Flaw`: a reason to think that more ran than the probes show.
     Doubt,
 }
 

@@ -13,19 +13,16 @@ use crate::Result;
 use crate::coverage::meter::Meter;
 use crate::coverage::recording::Recording;
 use crate::hook::{Access, Hook, How, Journal, Section};
-use crate::model::{Doubt, Kind, Profile};
+use crate::model::{Doubt, Flaw, Kind, Profile};
 
 const FILE_KINDS: [Kind; 3] = [Kind::Opened, Kind::Asked, Kind::Listed];
-const UNPROBED: &str = "it started a Python that cannot be measured, as with -I, -E or -S";
-const UNWATCHED: &str = "it started a process that could not be watched";
-const UNWRITTEN: &str = "a C or C++ program that it used did not write its coverage in time";
 
 /// What a scope did, as far as it has been sent.
 #[derive(Default)]
 struct Work {
     profiles: Vec<Profile>,
     uses: BTreeSet<u32>,
-    doubts: BTreeSet<String>,
+    doubts: BTreeSet<Flaw>,
     /// It may have used files that it does not list.
     is_blind: bool,
 }
@@ -62,7 +59,7 @@ impl<'h> PythonTracer<'h> {
 
     pub(crate) fn add_scope(&mut self, scope: &Scope, meter: &mut Meter<'_>) -> Result<()> {
         let mut work = self.works.remove(&scope.number).unwrap_or_default();
-        work.doubts.extend(scope.texts(Note::Doubt).map(String::from));
+        work.doubts.extend(scope.texts(Note::Doubt).map(Flaw::named));
         let unprobed = self.record_outside(scope, &mut work, meter)?;
         let outside = meter.recording.recorder.finish();
         if scope.has(Note::Loading) {
@@ -79,7 +76,7 @@ impl<'h> PythonTracer<'h> {
             work.profiles.push(profile);
         }
         if !unprobed.is_empty() {
-            work.doubts.insert(UNPROBED.into());
+            work.doubts.insert(Flaw::UnprobedInterpreter);
             // That Python may be a server, which later tests use without a sign.
             unprobed.iter().for_each(|source| meter.recording.opened(source));
             mark_shared(&meter.recording.recorder.finish(), &meter.recording);
@@ -95,7 +92,7 @@ impl<'h> PythonTracer<'h> {
         work.is_blind |= is_blind;
         // pytest itself may run out of sight, and then only the files are unknown.
         if is_blind && sections.is_some() && scope.number != Scope::SHARED && !self.works[&Scope::SHARED].is_blind {
-            work.doubts.insert(UNWATCHED.into());
+            work.doubts.insert(Flaw::UnwatchedProcess);
         }
         let sections = sections.unwrap_or_default();
         let sorted = accesses::sort(scope, &sections, meter.recording.instruments.root());
@@ -113,7 +110,7 @@ impl<'h> PythonTracer<'h> {
         let owes_counters = sections.iter().any(|section| section.lacks_coverage && !section.label.is_empty())
             || (!has_counters && sorted.data.iter().any(|access| self.starts_counting(access)));
         if owes_counters {
-            work.doubts.insert(UNWRITTEN.into());
+            work.doubts.insert(Flaw::CountersLate);
         }
         Ok(sorted.unprobed)
     }
@@ -172,7 +169,7 @@ impl<'h> PythonTracer<'h> {
             FILE_KINDS.into_iter().for_each(|kind| profile[kind] = None);
         }
         self.works.remove(&scope);
-        (profile, doubts.into_iter().map(Doubt::on_all).collect())
+        (profile, doubts.into_iter().map(Flaw::on_all).collect())
     }
 }
 

@@ -13,7 +13,7 @@ use regex::bytes::Regex;
 use crate::formats::fields::{self, malformed, name, split};
 use crate::formats::input;
 use crate::formats::sink::{Sink, branch_name};
-use crate::model::{Criterion, FileId, Kind};
+use crate::model::{Criterion, FileId, Flaw, Kind};
 use crate::{Error, Result};
 
 const RULE: &[u8] = b"------------------";
@@ -157,7 +157,7 @@ impl Section {
             self.branch(record, sink)?;
         } else if self.line > 0 && is_translated(line) {
             sink.warn_once("branch records in another language than English are left out. Run gcov with LC_ALL=C.");
-            sink.doubt(Criterion::Branch, "gcov's branch records are not in English");
+            sink.doubt(Flaw::TranslatedBranches.on(Criterion::Branch));
         }
         Some(())
     }
@@ -171,7 +171,7 @@ impl Section {
                     sink.warn_once(
                         "`taken 0%` can hide a rare branch, so such tests are not judged. Use `gcov -b -c`.",
                     );
-                    sink.doubt(Criterion::Branch, "`taken 0%` may hide a branch; use gcov -b -c");
+                    sink.doubt(Flaw::RoundedBranches.on(Criterion::Branch));
                 }
                 if share.starts_with(b"-") { -1 } else { i64::from(share != b"0%") }
             }

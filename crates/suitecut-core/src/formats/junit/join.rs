@@ -10,10 +10,8 @@ use hashbrown::{HashMap, HashSet};
 use super::cases::{Case, read_with_suite_failures};
 use crate::Result;
 use crate::formats::test_index::TestIndex;
+use crate::model::Flaw;
 
-const MAY_HAVE_FAILED: &str = "a failure in the report may be its own";
-const SHARES_ITS_NAME: &str = "several tests of the report have its name";
-const RETRIED: &str = "it failed, and was run again";
 /// How many failures that were not joined are named.
 const NAMED: usize = 10;
 
@@ -131,7 +129,7 @@ impl<'a> Reports<'a> {
             joined.push((entry, test));
             if let Some(claim) = claim {
                 match claims.get(&test) {
-                    Some(earlier) if *earlier != claim => tests.doubt(test, SHARES_ITS_NAME),
+                    Some(earlier) if *earlier != claim => tests.doubt(test, Flaw::SharesItsName),
                     Some(_) => {}
                     None => drop(claims.insert(test, claim)),
                 }
@@ -139,7 +137,7 @@ impl<'a> Reports<'a> {
             if entry.case.has_failed() {
                 let by_name = found.by_name.filter(|rival| !(groups.contains(&test) && groups.contains(rival)));
                 let rivals = by_name.into_iter().chain(found.by_group.map(|(rival, _)| rival));
-                rivals.filter(|&rival| rival != test).for_each(|rival| tests.doubt(rival, MAY_HAVE_FAILED));
+                rivals.filter(|&rival| rival != test).for_each(|rival| tests.doubt(rival, Flaw::MayHaveFailed));
             }
         }
         doubt_for_strays(&strays, &joined, tests);
@@ -161,7 +159,7 @@ fn groups(matches: &[Matches<'_>]) -> HashSet<usize> {
 fn add_result(case: &Case, test: usize, tests: &mut TestIndex<'_>) {
     tests.add_result(test, case.outcome, case.seconds);
     if case.retried {
-        tests.doubt(test, RETRIED);
+        tests.doubt(test, Flaw::Retried);
     }
 }
 
@@ -177,11 +175,11 @@ fn doubt_for_strays(strays: &[&Entry<'_>], joined: &[(&Entry<'_>, usize)], tests
     for &(entry, test) in joined {
         let suites = &entry.case.suites;
         if (0..=suites.len()).any(|depth| failed_suites.contains(&(entry.report, &suites[..depth]))) {
-            tests.doubt(test, MAY_HAVE_FAILED);
+            tests.doubt(test, Flaw::MayHaveFailed);
         }
         is_cleared.get_mut(test).into_iter().for_each(|cleared| *cleared = true);
     }
-    (0..is_cleared.len()).filter(|&test| !is_cleared[test]).for_each(|test| tests.doubt(test, MAY_HAVE_FAILED));
+    (0..is_cleared.len()).filter(|&test| !is_cleared[test]).for_each(|test| tests.doubt(test, Flaw::MayHaveFailed));
 
     let names: Vec<String> = failures.iter().take(NAMED).map(|it| format!("`{:.200}`", full_name(&it.case))).collect();
     let more = if failures.len() > NAMED { format!(" and {} more", failures.len() - NAMED) } else { String::new() };

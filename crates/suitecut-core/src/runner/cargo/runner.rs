@@ -13,7 +13,7 @@ use crate::coverage::llvm_tools::Tools;
 use crate::coverage::test_code::{WHOLE_FILE, rust_test_items};
 use crate::coverage::{CoverageSource, Launch, Recording};
 use crate::locking::lock;
-use crate::model::{Catalogue, Doubt, Observation, Outcome, TestCase};
+use crate::model::{Catalogue, Flaw, Observation, Outcome, TestCase};
 use crate::process::{Finished, Invocation};
 use crate::runner::interface::Purpose;
 use crate::runner::one_by_one::OneByOne;
@@ -191,7 +191,7 @@ impl OneByOne for Cargo {
 
     fn annotate(&self, test: &TestCase, _: &Path, observation: &mut Observation, recording: &Recording<'_>) {
         if self.tests[test.index].program.is_none() {
-            observation.doubts.insert(0, Doubt::on_all("stable Rust cannot measure doctests"));
+            observation.doubts.insert(0, Flaw::Doctest.on_all());
         }
         self.mark_test_code(recording.recorder.catalogue());
     }

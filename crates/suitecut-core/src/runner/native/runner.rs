@@ -11,7 +11,7 @@ use crate::build::Site;
 use crate::config::RunnerConfig;
 use crate::coverage::test_code::mark_test_file;
 use crate::coverage::{Launch, Recording};
-use crate::model::{Doubt, Observation, Outcome, TestCase};
+use crate::model::{Flaw, Observation, Outcome, TestCase};
 use crate::process::{Finished, Invocation};
 use crate::runner::cases::{Case, Splitter, programs_in, programs_named_for_tests};
 use crate::runner::interface::{Purpose, Runner};
@@ -129,9 +129,7 @@ impl<H: Harness> OneByOne for Native<H> {
 
     fn annotate(&self, test: &TestCase, scratch: &Path, observation: &mut Observation, recording: &Recording<'_>) {
         match &self.entries[test.index] {
-            Entry::Whole { needed_by_others: true, .. } => {
-                observation.doubts.push(Doubt::on_all("other tests need it"))
-            }
+            Entry::Whole { needed_by_others: true, .. } => observation.doubts.push(Flaw::NeededByOthers.on_all()),
             Entry::Whole { .. } | Entry::Unlisted(_) => {}
             Entry::Case(case) => {
                 for file in case.files(scratch) {

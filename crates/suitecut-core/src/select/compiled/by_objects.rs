@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::cause::{Cause, Place, Wording};
+use super::cause::{Cause, Explainer, Place};
 use super::difference::{Difference, Holders, difference};
 use super::edited::EditedFile;
 use super::functions::Functions;
@@ -11,12 +11,14 @@ use super::hits::{Hits, Touched};
 use super::includes::Includes;
 use super::narrowing::{Narrowing, Trial};
 use super::pairs::Pairs;
+use super::steps::NativeStep;
 use super::unsteady;
 use super::used_files;
 use crate::Result;
 use crate::build::fingerprint::{Fingerprints, Symbols};
 use crate::model::Kind;
 use crate::select::impact::Impact;
+use crate::select::reason::Reason;
 use crate::select::sources::Sources;
 use crate::source::diff::FileChange;
 use crate::syntax::{Linking, linking_of};
@@ -75,23 +77,26 @@ impl Compiled {
             return Ok(());
         }
         let pairs = Pairs::new(&self.old, &self.new);
-        let wording = Wording::new(&pairs);
+        let explainer = Explainer::new(&pairs);
         let hits = Hits::new(sources.store, &self.old, &self.holders)?;
         let statements = self.narrowing.statements(&self.edited, sources, includes)?;
         let mut touched_functions = Touched::new();
         let mut touched_lines = Touched::new();
         for (&place, &cause) in functions {
-            let mut touch = |kind, touched: &mut Touched, points: &[u32], why: String| {
+            let mut touch = |kind, touched: &mut Touched, points: &[u32], why: Reason| {
                 unsteady::check(sources.store, kind, points, &why, impact)?;
                 let reason = impact.reason(why);
                 points.iter().for_each(|&point| touched.entry(point).or_default().push((place.object, reason)));
                 Ok::<_, crate::Error>(())
             };
-            let name = wording.name(place.name);
+            let name = explainer.name(place.name);
             match self.narrowing.explaining(place, &pairs) {
                 Some(function) => {
                     for (location, points) in &statements[&function] {
-                        let why = format!("{location} changed {name} at a place that this test reached");
+                        let why = Reason::in_file(
+                            &self.edited[function.0].path,
+                            NativeStep::Reached(location.clone(), name.clone()),
+                        );
                         touch(Kind::Line, &mut touched_lines, points, why)?;
                     }
                 }
@@ -100,9 +105,9 @@ impl Compiled {
                         Cause::Changed(origin) | Cause::Replaced(origin) | Cause::Removed(origin)
                             if origin == place =>
                         {
-                            format!("{}, which this test ran", wording.cause(cause))
+                            explainer.reason(cause).which(NativeStep::RanIt)
                         }
-                        _ => format!("{}, and this test ran {name}, which depends on it", wording.cause(cause)),
+                        _ => explainer.reason(cause).and(NativeStep::RanDependent(name)),
                     };
                     touch(Kind::Function, &mut touched_functions, &self.points[&place], why)?;
                 }
@@ -110,7 +115,7 @@ impl Compiled {
         }
         hits.select_points(Kind::Function, &touched_functions, impact)?;
         hits.select_points(Kind::Line, &touched_lines, impact)?;
-        let why = |program, cause| format!("{}, and this test ran {}", wording.cause(cause), wording.program(program));
+        let why = |program, cause| explainer.reason(cause).and(NativeStep::RanProgram(explainer.program(program)));
         for (&program, &cause) in programs {
             impact.select_tests(hits.running(program), why(program, cause));
         }

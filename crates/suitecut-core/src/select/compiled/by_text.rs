@@ -7,13 +7,15 @@ use std::collections::HashSet;
 
 use super::edited::{self, EditedFile};
 use super::includes::{Includes, Macros};
+use super::steps::NativeStep;
 use super::unsteady;
 use super::witnesses::Witnesses;
 use crate::Result;
 use crate::model::{FileId, Kind};
 use crate::select::context::Context;
-use crate::select::impact::{and, points_in};
+use crate::select::impact::points_in;
 use crate::select::reach::{Reach, Spans};
+use crate::select::reason::{Reason, Step, location};
 use crate::select::sources::Sources;
 use crate::source::diff::FileChange;
 use crate::syntax::edits::Edit;
@@ -36,15 +38,15 @@ impl<'a, 'c> ByText<'a, 'c> {
         let path = change.path();
         let Some(old) = &change.old else { return self.file_added(path) };
         if change.new.is_none() {
-            return self.select_with_includers(old.file, &format!("{path} was deleted"));
+            return self.select_with_includers(old.file, &Reason::of(change));
         }
         if old.path != path && is_header(path) {
-            self.select_with_includers(old.file, &format!("{} became {path}", old.path))?;
+            self.select_with_includers(old.file, &Reason::of(change))?;
         }
-        let why = format!("{path} changed");
+        let why = Reason::in_file(path, Step::Changed(path.into()));
         let Some(edited) = edited else {
             self.context.impact.relist = true;
-            self.select_unless_mapped(&old.path, &why, "its lines cannot be traced");
+            self.select_unless_mapped(&old.path, &why, NativeStep::Untraceable);
             return self.select_with_includers(old.file, &why);
         };
         if !edited.edits.is_empty() {
@@ -56,7 +58,7 @@ impl<'a, 'c> ByText<'a, 'c> {
                 self.select_lines(
                     copy,
                     &vec![0..=u32::MAX],
-                    &format!("{why}, and {} is a copy", self.sources.path(copy)),
+                    &why.and(NativeStep::Copy(self.sources.path(copy).into())),
                 )?;
             }
         }
@@ -65,7 +67,7 @@ impl<'a, 'c> ByText<'a, 'c> {
 
     /// A build may compile every source in a folder, and a new header can hide another of its name.
     fn file_added(&mut self, path: &str) -> Result<()> {
-        let why = format!("{path} is new");
+        let why = Reason::in_file(path, Step::Added(path.into()));
         for includer in self.includes.includers(path)? {
             self.select_with_includers(includer, &why)?;
         }
@@ -81,7 +83,7 @@ impl<'a, 'c> ByText<'a, 'c> {
         let witnesses = Witnesses::new(edited, lines, &macros);
         let reach = Reach { outline: &edited.old, lines };
         for &edit in &edited.edits {
-            let why = format!("{} changed", edited.location(edit));
+            let why = Reason::in_file(&edited.path, Step::Changed(edited.location(edit)));
             match edited.confining_function(edit).filter(|&it| reach.is_visible(it) && !self.context.trust.optimized) {
                 Some(function) => self.select_lines(file, &witnesses.spans(edit, function), &why)?,
                 None => self.definition_edited(file, edited, edit, &why)?,
@@ -90,13 +92,13 @@ impl<'a, 'c> ByText<'a, 'c> {
         self.lines_moved(file, edited, &macros)
     }
 
-    fn definition_edited(&mut self, file: FileId, edited: &EditedFile, edit: Edit, why: &str) -> Result<()> {
+    fn definition_edited(&mut self, file: FileId, edited: &EditedFile, edit: Edit, why: &Reason) -> Result<()> {
         self.context.impact.relist |= edited.function(edit).is_none();
         for (outline, unit) in edited.versions(edit).filter(|_| edited.function(edit).is_none()) {
             for inner in outline.definitions(unit) {
                 let traits = &outline[inner].traits;
                 if traits.spread == Spread::Everything || is_shared_data(outline, inner) {
-                    self.select_unless_mapped(self.sources.path(file), why, "that can affect any code");
+                    self.select_unless_mapped(self.sources.path(file), why, NativeStep::GlobalEffect);
                 } else if traits.role == Role::Function && !traits.private && edit.old().is_none() {
                     self.select_namesakes(&traits.names, why)?;
                 }
@@ -106,10 +108,10 @@ impl<'a, 'c> ByText<'a, 'c> {
     }
 
     /// A new function takes the place of a weak one, or of one in a library, that has its name.
-    fn select_namesakes(&mut self, names: &[String], why: &str) -> Result<()> {
+    fn select_namesakes(&mut self, names: &[String], why: &Reason) -> Result<()> {
         for point in self.sources.store.points(Kind::Function)? {
             if let Some(file) = point.file.filter(|_| names.iter().any(|name| **name == *point.name)) {
-                let why = format!("{why}, and may replace {} of {}", point.name, self.sources.path(file));
+                let why = why.and(NativeStep::MayReplace(point.name.to_string(), self.sources.path(file).into()));
                 self.select_lines(file, &vec![point.line..=point.end_line.max(point.line)], &why)?;
             }
         }
@@ -128,7 +130,8 @@ impl<'a, 'c> ByText<'a, 'c> {
             if is_definition || !tokens.any(|(was, now)| was.line != now.line) || !outline.texts(unit).any(knows_line) {
                 continue;
             }
-            let why = format!("{}:{} moved, and uses its line number", edited.path, edited.new[partner].lines.start());
+            let place = location(&edited.path, *edited.new[partner].lines.start(), 0);
+            let why = Reason::in_file(&edited.path, NativeStep::LineMoved(place));
             match outline.function_around(unit).filter(|&function| !outline[function].traits.precomputed) {
                 Some(_) => {
                     self.select_lines(file, &Reach { outline, lines: self.sources.lines(file) }.unit(unit), &why)?
@@ -140,7 +143,7 @@ impl<'a, 'c> ByText<'a, 'c> {
     }
 
     /// Widens where coverage does not show everyone who runs a file's code.
-    fn check_unseen_users(&mut self, file: FileId, outline: &Outline, why: &str) -> Result<()> {
+    fn check_unseen_users(&mut self, file: FileId, outline: &Outline, why: &Reason) -> Result<()> {
         let path = self.sources.path(file);
         let mut seen = HashSet::from([file]);
         let mut pending = vec![file];
@@ -150,13 +153,13 @@ impl<'a, 'c> ByText<'a, 'c> {
         }
         let is_program = outline.functions().any(|function| outline[function].traits.names == ["main"]);
         if is_program && self.sources.is_measured(file) && self.context.rules.tests_of(path).is_none() {
-            let reason = self.context.impact.reason(format!("{why}: no test runs this program, so the build may"));
+            let reason = self.context.impact.reason(why.and(Step::UnrunProgram));
             self.context.impact.unless_run.push((points_in(self.sources, file, &vec![0..=u32::MAX]), reason));
         }
         Ok(())
     }
 
-    fn check_measured(&mut self, file: FileId, why: &str) -> Result<()> {
+    fn check_measured(&mut self, file: FileId, why: &Reason) -> Result<()> {
         let path = self.sources.path(file);
         if self.sources.is_measured(file) {
             return Ok(());
@@ -164,7 +167,7 @@ impl<'a, 'c> ByText<'a, 'c> {
         if is_header(path) {
             // The compiler's `-include` can bring it in.
             if self.includes.includers(path)?.is_empty() {
-                self.select_unless_mapped(path, why, &format!("any file may include {path}"));
+                self.select_unless_mapped(path, why, NativeStep::AnyFileMayInclude(path.into()));
             }
         } else if self.outline(file)?.is_none_or(|outline| outline.functions().next().is_some()) {
             self.context.select_unmeasured(path, why);
@@ -172,20 +175,20 @@ impl<'a, 'c> ByText<'a, 'c> {
         Ok(())
     }
 
-    fn select_with_includers(&mut self, file: FileId, why: &str) -> Result<()> {
+    fn select_with_includers(&mut self, file: FileId, why: &Reason) -> Result<()> {
         let mut pending = vec![file];
         while let Some(next) = pending.pop().filter(|_| self.context.impact.everything.is_empty()) {
             if !self.whole_files.insert(next) {
                 continue;
             }
             let path = self.sources.path(next);
-            let why = if next == file { why.to_owned() } else { format!("{why}, and {path} includes that file") };
+            let why = if next == file { why.clone() } else { why.and(NativeStep::Includes(path.into())) };
             self.select_lines(next, &vec![0..=u32::MAX], &why)?;
             self.check_measured(next, &why)?;
             match self.outline(next)? {
                 Some(outline) if !computes_shared_data(&outline) => {}
-                Some(_) => self.select_unless_mapped(path, &why, "any code may read the data that it defines"),
-                None => self.select_unless_mapped(path, &why, "its lines cannot be traced"),
+                Some(_) => self.select_unless_mapped(path, &why, NativeStep::GlobalData),
+                None => self.select_unless_mapped(path, &why, NativeStep::Untraceable),
             }
             pending.extend(self.includes.includers(path)?);
         }
@@ -196,18 +199,18 @@ impl<'a, 'c> ByText<'a, 'c> {
         Ok(self.sources.store.source(file)?.and_then(|text| edited::outline(self.sources.path(file), &text)))
     }
 
-    fn select_lines(&mut self, file: FileId, spans: &Spans, why: &str) -> Result<()> {
+    fn select_lines(&mut self, file: FileId, spans: &Spans, why: &Reason) -> Result<()> {
         let points = points_in(self.sources, file, spans);
         unsteady::check(self.sources.store, Kind::Line, &points, why, &mut self.context.impact)?;
-        self.context.impact.select_lines(points, why.to_owned());
+        self.context.impact.select_lines(points, why.clone());
         Ok(())
     }
 
     /// Selects everything, unless the config says who depends on a file without coverage.
-    fn select_unless_mapped(&mut self, path: &str, why: &str, because: &str) {
+    fn select_unless_mapped(&mut self, path: &str, why: &Reason, because: NativeStep) {
         let is_measured = self.sources.id(path).is_some_and(|file| self.sources.is_measured(file));
         if is_measured || !self.context.select_mapped(path, why) {
-            self.context.impact.select_everything(and(why, because));
+            self.context.impact.select_everything(why.and(because));
         }
     }
 }

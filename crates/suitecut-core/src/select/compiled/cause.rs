@@ -1,10 +1,12 @@
-//! Why something in a build counts as changed, and that in words.
+//! Why something in a build counts as changed.
 
 use std::collections::HashMap;
 
 use super::pairs::{Pairs, is_compiled_alike};
+use super::steps::NativeStep;
 use crate::build::fingerprint::{Name, Object};
 use crate::model::demangle;
+use crate::select::reason::{Origin, Reason};
 
 /// How many changed inputs of an object a reason names.
 const MOST_INPUTS: usize = 3;
@@ -32,12 +34,13 @@ pub(super) enum Cause {
     NotBuilt(usize),
 }
 
-pub(super) struct Wording<'a> {
+/// Turns causes into reasons, which name files and symbols.
+pub(super) struct Explainer<'a> {
     pairs: &'a Pairs<'a>,
     texts: HashMap<Name, &'a str>,
 }
 
-impl<'a> Wording<'a> {
+impl<'a> Explainer<'a> {
     pub(super) fn new(pairs: &'a Pairs<'a>) -> Self {
         let texts = pairs.old.names.iter().chain(&pairs.new.names).map(|text| (Name::of(text), text.as_str()));
         Self { pairs, texts: texts.collect() }
@@ -50,42 +53,38 @@ impl<'a> Wording<'a> {
         }
     }
 
-    pub(super) fn cause(&self, cause: Cause) -> String {
-        let Pairs { old, new, .. } = self.pairs;
-        match cause {
-            Cause::Changed(place) => format!("{} changed {}", self.culprit(place.object), self.name(place.name)),
-            Cause::Replaced(place) => {
-                format!("{} now comes from elsewhere than {}", self.name(place.name), old.objects[place.object].source)
-            }
-            Cause::Removed(place) => {
-                format!("{} no longer supplies {}", old.objects[place.object].source, self.name(place.name))
-            }
-            Cause::Defined(place) => {
-                format!("{} now supplies {}", new.objects[place.object].source, self.name(place.name))
-            }
-            Cause::Unresolved(place) => {
-                format!("{} now needs a name that nothing defines", new.objects[place.object].source)
-            }
-            Cause::Relinked(program) => format!("{} is linked with other options or libraries", self.program(program)),
-            Cause::Restarted(program) => format!("{} has other static constructors", self.program(program)),
-            Cause::NotBuilt(program) => format!("{} is no longer built", self.program(program)),
-        }
+    pub(super) fn reason(&self, cause: Cause) -> Reason {
+        let old = |place: Place| self.pairs.old.objects[place.object].source.clone();
+        let new = |place: Place| self.pairs.new.objects[place.object].source.clone();
+        let step = match cause {
+            Cause::Changed(place) => return self.changed(place),
+            Cause::Replaced(place) => NativeStep::Replaced(self.name(place.name), old(place)),
+            Cause::Removed(place) => NativeStep::Removed(old(place), self.name(place.name)),
+            Cause::Defined(place) => NativeStep::Defined(new(place), self.name(place.name)),
+            Cause::Unresolved(place) => NativeStep::Unresolved(new(place)),
+            Cause::Relinked(program) => NativeStep::Relinked(self.program(program)),
+            Cause::Restarted(program) => NativeStep::Restarted(self.program(program)),
+            Cause::NotBuilt(program) => NativeStep::NotBuilt(self.program(program)),
+        };
+        Reason::new(Origin::Build, step)
     }
 
-    pub(super) fn program(&self, program: usize) -> &'a str {
-        crate::source::kinds::file_name(&self.pairs.old.programs[program].path)
+    pub(super) fn program(&self, program: usize) -> String {
+        crate::source::kinds::file_name(&self.pairs.old.programs[program].path).into()
     }
 
-    /// The inputs of an object that differ, or else its options.
-    fn culprit(&self, object: usize) -> String {
+    /// Names the inputs of the object that differ, or else its options.
+    fn changed(&self, Place { object, name }: Place) -> Reason {
         let was = &self.pairs.old.objects[object];
         let now = self.pairs.objects[object].map(|now| &self.pairs.new.objects[now]);
-        let inputs = now.filter(|now| is_compiled_alike(was, now)).map(|now| changed_inputs(was, now));
-        match &inputs.unwrap_or_default()[..] {
-            [] => format!("the command that compiles {}", was.source),
-            inputs if inputs.len() > MOST_INPUTS => format!("{} or another file", inputs[..MOST_INPUTS].join(", ")),
-            inputs => inputs.join(" or "),
-        }
+        let inputs =
+            now.filter(|now| is_compiled_alike(was, now)).map(|now| changed_inputs(was, now)).unwrap_or_default();
+        let culprits = match inputs.len() {
+            0 => return Reason::new(Origin::Build, NativeStep::Recompiled(was.source.clone(), self.name(name))),
+            ..=MOST_INPUTS => inputs.join(" or "),
+            _ => format!("{} or another file", inputs[..MOST_INPUTS].join(", ")),
+        };
+        Reason::in_file(inputs[0], NativeStep::Changed(culprits, self.name(name)))
     }
 }
 

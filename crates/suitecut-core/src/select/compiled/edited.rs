@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use crate::model::FileId;
+use crate::select::reason::location;
 use crate::source::diff::FileChange;
 use crate::syntax::edits::{Comparison, Edit};
 use crate::syntax::{Outline, Role, UnitId, language_of_text, pattern};
@@ -79,9 +80,6 @@ impl EditedFile {
             Edit::Deleted(unit) => &self.old[unit],
             Edit::Changed { new: unit, .. } | Edit::Inserted { new: unit, .. } => &self.new[unit],
         };
-        match *unit.lines.start() {
-            first if first < unit.head_end => format!("{}:{first}-{}", self.path, unit.head_end),
-            first => format!("{}:{first}", self.path),
-        }
+        location(&self.path, *unit.lines.start(), unit.head_end)
     }
 }

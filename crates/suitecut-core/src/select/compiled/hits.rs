@@ -8,7 +8,7 @@ use super::difference::Holders;
 use crate::Result;
 use crate::build::fingerprint::Fingerprints;
 use crate::model::{Kind, PointSet};
-use crate::select::impact::{Impact, Reason};
+use crate::select::impact::{Impact, ReasonId};
 use crate::store::{Store, TestId};
 
 /// The name of an opened file's point where the test ran that file as a program or loaded it as a library.
@@ -25,7 +25,7 @@ pub(super) struct Hits<'a> {
 }
 
 /// For each changed point, the objects in which it changed, each with the reason.
-pub(super) type Touched = HashMap<u32, Vec<(usize, Reason)>>;
+pub(super) type Touched = HashMap<u32, Vec<(usize, ReasonId)>>;
 
 impl<'a> Hits<'a> {
     pub(super) fn new(store: &'a Store, build: &'a Fingerprints, holders: &'a Holders) -> Result<Self> {
@@ -60,7 +60,7 @@ impl<'a> Hits<'a> {
                 programs.as_ref().is_none_or(|ran| ran.iter().any(|&program| self.holders.holds(program, object)))
             };
             let changes = hit.iter().flatten().flat_map(|point| &touched[&point]);
-            let mut reasons: Vec<Reason> = changes.filter(|it| has_run(it.0)).map(|it| it.1).collect();
+            let mut reasons: Vec<ReasonId> = changes.filter(|it| has_run(it.0)).map(|it| it.1).collect();
             // Point ids depend on the order in which the tests were measured, and reasons do not.
             reasons.sort_unstable();
             reasons.dedup();

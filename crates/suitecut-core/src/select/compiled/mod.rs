@@ -17,6 +17,7 @@ mod linking;
 mod narrowing;
 mod pairs;
 mod reverting;
+mod steps;
 #[cfg(test)]
 mod tests;
 mod trace;
@@ -26,5 +27,6 @@ mod witnesses;
 
 pub(crate) use by_objects::Compiled;
 pub(crate) use edited::has_plain_lines;
+pub(crate) use steps::NativeStep;
 pub(super) use trace::trace;
 pub(crate) use used_files::used_files;

@@ -3,10 +3,12 @@
 use std::collections::{HashMap, HashSet};
 
 use super::hits::RAN;
+use super::steps::NativeStep;
 use crate::Result;
 use crate::build::fingerprint::{Fingerprints, Usage};
 use crate::model::{Kind, Point, PointSet};
-use crate::select::impact::{Impact, Reason};
+use crate::select::impact::{Impact, ReasonId};
+use crate::select::reason::{Origin, Reason};
 use crate::store::Store;
 
 const USAGES: [(Kind, Usage); 3] =
@@ -36,19 +38,20 @@ pub(super) fn select(store: &Store, old: &Fingerprints, new: &Fingerprints, impa
     let paths: Vec<&str> = store.files().iter().map(|file| file.path.as_str()).collect();
     let programs: HashSet<&str> = old.programs.iter().map(|program| program.path.as_str()).collect();
     for (kind, usage) in USAGES {
-        let mut touched = HashMap::<u32, Reason>::new();
+        let mut touched = HashMap::<u32, ReasonId>::new();
         for (id, point) in (0..).zip(store.points(kind)?) {
             let Some(path) = used_path(point, &paths, &programs) else { continue };
-            let why = match (old.file(usage, path), new.file(usage, path)) {
+            let step = match (old.file(usage, path), new.file(usage, path)) {
                 (was, now) if was == now => continue,
-                (None, _) => format!("the build now makes {path}"),
-                (_, None) => format!("the build no longer makes {path}"),
-                _ => format!("the build changed {path}"),
+                (None, _) => NativeStep::ProductAdded,
+                (_, None) => NativeStep::ProductRemoved,
+                _ => NativeStep::ProductChanged,
             };
+            let why = Reason::new(Origin::Build, step(path.into()));
             if point.shared {
-                impact.select_everything(format!("{why}, and it is also used outside any test"));
+                impact.select_everything(why.and(NativeStep::UsedOutside));
             }
-            touched.insert(id, impact.reason(format!("{why}, which this test uses")));
+            touched.insert(id, impact.reason(why.which(NativeStep::UsesIt)));
         }
         if !touched.is_empty() {
             let wanted: PointSet = touched.keys().copied().collect();

@@ -4,15 +4,17 @@ use super::classes::Ancestry;
 use super::effects::{Effect, effect_of, has_decorator, impure_calls, is_plainly_decorated};
 use super::module::{Form, Module};
 use super::modules::Age;
+use super::steps::PythonStep;
 use super::tokens::is_dunder;
-use super::tracer::{Aspect, Name, Step, Tracer};
+use super::tracer::{Aspect, Name, Tracer, Visit};
 use crate::Result;
-use crate::select::impact::{and, points_in};
+use crate::select::impact::points_in;
+use crate::select::reason::{Reason, Step};
 use crate::syntax::{Role, Spread, UnitId};
 
 impl Tracer<'_, '_> {
-    pub(super) fn redefine(&mut self, module: &Module, unit: UnitId, aspect: Aspect, why: &str) -> Result<()> {
-        if !self.is_first(Step::Redefine(module.path.clone(), module.is_stored, unit, aspect)) {
+    pub(super) fn redefine(&mut self, module: &Module, unit: UnitId, aspect: Aspect, why: &Reason) -> Result<()> {
+        if !self.is_first(Visit::Redefine(module.path.clone(), module.is_stored, unit, aspect)) {
             return Ok(());
         }
         let is_function = module.outline[unit].role() == Role::Function;
@@ -58,11 +60,11 @@ impl Tracer<'_, '_> {
     }
 
     /// Selects the tests that can see what a unit does besides setting names.
-    pub(super) fn spread(&mut self, module: &Module, unit: UnitId, why: &str) -> Result<()> {
+    pub(super) fn spread(&mut self, module: &Module, unit: UnitId, why: &Reason) -> Result<()> {
         match self.effect(module, unit)? {
             Effect::None => return Ok(()),
-            Effect::OwnObjects => self.select_importers(module, &and(why, "it runs code at import")),
-            Effect::Anything => self.context.impact.select_everything(format!("{why}, which can affect any code")),
+            Effect::OwnObjects => self.select_importers(module, &why.and(PythonStep::RunsAtImport)),
+            Effect::Anything => self.context.impact.select_everything(why.which(Step::AffectsAnyCode)),
         }
         if self.tests.is_test_module(&module.path) {
             return Ok(());
@@ -71,14 +73,14 @@ impl Tracer<'_, '_> {
         for call in module.outline.definitions(unit).flat_map(|inner| impure_calls(module, inner)) {
             let Some(import) = call.root().and_then(|root| module.origin(root)) else { continue };
             if let Some(called) = self.modules.run_by(module, import).pop().map(str::to_owned) {
-                self.widen(self.sources.id(&called), &and(why, &format!("it calls {called} at import")));
+                self.widen(self.sources.id(&called), &why.and(PythonStep::CallsAtImport(called.clone())));
             }
         }
         Ok(())
     }
 
     /// Follows the names that a unit and its blocks set.
-    pub(super) fn bind_all(&mut self, module: &Module, unit: UnitId, aspect: Aspect, why: &str) -> Result<()> {
+    pub(super) fn bind_all(&mut self, module: &Module, unit: UnitId, aspect: Aspect, why: &Reason) -> Result<()> {
         if module.is_for_types(unit) {
             return Ok(());
         } else if module.is_class(unit) {
@@ -91,7 +93,7 @@ impl Tracer<'_, '_> {
         self.bind(module, unit, aspect, why)
     }
 
-    fn bind(&mut self, module: &Module, unit: UnitId, aspect: Aspect, why: &str) -> Result<()> {
+    fn bind(&mut self, module: &Module, unit: UnitId, aspect: Aspect, why: &Reason) -> Result<()> {
         for name in module.bound(unit) {
             match module.class_around(unit) {
                 Some(class) => self.member_changed(module, class, (unit, name), aspect, why)?,
@@ -102,13 +104,13 @@ impl Tracer<'_, '_> {
         Ok(())
     }
 
-    fn function_changed(&mut self, module: &Module, function: UnitId, aspect: Aspect, why: &str) -> Result<()> {
+    fn function_changed(&mut self, module: &Module, function: UnitId, aspect: Aspect, why: &Reason) -> Result<()> {
         if aspect == Aspect::Description {
             return Ok(());
         }
         if has_decorator(module, function, "fixture") {
             // A test gets a fixture without naming it, through `autouse` or through a plugin's fixtures.
-            self.select_importers(module, &and(why, "it is a fixture"));
+            self.select_importers(module, &why.and(PythonStep::Fixture));
         }
         let Some(file) = module.file.filter(|_| module.is_stored) else { return Ok(()) };
         let body = self.reach(file, module).body(function);
@@ -124,8 +126,8 @@ impl Tracer<'_, '_> {
         if is_stub { Ok(()) } else { self.select_code(file, &vec![body], why) }
     }
 
-    fn class_changed(&mut self, module: &Module, class: UnitId, aspect: Aspect, why: &str) -> Result<()> {
-        if !self.is_first(Step::Class(module.path.clone(), module.is_stored, class, aspect)) {
+    fn class_changed(&mut self, module: &Module, class: UnitId, aspect: Aspect, why: &Reason) -> Result<()> {
+        if !self.is_first(Visit::Class(module.path.clone(), module.is_stored, class, aspect)) {
             return Ok(());
         }
         self.bind(module, class, aspect, why)?;
@@ -140,13 +142,13 @@ impl Tracer<'_, '_> {
     }
 
     /// A test can hold an object without naming its class.
-    fn select_methods(&mut self, module: &Module, class: UnitId, why: &str) -> Result<()> {
+    fn select_methods(&mut self, module: &Module, class: UnitId, why: &Reason) -> Result<()> {
         let Some(stored) = self.modules.at(&module.path, Age::Stored)? else { return Ok(()) };
         let Some(file) = stored.file else { return Ok(()) };
         for class in stored.classes(module.bound(class).first().copied().unwrap_or_default()) {
             let methods = stored.outline.definitions(class).filter(|&it| stored.outline[it].role() == Role::Function);
             let bodies = methods.map(|method| self.reach(file, &stored).body(method)).collect();
-            self.context.impact.select_lines(points_in(self.sources, file, &bodies), why.to_owned());
+            self.context.impact.select_lines(points_in(self.sources, file, &bodies), why.clone());
         }
         Ok(())
     }
@@ -157,12 +159,12 @@ impl Tracer<'_, '_> {
         class: UnitId,
         (member, name): (UnitId, &str),
         aspect: Aspect,
-        why: &str,
+        why: &Reason,
     ) -> Result<()> {
         let is_function = module.outline[member].role() == Role::Function;
         if is_function && name.starts_with("test") && aspect != Aspect::Description {
             // It may take the place of a test that subclasses inherit.
-            self.context.impact.select_tests(self.tests.named(name).iter().copied(), why.to_owned());
+            self.context.impact.select_tests(self.tests.named(name).iter().copied(), why.clone());
             self.class_changed(module, class, Aspect::Tests, why)?;
             if self.tests.is_test_module(&module.path) {
                 self.follow(Name::Member(name.to_owned()), aspect, why);
@@ -195,7 +197,7 @@ impl Tracer<'_, '_> {
     }
 
     /// In the body of a class its members are variables.
-    fn aliases_changed(&mut self, module: &Module, class: UnitId, name: &str, why: &str) -> Result<()> {
+    fn aliases_changed(&mut self, module: &Module, class: UnitId, name: &str, why: &Reason) -> Result<()> {
         for mention in module.mentions(name).iter().filter(|mention| mention.form == Form::Variable) {
             let is_in_body = module.outline.function_around(mention.unit).is_none();
             if is_in_body && !mention.in_annotation && module.class_around(mention.unit) == Some(class) {

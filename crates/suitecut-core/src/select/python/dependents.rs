@@ -7,32 +7,33 @@ use super::imports::module_name;
 use super::module::{Form, Module};
 use super::modules::Age;
 use super::reflection::{IMPORTERS, is_operation, may_import};
+use super::steps::PythonStep;
 use super::test_index::is_conftest;
-use super::tracer::{Step, Tracer};
+use super::tracer::{Tracer, Visit};
 use crate::Result;
 use crate::model::FileId;
-use crate::select::impact::and;
+use crate::select::reason::{Reason, Step};
 use crate::syntax::{ROOT, UnitId};
 
 impl Tracer<'_, '_> {
     /// Like `widen`, also for a `conftest.py` that is new.
-    pub(super) fn select_importers(&mut self, module: &Module, why: &str) {
+    pub(super) fn select_importers(&mut self, module: &Module, why: &Reason) {
         if is_conftest(&module.path) {
             self.select_folder(&module.path, why);
         }
         self.widen(module.file, why);
     }
 
-    fn select_folder(&mut self, conftest: &str, why: &str) {
+    fn select_folder(&mut self, conftest: &str, why: &Reason) {
         let tests = self.sources.tests_under(conftest.trim_end_matches("conftest.py"));
-        self.context.impact.select_tests(tests, why.to_owned());
+        self.context.impact.select_tests(tests, why.clone());
         self.context.impact.relist = true;
     }
 
     /// The doctests of a module see all of its variables.
-    pub(super) fn select_doctests(&mut self, path: &str, why: &str) {
+    pub(super) fn select_doctests(&mut self, path: &str, why: &Reason) {
         if !self.tests.is_test_module(path) {
-            self.context.impact.select_tests(self.sources.tests_in(path).iter().copied(), why.to_owned());
+            self.context.impact.select_tests(self.sources.tests_in(path).iter().copied(), why.clone());
         }
         if self.tests.has_doctests {
             self.context.impact.relist_files.insert(path.to_owned());
@@ -40,7 +41,7 @@ impl Tracer<'_, '_> {
     }
 
     /// Selects the tests that run any of a module, and widens to the modules that import it.
-    pub(super) fn select_dependents(&mut self, file: FileId, why: &str) -> Result<()> {
+    pub(super) fn select_dependents(&mut self, file: FileId, why: &Reason) -> Result<()> {
         let Some(module) = self.modules.stored(file)? else { return Ok(()) };
         let path = &*module.path;
         if self.is_out_of_play(&module, why) {
@@ -60,18 +61,18 @@ impl Tracer<'_, '_> {
         let is_shared = self.sources.is_any_shared(self.sources.lines(file).all())?;
         let may_be_shared = is_shared || !(self.context.trust.complete)(path);
         if is_plugin || (may_be_shared && !is_found && !is_test_module && !is_conftest(path)) {
-            self.context.impact.select_everything(and(why, &format!("any test may depend on {path}")));
+            self.context.impact.select_everything(why.and(Step::AnyTestMayDepend(path.into())));
         }
         Ok(())
     }
 
     /// Says whether the sources show any way in which a module is imported.
-    fn widen_to_importers(&mut self, module: &Module, why: &str) -> Result<bool> {
+    fn widen_to_importers(&mut self, module: &Module, why: &Reason) -> Result<bool> {
         let path = &*module.path;
         let name = module_name(path);
         let mut is_found = false;
         for inner in self.modules.inside(path) {
-            self.widen(Some(inner), &and(why, &format!("{} is in that package", self.sources.path(inner))));
+            self.widen(Some(inner), &why.and(PythonStep::InPackage(self.sources.path(inner).into())));
             is_found = true;
         }
         let is_collected = self.tests.is_test_module(path) || is_conftest(path);
@@ -93,12 +94,12 @@ impl Tracer<'_, '_> {
                 }
             }
         }
-        self.context.impact.select_tests(self.tests.doctests_with(name).iter().copied(), why.to_owned());
+        self.context.impact.select_tests(self.tests.doctests_with(name).iter().copied(), why.clone());
         Ok(is_found)
     }
 
-    fn imported_at(&mut self, importer: &Module, unit: UnitId, path: &str, why: &str) -> Result<()> {
-        let why = and(why, &format!("{} imports {path}", importer.location(unit)));
+    fn imported_at(&mut self, importer: &Module, unit: UnitId, path: &str, why: &Reason) -> Result<()> {
+        let why = why.and(PythonStep::ImportsModule(importer.location(unit), path.into()));
         if self.is_out_of_play(importer, &why) {
             return Ok(());
         } else if importer.outline.function_around(unit).is_some() {
@@ -110,22 +111,20 @@ impl Tracer<'_, '_> {
     }
 
     /// Importing a module may now fail. Listing a test file that imports it shows whether it does.
-    pub(super) fn check_import(&mut self, module: &Module, why: &str) -> Result<()> {
-        if !self.is_first(Step::CheckImport(module.path.clone())) {
+    pub(super) fn check_import(&mut self, module: &Module, why: &Reason) -> Result<()> {
+        if !self.is_first(Visit::CheckImport(module.path.clone())) {
             return Ok(());
         }
         let witness = if self.can_list { self.test_file_that_imports(&module.path)? } else { None };
         let Some(witness) = witness else {
-            self.select_importers(module, &and(why, &format!("importing {} may now fail", module.path)));
+            self.select_importers(module, &why.and(PythonStep::ImportMayFail(module.path.clone())));
             return Ok(());
         };
         // A test may import it anew, in a process of its own.
         if let Some(stored) = self.modules.at(&module.path, Age::Stored)?.filter(|_| witness != module.path) {
             let lines = stored.file.map_or(&[][..], |file| self.sources.lines(file).all());
             let first = lines.first().filter(|_| !stored.outline[ROOT].children.is_empty());
-            self.context
-                .impact
-                .select_lines(first.map(|point| point.1), and(why, "this test imports that module itself"));
+            self.context.impact.select_lines(first.map(|point| point.1), why.and(PythonStep::TestImportsIt));
         }
         self.context.impact.relist_files.insert(witness);
         Ok(())

@@ -7,13 +7,15 @@ use super::effects::{Effect, is_plainly_decorated};
 use super::module::Module;
 use super::modules::Age;
 use super::scopes::Function;
+use super::steps::PythonStep;
 use super::test_index::is_conftest;
 use super::tokens::{Part, keyword, parts};
 use super::tracer::{Aspect, Name, Tracer};
 use crate::Result;
 use crate::select::file_pair::FilePair;
-use crate::select::impact::{and, points_in};
+use crate::select::impact::points_in;
 use crate::select::input::Compilations;
+use crate::select::reason::{Reason, Step};
 use crate::syntax::edits::{Comparison, Edit};
 use crate::syntax::{Compilation, ROOT, Role, Spread, UnitId};
 
@@ -56,16 +58,19 @@ impl Tracer<'_, '_> {
             return Ok(());
         }
         if let Some(error) = after.and_then(|it| it.error.as_ref()) {
-            self.module_broken(&new, &format!("{} does not compile ({error})", pair.path));
+            self.module_broken(
+                &new,
+                &Reason::in_file(pair.path, PythonStep::DoesNotCompile(pair.path.into(), error.clone())),
+            );
         } else if pair.new.flaws > pair.old.flaws {
-            self.module_broken(&new, &format!("{} no longer parses", pair.path));
+            self.module_broken(&new, &Reason::in_file(pair.path, Step::Unparsed(pair.path.into())));
         }
         let versions = Versions { pair, old, new, compilations };
         self.compared(&versions, &Comparison::new(&pair.old, &pair.new))?;
         self.imports_edited(&versions)
     }
 
-    fn module_broken(&mut self, module: &Module, why: &str) {
+    fn module_broken(&mut self, module: &Module, why: &Reason) {
         self.context.impact.relist = true;
         self.widen(module.file, why);
     }
@@ -112,7 +117,7 @@ impl Tracer<'_, '_> {
         Ok(())
     }
 
-    fn code_edited(&mut self, versions: &Versions, edit: Edit, function: UnitId, why: &str) -> Result<()> {
+    fn code_edited(&mut self, versions: &Versions, edit: Edit, function: UnitId, why: &Reason) -> Result<()> {
         let old = &versions.old;
         let Some(file) = old.file else { return Ok(()) };
         let reach = self.reach(file, old);
@@ -133,7 +138,7 @@ impl Tracer<'_, '_> {
     }
 
     /// A function can come to mean something else even where it was not edited.
-    fn scope_edited(&mut self, was: Function, now: Function, why: &str) -> Result<()> {
+    fn scope_edited(&mut self, was: Function, now: Function, why: &Reason) -> Result<()> {
         let Some(file) = was.module.file else { return Ok(()) };
         let is_nested = was.module.outline.function_around(was.unit).is_some();
         if !was.is_called_like(now) && is_nested {
@@ -141,13 +146,13 @@ impl Tracer<'_, '_> {
         } else if !was.is_called_like(now) {
             self.redefine(was.module, was.unit, Aspect::Value, why)?;
         } else if !was.binds_like(now) {
-            let why = and(why, "a name in that function now means another variable");
+            let why = why.and(PythonStep::OtherVariable);
             self.select_code(file, &vec![self.reach(file, was.module).body(was.unit)], &why)?;
         }
         Ok(())
     }
 
-    fn definition_edited(&mut self, versions: &Versions, edit: Edit, parent: UnitId, why: &str) -> Result<()> {
+    fn definition_edited(&mut self, versions: &Versions, edit: Edit, parent: UnitId, why: &Reason) -> Result<()> {
         let Versions { old, new, .. } = versions;
         if self.is_never_run(old, parent)? {
             return Ok(());
@@ -182,7 +187,7 @@ impl Tracer<'_, '_> {
     }
 
     /// `owner` is the function, class or module that the docstring opens.
-    fn docstring_edited(&mut self, old: &Module, owner: UnitId, why: &str) -> Result<()> {
+    fn docstring_edited(&mut self, old: &Module, owner: UnitId, why: &Reason) -> Result<()> {
         self.select_doctests(&old.path, why);
         if owner == ROOT {
             self.follow(Name::Global(old.path.clone(), "__doc__".into()), Aspect::Description, why);
@@ -196,7 +201,7 @@ impl Tracer<'_, '_> {
         if listed_imports(old) == listed_imports(new) {
             return Ok(());
         }
-        let why = format!("the imports of {} changed", new.path);
+        let why = Reason::in_file(&new.path, PythonStep::ImportsChanged(new.path.clone()));
         self.check_import(new, &why)?;
         let mut bindings = BTreeMap::<&str, [Vec<_>; 2]>::new();
         for (side, module) in [old, new].into_iter().enumerate() {
@@ -205,7 +210,7 @@ impl Tracer<'_, '_> {
             }
         }
         for (name, [before, after]) in bindings.into_iter().filter(|(_, [before, after])| before != after) {
-            let why = format!("the import of `{name}` in {} changed", new.path);
+            let why = Reason::in_file(&new.path, PythonStep::ImportChanged(name.into(), new.path.clone()));
             if name == "*" || before.iter().chain(&after).any(|source| source.module == "__future__") {
                 self.widen(new.file, &why);
             } else if before.iter().chain(&after).all(|source| source.is_package(name))
@@ -226,7 +231,7 @@ impl Tracer<'_, '_> {
     }
 
     /// Which modules an import runs, and in which order, matters only for those that do more than define names.
-    fn closure_edited(&mut self, old: &Rc<Module>, new: &Rc<Module>, why: &str) -> Result<()> {
+    fn closure_edited(&mut self, old: &Rc<Module>, new: &Rc<Module>, why: &Reason) -> Result<()> {
         let mut active = [Vec::new(), Vec::new()];
         let mut reached = [BTreeSet::new(), BTreeSet::new()];
         for (side, (module, age)) in [(old, Age::Stored), (new, Age::Now)].into_iter().enumerate() {
@@ -244,11 +249,11 @@ impl Tracer<'_, '_> {
         }
         let paths = |side: usize| active[side].iter().map(|it| &it.0);
         if !paths(0).eq(paths(1)) {
-            self.select_importers(new, &and(why, "other code now runs when it is imported"));
+            self.select_importers(new, &why.and(PythonStep::OtherCodeAtImport));
         }
         for (side, (path, effect)) in (0..2).flat_map(|side| active[side].iter().map(move |it| (side, it))) {
             if *effect == Effect::Anything && !reached[1 - side].contains(path) {
-                self.context.impact.select_everything(and(why, &format!("importing {path} can affect any code")));
+                self.context.impact.select_everything(why.and(PythonStep::ImportAffectsAll(path.clone())));
             }
         }
         Ok(())

@@ -18,9 +18,11 @@ mod module;
 mod modules;
 mod reflection;
 mod scopes;
+mod steps;
 mod test_index;
 mod tokens;
 mod tracer;
 mod uses;
 
+pub(crate) use steps::PythonStep;
 pub(super) use tracer::Tracer;

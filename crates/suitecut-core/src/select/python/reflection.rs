@@ -5,11 +5,12 @@ use std::rc::Rc;
 use super::imports::module_name;
 use super::module::{Form, Mention, Module};
 use super::modules::{Age, Modules};
+use super::steps::PythonStep;
 use super::test_index::is_conftest;
 use super::tokens::{is_dunder, is_string};
-use super::tracer::{Aspect, Fragment, Step, Tracer};
+use super::tracer::{Aspect, Fragment, Tracer, Visit};
 use crate::Result;
-use crate::select::impact::and;
+use crate::select::reason::Reason;
 use crate::syntax::{UnitId, words};
 
 /// Through these, code can reach the variables of its own module.
@@ -27,7 +28,7 @@ impl Tracer<'_, '_> {
     fn select_users(
         &mut self,
         list: &'static str,
-        why: &str,
+        why: &Reason,
         wanted: impl Fn(&Self, &Module, Mention) -> bool,
     ) -> Result<()> {
         for word in list.split(' ') {
@@ -42,23 +43,23 @@ impl Tracer<'_, '_> {
         Ok(())
     }
 
-    fn select_user(&mut self, module: &Module, unit: UnitId, word: &str, why: &str) -> Result<()> {
-        let why = and(why, &format!("{} may see that through `{word}`", module.location(unit)));
+    fn select_user(&mut self, module: &Module, unit: UnitId, word: &str, why: &Reason) -> Result<()> {
+        let why = why.and(PythonStep::Reflection(module.location(unit), word.into()));
         self.runs_otherwise(module, unit, Aspect::Value, &why)
     }
 
-    pub(super) fn search(&mut self, list: &'static str, why: &str) -> Result<()> {
-        if self.is_first(Step::Search(list)) { self.select_users(list, why, |_, _, _| true) } else { Ok(()) }
+    pub(super) fn search(&mut self, list: &'static str, why: &Reason) -> Result<()> {
+        if self.is_first(Visit::Search(list)) { self.select_users(list, why, |_, _, _| true) } else { Ok(()) }
     }
 
     /// The code that reads the project's installed name or version.
-    pub(in crate::select) fn metadata_changed(&mut self, why: &str) -> Result<()> {
+    pub(in crate::select) fn metadata_changed(&mut self, why: &Reason) -> Result<()> {
         self.select_users(METADATA_READERS, why, |_, _, _| true)
     }
 
     /// Tests that read descriptions, and code that reads those of objects which it finds by itself.
-    pub(super) fn search_descriptions(&mut self, why: &str) -> Result<()> {
-        if !self.is_first(Step::Search(DESCRIPTION_READERS)) {
+    pub(super) fn search_descriptions(&mut self, why: &Reason) -> Result<()> {
+        if !self.is_first(Visit::Search(DESCRIPTION_READERS)) {
             return Ok(());
         }
         self.select_users(DESCRIPTION_READERS, why, |tracer, module, mention| {
@@ -70,8 +71,8 @@ impl Tracer<'_, '_> {
     }
 
     /// Code that reads the description of an object's own class.
-    pub(super) fn search_own_descriptions(&mut self, why: &str) -> Result<()> {
-        if !self.is_first(Step::Search("self")) {
+    pub(super) fn search_own_descriptions(&mut self, why: &Reason) -> Result<()> {
+        if !self.is_first(Visit::Search("self")) {
             return Ok(());
         }
         self.select_users(DESCRIPTION_READERS, why, |_, module, mention| {
@@ -82,8 +83,8 @@ impl Tracer<'_, '_> {
     }
 
     /// Code that holds a module itself can get at any name in it.
-    pub(super) fn search_module(&mut self, path: &str, why: &str) -> Result<()> {
-        if !self.is_first(Step::Reflection(path.to_owned())) {
+    pub(super) fn search_module(&mut self, path: &str, why: &Reason) -> Result<()> {
+        if !self.is_first(Visit::Reflection(path.to_owned())) {
             return Ok(());
         }
         if let Some(own) = self.modules.at(path, Age::Stored)? {
@@ -115,7 +116,7 @@ impl Tracer<'_, '_> {
     }
 
     /// Statements such as `getattr(self, "visit_" + kind)`.
-    pub(super) fn search_fragments(&mut self, name: &str, why: &str) -> Result<()> {
+    pub(super) fn search_fragments(&mut self, name: &str, why: &Reason) -> Result<()> {
         let fragments = match self.fragments.clone() {
             Some(known) => known,
             None => Rc::clone(self.fragments.insert(find_fragments(&self.modules)?.into())),

@@ -12,8 +12,8 @@ use crate::Result;
 use crate::model::FileId;
 use crate::select::context::Context;
 use crate::select::file_pair::FilePair;
-use crate::select::impact::and;
 use crate::select::reach::{Reach, Spans};
+use crate::select::reason::{Reason, Step};
 use crate::select::sources::Sources;
 use crate::syntax::{ROOT, UnitId};
 
@@ -49,9 +49,9 @@ pub(super) struct Fragment {
     pub(super) unit: UnitId,
 }
 
-/// A step that is taken only once.
+/// Work that is done only once.
 #[derive(PartialEq, Eq, Hash)]
-pub(super) enum Step {
+pub(super) enum Visit {
     Follow(Name, Aspect),
     /// With the path of the unit's module, and whether it is the stored version.
     Redefine(String, bool, UnitId, Aspect),
@@ -71,13 +71,13 @@ pub(in crate::select) struct Tracer<'a, 'c> {
     pub(super) classes: Classes,
     /// Listing tests imports the modules as the change leaves them.
     pub(super) can_list: bool,
-    pub(super) pending: VecDeque<(Name, Aspect, String)>,
+    pub(super) pending: VecDeque<(Name, Aspect, Reason)>,
     /// The files whose dependents are yet to be selected.
-    pub(super) widened: VecDeque<(FileId, String)>,
+    pub(super) widened: VecDeque<(FileId, Reason)>,
     pub(super) fragments: Option<Rc<[Fragment]>>,
     /// By the path of their module.
     aliases: HashMap<String, Rc<Aliases>>,
-    taken: HashSet<Step>,
+    taken: HashSet<Visit>,
 }
 
 impl<'a, 'c> Tracer<'a, 'c> {
@@ -103,8 +103,8 @@ impl<'a, 'c> Tracer<'a, 'c> {
         }
     }
 
-    pub(super) fn is_first(&mut self, step: Step) -> bool {
-        self.taken.insert(step)
+    pub(super) fn is_first(&mut self, visit: Visit) -> bool {
+        self.taken.insert(visit)
     }
 
     pub(super) fn aliases(&mut self, path: &str) -> Result<Rc<Aliases>> {
@@ -115,16 +115,16 @@ impl<'a, 'c> Tracer<'a, 'c> {
         Ok(Rc::clone(&self.aliases[path]))
     }
 
-    pub(super) fn follow(&mut self, name: Name, aspect: Aspect, why: &str) {
-        if self.is_first(Step::Follow(name.clone(), aspect)) {
-            self.pending.push_back((name, aspect, why.to_owned()));
+    pub(super) fn follow(&mut self, name: Name, aspect: Aspect, why: &Reason) {
+        if self.is_first(Visit::Follow(name.clone(), aspect)) {
+            self.pending.push_back((name, aspect, why.clone()));
         }
     }
 
     /// Notes that any object of a module may differ.
-    pub(super) fn widen(&mut self, file: Option<FileId>, why: &str) {
-        if let Some(file) = file.filter(|&file| self.is_first(Step::Dependents(file))) {
-            self.widened.push_back((file, why.to_owned()));
+    pub(super) fn widen(&mut self, file: Option<FileId>, why: &Reason) {
+        if let Some(file) = file.filter(|&file| self.is_first(Visit::Dependents(file))) {
+            self.widened.push_back((file, why.clone()));
         }
     }
 
@@ -136,21 +136,21 @@ impl<'a, 'c> Tracer<'a, 'c> {
     }
 
     /// Selects the tests that ran these lines. What also ran outside the tests may have left its result anywhere.
-    pub(super) fn select_code(&mut self, file: FileId, spans: &Spans, why: &str) -> Result<()> {
+    pub(super) fn select_code(&mut self, file: FileId, spans: &Spans, why: &Reason) -> Result<()> {
         if self.context.select_code(file, spans, why)? {
-            self.widen(Some(file), &and(why, "that code also runs outside any test"));
+            self.widen(Some(file), &why.and(Step::Shared));
         }
         Ok(())
     }
 
     /// Selects the tests that ran a statement in a function of a stored module.
-    pub(super) fn select_statement(&mut self, module: &Module, unit: UnitId, why: &str) -> Result<()> {
-        let Some(file) = module.file.filter(|&file| self.is_first(Step::Statement(file, unit))) else { return Ok(()) };
+    pub(super) fn select_statement(&mut self, module: &Module, unit: UnitId, why: &Reason) -> Result<()> {
+        let Some(file) = module.file.filter(|&file| self.is_first(Visit::Statement(file, unit))) else { return Ok(()) };
         self.select_code(file, &self.reach(file, module).unit(unit), why)
     }
 
     /// Whether no test imported a module. One that may have run unseen is dealt with here, and counts as not run.
-    pub(super) fn is_out_of_play(&mut self, module: &Module, why: &str) -> bool {
+    pub(super) fn is_out_of_play(&mut self, module: &Module, why: &Reason) -> bool {
         let Some(file) = module.file else { return false };
         if self.sources.is_measured(file) {
             return false;

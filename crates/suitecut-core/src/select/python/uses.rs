@@ -8,10 +8,11 @@
 use super::imports::Target;
 use super::module::{Form, Mention, Module};
 use super::modules::Age;
+use super::steps::PythonStep;
 use super::test_index::{is_conftest, is_read_by_pytest};
 use super::tracer::{Aspect, Name, Tracer};
 use crate::Result;
-use crate::select::impact::and;
+use crate::select::reason::{Reason, Step};
 use crate::select::sources::defining_file;
 use crate::syntax::{Role, UnitId};
 
@@ -33,7 +34,7 @@ impl Tracer<'_, '_> {
         Ok(())
     }
 
-    fn follow_global(&mut self, path: &str, word: &str, aspect: Aspect, why: &str) -> Result<()> {
+    fn follow_global(&mut self, path: &str, word: &str, aspect: Aspect, why: &Reason) -> Result<()> {
         if aspect == Aspect::Description {
             self.search_descriptions(why)?;
         } else {
@@ -76,9 +77,9 @@ impl Tracer<'_, '_> {
         self.follow_imports(path, word, aspect, why)
     }
 
-    fn follow_member(&mut self, word: &str, aspect: Aspect, why: &str) -> Result<()> {
+    fn follow_member(&mut self, word: &str, aspect: Aspect, why: &Reason) -> Result<()> {
         self.search_fragments(word, why)?;
-        self.context.impact.select_tests(self.tests.doctests_with(word).iter().copied(), why.to_owned());
+        self.context.impact.select_tests(self.tests.doctests_with(word).iter().copied(), why.clone());
         for module in self.modules.naming(word)? {
             for &mention in module.mentions(word) {
                 if mention.form != Form::Variable && !self.is_foreign(&module, mention) {
@@ -99,7 +100,7 @@ impl Tracer<'_, '_> {
     }
 
     /// An import passes a name on, perhaps under another.
-    fn follow_imports(&mut self, path: &str, word: &str, aspect: Aspect, why: &str) -> Result<()> {
+    fn follow_imports(&mut self, path: &str, word: &str, aspect: Aspect, why: &Reason) -> Result<()> {
         for module in self.modules.near(path)?.iter() {
             for import in &module.imports {
                 let binds = match import.name.as_deref() {
@@ -110,7 +111,7 @@ impl Tracer<'_, '_> {
                 if !Target::of(&import.module, &module.path).fits(path) {
                     continue;
                 }
-                let why = and(why, &format!("{} imports `{word}`", module.location(import.unit)));
+                let why = why.and(PythonStep::ImportsName(module.location(import.unit), word.into()));
                 if self.is_out_of_play(module, &why) {
                     continue;
                 } else if module.outline.function_around(import.unit).is_some() {
@@ -131,7 +132,7 @@ impl Tracer<'_, '_> {
     }
 
     /// pytest finds tests, hooks and fixtures among the variables of a module.
-    fn tell_pytest(&mut self, path: &str, word: &str, aspect: Aspect, why: &str) -> Result<()> {
+    fn tell_pytest(&mut self, path: &str, word: &str, aspect: Aspect, why: &Reason) -> Result<()> {
         let is_test_module = self.tests.is_test_module(path);
         if is_test_module {
             self.context.impact.relist_files.insert(path.to_owned());
@@ -141,21 +142,21 @@ impl Tracer<'_, '_> {
         }
         let store = self.sources.store;
         let named = self.tests.named(word).iter().filter(|&&test| defining_file(store.test(test)) == Some(path));
-        self.context.impact.select_tests(named.chain(self.tests.doctests_with(word)).copied(), why.to_owned());
+        self.context.impact.select_tests(named.chain(self.tests.doctests_with(word)).copied(), why.clone());
         self.select_doctests(path, why);
         if !is_test_module && (word.starts_with("pytest_") || word.starts_with("collect_ignore")) {
-            self.context.impact.select_everything(and(why, &format!("pytest reads `{word}`")));
+            self.context.impact.select_everything(why.and(PythonStep::PytestReads(word.into())));
         } else if let Some(module) = self.modules.at(path, Age::Now)?.filter(|_| is_test_module || is_conftest(path)) {
             let is_fixture = self.is_imported_fixture(path, word)?;
             if is_fixture || is_read_by_pytest(word) {
-                self.select_importers(&module, &and(why, &format!("pytest reads `{word}`")));
+                self.select_importers(&module, &why.and(PythonStep::PytestReads(word.into())));
             }
         }
         Ok(())
     }
 
     /// A statement of a stored module reads a name that changed.
-    fn read_at(&mut self, module: &Module, mention: Mention, word: &str, aspect: Aspect, why: &str) -> Result<()> {
+    fn read_at(&mut self, module: &Module, mention: Mention, word: &str, aspect: Aspect, why: &Reason) -> Result<()> {
         let is_base = module.is_class(mention.unit) && !mention.in_annotation;
         let can_tell = match aspect {
             Aspect::Tests => is_base,
@@ -166,7 +167,7 @@ impl Tracer<'_, '_> {
         if !can_tell {
             return Ok(());
         }
-        let why = and(why, &format!("{} uses `{word}`", module.location(mention.unit)));
+        let why = why.and(Step::Uses(module.location(mention.unit), word.into()));
         let aspect = match aspect {
             _ if mention.in_annotation => Aspect::Description,
             Aspect::Description | Aspect::Signature if is_base => aspect,
@@ -182,7 +183,7 @@ impl Tracer<'_, '_> {
     }
 
     /// A statement of a stored module may now do something else.
-    pub(super) fn runs_otherwise(&mut self, module: &Module, unit: UnitId, aspect: Aspect, why: &str) -> Result<()> {
+    pub(super) fn runs_otherwise(&mut self, module: &Module, unit: UnitId, aspect: Aspect, why: &Reason) -> Result<()> {
         if self.is_out_of_play(module, why) {
             return Ok(());
         }

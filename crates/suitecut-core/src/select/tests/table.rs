@@ -6,8 +6,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::config::SelectConfig;
-use crate::model::{Digest, FileId, Kind, Observation, Outcome, Recorder, digest};
-use crate::select::{Build, Change, Selection, Sources, Trust, impact_of};
+use crate::hashing::{Digest, digest};
+use crate::model::{FileId, Kind, Observation, Outcome, Recorder};
+use crate::select::decide::impact_of;
+use crate::select::input::{Build, Change, Trust};
+use crate::select::reason::Reason;
+use crate::select::selection::Selection;
+use crate::select::sources::Sources;
 use crate::source::diff::{Version, changed_files};
 use crate::store::facts::Inputs;
 use crate::store::{Store, StoreWriter};
@@ -110,7 +115,7 @@ impl Measured {
     /// The reasons for the first selected test.
     pub(super) fn reasons(&self, path: &str, from: &str, to: &str) -> Vec<String> {
         let (selection, _) = self.select(path, from, to);
-        selection.reasons(&selection.tests[0]).into_iter().map(str::to_owned).collect()
+        selection.reasons(&selection.tests[0]).into_iter().map(Reason::to_string).collect()
     }
 
     /// Tries each edit on its own.
@@ -125,7 +130,8 @@ impl Measured {
                 names => names.split_whitespace().collect(),
             };
             if selected != expected {
-                let reasons: BTreeSet<&str> = selection.tests.iter().flat_map(|it| selection.reasons(it)).collect();
+                let reasons: BTreeSet<String> =
+                    selection.tests.iter().flat_map(|it| selection.reasons(it)).map(Reason::to_string).collect();
                 wrong.push(format!("{from:?} to {to:?} selects {selected:?}, not {expected:?}: {reasons:?}"));
             }
         }

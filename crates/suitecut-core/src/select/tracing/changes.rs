@@ -4,6 +4,7 @@ use super::state::{Source, Tracing};
 use crate::Result;
 use crate::model::FileId;
 use crate::select::file_pair::FilePair;
+use crate::select::reason::{Reason, Step};
 use crate::syntax::Outline;
 use crate::syntax::edits::Comparison;
 
@@ -21,7 +22,7 @@ impl Tracing<'_, '_> {
         match file {
             None => self.source_added(new, why)?,
             Some(file) if pair.new.flaws > pair.old.flaws => {
-                self.select_dependents(file, &format!("{path} no longer parses"))?
+                self.select_dependents(file, &Reason::in_file(path, Step::Unparsed(path.into())))?
             }
             Some(file) if change.new.is_none() => self.select_dependents(file, why)?,
             Some(_) => {}
@@ -33,7 +34,7 @@ impl Tracing<'_, '_> {
     }
 
     /// A new file can hide another of its name.
-    fn source_added(&mut self, new: Source, why: &str) -> Result<()> {
+    fn source_added(&mut self, new: Source, why: &Reason) -> Result<()> {
         for includer in self.sources.index()?.includers(new.path) {
             self.select_dependents(includer, why)?;
         }
@@ -41,7 +42,7 @@ impl Tracing<'_, '_> {
     }
 
     /// Widens where the file's coverage does not show who depends on it.
-    fn check_edited_file(&mut self, file: FileId, outline: &Outline, why: &str) -> Result<()> {
+    fn check_edited_file(&mut self, file: FileId, outline: &Outline, why: &Reason) -> Result<()> {
         let path = self.sources.path(file);
         let mut functions = outline.functions();
         if !self.sources.is_measured(file) {
@@ -51,7 +52,7 @@ impl Tracing<'_, '_> {
         } else if functions.any(|it| outline[it].traits.names == ["main"])
             && self.context.rules.tests_of(path).is_none()
         {
-            let reason = self.context.impact.reason(format!("{why}: no test runs this program, so the build may"));
+            let reason = self.context.impact.reason(why.and(Step::UnrunProgram));
             let points = self.sources.lines(file).all().iter().map(|point| point.1).collect();
             self.context.impact.unless_run.push((points, reason));
         }

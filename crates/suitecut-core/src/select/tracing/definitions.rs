@@ -4,6 +4,7 @@ use super::state::{Source, Tracing};
 use crate::Result;
 use crate::select::file_pair::FilePair;
 use crate::select::impact::points_in;
+use crate::select::reason::{Reason, Step};
 use crate::syntax::edits::Edit;
 use crate::syntax::{Outline, Role, Spread, UnitId};
 
@@ -30,7 +31,7 @@ impl Tracing<'_, '_> {
         self.context.note_definition(pair, edit)
     }
 
-    fn code_edited(&mut self, pair: &FilePair, old: Source, edit: Edit, function: UnitId, why: &str) -> Result<()> {
+    fn code_edited(&mut self, pair: &FilePair, old: Source, edit: Edit, function: UnitId, why: &Reason) -> Result<()> {
         let Some(file) = old.file else { return Ok(()) };
         let reach = self.reach(file, old.outline);
         let spans = reach.edit(edit, &pair.new);
@@ -46,7 +47,7 @@ impl Tracing<'_, '_> {
     }
 
     /// A macro that is defined inside a function holds outside it too.
-    pub(super) fn hoisted_edited(&mut self, source: Source, unit: UnitId, why: &str) -> Result<()> {
+    pub(super) fn hoisted_edited(&mut self, source: Source, unit: UnitId, why: &Reason) -> Result<()> {
         for hoisted in source.outline.within(unit).filter(|&it| source.outline[it].role() == Role::Hoisted) {
             self.names_changed(source, hoisted, why);
             self.spread(source, source.outline[hoisted].traits.spread, why)?;
@@ -55,7 +56,7 @@ impl Tracing<'_, '_> {
     }
 
     /// A definition, and all inside it, that is new, gone or has another head.
-    pub(super) fn redefined(&mut self, source: Source, unit: UnitId, why: &str) -> Result<()> {
+    pub(super) fn redefined(&mut self, source: Source, unit: UnitId, why: &Reason) -> Result<()> {
         for inner in source.outline.definitions(unit) {
             let traits = &source.outline[inner].traits;
             self.names_changed(source, inner, why);
@@ -69,7 +70,7 @@ impl Tracing<'_, '_> {
     }
 
     /// Selects the tests that run a definition itself.
-    pub(super) fn select_definition(&mut self, source: Source, unit: UnitId, why: &str) -> Result<()> {
+    pub(super) fn select_definition(&mut self, source: Source, unit: UnitId, why: &Reason) -> Result<()> {
         let has_code = matches!(source.outline[unit].role(), Role::Function | Role::Item);
         match source.file.filter(|_| source.measured && has_code) {
             Some(file) => self.select_code(file, &vec![source.outline[unit].lines.clone()], why),
@@ -78,7 +79,7 @@ impl Tracing<'_, '_> {
     }
 
     /// Once for each class, however many of its members change.
-    pub(super) fn class_changed(&mut self, source: Source, class: UnitId, why: &str) -> Result<()> {
+    pub(super) fn class_changed(&mut self, source: Source, class: UnitId, why: &Reason) -> Result<()> {
         if source.file.is_some_and(|file| !self.seen_classes.insert((file, class))) {
             return Ok(());
         }
@@ -91,13 +92,11 @@ impl Tracing<'_, '_> {
         }
     }
 
-    pub(super) fn spread(&mut self, source: Source, spread: Spread, why: &str) -> Result<()> {
+    pub(super) fn spread(&mut self, source: Source, spread: Spread, why: &Reason) -> Result<()> {
         match (spread, source.file) {
             (Spread::Names, _) => {}
             (Spread::Everything, _) if self.is_left_to_config(source) => {}
-            (Spread::Everything, _) => {
-                self.context.impact.select_everything(format!("{why}, which can affect any code"))
-            }
+            (Spread::Everything, _) => self.context.impact.select_everything(why.which(Step::AffectsAnyCode)),
             (Spread::File, Some(file)) => self.select_whole(file, why)?,
             (_, Some(file)) => self.select_dependents(file, why)?,
             (_, None) => {}

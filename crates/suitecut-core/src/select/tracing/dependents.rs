@@ -3,11 +3,12 @@
 use super::state::Tracing;
 use crate::Result;
 use crate::model::FileId;
+use crate::select::reason::{Reason, Step};
 use crate::syntax::{ROOT, Role};
 
 impl Tracing<'_, '_> {
     /// Selects the tests that run any of a file, or that use data which it defines.
-    pub(super) fn select_whole(&mut self, file: FileId, why: &str) -> Result<()> {
+    pub(super) fn select_whole(&mut self, file: FileId, why: &Reason) -> Result<()> {
         self.context.select_file(file, why);
         let Some(outline) = self.sources.outline(file)? else { return Ok(()) };
         let source = self.stored(file, &outline);
@@ -26,14 +27,14 @@ impl Tracing<'_, '_> {
     }
 
     /// The compiler sees the whole program, so any file may depend on this one.
-    pub(super) fn select_dependents(&mut self, file: FileId, why: &str) -> Result<()> {
+    pub(super) fn select_dependents(&mut self, file: FileId, why: &Reason) -> Result<()> {
         if !self.context.impact.everything.is_empty() || !self.seen_files.insert(file) {
             return Ok(());
         }
         self.select_whole(file, why)?;
         let path = self.sources.path(file);
         if self.sources.is_measured(file) || !self.context.select_mapped(path, why) {
-            self.context.impact.select_everything(format!("{why}, and any test may depend on {path}"));
+            self.context.impact.select_everything(why.and(Step::AnyTestMayDepend(path.into())));
         }
         Ok(())
     }

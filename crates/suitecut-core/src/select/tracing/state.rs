@@ -7,8 +7,8 @@ use super::names::{Mentions, Name};
 use crate::Result;
 use crate::model::FileId;
 use crate::select::context::Context;
-use crate::select::impact::and;
 use crate::select::reach::{Reach, Spans};
+use crate::select::reason::{Reason, Step};
 use crate::select::sources::Sources;
 use crate::syntax::{Outline, UnitId};
 
@@ -16,7 +16,7 @@ pub(in crate::select) struct Tracing<'a, 'c> {
     pub(super) sources: &'a Sources<'a>,
     pub(super) context: &'c mut Context<'a>,
     /// Names whose meaning changed and whose uses are yet to be found.
-    pub(super) pending: VecDeque<(Name, Rc<str>)>,
+    pub(super) pending: VecDeque<(Name, Reason)>,
     pub(super) seen_names: HashSet<Name>,
     pub(super) seen_units: HashSet<(FileId, UnitId)>,
     pub(super) seen_classes: HashSet<(FileId, UnitId)>,
@@ -70,9 +70,9 @@ impl<'a, 'c> Tracing<'a, 'c> {
     }
 
     /// Selects the tests that run these lines of a function, and all that could depend on them unseen.
-    pub(super) fn select_code(&mut self, file: FileId, spans: &Spans, why: &str) -> Result<()> {
+    pub(super) fn select_code(&mut self, file: FileId, spans: &Spans, why: &Reason) -> Result<()> {
         if self.context.select_code(file, spans, why)? {
-            self.context.impact.select_everything(and(why, "that code also runs outside any test"));
+            self.context.impact.select_everything(why.and(Step::Shared));
         }
         Ok(())
     }

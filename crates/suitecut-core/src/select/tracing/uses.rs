@@ -12,17 +12,17 @@ use super::names::{Mentions, Name};
 use super::state::{Source, Tracing};
 use crate::Result;
 use crate::model::FileId;
-use crate::select::impact::and;
+use crate::select::reason::{Reason, Step};
 use crate::syntax::{Outline, ROOT, Role, Spread, UnitId, language_of, words};
 
 impl Tracing<'_, '_> {
-    pub(super) fn name_changed(&mut self, name: Name, why: &str) {
+    pub(super) fn name_changed(&mut self, name: Name, why: &Reason) {
         if self.seen_names.insert(name.clone()) {
-            self.pending.push_back((name, why.into()));
+            self.pending.push_back((name, why.clone()));
         }
     }
 
-    pub(super) fn names_changed(&mut self, source: Source, unit: UnitId, why: &str) {
+    pub(super) fn names_changed(&mut self, source: Source, unit: UnitId, why: &Reason) {
         let traits = &source.outline[unit].traits;
         traits.names.iter().for_each(|word| self.name_changed(source.name(word), why));
     }
@@ -40,12 +40,12 @@ impl Tracing<'_, '_> {
         Ok(())
     }
 
-    fn follow_into(&mut self, file: FileId, name: &Name, origin: &str) -> Result<()> {
+    fn follow_into(&mut self, file: FileId, name: &Name, origin: &Reason) -> Result<()> {
         let path = self.sources.path(file);
         if language_of(path).map_or(!self.sources.is_measured(file), |it| it.family() != name.family) {
             return Ok(());
         }
-        let why = |location: &str| and(origin, &format!("{location} uses `{}`", name.word));
+        let why = |location: &str| origin.and(Step::Uses(location.into(), name.word.clone()));
         let Some(outline) = self.sources.outline(file)? else {
             return self.select_code(file, &vec![0..=u32::MAX], &why(path));
         };
@@ -68,7 +68,7 @@ impl Tracing<'_, '_> {
     }
 
     /// An import passes a name on, perhaps under another.
-    fn imported(&mut self, source: Source, unit: UnitId, name: &Name, why: &str) {
+    fn imported(&mut self, source: Source, unit: UnitId, name: &Name, why: &Reason) {
         let texts: Vec<&[u8]> = source.outline.texts(unit).collect();
         for alias in texts.windows(3).filter(|it| it[0] == name.word.as_bytes() && it[1] == b"as") {
             words(alias[2]).for_each(|alias| self.name_changed(source.name(alias), why));
@@ -76,7 +76,7 @@ impl Tracing<'_, '_> {
     }
 
     /// A unit of the measured version that spells a changed name.
-    fn used(&mut self, source: Source, file: FileId, unit: UnitId, why: &str) -> Result<()> {
+    fn used(&mut self, source: Source, file: FileId, unit: UnitId, why: &Reason) -> Result<()> {
         let outline = source.outline;
         let function = outline.function_around(unit);
         if outline[unit].role() == Role::Hoisted {
@@ -115,7 +115,7 @@ impl Tracing<'_, '_> {
         Ok(())
     }
 
-    fn function_used(&mut self, source: Source, file: FileId, function: UnitId, why: &str) -> Result<()> {
+    fn function_used(&mut self, source: Source, file: FileId, function: UnitId, why: &Reason) -> Result<()> {
         self.select_definition(source, function, why)?;
         if self.context.may_run_unseen(file) {
             self.context.select_unmeasured(source.path, why);

@@ -16,28 +16,27 @@ use crate::summary::Summary;
 use crate::words::{counted, number, printable, quoted};
 
 /// Why no analysis will rely on a test, or on its call sequence.
-fn trouble(test: &Test) -> Option<&str> {
+fn trouble(test: &Test) -> Option<String> {
     match test.outcome {
         Outcome::Passed | Outcome::Unknown => {
             let bare = !Criterion::ALL.into_iter().any(|criterion| test.has(criterion));
-            test.doubts.first().map(|doubt| doubt.reason.as_str()).or(bare.then_some("no coverage recorded"))
+            test.doubts.first().map(ToString::to_string).or(bare.then(|| "no coverage recorded".into()))
         }
-        Outcome::Timeout => Some("timed out"),
-        outcome => Some(outcome.name()),
+        Outcome::Timeout => Some("timed out".into()),
+        outcome => Some(outcome.to_string()),
     }
 }
 
 /// A store that was just written: its size, the tests in trouble, the noise, and where it lies.
 pub(crate) fn describe_run(store: &Store, summary: &mut Summary) -> Result<()> {
     describe(store, summary)?;
-    let mut by_reason: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    let mut by_reason: BTreeMap<String, Vec<&str>> = BTreeMap::new();
     for (test, reason) in store.tests().iter().filter_map(|test| Some((test, trouble(test)?))) {
         by_reason.entry(reason).or_default().push(&test.name);
     }
     if !by_reason.is_empty() {
         let count: usize = by_reason.values().map(Vec::len).sum();
-        let row =
-            |(reason, names): (&str, Vec<&str>)| [number(names.len()), reason.into(), summary.few(names.into_iter())];
+        let row = |(reason, names): (String, Vec<&str>)| [number(names.len()), reason, summary.few(names.into_iter())];
         let rows: Vec<_> = by_reason.into_iter().map(row).collect();
         summary.heading(format!("Will not be judged, and so never dropped: {}", counted(count, "test")));
         summary.list(&[">", "", ""], rows.into_iter());
@@ -92,7 +91,7 @@ pub(crate) struct Json<'a> {
     /// How many of them were not run now.
     reused: usize,
     outcomes: BTreeMap<&'static str, usize>,
-    not_judged: BTreeMap<&'a str, &'a str>,
+    not_judged: BTreeMap<&'a str, String>,
 }
 
 impl<'a> Json<'a> {

@@ -45,7 +45,7 @@ pub(super) fn explain(args: &Args, project: &Project, store: &Store, console: &C
         Ok(selection) => {
             let selected = selection.find(&args.subject);
             fate.selected = Some(selected.is_some());
-            fate.reasons = selected.iter().flat_map(|test| selection.reasons(test)).map(str::to_owned).collect();
+            fate.reasons = selected.iter().flat_map(|test| selection.reasons(test)).map(ToString::to_string).collect();
         }
         // A store without sources can still say why a test is kept.
         Err(error) if error.kind() == ErrorKind::Input && error.path() == Some(store.path()) => {

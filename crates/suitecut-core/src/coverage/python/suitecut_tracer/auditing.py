@@ -29,7 +29,7 @@ STACK_READERS = ("stack", "trace", "getframeinfo", "getouterframes", "getinnerfr
 SETTINGS_READERS = ("_pytest.config.findpaths", "_pytest.cacheprovider", "importlib.metadata", "importlib_metadata")
 # Like any installed library, they may keep what they have read.
 KEEPERS = ("gettext", "zipimport")
-UNPROBED = "it ran some of the project's Python in a way that cannot be measured"
+UNPROBED = "unprobed_code"
 
 
 def module_of(frame: FrameType) -> str:

@@ -6,8 +6,8 @@ from . import ledger, system
 from .system import Real
 from .work import Work
 
-LOST = "some of what a Python process did could not be recorded"
-LEFT_RUNNING = "it left a Python process running"
+LOST = "trace_lost"
+LEFT_RUNNING = "left_interpreter"
 
 
 def about(process: int, subject: str) -> bytes:

@@ -21,7 +21,7 @@ from .ledger import Nothing
 from .tracer import tracer
 from .work import Work
 
-UNWATCHED = "it started a process, and processes are not watched"
+UNWATCHED = "watching_off"
 
 
 class Scope:
