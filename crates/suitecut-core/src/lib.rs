@@ -19,6 +19,12 @@
 //! # Ok::<(), suitecut_core::Error>(())
 //! ```
 
+#[cfg(test)]
+#[macro_use]
+extern crate suitecut_harness;
+#[cfg(test)]
+use suitecut_harness::main;
+
 mod coverage;
 mod error;
 mod hashing;

@@ -1,11 +1,8 @@
 //! The cases inside one program: each framework, and each under one of the build systems.
 
 use crate::select::edit;
-use crate::support::{Sandbox, available, names, require};
-
-fn has_header(header: &str) -> bool {
-    available(Sandbox::new().succeeds(&format!("echo '#include <{header}>' | c++ -M -xc++ -")), header)
-}
+use crate::support::{Sandbox, names};
+use crate::tools::header;
 
 /// The suite has exactly these tests, which run only `twice` or only `thrice`, and an edit fails just the latter.
 fn check(sandbox: &Sandbox, doubles: &[&str], triples: &[&str]) {
@@ -34,32 +31,26 @@ fn check(sandbox: &Sandbox, doubles: &[&str], triples: &[&str]) {
     assert_eq!(failed, triples);
 }
 
-#[test]
+#[test(needs("cmake", "make", header("catch2/catch.hpp")))]
 fn catch2_and_the_commands_of_the_config_under_ctest() {
-    if require(&["cmake", "make"]) && has_header("catch2/catch.hpp") {
-        let sandbox = Sandbox::with_fixture("cases");
-        sandbox.ok("init --runner ctest");
-        let commands = "[runner]\nlist_cases = '\"$@\" --list'\nrun_case = '\"$@\" \"$CASE\"'";
-        edit(&sandbox, "suitecut.toml", "[runner]", commands);
-        check(&sandbox, &["catch doubles", "own doubles"], &["-catch, \"triples\" ~too", "own triples"]);
-    }
+    let sandbox = Sandbox::with_fixture("cases");
+    sandbox.ok("init --runner ctest");
+    let commands = "[runner]\nlist_cases = '\"$@\" --list'\nrun_case = '\"$@\" \"$CASE\"'";
+    edit(&sandbox, "suitecut.toml", "[runner]", commands);
+    check(&sandbox, &["catch doubles", "own doubles"], &["-catch, \"triples\" ~too", "own triples"]);
 }
 
-#[test]
+#[test(needs("meson", "ninja", header("doctest/doctest.h")))]
 fn doctest_under_meson() {
-    if require(&["meson", "ninja"]) && has_header("doctest/doctest.h") {
-        let sandbox = Sandbox::with_fixture("cases");
-        sandbox.ok("init --runner meson");
-        check(&sandbox, &["doctest doubles"], &["doctest, triples"]);
-    }
+    let sandbox = Sandbox::with_fixture("cases");
+    sandbox.ok("init --runner meson");
+    check(&sandbox, &["doctest doubles"], &["doctest, triples"]);
 }
 
-#[test]
+#[test(needs("autoreconf", "automake", "make", header("boost/test/unit_test.hpp")))]
 fn boost_autotest_and_check_local_under_automake() {
-    if require(&["autoreconf", "automake", "make"]) && has_header("boost/test/unit_test.hpp") {
-        let sandbox = Sandbox::with_fixture("cases");
-        sandbox.ok("init --runner automake");
-        let triples = ["check-local", "math/triples", "suite/testsuite: triples"];
-        check(&sandbox, &["math/doubles", "suite/testsuite: doubles"], &triples);
-    }
+    let sandbox = Sandbox::with_fixture("cases");
+    sandbox.ok("init --runner automake");
+    let triples = ["check-local", "math/triples", "suite/testsuite: triples"];
+    check(&sandbox, &["math/doubles", "suite/testsuite: doubles"], &triples);
 }

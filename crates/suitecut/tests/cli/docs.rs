@@ -1,16 +1,13 @@
 //! The README and the docs say what the product does.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use crate::support::{Sandbox, available};
+use crate::support::{Sandbox, repository};
 
-/// Each page with its text. A packaged crate has none.
+/// Each page with its text.
 fn pages() -> Vec<(PathBuf, String)> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-    if !available(root.join("docs").is_dir(), "the repository's docs") {
-        return Vec::new();
-    }
+    let root = repository();
     let mut paths: Vec<PathBuf> = fs::read_dir(root.join("docs")).unwrap().map(|it| it.unwrap().path()).collect();
     paths.retain(|path| path.is_file());
     paths.sort();

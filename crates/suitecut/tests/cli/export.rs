@@ -1,6 +1,6 @@
 //! `suitecut export`.
 
-use crate::support::{Sandbox, assert_has, require};
+use crate::support::{Sandbox, assert_has};
 
 fn case(name: &str) -> Sandbox {
     Sandbox::with_fixture(&format!("formats/cases/{name}"))
@@ -13,11 +13,8 @@ fn lcov_reads_back_with_the_same_counts() {
     assert_eq!(sandbox.json("show suite.info.gz"), sandbox.json("show input"));
 }
 
-#[test]
+#[test(needs("genhtml"))]
 fn genhtml_accepts_the_lcov_and_counts_the_lines_that_never_ran() {
-    if !require(&["genhtml"]) {
-        return;
-    }
     let sandbox = Sandbox::new();
     sandbox.write("a.c", "int f(int x) {\n  if (x)\n    return 1;\n  return 0;\n}\n");
     let report =

@@ -1,6 +1,6 @@
 //! `--help`, the completions and the man pages.
 
-use crate::support::{BINARY, Sandbox, assert_has, require};
+use crate::support::{BINARY, Sandbox, assert_has};
 
 fn commands(sandbox: &Sandbox) -> Vec<String> {
     let help = sandbox.ok("--help");
@@ -20,11 +20,8 @@ fn every_command_has_examples_and_a_man_page() {
     assert_has(&sandbox.ok("man"), &[".TH suitecut 1", "Exit codes"]);
 }
 
-#[test]
+#[test(needs("bash"))]
 fn bash_completes_a_flag() {
-    if !require(&["bash"]) {
-        return;
-    }
     let sandbox = Sandbox::new();
     sandbox.write(
         "try.bash",

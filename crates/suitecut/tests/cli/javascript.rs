@@ -1,32 +1,28 @@
 //! Jest and Vitest, on TypeScript.
 
-use std::path::Path;
-
 use serde_json::{Value, json};
 
 use crate::select::edit;
-use crate::support::{Sandbox, assert_has, available, names, require};
+use crate::support::{Sandbox, assert_has, names, repository};
+use crate::tools::npm_package;
 
 fn selected(sandbox: &Sandbox) -> Vec<String> {
     let selection = sandbox.json("select");
     names(&selection["selected"]).iter().map(|name| name.replace("test/calc.test.ts::", "")).collect()
 }
 
-/// A fixture that `init` has set up for a tool, unless the tool is missing.
-pub(crate) fn project(fixture: &str, tool: &str) -> Option<Sandbox> {
-    let packages = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../node_modules");
-    if !require(&["node"]) || !available(packages.join(tool).exists(), "the packages of `npm ci`") {
-        return None;
-    }
+/// A fixture that `init` has set up for a tool.
+pub(crate) fn project(fixture: &str, tool: &str) -> Sandbox {
     let sandbox = Sandbox::with_fixture(fixture);
+    let packages = repository().join("node_modules");
     std::os::unix::fs::symlink(packages.canonicalize().unwrap(), sandbox.path("node_modules")).unwrap();
     sandbox.write("package.json", json!({"version": "1.0.0", "scripts": {"test": tool}}).to_string());
     assert_has(&sandbox.ok("init"), &[&format!("runner `{tool}`")]);
-    Some(sandbox)
+    sandbox
 }
 
 fn measures_and_selects_each_test(tool: &str) {
-    let Some(sandbox) = project("runners/javascript", tool) else { return };
+    let sandbox = project("runners/javascript", tool);
     assert_eq!(sandbox.json("collect")["outcomes"], json!({"passed": 5, "skipped": 1}));
     let low = sandbox.json("why src/calc.ts:6");
     assert_eq!(names(&low["tests"]), ["test/calc.test.ts::clamp > low"]);
@@ -77,7 +73,7 @@ fn titles(tests: &Value) -> Vec<&str> {
 }
 
 fn no_edit_hides_a_failure(tool: &str, write_snapshots: &str) {
-    let Some(sandbox) = project("runners/javascript-edits", tool) else { return };
+    let sandbox = project("runners/javascript-edits", tool);
     sandbox.shell(&format!("node_modules/.bin/{tool} {write_snapshots}"));
     assert_eq!(sandbox.json("collect -j1")["outcomes"], json!({"passed": 25}));
 
@@ -115,9 +111,9 @@ test("reads a source", () => expect(readFileSync("tool.cjs", "utf8")).toContain(
 test("reads and runs it", () => void execFileSync("node", ["tool.cjs", readFileSync("tool.cjs", "utf8")]));
 "#;
 
-#[test]
+#[test(needs("node", npm_package("jest")))]
 fn a_test_has_its_usual_surroundings_and_is_doubted_only_for_code_that_runs_unseen() {
-    let Some(sandbox) = project("runners/javascript", "jest") else { return };
+    let sandbox = project("runners/javascript", "jest");
     let tests = SURROUNDINGS.replace("OUTSIDE", &json!(std::env::var("NO_COLOR").ok()).to_string());
     sandbox.write("test/calc.test.ts", tests).write("tool.cjs", "process.exit(0);\n");
     let result = sandbox.json("collect");
@@ -126,22 +122,22 @@ fn a_test_has_its_usual_surroundings_and_is_doubted_only_for_code_that_runs_unse
     assert_eq!(doubted, ["test/calc.test.ts::reads and runs it", "test/calc.test.ts::reads it for a thread"]);
 }
 
-#[test]
+#[test(needs("node", npm_package("jest")))]
 fn jest_credits_what_a_test_depends_on() {
     no_edit_hides_a_failure("jest", "modules -u");
 }
 
-#[test]
+#[test(needs("node", npm_package("vitest")))]
 fn vitest_credits_what_a_test_depends_on() {
     no_edit_hides_a_failure("vitest", "run modules -u");
 }
 
-#[test]
+#[test(needs("node", npm_package("jest")))]
 fn jest_measures_and_selects_each_test() {
     measures_and_selects_each_test("jest");
 }
 
-#[test]
+#[test(needs("node", npm_package("vitest")))]
 fn vitest_measures_and_selects_each_test() {
     measures_and_selects_each_test("vitest");
 }

@@ -1,5 +1,8 @@
 //! End-to-end tests: the real binary on real projects, one module for each command.
 
+#[macro_use]
+extern crate suitecut_harness;
+
 mod affected;
 mod cases;
 mod cluster;
@@ -11,6 +14,7 @@ mod docs;
 mod evaluate;
 mod export;
 mod fuzz;
+mod harness;
 mod help;
 mod import;
 mod init;
@@ -32,5 +36,8 @@ mod select_inputs;
 mod show;
 mod suites;
 mod support;
+mod tools;
 mod verify;
 mod why;
+
+use suitecut_harness::main;

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::select::edit;
-use crate::support::{Sandbox, assert_has, names, require};
+use crate::support::{Sandbox, assert_has, names};
 
 const LIST_FILES: &str = "find . -path ./.suitecut -prune -o -type f -exec cksum {} + | sort";
 
@@ -12,11 +12,8 @@ fn failed(sandbox: &Sandbox) -> Vec<String> {
     names(&ran["failed"]).into_iter().map(String::from).collect()
 }
 
-#[test]
+#[test(needs("make", "git"))]
 fn a_careless_makefile_never_leaves_a_stale_program() {
-    if !require(&["make", "git"]) {
-        return;
-    }
     let sandbox = Sandbox::with_fixture("own_build");
     assert_eq!(sandbox.json("init")["runner"], "make");
     sandbox.shell("git init -q && git add -A");
@@ -65,11 +62,8 @@ enable_testing()
 add_test(NAME check COMMAND check)
 "#;
 
-#[test]
+#[test(needs("cmake", "make"))]
 fn an_edit_to_a_generator_makes_its_output_again_without_configuring() {
-    if !require(&["cmake", "make"]) {
-        return;
-    }
     let sandbox = Sandbox::new();
     sandbox.write("CMakeLists.txt", WITH_GENERATOR);
     sandbox.write("generate.c", "#include <stdio.h>\nint main(void) {\n  puts(\"#define CODE 0\");\n}\n");
@@ -89,11 +83,8 @@ fn an_edit_to_a_generator_makes_its_output_again_without_configuring() {
     assert!(has_configured());
 }
 
-#[test]
+#[test(needs("cmake", "ninja", "clang"))]
 fn it_has_the_options_of_the_users_build_and_run_uses_that_one() {
-    if !require(&["cmake", "ninja", "clang"]) {
-        return;
-    }
     let sandbox = Sandbox::new();
     sandbox.write("my project/app.c", "#include WORDS\n\nint main(void) {\n    return ANSWER != 42;\n}\n");
     sandbox.write("my project/include/words.h", "#define ANSWER 42\n");
@@ -118,11 +109,8 @@ fn it_has_the_options_of_the_users_build_and_run_uses_that_one() {
     assert_eq!(in_project("suitecut run --changed >&2 || echo $?; out/bin/Release/app || echo $?"), "1\n1\n");
 }
 
-#[test]
+#[test(needs("make"))]
 fn a_generated_file_that_was_up_to_date_follows_its_source() {
-    if !require(&["make"]) {
-        return;
-    }
     let sandbox = Sandbox::new();
     sandbox
         .write("app.in", "int main(void) {\n    return 0;\n}\n")
@@ -135,11 +123,8 @@ fn a_generated_file_that_was_up_to_date_follows_its_source() {
     assert_has(&sandbox.read("app.c"), &["return 0"]);
 }
 
-#[test]
+#[test(needs("cmake", "make", "gcc"))]
 fn the_tests_are_turned_on_and_one_that_holds_the_suite_is_named() {
-    if !require(&["cmake", "make", "gcc"]) {
-        return;
-    }
     let sandbox = Sandbox::new();
     sandbox.write(
         "app.c",
@@ -161,11 +146,8 @@ fn the_tests_are_turned_on_and_one_that_holds_the_suite_is_named() {
     }
 }
 
-#[test]
+#[test(needs("make", "cc"))]
 fn recipes_that_compile_and_run_are_tests_though_they_are_not_called_phony() {
-    if !require(&["make", "cc"]) {
-        return;
-    }
     let sandbox = Sandbox::new();
     let rule = |name: &str, size| format!("{name}: t/t.c\n\t$(CC) -DSIZE={size} $< -o t/$@\n\t./t/$@\n");
     sandbox.write("Makefile", format!("test: test_a test_b\n{}{}", rule("test_a", 1), rule("test_b", 2)));
@@ -175,11 +157,8 @@ fn recipes_that_compile_and_run_are_tests_though_they_are_not_called_phony() {
     assert_eq!(sandbox.run("run --changed --json").expect_code(1).json()["failed"], json!(["t/test_b"]));
 }
 
-#[test]
+#[test(needs("make", "cc"))]
 fn a_default_target_that_runs_further_tests_is_the_suite() {
-    if !require(&["make", "cc"]) {
-        return;
-    }
     let sandbox = Sandbox::new();
     let rule = |name: &str, size| format!("{name}: t.c\n\t$(CC) -DSIZE={size} $< -o $@\n\t./$@\n");
     let head = "all: test test_large\n.PHONY: test test_large\n";
@@ -190,11 +169,8 @@ fn a_default_target_that_runs_further_tests_is_the_suite() {
     assert_eq!(sandbox.run("run --changed --json").expect_code(1).json()["failed"], json!(["test_large"]));
 }
 
-#[test]
+#[test(needs("make", "cc", "git"))]
 fn of_the_files_that_tests_read_only_those_of_git_can_be_ignored() {
-    if !require(&["make", "cc", "git"]) {
-        return;
-    }
     let sandbox = Sandbox::new();
     sandbox.write("Makefile", "app: app.c\n").write("app.c", "int main(void) {}\n").write("words", "a\n");
     sandbox.write("tests.tsv", "lists\t./app && git ls-files\nreads\t./app && cat words\n");
@@ -207,11 +183,8 @@ fn of_the_files_that_tests_read_only_those_of_git_can_be_ignored() {
     assert_eq!(names(&sandbox.json("select")["selected"]), ["reads"]);
 }
 
-#[test]
+#[test(needs("make", "cc"))]
 fn the_build_runs_no_more_jobs_than_the_command_line_allows() {
-    if !require(&["make", "cc"]) {
-        return;
-    }
     let sandbox = Sandbox::with_fixture("own_build");
     sandbox.ok("init");
     for jobs in [1, 7] {

@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 
 use serde_json::Value;
 
-use crate::runners::has_pytest;
 use crate::select::edit;
-use crate::support::{Sandbox, assert_has, available, names, require};
+use crate::support::{Sandbox, assert_has, names};
+use crate::tools::{pytest, python_module};
 
 const CONFIG: &str = "[runner]\nkind = \"pytest\"\n";
 
@@ -54,25 +54,17 @@ static MEASURED: LazyLock<Measured> = LazyLock::new(|| {
     }
 });
 
-fn measured() -> Option<&'static Measured> {
-    has_pytest().then(|| &*MEASURED)
-}
-
-fn project(files: &[(&str, &str)]) -> Option<Sandbox> {
-    let sandbox = has_pytest().then(Sandbox::new)?;
+fn project(files: &[(&str, &str)]) -> Sandbox {
+    let sandbox = Sandbox::new();
     for (path, text) in [("suitecut.toml", CONFIG)].iter().chain(files) {
         sandbox.write(path, text);
     }
-    Some(sandbox)
+    sandbox
 }
 
-fn has_module(name: &str) -> bool {
-    available(Sandbox::new().succeeds(&format!("python3 -c 'import {name}'")), name)
-}
-
-#[test]
+#[test(needs(pytest()))]
 fn probes_find_the_lines_that_the_interpreters_own_tracer_does() {
-    let Some(measured) = measured() else { return };
+    let measured = &*MEASURED;
     let test = &measured.shown["tests"]["tests/test_code.py::test_statements"];
     let lines = test["lines"]["statements.py"].as_object().unwrap();
     let found: BTreeSet<&str> = lines.keys().map(String::as_str).collect();
@@ -82,9 +74,9 @@ fn probes_find_the_lines_that_the_interpreters_own_tracer_does() {
     assert!(names(&test["functions"]).contains(&"nested.Box.twice"), "{test}");
 }
 
-#[test]
+#[test(needs(pytest()))]
 fn the_arms_of_expressions_are_branches() {
-    let Some(measured) = measured() else { return };
+    let measured = &*MEASURED;
     let groups = measured.redundant["groups"].as_array().unwrap();
     let members = |group: &'static Value| names(&group["redundant"]).into_iter().chain(group["keep"].as_str());
     let alike: BTreeSet<&str> =
@@ -93,17 +85,17 @@ fn the_arms_of_expressions_are_branches() {
     assert_eq!(with_arms, ["test_fare[10]", "test_fare[11]"]);
 }
 
-#[test]
+#[test(needs(pytest()))]
 fn measuring_changes_no_result() {
-    let Some(measured) = measured() else { return };
+    let measured = &*MEASURED;
     for (name, test) in measured.shown["tests"].as_object().unwrap() {
         assert_eq!(test["outcome"], "passed", "{name}");
     }
 }
 
-#[test]
+#[test(needs(pytest()))]
 fn each_process_and_thread_counts_for_its_own_test_or_puts_it_in_doubt() {
-    let Some(measured) = measured() else { return };
+    let measured = &*MEASURED;
     let source = std::fs::read_to_string(crate::support::fixture("python/jobs.py")).unwrap();
     let jobs = source.lines().filter_map(|line| line.strip_prefix("def ")?.strip_suffix("(): pass"));
     for job in jobs.filter(|&job| job != "isolated") {
@@ -117,9 +109,9 @@ fn each_process_and_thread_counts_for_its_own_test_or_puts_it_in_doubt() {
     assert_eq!(in_doubt, ["tests/test_processes.py::test_isolated", "tests/test_processes.py::test_unprobed"]);
 }
 
-#[test]
+#[test(needs(pytest()))]
 fn work_is_shared_only_where_a_later_test_can_get_its_result() {
-    let Some(measured) = measured() else { return };
+    let measured = &*MEASURED;
     for file in ["caches.py", "early.py", "late.py"] {
         let source = std::fs::read_to_string(crate::support::fixture("python").join(file)).unwrap();
         for (number, line) in (1..).zip(source.lines()) {
@@ -137,48 +129,55 @@ fn work_is_shared_only_where_a_later_test_can_get_its_result() {
     assert_eq!(files.collect::<Vec<_>>(), Vec::<&(String, String, u32)>::new());
 }
 
-#[test]
+#[test(needs(pytest()))]
 fn files_select_the_tests_that_read_ask_about_or_list_them() {
-    let Some(measured) = measured() else { return };
+    let measured = &*MEASURED;
     assert_eq!(measured.selections, FILE_CHANGES.map(|(_, selected)| selected));
 }
 
-#[test]
-fn c_code_counts_for_the_test_that_runs_it_as_a_library_or_as_a_program() {
+fn c_code_counts_for_the_test_that_runs_it(compiler: &str) {
     let source = "int one(void) { return 1; }\nint two(void) { return 2; }\nint main(void) { return 0; }\n";
     let tests = "import ctypes, subprocess\nlibrary = ctypes.CDLL('./library.so')\n\
                  def test_one(): assert library.one() == 1\n\
                  def test_two(): assert library.two() == 2\n\
                  def test_main(): subprocess.run(['./program'], env={}, check=True)\n";
-    for compiler in ["gcc", "clang"].into_iter().filter(|compiler| require(&[compiler])) {
-        let Some(sandbox) = project(&[("numbers.c", source), ("test_c.py", tests)]) else { return };
-        sandbox.shell(&format!("{compiler} --coverage -fPIC -c numbers.c"));
-        sandbox.shell(&format!("{compiler} --coverage numbers.o -o program"));
-        sandbox.shell(&format!("{compiler} --coverage -shared numbers.o -o library.so"));
-        sandbox.ok("collect");
-        let shown = sandbox.json("show");
-        for (line, name) in (1..).zip(["one", "two", "main"]) {
-            let lines = &shown["tests"][format!("test_c.py::test_{name}")]["lines"]["numbers.c"];
-            assert_eq!(lines, &serde_json::json!({ line.to_string(): 1 }), "{compiler}, {name}");
-        }
-        assert_eq!(sandbox.json("redundant")["not_judged"], serde_json::json!({}), "{compiler}");
+    let sandbox = project(&[("numbers.c", source), ("test_c.py", tests)]);
+    sandbox.shell(&format!("{compiler} --coverage -fPIC -c numbers.c"));
+    sandbox.shell(&format!("{compiler} --coverage numbers.o -o program"));
+    sandbox.shell(&format!("{compiler} --coverage -shared numbers.o -o library.so"));
+    sandbox.ok("collect");
+    let shown = sandbox.json("show");
+    for (line, name) in (1..).zip(["one", "two", "main"]) {
+        let lines = &shown["tests"][format!("test_c.py::test_{name}")]["lines"]["numbers.c"];
+        assert_eq!(lines, &serde_json::json!({ line.to_string(): 1 }), "{compiler}, {name}");
     }
+    assert_eq!(sandbox.json("redundant")["not_judged"], serde_json::json!({}), "{compiler}");
 }
 
-#[test]
+#[test(needs(pytest(), "gcc"))]
+fn c_code_of_gcc_counts_for_the_test_that_runs_it_as_a_library_or_as_a_program() {
+    c_code_counts_for_the_test_that_runs_it("gcc");
+}
+
+#[test(needs(pytest(), "clang"))]
+fn c_code_of_clang_counts_for_the_test_that_runs_it_as_a_library_or_as_a_program() {
+    c_code_counts_for_the_test_that_runs_it("clang");
+}
+
+#[test(needs(pytest(), "cc"))]
 fn a_library_that_one_test_loads_serves_the_others_too() {
     let tests = "import ctypes\n\
                  def test_a_loads(): ctypes.CDLL('./library.so', ctypes.RTLD_GLOBAL)\n\
                  def test_b_uses(): assert ctypes.CDLL(None).one() == 1\n";
     let files = [("test_c.py", tests), ("one.c", "int one(void) { return 1; }\n")];
-    let Some(sandbox) = project(&files).filter(|_| require(&["cc"])) else { return };
+    let sandbox = project(&files);
     sandbox.shell("cc -shared -fPIC one.c -o library.so");
     sandbox.ok("collect");
     sandbox.shell("sed 's/1/2/' one.c | cc -shared -fPIC -xc - -o library.so");
     assert_eq!(names(&sandbox.run("run --changed --json").expect_code(1).json()["failed"]), ["test_c.py::test_b_uses"]);
 }
 
-#[test]
+#[test(needs(pytest()))]
 fn a_name_that_comes_to_mean_another_test_is_selected() {
     let tests = "import os, pytest\n\
                  class Base:\n    def test_it(self): pass\n\
@@ -189,20 +188,20 @@ fn a_name_that_comes_to_mean_another_test_is_selected() {
                  def test_plain(): pass\n";
     let outside = Sandbox::new();
     let tests = tests.replace("os.environ['SWAP']", &format!("{:?}", outside.path("swap")));
-    let Some(sandbox) = project(&[("test_ids.py", &tests)]) else { return };
+    let sandbox = project(&[("test_ids.py", &tests)]);
     sandbox.ok("collect");
     outside.write("swap", "");
     let selected = ["TestChild::test_it", "test_numbered[case0]", "test_numbered[case1]"];
     assert_eq!(names(&sandbox.json("run --changed")["selected"]), selected.map(|name| format!("test_ids.py::{name}")));
 }
 
-#[test]
+#[test(needs(pytest()))]
 fn run_fails_when_pytest_does_and_keeps_to_the_jobs_that_are_asked_for() {
     let test = "import os\ndef test_it():\n    open(f'pids/{os.getpid()}', 'w').close()\n\
                 import pytest, random\n@pytest.mark.parametrize('_', [random.random()])\ndef test_unsteady(_): pass\n";
     let hook = "def pytest_sessionfinish(session):\n    session.exitstatus = 0\n";
     let files = [("test_a.py", test), ("test_b.py", test), ("conftest.py", hook), ("pids/.keep", "")];
-    let Some(sandbox) = project(&files) else { return };
+    let sandbox = project(&files);
     sandbox.ok("run");
     assert_eq!(sandbox.shell("ls pids | wc -l; rm pids/*").trim(), "1");
     assert_eq!(names(&sandbox.json("run -j 2")["ran"]).len(), 4);
@@ -212,14 +211,14 @@ fn run_fails_when_pytest_does_and_keeps_to_the_jobs_that_are_asked_for() {
     assert_has(&sandbox.run("run").expect_code(1).stdout, &["(pytest session)"]);
 }
 
-#[test]
+#[test(needs(pytest(), python_module("pytest_cov"), python_module("xdist")))]
 fn other_plugins_keep_their_options_and_a_threshold_holds_for_the_whole_suite() {
     let settings = "[pytest]\naddopts = -n 2 --cov=calc --cov-fail-under=90\n";
     let calc = "def used():\n    return 1\ndef unused():\n    return 2\n";
     let tests = "import calc\ndef test_a(): calc.used()\ndef test_b(): pass\n";
     let files =
         [("pytest.ini", settings), ("calc.py", calc), ("test_calc.py", tests), ("list", "test_calc.py::test_b")];
-    let Some(sandbox) = project(&files).filter(|_| has_module("pytest_cov") && has_module("xdist")) else { return };
+    let sandbox = project(&files);
     sandbox.ok("collect");
     assert_eq!(sandbox.json("show")["tests"]["test_calc.py::test_a"]["lines"]["calc.py"]["2"], 1);
     sandbox.ok("run --list list");

@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use crate::support::{Sandbox, assert_has, require};
+use crate::support::{Sandbox, assert_has};
+use crate::tools::pytest;
 
 const LIBRARY: &str = "def double(n):\n    return n * 2\n\n\ndef half(n):\n    return n // 2\n";
 const TESTS: &str = "from lib import double, half\n\n\ndef test_double():\n    assert double(2) == 4\n\n\n\
@@ -27,11 +28,8 @@ fn run(sandbox: &Sandbox, arguments: &str) -> crate::support::Run {
     crate::support::Run::of(sandbox.command(arguments).env("PYTHONPATH", sandbox.path("src")))
 }
 
-#[test]
+#[test(needs("git", pytest()))]
 fn each_commit_is_judged_on_a_copy_against_the_one_before() {
-    if !require(&["git", "pytest"]) {
-        return;
-    }
     let sandbox = python_project();
     commit(&sandbox, "README.md", "Doubles.\n");
     commit(&sandbox, "src/lib.py", &LIBRARY.replace("n * 2", "n * 3"));
@@ -44,11 +42,8 @@ fn each_commit_is_judged_on_a_copy_against_the_one_before() {
     assert_eq!(sandbox.shell("git status --porcelain --ignored"), "?? suitecut.toml\n");
 }
 
-#[test]
+#[test(needs("git", "cc"))]
 fn a_missed_failure_fails_the_check_and_a_broken_commit_saves_nothing() {
-    if !require(&["git", "cc"]) {
-        return;
-    }
     let sandbox = Sandbox::new();
     sandbox.shell("git init -q");
     sandbox.write(".gitignore", "/main\n");
@@ -66,11 +61,8 @@ fn a_missed_failure_fails_the_check_and_a_broken_commit_saves_nothing() {
     Sandbox::new().write("suitecut.toml", config).refuses("replay", &["git repository"]);
 }
 
-#[test]
+#[test(needs("git", pytest()))]
 fn the_filter_runs_the_selection_and_nothing_for_an_empty_one() {
-    if !require(&["git", "pytest"]) {
-        return;
-    }
     let sandbox = python_project();
     run(&sandbox, "collect").expect_code(0);
     let run_filtered = || {

@@ -3,7 +3,8 @@
 use serde_json::json;
 
 use crate::select::edit;
-use crate::support::{Sandbox, available, names, require};
+use crate::support::{Sandbox, names};
+use crate::tools;
 
 struct Project<'a> {
     runner: &'a str,
@@ -67,21 +68,16 @@ impl Project<'_> {
     }
 }
 
-#[test]
+#[test(needs("autoreconf", "automake", "make"))]
 fn automake() {
-    if require(&["autoreconf", "automake", "make"]) {
-        let (twins, skipped) = (["tests/one.sh", "tests/zwölf.sh"], "tests/skipped.sh");
-        let (minus, child) = ("tests/minus.sh", "tests/child.sh");
-        Project { runner: "automake", source: "sign.c", twins, minus, child, skipped }
-            .check(&Sandbox::with_fixture("runners/automake"));
-    }
+    let (twins, skipped) = (["tests/one.sh", "tests/zwölf.sh"], "tests/skipped.sh");
+    let (minus, child) = ("tests/minus.sh", "tests/child.sh");
+    Project { runner: "automake", source: "sign.c", twins, minus, child, skipped }
+        .check(&Sandbox::with_fixture("runners/automake"));
 }
 
-#[test]
+#[test(needs("autoreconf", "automake", "make"))]
 fn the_logs_of_automake_are_not_taken_for_products_of_the_build() {
-    if !require(&["autoreconf", "automake", "make"]) {
-        return;
-    }
     let sandbox = Sandbox::with_fixture("runners/automake");
     sandbox.ok("init");
     sandbox.ok("collect");
@@ -91,11 +87,8 @@ fn the_logs_of_automake_are_not_taken_for_products_of_the_build() {
     assert_eq!(sandbox.json("select")["selected"], always_selected);
 }
 
-#[test]
+#[test(needs("autoreconf", "automake", "make"))]
 fn the_filter_for_automake_runs_the_selection_in_any_folder() {
-    if !require(&["autoreconf", "automake", "make"]) {
-        return;
-    }
     let sandbox = Sandbox::with_fixture("runners/automake");
     edit(&sandbox, "Makefile.am", "bin_PROGRAMS", "TESTS = top\nbin_PROGRAMS");
     sandbox
@@ -114,81 +107,60 @@ fn the_filter_for_automake_runs_the_selection_in_any_folder() {
     assert_eq!(run_filtered(), "top minus.sh");
 }
 
-#[test]
+#[test(needs("cmake", "make"))]
 fn ctest() {
-    if require(&["cmake", "make"]) {
-        let (sandbox, twins) = (Sandbox::with_fixture("runners/ctest"), ["one", "zwölf [it's (12)]"]);
-        Project { runner: "ctest", source: "sign.c", twins, minus: "minus", child: "child", skipped: "skipped" }
-            .check(&sandbox);
-        assert!(names(&sandbox.json("minimize")["kept"]).contains(&"set-up"));
-    }
+    let (sandbox, twins) = (Sandbox::with_fixture("runners/ctest"), ["one", "zwölf [it's (12)]"]);
+    Project { runner: "ctest", source: "sign.c", twins, minus: "minus", child: "child", skipped: "skipped" }
+        .check(&sandbox);
+    assert!(names(&sandbox.json("minimize")["kept"]).contains(&"set-up"));
 }
 
-#[test]
+#[test(needs("meson", "ninja"))]
 fn meson() {
-    if require(&["meson", "ninja"]) {
-        let sandbox = Sandbox::with_fixture("runners/meson");
-        let twins = ["one", "zwölf [it's (12)]"];
-        Project { runner: "meson", source: "sign.c", twins, minus: "minus", child: "child", skipped: "skipped" }
-            .check(&sandbox);
-        assert_eq!(sandbox.json("show")["tests"]["tap"]["outcome"], "passed");
-    }
+    let sandbox = Sandbox::with_fixture("runners/meson");
+    let twins = ["one", "zwölf [it's (12)]"];
+    Project { runner: "meson", source: "sign.c", twins, minus: "minus", child: "child", skipped: "skipped" }
+        .check(&sandbox);
+    assert_eq!(sandbox.json("show")["tests"]["tap"]["outcome"], "passed");
 }
 
-#[test]
+#[test(needs("cmake", "make", "c++", tools::header("gtest/gtest.h")))]
 fn googletest() {
-    let has_headers =
-        || available(Sandbox::new().succeeds("echo '#include <gtest/gtest.h>' | c++ -M -xc++ -"), "gtest");
-    if require(&["cmake", "make", "c++"]) && has_headers() {
-        let (twins, skipped) = (["Sign.One", "Odd.zwölf [it's \"12\"]"], "Sign.Skipped");
-        Project { runner: "googletest", source: "sign.cpp", twins, minus: "Sign.Minus", child: "Sign.Child", skipped }
-            .check(&Sandbox::with_fixture("runners/googletest"));
-    }
+    let (twins, skipped) = (["Sign.One", "Odd.zwölf [it's \"12\"]"], "Sign.Skipped");
+    Project { runner: "googletest", source: "sign.cpp", twins, minus: "Sign.Minus", child: "Sign.Child", skipped }
+        .check(&Sandbox::with_fixture("runners/googletest"));
 }
 
-#[test]
+#[test(needs(tools::pytest()))]
 fn pytest() {
-    if has_pytest() {
-        let [one, twelve, minus, child, skipped] =
-            &["plus[one]", "plus[zwölf [it's \"12\"]]", "minus", "child", "skipped"]
-                .map(|name| format!("tests/test_sign.py::test_{name}"));
-        Project { runner: "pytest", source: "sign.py", twins: [one, twelve], minus, child, skipped }
-            .check(&Sandbox::with_fixture("runners/pytest"));
-    }
-}
-
-pub(crate) fn has_pytest() -> bool {
-    available(Sandbox::new().succeeds("python3 -m pytest --version"), "pytest")
+    let [one, twelve, minus, child, skipped] = &["plus[one]", "plus[zwölf [it's \"12\"]]", "minus", "child", "skipped"]
+        .map(|name| format!("tests/test_sign.py::test_{name}"));
+    Project { runner: "pytest", source: "sign.py", twins: [one, twelve], minus, child, skipped }
+        .check(&Sandbox::with_fixture("runners/pytest"));
 }
 
 fn check_rust(runner: &str, sandbox: &Sandbox) {
     // Under its own name, the manifest would keep the fixture out of the packaged crate.
     sandbox.shell("mv Cargo.toml.in Cargo.toml");
-    if available(sandbox.json("init")["problems"] == json!([]), "the LLVM tools that match rustc") {
-        let [minus, child, skipped] = &["minus", "child", "skipped"].map(|name| format!("sign::outside {name}"));
-        Project { runner, source: "src/lib.rs", twins: ["sign one", "sign zwölf"], minus, child, skipped }
-            .check(sandbox);
-    }
+    assert_eq!(sandbox.json("init")["problems"], json!([]));
+    let [minus, child, skipped] = &["minus", "child", "skipped"].map(|name| format!("sign::outside {name}"));
+    Project { runner, source: "src/lib.rs", twins: ["sign one", "sign zwölf"], minus, child, skipped }.check(sandbox);
 }
 
-#[test]
+#[test(needs(tools::rust()))]
 fn cargo() {
     check_rust("cargo", &Sandbox::with_fixture("runners/cargo"));
 }
 
-#[test]
+#[test(needs(tools::rust(), "cargo-nextest"))]
 fn nextest() {
-    if require(&["cargo-nextest"]) {
-        check_rust("nextest", Sandbox::with_fixture("runners/cargo").write(".config/nextest.toml", ""));
-    }
+    check_rust("nextest", Sandbox::with_fixture("runners/cargo").write(".config/nextest.toml", ""));
 }
 
-#[test]
+#[test(needs("go"))]
 fn go() {
-    if require(&["go"]) {
-        let [one, twelve, minus, child, skipped] =
-            &["One", "Zwölf", "Minus", "Child", "Skipped"].map(|name| format!("example.org/sign.Test{name}"));
-        Project { runner: "go", source: "sign.go", twins: [one, twelve], minus, child, skipped }
-            .check(&Sandbox::with_fixture("runners/go"));
-    }
+    let [one, twelve, minus, child, skipped] =
+        &["One", "Zwölf", "Minus", "Child", "Skipped"].map(|name| format!("example.org/sign.Test{name}"));
+    Project { runner: "go", source: "sign.go", twins: [one, twelve], minus, child, skipped }
+        .check(&Sandbox::with_fixture("runners/go"));
 }

@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use crate::collect::profiles;
-use crate::runners::has_pytest;
-use crate::support::{Sandbox, assert_has, available, names, require};
+use crate::support::{Sandbox, assert_has, names};
+use crate::tools::{gcc_as_cc, pytest};
 
 pub(crate) const BUILD_C: &str = "cc -O0 --coverage -o calc *.c";
 const ALL_C: &str = "high low mid one prime read_a read_b three two";
@@ -145,11 +145,8 @@ fn lists_the_changed_lines_that_no_test_runs() {
     assert_eq!((sandbox.read("list").as_str(), selected(&sandbox, "--list-out list").as_str()), ("low\n", "low"));
 }
 
-#[test]
+#[test(needs("git"))]
 fn a_revision_or_a_diff_counts_as_well_as_the_changes_since_the_store() {
-    if !require(&["git"]) {
-        return;
-    }
     let sandbox = Sandbox::with_fixture("select/c");
     sandbox.shell("git init -q . && git add . && git -c user.name=a -c user.email=a@example.org commit -qm first");
     edit(&sandbox, "calc.c", "return 0;", "return 1;");
@@ -179,11 +176,8 @@ fn a_store_of_another_project_or_without_sources_is_refused() {
     other.refuses("select", &["no lines of source files"]);
 }
 
-#[test]
+#[test(needs("c++"))]
 fn cpp_overloads_overrides_and_constant_functions_reach_tests_that_ran_no_changed_line() {
-    if !require(&["c++"]) {
-        return;
-    }
     let sandbox = Sandbox::with_fixture("select/cpp");
     sandbox.shell("c++ -O0 --coverage -o shapes *.cpp");
     sandbox.ok("collect --tests tests.tsv");
@@ -209,11 +203,8 @@ fn cpp_overloads_overrides_and_constant_functions_reach_tests_that_ran_no_change
     );
 }
 
-#[test]
+#[test(needs(pytest()))]
 fn python_follows_constants_imports_data_files_and_subprocesses() {
-    if !has_pytest() {
-        return;
-    }
     let sandbox = Sandbox::with_fixture("select/python");
     sandbox.write(".pytest_cache/v/cache/lastfailed", "{}").write(".pytest_cache/CACHEDIR.TAG", "").ok("collect");
     sandbox.write(".pytest_cache/v/cache/lastfailed", "{ }");
@@ -236,32 +227,24 @@ fn python_follows_constants_imports_data_files_and_subprocesses() {
     );
 }
 
-#[test]
+#[test(needs(pytest()))]
 fn a_python_test_that_lists_a_folder_depends_on_the_files_in_it() {
-    if has_pytest() {
-        let sandbox = Sandbox::with_fixture("select/python");
-        let test = "import pathlib\n\ndef test_listing():\n    assert list(pathlib.Path('shop').glob('*.txt'))\n";
-        sandbox.write("tests/test_more.py", test).ok("collect");
-        sandbox.shell("rm shop/stock.txt");
-        assert_eq!(selected(&sandbox, ""), "count listing");
-    }
+    let sandbox = Sandbox::with_fixture("select/python");
+    let test = "import pathlib\n\ndef test_listing():\n    assert list(pathlib.Path('shop').glob('*.txt'))\n";
+    sandbox.write("tests/test_more.py", test).ok("collect");
+    sandbox.shell("rm shop/stock.txt");
+    assert_eq!(selected(&sandbox, ""), "count listing");
 }
 
-#[test]
+#[test(needs("go"))]
 fn go_tells_embedded_files_from_others() {
-    if require(&["go"]) {
-        let sandbox = Sandbox::with_fixture("runners/go");
-        sandbox.write("words.go", "package sign\n\nimport _ \"embed\"\n\n//go:embed w*.txt\nvar words string\n");
-        edit(&sandbox, "sign_test.go", "{ expect(t, -1,", "{ os.ReadFile(\"data.txt\"); expect(t, -1,");
-        sandbox
-            .write("words.txt", "a")
-            .write("data.txt", "a")
-            .write("suitecut.toml", "runner.kind = 'go'")
-            .ok("collect");
-        let selected = sandbox.write("data.txt", "b").ok("select --all");
-        assert!(selected.contains("TestMinus") && !selected.contains("TestOne"), "{selected}");
-        assert_has(&sandbox.write("words.txt", "b").ok("select"), &["all 5 tests", "compiled in"]);
-    }
+    let sandbox = Sandbox::with_fixture("runners/go");
+    sandbox.write("words.go", "package sign\n\nimport _ \"embed\"\n\n//go:embed w*.txt\nvar words string\n");
+    edit(&sandbox, "sign_test.go", "{ expect(t, -1,", "{ os.ReadFile(\"data.txt\"); expect(t, -1,");
+    sandbox.write("words.txt", "a").write("data.txt", "a").write("suitecut.toml", "runner.kind = 'go'").ok("collect");
+    let selected = sandbox.write("data.txt", "b").ok("select --all");
+    assert!(selected.contains("TestMinus") && !selected.contains("TestOne"), "{selected}");
+    assert_has(&sandbox.write("words.txt", "b").ok("select"), &["all 5 tests", "compiled in"]);
 }
 
 #[test]
@@ -271,25 +254,24 @@ fn a_build_with_other_settings_selects_everything() {
     assert_eq!(selected(&sandbox, ""), "");
     sandbox.shell(&format!("{BUILD_C} -O2"));
     assert_has(&sandbox.ok("select"), &["all 9 tests", "is compiled otherwise"]);
-
-    if require(&["cmake", "make"]) {
-        let sandbox = Sandbox::with_fixture("runners/ctest");
-        sandbox.shell("cmake -B build -DCMAKE_C_FLAGS=--coverage");
-        sandbox.write("suitecut.toml", "[runner]\nkind = 'ctest'\nfolder = 'build'\n").ok("collect");
-        sandbox.shell("cmake -B build -DWITH_LOGGING=on");
-        assert_has(&sandbox.ok("select"), &["all 7 tests", "WITH_LOGGING=on"]);
-    }
 }
 
-#[test]
+#[test(needs("cmake", "make"))]
+fn a_cmake_build_with_other_options_selects_everything() {
+    let sandbox = Sandbox::with_fixture("runners/ctest");
+    sandbox.shell("cmake -B build -DCMAKE_C_FLAGS=--coverage");
+    sandbox.write("suitecut.toml", "[runner]\nkind = 'ctest'\nfolder = 'build'\n").ok("collect");
+    sandbox.shell("cmake -B build -DWITH_LOGGING=on");
+    assert_has(&sandbox.ok("select"), &["all 7 tests", "WITH_LOGGING=on"]);
+}
+
+#[test(needs(gcc_as_cc()))]
 fn the_lines_of_an_optimised_build_are_not_trusted() {
     let sandbox = Sandbox::with_fixture("select/c");
-    if available(sandbox.shell("cc --version").contains("Free Software"), "GCC as cc") {
-        sandbox.shell("cc -O2 -g --coverage -o calc *.c");
-        sandbox.ok("collect --tests tests.tsv");
-        edit(&sandbox, "calc.c", "return 0;", "return 1;");
-        assert!(selected(&sandbox, "").starts_with("high low mid"));
-    }
+    sandbox.shell("cc -O2 -g --coverage -o calc *.c");
+    sandbox.ok("collect --tests tests.tsv");
+    edit(&sandbox, "calc.c", "return 0;", "return 1;");
+    assert!(selected(&sandbox, "").starts_with("high low mid"));
 }
 
 #[test]

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::collect::profiles;
 use crate::select::edit;
-use crate::support::{Sandbox, assert_has, names, require};
+use crate::support::{Sandbox, assert_has, names};
 
 /// Stands for every test.
 const ALL: &str = "*";
@@ -61,11 +61,8 @@ fn check(sandbox: &Sandbox, in_doubt: &[&str], cases: &[Case]) {
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
-#[test]
+#[test(needs("make", "gcc"))]
 fn c_selects_by_code_data_and_links() {
-    if !require(&["make", "gcc"]) {
-        return;
-    }
     let sandbox = measured("select/built_c", "CC = gcc");
     let limit = ("calc.h", "LIMIT 10", "LIMIT 11");
     let low = ("calc.c", "        return 0;", "        n++;\n        return 7;");
@@ -112,33 +109,37 @@ fn c_selects_by_code_data_and_links() {
     sandbox.refuses("select", &["the build failed", "spare.c"]);
 }
 
-#[test]
-fn cpp_selects_by_what_the_compiler_resolved() {
-    for compiler in ["g++", "clang++"].into_iter().filter(|compiler| require(&["make", compiler])) {
-        let default = ("shapes.hpp", "tax = 20", "tax = 25");
-        let overriding = ("shapes.hpp", "int width = 2;", "int width = 2; int sides() const override { return 4; }");
-        let overload = ("shapes.cpp", "static int sides", "int choose(Point, int) { return 5; }\nstatic int sides");
-        check(
-            &measured("select/built_cpp", &format!("CXX = {compiler}")),
-            // clang's counts cannot be trusted after a throw.
-            if compiler == "clang++" { &["caught"] } else { &[] },
-            &[
-                (&[default, overriding, overload], "adl box usual"),
-                (&[("shapes.hpp", "n * n", "n * n + 1"), ("shapes.cpp", "(wanted);", "(2);")], "folded not_folded"),
-                (&[("shapes.cpp", "catch (int)", "catch (long)"), ("shapes.hpp", "+= 1", "+= 2")], "caught scoped"),
-                (&[("shapes.hpp", "return b;", "return b + 1;"), ("shapes.cpp", "2 * n", "3 * n")], "last total"),
-                (&[("shapes.cpp", "    auto twice", "    if (count == 0) return -1;\n    auto twice")], "empty total"),
-                (&[("shapes.cpp", "int run(", "static int start = gross(1);\nint run(")], ALL),
-            ],
-        );
-    }
+fn cpp_selects_by_what_the_compiler_resolved(compiler: &str) {
+    let default = ("shapes.hpp", "tax = 20", "tax = 25");
+    let overriding = ("shapes.hpp", "int width = 2;", "int width = 2; int sides() const override { return 4; }");
+    let overload = ("shapes.cpp", "static int sides", "int choose(Point, int) { return 5; }\nstatic int sides");
+    check(
+        &measured("select/built_cpp", &format!("CXX = {compiler}")),
+        // clang's counts cannot be trusted after a throw.
+        if compiler == "clang++" { &["caught"] } else { &[] },
+        &[
+            (&[default, overriding, overload], "adl box usual"),
+            (&[("shapes.hpp", "n * n", "n * n + 1"), ("shapes.cpp", "(wanted);", "(2);")], "folded not_folded"),
+            (&[("shapes.cpp", "catch (int)", "catch (long)"), ("shapes.hpp", "+= 1", "+= 2")], "caught scoped"),
+            (&[("shapes.hpp", "return b;", "return b + 1;"), ("shapes.cpp", "2 * n", "3 * n")], "last total"),
+            (&[("shapes.cpp", "    auto twice", "    if (count == 0) return -1;\n    auto twice")], "empty total"),
+            (&[("shapes.cpp", "int run(", "static int start = gross(1);\nint run(")], ALL),
+        ],
+    );
 }
 
-#[test]
+#[test(needs("make", "g++"))]
+fn cpp_selects_by_what_gcc_resolved() {
+    cpp_selects_by_what_the_compiler_resolved("g++");
+}
+
+#[test(needs("make", "clang++"))]
+fn cpp_selects_by_what_clang_resolved() {
+    cpp_selects_by_what_the_compiler_resolved("clang++");
+}
+
+#[test(needs("make", "clang"))]
 fn collect_changed_carries_over_where_lines_moved_and_a_diff_is_built_too() {
-    if !require(&["make", "clang"]) {
-        return;
-    }
     let sandbox = measured("select/built_c", "CC = clang");
     edit(&sandbox, "calc.c", "int clamp(", "/* Two\n   lines. */\nint clamp(");
     edit(&sandbox, "calc.c", "        return 0;", "        n = 0;\n        return n;");

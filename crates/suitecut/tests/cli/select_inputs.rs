@@ -1,8 +1,8 @@
 //! What `select` learns from the project's own tools: Python's compiler and packages, pytest's list, and cargo's build.
 
-use crate::runners::has_pytest;
 use crate::select::{edit, measured_c};
-use crate::support::{Sandbox, assert_has, names, require};
+use crate::support::{Sandbox, assert_has, names};
+use crate::tools::{pytest, rust};
 
 /// Notes each file that pytest collects.
 const CONFTEST: &str =
@@ -17,11 +17,8 @@ fn selected_after(sandbox: &Sandbox, path: &str, from: &str, to: &str) -> Vec<St
     names(&result["selected"]).into_iter().map(str::to_owned).collect()
 }
 
-#[test]
+#[test(needs(pytest()))]
 fn python_is_judged_by_its_compiler_its_imports_and_its_packages() {
-    if !has_pytest() {
-        return;
-    }
     let sandbox = Sandbox::with_fixture("select/python");
     let log = sandbox.path(".suitecut/collected");
     sandbox.write("conftest.py", CONFTEST.replace("LOG", &format!("{log:?}")));
@@ -45,27 +42,21 @@ fn python_is_judged_by_its_compiler_its_imports_and_its_packages() {
     }
 }
 
-#[test]
+#[test(needs(pytest()))]
 fn another_installed_package_selects_every_test() {
-    if has_pytest() {
-        let sandbox = Sandbox::with_fixture("select/python");
-        let config =
-            "[runner]\nkind = 'pytest'\ncommand = ['env', 'PYTHONPATH=.suitecut/site', 'python3', '-m', 'pytest']";
-        sandbox
-            .write("suitecut.toml", config)
-            .write(".suitecut/site/tax-1.0.dist-info/METADATA", "Name: tax")
-            .ok("collect");
-        assert_has(&sandbox.ok("select"), &["none of 8 tests"]);
-        sandbox.shell("mv .suitecut/site/tax-1.0.dist-info .suitecut/site/tax-2.0.dist-info");
-        assert_has(&sandbox.ok("select"), &["all 8 tests", "tax-2.0 is installed now"]);
-    }
+    let sandbox = Sandbox::with_fixture("select/python");
+    let config = "[runner]\nkind = 'pytest'\ncommand = ['env', 'PYTHONPATH=.suitecut/site', 'python3', '-m', 'pytest']";
+    sandbox
+        .write("suitecut.toml", config)
+        .write(".suitecut/site/tax-1.0.dist-info/METADATA", "Name: tax")
+        .ok("collect");
+    assert_has(&sandbox.ok("select"), &["none of 8 tests"]);
+    sandbox.shell("mv .suitecut/site/tax-1.0.dist-info .suitecut/site/tax-2.0.dist-info");
+    assert_has(&sandbox.ok("select"), &["all 8 tests", "tax-2.0 is installed now"]);
 }
 
-#[test]
+#[test(needs(rust()))]
 fn what_cargo_compiles_in_or_runs_selects_every_test_and_other_files_none() {
-    if !require(&["cargo"]) {
-        return;
-    }
     let sandbox = Sandbox::new();
     let script = "#[path = \"src/sizes.rs\"] mod sizes;\n\
                   fn main() { println!(\"cargo:rerun-if-changed=schema\\ncargo:rustc-env=PAGE={}\", sizes::page()); }";
@@ -101,11 +92,8 @@ fn a_mode_or_a_diff_without_new_text_selects_the_tests_that_it_can_break() {
     assert_eq!(names(&sandbox.json("select")["selected"]), ["read_a"]);
 }
 
-#[test]
+#[test(needs(pytest()))]
 fn code_that_begins_to_run_at_import_is_known_after_collect_changed() {
-    if !has_pytest() {
-        return;
-    }
     let sandbox = Sandbox::new();
     let module = |flag, value| format!("FLAG = {flag}\nif FLAG:\n    UNUSED = {value}\n\n\ndef one():\n    return 1\n");
     sandbox.write("test_a.py", "from lib import one\n\n\ndef test_one():\n    assert one() == 1\n");

@@ -2,7 +2,7 @@ use std::process::Stdio;
 
 use serde_json::json;
 
-use crate::support::{Run, Sandbox, assert_has, require};
+use crate::support::{Run, Sandbox, assert_has};
 
 #[test]
 fn tells_an_empty_profile_from_a_missing_one() {
@@ -27,11 +27,8 @@ fn a_long_suite_gives_a_short_summary_and_survives_a_closed_pipe() {
     assert_eq!(closed.stderr, "");
 }
 
-#[test]
+#[test(needs("git"))]
 fn says_when_and_on_which_commit_a_store_was_measured() {
-    if !require(&["git"]) {
-        return;
-    }
     let sandbox = Sandbox::new();
     sandbox.write("c/a.info", "SF:a.c\nDA:1,1\nend_of_record\n").write("c/b.info", "SF:a.c\nDA:2,1\nend_of_record\n");
     let commit = sandbox.shell(

@@ -3,7 +3,8 @@
 use serde_json::json;
 
 use crate::select::edit;
-use crate::support::{Sandbox, assert_has, names, require};
+use crate::support::{Sandbox, assert_has, names};
+use crate::tools::pytest;
 
 const MAKEFILE: &str = "all: twice unit\ntwice: main.o twice.o\n\t$(CC) $^ -o $@\nunit: unit.o twice.o\n\t$(CC) $^ -o $@\n\
                         check: all\n\t./unit\n";
@@ -11,11 +12,8 @@ const MAIN: &str = "#include <stdio.h>\nint twice(int);\nint main(void) {\n  pri
 const TESTS: &str = "import subprocess\n\n\ndef test_program():\n    assert subprocess.check_output('./twice') == b'4'\n\n\n\
                      def test_plain():\n    assert 1 + 1 == 2\n";
 
-#[test]
+#[test(needs("make", "cc", pytest()))]
 fn a_change_to_c_selects_its_own_tests_and_the_python_tests_that_drive_it() {
-    if !require(&["make", "cc", "pytest"]) {
-        return;
-    }
     let sandbox = Sandbox::new();
     sandbox.write("Makefile", MAKEFILE).write("main.c", MAIN).write("test_twice.py", TESTS);
     sandbox.write("twice.c", "int twice(int n) {\n  return n * 2;\n}\n");
@@ -44,11 +42,8 @@ fn a_change_to_c_selects_its_own_tests_and_the_python_tests_that_drive_it() {
     assert_eq!(ran, ["c:unit", "py:test_twice.py::test_plain", "py:test_twice.py::test_program"]);
 }
 
-#[test]
+#[test(needs(pytest(), "go"))]
 fn init_finds_a_suite_beside_the_main_one() {
-    if !require(&["pytest", "go"]) {
-        return;
-    }
     let sandbox = Sandbox::new();
     sandbox.write("go.mod", "module example.com/m\n\ngo 1.19\n").write("tools/test_a.py", "def test_a():\n    pass\n");
     assert_has(&sandbox.ok("init"), &["runners `go` and `pytest`"]);

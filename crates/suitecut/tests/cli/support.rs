@@ -1,7 +1,6 @@
 //! A scratch project, and the real binary run inside it.
 
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -9,22 +8,8 @@ use serde_json::Value;
 
 pub(crate) const BINARY: &str = env!("CARGO_BIN_EXE_suitecut");
 
-/// Whether all these programs are on the PATH. Where one is not, the test is skipped aloud; in CI it fails.
-#[must_use]
-pub(crate) fn require(programs: &[&str]) -> bool {
-    programs.iter().all(|program| available(which::which(program).is_ok(), program))
-}
-
-/// Like [`require`], for anything else that a test needs.
-#[must_use]
-pub(crate) fn available(present: bool, what: &str) -> bool {
-    if !present {
-        assert!(std::env::var_os("SUITECUT_REQUIRE_TOOLS").is_none(), "this test needs {what}");
-        // Written past the test harness, which would hide the output of a test that passes.
-        let test = std::thread::current();
-        _ = writeln!(std::io::stderr(), "SKIPPED {}: it needs {what}", test.name().unwrap_or("a test"));
-    }
-    present
+pub(crate) fn repository() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
 }
 
 /// A path under `tests/fixtures`.

@@ -8,7 +8,7 @@ use super::options::significant;
 use super::prints::{Content, Name, Object, Symbols};
 use super::read_symbols;
 use crate::model::demangle;
-use crate::testing::{compilers, object_of};
+use crate::testing::object_of;
 
 /// A text in the source, what replaces it, and the symbols whose fingerprints must then differ.
 type Case<'a> = (&'a str, &'a str, &'a str);
@@ -45,29 +45,37 @@ fn symbols(compiler: &str, file: &str, text: &str) -> (Symbols, Vec<String>) {
 }
 
 /// Each version is compiled in a folder of its own, which must not matter either.
-fn check(file: &str, text: &str, cases: &[Case]) {
-    for compiler in compilers() {
-        let (old, mut texts) = symbols(compiler, file, text);
-        // GCC's pointer to a caught type comes and goes with the handler.
-        texts.retain(|text| !text.starts_with("DW.ref."));
-        for (from, to, expected) in cases {
-            assert!(text.contains(from), "{from}");
-            let (new, _) = symbols(compiler, file, &text.replacen(from, to, 1));
-            let differs = |name: Name| old.get(name).map(|it| it.mark) != new.get(name).map(|it| it.mark);
-            let texts = texts.iter().filter(|text| differs(Name::of(text))).map(|text| demangle(text).into_owned());
-            let changed: BTreeSet<String> = texts.chain(differs(Name::START).then(|| "start".into())).collect();
-            // GCC keeps the initialisers of a file in a function with a name, and clang does not.
-            let changed = changed.iter().map(|it| if it.starts_with("__static_init") { "start" } else { it });
-            // clang names a C function's statics after it, and GCC numbers them.
-            let changed: BTreeSet<&str> = changed.filter_map(|it| it.split('.').next()).collect();
-            assert_eq!(Vec::from_iter(changed).join(" "), *expected, "{compiler}: {from:?} to {to:?}");
-        }
+fn check(compiler: &str, file: &str, text: &str, cases: &[Case]) {
+    let (old, mut texts) = symbols(compiler, file, text);
+    // GCC's pointer to a caught type comes and goes with the handler.
+    texts.retain(|text| !text.starts_with("DW.ref."));
+    for (from, to, expected) in cases {
+        assert!(text.contains(from), "{from}");
+        let (new, _) = symbols(compiler, file, &text.replacen(from, to, 1));
+        let differs = |name: Name| old.get(name).map(|it| it.mark) != new.get(name).map(|it| it.mark);
+        let texts = texts.iter().filter(|text| differs(Name::of(text))).map(|text| demangle(text).into_owned());
+        let changed: BTreeSet<String> = texts.chain(differs(Name::START).then(|| "start".into())).collect();
+        // GCC keeps the initialisers of a file in a function with a name, and clang does not.
+        let changed = changed.iter().map(|it| if it.starts_with("__static_init") { "start" } else { it });
+        // clang names a C function's statics after it, and GCC numbers them.
+        let changed: BTreeSet<&str> = changed.filter_map(|it| it.split('.').next()).collect();
+        assert_eq!(Vec::from_iter(changed).join(" "), *expected, "{compiler}: {from:?} to {to:?}");
     }
 }
 
-#[test]
-fn a_c_symbol_changes_with_its_own_code_and_literals_alone() {
+#[test(needs("gcc"))]
+fn a_c_symbol_of_gcc_changes_with_its_own_code_and_literals_alone() {
+    check_c("gcc");
+}
+
+#[test(needs("clang"))]
+fn a_c_symbol_of_clang_changes_with_its_own_code_and_literals_alone() {
+    check_c("clang");
+}
+
+fn check_c(compiler: &str) {
     check(
+        compiler,
         "a.c",
         C,
         &[
@@ -92,9 +100,19 @@ fn a_c_symbol_changes_with_its_own_code_and_literals_alone() {
     );
 }
 
-#[test]
-fn a_cpp_symbol_changes_with_its_tables() {
+#[test(needs("g++"))]
+fn a_cpp_symbol_of_gcc_changes_with_its_tables() {
+    check_cpp("g++");
+}
+
+#[test(needs("clang++"))]
+fn a_cpp_symbol_of_clang_changes_with_its_tables() {
+    check_cpp("clang++");
+}
+
+fn check_cpp(compiler: &str) {
     check(
+        compiler,
         "a.cpp",
         CPP,
         &[
@@ -116,7 +134,6 @@ fn what_is_no_object_counts_as_a_whole() {
 
 #[test]
 fn the_members_taken_from_an_archive_are_those_that_the_linker_takes() {
-    let Some(compiler) = compilers().next() else { return };
     let sources = [
         "int a(void); int mocked(void) { return 0; } __attribute__((weak)) int idle(void);
          int main(void) { return a() + (idle != 0); }",
@@ -129,11 +146,11 @@ fn the_members_taken_from_an_archive_are_those_that_the_linker_takes() {
     let mut objects = Vec::new();
     for (index, text) in sources.iter().enumerate() {
         let text = format!("{text} const char mark{index}[] = \"holds {index}\";");
-        let object = object_of(compiler, &folder.path().join(format!("{index}.c")), &text);
+        let object = object_of("cc", &folder.path().join(format!("{index}.c")), &text);
         objects.push(Object { symbols: read_symbols(&object, b"").0, ..Object::default() });
     }
-    let script = format!("ar rc lib.a 1.o 2.o 3.o 4.o && {compiler} --coverage 0.o lib.a -o app");
-    assert!(Command::new("sh").args(["-c", &script]).current_dir(&folder).status().unwrap().success());
+    let script = "ar rc lib.a 1.o 2.o 3.o 4.o && cc --coverage 0.o lib.a -o app";
+    assert!(Command::new("sh").args(["-c", script]).current_dir(&folder).status().unwrap().success());
     let program = std::fs::read(folder.path().join("app")).unwrap();
     let is_held = |index: &usize| memchr::memmem::find(&program, format!("holds {index}").as_bytes()).is_some();
 

@@ -4,7 +4,7 @@ use serde_json::json;
 use suitecut_core::store::Store;
 
 use super::{COLLECT, STORE, project};
-use crate::support::{Sandbox, assert_has, require};
+use crate::support::{Sandbox, assert_has};
 
 const HOOKED: &str = "--coverage -finstrument-functions";
 /// Each with the calls of its threads and processes.
@@ -33,11 +33,8 @@ fn the_hook_follows_threads_processes_libraries_and_longjmp() {
     assert_eq!(sandbox.json("redundant")["not_judged"], json!({}));
 }
 
-#[test]
+#[test(needs("gdb"))]
 fn gdb_stands_in_for_a_build_without_the_flag() {
-    if !require(&["gdb"]) {
-        return;
-    }
     let cases = &CASES[..5];
     let sandbox =
         project("-g --coverage", &cases.iter().map(|&(name, command, _)| (name, command)).collect::<Vec<_>>());
@@ -47,11 +44,8 @@ fn gdb_stands_in_for_a_build_without_the_flag() {
     }
 }
 
-#[test]
+#[test(needs("gdb"))]
 fn gdb_follows_processes_that_end_while_others_start() {
-    if !require(&["gdb"]) {
-        return;
-    }
     let crowd = "spawn() { for _ in 1 2 3 4; do /bin/true; done; }; spawn & spawn & spawn; wait; ./prog a";
     let names = ["first", "second", "third", "fourth", "fifth", "sixth"];
     let sandbox = project("-g --coverage", &names.map(|name| (name, crowd)));

@@ -5,7 +5,8 @@ use suitecut_core::model::Kind;
 
 use super::{COLLECT, STORE, profiles, used};
 use crate::select::edit;
-use crate::support::{Sandbox, available, names, require};
+use crate::support::{Sandbox, names};
+use crate::tools::rust;
 
 const LEFT_EARLY: &str = "a throw, panic, longjmp or exit left counts that clang and rustc get wrong";
 
@@ -32,11 +33,8 @@ fn assert_both_sources_are_measured(sandbox: &Sandbox) {
     assert_eq!(lines["sub/main.cpp"]["2"], 1);
 }
 
-#[test]
+#[test(needs("g++"))]
 fn gcc_is_measured_wherever_its_flags_send_counters_and_whatever_they_call_the_sources() {
-    if !require(&["g++"]) {
-        return;
-    }
     for flags in [
         "-fprofile-dir=counts -ffile-prefix-map=$OLDPWD=.",
         "-fprofile-dir=$PWD/counts -ffile-prefix-map=$OLDPWD=/src/app",
@@ -52,11 +50,8 @@ fn gcc_is_measured_wherever_its_flags_send_counters_and_whatever_they_call_the_s
     }
 }
 
-#[test]
+#[test(needs("clang++", "llvm-cov"))]
 fn clangs_counts_are_trusted_only_where_every_call_returned() {
-    if !require(&["clang++", "llvm-cov"]) {
-        return;
-    }
     for flags in ["--coverage", "-fprofile-instr-generate -fcoverage-mapping"] {
         let sandbox = project();
         sandbox.shell(&format!(
@@ -68,25 +63,21 @@ fn clangs_counts_are_trusted_only_where_every_call_returned() {
     }
 }
 
-#[test]
+#[test(needs("clang"))]
 fn two_objects_that_share_a_file_of_counters_are_noticed() {
-    if require(&["clang"]) {
-        let sandbox = Sandbox::new();
-        sandbox.write("a/util.c", "void a(void) {}\n").write("b/util.c", "void b(void) {}\n");
-        sandbox.write("main.c", "int main(void) {}\n").write("tests.tsv", "t\t./app\n");
-        sandbox.shell("clang --coverage a/util.c b/util.c main.c -o app");
-        let reason = "two sources of one name share a .gcda file; compile each on its own";
-        assert_eq!(sandbox.json(COLLECT)["not_judged"]["t"], reason);
-    }
+    let sandbox = Sandbox::new();
+    sandbox.write("a/util.c", "void a(void) {}\n").write("b/util.c", "void b(void) {}\n");
+    sandbox.write("main.c", "int main(void) {}\n").write("tests.tsv", "t\t./app\n");
+    sandbox.shell("clang --coverage a/util.c b/util.c main.c -o app");
+    let reason = "two sources of one name share a .gcda file; compile each on its own";
+    assert_eq!(sandbox.json(COLLECT)["not_judged"]["t"], reason);
 }
 
-#[test]
+#[test(needs(rust()))]
 fn cargo_takes_the_users_arguments_and_measures_a_shared_library() {
     let sandbox = Sandbox::with_fixture("watching/cargo");
     sandbox.shell("mv Cargo.toml.in Cargo.toml; mv calc/Cargo.toml.in calc/Cargo.toml");
-    if !available(sandbox.json("init")["problems"] == json!([]), "the LLVM tools that match rustc") {
-        return;
-    }
+    assert_eq!(sandbox.json("init")["problems"], json!([]));
     let args = r#"["--features", "extra", "--", "--include-ignored", "--skip", "unwanted"]"#;
     sandbox.write("suitecut.toml", format!("[runner]\nkind = \"cargo\"\nargs = {args}\n"));
     assert_eq!(sandbox.json("collect")["not_judged"], json!({"shop panics": LEFT_EARLY}));
@@ -95,11 +86,8 @@ fn cargo_takes_the_users_arguments_and_measures_a_shared_library() {
     assert_eq!(shown["shop doubles"]["lines"]["calc/src/lib.rs"]["2"], 1);
 }
 
-#[test]
+#[test(needs("go"))]
 fn go_is_measured_across_modules_with_what_it_reads_before_the_first_test() {
-    if !require(&["go"]) {
-        return;
-    }
     let sandbox = Sandbox::with_fixture("watching/go");
     sandbox.ok("init");
     let config =

@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 use suitecut_core::model::Kind;
 
 use super::{COLLECT, STORE, profiles, used};
-use crate::support::{Sandbox, available, names};
+use crate::support::{Sandbox, names};
+use crate::tools::static_libc;
 
 const UNWRITTEN: &str = "a process ended without writing its coverage";
 
@@ -22,12 +23,7 @@ fn collect(sandbox: &Sandbox, commands: &[&str]) -> Value {
     sandbox.json(&format!("{COLLECT} -j 1"))["not_judged"].take()
 }
 
-fn links_statically() -> bool {
-    let links = Sandbox::new().succeeds("echo 'int main(void) { return 0; }' | cc -static -xc - -o prog");
-    available(links, "the static C library")
-}
-
-fn sees_each_use(flags: &str) {
+fn sees_each_use(sandbox: &Sandbox) {
     let uses: [(&str, Kind, &[&str]); 17] = [
         ("./prog fopen data/a.txt", Kind::Opened, &["data/a.txt"]),
         ("./prog fopen link", Kind::Opened, &["data/a.txt", "link"]),
@@ -49,8 +45,7 @@ fn sees_each_use(flags: &str) {
     ];
     let mut commands = uses.map(|(command, ..)| command).to_vec();
     commands.dedup();
-    let sandbox = project(flags);
-    assert_eq!(collect(&sandbox, &commands), json!({}));
+    assert_eq!(collect(sandbox, &commands), json!({}));
     for (command, kind, paths) in uses {
         assert_eq!(used(&sandbox.path(STORE), command, kind).unwrap(), paths, "{command}: {kind:?}");
     }
@@ -58,23 +53,19 @@ fn sees_each_use(flags: &str) {
 
 #[test]
 fn the_hook_sees_each_way_of_using_a_path() {
-    sees_each_use("");
+    sees_each_use(&project(""));
 }
 
-#[test]
+#[test(needs(static_libc()))]
 fn the_tracer_sees_the_same_of_a_static_program() {
-    if links_statically() {
-        sees_each_use("-static");
-    }
+    sees_each_use(&project("-static"));
 }
 
-#[test]
+#[test(needs(static_libc()))]
 fn a_static_program_accounts_for_its_coverage_and_that_of_its_children() {
-    if links_statically() {
-        let [crashes, child_crashes] = ["./prog x; ./prog abort; true", "./prog fork abort"];
-        let doubts = collect(&project("-static"), &["./prog x", "./prog fork exit", crashes, child_crashes]);
-        assert_eq!(doubts, json!({crashes: UNWRITTEN, child_crashes: UNWRITTEN}));
-    }
+    let [crashes, child_crashes] = ["./prog x; ./prog abort; true", "./prog fork abort"];
+    let doubts = collect(&project("-static"), &["./prog x", "./prog fork exit", crashes, child_crashes]);
+    assert_eq!(doubts, json!({crashes: UNWRITTEN, child_crashes: UNWRITTEN}));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::fs;
 
 use super::{keys, tests};
-use crate::support::{Run, Sandbox, assert_has, fixture, require};
+use crate::support::{Run, Sandbox, assert_has, fixture};
 
 const RUNS: [(&str, &str); 4] = [("none", ""), ("fees", "40 13"), ("overdrawn", "5 -30 7 99"), ("exits", "20 103")];
 
@@ -21,19 +21,24 @@ fn record(compile: &str, gcov: &str) -> Sandbox {
     sandbox
 }
 
-#[test]
+fn counts_equal(compile: &str, gcov: &str) {
+    let sandbox = record(compile, gcov);
+    let direct = tests(&sandbox, "gcda");
+    assert_eq!(keys(&direct), ["exits", "fees", "none", "overdrawn"]);
+    assert!(direct["fees"]["branches_taken"].as_u64() > Some(10));
+    assert_eq!(direct, tests(&sandbox, "gcov"), "{compile}");
+}
+
+#[test(needs("g++", "gcov"))]
 fn counts_equal_those_of_gcov_on_templates_and_exceptions() {
     // gcov's text, unlike its JSON, leaves out a lambda inside a template.
-    let json = "gcov --json-format";
-    for (compiler, level, gcov) in [("g++", "-O0", json), ("g++", "-O2", json), ("clang++", "-O0", "llvm-cov gcov")] {
-        if require(&[compiler, gcov.split(' ').next().unwrap()]) {
-            let sandbox = record(&format!("{compiler} {level}"), gcov);
-            let direct = tests(&sandbox, "gcda");
-            assert_eq!(keys(&direct), ["exits", "fees", "none", "overdrawn"]);
-            assert!(direct["fees"]["branches_taken"].as_u64() > Some(10));
-            assert_eq!(direct, tests(&sandbox, "gcov"), "{compiler} {level}");
-        }
-    }
+    counts_equal("g++ -O0", "gcov --json-format");
+    counts_equal("g++ -O2", "gcov --json-format");
+}
+
+#[test(needs("clang++", "llvm-cov"))]
+fn counts_equal_those_of_llvm_cov_on_templates_and_exceptions() {
+    counts_equal("clang++ -O0", "llvm-cov gcov");
 }
 
 /// A C program, built and run once for each test under `in/`.
@@ -46,34 +51,27 @@ fn small_build(sandbox: &Sandbox, source: &str, tests: &str) {
 
 const SOURCE: &str = "int main(int n, char **v) {\n  if (v[1][0] == 'x')\n    n++;\n  return 0;\n}\n";
 
-#[test]
+#[test(needs("gcc"))]
 fn counters_of_two_builds_are_refused() {
-    if require(&["gcc"]) {
-        let sandbox = Sandbox::new();
-        small_build(&sandbox, SOURCE, "x");
-        small_build(&sandbox, &format!("\n{SOURCE}"), "y");
-        sandbox.refuses("import in", &["two builds are mixed", "a.c"]);
-        sandbox.shell("rm in/*/a.gcno");
-        sandbox.refuses("import in", &["in/x/a.gcda", "stale"]);
-    }
+    let sandbox = Sandbox::new();
+    small_build(&sandbox, SOURCE, "x");
+    small_build(&sandbox, &format!("\n{SOURCE}"), "y");
+    sandbox.refuses("import in", &["two builds are mixed", "a.c"]);
+    sandbox.shell("rm in/*/a.gcno");
+    sandbox.refuses("import in", &["in/x/a.gcda", "stale"]);
 }
 
-#[test]
+#[test(needs("gcc"))]
 fn the_counters_that_a_whole_suite_left_in_its_build_are_refused() {
-    if require(&["gcc"]) {
-        let sandbox = Sandbox::new();
-        sandbox.write("a.c", SOURCE).shell(
-            "mkdir -p app/src; cd app/src; gcc --coverage -c ../../a.c; gcc --coverage a.o; ./a.out x; ./a.out y",
-        );
-        sandbox.refuses("import app", &["merged coverage", "GCOV_PREFIX"]);
-    }
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("a.c", SOURCE)
+        .shell("mkdir -p app/src; cd app/src; gcc --coverage -c ../../a.c; gcc --coverage a.o; ./a.out x; ./a.out y");
+    sandbox.refuses("import app", &["merged coverage", "GCOV_PREFIX"]);
 }
 
-#[test]
+#[test(needs("gcc", "gcov"))]
 fn an_unknown_version_is_read_by_running_gcov() {
-    if !require(&["gcc", "gcov"]) {
-        return;
-    }
     let sandbox = Sandbox::new();
     small_build(&sandbox, SOURCE, "x y");
     let direct = tests(&sandbox, "in");

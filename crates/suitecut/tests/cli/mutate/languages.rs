@@ -4,7 +4,8 @@ use serde_json::json;
 
 use super::twin::{Twin, mutant, mutants};
 use crate::javascript::project;
-use crate::support::{Sandbox, assert_has, available, require};
+use crate::support::{Sandbox, assert_has};
+use crate::tools::{npm_package, pytest, rust};
 
 const C: &str = r#"#include <string.h>
 #define LIMIT 10
@@ -136,11 +137,8 @@ int joined(int n) {
 }
 "#;
 
-#[test]
+#[test(needs("c++"))]
 fn cpp_with_constant_expressions_and_overloads() {
-    if !require(&["c++"]) {
-        return;
-    }
     let sandbox = Sandbox::new();
     let build = "c++ -std=c++17 --coverage test.cpp -o text";
     sandbox
@@ -182,12 +180,9 @@ def test_limit(): assert price(10) == "10"
 def test_many(): assert price(45, "x") == "x5"
 "#;
 
-#[test]
+#[test(needs(pytest()))]
 fn python_with_code_that_runs_at_import() {
     let sandbox = Sandbox::new();
-    if !available(sandbox.succeeds("python3 -m pytest --version"), "pytest") {
-        return;
-    }
     sandbox
         .write("shop.py", PYTHON)
         .write("test_shop.py", PYTHON_TESTS)
@@ -218,11 +213,8 @@ fn few() { assert_eq!(shop::price(2, true), 4); }
 fn ten() { assert_eq!(shop::price(10, true), 10); }
 "#;
 
-#[test]
+#[test(needs(rust()))]
 fn rust_that_forbids_unsafe_code() {
-    if !require(&["cargo"]) {
-        return;
-    }
     let sandbox = Sandbox::new();
     sandbox
         .write("Cargo.toml", "[package]\nname = 'shop'\nversion = '0.1.0'\nedition = '2021'\n[lib]\ndoctest = false\n")
@@ -236,11 +228,8 @@ fn rust_that_forbids_unsafe_code() {
     Twin { build, test: "./twin ${TEST#shop }" }.check(&sandbox, &result);
 }
 
-#[test]
+#[test(needs(rust()))]
 fn survivors_come_with_a_word_on_the_doctests_that_were_not_tried() {
-    if !require(&["cargo"]) {
-        return;
-    }
     let library = "/// ```\n/// assert_eq!(shop::twice(2), 4);\n/// ```\npub fn twice(n: u32) -> u32 {\n    n + n\n}\n\
                    #[test]\nfn runs() {\n    twice(1);\n}\n";
     let sandbox = Sandbox::new();
@@ -268,11 +257,8 @@ func TestFew(t *testing.T) { if Price(2, true) != 4 { t.Fail() } }
 func TestTen(t *testing.T) { if Price(10, true) != 18 { t.Fail() } }
 "#;
 
-#[test]
+#[test(needs("go"))]
 fn go() {
-    if !require(&["go"]) {
-        return;
-    }
     let sandbox = Sandbox::new();
     sandbox
         .write("go.mod", "module shop\n\ngo 1.16\n")
@@ -309,28 +295,28 @@ globalThis.expect = (value) => ({ toBe: (other) => equal(value, other) });
 globalThis.test = (name, body) => [name, ""].includes(process.argv[2]) && body();
 "#;
 
-fn typescript(tool: &str, flags: &str) -> Option<serde_json::Value> {
-    let sandbox = project("runners/javascript", tool)?;
+fn typescript(tool: &str, flags: &str) -> serde_json::Value {
+    let sandbox = project("runners/javascript", tool);
     sandbox.write("src/calc.ts", TYPESCRIPT).write("test/calc.test.ts", TYPESCRIPT_TESTS).ok("collect");
     let result = sandbox.json(&format!("mutate -j 1 {flags}"));
     assert!(!sandbox.path(".suitecut/mutants/source").exists(), "the tool would find the tests of that copy");
     sandbox.write("twin.cjs", TYPESCRIPT_TWIN);
     let build = "node_modules/.bin/esbuild --bundle test/calc.test.ts --outfile=bundle.cjs";
     Twin { build, test: r#"node -r ./twin.cjs bundle.cjs "${TEST#*::}""# }.check(&sandbox, &result);
-    Some(result)
+    result
 }
 
-#[test]
+#[test(needs("node", npm_package("jest"), npm_package("esbuild")))]
 fn typescript_under_jest() {
-    let Some(result) = typescript("jest", "") else { return };
+    let result = typescript("jest", "");
     assert_eq!(mutant(&result, "5", "6")["killed_by"], json!(["test/calc.test.ts::ten"]));
     assert_eq!(mutant(&result, "count -= 20", ";")["status"], "killed");
     assert_eq!(mutant(&result, "count > 20", "count >= 20")["status"], "survived");
 }
 
 /// Vitest starts a process for each run, so a sample has to do.
-#[test]
+#[test(needs("node", npm_package("vitest"), npm_package("esbuild")))]
 fn typescript_under_vitest() {
-    let Some(result) = typescript("vitest", "--sample 6") else { return };
+    let result = typescript("vitest", "--sample 6");
     assert!(mutants(&result).iter().any(|mutant| mutant["status"] == "killed"));
 }

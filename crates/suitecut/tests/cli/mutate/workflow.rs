@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::twin::{mutant, mutants};
-use crate::support::{BINARY, Sandbox, assert_has, names, require};
+use crate::support::{BINARY, Sandbox, assert_has, names};
 
 const PROGRAM: &str = r#"#include <stdio.h>
 #include <stdlib.h>
@@ -223,11 +223,8 @@ fn no_verdict_is_stored_for_tests_that_are_not_as_measured() {
     sandbox.refuses("mutate --include fees.c", &["matches --include fees.c"]);
 }
 
-#[test]
+#[test(needs("cmake", "make"))]
 fn a_cmake_project_needs_no_more_than_init_and_collect() {
-    if !require(&["cmake", "make"]) {
-        return;
-    }
     let sandbox = Sandbox::new();
     let project = "cmake_minimum_required(VERSION 3.13)\nproject(span C)\nenable_testing()\n\
                    add_executable(span span.c)\ntarget_compile_options(span PRIVATE -Wall -Werror)\n\
