@@ -130,6 +130,20 @@ fn work_is_shared_only_where_a_later_test_can_get_its_result() {
 }
 
 #[test(needs(pytest()))]
+fn a_shims_search_for_its_version_is_no_dependency_but_its_other_questions_are() {
+    let outside = Sandbox::new();
+    // The PATH may lead to a real shim, which would obey the file.
+    let python = outside.shell("python3 -c 'import sys; print(sys.executable)'");
+    let shim = format!("#!/bin/sh\ntest -f .python-version\ntest -f local.env\nexec {:?} \"$@\"\n", python.trim());
+    outside.write("python3", shim).shell("chmod +x python3");
+    let config = format!("{CONFIG}command = [{:?}, '-m', 'pytest']\n", outside.path("python3"));
+    let sandbox = project(&[("suitecut.toml", &config), ("test_a.py", "def test_it(): pass\n")]);
+    sandbox.ok("collect");
+    assert_eq!(names(&sandbox.write(".python-version", "3").json("select")["selected"]), [""; 0]);
+    assert_eq!(names(&sandbox.write("local.env", "").json("select")["selected"]), ["test_a.py::test_it"]);
+}
+
+#[test(needs(pytest()))]
 fn files_select_the_tests_that_read_ask_about_or_list_them() {
     let measured = &*MEASURED;
     assert_eq!(measured.selections, FILE_CHANGES.map(|(_, selected)| selected));

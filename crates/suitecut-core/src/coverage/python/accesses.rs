@@ -21,7 +21,7 @@ pub(super) fn sort(scope: &Scope, sections: &[&Section], root: &Path) -> Sorted 
     let used: HashSet<&Path> = scope.paths(Note::Opened).chain(scope.paths(Note::Listed)).collect();
     let dismissed: HashSet<&Path> = scope.paths(Note::Dismissed).collect();
     let mut sorted = Sorted::default();
-    for access in sections.iter().flat_map(|section| &section.accesses) {
+    for access in sections.iter().flat_map(|section| without_choice_of_python(section, root)) {
         let path = access.path.as_path();
         if !path.strip_prefix(root).is_ok_and(|inside| !is_installed(inside)) {
             continue;
@@ -48,6 +48,20 @@ pub(super) fn sort(scope: &Scope, sections: &[&Section], root: &Path) -> Sorted 
     }
     sorted.data.extend(scope.paths(Note::Sought).map(|path| Access::of(path, How::Missing)));
     sorted
+}
+
+/// Leaves out how a launcher, such as pyenv's shim, looks for the file that chooses the Python for pytest.
+///
+/// That would count as shared by all tests, although `select` asks the chosen Python itself whether it is another.
+/// Whatever else a launcher uses can change the tests in ways that nothing compares, so it stays.
+fn without_choice_of_python<'s>(section: &'s Section, root: &Path) -> impl Iterator<Item = &'s Access> {
+    let is_by_launcher = |access: &&Access| section.label.is_empty() && !is_python(&access.program);
+    let (launch, rest) = section.accesses.split_at(section.accesses.iter().take_while(is_by_launcher).count());
+    let is_choice = move |access: &Access| {
+        matches!(access.how, How::Asked | How::Missing)
+            && (access.path == root || access.path.ends_with(".python-version"))
+    };
+    launch.iter().filter(move |access| !is_choice(access)).chain(rest)
 }
 
 /// While it starts and collects, pytest asks about every source and folder, and for its settings.
