@@ -41,7 +41,7 @@ pub(super) fn attach_profiles(program: Invocation, folder: &Path) -> Invocation 
     if program.env.iter().any(|(name, _)| name == PROFILE_FILE) {
         return program;
     }
-    // `profile_file` in the hook's `environment.c` has the same pattern.
+    // `profile_file` in the hook's `variables.c` has the same pattern.
     program.env(PROFILE_FILE, folder.join(PROFILES).join("%p.profraw"))
 }
 

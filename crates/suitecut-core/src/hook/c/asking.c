@@ -7,6 +7,7 @@
     EXPORT type wrap_##name parameters __asm__(#name);                   \
     type wrap_##name parameters {                                        \
         static type(*next) parameters;                                   \
+        attach();                                                        \
         if (!next) next = (type(*) parameters)dlsym(RTLD_NEXT, #name);   \
         if (!next) errno = ENOSYS;                                       \
         type result = next ? next arguments : failure;                   \
@@ -65,6 +66,7 @@ EXPORT ssize_t readlink(const char *path, char *target, size_t size) {
     static __typeof__(readlink) *next;
     int is_early = path && !strncmp(path, "/etc/", 5);
     if (is_early) return RAW(SYS_readlinkat, AT_FDCWD, (long)path, (long)target, size);
+    attach();
     if (!next) next = (__typeof__(readlink) *)dlsym(RTLD_NEXT, "readlink");
     ssize_t length = next(path, target, size);
     note_answer(0, AT_FDCWD, path, ASKED, length < 0 ? errno : 0);
@@ -129,6 +131,7 @@ EXPORT long syscall(long number, ...) {
     const struct path_call *call = NULL;
     for (size_t index = 0; index < PATH_CALL_COUNT; index++)
         if (PATH_CALLS[index].number == number) call = &PATH_CALLS[index];
+    if (call || number == IO_URING_SETUP) attach();
     if (call && call->purpose == EXECUTES) note(EXECUTING, 0, getpid(), "");
     long result = raw_call(number, arguments);
     if (call && call->purpose == EXECUTES) note(EXEC_FAILED, 0, 0, "");

@@ -109,7 +109,7 @@ static int add_function(uintptr_t address) {
 }
 
 static __attribute__((noinline, cold)) void enter_new(uintptr_t address) {
-    if (!journal() || journal()->lost & LOST_CALLS) return;
+    if (!attach() || journal()->lost & LOST_CALLS) return;
     /* A signal handler can bring us here while we are here already. */
     int saved = errno;
     if (thread.busy++ || !add_function(address)) note_loss(LOST_CALLS);

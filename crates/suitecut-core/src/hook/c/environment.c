@@ -1,7 +1,7 @@
 /* Follows a program that is given an environment of its own.
  *
  * Our variables are put back for the exec, and the new process takes them out again before its own code runs. What
- * the coverage libraries need, they get from `getenv`, so no program finds a variable that it was not given. */
+ * the coverage libraries need, they get from `variables.c`, so no program finds a variable that it was not given. */
 #include "hook.h"
 
 #define JOURNAL "SUITECUT_JOURNAL"
@@ -95,38 +95,4 @@ const char *hide_restored(void) {
     const char *path = value_in(environ, HIDDEN_JOURNAL);
     remove_variable(HIDDEN_JOURNAL);
     return path ? path : value_in(environ, JOURNAL);
-}
-
-static const char *profile_file(void) {
-    static char pattern[PATH_MAX];
-    if (!journal() || !journal()->keeps_coverage) return NULL;
-    strcpy(mempcpy(pattern, journal_path(), folder_length()), "profiles/%p.profraw");
-    return pattern;
-}
-
-static const char *python_path(const char *given) {
-    static char joined[8 * PATH_MAX];
-    const char *lent = journal() ? journal()->python_path : "";
-    if (!*lent || (given && strstr(given, lent))) return given;
-    if (!given || !*given) return lent;
-    if (strlen(lent) + strlen(given) + 2 > sizeof joined) {
-        note(DROPPED, 0, 0, "");
-        return given;
-    }
-    strcpy(stpcpy(stpcpy(joined, lent), ":"), given);
-    return joined;
-}
-
-static int is_named(const char *name, const char *wanted) {
-    while (*name && *name == *wanted) name++, wanted++;
-    return *name == *wanted;
-}
-
-EXPORT char *getenv(const char *name) {
-    const char *value = *name ? value_in(environ, name) : NULL;
-    /* GCC 12's run-time library aborts on a prefix if the program was built with a relative -fprofile-dir. */
-    if ((is_named(name, "GCOV_PREFIX") || is_named(name, "GCOV_PREFIX_STRIP")) && redirects_counters()) value = NULL;
-    else if (is_named(name, "LLVM_PROFILE_FILE") && !value) value = profile_file();
-    else if (is_named(name, "PYTHONPATH")) value = python_path(value);
-    return (char *)value;
 }

@@ -13,14 +13,18 @@
 
 #define EXPORT __attribute__((visibility("default")))
 
-/* Declares `next`, the function of this name that the program would have called without us. */
+/* Declares `next`, the function of this name that the program would have called without us, and attaches. */
 #define NEXT(name)                 \
     static __typeof__(name) *next; \
+    attach();                      \
     if (!next) next = (__typeof__(name) *)dlsym(RTLD_NEXT, #name)
 
 #pragma GCC visibility push(hidden)
 
 /* process.c */
+/* Opens the journal and records the start of this process, the first time. Returns `journal()`.
+ * Each wrapper calls this before it records, since the constructors of other libraries can run before ours. */
+struct journal *attach(void);
 /* How often a library was closed. Its addresses may then be given to another. */
 extern uint32_t unloads;
 /* Records the libraries that dlopen has loaded since the last time. */

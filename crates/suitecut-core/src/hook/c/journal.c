@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
+static struct journal *mapped;
 static char path_of_journal[PATH_MAX];
 static size_t journal_bytes;
 
@@ -34,11 +35,16 @@ void *map_file(const char *path, size_t *size) {
     return start;
 }
 
-struct journal *open_journal(const char *path) {
+int open_journal(const char *path) {
     /* Leaves room for the names of the files beside it. */
-    if (!path || *path != '/' || strlen(path) > PATH_MAX - 64) return NULL;
+    if (!path || *path != '/' || strlen(path) > PATH_MAX - 64) return 0;
     strcpy(path_of_journal, path);
-    return map_file(path, &journal_bytes);
+    mapped = map_file(path, &journal_bytes);
+    return mapped != NULL;
+}
+
+struct journal *journal(void) {
+    return mapped;
 }
 
 const char *journal_path(void) {

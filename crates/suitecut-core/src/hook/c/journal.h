@@ -62,11 +62,11 @@ struct record {
     char text[]; /* padded to a multiple of 8 */
 };
 
-/* The journal, or NULL outside a measured test. The hook and the tracer each define it. */
-struct journal *journal(void);
-
 /* journal.c */
-struct journal *open_journal(const char *path);
+/* Maps the journal that all later records go to. 0 on failure. */
+int open_journal(const char *path);
+/* The journal that was opened, or NULL outside a measured test. */
+struct journal *journal(void);
 const char *journal_path(void);
 /* The length of the journal's folder in `journal_path`, with its closing slash. */
 size_t folder_length(void);

@@ -18,6 +18,7 @@ EXPORT DIR *opendir(const char *path) {
     EXPORT type wrap_##name parameters __asm__(#name);                 \
     type wrap_##name parameters {                                      \
         static type(*next) parameters;                                 \
+        attach();                                                      \
         if (!next) next = (type(*) parameters)dlsym(RTLD_NEXT, #name); \
         recording;                                                     \
         return next arguments;                                         \

@@ -3,7 +3,6 @@
 
 #include <pthread.h>
 
-static struct journal *mapped;
 static pid_t process;
 /* The process that has called dlopen since the libraries were last recorded. */
 static pid_t loader;
@@ -54,7 +53,7 @@ static void note_folders_of_library(void) {
 static void start(void) {
     char program[PATH_MAX];
     const char *path = hide_restored();
-    if (value_in(environ, UNWATCHED) || !(mapped = open_journal(path))) return;
+    if (value_in(environ, UNWATCHED) || !open_journal(path)) return;
     process = getpid();
     long length = RAW(SYS_readlinkat, AT_FDCWD, (long)"/proc/self/exe", (long)program, sizeof program - 1);
     program[length < 0 ? 0 : length] = 0;
@@ -64,8 +63,8 @@ static void start(void) {
     pthread_atfork(NULL, NULL, note_fork);
 }
 
-struct journal *journal(void) {
-    /* The constructors of other libraries can call us before ours has run. No second thread exists that early. */
+struct journal *attach(void) {
+    /* No second thread exists before the constructors have run. */
     static int started;
     if (!started && environ) {
         int saved = errno;
@@ -73,11 +72,11 @@ struct journal *journal(void) {
         start();
         errno = saved;
     }
-    return mapped;
+    return journal();
 }
 
 __attribute__((constructor)) static void at_load(void) {
-    journal();
+    attach();
 }
 
 __attribute__((destructor)) static void at_exit(void) {

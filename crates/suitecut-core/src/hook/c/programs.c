@@ -75,7 +75,7 @@ static int call_tracer(const struct launch *launch, char *path, char *const argu
 
 static int start(const struct launch *launch, char *const arguments[], char *const environment[]) {
     char path[PATH_MAX];
-    if (!journal() || value_in(environment, UNWATCHED)) return call(launch, launch->program, arguments, environment);
+    if (!attach() || value_in(environment, UNWATCHED)) return call(launch, launch->program, arguments, environment);
     if (!find_program(launch, path)) *path = 0;
     enum program kind = kind_of_program(path);
     RESTORE(environment);

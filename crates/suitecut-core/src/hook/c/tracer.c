@@ -12,18 +12,12 @@
 
 #include "listener.h"
 
-static struct journal *mapped;
-
-struct journal *journal(void) {
-    return mapped;
-}
-
 int main(int count, char **arguments) {
     if (count < 4) return 126;
     const char *program = arguments[2];
-    mapped = open_journal(arguments[1]);
+    open_journal(arguments[1]);
     note(EXECUTING, 0, getpid(), program);
-    if (mapped && kind_of_program(program) == TRACEABLE && begin_listening()) note(TRACED, 0, 0, program);
+    if (journal() && kind_of_program(program) == TRACEABLE && begin_listening()) note(TRACED, 0, 0, program);
     RAW(SYS_execve, (long)program, (long)(arguments + 3), (long)environ);
     perror(program);
     return 126;

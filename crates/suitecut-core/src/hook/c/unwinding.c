@@ -15,6 +15,7 @@ static void note_unwinding(void) {
     EXPORT void wrap_##name parameters __asm__(#name);                 \
     void wrap_##name parameters {                                      \
         static void(*next) parameters;                                 \
+        attach();                                                      \
         if (!next) next = (void(*) parameters)dlsym(RTLD_NEXT, #name); \
         note_unwinding();                                              \
         next arguments;                                                \

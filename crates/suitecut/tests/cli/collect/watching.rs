@@ -56,6 +56,18 @@ fn the_hook_sees_each_way_of_using_a_path() {
     sees_each_use(&project(""));
 }
 
+#[test]
+fn the_hook_sees_the_same_of_a_constructor_that_runs_before_its_own() {
+    // A library in the project would itself count as a file that each test opens.
+    let (sandbox, outside) = (project(""), Sandbox::new());
+    let library = outside.path("early.so");
+    sandbox.write("empty.c", "int main(void) { return 0; }\n").shell(&format!(
+        "cc -w -shared -fPIC -Dmain='__attribute__((constructor)) early' uses.c -o {library:?}
+         cc --coverage empty.c -Wl,--no-as-needed {library:?} -o prog"
+    ));
+    sees_each_use(&sandbox);
+}
+
 #[test(needs(static_libc()))]
 fn the_tracer_sees_the_same_of_a_static_program() {
     sees_each_use(&project("-static"));
