@@ -97,9 +97,11 @@ impl Error {
         self
     }
 
-    /// Names one of the project's several suites.
+    /// Names the suite, if it has a name.
     pub(crate) fn in_suite(mut self, suite: &str) -> Self {
-        self.0.cause = format!("in the suite `{suite}`: {}", self.0.cause);
+        if !suite.is_empty() {
+            self.0.cause = format!("in the suite `{suite}`: {}", self.0.cause);
+        }
         self
     }
 
@@ -107,6 +109,11 @@ impl Error {
     pub fn cure(mut self, cure: impl fmt::Display) -> Self {
         self.0.cure.get_or_insert_with(|| cure.to_string());
         self
+    }
+
+    /// Passes an interrupt on, for a caller that can do without what failed.
+    pub(crate) fn unless_interrupted(self) -> Result<Self> {
+        if self.kind() == ErrorKind::Interrupted { Err(self) } else { Ok(self) }
     }
 
     /// The bare cause, without file, line or cure.

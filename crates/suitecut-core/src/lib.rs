@@ -32,7 +32,8 @@ mod hook;
 mod locking;
 #[warn(missing_docs)]
 mod suite;
-mod syntax;
+mod switch;
+
 #[cfg(test)]
 mod testing;
 
@@ -42,13 +43,13 @@ pub mod analysis;
 #[doc(hidden)]
 pub mod bits;
 #[doc(hidden)]
-pub mod build;
-#[doc(hidden)]
 pub mod change;
 #[doc(hidden)]
 pub mod collect;
 #[doc(hidden)]
 pub mod config;
+#[doc(hidden)]
+pub mod ecosystem;
 #[doc(hidden)]
 pub mod export;
 #[doc(hidden)]
@@ -64,8 +65,6 @@ pub mod mutate;
 #[doc(hidden)]
 pub mod paths;
 #[doc(hidden)]
-pub mod process;
-#[doc(hidden)]
 pub mod progress;
 #[doc(hidden)]
 pub mod replay;
@@ -76,9 +75,13 @@ pub mod runner;
 #[doc(hidden)]
 pub mod select;
 #[doc(hidden)]
+pub mod site;
+#[doc(hidden)]
 pub mod source;
 #[doc(hidden)]
 pub mod store;
+#[doc(hidden)]
+pub mod syntax;
 #[doc(hidden)]
 pub mod text;
 

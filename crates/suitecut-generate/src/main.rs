@@ -85,7 +85,7 @@ fn write_project(model: &Model, tests: usize, folder: &Path) -> Result<()> {
         observation.profile[Kind::Line] = Some(Hits { points: lines.into_iter().collect(), counts: None });
         writer.add(observation)
     })?;
-    snapshot(&project.root, &writer, Measured::JustNow(started))?;
+    snapshot(&project.root, &writer, Measured::JustNow(started), suitecut_core::ecosystem::languages())?;
     writer.finish()?;
     Ok(())
 }

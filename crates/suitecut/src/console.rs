@@ -66,7 +66,7 @@ impl Console {
     /// meaning, for `nohup`: if it ends this process, the library's watchdog ends theirs.
     pub(crate) fn supervise_children(&self) -> anyhow::Result<()> {
         for signal in [SIGINT, SIGTERM] {
-            signal_hook::flag::register(signal, suitecut_core::process::stop_flag())?;
+            signal_hook::flag::register(signal, suitecut_core::site::stop_flag())?;
         }
         self.defer_interrupt();
         Ok(())

@@ -5,12 +5,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use suitecut_core::config::{CONFIG_FILE, Project};
+use suitecut_core::ecosystem::kind_of;
 use suitecut_core::formats::{self, ImportOptions};
 use suitecut_core::matrix::{Matrix, choose_criteria};
 use suitecut_core::model::{Criteria, Criterion};
 use suitecut_core::progress::Progress;
-use suitecut_core::runner::kind_of;
-use suitecut_core::store::facts::Settings;
 use suitecut_core::store::{Store, StoreWriter, is_store};
 use suitecut_core::{InFile, text};
 
@@ -24,8 +23,7 @@ pub(crate) fn project() -> Result<Project> {
 
 /// Refuses a project whose table [runner] has a mistake, whether or not this command runs tests.
 pub(crate) fn checked(project: Project) -> Result<Project> {
-    let suites = project.suites();
-    for runner in suites.iter().flat_map(|(_, suite)| &suite.config.runner).chain(&project.config.runner) {
+    for runner in project.suites().iter().flat_map(|suite| &suite.runner) {
         kind_of(runner).in_file(project.root.join(CONFIG_FILE))?;
     }
     Ok(project)
@@ -160,7 +158,7 @@ impl ByArgs {
 fn warn_of_unknown_kills(store: &Store, console: &Console) -> Result<()> {
     let untried = store.tests().iter().filter(|test| !test.has(Criterion::Mutant)).count();
     // `mutate` cannot help a store that was imported.
-    if untried > 0 && store.fact::<Settings>()?.is_some() {
+    if untried > 0 && !store.settings()?.is_empty() {
         console.warn(&format!(
             "since the last change, the kills of {} are unknown, and count as none. Run `suitecut mutate --changed`.",
             counted(untried, "test")

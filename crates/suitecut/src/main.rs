@@ -22,7 +22,7 @@ use crate::console::Console;
 use crate::exit::Exit;
 
 fn main() -> ExitCode {
-    if let Some(result) = suitecut_core::build::stand_in(&std::env::args_os().skip(1).collect::<Vec<_>>()) {
+    if let Some(result) = suitecut_core::ecosystem::stand_in(&std::env::args_os().skip(1).collect::<Vec<_>>()) {
         return ExitCode::from(result.unwrap_or_else(|error| {
             eprintln!("suitecut: {error}");
             Exit::BadInput as u8

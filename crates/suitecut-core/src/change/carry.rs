@@ -6,30 +6,30 @@ use std::ops::RangeInclusive;
 use rayon::prelude::*;
 
 use super::kills;
-use super::request::{Request, select_with_changes};
+use super::request::{Request, select_in_suite};
 use crate::Result;
-use crate::config::Project;
+use crate::config::SuiteConfig;
 use crate::coverage::test_code::WHOLE_FILE;
+use crate::ecosystem::languages;
 use crate::model::{FileId, Kind, Point, PointSet, Recorder, TestCase};
 use crate::progress::Progress;
-use crate::select::has_plain_lines;
 use crate::source::diff::FileChange;
 use crate::store::{Copier, Store, StoreWriter, TestId};
 use crate::syntax::edits::Comparison;
-use crate::syntax::{Linking, Outline, language_of_text, linking_of};
+use crate::syntax::{Language, Outline};
 
 /// Adds to `writer` each of `tests` that is not selected, with its lines renumbered. The caller measures the rest.
 ///
 /// A test is left out too if it ran a line that was laid out anew, since only a run tells how that is counted.
 pub(crate) fn carry_over(
-    project: &Project,
+    suite: &SuiteConfig,
     old: &Store,
     tests: &[TestCase],
     writer: &StoreWriter,
     progress: &dyn Progress,
 ) -> Result<()> {
     let request = Request { tests: Some(tests), ..Request::default() };
-    let (selection, changes) = select_with_changes(project, old, &request, progress)?;
+    let (selection, changes) = select_in_suite(suite, old, &request, progress)?;
     if let Some(why) = selection.everything.first() {
         progress.measures_all(why);
         return Ok(());
@@ -49,7 +49,9 @@ pub(crate) fn carry_over(
     let mut carried: Vec<TestId> =
         unselected.filter_map(|test| old.find(&test.name)).filter(|&it| !is_stranded[it as usize]).collect();
     // What runs at import may have changed too, and is measured only together with some test.
-    if carried.len() == tests.len() && changes.iter().any(|it| linking_of(it.path()) == Some(Linking::Imports)) {
+    if carried.len() == tests.len()
+        && changes.iter().any(|it| languages().of(it.path()).is_some_and(Language::runs_at_import))
+    {
         carried.pop();
     }
     if carried.is_empty() {
@@ -93,11 +95,9 @@ impl<'a> Move<'a> {
         let compare = || {
             let old = change.old.as_ref()?.bytes.as_ref()?;
             let new = change.new.as_ref()?.bytes.as_ref()?;
-            let is_c = linking_of(change.path()) == Some(Linking::Includes);
-            if is_c && !(has_plain_lines(old) && has_plain_lines(new)) {
-                return None;
-            }
-            let language = language_of_text(change.path(), &[old, new])?;
+            let language = languages()
+                .of_text(change.path(), &[old, new])
+                .filter(|it| it.has_plain_lines(old) && it.has_plain_lines(new))?;
             let [old, new] = [old, new].map(|text| Outline::new(language, text));
             let comparison = Comparison::new(&old, &new);
             Some((comparison.moved_lines(), kills::edited_definitions(&comparison)))
@@ -106,7 +106,7 @@ impl<'a> Move<'a> {
         if change.old.as_ref().map(|it| it.digest) == change.new.as_ref().map(|it| it.digest) {
             return Self { path, lines: None, edited: Vec::new() };
         }
-        let is_code = linking_of(change.path()).is_some();
+        let is_code = languages().of(change.path()).is_some();
         let (lines, edited) =
             compare().unwrap_or_else(|| (HashMap::new(), Vec::from_iter(is_code.then_some(WHOLE_FILE))));
         Self { path, lines: Some(lines), edited }

@@ -8,10 +8,11 @@ use std::ops::RangeInclusive;
 
 use crate::Result;
 use crate::coverage::test_code::{WHOLE_FILE, may_hold_tests};
+use crate::ecosystem::languages;
 use crate::model::{FileId, Kind, Point, PointSet};
 use crate::store::Store;
 use crate::syntax::edits::{Comparison, Edit};
-use crate::syntax::{Linking, Role, linking_of};
+use crate::syntax::{Language, Role};
 
 /// The old lines of each function or other definition that was edited.
 pub(super) fn edited_definitions(comparison: &Comparison<'_>) -> Vec<RangeInclusive<u32>> {
@@ -41,9 +42,9 @@ pub(super) fn doubted(store: &Store, edited: &HashMap<FileId, &[RangeInclusive<u
     for (file, definitions) in edited {
         let points = by_file.remove(file).unwrap_or_default();
         let path = store.file_path(*file);
-        // Where no line is measured, as in Go's test files, selection does not go by lines. A C header's macros are
+        // Where a language measures no line of a file, selection does not go by lines. The macros of a header are
         // measured where they are used.
-        if points.is_empty() && linking_of(path) != Some(Linking::Includes) {
+        if points.is_empty() && !languages().of(path).is_some_and(Language::has_optional_coverage) {
             continue;
         }
         let is_test_code = may_hold_tests(path) || points.iter().any(|(_, point)| point.test_code);

@@ -2,25 +2,16 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::interpreter::unless_interrupted;
 use crate::Result;
-use crate::config::Project;
+use crate::config::SuiteConfig;
+use crate::ecosystem::{Inquiry, TestSuite};
 use crate::model::TestCase;
-use crate::progress::Progress;
-use crate::runner::{self, Purpose, TestSuite};
-use crate::select::Step;
-use crate::select::{Impact, Origin, Reason, Selection, Sources};
-use crate::store::facts::Settings;
+use crate::runner::{Opening, Purpose};
+use crate::select::{Impact, Origin, Reason, Selection, Sources, Step};
 
 /// `None` if the store's list still holds, or no other can be had.
-pub(super) fn list(
-    project: &Project,
-    settings: &Settings,
-    sources: &Sources,
-    is_by_file: bool,
-    impact: &mut Impact,
-    progress: &dyn Progress,
-) -> Result<Option<Vec<TestCase>>> {
+pub(super) fn list(inquiry: &Inquiry, is_by_file: bool, impact: &mut Impact) -> Result<Option<Vec<TestCase>>> {
+    let Inquiry { suite, sources, settings: Some(settings), progress, .. } = inquiry else { return Ok(None) };
     let is_whole = impact.relist || settings.tests_file().is_some();
     let mut files = if is_by_file && !is_whole { files_to_list(sources, impact)? } else { impact.relist_files.clone() };
     if !is_whole && files.is_empty() {
@@ -30,15 +21,11 @@ pub(super) fn list(
         files.clear();
     }
     progress.start("Listing the tests", None);
-    let listed = runner::open(&settings.runner.config(), project).and_then(|mut suite| {
-        suite.variant.calls = settings.calls;
-        ask(&mut suite, sources, &files)
-    });
-    match listed {
+    match ask(suite, sources, &files) {
         Ok(tests) => Ok(Some(tests)),
-        Err(error) if project.config.build.is_some() => Err(error),
+        Err(error) if suite.build.is_some() => Err(error),
         Err(error) => {
-            let error = unless_interrupted(error)?;
+            let error = error.unless_interrupted()?;
             progress.warn(&format!("new tests are not in the selection, since the tests cannot be listed: {error}"));
             impact.select_everything(Reason::new(Origin::SetUp, Step::Unlisted));
             Ok(None)
@@ -55,14 +42,12 @@ fn files_to_list(sources: &Sources, impact: &Impact) -> Result<BTreeSet<String>>
 }
 
 /// The tests of these files as they are now, with the store's for all others. Without files, all tests as they are now.
-fn ask(suite: &mut TestSuite, sources: &Sources, files: &BTreeSet<String>) -> Result<Vec<TestCase>> {
-    let listed = if files.is_empty() { None } else { suite.list_files(&Vec::from_iter(files.iter().cloned()))? };
-    // A file that cannot be imported is listed as a test of its own. Then others may fail as well.
-    let Some(mut tests) = listed.filter(|tests| tests.iter().all(|test| test.name.contains("::"))) else {
-        // Only `run` may touch the user's build.
-        let purpose = if suite.has_own_build() { Purpose::Measure } else { Purpose::Run };
-        return suite.build_and_list(purpose);
-    };
+fn ask(suite: &SuiteConfig, sources: &Sources, files: &BTreeSet<String>) -> Result<Vec<TestCase>> {
+    // Only `run` may touch the user's build.
+    let purpose = if suite.build.is_some() { Purpose::Measure } else { Purpose::Run };
+    let mut suite = TestSuite::open(&Opening { only_lists: true, ..Opening::new(suite, purpose)? })?;
+    let listed = if files.is_empty() { None } else { suite.list_files(files)? };
+    let Some(mut tests) = listed else { return suite.build_and_list() };
     let replaced: HashSet<_> = files.iter().filter_map(|file| sources.tests_by_file().get(&**file)).flatten().collect();
     let names: HashSet<String> = tests.iter().map(|test| test.name.clone()).collect();
     for (id, test) in (0..).zip(sources.store.tests()) {

@@ -3,25 +3,24 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::compiled::Compiler;
-use super::{failures, interpreter, listing, set_up};
-use crate::config::Project;
+use super::{failures, listing};
+use crate::config::suites::name_in;
+use crate::config::{Project, SuiteConfig};
+use crate::ecosystem::{self, ECOSYSTEMS, Inquiry};
 use crate::model::{FileId, TestCase};
 use crate::paths::{Paths, glob_set};
 use crate::progress::Progress;
-use crate::select::Step;
-use crate::select::{
-    Build, Change, NamedVersion, NativeStep, Numbering, Origin, Reason, Selection, Sources, Trust, impact_of,
-};
+use crate::select::{Build, Change, Numbering, Origin, Reason, Selection, Sources, Step, Trust, Version, impact_of};
+use crate::site::git;
 use crate::source::diff::{FileChange, changed_files};
+use crate::source::kinds;
 use crate::source::patch::Diff;
 use crate::source::tree::Overlay;
-use crate::source::{git, kinds};
 use crate::store::Store;
 use crate::store::facts::{Part, Settings, Shard};
-use crate::store::snapshot::{Snapshot, working_tree};
-use crate::syntax::{Language, language_of};
-use crate::{Error, Result, runner};
+use crate::store::snapshot::working_tree;
+use crate::syntax::Language;
+use crate::{Error, Result};
 
 /// How the change is named. Whatever differs between the store and the working tree counts in any case.
 #[derive(Debug, Clone, Default)]
@@ -43,84 +42,96 @@ pub struct Request<'a> {
     pub outputs: Vec<PathBuf>,
 }
 
-/// The selection in one suite, with the files that differ between the store and the working tree.
-pub(super) fn select_with_changes(
-    project: &Project,
+/// The tests that can fail because of the change. Each suite is judged by what it measured itself.
+pub fn select(project: &Project, store: &Store, request: &Request, progress: &dyn Progress) -> Result<Selection> {
+    let measured = store.suites()?;
+    let mut selections = Vec::new();
+    for suite in project.suites() {
+        let Some(own_store) = measured.get(&suite.name) else {
+            let cause = match &*suite.name {
+                "" => "this store is of several suites, and the config has no [[suite]]".into(),
+                name => format!("the suite `{name}` has not been measured"),
+            };
+            return Err(Error::new(cause).in_file(store.path()).cure("Run `suitecut collect`."));
+        };
+        let tests = request.tests.map(|tests| suite.own_tests(tests));
+        let selected =
+            select_in_suite(&suite, own_store, &Request { tests: tests.as_deref(), ..request.clone() }, progress);
+        let (selection, _) = selected.map_err(|error| error.in_suite(&suite.name))?;
+        selections.push((suite.name, selection));
+    }
+    Ok(Selection::of_suites(selections, store))
+}
+
+/// The selection in one suite, with the files that differ between its store and the working tree.
+pub(super) fn select_in_suite(
+    configured: &SuiteConfig,
     store: &Store,
     request: &Request,
     progress: &dyn Progress,
 ) -> Result<(Selection, Vec<FileChange>)> {
     progress.start("Comparing the sources", None);
     let settings = store.fact::<Settings>()?;
-    let sources = Sources::new(store)?;
-    let snapshot: Snapshot = store.fact()?.unwrap_or_default();
-    let mut change = compare(project, &sources, &snapshot, request, settings.as_ref(), progress)?;
-    change.other_set_up = other_set_up(project, settings.as_ref(), &snapshot, &sources, &change)?;
-    change.last_failed = failures::last_failed(project)?;
+    let suite = &settings.as_ref().map_or(configured.clone(), |settings| settings.applied_to(configured));
+    let sources = &Sources::new(store, ecosystem::languages())?;
+    let snapshot = &store.fact()?.unwrap_or_default();
+    let inquiry = Inquiry { suite, sources, snapshot, settings: settings.as_ref(), progress };
 
-    let trust = trust(project, settings.as_ref(), &snapshot, &change)?;
-    if let (Some(settings), Some(inputs), true) = (&settings, &snapshot.inputs, trust.is_interpreted()) {
-        interpreter::ask(&runner::open(&settings.runner.config(), project)?, inputs, &mut change)?;
+    let mut change = Change::default();
+    let is_other = |it: &Settings| configured.runner.as_ref().map(Into::into).as_ref() != Some(&it.runner);
+    if settings.as_ref().is_some_and(|it| it.tests_file().is_none() && is_other(it)) {
+        change.other_set_up.push(Reason::new(Origin::SetUp, Step::OtherRunner));
     }
-    let mut impact = impact_of(&change, &sources, &project.config.select, &trust)?;
-    impact.relist |= change.compiled.is_some();
+    ECOSYSTEMS.iter().try_for_each(|ecosystem| ecosystem.generate_sources(&inquiry, &mut change))?;
+    read_versions(&inquiry, request, &mut change)?;
+    ECOSYSTEMS.iter().try_for_each(|ecosystem| ecosystem.examine(&inquiry, &mut change))?;
+    for version in &mut change.named {
+        version.files = std::mem::take(&mut version.files).into_iter().filter(|file| version.names(file)).collect();
+    }
+    let failed = failures::last_failed(&suite.site.root)?;
+    change.last_failed = failed.iter().filter_map(|name| name_in(&suite.name, name)).map(String::from).collect();
+
+    let trust = trust(&inquiry, &change)?;
+    let mut impact = impact_of(&change, sources, &suite.select, &trust, &ecosystem::selection_rules())?;
+    impact.relist |= change.working_tree.is_built;
     impact.warnings.iter().for_each(|warning| progress.warn(warning));
-    let listed = match settings.filter(|_| request.tests.is_none()) {
-        Some(settings) => listing::list(project, &settings, &sources, trust.lists_by_file(), &mut impact, progress)?,
-        None => None,
+    let listed = match request.tests {
+        None => listing::list(&inquiry, trust.lists_by_file(sources.languages), &mut impact)?,
+        Some(_) => None,
     };
+
     progress.start("Selecting the tests", None);
     let paths = change.paths().into_iter().map(str::to_owned).collect();
-    Ok((Selection::new(store, impact, request.tests.or(listed.as_deref()), paths)?, change.files))
+    Ok((Selection::new(store, impact, request.tests.or(listed.as_deref()), paths)?, change.working_tree.files))
 }
 
-/// The files in which the working tree, and the versions that the request names, differ from the store.
-fn compare(
-    project: &Project,
-    sources: &Sources,
-    snapshot: &Snapshot,
-    request: &Request,
-    settings: Option<&Settings>,
-    progress: &dyn Progress,
-) -> Result<Change> {
-    let store = sources.store;
-    let compiler = Compiler::of(project, store, settings)?;
-    // The sources that the build generates are part of the tree.
-    let built = compiler.as_ref().map(|compiler| compiler.build(Default::default(), progress)).transpose()?;
-    let exempt = exempt(project, request, settings);
-    let tree = working_tree(&project.root, store, snapshot, &exempt);
-    let mut files = changed_files(store, &tree)?;
+/// Finds the files in which the working tree, and the versions that the request names, differ from the store.
+fn read_versions(inquiry: &Inquiry, request: &Request, change: &mut Change) -> Result<()> {
+    let Inquiry { suite, sources: Sources { store, .. }, snapshot, .. } = inquiry;
+    let root = &suite.site.root;
+    let exempt = exempt(root, request, inquiry.settings);
+    let tree = working_tree(root, store, snapshot, &exempt);
+    let mut files = changed_files(*store, &tree)?;
     // Plugins run git to label their reports, and git's files change all the time.
-    let ignored = glob_set(&project.config.select.ignore)?;
+    let ignored = glob_set(&suite.select.ignore)?;
     files.retain(|file| !(file.path().starts_with(".git/") && ignored.is_match(file.path())));
-    check_fit(project, sources, &files, progress)?;
-    let compiled = match compiler.as_ref().zip(built) {
-        Some((compiler, built)) => Some(compiler.compare(&built, sources, &mut files, progress)?),
-        None => None,
-    };
-
-    let mut named_versions = Vec::new();
-    for (mut overlay, numbering) in other_versions(&project.root, &request.base)? {
+    check_fit(root, inquiry.sources, &files, inquiry.progress)?;
+    change.working_tree.files = files;
+    for (mut overlay, numbering) in other_versions(root, &request.base)? {
         overlay
             .retain(|path, _| !exempt.contains(path) && !snapshot.products.contains(path) && !kinds::is_product(path));
-        let paths: BTreeSet<String> = overlay.keys().cloned().collect();
-        let is_named = |file: &FileChange| file.old.iter().chain(&file.new).any(|side| paths.contains(&side.path));
-        let mut files = changed_files(store, &tree.with(overlay.clone()))?;
-        let compiled = match compiler.as_ref().filter(|_| files.iter().any(is_named)) {
-            Some(compiler) => compiler.compare_named(overlay, numbering, sources, &mut files, progress)?,
-            None => None,
-        };
-        files.retain(is_named);
-        named_versions.push(NamedVersion { paths, files, numbering, compiled });
+        let files = changed_files(*store, &tree.with(overlay.clone()))?;
+        change.named.push(Version { files, overlay: Some(overlay), numbering, ..Version::default() });
     }
-    Ok(Change { files, other_modes: tree.other_modes, compiled, named_versions, ..Change::default() })
+    change.other_modes = tree.other_modes;
+    Ok(())
 }
 
 /// The command's own files, and the list of tests, whose entries are compared one by one.
-fn exempt(project: &Project, request: &Request, settings: Option<&Settings>) -> BTreeSet<String> {
+fn exempt(root: &Path, request: &Request, settings: Option<&Settings>) -> BTreeSet<String> {
     let diff = if let Base::Diff(path) = &request.base { Some(path.clone()) } else { None };
-    let tests = settings.and_then(Settings::tests_file).map(|path| project.root.join(path));
-    let within = |path: PathBuf| Some(path.canonicalize().ok()?.strip_prefix(&project.root).ok()?.to_str()?.to_owned());
+    let tests = settings.and_then(Settings::tests_file).map(|path| root.join(path));
+    let within = |path: PathBuf| Some(path.canonicalize().ok()?.strip_prefix(root).ok()?.to_str()?.to_owned());
     request.outputs.iter().cloned().chain(diff).chain(tests).filter_map(within).collect()
 }
 
@@ -134,7 +145,7 @@ fn other_versions(root: &Path, base: &Base) -> Result<Vec<(Overlay, Numbering)>>
 }
 
 /// Refuses a store that cannot speak for this project.
-fn check_fit(project: &Project, sources: &Sources, changes: &[FileChange], progress: &dyn Progress) -> Result<()> {
+fn check_fit(root: &Path, sources: &Sources, changes: &[FileChange], progress: &dyn Progress) -> Result<()> {
     let store = sources.store;
     let refuse = |cause: String, cure| Err(Error::new(cause).in_file(store.path()).cure(cure));
     if let Some(Shard { number, count }) = store.fact::<Part>()?.map(|part| part.shard) {
@@ -152,7 +163,7 @@ fn check_fit(project: &Project, sources: &Sources, changes: &[FileChange], progr
         change.new.is_none() && change.old.as_ref().is_some_and(|old| sources.is_measured(old.file))
     };
     if changes.iter().filter(is_lost).count() == kept.len() {
-        let root = project.root.display();
+        let root = root.display();
         let example = &kept[0].1.path;
         let cause = format!("this store is of another project: {root} has none of its sources, such as {example}");
         return refuse(cause, "Run this in the root of the project that was measured, or run `suitecut collect` here.");
@@ -163,45 +174,19 @@ fn check_fit(project: &Project, sources: &Sources, changes: &[FileChange], progr
     Ok(())
 }
 
-fn trust(project: &Project, settings: Option<&Settings>, snapshot: &Snapshot, change: &Change) -> Result<Trust> {
-    // Plain commands record only C and C++.
+fn trust(Inquiry { suite, snapshot, settings, .. }: &Inquiry, change: &Change) -> Result<Trust> {
+    // Plain commands record only the programs that were built with coverage.
     let settings = settings.filter(|settings| settings.tests_file().is_none());
-    let paths = settings.map(|settings| Paths::new(&project.root, &settings.sources)).transpose()?;
+    let paths = settings.map(|settings| Paths::new(&suite.site.root, &settings.sources)).transpose()?;
     let language = snapshot.inputs.as_ref().map(|inputs| inputs.language.clone());
     let complete = move |path: &str| {
-        language.as_deref().is_none_or(|measured| language_of(path).map(Language::name) == Some(measured))
+        language.as_deref().is_none_or(|measured| ecosystem::languages().of(path).map(Language::name) == Some(measured))
             && paths.as_ref().is_some_and(|paths| paths.resolve(path, None).is_some())
     };
-    let build = match change.compiled {
-        Some(_) => Build::Compared,
-        None => snapshot.inputs.clone().map_or(Build::Unknown, Build::Reads),
+    let build = if change.working_tree.is_built {
+        Build::Compared
+    } else {
+        snapshot.inputs.clone().map_or(Build::Unknown, Build::Reads)
     };
-    Ok(Trust { complete: Box::new(complete), optimized: !snapshot.optimized.is_empty(), build })
-}
-
-fn other_set_up(
-    project: &Project,
-    settings: Option<&Settings>,
-    snapshot: &Snapshot,
-    sources: &Sources,
-    change: &Change,
-) -> Result<Vec<Reason>> {
-    let mut reasons = Vec::new();
-    if let Some(settings) = settings {
-        if settings.tests_file().is_none()
-            && project.config.runner.as_ref().map(Into::into).as_ref() != Some(&settings.runner)
-        {
-            reasons.push(Reason::new(Origin::SetUp, Step::OtherRunner));
-        }
-        if change.compiled.is_none() {
-            reasons.extend(
-                set_up::difference(&project.root, settings, snapshot, sources, &change.files)?
-                    .map(|it| Reason::new(Origin::SetUp, it)),
-            );
-        }
-    }
-    if let Some(source) = snapshot.outdated.first() {
-        reasons.push(Reason::new(Origin::SetUp, NativeStep::Outdated(source.clone())));
-    }
-    Ok(reasons)
+    Ok(Trust { complete: Box::new(complete), build })
 }

@@ -9,8 +9,8 @@ use super::repeat;
 use crate::Result;
 use crate::coverage::{Instruments, Meter, Objects};
 use crate::model::{Flaw, Kind, Observation, TestCase};
-use crate::process::pool;
-use crate::runner::TestSuite;
+use crate::runner::Session;
+use crate::site::pool;
 use crate::store::StoreWriter;
 
 /// A kill loses at most the tests that ended in this long.
@@ -18,7 +18,7 @@ const CHECKPOINT_INTERVAL: Duration = Duration::from_millis(500);
 
 /// Puts each of `tests` into `writer`. After an error, those that had ended are saved for the next run.
 pub(super) fn measure(
-    suite: &TestSuite,
+    session: &dyn Session,
     tests: &[TestCase],
     jobs: usize,
     instruments: &Instruments<'_>,
@@ -26,7 +26,7 @@ pub(super) fn measure(
 ) -> Result<()> {
     let phase = if writer.test_count() == 0 { "Running the tests" } else { "Running the remaining tests" };
     instruments.progress.start(phase, Some(tests.len() as u64));
-    let batches = if tests.is_empty() { Vec::new() } else { suite.batches(tests, jobs) };
+    let batches = if tests.is_empty() { Vec::new() } else { session.batches(tests, jobs) };
     let objects = Objects::default();
     let checkpoints = &Checkpoints::new(writer, instruments);
     let store = |runs| checkpoints.add(repeat::combine(runs));
@@ -37,11 +37,11 @@ pub(super) fn measure(
         let _running = running;
         let new_meter = || Ok(Meter::new(instruments, &objects));
         pool::for_each(&batches, jobs, new_meter, |meter, batch| {
-            measure_batch(suite, batch, meter, instruments, &store)
+            measure_batch(session, batch, meter, instruments, &store)
         })
     });
     match instruments.settle(writer).and(measured) {
-        Ok(()) => checkpoints.save_baseline(),
+        Ok(()) => checkpoints.save_baseline().and_then(|()| checkpoints.save()),
         Err(error) => checkpoints.save().and(Err(error)),
     }
 }
@@ -57,7 +57,7 @@ fn save_until(ended: &Receiver<()>, checkpoints: &Checkpoints<'_>) {
 
 /// Gives `store` the runs of every test of the batch, each test as soon as it has had them all.
 fn measure_batch(
-    suite: &TestSuite,
+    session: &dyn Session,
     batch: &[TestCase],
     meter: &mut Meter<'_>,
     instruments: &Instruments<'_>,
@@ -68,7 +68,7 @@ fn measure_batch(
         batch.iter().map(|test| (test.name.as_str(), Vec::new())).collect();
     for _ in 0..settings.repeat {
         instruments.progress.check()?;
-        suite.measure(batch, meter, &mut |mut observation| {
+        session.measure(batch, meter, &mut |mut observation| {
             let Some((name, mut runs)) = unfinished.remove_entry(observation.name.as_str()) else { return Ok(()) };
             if !settings.opened {
                 observation.profile[Kind::Opened] = None;

@@ -6,12 +6,14 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::workflow::check_coverage;
-use crate::build::fingerprint::Fingerprints;
-use crate::model::{Digest, FileId, Kind, Recorder};
+use crate::ecosystem::ECOSYSTEMS;
+use crate::hashing::Digest;
+use crate::model::{FileId, Kind, Recorder};
 use crate::paths::{Elsewhere, Paths};
 use crate::progress::Progress;
 use crate::store::facts::{Baseline, Cases, MeasuredAt, Part, Settings, Shard};
 use crate::store::snapshot::Snapshot;
+use crate::store::suites::Joiner;
 use crate::store::{Copier, Store, StoreWriter, TestId};
 use crate::{Error, InFile, Result};
 
@@ -20,7 +22,7 @@ const SAME_BUILD: &str = "Collect every shard on one build, or on builds of the 
 /// How many missing shards are named.
 const NAMED: usize = 100;
 
-/// What the stores so far agree on.
+/// What the stores so far agree on, for one suite.
 #[derive(Default)]
 struct Whole<'a> {
     tests: usize,
@@ -32,7 +34,7 @@ struct Whole<'a> {
     files: BTreeMap<String, File<'a>>,
     measured: HashSet<String>,
     elsewhere: Vec<Elsewhere>,
-    fingerprints: Option<Fingerprints>,
+
     cases: Cases,
     times: Vec<Option<MeasuredAt>>,
     snapshot: Option<Snapshot>,
@@ -46,26 +48,37 @@ struct File<'a> {
 }
 
 /// Merges all the shards of one run, or whole stores that share no test. Only one input is open at a time.
-pub fn merge(inputs: &[PathBuf], writer: StoreWriter, progress: &dyn Progress) -> Result<Store> {
+pub fn merge(inputs: &[PathBuf], output: &Path, progress: &dyn Progress) -> Result<Store> {
     let (present, absent): (Vec<&PathBuf>, Vec<&PathBuf>) = inputs.iter().partition(|input| input.exists());
-    let mut whole = Whole::default();
+    let mut suites = BTreeMap::<String, Whole>::new();
     progress.start("Checking", Some(present.len() as u64));
     for input in &present {
-        whole.admit(input, &Store::open(input)?).in_file(input)?;
+        for (name, store) in Store::open(input)?.suites()? {
+            suites.entry(name).or_default().admit(input, &store).in_file(input)?;
+        }
         progress.advance(1);
         progress.check()?;
     }
-    whole.check_sources()?;
-    whole.check_complete(&absent)?;
-
-    progress.start("Merging", Some(whole.tests as u64));
-    for input in present {
-        let store = Store::open(input)?;
-        copy_tests(&store, &writer, progress).in_file(input)?;
-        whole.copy_sources(&store, &writer)?;
+    for (name, whole) in &suites {
+        whole.check_sources().and_then(|()| whole.check_complete(&absent)).map_err(|error| error.in_suite(name))?;
     }
-    whole.write_facts(&writer)?;
-    writer.finish()
+    absent.iter().try_for_each(|input| Store::open(input).map(drop))?;
+
+    progress.start("Merging", Some(suites.values().map(|whole| whole.tests as u64).sum()));
+    let joiner = Joiner::new(output, suites.keys())?;
+    let mut writers = Vec::new();
+    for (name, mut whole) in suites {
+        let writer = StoreWriter::create(&joiner.path_for(&name))?;
+        for input in &present {
+            let Some(store) = Store::open(input)?.suites()?.remove(&name) else { continue };
+            copy_tests(&store, &writer, progress).in_file(input)?;
+            whole.copy_sources(&store, &writer)?;
+            ECOSYSTEMS.iter().try_for_each(|ecosystem| ecosystem.merge_facts(&store, &writer))?;
+        }
+        whole.write_facts(&writer)?;
+        writers.push((name, writer));
+    }
+    joiner.finish(writers)
 }
 
 impl<'a> Whole<'a> {
@@ -108,11 +121,7 @@ impl<'a> Whole<'a> {
         if let Some(snapshot) = store.fact()? {
             self.snapshot.get_or_insert_default().join(snapshot);
         }
-        match (&mut self.fingerprints, store.fact::<Fingerprints>()?) {
-            (Some(known), Some(other)) => known.add_files_of(other),
-            (known @ None, other) => *known = other,
-            (Some(_), None) => {}
-        }
+
         self.admit_build(input, store)
     }
 
@@ -143,9 +152,7 @@ impl<'a> Whole<'a> {
     fn check_complete(&self, absent: &[&PathBuf]) -> Result<()> {
         let count = self.first.as_ref().and_then(|(_, part, _)| part.as_ref()).map_or(0, |part| part.shard.count);
         let missing: Vec<u32> = (1..=count).filter(|number| !self.shards.contains_key(number)).collect();
-        let Some(first) = missing.first() else {
-            return absent.iter().try_for_each(|input| Store::open(input).map(drop));
-        };
+        let Some(first) = missing.first() else { return Ok(()) };
         let named: Vec<String> =
             missing.iter().take(NAMED).map(|&number| Shard { number, count }.to_string()).collect();
         let cause = match missing.len() {
@@ -174,7 +181,7 @@ impl<'a> Whole<'a> {
             writer.set_fact(&measured)?;
         }
         self.snapshot.iter().try_for_each(|snapshot| writer.set_fact(snapshot))?;
-        self.fingerprints.iter().try_for_each(|fingerprints| writer.set_fact(fingerprints))?;
+
         let objects = self.objects.into_iter().map(|(path, (digest, _))| (path, digest)).collect();
         writer.set_fact(&Baseline { objects, ..Baseline::default() })
     }

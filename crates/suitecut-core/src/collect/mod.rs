@@ -8,9 +8,9 @@ mod measure;
 mod merge;
 mod repeat;
 pub mod slurm;
-mod suites;
+
 mod workflow;
 
 pub use merge::merge;
-pub use suites::collect_suites;
+
 pub use workflow::{Collected, Plan, collect};

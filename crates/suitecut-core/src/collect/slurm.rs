@@ -7,7 +7,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
@@ -15,12 +14,13 @@ use serde::{Deserialize, Serialize};
 use super::merge::merge;
 use super::workflow::{Collected, Plan};
 use crate::config::Project;
+use crate::ecosystem::TestSuite;
 use crate::hashing::name_for;
-use crate::process::{Invocation, check_stop, last_lines};
 use crate::progress::Progress;
+use crate::runner::Purpose;
 use crate::runner::shard::list_digest;
-use crate::runner::{self, Purpose};
-use crate::store::facts::Baseline;
+use crate::site::{Invocation, check_stop, last_lines};
+use crate::store::facts::{Baseline, Settings};
 use crate::store::{Store, StoreWriter};
 use crate::text::text_of;
 use crate::{Error, ErrorKind, InFile, Result};
@@ -74,19 +74,28 @@ struct Array<'a> {
 pub fn collect(project: &Project, plan: &Plan, farm: &Farm, progress: &dyn Progress) -> Result<Collected> {
     require_sbatch()?;
     progress.start("Listing the tests", None);
-    let tests = runner::open(&plan.settings.runner.config(), project)?.build_and_list(Purpose::Measure)?;
-    let count = farm.shards.unwrap_or(DEFAULT_SHARDS).min(tests.len().try_into().unwrap_or(u32::MAX));
-    // Its lock also keeps a second run out of the folder.
-    let writer = StoreWriter::create(&plan.output)?;
+    let mut tests = 0;
+    let mut definitions = Vec::new();
+    for suite in plan.suites(project) {
+        let listed = TestSuite::list_only(&suite, Purpose::Measure).map_err(|error| error.in_suite(&suite.name))?;
+        tests += listed.len();
+        definitions.push((Settings::of(&suite)?, list_digest(&listed)?));
+    }
+    let count = farm.shards.unwrap_or(DEFAULT_SHARDS).min(tests.try_into().unwrap_or(u32::MAX));
+
     let folder = std::path::absolute(plan.output.with_added_extension("slurm"))?;
-    let key = name_for(&(&plan.settings, farm.worker.to_string(), count, list_digest(&tests)?))?;
+    // Its lock keeps a second run out of the folder.
+    let alone = StoreWriter::create(&plan.output)?;
+    let key = name_for(&(definitions, farm.worker.to_string(), count))?;
     let jobs = open_folder(&folder, key, farm, plan.times.as_deref())?;
     let array = Array { farm, folder, count, jobs, is_timed: true, progress };
     array.forget_outdated_shards(&project.root)?;
-    let store = merge(&array.run()?, writer, progress)?;
+    let shards = array.run()?;
+    drop(alone);
+    let store = merge(&shards, &plan.output, progress)?;
     // A task that Slurm is still winding up may hold its log open.
     let _ = fs::remove_dir_all(&array.folder);
-    Ok(Collected { measured: tests.len(), store })
+    Ok(Collected { measured: tests, store })
 }
 
 /// Runs the shards of any other worker, and gives their stores, which lie in `folder`. `key` identifies the work.
@@ -146,12 +155,10 @@ impl Farm {
 }
 
 impl Jobs {
-    /// It must also run after an interrupt, which an [`Invocation`] does not.
     fn cancel(&self) -> bool {
         let cancel_on = |cluster: Option<&str>| {
-            let mut scancel = Command::new("scancel");
-            scancel.args(["--name", &self.job_name]).args(cluster.map(|cluster| format!("--clusters={cluster}")));
-            scancel.stdin(Stdio::null()).output().is_ok_and(|ended| ended.status.success())
+            let scancel = Invocation::new("scancel", "/").args(["--name", &self.job_name]);
+            scancel.args(cluster.map(|cluster| format!("--clusters={cluster}"))).despite_interrupt().output().is_ok()
         };
         // scancel takes one cluster at a time.
         match &self.clusters {
@@ -179,8 +186,9 @@ impl Array<'_> {
 
     fn forget_outdated_shards(&self, root: &Path) -> Result<()> {
         for path in (1..=self.count).map(|number| self.store(number)).filter(|path| path.exists()) {
-            let baseline = Store::open(&path).and_then(|store| store.fact::<Baseline>());
-            if !baseline.is_ok_and(|baseline| baseline.unwrap_or_default().change(root).is_none()) {
+            let holds =
+                |suite: &Store| suite.fact::<Baseline>().is_ok_and(|it| it.unwrap_or_default().change(root).is_none());
+            if !Store::open(&path).and_then(|store| store.suites()).is_ok_and(|suites| suites.values().all(holds)) {
                 fs::remove_file(&path).in_file(&path)?;
             }
         }
@@ -227,14 +235,10 @@ impl Array<'_> {
 
     /// Whether each task that Slurm still has is waiting.
     fn queue(&self) -> Result<BTreeMap<u32, bool>> {
-        let mut squeue = Invocation::new("squeue", "/");
         // Users set such variables to filter or reshape what they see.
         let habits =
             std::env::vars_os().map(|(name, _)| name).filter(|name| name.to_string_lossy().starts_with("SQUEUE_"));
-        let unset: Vec<_> = habits.flat_map(|name| ["-u".into(), name]).collect();
-        if !unset.is_empty() {
-            squeue = Invocation::new("env", "/").args(unset).arg("squeue");
-        }
+        let squeue = Invocation::new("squeue", "/").without(habits);
         let squeue = squeue.args(["--noheader", "--all", "--array", "--format=%K %t", "--name", &self.jobs.job_name]);
         // Its answer then has a heading for each cluster, which is passed over below.
         let squeue = squeue.args(self.jobs.clusters.iter().map(|clusters| format!("--clusters={clusters}")));

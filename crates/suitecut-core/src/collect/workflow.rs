@@ -1,25 +1,29 @@
 //! One `collect`, from the list of tests to the finished store.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use super::measure::measure;
-use crate::config::Project;
+use crate::config::{Project, SuiteConfig};
 use crate::coverage::Instruments;
+use crate::ecosystem::{self, ECOSYSTEMS, TestSuite};
 use crate::hashing::name_for;
 use crate::model::{Criterion, Outcome, TestCase};
-use crate::paths::{Elsewhere, Paths};
+use crate::paths::{Elsewhere, Paths, SourcesConfig};
 use crate::progress::Progress;
-use crate::runner::{self, Next, Purpose, shard};
-use crate::store::facts::{Baseline, Cases, MeasuredAt, Settings, Shard};
+use crate::runner::{Opening, Purpose, shard};
+use crate::store::facts::{Baseline, Cases, MeasuredAt, RunnerSettings, Settings, Shard};
 use crate::store::snapshot::{Measured, snapshot};
+use crate::store::suites::Joiner;
 use crate::store::{Store, StoreWriter, Test};
 use crate::{Error, Result, change};
 
-/// What to measure, and where to put it. The time limit and the number of jobs come from the project's config.
+/// What to measure, and where to put it. All other settings come from the project's config.
 #[derive(Debug, Clone)]
 pub struct Plan {
-    pub settings: Settings,
+    /// In the place of the config's suites.
+    pub runner: Option<RunnerSettings>,
     pub output: PathBuf,
     pub shard: Option<Shard>,
     /// A store whose times balance the shards.
@@ -28,132 +32,175 @@ pub struct Plan {
     pub changed: bool,
 }
 
-impl Plan {
-    pub fn new(settings: Settings, output: PathBuf) -> Self {
-        Self { settings, output, shard: None, times: None, changed: false }
-    }
-}
-
 pub struct Collected {
     pub store: Store,
     /// How many of its tests were run now. The others come from an interrupted run or from the earlier store.
     pub measured: usize,
 }
 
-/// Measures a suite. Until it succeeds, the store at the plan's output stays as it was.
-pub fn collect(project: &Project, plan: &Plan, progress: &dyn Progress) -> Result<Collected> {
-    let paths = Paths::new(&project.root, &plan.settings.sources)?;
-    progress.start("Building and listing the tests", None);
-    let mut suite = runner::open(&plan.settings.runner.config(), project)?;
-    suite.variant.calls = plan.settings.calls;
-    suite.prepare(Next::Measure { watches_files: plan.settings.opened });
-    let mut tests = suite.build_and_list(Purpose::Measure)?;
-    let paths = paths.built_in(suite.built().map(|built| Box::new(built.layout.clone()) as _));
-    let cases = Cases::among(&tests);
-    let times = plan.times.as_deref().filter(|_| plan.shard.is_some()).map(Store::open).transpose()?;
-    let part = plan.shard.map(|shard| shard::keep(shard, &mut tests, times.as_ref())).transpose()?;
-
-    let writer = if plan.changed {
-        carry_over(project, plan, &tests, progress)?
-    } else {
-        let writer = resume(project, plan, &tests, progress)?;
-        let done: HashSet<String> = writer.tests().into_iter().filter(is_settled).map(|test| test.name).collect();
-        tests.retain(|test| !done.contains(&test.name));
-        writer
-    };
-    tests.retain(|test| !(plan.changed && writer.contains(&test.name)));
-
-    let instruments = Instruments::new(&plan.settings, project.config.collect.timeout(), &paths, &writer, progress)?;
-    measure(&suite, &tests, project.config.collect.jobs(), &instruments, &writer)?;
-    let began = suite.began().unwrap_or(instruments.began);
-    drop(instruments);
-
-    let baseline: Baseline = writer.fact()?.unwrap_or_default();
-    if let Err(error) = check(&project.root, plan, &baseline, &writer, progress) {
-        writer.discard()?;
-        return Err(error);
+impl Plan {
+    pub(super) fn suites(&self, project: &Project) -> Vec<SuiteConfig> {
+        self.runner.as_ref().map_or_else(|| project.suites(), |runner| vec![runner.applied_to(&project.suite(""))])
     }
-    progress.start("Storing the sources", None);
-    for path in snapshot(&project.root, &writer, Measured::JustNow(began))? {
-        progress.warn(&format!("{path} changed while the tests ran, so its text is not stored."));
-    }
-    change::record_inputs(&suite, &writer, progress)?;
-    change::record_set_up(&project.root, &plan.settings, &baseline, &writer)?;
-    if let Some(built) = suite.built() {
-        change::record_fingerprints(built, &writer)?;
-    }
-    writer.set_fact(&plan.settings)?;
-    writer.set_fact(&cases)?;
-    writer.set_fact(&MeasuredAt::at(began).in_checkout(&project.root))?;
-    match part {
-        // Which folder all objects share is known only once the shards are merged.
-        Some(part) => writer.set_fact(&part)?,
-        None => {
-            paths.settle(writer.catalogue());
-            writer.set_fact(&Elsewhere::default())?;
-            writer.set_fact(&Baseline { objects: baseline.objects, ..Baseline::default() })?;
-        }
-    }
-    progress.check()?;
-    Ok(Collected { store: writer.finish()?, measured: tests.len() })
 }
 
-/// Takes up an interrupted run of the same tests, unless something that it measured has changed.
-fn resume(project: &Project, plan: &Plan, tests: &[TestCase], progress: &dyn Progress) -> Result<StoreWriter> {
-    let key = name_for(&(&project.root, &plan.settings, project.config.collect.timeout(), shard::list_digest(tests)?))?;
-    let writer = StoreWriter::resume(&plan.output, &key)?;
-    let baseline: Baseline = writer.fact()?.unwrap_or_default();
-    let Some(path) = baseline.change(&project.root) else { return Ok(writer) };
-    progress.warn(&format!("{path} has changed since the interrupted run, so every test is run again."));
-    writer.discard()?;
-    StoreWriter::resume(&plan.output, &key)
+/// Measures each suite in turn. Until all have succeeded, the store at the plan's output stays as it was.
+pub fn collect(project: &Project, plan: &Plan, progress: &dyn Progress) -> Result<Collected> {
+    let suites_of = |path: Option<&Path>| path.map_or(Ok(BTreeMap::new()), |path| Store::open(path)?.suites());
+    let earlier = suites_of(Some(&*plan.output).filter(|path| plan.changed && path.exists()))?;
+    let times = suites_of(plan.times.as_deref().filter(|_| plan.shard.is_some()))?;
+    let suites = plan.suites(project);
+    let joiner = Joiner::new(&plan.output, suites.iter().map(|suite| &suite.name))?;
+    let mut writers = Vec::new();
+    let mut measured = 0;
+    for mut suite in suites {
+        let name = suite.name.clone();
+        if let Some(settings) = earlier.get(&name).map(Store::fact).transpose()?.flatten() {
+            fill_in(&mut suite, settings);
+        }
+        let path = joiner.path_for(&name);
+        let settings = Settings::of(&suite)?;
+        let collecting =
+            Collecting { suite, settings, plan, path, earlier: earlier.get(&name), times: times.get(&name), progress };
+        let (writer, count) = collecting.run().map_err(|error| error.in_suite(&name))?;
+        measured += count;
+        writers.push((name, writer));
+    }
+    progress.check()?;
+    Ok(Collected { store: joiner.finish(writers)?, measured })
+}
+
+/// What neither a flag nor the config says is taken from the settings of the earlier store.
+fn fill_in(suite: &mut SuiteConfig, earlier: Settings) {
+    if suite.runner.is_none() {
+        *suite = earlier.runner.applied_to(suite);
+    }
+    suite.collect.calls.get_or_insert(earlier.calls);
+    suite.collect.repeat = suite.collect.repeat.or(NonZeroU32::new(earlier.repeat));
+    if suite.sources == SourcesConfig::default() {
+        suite.sources = earlier.sources;
+    }
+}
+
+/// The measuring of one suite.
+struct Collecting<'a> {
+    suite: SuiteConfig,
+    settings: Settings,
+    plan: &'a Plan,
+    /// Of the suite's own store.
+    path: PathBuf,
+    earlier: Option<&'a Store>,
+    times: Option<&'a Store>,
+    progress: &'a dyn Progress,
+}
+
+impl Collecting<'_> {
+    /// Gives the suite's store, and how many tests were run. The store is not finished, so that its checkpoints outlive
+    /// an interrupt of a later suite.
+    fn run(&self) -> Result<(StoreWriter, usize)> {
+        let Self { suite, settings, plan, progress, .. } = self;
+        let (root, progress) = (&suite.site.root, *progress);
+        let paths = Paths::new(root, &settings.sources)?;
+        progress.start("Building and listing the tests", None);
+        let mut session = TestSuite::open(&Opening::new(suite, Purpose::Measure)?)?;
+        let mut tests = session.build_and_list()?;
+        let paths = paths.built_in(session.session.build_copy());
+        let cases = Cases::among(&tests);
+        let part = plan.shard.map(|shard| shard::keep(shard, &mut tests, self.times)).transpose()?;
+
+        let writer = if plan.changed { self.carry_over(&tests)? } else { self.resume(&tests)? };
+        let done = writer.tests().into_iter().filter(|test| plan.changed || is_settled(test));
+        let done: HashSet<String> = done.map(|test| test.name).collect();
+        tests.retain(|test| !done.contains(&test.name));
+
+        let instruments = Instruments::new(settings, suite.collect.timeout(), &paths, &writer, progress)?;
+        measure(&*session.session, &tests, suite.collect.jobs(), &instruments, &writer)?;
+        let began = session.session.began().unwrap_or(instruments.began);
+        drop(instruments);
+
+        let baseline: Baseline = writer.fact()?.unwrap_or_default();
+        if let Err(error) = self.check(&baseline, &writer) {
+            writer.discard()?;
+            return Err(error);
+        }
+        progress.start("Storing the sources", None);
+        for path in snapshot(root, &writer, Measured::JustNow(began), ecosystem::languages())? {
+            progress.warn(&format!("{path} changed while the tests ran, so its text is not stored."));
+        }
+        session.record(&writer, progress)?;
+        ECOSYSTEMS.iter().try_for_each(|ecosystem| ecosystem.record(suite, &writer))?;
+        writer.set_fact(settings)?;
+        writer.set_fact(&cases)?;
+        writer.set_fact(&MeasuredAt::at(began).in_checkout(root))?;
+        match part {
+            // Which folder all objects share is known only once the shards are merged.
+            Some(part) => writer.set_fact(&part)?,
+            None => {
+                paths.settle(writer.catalogue());
+                writer.set_fact(&Elsewhere::default())?;
+                writer.set_fact(&Baseline { objects: baseline.objects, ..Baseline::default() })?;
+            }
+        }
+        Ok((writer, tests.len()))
+    }
+
+    /// Takes up an interrupted run of the same tests, unless something that it measured has changed.
+    fn resume(&self, tests: &[TestCase]) -> Result<StoreWriter> {
+        let root = &self.suite.site.root;
+        let key = name_for(&(root, &self.settings, self.suite.collect.timeout(), shard::list_digest(tests)?))?;
+        let writer = StoreWriter::resume(&self.path, &key)?;
+        let baseline: Baseline = writer.fact()?.unwrap_or_default();
+        let Some(path) = baseline.change(root) else { return Ok(writer) };
+        self.progress.warn(&format!("{path} has changed since the interrupted run, so every test is run again."));
+        writer.discard()?;
+        StoreWriter::resume(&self.path, &key)
+    }
+
+    /// A writer that holds the earlier store's tests that no change can affect.
+    fn carry_over(&self, tests: &[TestCase]) -> Result<StoreWriter> {
+        let Self { suite, progress, .. } = self;
+        let writer = StoreWriter::create(&self.path)?;
+        match self.earlier {
+            // Its tests lack branches and files that are recorded now, and would seem not to use them.
+            Some(old) if old.fact::<MeasuredAt>()?.is_none() => {
+                progress.warn("the store was made by an earlier release, which measured less, so every test is run.");
+            }
+            Some(old) if old.fact::<Settings>()?.as_ref() == Some(&self.settings) => {
+                change::carry_over(suite, old, tests, &writer, *progress)?;
+                let measured: Baseline = old.fact()?.unwrap_or_default();
+                writer.set_fact(&measured.renewed(&suite.site.root))?;
+            }
+            Some(_) => progress.warn("the store was made with other settings, so every test is run."),
+            None => progress.warn("there is no earlier store, so every test is run."),
+        }
+        Ok(writer)
+    }
+
+    /// Refuses a result that must not replace a store.
+    fn check(&self, baseline: &Baseline, writer: &StoreWriter) -> Result<()> {
+        let Self { settings, plan, progress, .. } = self;
+        if let Some(gcno) = baseline.rebuilt_objects(&self.suite.site.root).next() {
+            return Err(Error::new("two builds are mixed: this object was rebuilt or removed while the tests ran")
+                .in_file(gcno)
+                .cure("Finish the build first, and then run the command again."));
+        }
+        let tests = writer.tests();
+        if settings.calls && tests.iter().any(|it| it.has(Criterion::Line)) && tests.iter().all(|it| it.calls.is_none())
+        {
+            progress.warn("no call sequence was recorded. That takes C or C++ built with -finstrument-functions.");
+        }
+        match check_coverage(&tests, settings) {
+            // The tests with coverage may all lie in other shards; `merge` will know.
+            Err(error) if plan.shard.is_some() => progress.warn(error.cause()),
+            checked => checked?,
+        }
+        Ok(())
+    }
 }
 
 /// Whatever ended the last run may have killed a test first, and a build without coverage may have been mended.
 fn is_settled(test: &Test) -> bool {
     test.outcome == Outcome::Timeout || (test.outcome != Outcome::Crashed && test.has(Criterion::Line))
-}
-
-/// A writer that holds the earlier store's tests that no change can affect.
-fn carry_over(project: &Project, plan: &Plan, tests: &[TestCase], progress: &dyn Progress) -> Result<StoreWriter> {
-    let writer = StoreWriter::create(&plan.output)?;
-    let old = plan.output.exists().then(|| Store::open(&plan.output)).transpose()?;
-    match old {
-        // Format 1 has no such fact. Its tests lack branches and files that are recorded now, and would seem not to use them.
-        Some(old) if old.fact::<MeasuredAt>()?.is_none() => {
-            progress.warn("the store was made by an earlier release, which measured less, so every test is run.");
-        }
-        Some(old) if old.fact::<Settings>()?.as_ref() == Some(&plan.settings) => {
-            change::carry_over(project, &old, tests, &writer, progress)?;
-            let measured: Baseline = old.fact()?.unwrap_or_default();
-            writer.set_fact(&measured.renewed(&project.root))?;
-        }
-        Some(_) => progress.warn("the store was made with other settings, so every test is run."),
-        None => progress.warn("there is no earlier store, so every test is run."),
-    }
-    Ok(writer)
-}
-
-/// Refuses a result that must not replace a store.
-fn check(root: &Path, plan: &Plan, baseline: &Baseline, writer: &StoreWriter, progress: &dyn Progress) -> Result<()> {
-    if let Some(gcno) = baseline.rebuilt_objects(root).next() {
-        return Err(Error::new("two builds are mixed: this object was rebuilt or removed while the tests ran")
-            .in_file(gcno)
-            .cure("Finish the build first, and then run the command again."));
-    }
-    let tests = writer.tests();
-    if plan.settings.calls
-        && tests.iter().any(|it| it.has(Criterion::Line))
-        && tests.iter().all(|it| it.calls.is_none())
-    {
-        progress.warn("no call sequence was recorded. That takes C or C++ built with -finstrument-functions.");
-    }
-    match check_coverage(&tests, &plan.settings) {
-        // The tests with coverage may all lie in other shards; `merge` will know.
-        Err(error) if plan.shard.is_some() => progress.warn(error.cause()),
-        checked => checked?,
-    }
-    Ok(())
 }
 
 /// Fails if no test has coverage, although one lived to write it.

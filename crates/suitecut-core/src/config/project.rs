@@ -1,5 +1,6 @@
 //! The project: its root folder, and the settings in `suitecut.toml` if it has one.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -9,8 +10,9 @@ use super::collect::CollectConfig;
 use super::mistakes::explain;
 use super::runner::{RunnerConfig, Setting};
 use super::select::SelectConfig;
-use super::suites;
+use super::suites::{self, SuiteConfig};
 use crate::paths::{SourcesConfig, WORK_FOLDER};
+use crate::site::Site;
 use crate::{InFile, Result, text};
 
 pub const CONFIG_FILE: &str = "suitecut.toml";
@@ -22,9 +24,7 @@ pub struct Config {
     pub runner: Option<RunnerConfig>,
     /// The `[[suite]]` tables, each a runner with a name. They stand in the place of `[runner]`.
     pub suite: Vec<RunnerConfig>,
-    /// Set in the config of one of those suites, as [`Project::suites`] gives it.
-    #[serde(skip)]
-    pub suite_name: Option<String>,
+
     pub build: Option<BuildConfig>,
     pub collect: CollectConfig,
     pub sources: SourcesConfig,
@@ -44,6 +44,8 @@ pub struct OutputConfig {
 pub struct Project {
     /// Absolute, with symbolic links resolved.
     pub root: PathBuf,
+    /// For all its programs. Only a copy of a project has any.
+    pub env: Vec<(OsString, OsString)>,
     pub config: Config,
 }
 
@@ -59,24 +61,30 @@ impl Project {
         let root = root.canonicalize().in_file(root)?;
         let path = root.join(CONFIG_FILE);
         let config = if path.exists() { Config::parse(&text::read(&path)?).in_file(&path)? } else { Config::default() };
-        Ok(Self { root, config })
+        Ok(Self { root, env: Vec::new(), config })
     }
 
-    /// Each `[[suite]]` as a project with one runner, with the suite's name. None for a config with `[runner]`.
-    pub fn suites(&self) -> Vec<(&str, Self)> {
-        let project_of = |table: &RunnerConfig, name: &str| {
-            let config = Config {
-                runner: Some(table.without(&[suites::NAME, suites::OWN_BUILD])),
-                suite: Vec::new(),
-                suite_name: Some(name.into()),
-                build: self.config.build.clone().filter(|_| table.get(suites::OWN_BUILD) == Some(&Setting::Flag(true))),
-                select: self.config.select.for_suite(name, &suites::names(&self.config.suite)),
-                ..self.config.clone()
-            };
-            Self { root: self.root.clone(), config }
-        };
-        let named = suites::names(&self.config.suite).into_iter().zip(&self.config.suite);
-        named.map(|(name, table)| (name, project_of(table, name))).collect()
+    /// There is at least one. Without `[[suite]]` tables it is that of `[runner]`, which has the empty name.
+    pub fn suites(&self) -> Vec<SuiteConfig> {
+        let names = suites::names(&self.config.suite);
+        if names.is_empty() { vec![self.suite("")] } else { names.into_iter().map(|name| self.suite(name)).collect() }
+    }
+
+    /// A suite that the config does not know has no runner.
+    pub fn suite(&self, name: &str) -> SuiteConfig {
+        let Config { runner, suite, build, collect, sources, select, .. } = &self.config;
+        let names = suites::names(suite);
+        let table = names.iter().position(|other| *other == name).map(|index| &suite[index]);
+        let has_build = table.map_or(names.is_empty(), |it| it.get(suites::OWN_BUILD) == Some(&Setting::Flag(true)));
+        SuiteConfig {
+            name: name.into(),
+            site: Site { root: self.root.clone(), env: self.env.clone() },
+            runner: table.map(|it| it.without(&[suites::NAME, suites::OWN_BUILD])).or(runner.clone()),
+            build: build.clone().filter(|_| has_build),
+            collect: collect.clone(),
+            sources: sources.clone(),
+            select: select.for_suite(name, &names),
+        }
     }
 
     pub fn default_store(&self) -> PathBuf {

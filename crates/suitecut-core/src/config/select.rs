@@ -19,7 +19,7 @@ pub struct SelectConfig {
 }
 
 impl SelectConfig {
-    /// For one of several suites, whose own tests lack the suite's name.
+    /// For one suite, whose own tests lack the suite's name.
     pub(super) fn for_suite(&self, suite: &str, all_suites: &[&str]) -> Self {
         let own = |patterns: &[String]| -> Vec<String> {
             let is_general = |pattern: &str| all_suites.iter().all(|other| name_in(other, pattern).is_none());

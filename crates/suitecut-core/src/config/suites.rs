@@ -1,21 +1,59 @@
-//! The `[[suite]]` tables of the config, and the names of their tests.
+//! A suite: its settings, and the names of its tests.
 
 use std::collections::HashSet;
 
+use super::build::BuildConfig;
+use super::collect::CollectConfig;
 use super::runner::RunnerConfig;
+use super::select::SelectConfig;
+use crate::model::TestCase;
+use crate::paths::SourcesConfig;
+use crate::site::Site;
 use crate::{Error, Result};
 
 pub(crate) const NAME: &str = "name";
 /// Whether `[build]` is this suite's.
 pub(crate) const OWN_BUILD: &str = "own_build";
 
+/// One suite of a project, with the tables of the config as they hold for it.
+#[derive(Debug, Clone)]
+pub struct SuiteConfig {
+    pub name: String,
+    pub site: Site,
+    pub runner: Option<RunnerConfig>,
+    pub build: Option<BuildConfig>,
+    pub collect: CollectConfig,
+    pub sources: SourcesConfig,
+    pub select: SelectConfig,
+}
+
+impl SuiteConfig {
+    pub fn runner(&self) -> Result<&RunnerConfig> {
+        self.runner.as_ref().ok_or_else(|| {
+            Error::new("nothing says how to run the tests").cure(
+                "Run `suitecut init` to recognise the project's runner, or `suitecut collect --tests FILE` with one \
+                 `name<TAB>shell command` a line.",
+            )
+        })
+    }
+
+    /// Those of the project's tests that are this suite's, as its runner names them.
+    pub(crate) fn own_tests(&self, tests: &[TestCase]) -> Vec<TestCase> {
+        tests
+            .iter()
+            .filter_map(|test| Some(TestCase { name: name_in(&self.name, &test.name)?.into(), ..test.clone() }))
+            .collect()
+    }
+}
+
+/// The suite of a config with `[runner]` has the empty name, and its tests keep theirs.
 pub(crate) fn full_name(suite: &str, test: &str) -> String {
-    format!("{suite}:{test}")
+    if suite.is_empty() { test.into() } else { format!("{suite}:{test}") }
 }
 
 /// What the runner of `suite` calls a test. `None` for a test of another suite.
 pub(crate) fn name_in<'t>(suite: &str, full_name: &'t str) -> Option<&'t str> {
-    full_name.strip_prefix(suite)?.strip_prefix(':')
+    if suite.is_empty() { Some(full_name) } else { full_name.strip_prefix(suite)?.strip_prefix(':') }
 }
 
 pub(super) fn names(tables: &[RunnerConfig]) -> Vec<&str> {

@@ -14,7 +14,7 @@ use super::recording::Recording;
 use super::source::CoverageSource;
 use crate::locking::lock;
 use crate::model::{Doubt, FileId, Outcome};
-use crate::process::Invocation;
+use crate::site::Invocation;
 use crate::store::facts::written_since;
 use crate::{Error, Result};
 

@@ -6,7 +6,7 @@ use std::fs;
 use std::path::Path;
 
 use crate::model::{CallSequence, Criterion};
-use crate::process::{Exit, Invocation};
+use crate::site::{Exit, Invocation};
 use crate::{Error, InFile, Result};
 
 const SCRIPT: &str = include_str!("gdb_calls.py");

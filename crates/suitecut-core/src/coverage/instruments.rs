@@ -17,8 +17,8 @@ use crate::hook::{Hook, hides_folder};
 use crate::locking::lock;
 use crate::model::{Catalogue, Flaw, Observation};
 use crate::paths::Paths;
-use crate::process::Scratch;
 use crate::progress::Progress;
+use crate::site::Scratch;
 use crate::store::StoreWriter;
 use crate::store::facts::{Baseline, Settings};
 use crate::{Error, InFile, Result};
@@ -101,7 +101,7 @@ impl<'a> Instruments<'a> {
     }
 
     /// Whether the hook is to record, and can see, what tests do with the project's files.
-    pub(super) fn watches_files(&self) -> bool {
+    pub(crate) fn watches_files(&self) -> bool {
         self.settings.opened && !hides_folder(self.root())
     }
 

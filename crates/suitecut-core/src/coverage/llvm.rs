@@ -1,40 +1,18 @@
 //! LLVM's source-based coverage: of Rust with `-C instrument-coverage`, and of clang with `-fprofile-instr-generate`.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use super::llvm_tools::Tools;
 use super::recording::Recording;
-use super::source::CoverageSource;
 use crate::hook::Compiler;
-use crate::model::{Doubt, Flaw, Outcome};
-use crate::process::{Invocation, write_if_changed};
+use crate::model::{Doubt, Flaw};
+use crate::site::Invocation;
 use crate::{Error, InFile, Result, formats};
 
 pub(crate) const PROFILE_FILE: &str = "LLVM_PROFILE_FILE";
 /// In a test's folder, the one that takes its raw profiles.
-const PROFILES: &str = "profiles";
-
-/// Unlike RUSTFLAGS, a wrapper leaves the project's own flags in force and its dependencies as they are.
-const WRAPPER: &str = r#"#!/bin/sh
-# Instruments the crates of one project. Code that runs in the compiler is left out, since no test would show it.
-case "$CARGO_CRATE_NAME $* " in
-build_script_* | *" --extern proc_macro "*) ;;
-*) case "$CARGO_MANIFEST_DIR/" in "$SUITECUT_ROOT"/*) set -- "$@" -C instrument-coverage ;; esac ;;
-esac
-exec ${SUITECUT_WRAPPER:+"$SUITECUT_WRAPPER"} "$@"
-"#;
-
-/// Makes a cargo command build with coverage, in a target folder of its own.
-pub(crate) fn instrument(cargo: Invocation, root: &Path, target: &Path) -> Result<Invocation> {
-    let wrapper = target.join("rustc-wrapper");
-    write_if_changed(&wrapper, WRAPPER)?;
-    std::fs::set_permissions(&wrapper, PermissionsExt::from_mode(0o755)).in_file(&wrapper)?;
-    let own_wrapper = std::env::var_os("RUSTC_WRAPPER").unwrap_or_default();
-    let cargo = cargo.env("CARGO_TARGET_DIR", target).env("RUSTC_WRAPPER", wrapper).env(PROFILE_FILE, "/dev/null");
-    Ok(cargo.env("SUITECUT_ROOT", root).env("SUITECUT_WRAPPER", own_wrapper))
-}
+pub(crate) const PROFILES: &str = "profiles";
 
 /// Any test may start a program with source-based coverage.
 pub(super) fn attach_profiles(program: Invocation, folder: &Path) -> Invocation {
@@ -43,25 +21,6 @@ pub(super) fn attach_profiles(program: Invocation, folder: &Path) -> Invocation 
     }
     // `profile_file` in the hook's `variables.c` has the same pattern.
     program.env(PROFILE_FILE, folder.join(PROFILES).join("%p.profraw"))
-}
-
-/// The raw profiles of a Cargo workspace's programs.
-pub(crate) struct LlvmProfiles<'a> {
-    pub(crate) tools: &'a Tools,
-    /// The programs and libraries that the test may run.
-    pub(crate) programs: Vec<&'a Path>,
-}
-
-impl CoverageSource for LlvmProfiles<'_> {
-    fn attach(&self, program: Invocation, _: &Path) -> Result<Invocation> {
-        Ok(program)
-    }
-
-    fn read(&mut self, folder: &Path, _: Outcome, recording: &mut Recording<'_>) -> Result<Vec<Doubt>> {
-        let mut programs: BTreeSet<PathBuf> = self.programs.iter().map(|&program| program.into()).collect();
-        programs.extend(watched_programs(recording).into_keys());
-        read(&folder.join(PROFILES), self.tools, &programs, recording)
-    }
 }
 
 /// Reads the profiles that no source of the runner has taken. The hook tells which programs wrote them.
@@ -79,17 +38,17 @@ pub(super) fn read_other_profiles(folder: &Path, recording: &mut Recording<'_>) 
         Compiler::Clang(version) => Tools::of_clang(version, instruments.root()),
         _ => Tools::find(instruments.root()),
     });
-    read(&folder, tools.as_ref().map_err(Error::clone)?, &programs.into_keys().collect(), recording)
+    read_profiles(&folder, tools.as_ref().map_err(Error::clone)?, &programs.into_keys().collect(), recording)
 }
 
 /// The programs and libraries with source-based coverage that the test was seen to run.
-fn watched_programs(recording: &Recording<'_>) -> BTreeMap<PathBuf, Compiler> {
+pub(crate) fn watched_programs(recording: &Recording<'_>) -> BTreeMap<PathBuf, Compiler> {
     let modules = recording.journal.iter().flat_map(|journal| journal.modules());
     modules.filter(|(_, module)| module.writes_profile).map(|(path, module)| (path.into(), module.compiler)).collect()
 }
 
 /// Adds the profiles in `folder`, and removes it.
-fn read(
+pub(crate) fn read_profiles(
     folder: &Path,
     tools: &Tools,
     programs: &BTreeSet<PathBuf>,

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::process::Invocation;
+use crate::site::Invocation;
 use crate::{Error, Result};
 
 pub(crate) struct Tools {

@@ -14,7 +14,7 @@ use crate::Result;
 use crate::hook::{Access, Journal};
 use crate::locking::lock;
 use crate::model::{CallSequence, Criterion, Doubt, Flaw, Kind, Observation, Outcome, Output, TestCase};
-use crate::process::{Finished, Invocation};
+use crate::site::{Finished, Invocation};
 
 /// Starts a process of a test, with or without coverage.
 pub(crate) type Launch<'a> = &'a mut dyn FnMut(Invocation) -> Result<Finished>;
@@ -41,7 +41,7 @@ impl<'a> Meter<'a> {
     }
 
     /// Records the .gcda files that the hook has sent to a folder.
-    pub(super) fn read_counters(&mut self, prefix: &Path) -> Result<Vec<Doubt>> {
+    pub(crate) fn read_counters(&mut self, prefix: &Path) -> Result<Vec<Doubt>> {
         Gcda::new(self.objects).read_under(prefix, &mut self.recording)
     }
 

@@ -5,14 +5,11 @@
 
 mod gcda;
 mod gdb;
-pub(crate) mod go;
 mod instruments;
-pub(crate) mod javascript;
 mod leftovers;
 pub(crate) mod llvm;
 pub(crate) mod llvm_tools;
 mod meter;
-pub(crate) mod python;
 mod recording;
 mod servers;
 mod source;

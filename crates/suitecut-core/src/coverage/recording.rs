@@ -9,10 +9,10 @@ use crate::hook::{Access, Compiler, How, Journal};
 use crate::model::{Doubt, FileId, Flaw, Kind, Recorder};
 
 pub(crate) struct Recording<'a> {
-    pub(super) instruments: &'a Instruments<'a>,
+    pub(crate) instruments: &'a Instruments<'a>,
     pub(crate) recorder: Recorder<'a>,
     /// What the hook saw of the test.
-    pub(super) journal: Option<Journal>,
+    pub(crate) journal: Option<Journal>,
 }
 
 impl<'a> Recording<'a> {
@@ -32,7 +32,7 @@ impl<'a> Recording<'a> {
         }
     }
 
-    pub(super) fn listed(&mut self, path: &Path) {
+    pub(crate) fn listed(&mut self, path: &Path) {
         if let Some(folder) = self.file(path) {
             self.recorder.listed(folder);
         }

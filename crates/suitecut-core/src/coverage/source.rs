@@ -5,7 +5,7 @@ use std::path::Path;
 use super::recording::Recording;
 use crate::Result;
 use crate::model::{Doubt, Outcome};
-use crate::process::Invocation;
+use crate::site::Invocation;
 
 /// It knows nothing of runners, so any runner whose programs report in this way can name it.
 pub(crate) trait CoverageSource {

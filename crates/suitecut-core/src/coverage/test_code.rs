@@ -6,10 +6,7 @@
 use std::ops::RangeInclusive;
 use std::path::Path;
 
-use tree_sitter::Node;
-
 use super::recording::Recording;
-use crate::syntax::{descendants, lines, parse};
 
 pub(crate) const WHOLE_FILE: RangeInclusive<u32> = 0..=u32::MAX;
 const TEST_WORDS: [&str; 10] =
@@ -45,21 +42,6 @@ pub(crate) fn may_hold_tests(path: &str) -> bool {
         || (stem != "testing" && (says_test(words[0]) || says_test(words[words.len() - 1])))
 }
 
-/// The items of a Rust file that carry `#[test]` or `#[cfg(test)]`.
-pub(crate) fn rust_test_items(source: &[u8]) -> Vec<RangeInclusive<u32>> {
-    let tree = parse(source, tree_sitter_rust::LANGUAGE);
-    let is_test_attribute = |node: &Node<'_>| {
-        let text = &source[node.byte_range()];
-        node.kind() == "attribute_item" && (text == b"#[test]" || text == b"#[cfg(test)]" || text.ends_with(b"::test]"))
-    };
-    let item = |attribute: Node<'_>| {
-        let mut following = std::iter::successors(attribute.next_named_sibling(), Node::next_named_sibling);
-        let item = following.find(|node| node.kind() != "attribute_item" && !node.is_extra())?;
-        ["function_item", "mod_item", "impl_item"].contains(&item.kind()).then(|| lines(item))
-    };
-    descendants(tree.root_node()).filter(is_test_attribute).filter_map(item).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -69,11 +51,5 @@ mod tests {
         let named = |path| is_named_for_tests(Path::new(path));
         assert!(["a/test_io.py", "io_unittest.cc", "IoTests.cpp", "tests/io.cc"].into_iter().all(named));
         assert!(!["src/testing.py", "latest.cc", "/test/project/src/io.cc"].into_iter().any(named));
-    }
-
-    #[test]
-    fn finds_rust_tests_and_no_other_code() {
-        let source = "fn a() {}\n#[cfg(not(test))]\nfn b() {}\n#[test]\n#[ignore]\nfn c() {\n}\n#[cfg(test)]\nmod d {}";
-        assert_eq!(rust_test_items(source.as_bytes()), [6..=7, 9..=9]);
     }
 }

@@ -11,7 +11,7 @@ use super::servers::Activity;
 use super::source::CoverageSource;
 use crate::hook::{Gap, Hook, Journal};
 use crate::model::{Doubt, Flaw};
-use crate::process::{Exit, Finished, Invocation, check_stop};
+use crate::site::{Exit, Finished, Invocation, check_stop};
 use crate::{InFile, Result};
 
 /// How long processes in a session of their own may go on after the test has ended.

@@ -34,7 +34,7 @@ pub fn to_file(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> 
 }
 
 /// The points of one kind in an order that does not depend on their ids.
-struct Listing<'a> {
+pub(super) struct Listing<'a> {
     store: &'a Store,
     kind: Kind,
     points: Vec<&'a Point>,

@@ -17,21 +17,22 @@ use crate::progress::Progress;
 use crate::store::facts::MeasuredAt;
 use crate::store::snapshot::{Measured, snapshot};
 use crate::store::{Copier, Store, StoreWriter};
+use crate::syntax::Languages;
 use crate::{Error, InFile, Result};
 
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct ImportOptions {
     pub root: PathBuf,
     pub sources: SourcesConfig,
     /// Overrides recognition by content.
     pub format: Option<String>,
-    /// Whether to keep the project's files too, as `select` needs them.
-    pub snapshot: bool,
+    /// Set to keep the project's files too, and the text of those in these languages, as `select` needs them.
+    pub snapshot: Option<&'static Languages>,
 }
 
 impl ImportOptions {
     pub fn new(project: &Project) -> Self {
-        Self { root: project.root.clone(), sources: project.config.sources.clone(), format: None, snapshot: false }
+        Self { root: project.root.clone(), sources: project.config.sources.clone(), format: None, snapshot: None }
     }
 }
 
@@ -64,8 +65,10 @@ pub fn import(
 
     paths.settle(writer.catalogue());
     // A store among the inputs brings the files that it was measured on.
-    if options.snapshot && input_files.stores.is_empty() {
-        import.snapshot(&options.root)?;
+    if let Some(languages) = options.snapshot
+        && input_files.stores.is_empty()
+    {
+        import.snapshot(&options.root, languages)?;
     }
     // Last, since the text that a tool quoted is what it measured, whatever lies on disk now.
     let files = writer.catalogue().paths();
@@ -224,14 +227,14 @@ impl Import<'_> {
         test_index.finish()
     }
 
-    fn snapshot(&self, root: &Path) -> Result<()> {
+    fn snapshot(&self, root: &Path, languages: &Languages) -> Result<()> {
         self.progress.start("Keeping the sources", None);
         // The files of one test are written together.
         let coverage = self.layout.coverage.iter().filter_map(|unit| unit.files.first());
         let oldest = coverage.filter_map(|found| found.path.metadata().ok()?.modified().ok()).min();
         let measured = MeasuredAt::at(oldest.unwrap_or_else(SystemTime::now));
         self.writer.set_fact(&measured.in_checkout(root))?;
-        let newer = snapshot(root, self.writer, Measured::Earlier(oldest))?;
+        let newer = snapshot(root, self.writer, Measured::Earlier(oldest), languages)?;
         if let Some(first) = newer.first() {
             self.progress.warn(&format!(
                 "sources that were saved after the coverage: {}, such as {first}. `select` counts them as changed.",

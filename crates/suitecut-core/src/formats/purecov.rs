@@ -6,7 +6,6 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::Path;
-use std::process::{Command, Stdio};
 
 use super::fields::{count, line_number, malformed, name};
 use super::file_head::FileHead;
@@ -14,6 +13,7 @@ use super::format::{Format, Reader};
 use super::input;
 use super::sink::Sink;
 use crate::model::FileId;
+use crate::site::Invocation;
 use crate::{Error, Result};
 
 pub(super) static FORMAT: Format = Format {
@@ -46,11 +46,7 @@ fn read(path: &Path, sink: &mut Sink<'_, '_>) -> Result<()> {
         Error::new(format!("only PureCoverage can read a .pcv file, and `purecov -export` failed: {detail}"))
             .cure("Put purecov on the PATH, or run `purecov -export=NAME.export NAME.pcv` where it is installed and import that.")
     };
-    let output = Command::new("purecov").arg(option).arg(&counts).stdin(Stdio::null()).output();
-    let output = output.map_err(|error| failed(&format!("purecov could not be started ({error})")).caused_by(error))?;
-    if !output.status.success() {
-        return Err(failed(&format!("{} {}", output.status, input::excerpt(&output.stderr))));
-    }
+    Invocation::new("purecov", ".").arg(option).arg(&counts).output().map_err(|error| failed(&error.cause()))?;
     read_export(&export, sink).map_err(|error| failed(&error.cause()))
 }
 

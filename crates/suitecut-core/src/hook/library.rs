@@ -12,7 +12,7 @@ use super::journal::Journal;
 use super::module::{Module, Modules};
 use super::processes::TRACER_NAME;
 use super::records::{HEADER_BYTES, KEEPS_COVERAGE_AT, PYTHON_PATH_AT};
-use crate::process::{Finished, Invocation, Scratch};
+use crate::site::{Finished, Invocation, Scratch};
 use crate::{Error, InFile, Result};
 
 const WITHOUT_CALLS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/files.so"));

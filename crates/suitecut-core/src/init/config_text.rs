@@ -7,7 +7,8 @@ use serde::Serialize;
 
 use super::suites::Found;
 use crate::config::suites::{NAME, OWN_BUILD};
-use crate::runner::{Key, keys_of};
+use crate::ecosystem::keys_of;
+use crate::runner::Key;
 
 /// The text of a `suitecut.toml` that suits the project.
 pub fn config_text(Found { suites, .. }: &Found) -> String {

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use crate::config::{Config, Project, RunnerConfig, WORK_FOLDER};
-use crate::runner::{self, Draft, Evidence, KINDS, Purpose, RunnerKind};
-use crate::text::text_of;
+use crate::config::{Config, Project, RunnerConfig};
+use crate::ecosystem::{TestSuite, ecosystem_of, kinds};
+use crate::paths::WORK_FOLDER;
+use crate::runner::{Draft, Evidence, Purpose, RunnerKind};
 use crate::{Error, Result};
 
 /// How deep below the root a suite is looked for, as in `packages/web`.
@@ -62,11 +63,12 @@ pub fn find_suites(root: &Path, only: Option<&'static RunnerKind>) -> Result<Fou
         found.suites.extend(builds_in_folders(root).into_iter().next().map(drafted));
     }
     if found.suites.is_empty() {
-        let searched = KINDS.iter().find(|kind| kind.search.is_some_and(|search| search(root)));
-        found.suites.extend(searched.map(|&kind| (kind, draft(root, "", kind))));
+        let searched = kinds().find(|kind| kind.search.is_some_and(|search| search(root)));
+        found.suites.extend(searched.map(|kind| (kind, draft(root, "", kind))));
     }
     if found.suites.is_empty() {
-        let cause = "there is no sign of automake, CMake, Meson, a Makefile, pytest, Cargo, Go, Jest or Vitest here";
+        let names: Vec<&str> = kinds().map(|kind| kind.name).collect();
+        let cause = format!("there is no sign of a test runner here ({})", names.join(", "));
         return Err(Error::new(cause).in_file(root).cure(
             "Run `suitecut init` in the project's top folder. For any other suite, write one `name<TAB>shell command` \
              a line into tests.tsv, and run it again.",
@@ -77,9 +79,15 @@ pub fn find_suites(root: &Path, only: Option<&'static RunnerKind>) -> Result<Fou
 
 /// The runners that a folder shows signs of, likeliest first.
 fn detect(folder: &Path) -> Vec<(Evidence, &'static RunnerKind)> {
-    let mut detected: Vec<_> = KINDS.iter().filter_map(|&kind| Some(((kind.detect)(folder)?, kind))).collect();
+    let mut detected: Vec<_> = kinds().filter_map(|kind| Some(((kind.detect)(folder)?, kind))).collect();
     detected.sort_by_key(|(evidence, _)| *evidence);
     detected
+}
+
+/// Like [`detect`], without the runners for which the folder is only a part of a larger project.
+fn detect_below(root: &Path, folder: &str) -> Vec<(Evidence, &'static RunnerKind)> {
+    let folder = root.join(folder);
+    detect(&folder).into_iter().filter(|(_, kind)| !ecosystem_of(kind).is_part_of_larger(root, &folder)).collect()
 }
 
 /// The folders in which a suite may lie, relative to the root.
@@ -93,11 +101,11 @@ fn own_folders(root: &Path) -> Vec<String> {
     folders.filter_entry(is_own).flatten().filter_map(name).collect()
 }
 
-/// The C and C++ builds whose main file lies in a folder, likeliest first.
+/// The builds whose main file lies in a folder, likeliest first.
 fn builds_in_folders(root: &Path) -> Vec<(Evidence, &'static RunnerKind, String)> {
     let mut builds = Vec::new();
-    for folder in own_folders(root).into_iter().filter(|folder| starts_a_build(&root.join(folder))) {
-        let of_builds = detect(&root.join(&folder)).into_iter();
+    for folder in own_folders(root) {
+        let of_builds = detect_below(root, &folder).into_iter();
         let of_builds =
             of_builds.filter(|(evidence, _)| ![Evidence::Manifest, Evidence::ListOfTests].contains(evidence));
         builds.extend(of_builds.map(|(evidence, kind)| (evidence, kind, folder.clone())));
@@ -106,29 +114,18 @@ fn builds_in_folders(root: &Path) -> Vec<(Evidence, &'static RunnerKind, String)
     builds
 }
 
-/// Whether the folder has the main file of a build, and not a part or a product of another.
-fn starts_a_build(folder: &Path) -> bool {
-    let declares_project =
-        |name: &&str| text_of(folder.join(name)).to_lowercase().replace(' ', "").contains("project(");
-    let has = |name: &&str| folder.join(name).is_file();
-    ["CMakeLists.txt", "meson.build"].iter().any(declares_project)
-        || ["configure.ac", "configure"].iter().any(has)
-        || (has(&"Makefile") && !["CMakeCache.txt", "config.status", "Makefile.in"].iter().any(has))
-}
-
 /// A runner that the root has is taken to reach the folders too.
 fn add_suites_in_folders(root: &Path, suites: &mut Vec<(&'static RunnerKind, Draft)>) {
     let at_root: Vec<_> = detect(root).into_iter().map(|(_, kind)| kind.name).collect();
-    let has_cargo = root.join("Cargo.toml").exists();
     for folder in own_folders(root) {
         let path = root.join(&folder);
-        for (evidence, kind) in detect(&path) {
+        for (evidence, kind) in detect_below(root, &folder) {
             let is_reached = |(other, draft): &(&RunnerKind, Draft)| {
                 other.name == kind.name && path.starts_with(draft.runner.folder(root))
             };
             let can_start_there = evidence == Evidence::Manifest && kind.keys.iter().any(|key| key.name == "folder");
-            let is_member = has_cargo && path.join("Cargo.toml").exists();
-            if !can_start_there || is_member || at_root.contains(&kind.name) || suites.iter().any(is_reached) {
+
+            if !can_start_there || at_root.contains(&kind.name) || suites.iter().any(is_reached) {
                 continue;
             }
             let draft = draft(root, &folder, kind);
@@ -166,8 +163,8 @@ fn draft(root: &Path, folder: &str, kind: &RunnerKind) -> Draft {
 
 /// A further suite must list tests here and now, since one that cannot would stop `collect` for all.
 fn has_tests(root: &Path, kind: &RunnerKind, draft: &Draft) -> bool {
-    let project = Project { root: root.into(), config: Config::default() };
-    let list = || runner::open(&draft.runner, &project)?.build_and_list(Purpose::Run);
+    let config = Config { runner: Some(draft.runner.clone()), ..Config::default() };
+    let list = || TestSuite::list_only(&Project { root: root.into(), env: Vec::new(), config }.suite(""), Purpose::Run);
     // A file that cannot be loaded is listed under its bare path.
     let is_test = |name: &str| !root.join(name).is_file();
     (kind.problems)(root, &draft.runner).is_empty()

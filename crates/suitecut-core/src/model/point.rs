@@ -21,10 +21,16 @@ pub enum Kind {
     Asked,
     /// A folder whose entries the test read.
     Listed,
+    /// An environment variable that the test read.
+    Variable,
+    /// A file outside the project that the test ran, loaded or read.
+    Outside,
+    /// An earlier test, without which this one fails.
+    Needed,
 }
 
 impl Kind {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 12] = [
         Self::Function,
         Self::Line,
         Self::Branch,
@@ -34,6 +40,9 @@ impl Kind {
         Self::Opened,
         Self::Asked,
         Self::Listed,
+        Self::Variable,
+        Self::Outside,
+        Self::Needed,
     ];
     /// The kinds that are parts of the code.
     pub const CODE: [Self; 3] = [Self::Function, Self::Line, Self::Branch];
@@ -41,7 +50,20 @@ impl Kind {
     pub const PATHS: [Self; 3] = [Self::Opened, Self::Asked, Self::Listed];
 
     pub fn name(self) -> &'static str {
-        ["function", "line", "branch", "requirement", "mutant", "fault", "opened", "asked", "listed"][self as usize]
+        [
+            "function",
+            "line",
+            "branch",
+            "requirement",
+            "mutant",
+            "fault",
+            "opened",
+            "asked",
+            "listed",
+            "variable",
+            "outside",
+            "needed",
+        ][self as usize]
     }
 
     pub fn plural(self) -> &'static str {
@@ -55,6 +77,9 @@ impl Kind {
             "opened files",
             "files asked about",
             "listed folders",
+            "variables",
+            "outside files",
+            "needed tests",
         ][self as usize]
     }
 }

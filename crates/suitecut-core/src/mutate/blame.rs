@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::schema::{MutantId, Schema};
+use super::schema::Schema;
+use crate::switch::MutantId;
 
 static PLACE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"([^\s:"'(]+\.[A-Za-z+]+):([0-9]{1,9})\b"#).expect("the pattern is valid"));

@@ -5,14 +5,16 @@ use std::path::Path;
 
 use super::blame::{Blame, blame};
 use super::population::Population;
-use super::schema::{MutantId, Schema};
-use super::workshop::{Broken, Workshop};
+use super::schema::Schema;
+use super::workshop::Workshop;
 use crate::progress::Progress;
+use crate::site::Printed;
+use crate::switch::MutantId;
 use crate::{Error, Result};
 
 pub(super) struct Compiler<'a> {
     pub(super) population: &'a Population,
-    pub(super) workshop: &'a mut Workshop,
+    pub(super) workshops: &'a mut [Workshop],
     pub(super) board: &'a Path,
     pub(super) progress: &'a dyn Progress,
 }
@@ -23,7 +25,7 @@ struct Failure {
 }
 
 impl Compiler<'_> {
-    /// Leaves the workshop built with all of `wanted` but the mutants that it returns.
+    /// Leaves each workshop built with all of `wanted` but the mutants that it returns.
     pub(super) fn build(&mut self, wanted: &[MutantId]) -> Result<BTreeSet<MutantId>> {
         let mut invalid = BTreeSet::new();
         loop {
@@ -44,8 +46,12 @@ impl Compiler<'_> {
 
     fn attempt(&mut self, mutants: &[MutantId]) -> Result<Option<Failure>> {
         let schemas: BTreeMap<String, Schema> = self.population.schemas(mutants, self.board);
-        let broken = self.workshop.build(&schemas)?;
-        Ok(broken.map(|Broken { error, output }| Failure { blame: blame(&output, &schemas), error }))
+        let Err(error) = self.workshops.iter_mut().try_for_each(|workshop| workshop.build(&schemas)) else {
+            return Ok(None);
+        };
+        let error = error.unless_interrupted()?;
+        let printed = std::error::Error::source(&error).and_then(|source| source.downcast_ref::<Printed>());
+        Ok(Some(Failure { blame: blame(printed.map_or(error.cause(), |printed| &printed.0), &schemas), error }))
     }
 
     /// For an error that lies on no mutant's line: the site with which the build begins to fail.

@@ -1,6 +1,8 @@
 //! Builds mutants in a copy of the project, and finds out which tests kill them.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
@@ -12,19 +14,20 @@ use super::journal::{Entry, Journal};
 use super::locks::Locks;
 use super::population::Population;
 use super::reach::{self, Reach};
-use super::schema::MutantId;
 use super::search::{Found, Rank, Search, Suspect};
-use super::switchboard::Switchboard;
 use super::trial::{Shared, TriedTest, Worker};
 use super::workshop::Workshop;
-use crate::Result;
 use crate::analysis::affected::Masks;
 use crate::config::Project;
 use crate::hashing::name_for;
 use crate::locking::lock;
 use crate::model::{Kind, MutantStatus, Outcome, PointSet};
+use crate::paths::WORK_FOLDER;
 use crate::progress::Progress;
+use crate::site::write_if_changed;
 use crate::store::{Store, TestId};
+use crate::switch::{MutantId, Switchboard};
+use crate::{Error, InFile, Result};
 
 /// How mutants are built and tried.
 #[derive(Debug, Clone, Default)]
@@ -73,20 +76,29 @@ pub(super) type Answers = BTreeMap<MutantId, (MutantStatus, Option<TestId>)>;
 
 impl Experiment<'_> {
     pub(super) fn run(&self, question: &Question) -> Result<Answers> {
-        require_unchanged(&self.project.root, self.store)?;
+        let suites = self.store.suites()?;
+        suites.values().try_for_each(|suite| require_unchanged(&self.project.root, suite))?;
         if question.open.is_empty() {
             return Ok(Answers::new());
         }
         let masks = self.conditions.by_output.then(|| Masks::new(&self.project.config.output.mask)).transpose()?;
-        let mut workshop = Workshop::open(self.project, self.store, self.conditions.build.as_deref(), &self.folder)?;
-        let mut journal = Journal::open(&workshop.folder().join("journal.jsonl"), &self.key(question)?)?;
-        self.build(question, &mut workshop, &mut journal)?;
+        let (folder, _alone) = self.take_folder()?;
+        let open_workshop = |(name, store): (&String, &Store)| {
+            let own = if name.is_empty() { folder.clone() } else { folder.join(format!("suite-{name}")) };
+            Workshop::open(&self.project.suite(name), store, self.conditions.build.as_deref(), own)
+                .map_err(|error| error.in_suite(name))
+        };
+        let mut workshops = suites.iter().map(open_workshop).collect::<Result<Vec<_>>>()?;
+        let mut journal = Journal::open(&folder.join("journal.jsonl"), &self.key(question)?)?;
+        self.build(question, &folder, &mut workshops, &mut journal)?;
 
         let (invalid, mut open): (Vec<MutantId>, Vec<MutantId>) =
             question.open.iter().partition(|id| journal.memo.invalid.contains(id));
         open.truncate(question.enough.unwrap_or(usize::MAX));
         let shared = Shared {
-            tests: self.tests(question, &open, &workshop)?,
+            tests: self.tests(question, &open, &workshops)?,
+            population: self.population,
+            workshops: &workshops,
             masks,
             journal: Mutex::new(journal),
             locks: Locks::default(),
@@ -94,7 +106,7 @@ impl Experiment<'_> {
             progress: self.progress,
         };
         let mut answers: Answers = invalid.into_iter().map(|id| (id, (MutantStatus::Invalid, None))).collect();
-        let mut workers = self.first_runs(&shared, &workshop)?;
+        let mut workers = self.first_runs(&shared, &folder)?;
         let Some(reach) = Reach::gather(self.store, self.population, &open, &mut workers[0])? else {
             answers.extend(open.into_iter().map(|id| (id, (MutantStatus::Undecided, None))));
             return Ok(answers);
@@ -112,6 +124,19 @@ impl Experiment<'_> {
         }
         reach::warn_of_untrusted(&shared);
         Ok(answers)
+    }
+
+    /// Its folder, and the lock that keeps a second run out of that.
+    fn take_folder(&self) -> Result<(PathBuf, File)> {
+        let folder = self.project.root.join(WORK_FOLDER).join(&self.folder);
+        write_if_changed(&folder.join(".gitignore"), "*\n")?;
+        let lock = File::create(folder.join("lock")).in_file(&folder)?;
+        if matches!(lock.try_lock(), Err(std::fs::TryLockError::WouldBlock)) {
+            return Err(Error::new("another suitecut is trying mutants here")
+                .in_file(&folder)
+                .cure("Wait until it ends."));
+        }
+        Ok((folder.canonicalize().in_file(&folder)?, lock))
     }
 
     /// Changes with anything that could change the result of a run.
@@ -132,34 +157,44 @@ impl Experiment<'_> {
         ))
     }
 
-    fn board(&self, workshop: &Workshop, number: usize) -> Result<Switchboard> {
+    fn board(&self, folder: &Path, number: usize) -> Result<Switchboard> {
         let ids = self.population.ids();
         let comparable = ids.clone().filter(|&id| self.population.edit(id).is_comparable).collect();
-        Switchboard::create(workshop.folder().join(format!("board-{number}")), *ids.end(), comparable)
+        Switchboard::create(folder.join(format!("board-{number}")), *ids.end(), comparable)
     }
 
-    fn build(&self, question: &Question, workshop: &mut Workshop, journal: &mut Journal) -> Result<()> {
-        let board = self.board(workshop, 0)?;
+    fn build(
+        &self,
+        question: &Question,
+        folder: &Path,
+        workshops: &mut [Workshop],
+        journal: &mut Journal,
+    ) -> Result<()> {
+        let board = self.board(folder, 0)?;
         let is_valid = |id: &MutantId| !question.invalid.contains(id) && !journal.memo.invalid.contains(id);
         let wanted: Vec<MutantId> = question.built.iter().copied().filter(is_valid).collect();
         let mut compiler =
-            Compiler { population: self.population, workshop, board: board.path(), progress: self.progress };
+            Compiler { population: self.population, workshops, board: board.path(), progress: self.progress };
         journal.add(Entry::Invalid(compiler.build(&wanted)?))
     }
 
     /// The tests that may reach an open mutant and can kill it, in the order of the question.
-    fn tests(&self, question: &Question, open: &[MutantId], workshop: &Workshop) -> Result<Vec<TriedTest>> {
+    fn tests(&self, question: &Question, open: &[MutantId], workshops: &[Workshop]) -> Result<Vec<TriedTest>> {
         let points: PointSet = open.iter().flat_map(|&id| self.population.function_points(id)).collect();
         let is_shared = open.iter().any(|&id| self.population.is_shared(id));
         let reaches = self.store.map_tests(Kind::Line, |lines| is_shared || !lines.is_disjoint(&points))?;
-        let case_of = workshop.cases();
+
         let mut tests = Vec::new();
         for &id in &question.order {
             let test = self.store.test(id);
             let can_kill =
                 test.outcome == Outcome::Passed || (self.conditions.by_output && test.outcome == Outcome::Failed);
-            if can_kill && reaches[id as usize] == Some(true) {
-                tests.push(TriedTest::new(id, test, case_of(&test.name)));
+            let is_its = |it: &Workshop| it.suite.name.is_empty() || test.suite.as_deref() == Some(&it.suite.name);
+            if let Some(workshop) = workshops.iter().position(is_its)
+                && can_kill
+                && reaches[id as usize] == Some(true)
+            {
+                tests.push(TriedTest::new(id, test, workshop, workshops[workshop].case(test)));
             }
         }
         Ok(tests)
@@ -167,11 +202,11 @@ impl Experiment<'_> {
 
     /// Gives each test its first run. A process without the variable uses board 0, so if there is such a process, one
     /// worker must do everything there.
-    fn first_runs<'s>(&self, shared: &'s Shared<'s>, workshop: &'s Workshop) -> Result<Vec<Worker<'s>>> {
-        let worker = |number| Ok(Worker { shared, bench: workshop.bench(self.board(workshop, number)?)? });
+    fn first_runs<'s>(&self, shared: &'s Shared<'s>, folder: &Path) -> Result<Vec<Worker<'s>>> {
+        let worker = |number| Ok(Worker { shared, board: self.board(folder, number)? });
         let jobs = self.project.config.collect.jobs();
         if jobs > 1 && !lock(&shared.journal).memo.needs_one_board {
-            let stray = self.board(workshop, 0)?;
+            let stray = self.board(folder, 0)?;
             let mut workers = (1..=jobs).map(worker).collect::<Result<Vec<_>>>()?;
             reach::run_each_once(&mut workers, Some(&stray))?;
             if !stray.read()?.attached {

@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use crate::config::WORK_FOLDER;
+use crate::ecosystem::languages;
 use crate::model::Kind;
+use crate::paths::WORK_FOLDER;
 use crate::source::diff::{UNKNOWN_DIGEST, Version};
 use crate::source::kinds::is_build_file;
 use crate::store::Store;
 use crate::store::facts::Settings;
 use crate::store::snapshot::working_tree;
-use crate::syntax::{is_manifest, language_of};
 use crate::{Error, Result};
 
 /// Refuses a project in which code, a build file, the list of tests or a file that a test reads is not as measured.
@@ -20,7 +20,7 @@ pub(super) fn require_unchanged(root: &Path, store: &Store) -> Result<()> {
     let opened = store.points(Kind::Opened)?;
     let opened: BTreeSet<&str> = opened.iter().filter_map(|point| Some(store.file_path(point.file?))).collect();
     let matters = |path: &str| {
-        let is_code = language_of(path).is_some() || is_build_file(path) || is_manifest(path);
+        let is_code = languages().is_code(path) || is_build_file(path);
         let lists_tests = settings.tests_file().is_some_and(|tests| root.join(tests) == root.join(path));
         (is_code || lists_tests || opened.contains(path)) && !Path::new(path).starts_with(WORK_FOLDER)
     };

@@ -11,9 +11,10 @@ use std::path::{Path, PathBuf};
 use roaring::RoaringBitmap;
 use serde::{Deserialize, Serialize};
 
-use super::schema::MutantId;
-use crate::model::{Digest, Outcome};
+use crate::hashing::Digest;
+use crate::model::Outcome;
 use crate::store::TestId;
+use crate::switch::MutantId;
 use crate::{Error, InFile, Result};
 
 /// How a test behaves in the copy while no mutant is on.

@@ -10,7 +10,6 @@ use super::findings;
 use super::interval::wilson;
 use super::operators::Set;
 use super::population::Population;
-use super::schema::MutantId;
 use super::workflow::order_by_coverage;
 use crate::config::Project;
 use crate::hashing::name_for;
@@ -18,6 +17,7 @@ use crate::model::{Kind, MutantStatus};
 use crate::progress::Progress;
 use crate::store::facts::Fact;
 use crate::store::{Store, TestId};
+use crate::switch::MutantId;
 use crate::{Error, Result};
 
 /// A store remembers the loss of this many lists.

@@ -1,34 +1,28 @@
 //! Mutants: small faults in the measured code, and the tests that notice them.
 //!
-//! `operators` finds the mutants of each file, and `schema` puts them all into one text, each behind a switch. A
-//! `workshop` builds that text in a copy of the project. In an `experiment`, each test runs once to record what it can
+//! `operators` finds the mutants of each file, and `schema` puts them all into one text, each behind a switch. Each
+//! suite's `workshop` builds that text in a copy of the project. In an `experiment`, each test runs once to record what it can
 //! `reach`, and then the `search` looks for one witness of each mutant. [`mutate`] stores the kills as a criterion,
 //! and [`MeasuredLoss`] tries other mutants on a list.
 
-mod bench;
 mod blame;
 mod compile;
-mod copy;
 mod diff;
 mod experiment;
 mod findings;
 mod freshness;
 mod interval;
-mod javascript;
 mod journal;
-mod languages;
 mod locks;
 mod loss;
 mod numbers;
 mod operators;
 mod population;
-mod pytest;
 mod reach;
 mod schema;
 mod search;
 mod shards;
 mod stryker;
-mod switchboard;
 mod trial;
 mod workflow;
 mod workshop;

@@ -7,9 +7,9 @@ use std::ops::{Range, RangeInclusive};
 
 use tree_sitter::Node;
 
-use super::languages::nodes::{children, has_parent, is_capitalised, text, without_parentheses};
-use super::languages::{Form, Language, Role};
 use super::numbers::{self, Change};
+use crate::switch::nodes::{children, has_parent, is_capitalised, text, without_parentheses};
+use crate::switch::{Form, Role, Switches};
 use crate::syntax::lines;
 
 /// Each mutant holds a copy of its site, so longer sites, which are generated code as a rule, are left alone.
@@ -41,7 +41,7 @@ pub(super) struct Edit {
 }
 
 struct Finder<'a, 't> {
-    language: &'a dyn Language,
+    language: &'a dyn Switches,
     source: &'a str,
     set: Set,
     function: RangeInclusive<u32>,
@@ -58,7 +58,7 @@ pub(super) struct Survey {
     pub(super) functions: Vec<RangeInclusive<u32>>,
 }
 
-pub(super) fn find(language: &dyn Language, root: Node<'_>, source: &str, set: Set) -> Survey {
+pub(super) fn find(language: &dyn Switches, root: Node<'_>, source: &str, set: Set) -> Survey {
     let mut finder = Finder { language, source, set, function: 0..=0, variables: Vec::new(), found: Survey::default() };
     finder.visit(root, false, 0);
     let edits = &mut finder.found.edits;

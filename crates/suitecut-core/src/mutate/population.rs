@@ -7,13 +7,16 @@ use std::path::Path;
 use globset::GlobSet;
 use rayon::prelude::*;
 
+use super::freshness;
 use super::operators::{Edit, Set};
-use super::schema::{MutableFile, MutantId, Schema};
-use super::{freshness, languages};
+use super::schema::{MutableFile, Schema};
 use crate::coverage::test_code::may_hold_tests;
-use crate::model::{FileId, Kind, Mutant, PointSet, digest};
+use crate::ecosystem::switches_for;
+use crate::hashing::digest;
+use crate::model::{FileId, Kind, Mutant, PointSet};
 use crate::progress::Progress;
 use crate::store::Store;
+use crate::switch::MutantId;
 use crate::{InFile, Result};
 
 /// Larger files are generated as a rule, and their schema would be many times larger still.
@@ -55,7 +58,7 @@ impl Population {
             let path = store.file_path(file);
             let is_wanted = if include.is_empty() { !may_hold_tests(path) } else { include.is_match(path) };
             let is_own = Path::new(path).is_relative() && !path.starts_with("../") && !path.starts_with(".suitecut/");
-            let Some(language) = languages::of(path).filter(|_| is_wanted && is_own) else { continue };
+            let Some(language) = switches_for(path).filter(|_| is_wanted && is_own) else { continue };
             match measured_text(store, root, file)? {
                 Some(text) if text.len() > LARGEST_FILE => progress.warn(&format!("{path} is too large to mutate.")),
                 Some(text) => texts.push((path, text, language, lines)),
@@ -91,6 +94,10 @@ impl Population {
     pub(super) fn edit(&self, id: MutantId) -> &Edit {
         let member = self.member(id);
         &self.files[member.file].0.edits[member.edit]
+    }
+
+    pub(super) fn spare_steps(&self, id: MutantId) -> u64 {
+        self.files[self.member(id).file].0.language.spare_steps()
     }
 
     pub(super) fn share_a_site(&self, a: MutantId, b: MutantId) -> bool {

@@ -6,13 +6,12 @@ use roaring::RoaringBitmap;
 
 use super::journal::{Entry, FirstRun};
 use super::population::Population;
-use super::schema::MutantId;
 use super::search::{Rank, Suspect, side_by_side};
-use super::switchboard::Switchboard;
 use super::trial::{Shared, TriedTest, Worker};
 use crate::locking::lock;
 use crate::model::Kind;
 use crate::store::Store;
+use crate::switch::{MutantId, Switchboard};
 use crate::{Error, Result};
 
 pub(super) struct Reach {
@@ -49,10 +48,11 @@ impl Reach {
         worker: &mut Worker<'_>,
     ) -> Result<Option<Self>> {
         let shared = worker.shared;
-        let start_up = worker.bench.start_up()?;
+        let start_ups =
+            shared.workshops.iter().map(|it| it.session().start_up(&worker.board)).collect::<Result<Vec<_>>>()?;
         let places: HashMap<MutantId, usize> = open.iter().copied().zip(0..).collect();
         let mut suspects: Vec<Suspect> = open.iter().map(|&id| Suspect { id, ..Suspect::default() }).collect();
-        let mut reached = start_up.reached;
+        let mut reached = start_ups.iter().fold(RoaringBitmap::new(), |all, marks| all | &marks.reached);
         let mut blind: Vec<Rank> = Vec::new();
         let mut journal = lock(&shared.journal);
         for (rank, test) in (0..).zip(&shared.tests) {
@@ -84,14 +84,17 @@ impl Reach {
             return Err(Error::new("no test runs the mutated code and ends as it did when it was measured").cure(
                 format!(
                     "Check that `{}` passes in a fresh copy of the project, and runs the programs of that copy.",
-                    shared.tests[0].case.name
+                    shared.tests[0].name
                 ),
             ));
         }
 
-        let all: RoaringBitmap = (0..shared.tests.len() as Rank).collect();
-        for suspect in suspects.iter_mut().filter(|suspect| start_up.changed.contains(suspect.id)) {
-            suspect.indirect = &all - &suspect.direct;
+        for (workshop, start_up) in start_ups.iter().enumerate() {
+            let all: RoaringBitmap =
+                (0..).zip(&shared.tests).filter(|it| it.1.workshop == workshop).map(|it| it.0).collect();
+            for suspect in suspects.iter_mut().filter(|suspect| start_up.changed.contains(suspect.id)) {
+                suspect.indirect |= &all - &suspect.direct;
+            }
         }
         Ok(Some(Self { suspects, reached }))
     }
@@ -105,7 +108,7 @@ pub(super) fn warn_of_untrusted(shared: &Shared<'_>) {
     ];
     for (tests, cause) in causes {
         if let Some(first) = shared.tests.iter().find(|test| tests.contains(test.id)) {
-            shared.progress.warn(&format!("{} of the tests {cause}; the first is {}.", tests.len(), first.case.name));
+            shared.progress.warn(&format!("{} of the tests {cause}; the first is {}.", tests.len(), first.name));
         }
     }
 }

@@ -10,20 +10,17 @@ use std::path::Path;
 use roaring::RoaringBitmap;
 use tree_sitter::{Parser, Tree};
 
-use super::languages::{Arm, Language};
 use super::operators::{self, Edit, Set, Survey};
 use crate::model::Mutant;
+use crate::switch::{Arm, MutantId, Switches};
 use crate::syntax::{descendants, lines};
-
-/// A mutant's number in the schema and on the switchboard. 0 stands for none.
-pub(super) type MutantId = u32;
 
 /// A parsed file and its mutants.
 pub(super) struct MutableFile {
     pub(super) path: String,
     pub(super) edits: Vec<Edit>,
     functions: Vec<RangeInclusive<u32>>,
-    language: &'static dyn Language,
+    pub(super) language: &'static dyn Switches,
     source: String,
     /// The file is not UTF-8, and each of its bytes is one character of `source`.
     is_bytewise: bool,
@@ -59,7 +56,7 @@ struct Open {
 }
 
 impl MutableFile {
-    pub(super) fn parse(path: &str, bytes: &[u8], language: &'static dyn Language, set: Set) -> Self {
+    pub(super) fn parse(path: &str, bytes: &[u8], language: &'static dyn Switches, set: Set) -> Self {
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
         let utf8 = std::str::from_utf8(bytes).ok();
         let source = utf8.map_or_else(|| bytes.iter().copied().map(char::from).collect(), String::from);

@@ -8,8 +8,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use roaring::RoaringBitmap;
 
-use super::schema::MutantId;
 use crate::Result;
+use crate::switch::MutantId;
 
 /// Early waves are short, since they find most of the witnesses. Later ones are long, to keep many judges busy.
 const FIRST_WAVE: usize = 4;

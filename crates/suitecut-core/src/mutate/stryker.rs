@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 
 use super::findings::Finding;
-use super::languages;
 use crate::Result;
+use crate::ecosystem::switches_for;
 use crate::model::{FileId, MutantStatus};
 use crate::store::Store;
 
@@ -23,7 +23,7 @@ pub fn stryker_report(store: &Store, findings: &[Finding]) -> Result<Value> {
         let lines: Vec<&[u8]> = bytes.split(|&byte| byte == b'\n').collect();
         let mutants: Vec<Value> =
             in_file.iter().zip(&mut numbers).map(|(it, number)| mutant(it, number, &lines)).collect();
-        let language = languages::of(path).map_or("", |language| language.name());
+        let language = switches_for(path).map_or("", |language| language.name());
         files.insert(
             path,
             json!({ "language": language, "source": String::from_utf8_lossy(bytes), "mutants": mutants }),

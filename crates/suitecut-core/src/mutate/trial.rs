@@ -6,19 +6,21 @@
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use super::bench::{Bench, Run};
 use super::journal::{Entry, FirstRun, Journal, Normal};
 use super::locks::Locks;
-use super::schema::MutantId;
+use super::population::Population;
 use super::search::{Found, Judge, Rank};
-use super::switchboard::Setting;
-use crate::Result;
+use super::workshop::Workshop;
 use crate::analysis::affected::Masks;
+use crate::hashing::{Digest, digest};
 use crate::locking::lock;
-use crate::model::{Digest, Outcome, TestCase, digest};
-use crate::process::check_stop;
+use crate::model::{Outcome, TestCase};
 use crate::progress::Progress;
+use crate::runner::TestResult;
+use crate::site::check_stop;
 use crate::store::{Test, TestId};
+use crate::switch::{MutantId, Reading, Setting, Switchboard};
+use crate::{Error, Result};
 
 /// A mutant may take this many times a test's usual steps and time, besides a fixed allowance.
 const STEP_FACTOR: u64 = 10;
@@ -32,6 +34,10 @@ const LARGEST_GROUP: usize = 256;
 /// A test that can be tried.
 pub(super) struct TriedTest {
     pub(super) id: TestId,
+    /// Its full name.
+    pub(super) name: String,
+    /// The place of its suite's workshop among all.
+    pub(super) workshop: usize,
     pub(super) case: TestCase,
     /// Whether the runner lists it in the copy.
     pub(super) is_listed: bool,
@@ -44,6 +50,8 @@ pub(super) struct TriedTest {
 pub(super) struct Shared<'a> {
     /// By rank.
     pub(super) tests: Vec<TriedTest>,
+    pub(super) population: &'a Population,
+    pub(super) workshops: &'a [Workshop],
     /// Set if output is compared.
     pub(super) masks: Option<Masks>,
     pub(super) journal: Mutex<Journal>,
@@ -54,7 +62,13 @@ pub(super) struct Shared<'a> {
 
 pub(super) struct Worker<'a> {
     pub(super) shared: &'a Shared<'a>,
-    pub(super) bench: Box<dyn Bench + 'a>,
+    pub(super) board: Switchboard,
+}
+
+/// One run of one test.
+struct Run {
+    result: TestResult,
+    reading: Reading,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -65,11 +79,13 @@ enum Difference {
 }
 
 impl TriedTest {
-    pub(super) fn new(id: TestId, measured: &Test, case: Option<TestCase>) -> Self {
+    pub(super) fn new(id: TestId, measured: &Test, workshop: usize, case: Option<TestCase>) -> Self {
         Self {
             id,
+            name: measured.name.clone(),
+            workshop,
             is_listed: case.is_some(),
-            case: case.unwrap_or_else(|| TestCase { name: measured.name.clone(), ..TestCase::default() }),
+            case: case.unwrap_or_default(),
             outcome: measured.outcome,
             seconds: measured.seconds.unwrap_or(0.0),
         }
@@ -97,15 +113,17 @@ impl Shared<'_> {
 
     fn output(&self, run: &Run) -> Option<Digest> {
         let masks = self.masks.as_ref()?;
-        Some(match std::str::from_utf8(&run.output) {
+        Some(match std::str::from_utf8(&run.result.output) {
             Ok(text) => digest(masks.apply(text).as_bytes()),
-            Err(_) => digest(masks.apply(&String::from_iter(run.output.iter().copied().map(char::from))).as_bytes()),
+            Err(_) => {
+                digest(masks.apply(&String::from_iter(run.result.output.iter().copied().map(char::from))).as_bytes())
+            }
         })
     }
 
     fn difference(&self, normal: &Normal, run: &Run) -> Difference {
-        let fails = normal.outcome == Outcome::Passed && run.outcome.is_failure();
-        let ends_otherwise = run.outcome != normal.outcome || run.exit_code != normal.exit_code;
+        let fails = normal.outcome == Outcome::Passed && run.result.outcome.is_failure();
+        let ends_otherwise = run.result.outcome != normal.outcome || run.result.exit_code != normal.exit_code;
         if fails || run.reading.ran_away || (self.masks.is_some() && ends_otherwise) {
             Difference::Outcome
         } else if normal.output.is_some() && normal.output != self.output(run) {
@@ -122,22 +140,22 @@ impl Worker<'_> {
         // The switches slow a program down, and so does comparing.
         let timeout = time_limit(TIME_FACTOR * test.seconds + SPARE_SECONDS);
         let mut run = self.run(test, Setting::Compare, timeout, false)?;
-        let mut marks = self.bench.board().marks()?;
-        if run.outcome != test.outcome {
+        let mut marks = self.board.marks()?;
+        if run.result.outcome != test.outcome {
             // Comparing evaluates code twice, which this test may not bear.
             run = self.run(test, Setting::Reach, timeout, true)?;
-            marks.reached |= self.bench.board().marks()?.reached;
+            marks.reached |= self.board.marks()?.reached;
             marks.changed = marks.reached.clone();
         }
         let normal = Normal {
-            outcome: run.outcome,
-            exit_code: run.exit_code,
+            outcome: run.result.outcome,
+            exit_code: run.result.exit_code,
             output: self.shared.output(&run),
-            seconds: run.seconds,
+            seconds: run.result.seconds,
             steps: run.reading.steps,
         };
         Ok(FirstRun {
-            normal: (run.outcome == test.outcome).then_some(normal),
+            normal: (run.result.outcome == test.outcome).then_some(normal),
             attached: run.reading.attached,
             harmless: (&marks.reached - &marks.changed).iter().collect(),
             changed: marks.changed.iter().collect(),
@@ -146,11 +164,17 @@ impl Worker<'_> {
 
     fn run(&mut self, test: &TriedTest, setting: Setting, timeout: Duration, alone: bool) -> Result<Run> {
         let _turn = self.shared.locks.take(&[&test.case], alone);
-        self.bench.run(&test.case, setting, timeout)
+        let results =
+            self.shared.workshops[test.workshop].session().run_mutated(&[&test.case], &self.board, setting, timeout)?;
+        let result = results.into_iter().next().ok_or_else(|| Error::new("the runner did not run a test"))?;
+        Ok(Run { result, reading: self.board.read()? })
     }
 
     fn setting(&self, id: MutantId, usual_steps: u64) -> Setting {
-        Setting::Mutant { id, most_steps: usual_steps.saturating_mul(STEP_FACTOR) + self.bench.spare_steps() }
+        Setting::Mutant {
+            id,
+            most_steps: usual_steps.saturating_mul(STEP_FACTOR) + self.shared.population.spare_steps(id),
+        }
     }
 
     /// Whether the test kills the mutant. `None` if it turns out to be flaky.
@@ -181,7 +205,10 @@ impl Worker<'_> {
 
     /// How many of the first tests surely spare the mutant.
     fn sparing(&mut self, mutant: MutantId, tests: &[(Rank, Normal)]) -> Result<usize> {
-        if self.shared.masks.is_some() || tests.len() < 2 || !self.bench.runs_groups() {
+        let workshop_of = |&(rank, _): &(Rank, Normal)| self.shared.tests[rank as usize].workshop;
+        let tests = tests.chunk_by(|a, b| workshop_of(a) == workshop_of(b)).next().unwrap_or_default();
+        let session = self.shared.workshops[workshop_of(&tests[0])].session();
+        if self.shared.masks.is_some() || tests.len() < 2 || !session.is_resident() {
             return Ok(0);
         }
         let cases: Vec<&TestCase> = tests.iter().map(|&(rank, _)| &self.shared.tests[rank as usize].case).collect();
@@ -190,7 +217,10 @@ impl Worker<'_> {
         let seconds = tests.iter().map(|(_, normal)| normal.seconds).fold(0.0, f64::max);
         let setting = self.setting(mutant, usual_steps);
         let _turn = self.shared.locks.take(&cases, false);
-        self.bench.passing(&cases, setting, time_limit(seconds))
+        let results = session.run_mutated(&cases, &self.board, setting, time_limit(seconds))?;
+        let passed = results.iter().take_while(|result| result.outcome == Outcome::Passed).count();
+        // A test may pass although a process that it started ran away.
+        Ok(if passed == cases.len() && self.board.read()?.ran_away { 0 } else { passed })
     }
 
     fn search(&mut self, mutant: MutantId, tests: &[Rank]) -> Result<Found> {

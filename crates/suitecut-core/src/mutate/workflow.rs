@@ -7,7 +7,6 @@ use super::experiment::{Conditions, Experiment, Question};
 use super::findings::{self, Finding};
 use super::operators::Set;
 use super::population::Population;
-use super::schema::MutantId;
 use super::shards::MutantShard;
 use crate::analysis::order::{Order, order};
 use crate::config::Project;
@@ -18,6 +17,7 @@ use crate::paths::glob_set;
 use crate::progress::Progress;
 use crate::store::facts::Shard;
 use crate::store::{Store, TestId};
+use crate::switch::MutantId;
 use crate::{Error, Result};
 
 #[derive(Debug, Clone, Default)]
@@ -103,8 +103,8 @@ fn choose(population: &Population, plan: &Plan) -> Result<Vec<MutantId>> {
     let mut chosen: Vec<MutantId> = population.ids().collect();
     if chosen.is_empty() {
         return Err(Error::new("the measured code has nothing to mutate").cure(
-            "Functions in C, C++, Python, Rust, Go, JavaScript and TypeScript are mutated, apart from those in test \
-             files. Name other files with --include GLOB.",
+            "Functions are mutated, apart from those in test files; docs/mutating.md lists the languages. Name other \
+             files with --include GLOB.",
         ));
     }
     fastrand::Rng::with_seed(plan.seed).shuffle(&mut chosen);

@@ -1,288 +1,133 @@
-//! suitecut's own copy of the project, in which the mutants are built and the tests run.
+//! suitecut's own copy of the project, in which the mutants are built and the tests of one suite run.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsString;
-use std::fs::{self, File};
-use std::os::unix::fs::{PermissionsExt, symlink};
+use crate::ecosystem::treat_untracked;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::bench::{Bench, RunnerBench};
-use super::copy::{copy_project, replace};
-use super::javascript::JavaScriptBench;
-use super::pytest::PytestBench;
 use super::schema::Schema;
-use super::switchboard::{Switchboard, VARIABLE};
-use crate::build::{Variant, Workspace};
-use crate::config::{BuildConfig, Project, RunnerConfig, WORK_FOLDER};
-use crate::model::TestCase;
-use crate::process::{Printed, Scratch, with_variables, write_if_changed};
-use crate::runner::{self, FileServer, Purpose, TestSuite};
-use crate::source::packages;
-use crate::store::Store;
-use crate::store::facts::{RunnerSettings, Settings};
-use crate::{Error, ErrorKind, InFile, Result};
-
-/// The switches use `unsafe`, and trip lints that a project may deny.
-const RUSTC_WRAPPER: &str = "#!/bin/sh\nexec \"$@\" --cap-lints allow\n";
-
-const BYTECODE: &str = "bytecode";
+use crate::config::{RunnerConfig, SuiteConfig};
+use crate::ecosystem::{ECOSYSTEMS, Placement, TestSuite, ecosystem_of, kind_of};
+use crate::model::{FileId, Kind, TestCase};
+use crate::runner::{Opening, Purpose, Session};
+use crate::site::{Mirror, Replacements, Route, Scratch, Site, remove, write_if_changed};
+use crate::store::facts::Settings;
+use crate::store::{Store, Test};
+use crate::{Error, InFile, Result};
 
 pub(super) struct Workshop {
-    root: PathBuf,
+    /// Aimed at the copy, unless its own build makes one.
+    pub(super) suite: SuiteConfig,
+    original: PathBuf,
     folder: PathBuf,
-    /// The project at the place of the copy.
-    copy: Project,
-    runner: RunnerConfig,
-    /// Set for C and C++ that suitecut builds itself. That build makes a copy of its own.
-    own_build: Option<(Project, Workspace)>,
-    /// The files that have another text in the copy, and how many mutants they hold.
-    replaced: Option<(BTreeSet<String>, usize)>,
-    built: Option<(TestSuite, Vec<TestCase>)>,
+    placement: Placement,
+    /// The files in which the suite measured lines. Only those are mutated here.
+    measured: HashSet<String>,
+    /// The copy, and how many mutants it holds.
+    mirror: Option<(Mirror, usize)>,
+    built: Option<(TestSuite, HashMap<String, TestCase>)>,
     _outside: Option<Scratch>,
-    _lock: File,
-}
-
-/// A build that failed, and all that it printed.
-pub(super) struct Broken {
-    pub(super) error: Error,
-    pub(super) output: String,
 }
 
 impl Workshop {
-    pub(super) fn open(project: &Project, store: &Store, build: Option<&str>, name: &str) -> Result<Self> {
+    /// `store` is the suite's own, `build` a command in the place of the config's, and `folder` one for all our files.
+    pub(super) fn open(configured: &SuiteConfig, store: &Store, build: Option<&str>, folder: PathBuf) -> Result<Self> {
         let settings = store.fact::<Settings>()?.ok_or_else(|| {
-            Error::new("this store was imported or holds several suites, so no one runner can run its tests")
-                .cure("Measure one suite with `suitecut collect`, from a config that has one table [runner].")
+            Error::new("this store was imported, so no runner can run its tests")
+                .cure("Measure them with `suitecut collect`.")
         })?;
-        let folder = project.root.join(WORK_FOLDER).join(name);
-        fs::create_dir_all(&folder).in_file(&folder)?;
-        let lock = File::create(folder.join("lock")).in_file(&folder)?;
-        if matches!(lock.try_lock(), Err(fs::TryLockError::WouldBlock)) {
-            return Err(Error::new("another suitecut is trying mutants here")
-                .in_file(&folder)
-                .cure("Wait until it ends."));
-        }
-        write_if_changed(&folder.join(".gitignore"), "*\n")?;
-        let folder = folder.canonicalize().in_file(&folder)?;
-        // Python would take the bytecode of an earlier text that has the same size and second.
-        let bytecode = folder.join(BYTECODE);
-        if bytecode.exists() {
-            fs::remove_dir_all(&bytecode).in_file(&bytecode)?;
-        }
+        let original = configured.site.root.clone();
+        let mut suite = settings.applied_to(configured);
+        let command = build.or(configured.runner.as_ref().and_then(|runner| runner.text("build")));
+        suite.runner.iter_mut().zip(command).for_each(|(runner, command)| runner.set_text("build", command));
+        let ecosystem = ecosystem_of(kind_of(suite.runner()?)?);
+        let placement = ecosystem.place_mutants(&mut suite, build.is_some())?;
+        let temporary = std::env::temp_dir();
+        let outside =
+            (placement == Placement::Outside).then(|| Scratch::new_in(&temporary).in_file(&temporary)).transpose()?;
 
-        let runner = settings.runner.config();
-        let outside = FileServer::serves(&runner).then(|| place_outside(&project.root)).transpose()?;
-        let holder = outside.as_ref().map_or(&*folder, Scratch::path);
-        let copy = Project { root: holder.join("source"), config: project.config.clone() };
-        let own_build = if build.is_none() { own_build(project, &runner, name)? } else { None };
-        let mut workshop = Self {
-            root: project.root.clone(),
-            folder,
-            copy,
-            runner,
-            own_build,
-            replaced: None,
-            built: None,
-            _outside: outside,
-            _lock: lock,
-        };
-        if workshop.own_build.is_none() {
-            workshop.aim_at_copy(project, &settings, build)?;
+        let mut site = suite.site.clone();
+        site.set("GIT_CEILING_DIRECTORIES", &folder);
+        ECOSYSTEMS.iter().try_for_each(|ecosystem| ecosystem.prepare_for_mutants(&folder, &mut site))?;
+        if placement != Placement::OwnBuild {
+            site.root = outside.as_ref().map_or(&*folder, Scratch::path).join("source");
+            ecosystem.aim_at_copy(&suite, &mut site)?;
+            suite.runner = Some(moved_runner(suite.runner()?, &original, &site, &folder)?);
+            suite.build = None;
         }
-        Ok(workshop)
-    }
-
-    /// Has the runner build and test the copy, also where its settings name the project's own folder.
-    fn aim_at_copy(&mut self, project: &Project, settings: &Settings, build: Option<&str>) -> Result<()> {
-        // Its Makefiles name the user's folders, wherever they are copied to.
-        if project.root.join("CMakeCache.txt").exists() {
-            return Err(Error::new("this project is built in its source folder, so a copy of it cannot be built")
-                .cure("Remove CMakeCache.txt, and build in a folder of its own."));
-        }
-        let Self { runner, copy, folder, .. } = self;
-        let configured = project.config.runner.as_ref().and_then(|runner| runner.text("build"));
-        if let Some(command) = build.or(configured).or(runner.text("build")) {
-            runner.set_text("build", moved(command, &project.root, &copy.root));
-        } else if runner.kind() == "commands" {
-            return Err(Error::new("nothing says how to build the programs that the tests run").cure(
-                "Pass --build COMMAND, or set `build` under [runner] in suitecut.toml. It runs in a copy of the project.",
-            ));
-        }
-        if let Some(tests) = settings.tests_file() {
-            let listed = crate::text::read(&project.root.join(tests))?;
-            let path = folder.join("tests.tsv");
-            write_if_changed(&path, &moved(&listed, &project.root, &copy.root))?;
-            runner.set_text("tests", path.to_string_lossy());
-        }
-        Ok(())
-    }
-
-    pub(super) fn folder(&self) -> &Path {
-        &self.folder
+        suite.site = site;
+        let files: HashSet<FileId> = store.points(Kind::Line)?.iter().filter_map(|point| point.file).collect();
+        let measured = files.into_iter().map(|file| store.file_path(file).to_owned()).collect();
+        Ok(Self { suite, original, folder, placement, measured, mirror: None, built: None, _outside: outside })
     }
 
     /// Builds the project with these files in the place of its own, and lists its tests.
-    pub(super) fn build(&mut self, schemas: &BTreeMap<String, Schema>) -> Result<Option<Broken>> {
-        if self.own_build.is_none() {
-            self.lay_out(schemas)?;
+    pub(super) fn build(&mut self, schemas: &BTreeMap<String, Schema>) -> Result<()> {
+        let mut sources = Replacements::new();
+        let mut mutants = 0;
+        for (path, schema) in schemas.iter().filter(|(path, _)| self.measured.contains(*path)) {
+            sources.insert(path.clone(), Some(schema.text.clone()));
+            sources.extend(schema.neighbour.clone().map(|(path, text)| (path, Some(text.into_bytes()))));
+            mutants += schema.arms.len();
         }
-        let built = with_variables(self.variables()?, || {
-            let suite = match &self.own_build {
-                Some((project, workspace)) => {
-                    let mut suite = runner::open(&self.runner, project)?;
-                    let overlay = schemas.iter().map(|(path, schema)| (path.clone(), Some(schema.text.clone())));
-                    suite.variant = Variant { overlay: overlay.collect(), plain: true, ..Variant::default() };
-                    suite.workspace = Some(workspace.clone());
-                    // For any other purpose, the suite would take the user's build.
-                    suite.build(Purpose::Measure).map(|()| suite)
-                }
-                None => {
-                    let mut suite = runner::open(&self.runner, &self.copy)?;
-                    suite.build(Purpose::Run).map(|()| suite)
-                }
-            };
-            let mut suite = suite?;
-            let tests = if self.has_server() { Vec::new() } else { suite.list()? };
-            Ok((suite, tests))
-        });
-        match built {
-            Ok(built) => self.built = Some(built),
-            Err(error) if Error::kind(&error) == ErrorKind::Interrupted => return Err(error),
-            Err(error) => return Ok(Some(Broken { output: self.printed(&error), error })),
+        if self.placement != Placement::OwnBuild {
+            self.lay_out(&sources, mutants)?;
         }
-        Ok(None)
-    }
-
-    /// A test of the latest build, by its name in the store. A server looks for it by that name.
-    pub(super) fn cases(&self) -> impl Fn(&str) -> Option<TestCase> {
-        let listed = self.built.iter().flat_map(|(_, tests)| tests);
-        let cases: BTreeMap<&str, &TestCase> = listed.map(|case| (case.name.as_str(), case)).collect();
-        move |name| match self.has_server() {
-            true => Some(TestCase { name: name.into(), ..TestCase::default() }),
-            false => cases.get(name).map(|&case| case.clone()),
-        }
-    }
-
-    pub(super) fn bench(&self, board: Switchboard) -> Result<Box<dyn Bench + '_>> {
-        let variables = self.variables()?;
-        if self.is_pytest() {
-            let pytest = with_variables(variables, || runner::pytest_command(&self.copy.root, &self.runner));
-            return Ok(Box::new(PytestBench::new(pytest.args(self.runner.words("args")), board)?));
-        }
-        if FileServer::serves(&self.runner) {
-            let variables = [variables, vec![(VARIABLE.into(), board.path().into())]].concat();
-            let server = with_variables(variables, || FileServer::new(&self.copy.root, &self.runner))?;
-            return Ok(Box::new(JavaScriptBench { server, board }));
-        }
-        let (suite, _) = self.built.as_ref().expect("the mutants are built before they are tried");
-        Ok(Box::new(RunnerBench { suite, board, variables }))
-    }
-
-    /// All that a failed build printed.
-    fn printed(&self, error: &Error) -> String {
-        if let Some(log) = self.own_build.as_ref().and_then(|(_, workspace)| fs::read(workspace.log()).ok()) {
-            return String::from_utf8_lossy(&log).into_owned();
-        }
-        let whole = std::error::Error::source(error).and_then(|source| source.downcast_ref::<Printed>());
-        whole.map_or(error.cause(), |printed| &printed.0).to_owned()
-    }
-
-    fn is_pytest(&self) -> bool {
-        self.runner.kind() == "pytest"
-    }
-
-    fn has_server(&self) -> bool {
-        self.is_pytest() || FileServer::serves(&self.runner)
-    }
-
-    fn lay_out(&mut self, schemas: &BTreeMap<String, Schema>) -> Result<()> {
-        let mutants = schemas.values().map(|schema| schema.arms.len()).sum();
-        // A Makefile may not know that an object depends on a header. That does no harm while mutants only go.
-        match self.replaced.take() {
-            Some((paths, before)) if mutants <= before => {
-                for path in paths.iter().filter(|path| !schemas.contains_key(*path)) {
-                    replace(&self.copy.root, path, &fs::read(self.root.join(path)).in_file(path)?)?;
-                }
-            }
-            _ => copy_project(&self.root, &self.copy.root)?,
-        }
-        for (path, schema) in schemas {
-            replace(&self.copy.root, path, &schema.text)?;
-            if let Some((path, text)) = &schema.neighbour {
-                replace(&self.copy.root, path, text.as_bytes())?;
-            }
-        }
-        self.replaced = Some((schemas.keys().cloned().collect(), mutants));
+        let home = self.folder.join("build");
+        let mut suite = TestSuite::open(&Opening {
+            mutated: Some((&home, &sources)),
+            ..Opening::new(&self.suite, Purpose::Mutants)?
+        })?;
+        let built = suite.build();
+        self.mirror.iter_mut().for_each(|(mirror, _)| mirror.accept_rewrites(&self.suite.site.root));
+        built?;
+        let tests = if suite.session.is_resident() { Vec::new() } else { suite.list()? };
+        self.built = Some((suite, tests.into_iter().map(|test| (test.name.clone(), test)).collect()));
         Ok(())
     }
 
-    /// What keeps each tool inside the copy, and has it report all errors at once.
-    fn variables(&self) -> Result<Vec<(OsString, OsString)>> {
-        let wrapper = self.folder.join("rustc-wrapper");
-        write_if_changed(&wrapper, RUSTC_WRAPPER)?;
-        fs::set_permissions(&wrapper, fs::Permissions::from_mode(0o755)).in_file(&wrapper)?;
-        let extended = |name: &str, ours: &str| format!("{ours} {}", std::env::var(name).unwrap_or_default()).into();
-        let mut variables: Vec<(&str, OsString)> = vec![
-            ("GIT_CEILING_DIRECTORIES", self.folder.clone().into()),
-            ("CARGO_TARGET_DIR", self.folder.join("target").into()),
-            // A backtrace, and the debug information behind it, cost more than most tests.
-            ("CARGO_PROFILE_DEV_DEBUG", "0".into()),
-            ("RUST_BACKTRACE", "0".into()),
-            ("RUSTC_WORKSPACE_WRAPPER", wrapper.into()),
-            ("GOFLAGS", extended("GOFLAGS", "-gcflags=-e -vet=off -buildvcs=false")),
-            ("GNUMAKEFLAGS", extended("GNUMAKEFLAGS", "-k")),
-        ];
-        // Python may start once for each mutant. Whoever wants no bytecode in the project does not mind it here.
-        if std::env::var_os("PYTHONDONTWRITEBYTECODE").is_some() {
-            variables.push(("PYTHONDONTWRITEBYTECODE", OsString::new()));
-            variables.push(("PYTHONPYCACHEPREFIX", self.folder.join(BYTECODE).into()));
-        }
-        variables.extend(self.python_path().map(|path| ("PYTHONPATH", path)));
-        Ok(variables.into_iter().map(|(name, value)| (name.into(), value)).collect())
+    pub(super) fn session(&self) -> &dyn Session {
+        &*self.built.as_ref().expect("the mutants are built before they are tried").0.session
     }
 
-    /// An installed package leads to the user's files, so the folders that hold the copy's packages come first.
-    fn python_path(&self) -> Option<OsString> {
-        let mut folders = Vec::new();
-        for path in self.replaced.iter().flat_map(|(paths, _)| paths).filter(|path| path.ends_with(".py")) {
-            let file = self.copy.root.join(path);
-            let top = file.ancestors().skip(1).take_while(|folder| folder.join("__init__.py").exists()).last();
-            let source = file.ancestors().find(|folder| folder.ends_with("src") && folder.starts_with(&self.copy.root));
-            let holder = top.filter(|top| source.is_none_or(|source| source.starts_with(top))).and_then(Path::parent);
-            folders.extend(holder.or(source).map(Path::to_owned));
-        }
-        folders.dedup();
-        let users = std::env::var("PYTHONPATH").ok().map(|path| moved(&path, &self.root, &self.copy.root));
-        folders.extend(users.iter().flat_map(std::env::split_paths));
-        std::env::join_paths(&folders).ok().filter(|_| !folders.is_empty())
-    }
-}
-
-/// A folder for a copy that Jest and Vitest must not see, since they would find its tests beside the project's own.
-fn place_outside(root: &Path) -> Result<Scratch> {
-    let scratch = Scratch::new_in(&std::env::temp_dir()).in_file(std::env::temp_dir())?;
-    if let Some(above) = root.ancestors().skip(1).map(|it| it.join(packages::FOLDER)).find(|it| it.is_dir()) {
-        symlink(above, scratch.path().join(packages::FOLDER)).in_file(scratch.path())?;
-    }
-    Ok(scratch)
-}
-
-/// A build that the user configured by hand cannot move, so ours takes its place, with its options.
-fn own_build(project: &Project, runner: &RunnerConfig, name: &str) -> Result<Option<(Project, Workspace)>> {
-    let mut project = project.clone();
-    let is_the_projects = project.config.runner.as_ref().map(RunnerSettings::from) == Some(runner.into());
-    if project.config.build.is_none() || !is_the_projects {
-        let system = match runner.kind() {
-            "ctest" | "googletest" if project.root.join("CMakeLists.txt").exists() => "cmake",
-            "automake" => "autotools",
-            "meson" => "meson",
-            _ => return Ok(None),
+    /// A measured test as the latest build has it, if it does.
+    pub(super) fn case(&self, test: &Test) -> Option<TestCase> {
+        let by_name = || TestCase {
+            name: test.name_in_suite().into(),
+            file: test.file.as_deref().map(Into::into),
+            ..TestCase::default()
         };
-        project.config.build = Some(BuildConfig { system: system.into(), ..BuildConfig::default() });
-        project.config.runner = Some(runner.clone());
+        if self.session().is_resident() {
+            Some(by_name())
+        } else {
+            self.built.as_ref()?.1.get(test.name_in_suite()).cloned()
+        }
     }
-    let workspace = Workspace::of(&project)?.map(|workspace| workspace.named(&format!("{name}/build")));
-    Ok(workspace.map(|workspace| (project, workspace)))
+
+    fn lay_out(&mut self, sources: &Replacements, mutants: usize) -> Result<()> {
+        let copy = &self.suite.site.root;
+        // A Makefile may not know that an object depends on a header. That does no harm while mutants only go.
+        let mut mirror = match self.mirror.take() {
+            Some((mirror, before)) if mutants <= before => mirror,
+            _ => remove(copy).map(|()| Mirror::default())?,
+        };
+        mirror.sync(&Route { from: &self.original, to: copy, untracked: &treat_untracked }, sources)?;
+        self.mirror = Some((mirror, mutants));
+        Ok(())
+    }
+}
+
+/// Has the runner build and test the copy, also where its settings name the project's own folder.
+fn moved_runner(runner: &RunnerConfig, root: &Path, copy: &Site, folder: &Path) -> Result<RunnerConfig> {
+    let mut in_copy = runner.clone();
+    if let Some(command) = runner.text("build") {
+        in_copy.set_text("build", moved(command, root, &copy.root));
+    }
+    if let Some(tests) = runner.text("tests") {
+        let path = folder.join("tests.tsv");
+        write_if_changed(&path, &moved(&crate::text::read(&root.join(tests))?, root, &copy.root))?;
+        in_copy.set_text("tests", path.to_string_lossy());
+    }
+    Ok(in_copy)
 }
 
 /// The text with each mention of the project's root turned into one of the copy.

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
+use crate::ecosystem::languages;
 use crate::select::{Origin, Reason, Selection};
 use crate::source::kinds::is_build_file;
-use crate::syntax::language_of;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -48,7 +48,7 @@ impl Cause {
             Some(Origin::Test) => Self::NewTests,
             Some(Origin::SetUp) => Self::BuildFile,
             Some(Origin::File(path)) if is_build_file(path) => Self::BuildFile,
-            Some(Origin::File(path)) if language_of(path).is_none() => Self::OtherFile,
+            Some(Origin::File(path)) if languages().of(path).is_none() => Self::OtherFile,
             Some(Origin::File(_) | Origin::Build) => Self::Code,
         };
         (cause, reason)

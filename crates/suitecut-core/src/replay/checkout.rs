@@ -3,18 +3,14 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
-
 use crate::config::CONFIG_FILE;
-use crate::process::{Invocation, Scratch};
-use crate::source::kinds::{is_product, is_tool_folder};
-use crate::source::packages;
+use crate::ecosystem::treat_untracked;
+use crate::site::git::git;
+use crate::site::{Mirror, Replacements, Route, Scratch};
 use crate::{Error, InFile, Result};
 
 /// How git lists a submodule.
 const SUBMODULE_MODE: &str = "160000 ";
-/// Set inside git's own hooks. They would lead our commands to the user's repository.
-const REDIRECTIONS: [&str; 3] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"];
 
 pub(super) struct Commit {
     pub(super) id: String,
@@ -27,11 +23,6 @@ pub(super) struct Checkout {
     pub(super) root: PathBuf,
     top: PathBuf,
     _scratch: Scratch,
-}
-
-fn git(folder: &Path) -> Invocation {
-    let env = Invocation::new("env", folder).args(REDIRECTIONS.into_iter().flat_map(|name| ["-u", name]));
-    env.args(["git", "-c", "core.hooksPath=/dev/null"])
 }
 
 /// The last `count` commits on the first-parent line and the one before them, oldest first.
@@ -62,13 +53,11 @@ impl Checkout {
             .arg(&top)
             .output()?;
 
-        let untracked = git(&original_top).args(["ls-files", "-z", "--others", "--directory"]).output()?;
-        let tracked = git(&original_top).args(["ls-files", "-z", "--stage"]).output()?;
-        let submodules =
-            tracked.split('\0').filter_map(|entry| Some(entry.strip_prefix(SUBMODULE_MODE)?.split_once('\t')?.1));
-        for path in untracked.split_terminator('\0').chain(submodules) {
-            copy_untracked(&original_top, path.trim_end_matches('/'), &top)?;
-        }
+        // Tests may need what the history lacks, such as generated files and data. The index tells the first checkout which of
+        // the copied files to replace or remove.
+        Mirror::default()
+            .sync(&Route { from: &original_top, to: &top, untracked: &treat_untracked }, &Replacements::new())?;
+        git(&top).args(["read-tree", "HEAD"]).output()?;
         let inside = root.strip_prefix(&original_top).unwrap_or(Path::new(""));
         Ok(Self { original: root.into(), root: top.join(inside).components().collect(), top, _scratch: scratch })
     }
@@ -90,37 +79,4 @@ impl Checkout {
         let changes = git(&self.top).args(["diff-tree", "-r", "--raw", &parent, &commit.id]).output()?;
         Ok(changes.lines().any(|line| line.starts_with(':') && line[1..].contains(SUBMODULE_MODE)))
     }
-}
-
-/// Copies what the history lacks and tests may need, such as generated files and data. Installed packages are linked
-/// and not copied, and the products of builds are left out.
-fn copy_untracked(from: &Path, path: &str, to: &Path) -> Result<()> {
-    let mut entries = WalkDir::new(from.join(path)).follow_root_links(false).into_iter();
-    while let Some(entry) = entries.next() {
-        let entry = entry.map_err(Error::new).in_file(from.join(path))?;
-        let source = entry.path();
-        let inside = source.strip_prefix(from).unwrap_or(source);
-        let target = to.join(inside);
-        let is_folder = entry.file_type().is_dir();
-        if is_folder && entry.file_name() == packages::FOLDER {
-            entries.skip_current_dir();
-            packages::link_into_copy(source, from, to)?;
-            continue;
-        }
-        let is_packages = entry.file_name() == packages::FOLDER || source.join("pyvenv.cfg").is_file();
-        if is_folder && (is_packages || is_tool_folder(source)) {
-            entries.skip_current_dir();
-        }
-        let link = if is_packages { Some(source.to_owned()) } else { fs::read_link(source).ok() };
-        let is_wanted = link.is_some() || (entry.file_type().is_file() && !is_product(&inside.to_string_lossy()));
-        if !is_wanted {
-            continue;
-        }
-        fs::create_dir_all(target.parent().unwrap_or(to)).in_file(&target)?;
-        match link {
-            Some(link) => std::os::unix::fs::symlink(link, &target).in_file(&target)?,
-            None => fs::copy(source, &target).map(drop).in_file(source)?,
-        }
-    }
-    Ok(())
 }

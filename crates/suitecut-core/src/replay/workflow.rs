@@ -6,17 +6,17 @@ use std::sync::Mutex;
 use super::cause::Cause;
 use super::checkout::{Checkout, Commit, history};
 use crate::change::{self, Request};
-use crate::collect::{Plan, collect, collect_suites};
+use crate::collect::{Plan, collect};
 use crate::config::Project;
+use crate::ecosystem::{ecosystem_of, kind_of};
 use crate::locking::lock;
 use crate::model::{Kind, TestCase};
-use crate::process::with_variables;
 use crate::progress::{Progress, Silent};
-use crate::run::{Suites, execute, runner_config};
-use crate::runner::{self, RunOptions};
+use crate::run::{Suites, execute};
+use crate::runner::RunOptions;
 use crate::select::{Reason, Selection};
+use crate::site::Site;
 use crate::store::Store;
-use crate::store::facts::Settings;
 use crate::{Error, ErrorKind, Result};
 
 /// A failure counts as missed only if it repeats this many more times.
@@ -68,32 +68,33 @@ pub fn replay(
     }
     progress.start("Copying the project", None);
     let checkout = Checkout::new(&project.root)?;
+    let mut copy = Site::at(&checkout.root);
+    for suite in project.suites() {
+        ecosystem_of(kind_of(suite.runner()?)?).aim_at_copy(&suite, &mut copy)?;
+    }
     let mut replay = Replay {
-        project: Project { root: checkout.root.clone(), config: project.config.clone() },
+        project: Project { root: copy.root, env: copy.env, config: project.config.clone() },
         plan,
         steps: Steps { outer: progress, warned: Mutex::default() },
         store: None,
         failing: BTreeSet::new(),
         last_error: None,
     };
-    let runners = project.config.runner.iter().chain(&project.config.suite);
-    let variables = runners.flat_map(|it| runner::variables_for_copy(&project.root, it, &checkout.root)).collect();
-    let replayed = with_variables(variables, || -> Result<_> {
-        progress.start("Replaying the commits", Some(commits.len() as u64));
-        checkout.move_to(&commits[0])?;
-        replay.begin()?;
-        let mut replayed = Vec::new();
-        for commit in &commits[1..] {
-            progress.advance(1);
-            checkout.move_to(commit)?;
-            if checkout.moves_a_submodule(commit)? {
-                progress.warn(&format!("{:.8} moves a submodule, and that part of it is not replayed.", commit.id));
-            }
-            replayed.push(replay.take(commit)?);
-            replayed.last().into_iter().for_each(done);
+
+    progress.start("Replaying the commits", Some(commits.len() as u64));
+    checkout.move_to(&commits[0])?;
+    replay.begin()?;
+    let mut replayed = Vec::new();
+    for commit in &commits[1..] {
+        progress.advance(1);
+        checkout.move_to(commit)?;
+        if checkout.moves_a_submodule(commit)? {
+            progress.warn(&format!("{:.8} moves a submodule, and that part of it is not replayed.", commit.id));
         }
-        Ok(replayed)
-    })?;
+        replayed.push(replay.take(commit)?);
+        replayed.last().into_iter().for_each(done);
+    }
+
     match replay.last_error {
         Some(error) if replayed.iter().all(|commit| commit.cause == Cause::Unmeasured) => Err(error),
         _ => Ok(replayed),
@@ -197,13 +198,14 @@ impl Replay<'_> {
 
     fn measure(&mut self) -> Result<()> {
         let project = &self.project;
-        let changed = self.store.is_some();
-        let store = if project.config.suite.is_empty() {
-            let settings = Settings::new(&runner_config(project, None)?, &project.config);
-            collect(project, &Plan { changed, ..Plan::new(settings, project.default_store()) }, &self.steps)?.store
-        } else {
-            collect_suites(project, &project.default_store(), changed, &self.steps)?.store
+        let plan = Plan {
+            runner: None,
+            output: project.default_store(),
+            shard: None,
+            times: None,
+            changed: self.store.is_some(),
         };
+        let store = collect(project, &plan, &self.steps)?.store;
         self.refuse_the_original(&store)?;
         self.store = Some(store);
         Ok(())
@@ -222,8 +224,7 @@ impl Replay<'_> {
 
     /// Runs the whole suite, and gives the new failures among the tests that are not selected.
     fn check(&mut self, is_selected: impl Fn(&str) -> bool) -> Result<Unselected> {
-        let mut suite = Suites::open(&self.project, None)?;
-        suite.build()?;
+        let mut suite = Suites::open(&self.project, None, false)?;
         let tests = suite.list()?;
         let settings = &self.project.config.collect;
         let options = RunOptions { jobs: settings.jobs(), timeout: settings.timeout(), deadline: None };

@@ -6,7 +6,6 @@ mod suites;
 mod workflow;
 
 pub use results::{Results, Unrun};
-pub(crate) use suites::Suites;
-pub use suites::runner_config;
+pub use suites::Suites;
 pub(crate) use workflow::execute;
 pub use workflow::{Choice, Ran, RunPlan, run};

@@ -1,74 +1,61 @@
-//! All the tests of a project, whether it has one suite or several.
+//! All the tests of a project, under their full names.
 
-use crate::config::suites::{full_name, name_in};
-use crate::config::{Project, RunnerConfig};
+use crate::Result;
+use crate::config::suites::full_name;
+use crate::config::{Project, SuiteConfig};
+use crate::ecosystem::{self, TestSuite};
 use crate::model::TestCase;
-use crate::runner::{self, Next, Purpose, Report, RunOptions, TestResult, TestSuite};
+use crate::runner::{Opening, Purpose, Report, RunOptions, TestResult};
 use crate::store::Store;
 use crate::store::facts::Settings;
-use crate::{Error, Result};
 
-/// Each suite has a name, unless it is the only one.
-pub(crate) struct Suites(Vec<(Option<String>, TestSuite)>);
-
-/// The config's only runner, or else the one that made the store.
-pub fn runner_config(project: &Project, store: Option<&Store>) -> Result<RunnerConfig> {
-    if !project.config.suite.is_empty() {
-        return Err(Error::new("this works on one runner, and the config has several suites")
-            .cure("`suitecut run --changed` runs the selection of all suites."));
-    }
-    let measured = store.map(Store::fact::<Settings>).transpose()?.flatten();
-    let config = project.config.runner.clone().or(measured.map(|settings| settings.runner.config()));
-    config.ok_or_else(|| {
-        Error::new("nothing says how to run the tests")
-            .cure("Run `suitecut init`, or measure them with `suitecut collect --tests FILE`.")
-    })
-}
+/// Each suite, with a session that runs its tests without coverage.
+pub struct Suites(Vec<(SuiteConfig, TestSuite)>);
 
 impl Suites {
-    pub(crate) fn open(project: &Project, store: Option<&Store>) -> Result<Self> {
+    /// Builds them too. Where the config has no runner, the one that made the store is taken.
+    pub fn open(project: &Project, store: Option<&Store>, only_lists: bool) -> Result<Self> {
         let mut suites = Vec::new();
-        for (name, suite) in project.suites() {
-            suites.push((Some(name.to_owned()), runner::open(&runner_config(&suite, None)?, &suite)?));
-        }
-        if suites.is_empty() {
-            suites.push((None, runner::open(&runner_config(project, store)?, project)?));
-        }
-        for (_, suite) in &mut suites {
-            suite.prepare(Next::Run { jobs_asked: project.config.collect.jobs.is_some() });
+        for mut suite in project.suites() {
+            if let Some(settings) = store.filter(|_| suite.runner.is_none()).map(Store::fact::<Settings>) {
+                suite = settings?.map_or(suite.clone(), |settings| settings.applied_to(&suite));
+            }
+            let mut opened = TestSuite::open(&Opening { only_lists, ..Opening::new(&suite, Purpose::Run)? })?;
+            opened.build().map_err(|error| error.in_suite(&suite.name))?;
+            suites.push((suite, opened));
         }
         Ok(Self(suites))
     }
 
-    pub(crate) fn build(&mut self) -> Result<()> {
-        for (_, suite) in &mut self.0 {
-            suite.build(Purpose::Run)?;
-        }
-        Ok(())
-    }
-
-    /// Every test, under its full name.
-    pub(crate) fn list(&mut self) -> Result<Vec<TestCase>> {
+    pub fn list(&mut self) -> Result<Vec<TestCase>> {
         let mut all = Vec::new();
-        for (name, suite) in &mut self.0 {
-            let tests = suite.list()?.into_iter();
-            match name {
-                Some(name) => all.extend(tests.map(|test| TestCase { name: full_name(name, &test.name), ..test })),
-                None => all.extend(tests),
-            }
+        for (SuiteConfig { name, .. }, suite) in &mut self.0 {
+            let tests = suite.list().map_err(|error| error.in_suite(name))?;
+            all.extend(tests.into_iter().map(|test| TestCase { name: full_name(name, &test.name), ..test }));
         }
         Ok(all)
     }
 
-    /// Runs tests of the latest list, one suite after another.
+    /// For each suite by its name, the filter that makes its runner's own tool run the wanted ones of `tests`.
+    pub fn filters(&self, tests: &[TestCase], is_wanted: impl Fn(&str) -> bool) -> Vec<(&str, Result<String>)> {
+        let filter = |suite: &SuiteConfig| {
+            ecosystem::filter(suite.runner()?, &suite.own_tests(tests), |test| is_wanted(&full_name(&suite.name, test)))
+        };
+        self.0
+            .iter()
+            .map(|(suite, _)| (&*suite.name, filter(suite).map_err(|error| error.in_suite(&suite.name))))
+            .collect()
+    }
+
+    /// Runs tests of the latest list, one suite after another. An empty list never reaches a runner, to which it could
+    /// mean "all".
     pub(crate) fn run(&self, tests: &[TestCase], options: RunOptions, report: Report<'_>) -> Result<()> {
-        for (name, suite) in &self.0 {
-            let Some(name) = name else { return suite.run(tests, options, report) };
-            let own_test = |test: &TestCase| Some(TestCase { name: name_in(name, &test.name)?.into(), ..test.clone() });
-            let own: Vec<TestCase> = tests.iter().filter_map(own_test).collect();
-            let report_in_full =
-                |result: TestResult| report(TestResult { name: full_name(name, &result.name), ..result });
-            suite.run(&own, options, &report_in_full).map_err(|error| error.in_suite(name))?;
+        for (config @ SuiteConfig { name, .. }, suite) in &self.0 {
+            let own = config.own_tests(tests);
+            let report = |result: TestResult| report(TestResult { name: full_name(name, &result.name), ..result });
+            if !own.is_empty() {
+                suite.session.run(&own, options, &report).map_err(|error| error.in_suite(name))?;
+            }
         }
         Ok(())
     }

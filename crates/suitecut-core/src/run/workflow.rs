@@ -67,8 +67,7 @@ pub fn run(
     report: Report<'_>,
 ) -> Result<Ran> {
     progress.start("Building and listing the tests", None);
-    let mut suite = Suites::open(project, store)?;
-    suite.build()?;
+    let mut suite = Suites::open(project, store, false)?;
     let tests = suite.list()?;
 
     let (mut chosen, selection) = choose(&plan.choice, &tests, project, store, progress)?;
@@ -87,7 +86,7 @@ pub fn run(
     };
     let results = execute(&suite, &queue, options, progress, report)?;
     let of_tests = &results.ran[..queue.len() - results.unrun.len()];
-    change::note_outcomes(project, of_tests.iter().map(|result| (result.name.as_str(), result.outcome)))?;
+    change::note_outcomes(&project.root, of_tests.iter().map(|result| (result.name.as_str(), result.outcome)))?;
     Ok(Ran { suite_size: tests.len(), chosen: chosen.into_iter().map(|test| test.name).collect(), selection, results })
 }
 
@@ -126,7 +125,7 @@ fn part_for(
     project: &Project,
     store: Option<&Store>,
 ) -> Result<Vec<TestCase>> {
-    let failed = change::last_failed(project)?;
+    let failed = change::last_failed(&project.root)?;
     let is_local = |test: &TestCase| {
         let has_one_reason =
             |selection: &Selection| selection.find(&test.name).is_some_and(|it| selection.reasons(it).len() == 1);
@@ -146,7 +145,7 @@ fn likeliest_first(
     progress: &dyn Progress,
 ) -> Result<Vec<TestCase>> {
     let known: Vec<TestId> = tests.iter().filter_map(|test| store.find(&test.name)).collect();
-    let failed: Vec<TestId> = change::last_failed(project)?.iter().filter_map(|name| store.find(name)).collect();
+    let failed: Vec<TestId> = change::last_failed(&project.root)?.iter().filter_map(|name| store.find(name)).collect();
     let matrix = Matrix::load(store, store.criteria().without(Criterion::Calls))?;
     let ranks: HashMap<TestId, usize> = order(&matrix, &known, &failed, progress)?.tests.into_iter().zip(0..).collect();
     let mut ordered = tests.to_vec();

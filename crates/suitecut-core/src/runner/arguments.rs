@@ -2,21 +2,21 @@
 
 /// A flag with its value, or a word that is no flag.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Argument<'a> {
+pub(crate) struct Argument<'a> {
     /// Without dashes or value. Empty for a word that is no flag.
-    pub(super) flag: &'a str,
-    pub(super) words: &'a [String],
+    pub(crate) flag: &'a str,
+    pub(crate) words: &'a [String],
 }
 
 impl Argument<'_> {
     /// `flags` are parted by spaces.
-    pub(super) fn is_one_of(&self, flags: &str) -> bool {
+    pub(crate) fn is_one_of(&self, flags: &str) -> bool {
         flags.split_whitespace().any(|flag| flag == self.flag)
     }
 }
 
 /// `with_value` are the flags, parted by spaces, that take the next word unless they have a `=`.
-pub(super) fn parse<'a>(mut words: &'a [String], with_value: &str) -> Vec<Argument<'a>> {
+pub(crate) fn parse<'a>(mut words: &'a [String], with_value: &str) -> Vec<Argument<'a>> {
     let mut arguments = Vec::new();
     while let Some(first) = words.first() {
         let name = if first.starts_with('-') { first.trim_start_matches('-') } else { "" };
@@ -29,11 +29,11 @@ pub(super) fn parse<'a>(mut words: &'a [String], with_value: &str) -> Vec<Argume
 }
 
 /// The words of the arguments that `keep` picks.
-pub(super) fn words_of(arguments: &[Argument<'_>], keep: impl Fn(&Argument<'_>) -> bool) -> Vec<String> {
+pub(crate) fn words_of(arguments: &[Argument<'_>], keep: impl Fn(&Argument<'_>) -> bool) -> Vec<String> {
     arguments.iter().filter(|argument| keep(argument)).flat_map(|argument| argument.words).cloned().collect()
 }
 
 /// The words before the first `separator`, and those after it.
-pub(super) fn split_at<'a>(words: &'a [String], separator: &str) -> (&'a [String], &'a [String]) {
+pub(crate) fn split_at<'a>(words: &'a [String], separator: &str) -> (&'a [String], &'a [String]) {
     words.iter().position(|word| word == separator).map_or((words, &[]), |at| (&words[..at], &words[at + 1..]))
 }

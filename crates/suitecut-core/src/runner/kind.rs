@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::filter::Names;
-use super::interface::Runner;
+use super::session::{Opening, Session};
 use crate::Result;
 use crate::config::RunnerConfig;
 
@@ -22,7 +22,7 @@ pub struct RunnerKind {
     pub(crate) draft: fn(&Path, &mut Draft),
     /// What must be mended before it can measure the project, in the order in which to mend it.
     pub(crate) problems: fn(&Path, &RunnerConfig) -> Vec<Problem>,
-    pub(crate) open: fn(&Path, &RunnerConfig) -> Result<Box<dyn Runner>>,
+    pub(crate) open: fn(&Opening) -> Result<Box<dyn Session>>,
     /// What makes its own tool run at least the wanted tests. If none is wanted, it must not mean "all".
     pub(crate) filter: fn(&Names<'_>) -> Result<String>,
 }
@@ -49,16 +49,16 @@ pub(crate) struct Key {
 }
 
 impl Key {
-    pub(super) const ARGS: Self = Self::list("args", "More arguments for the runner's own tool.");
-    pub(super) const BUILD_FOLDER: Self =
+    pub(crate) const ARGS: Self = Self::list("args", "More arguments for the runner's own tool.");
+    pub(crate) const BUILD_FOLDER: Self =
         Self::text("folder", "Your own build, in which `suitecut run` runs the tests.");
-    pub(super) const START_FOLDER: Self = Self::text("folder", "The folder in which the runner is started.");
+    pub(crate) const START_FOLDER: Self = Self::text("folder", "The folder in which the runner is started.");
 
-    pub(super) const fn text(name: &'static str, remark: &'static str) -> Self {
+    pub(crate) const fn text(name: &'static str, remark: &'static str) -> Self {
         Self { name, is_list: false, remark }
     }
 
-    pub(super) const fn list(name: &'static str, remark: &'static str) -> Self {
+    pub(crate) const fn list(name: &'static str, remark: &'static str) -> Self {
         Self { name, is_list: true, remark }
     }
 }

@@ -1,37 +1,21 @@
-//! The projects' own test runners. A new one is a file or a folder here, and a line in `kinds.rs`.
+//! What the test runners of all ecosystems share.
 //!
-//! A [`RunnerKind`] recognises a project and says which keys its config has. It opens a `Runner`, which builds, lists,
-//! measures and runs the tests. Workflows hold a runner as a [`TestSuite`], which adds what all runners share.
+//! A [`RunnerKind`] recognises a project and says which keys its config has. It opens a `Session`, which lists the tests
+//! and runs them. Most start a process for each test, and are `OneByOne`. The others talk to an `Adapter`.
 
-mod arguments;
-mod automake;
-mod cargo;
-mod cases;
-mod commands;
-mod ctest;
+pub(crate) mod adapter;
+pub(crate) mod arguments;
 mod filter;
-mod go;
-mod interface;
-mod javascript;
 mod kind;
-mod kinds;
-mod make;
-mod meson;
-mod native;
 mod one_by_one;
-mod pytest;
+mod session;
 pub(crate) mod shard;
-mod signs;
-mod test_suite;
-mod tests_file;
 mod tools;
 
-pub(crate) use interface::Next;
-pub use interface::{Purpose, Report, RunOptions, TestResult};
-pub(crate) use javascript::{FileServer, file_of_test};
+pub(crate) use filter::Names;
 pub(crate) use kind::{Draft, Evidence, Key};
 pub use kind::{Problem, RunnerKind};
-pub(crate) use kinds::keys_of;
-pub use kinds::{KINDS, filter, filter_in_store, kind_of};
-pub(crate) use pytest::{command as pytest_command, variables_for_copy};
-pub use test_suite::{TestSuite, open};
+pub(crate) use one_by_one::OneByOne;
+pub(crate) use session::{Lister, Observed, Opening, Purpose, Session};
+pub use session::{Report, RunOptions, TestResult};
+pub(crate) use tools::{build, lacking, quoted};

@@ -1,35 +1,18 @@
 //! The runners that start a process for each test.
 
-use std::ffi::OsString;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::interface::{Alone, Observed, Purpose, Report, RunOptions, Runner, TestResult};
+use super::session::{Lister, Observed, Report, RunOptions, Session, TestResult};
 use crate::Result;
-use crate::build::Site;
+use crate::coverage::llvm::PROFILE_FILE;
 use crate::coverage::{CoverageSource, Launch, Meter, Recording, discard_counters};
 use crate::model::{Observation, Outcome, TestCase};
-use crate::process::{Finished, Invocation, pool, scratch_folder};
-use crate::store::facts::Inputs;
+use crate::site::{Finished, Invocation, pool, scratch_folder};
+use crate::switch::{BOARD_VARIABLE, Setting, Switchboard};
 
-/// Such a runner only says how to run one test. That makes it a [`Runner`].
-pub(super) trait OneByOne: Sync {
-    /// As [`Runner::use_build`].
-    fn use_build(&mut self, _site: &Site) {}
-
-    /// As [`Runner::build`].
-    fn build(&mut self, _purpose: Purpose) -> Result<()> {
-        Ok(())
-    }
-
-    /// As [`Runner::list`].
-    fn list(&mut self) -> Result<Vec<TestCase>>;
-
-    /// As [`Runner::inputs`].
-    fn inputs(&self) -> Result<Option<Inputs>> {
-        Ok(None)
-    }
-
+/// Such a runner only says how to run one test. That makes it a [`Session`].
+pub(crate) trait OneByOne: Lister {
     /// Runs a test through `launch`, and judges it. `scratch` is an empty folder for its files.
     fn execute(&self, test: &TestCase, scratch: &Path, launch: Launch<'_>) -> Result<(Outcome, Finished)>;
 
@@ -42,23 +25,7 @@ pub(super) trait OneByOne: Sync {
     fn annotate(&self, _test: &TestCase, _scratch: &Path, _observation: &mut Observation, _recording: &Recording<'_>) {}
 }
 
-impl<R: OneByOne> Runner for R {
-    fn use_build(&mut self, site: &Site) {
-        OneByOne::use_build(self, site);
-    }
-
-    fn build(&mut self, purpose: Purpose) -> Result<()> {
-        OneByOne::build(self, purpose)
-    }
-
-    fn list(&mut self) -> Result<Vec<TestCase>> {
-        OneByOne::list(self)
-    }
-
-    fn inputs(&self) -> Result<Option<Inputs>> {
-        OneByOne::inputs(self)
-    }
-
+impl<R: OneByOne> Session for R {
     fn measure(&self, batch: &[TestCase], meter: &mut Meter<'_>, observed: Observed<'_>) -> Result<()> {
         for test in batch {
             let scratch = meter.new_folder()?;
@@ -71,34 +38,53 @@ impl<R: OneByOne> Runner for R {
         Ok(())
     }
 
-    fn run_one(&self, test: &TestCase, timeout: Duration, variables: &[(OsString, OsString)]) -> Result<Option<Alone>> {
-        let scratch = scratch_folder()?;
-        let mut launch = |mut invocation: Invocation| {
-            invocation.env.extend_from_slice(variables);
-            let timeout = invocation.timeout.map_or(timeout, |own| own.min(timeout));
-            invocation.timeout(Some(timeout)).run()
-        };
-        let (outcome, finished) = self.execute(test, scratch.path(), &mut launch)?;
-        let result =
-            TestResult { name: test.name.clone(), outcome, seconds: finished.seconds, output: finished.printed() };
-        Ok(Some((result, finished.exit.code())))
-    }
-
     fn run(&self, tests: &[TestCase], options: RunOptions, report: Report<'_>) -> Result<()> {
+        // A coverage build would otherwise add to the .gcda files in the build tree, and complain of old ones.
+        let prepare = |invocation: Invocation, scratch: &Path| {
+            let timeout = invocation.timeout.or(options.timeout);
+            discard_counters(invocation, scratch).timeout(timeout)
+        };
         let work = |(): &mut (), batch: &[TestCase]| {
-            for test in batch.iter().filter(|_| options.deadline.is_none_or(|deadline| Instant::now() < deadline)) {
-                let scratch = scratch_folder()?;
-                // A coverage build would otherwise add to the .gcda files in the build tree, and complain of old ones.
-                let mut launch = |invocation: Invocation| {
-                    let timeout = invocation.timeout.or(options.timeout);
-                    discard_counters(invocation, scratch.path()).timeout(timeout).run()
-                };
-                let (outcome, finished) = self.execute(test, scratch.path(), &mut launch)?;
-                let output = finished.printed();
-                report(TestResult { name: test.name.clone(), outcome, seconds: finished.seconds, output });
-            }
-            Ok(())
+            let mut in_time =
+                batch.iter().filter(|_| options.deadline.is_none_or(|deadline| Instant::now() < deadline));
+            in_time.try_for_each(|test| run_unmeasured(self, test, prepare).map(report))
         };
         pool::for_each(&tests.chunks(1).collect::<Vec<_>>(), options.jobs, || Ok(()), work)
     }
+
+    fn run_mutated(
+        &self,
+        tests: &[&TestCase],
+        board: &Switchboard,
+        setting: Setting,
+        timeout: Duration,
+    ) -> Result<Vec<TestResult>> {
+        let prepare = |invocation: Invocation, _: &Path| {
+            let timeout = invocation.timeout.map_or(timeout, |own| own.min(timeout));
+            // A build with coverage need not write it.
+            let unwritten = ["GCOV_PREFIX", "GCOV_ERROR_FILE", PROFILE_FILE]
+                .into_iter()
+                .fold(invocation, |it, name| it.env(name, "/dev/null"));
+            unwritten.env(BOARD_VARIABLE, board.path()).timeout(Some(timeout))
+        };
+        board.set(setting)?;
+        let mut results: Vec<TestResult> = Vec::new();
+        while let Some(test) = tests.get(results.len())
+            && results.last().is_none_or(|last| last.outcome == Outcome::Passed)
+        {
+            results.push(run_unmeasured(self, test, prepare)?);
+        }
+        Ok(results)
+    }
+}
+
+fn run_unmeasured(
+    runner: &impl OneByOne,
+    test: &TestCase,
+    prepare: impl Fn(Invocation, &Path) -> Invocation,
+) -> Result<TestResult> {
+    let scratch = scratch_folder()?;
+    let (outcome, finished) = runner.execute(test, scratch.path(), &mut |it| prepare(it, scratch.path()).run())?;
+    let result = TestResult::untimed(&test.name, outcome, finished.printed());
+    Ok(TestResult { seconds: finished.seconds, exit_code: finished.exit.code(), ..result })
 }

@@ -1,11 +1,13 @@
 //! The tools that runners depend on: their versions, and the steps of a build.
 
+use std::path::Path;
+
 use super::kind::Problem;
 use crate::Result;
-use crate::process::Invocation;
+use crate::site::Invocation;
 
 /// Runs a step of the build, and gives what it prints.
-pub(super) fn build(step: &Invocation) -> Result<String> {
+pub(crate) fn build(step: &Invocation) -> Result<String> {
     step.output().map_err(|error| error.cure("Mend the build, then run this command again."))
 }
 
@@ -17,7 +19,7 @@ fn version(tool: &Invocation) -> Option<(u32, u32)> {
 }
 
 /// A problem if the tool does not answer, or with a version below `least`.
-pub(super) fn lacking(name: &str, tool: &Invocation, least: (u32, u32), installation: &str) -> Option<Problem> {
+pub(crate) fn lacking(name: &str, tool: &Invocation, least: (u32, u32), installation: &str) -> Option<Problem> {
     let problem = match version(tool) {
         Some(found) if found >= least => return None,
         Some((major, minor)) => {
@@ -26,4 +28,8 @@ pub(super) fn lacking(name: &str, tool: &Invocation, least: (u32, u32), installa
         None => format!("{name} is not installed"),
     };
     Some(Problem::new(problem, installation))
+}
+
+pub(crate) fn quoted(word: impl AsRef<Path>) -> String {
+    shlex::try_quote(&word.as_ref().to_string_lossy()).unwrap_or_default().into_owned()
 }

@@ -1,36 +1,37 @@
-//! The store, the config and the impact so far, with the steps that all languages share.
+//! The store, the config and the impact so far, with the steps that all ecosystems share.
 
 use std::collections::HashMap;
 
+use super::change::{Build, Numbering, Trust};
+use super::config::ConfigRules;
 use super::file_pair::FilePair;
-use super::impact::{Edited, Impact, points_in};
-use super::input::{Build, Numbering, Trust};
+use super::impact::{EditedLines, Impact, points_in};
 use super::reach::{Reach, Spans};
 use super::reason::{Reason, Step};
-use super::rules::Rules;
 use super::sources::Sources;
 use crate::Result;
 use crate::model::{FileId, Kind};
+use crate::source::diff::FileChange;
 use crate::source::kinds::is_build_file;
 use crate::syntax::edits::Edit;
-use crate::syntax::{Linking, Role, is_header, language_of, words};
+use crate::syntax::{Language, Role, words};
 
-pub(super) struct Context<'a> {
-    pub(super) sources: &'a Sources<'a>,
-    pub(super) rules: &'a Rules<'a>,
-    pub(super) trust: &'a Trust,
-    pub(super) impact: Impact,
+pub(crate) struct Context<'a> {
+    pub(crate) sources: &'a Sources<'a>,
+    pub(crate) config: &'a ConfigRules<'a>,
+    pub(crate) trust: &'a Trust,
+    pub(crate) impact: Impact,
     /// How often each word occurs in the new versions of the changed files.
     new_words: HashMap<String, usize>,
 }
 
 impl<'a> Context<'a> {
-    pub(super) fn new(sources: &'a Sources<'a>, rules: &'a Rules<'a>, trust: &'a Trust) -> Self {
-        Self { sources, rules, trust, impact: Impact::default(), new_words: HashMap::new() }
+    pub(crate) fn new(sources: &'a Sources<'a>, config: &'a ConfigRules<'a>, trust: &'a Trust) -> Self {
+        Self { sources, config, trust, impact: Impact::default(), new_words: HashMap::new() }
     }
 
     /// Selects the tests that ran these lines, and says whether any also ran outside the tests.
-    pub(super) fn select_code(&mut self, file: FileId, spans: &Spans, why: &Reason) -> Result<bool> {
+    pub(crate) fn select_code(&mut self, file: FileId, spans: &Spans, why: &Reason) -> Result<bool> {
         let points = self.sources.store.points(Kind::Line)?;
         // The tests that hold such code may count as opening its file.
         let path = self.sources.path(file);
@@ -48,13 +49,13 @@ impl<'a> Context<'a> {
     }
 
     /// Selects the tests that run a file or are defined in it.
-    pub(super) fn select_file(&mut self, file: FileId, why: &Reason) {
+    pub(crate) fn select_file(&mut self, file: FileId, why: &Reason) {
         self.impact.select_lines(self.sources.lines(file).all().iter().map(|point| point.1), why.clone());
         self.impact.select_tests(self.sources.tests_in(self.sources.path(file)).iter().copied(), why.clone());
     }
 
     /// Selects the tests that opened, asked about or listed a path, and says whether any did.
-    pub(super) fn select_users(&mut self, kind: Kind, path: &str, why: &Reason) -> bool {
+    pub(crate) fn select_users(&mut self, kind: Kind, path: &str, why: &Reason) -> bool {
         let (by_test, outside) = match kind {
             Kind::Asked => (Step::Asked(path.into()), Step::AskedOutside(path.into())),
             Kind::Listed => (Step::Listed(path.into()), Step::ListedOutside(path.into())),
@@ -72,16 +73,16 @@ impl<'a> Context<'a> {
     }
 
     /// Selects the tests that the config gives to a file, and says whether the config knows it.
-    pub(super) fn select_mapped(&mut self, path: &str, why: &Reason) -> bool {
-        let Some(tests) = self.rules.tests_of(path) else { return false };
+    pub(crate) fn select_mapped(&mut self, path: &str, why: &Reason) -> bool {
+        let Some(tests) = self.config.tests_of(path) else { return false };
         self.impact.select_tests(tests, why.and(Step::Mapped));
         true
     }
 
     /// For a file that no test was seen to read.
-    pub(super) fn select_unread(&mut self, path: &str, why: &Reason) {
+    pub(crate) fn select_unread(&mut self, path: &str, why: &Reason) {
         match self.trust.build {
-            _ if self.rules.tests_of(path).is_some() => {}
+            _ if self.config.tests_of(path).is_some() => {}
             Build::Unknown => self.impact.select_everything(why.and(Step::UnknownUsers)),
             // Only the tests whose every use of a file was watched have a set of this kind.
             Build::Compared | Build::Reads(_) => self.impact.select_unwatched(Kind::Asked, why),
@@ -89,9 +90,9 @@ impl<'a> Context<'a> {
     }
 
     /// For affected code in a file without coverage: nobody knows who runs it.
-    pub(super) fn select_unmeasured(&mut self, path: &str, why: &Reason) {
+    pub(crate) fn select_unmeasured(&mut self, path: &str, why: &Reason) {
         // An interpreter may open a module's cached bytecode in place of its source.
-        let is_module = language_of(path).is_some_and(|language| language.linking() == Linking::Imports);
+        let is_module = self.sources.languages.of(path).is_some_and(Language::runs_at_import);
         let is_opened = !is_module && self.select_users(Kind::Opened, path, why);
         if !self.select_mapped(path, why) && !is_opened {
             self.impact.select_everything(why.and(Step::NoCoverage(path.into())));
@@ -99,19 +100,29 @@ impl<'a> Context<'a> {
     }
 
     /// Whether code in this file may run without leaving a trace. The lines of a header count where it is used.
-    pub(super) fn may_run_unseen(&self, file: FileId) -> bool {
+    pub(crate) fn may_run_unseen(&self, file: FileId) -> bool {
         let path = self.sources.path(file);
         let exists = |path: &str| self.sources.id(path).is_some();
-        let is_watched = language_of(path).is_some_and(|language| {
-            language.linking() != Linking::Includes
+        let language = self.sources.languages.of(path);
+        let is_watched = language.is_some_and(|language| {
+            !language.has_optional_coverage()
                 && !language.is_never_measured(path)
                 && !language.is_in_other_module(path, &exists)
         });
         let is_watched = is_watched && (self.trust.complete)(path) && !is_build_file(path);
-        !self.sources.is_measured(file) && !is_header(path) && !is_watched
+        !self.sources.is_measured(file) && !language.is_some_and(|it| it.is_header(path)) && !is_watched
     }
 
-    pub(super) fn count_new_words(&mut self, pairs: &[FilePair]) {
+    pub(crate) fn lists_by_file(&self) -> bool {
+        self.trust.lists_by_file(self.sources.languages)
+    }
+
+    /// Parses both versions of each edited file.
+    pub(crate) fn parse<'c>(&self, edited: &[(&'c FileChange, Numbering)]) -> Vec<FilePair<'c>> {
+        edited.iter().filter_map(|&(file, numbering)| FilePair::new(file, numbering, self.sources.languages)).collect()
+    }
+
+    pub(crate) fn count_new_words(&mut self, pairs: &[FilePair]) {
         self.new_words.clear();
         for side in pairs.iter().filter_map(|pair| pair.change.new.as_ref()) {
             for word in words(side.bytes.as_deref().unwrap_or_default()) {
@@ -121,7 +132,7 @@ impl<'a> Context<'a> {
     }
 
     /// Notes the lines of an edit as untested, unless a test ran one of these line points.
-    pub(super) fn note_edit(&mut self, pair: &FilePair, edit: Edit, witnesses: Vec<u32>) {
+    pub(crate) fn note_edit(&mut self, pair: &FilePair, edit: Edit, witnesses: Vec<u32>) {
         let (outline, unit) = match pair.numbering {
             Numbering::Old => (&pair.old, edit.old()),
             Numbering::New => (&pair.new, edit.now()),
@@ -129,11 +140,11 @@ impl<'a> Context<'a> {
         };
         let tokens = unit.into_iter().flat_map(|unit| outline.within(unit)).flat_map(|unit| &outline[unit].tokens);
         let lines = tokens.map(|token| token.line).filter(|&line| pair.is_changed(line)).collect();
-        self.impact.edited.push(Edited { path: pair.path.to_owned(), lines, witnesses });
+        self.impact.edited.push(EditedLines { path: pair.path.to_owned(), lines, witnesses });
     }
 
     /// An edited function is tested if a test ran it, and a new one counts as tested if anything names it.
-    pub(super) fn note_definition(&mut self, pair: &FilePair, edit: Edit) -> Result<()> {
+    pub(crate) fn note_definition(&mut self, pair: &FilePair, edit: Edit) -> Result<()> {
         if let (Some(unit), Some(file)) = (edit.old(), pair.file) {
             if pair.old[unit].role() == Role::Function && self.sources.is_measured(file) {
                 let body = Reach { outline: &pair.old, lines: self.sources.lines(file) }.body(unit);

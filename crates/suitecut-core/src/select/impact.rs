@@ -9,24 +9,24 @@ use crate::model::{FileId, Kind};
 use crate::store::TestId;
 
 /// A reason's place in [`Impact::reasons`].
-pub(super) type ReasonId = u32;
+pub(crate) type ReasonId = u32;
 
 #[derive(Clone, Default)]
 pub(crate) struct Impact {
-    pub(super) reasons: Vec<Reason>,
+    pub(crate) reasons: Vec<Reason>,
     ids: HashMap<Reason, ReasonId>,
     /// Why every test is selected.
-    pub(super) everything: BTreeSet<ReasonId>,
+    pub(crate) everything: BTreeSet<ReasonId>,
     /// Line points, each with the first reason that touched it.
-    pub(super) lines: HashMap<u32, ReasonId>,
+    pub(crate) lines: HashMap<u32, ReasonId>,
     /// Points of paths that were opened, asked about or listed.
-    pub(super) paths: BTreeMap<Kind, HashMap<u32, ReasonId>>,
-    pub(super) tests: BTreeSet<(TestId, ReasonId)>,
+    pub(crate) paths: BTreeMap<Kind, HashMap<u32, ReasonId>>,
+    pub(crate) tests: BTreeSet<(TestId, ReasonId)>,
     /// Each selects the tests that have no set of its kind.
-    pub(super) unwatched: BTreeMap<Kind, ReasonId>,
+    pub(crate) unwatched: BTreeMap<Kind, ReasonId>,
     /// Selects everything unless a test runs one of these line points.
-    pub(super) unless_run: Vec<(Vec<u32>, ReasonId)>,
-    pub(super) edited: Vec<Edited>,
+    pub(crate) unless_run: Vec<(Vec<u32>, ReasonId)>,
+    pub(crate) edited: Vec<EditedLines>,
     /// The runner may now list other tests.
     pub(crate) relist: bool,
     /// It may list other tests in these files, or fail to import them.
@@ -36,14 +36,14 @@ pub(crate) struct Impact {
 
 /// Changed lines of a file, and the line points of which a test must run one to get there.
 #[derive(Clone)]
-pub(super) struct Edited {
-    pub(super) path: String,
-    pub(super) lines: Vec<u32>,
-    pub(super) witnesses: Vec<u32>,
+pub(crate) struct EditedLines {
+    pub(crate) path: String,
+    pub(crate) lines: Vec<u32>,
+    pub(crate) witnesses: Vec<u32>,
 }
 
 impl Impact {
-    pub(super) fn reason(&mut self, why: Reason) -> ReasonId {
+    pub(crate) fn reason(&mut self, why: Reason) -> ReasonId {
         let reasons = &mut self.reasons;
         *self.ids.entry(why).or_insert_with_key(|why| {
             reasons.push(why.clone());
@@ -56,34 +56,34 @@ impl Impact {
         self.everything.insert(reason);
     }
 
-    pub(super) fn select_lines(&mut self, points: impl IntoIterator<Item = u32>, why: Reason) {
+    pub(crate) fn select_lines(&mut self, points: impl IntoIterator<Item = u32>, why: Reason) {
         let reason = self.reason(why);
         for point in points {
             self.lines.entry(point).or_insert(reason);
         }
     }
 
-    pub(super) fn select_paths(&mut self, kind: Kind, points: impl IntoIterator<Item = u32>, why: Reason) {
+    pub(crate) fn select_paths(&mut self, kind: Kind, points: impl IntoIterator<Item = u32>, why: Reason) {
         let reason = self.reason(why);
         for point in points {
             self.paths.entry(kind).or_default().entry(point).or_insert(reason);
         }
     }
 
-    pub(super) fn select_unwatched(&mut self, kind: Kind, why: &Reason) {
+    pub(crate) fn select_unwatched(&mut self, kind: Kind, why: &Reason) {
         if !self.unwatched.contains_key(&kind) {
             let reason = self.reason(why.and(Step::Unwatched));
             self.unwatched.insert(kind, reason);
         }
     }
 
-    pub(super) fn select_tests(&mut self, tests: impl IntoIterator<Item = TestId>, why: Reason) {
+    pub(crate) fn select_tests(&mut self, tests: impl IntoIterator<Item = TestId>, why: Reason) {
         let reason = self.reason(why);
         self.tests.extend(tests.into_iter().map(|test| (test, reason)));
     }
 }
 
 /// The line points in these spans of a file.
-pub(super) fn points_in(sources: &Sources, file: FileId, spans: &Spans) -> Vec<u32> {
+pub(crate) fn points_in(sources: &Sources, file: FileId, spans: &Spans) -> Vec<u32> {
     spans.iter().flat_map(|span| sources.lines(file).within(span.clone())).map(|point| point.1).collect()
 }

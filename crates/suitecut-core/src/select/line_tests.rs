@@ -5,7 +5,7 @@ use super::sources::Sources;
 use crate::model::{FileId, Kind, PointSet};
 use crate::source::diff::{LineMap, lines};
 use crate::store::{Store, TestId};
-use crate::syntax::{ROOT, Role};
+use crate::syntax::{Languages, ROOT, Role};
 use crate::{Error, Result};
 
 #[derive(Debug, Clone)]
@@ -22,8 +22,14 @@ pub struct LineTests {
 }
 
 /// `line` counts in the file as it is `now`, if it is still there.
-pub fn tests_of_line(store: &Store, file: FileId, now: Option<&[u8]>, line: u32) -> Result<LineTests> {
-    let sources = Sources::new(store)?;
+pub fn tests_of_line(
+    store: &Store,
+    file: FileId,
+    now: Option<&[u8]>,
+    line: u32,
+    languages: &Languages,
+) -> Result<LineTests> {
+    let sources = Sources::new(store, languages)?;
     let line = measured_line(store, file, now, line)?;
     let mut ids = points_in(&sources, file, &vec![line..=line]);
     if let Some(outline) = sources.outline(file)?.filter(|_| ids.is_empty()) {

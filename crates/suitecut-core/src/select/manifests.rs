@@ -1,52 +1,10 @@
-//! The parts of a manifest that can matter to a test. Much of `pyproject.toml` is for linters and package indexes.
+//! Compares the parts of two versions of a manifest that can matter to a test.
 
-use toml::{Table, Value};
+use toml::Table;
 
-use crate::config::CONFIG_FILE;
 use crate::source::diff::{FileChange, lines};
-use crate::source::kinds::file_name;
 
-/// The tables of `pyproject.toml` that count, besides those under `tool` whose names start with `pytest`.
-const PYPROJECT: [&str; 8] = [
-    "project.scripts",
-    "project.gui-scripts",
-    "project.entry-points",
-    "tool.maturin",
-    "tool.poetry.plugins",
-    "tool.poetry.scripts",
-    "tool.setuptools.ext-modules",
-    "tool.setuptools.package-dir",
-];
-const IDENTITY: [&str; 4] = ["project.name", "project.version", "tool.poetry.name", "tool.poetry.version"];
-
-/// Whether two versions of a manifest, or of our own config, may differ in what tests do.
-pub(super) fn differs(change: &FileChange) -> bool {
-    let name = file_name(change.path());
-    let [old, new] = texts(change);
-    match name {
-        _ if !change.is_known() => true,
-        "pyproject.toml" => differs_as_toml(&old, &new, pyproject_parts),
-        "setup.cfg" | "tox.ini" => ini_lines(&old, is_for_pytest) != ini_lines(&new, is_for_pytest),
-        CONFIG_FILE => differs_as_toml(&old, &new, |table| without(table, &["select", "output"])),
-        // That these exist at all decides where a project starts.
-        _ if change.old.is_none() || change.new.is_none() => true,
-        "pytest.ini" | ".pytest.ini" => ini_lines(&old, |_| true) != ini_lines(&new, |_| true),
-        "Cargo.toml" => differs_as_toml(&old, &new, |table| without(table, &["badges"])),
-        _ => true,
-    }
-}
-
-/// Whether the name or version that a Python project is installed under differs.
-pub(super) fn identity_differs(change: &FileChange) -> bool {
-    let [old, new] = texts(change);
-    match file_name(change.path()) {
-        "pyproject.toml" => differs_as_toml(&old, &new, |table| IDENTITY.map(|key| find(&table, key))),
-        "setup.cfg" => ini_lines(&old, |it| it == "[metadata]") != ini_lines(&new, |it| it == "[metadata]"),
-        _ => false,
-    }
-}
-
-fn texts(change: &FileChange) -> [String; 2] {
+pub(crate) fn manifest_texts(change: &FileChange) -> [String; 2] {
     change.texts().map(|bytes| {
         let text = lines(bytes).map(String::from_utf8_lossy).collect::<Vec<_>>().join("\n");
         text.trim_start_matches('\u{feff}').to_owned()
@@ -54,46 +12,19 @@ fn texts(change: &FileChange) -> [String; 2] {
 }
 
 /// A version that does not parse differs from any other.
-fn differs_as_toml<T: PartialEq>(old: &str, new: &str, parts: impl Fn(Table) -> T) -> bool {
+pub(crate) fn differs_as_toml<T: PartialEq>(old: &str, new: &str, parts: impl Fn(Table) -> T) -> bool {
     match (old.parse(), new.parse()) {
         (Ok(old), Ok(new)) => parts(old) != parts(new),
         _ => true,
     }
 }
 
-fn pyproject_parts(table: Table) -> (Vec<Option<Value>>, Table) {
-    let mut tools = table.get("tool").and_then(Value::as_table).cloned().unwrap_or_default();
-    tools.retain(|name, _| name.starts_with("pytest"));
-    (PYPROJECT.iter().map(|key| find(&table, key)).collect(), tools)
-}
-
-fn find(table: &Table, dotted: &str) -> Option<Value> {
-    let mut keys = dotted.split('.');
-    let first = table.get(keys.next()?)?;
-    keys.try_fold(first, |value, key| value.get(key)).cloned()
-}
-
-fn without(mut table: Table, names: &[&str]) -> Table {
-    table.retain(|name, _| !names.contains(&name));
-    table
-}
-
-fn is_for_pytest(section: &str) -> bool {
-    section.contains("pytest") || section.contains("entry_points")
-}
-
-/// The lines of the wanted sections, without comments. pytest reads the whole file, so a line that is no setting counts.
-fn ini_lines(text: &str, is_wanted: impl Fn(&str) -> bool) -> Vec<&str> {
-    let mut kept = Vec::new();
-    let mut is_inside = true;
-    for line in text.lines().map(str::trim_end).filter(|it| !it.is_empty() && !it.trim_start().starts_with(['#', ';']))
-    {
-        if line.starts_with('[') {
-            is_inside = is_wanted(line) || !line.contains(']');
-        }
-        if is_inside || !(line.starts_with([' ', '\t', '[']) || line.contains(['=', ':'])) {
-            kept.push(line);
-        }
-    }
-    kept
+/// Whether a manifest differs in a table other than these.
+pub(crate) fn differs_apart_from(change: &FileChange, tables: &[&str]) -> bool {
+    let [old, new] = manifest_texts(change);
+    !change.is_known()
+        || differs_as_toml(&old, &new, |mut table| {
+            table.retain(|name, _| !tables.contains(&name));
+            table
+        })
 }

@@ -8,19 +8,19 @@ use std::ops::RangeInclusive;
 
 use super::sources::Lines;
 use crate::syntax::edits::Edit;
-use crate::syntax::{Linking, Outline, Role, UnitId};
+use crate::syntax::{Outline, Role, UnitId};
 
-pub(super) type Spans = Vec<RangeInclusive<u32>>;
+pub(crate) type Spans = Vec<RangeInclusive<u32>>;
 
 #[derive(Clone, Copy)]
-pub(super) struct Reach<'a> {
-    pub(super) outline: &'a Outline,
-    pub(super) lines: &'a Lines,
+pub(crate) struct Reach<'a> {
+    pub(crate) outline: &'a Outline,
+    pub(crate) lines: &'a Lines,
 }
 
 impl Reach<'_> {
     /// For an edit inside a function. `new` is the outline after it.
-    pub(super) fn edit(self, edit: Edit, new: &Outline) -> Spans {
+    pub(crate) fn edit(self, edit: Edit, new: &Outline) -> Spans {
         match edit {
             Edit::Changed { old, .. } | Edit::Deleted(old) => self.unit(old),
             Edit::Inserted { parent, index, new: unit } => self.insertion(parent, index, new[unit].role()),
@@ -28,7 +28,7 @@ impl Reach<'_> {
     }
 
     /// For a unit that was changed or deleted.
-    pub(super) fn unit(self, unit: UnitId) -> Spans {
+    pub(crate) fn unit(self, unit: UnitId) -> Spans {
         let outline = self.outline;
         let parent = self.outline[unit].parent;
         let mut spans = match outline[unit].role() {
@@ -49,7 +49,7 @@ impl Reach<'_> {
     }
 
     /// For a new unit with this role, before the child number `index` of `parent`.
-    pub(super) fn insertion(self, parent: UnitId, index: usize, role: Role) -> Spans {
+    pub(crate) fn insertion(self, parent: UnitId, index: usize, role: Role) -> Spans {
         let mut spans = match role {
             Role::Label | Role::Hoisted => return self.function(parent),
             Role::Case => return self.unit(parent),
@@ -62,17 +62,17 @@ impl Reach<'_> {
         spans
     }
 
-    /// The lines that run when a function is called. Python runs the `def` line at import.
-    pub(super) fn body(self, function: UnitId) -> RangeInclusive<u32> {
+    /// The lines that run when a function is called. Its head may run at import instead.
+    pub(crate) fn body(self, function: UnitId) -> RangeInclusive<u32> {
         let unit = &self.outline[function];
         match unit.children.first() {
-            Some(&block) if self.outline.language.linking() == Linking::Imports => self.outline[block].lines.clone(),
+            Some(&block) if self.outline.language.runs_at_import() => self.outline[block].lines.clone(),
             _ => unit.lines.clone(),
         }
     }
 
     /// Whether a test that calls the function leaves a trace of that.
-    pub(super) fn is_visible(self, function: UnitId) -> bool {
+    pub(crate) fn is_visible(self, function: UnitId) -> bool {
         !self.lines.within(self.body(function)).is_empty()
     }
 
@@ -111,10 +111,8 @@ impl Reach<'_> {
         let is_known = || !self.lines.within(*unit.lines.start()..=unit.head_end).is_empty();
         match unit.role() {
             Role::Statement => is_known(),
-            // In Python these are listed as statements, though they never run.
-            Role::Declaration => {
-                self.outline.language.linking() != Linking::Imports && unit.children.is_empty() && is_known()
-            }
+            // An interpreter lists these as statements, though they never run.
+            Role::Declaration => !self.outline.language.runs_at_import() && unit.children.is_empty() && is_known(),
             Role::Block => self.opening_witness(&unit.children).is_some(),
             _ => false,
         }

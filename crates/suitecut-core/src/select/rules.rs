@@ -1,62 +1,48 @@
-//! The `[select]` table of the config.
+//! What `select` asks of each ecosystem.
 
-use globset::GlobSet;
+use super::change::{Numbering, Trust, Version};
+use super::context::Context;
+use super::sources::Sources;
+use crate::Result;
+use crate::source::diff::FileChange;
+use crate::syntax::Language;
 
-use crate::config::SelectConfig;
-use crate::paths::glob_set;
-use crate::store::{Store, TestId};
-use crate::{Error, Result};
+/// A changed source file, with the version of it in whose line numbers untested lines are reported.
+pub(crate) type Edited<'a> = (&'a FileChange, Numbering);
 
-pub(super) struct Rules<'a> {
-    ignore: GlobSet,
-    map: Vec<(GlobSet, Vec<TestId>)>,
-    store: &'a Store,
-}
+/// The defaults suit a compiled language.
+pub(crate) trait SelectionRules: Sync {
+    fn languages(&self) -> &'static [&'static dyn Language];
 
-impl<'a> Rules<'a> {
-    pub(super) fn new(config: &SelectConfig, store: &'a Store) -> Result<Self> {
-        let mut rules = Self { ignore: glob_set(&config.ignore)?, map: Vec::new(), store };
-        for (files, patterns) in &config.map {
-            let mut tests = Vec::new();
-            for pattern in patterns {
-                let matched = rules.tests(pattern);
-                if matched.is_empty() {
-                    return Err(Error::new(format!("[select.map] gives `{files}` to `{pattern}`, which is no test"))
-                        .cure("Correct the name, or measure that test; `suitecut show --all` lists the tests."));
-                }
-                tests.extend(matched);
-            }
-            rules.map.push((glob_set(std::slice::from_ref(files))?, tests));
-        }
-        Ok(rules)
+    /// Follows the edits in its own sources to the code that they reach. It is also called if there are none.
+    fn trace(&self, context: &mut Context, version: &Version, edited: &[Edited]) -> Result<()>;
+
+    /// Whether its sources are code to the measured suite. Otherwise they are data, which counts for those who read it.
+    fn is_code_for(&self, _trust: &Trust) -> bool {
+        true
     }
 
-    /// The tests that a pattern names. Only `*` is special, since names hold brackets, braces and question marks.
-    pub(super) fn tests(&self, pattern: &str) -> Vec<TestId> {
-        let (start, rest) = pattern.split_once('*').map_or((pattern, None), |(start, rest)| (start, Some(rest)));
-        let fits = |name: &str| match rest.map(|rest| rest.rsplit_once('*').unwrap_or(("", rest))) {
-            None => name.is_empty(),
-            Some((middle, end)) => {
-                let skip = |name: &'_ str, part| name.find(part).map(|at| at + str::len(part));
-                let mut parts = middle.split('*');
-                name.strip_suffix(end)
-                    .is_some_and(|name| parts.try_fold(0, |at, it| Some(at + skip(&name[at..], it)?)).is_some())
-            }
-        };
-        starting_with(self.store, start).filter(|&test| fits(&self.store.test(test).name[start.len()..])).collect()
+    /// Whether one of its sources without coverage can be run or compiled in, though no test opened it.
+    fn may_run_unopened(&self, _trust: &Trust) -> bool {
+        true
     }
 
-    /// The tests that the config gives to a file: none if it ignores the file, `None` if it does not know it.
-    pub(super) fn tests_of(&self, path: &str) -> Option<Vec<TestId>> {
-        let mut entries = self.map.iter().filter(|(files, _)| files.is_match(path)).peekable();
-        let is_known = entries.peek().is_some() || self.ignore.is_match(path);
-        is_known.then(|| entries.flat_map(|(_, tests)| tests).copied().collect())
+    /// For its own suites: whether their tools read a file because of its name.
+    fn is_manifest(&self, _sources: &Sources, path: &str) -> bool {
+        self.languages().iter().any(|language| language.is_manifest(path))
     }
-}
 
-/// The tests whose names begin so.
-fn starting_with(store: &Store, start: &str) -> std::ops::Range<TestId> {
-    let first = store.tests().partition_point(|test| test.name.as_str() < start);
-    let count = store.tests()[first..].partition_point(|test| test.name.starts_with(start));
-    first as TestId..(first + count) as TestId
+    /// For its own suites: whether a change to a manifest can affect any test. If not, this selects those that it can.
+    fn manifest_affects_all(&self, _context: &mut Context, _change: &FileChange, _is_on_disk: bool) -> Result<bool> {
+        Ok(true)
+    }
+
+    /// For its own suites: a file has come or gone, which their tools may notice by themselves.
+    fn entry_changed(&self, _context: &mut Context, _change: &FileChange) -> Result<()> {
+        Ok(())
+    }
+
+    fn owns(&self, path: &str) -> bool {
+        self.languages().iter().any(|language| language.owns(path))
+    }
 }

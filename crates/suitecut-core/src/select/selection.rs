@@ -89,17 +89,19 @@ impl Selection {
         Ok(Self { tests, suite, everything, untested, changed, reasons: impact.reasons })
     }
 
-    /// Joins the selections of several suites. `store` is their joint one.
-    pub(crate) fn of_suites(selections: Vec<(&str, Self)>, store: &Store) -> Self {
+    /// Joins the selections of a project's suites, each with its name. `store` is the whole one.
+    pub(crate) fn of_suites(selections: Vec<(String, Self)>, store: &Store) -> Self {
         let is_everything = selections.iter().all(|(_, selection)| !selection.everything.is_empty());
         let mut all = Self::default();
-        for (suite, selection) in selections {
-            let first_reason = all.reasons.len() as ReasonId;
-            for Selected { name, reasons, .. } in selection.tests {
-                let name = full_name(suite, &name);
-                let reasons = reasons.into_iter().map(|reason| first_reason + reason).collect();
-                all.tests.push(Selected { id: store.find(&name), name, reasons });
+        for (suite, mut selection) in selections {
+            for test in &mut selection.tests {
+                test.reasons.iter_mut().for_each(|reason| *reason += all.reasons.len() as ReasonId);
+                if !suite.is_empty() {
+                    test.name = full_name(&suite, &test.name);
+                    test.id = store.find(&test.name);
+                }
             }
+            all.tests.extend(selection.tests);
             all.suite += selection.suite;
             all.everything.extend(selection.everything.into_iter().filter(|_| is_everything));
             all.untested.extend(selection.untested);

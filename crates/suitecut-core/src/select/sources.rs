@@ -12,43 +12,44 @@ use crate::Result;
 use crate::model::{FileId, Kind, PointSet};
 use crate::source::kinds::file_name;
 use crate::store::{Store, Test, TestId};
-use crate::syntax::{Outline, language_of, language_of_text, pattern, words};
+use crate::syntax::{Languages, Outline, pattern, words};
 
 /// The line points of one file, as line and id, ascending.
 #[derive(Debug, Default)]
-pub(super) struct Lines(Vec<(u32, u32)>);
+pub(crate) struct Lines(Vec<(u32, u32)>);
 
 impl Lines {
-    pub(super) fn within(&self, span: RangeInclusive<u32>) -> &[(u32, u32)] {
+    pub(crate) fn within(&self, span: RangeInclusive<u32>) -> &[(u32, u32)] {
         let rest = &self.0[self.0.partition_point(|point| point.0 < *span.start())..];
         &rest[..rest.partition_point(|point| point.0 <= *span.end())]
     }
 
-    pub(super) fn all(&self) -> &[(u32, u32)] {
+    pub(crate) fn all(&self) -> &[(u32, u32)] {
         &self.0
     }
 
-    pub(super) fn without(&self, lines: &HashSet<u32>) -> Self {
+    pub(crate) fn without(&self, lines: &HashSet<u32>) -> Self {
         Self(self.0.iter().copied().filter(|point| !lines.contains(&point.0)).collect())
     }
 }
 
 /// The point that a test has if it used a path in some way.
-pub(super) struct PathPoint {
-    pub(super) id: u32,
-    pub(super) is_shared: bool,
+pub(crate) struct PathPoint {
+    pub(crate) id: u32,
+    pub(crate) is_shared: bool,
 }
 
-/// The file that defines a test. Older stores have it only in pytest's names.
-pub(super) fn defining_file(test: &Test) -> Option<&str> {
+/// The file that defines a test. An imported store has it only in a name such as `path::test`.
+pub(crate) fn defining_file(test: &Test) -> Option<&str> {
     test.file.as_deref().or_else(|| Some(test.name.split_once("::")?.0))
 }
 
 /// Outlines and the index are made when first asked for. An edit inside a function needs neither of other files.
 pub(crate) struct Sources<'a> {
     pub(crate) store: &'a Store,
+    pub(crate) languages: &'a Languages,
     /// Whether the paths that a test asked about were recorded, for any test.
-    pub(super) knows_asked: bool,
+    pub(crate) knows_asked: bool,
     ids: HashMap<&'a str, FileId>,
     lines: Vec<Lines>,
     uses: HashMap<(Kind, FileId), Vec<PathPoint>>,
@@ -61,7 +62,7 @@ pub(crate) struct Sources<'a> {
 }
 
 #[derive(Default)]
-pub(super) struct Index {
+pub(crate) struct Index {
     /// The files in which a word occurs, be it in a comment.
     by_word: HashMap<Box<str>, Vec<FileId>>,
     /// By the last part of the path that they include.
@@ -71,7 +72,7 @@ pub(super) struct Index {
 }
 
 impl<'a> Sources<'a> {
-    pub(crate) fn new(store: &'a Store) -> Result<Self> {
+    pub(crate) fn new(store: &'a Store, languages: &'a Languages) -> Result<Self> {
         let mut lines: Vec<Lines> = store.files().iter().map(|_| Lines::default()).collect();
         for (id, point) in (0..).zip(store.points(Kind::Line)?) {
             if let Some(file) = point.file {
@@ -90,6 +91,7 @@ impl<'a> Sources<'a> {
         let ids = store.files().iter().zip(0..).map(|(file, id)| (file.path.as_str(), FileId(id))).collect();
         Ok(Self {
             store,
+            languages,
             knows_asked: store.tests().iter().any(|test| test.sets[Kind::Asked].is_some()),
             ids,
             lines,
@@ -101,15 +103,15 @@ impl<'a> Sources<'a> {
         })
     }
 
-    pub(super) fn id(&self, path: &str) -> Option<FileId> {
+    pub(crate) fn id(&self, path: &str) -> Option<FileId> {
         self.ids.get(path).copied()
     }
 
-    pub(super) fn path(&self, file: FileId) -> &'a str {
+    pub(crate) fn path(&self, file: FileId) -> &'a str {
         self.store.file_path(file)
     }
 
-    pub(super) fn lines(&self, file: FileId) -> &Lines {
+    pub(crate) fn lines(&self, file: FileId) -> &Lines {
         &self.lines[file.index()]
     }
 
@@ -117,17 +119,17 @@ impl<'a> Sources<'a> {
         !self.lines(file).all().is_empty()
     }
 
-    pub(super) fn is_any_measured_under(&self, folder: &str) -> bool {
+    pub(crate) fn is_any_measured_under(&self, folder: &str) -> bool {
         self.ids.iter().any(|(path, &file)| path.starts_with(folder) && self.is_measured(file))
     }
 
     /// Whether any of these lines ran outside the tests.
-    pub(super) fn is_any_shared(&self, lines: &[(u32, u32)]) -> Result<bool> {
+    pub(crate) fn is_any_shared(&self, lines: &[(u32, u32)]) -> Result<bool> {
         let points = self.store.points(Kind::Line)?;
         Ok(lines.iter().any(|line| points[line.1 as usize].shared))
     }
 
-    pub(super) fn is_any_run(&self, lines: &[(u32, u32)]) -> Result<bool> {
+    pub(crate) fn is_any_run(&self, lines: &[(u32, u32)]) -> Result<bool> {
         if self.is_any_shared(lines)? {
             return Ok(true);
         }
@@ -142,13 +144,13 @@ impl<'a> Sources<'a> {
     }
 
     /// Whether a directive in the file gives its lines other numbers in the coverage.
-    pub(super) fn is_renumbered(&self, file: FileId) -> Result<bool> {
-        let has_directives = language_of(self.path(file)).is_some_and(|it| !it.line_directives().is_empty());
+    pub(crate) fn is_renumbered(&self, file: FileId) -> Result<bool> {
+        let has_directives = self.languages.of(self.path(file)).is_some_and(|it| !it.line_directives().is_empty());
         Ok(has_directives && self.outline(file)?.is_some_and(|outline| outline.is_renumbered))
     }
 
     /// The points of the tests that opened, asked about or listed a path.
-    pub(super) fn uses(&self, kind: Kind, path: &str) -> &[PathPoint] {
+    pub(crate) fn uses(&self, kind: Kind, path: &str) -> &[PathPoint] {
         self.id(path).and_then(|file| self.uses.get(&(kind, file))).map_or(&[], Vec::as_slice)
     }
 
@@ -165,40 +167,43 @@ impl<'a> Sources<'a> {
     }
 
     /// They include those that were skipped, and doctests.
-    pub(super) fn tests_in(&self, path: &str) -> &[TestId] {
+    pub(crate) fn tests_in(&self, path: &str) -> &[TestId] {
         self.tests_by_file().get(path).map_or(&[], Vec::as_slice)
     }
 
     /// `folder` ends in a slash, or is empty for the root.
-    pub(super) fn test_files_under(&self, folder: &str) -> impl Iterator<Item = &str> {
+    pub(crate) fn test_files_under(&self, folder: &str) -> impl Iterator<Item = &str> {
         self.tests_by_file().keys().map(String::as_str).filter(move |file| file.starts_with(folder))
     }
 
     /// With those whose file is not known.
-    pub(super) fn tests_under(&self, folder: &str) -> Vec<TestId> {
+    pub(crate) fn tests_under(&self, folder: &str) -> Vec<TestId> {
         let is_under = |test: &Test| defining_file(test).is_none_or(|file| file.starts_with(folder));
         (0..).zip(self.store.tests()).filter(|(_, test)| is_under(test)).map(|(id, _)| id).collect()
     }
 
     /// `None` unless the file's bytes were kept and its language is parsed.
-    pub(super) fn outline(&self, file: FileId) -> Result<Option<Rc<Outline>>> {
+    pub(crate) fn outline(&self, file: FileId) -> Result<Option<Rc<Outline>>> {
         if let Some(known) = self.outlines.borrow().get(&file) {
             return Ok(known.clone());
         }
-        let parse = |bytes: Vec<u8>| Some(Rc::new(Outline::new(language_of_text(self.path(file), &[&bytes])?, &bytes)));
+        let parse =
+            |bytes: Vec<u8>| Some(Rc::new(Outline::new(self.languages.of_text(self.path(file), &[&bytes])?, &bytes)));
         let outline = self.store.source(file)?.and_then(parse);
         self.outlines.borrow_mut().insert(file, outline.clone());
         Ok(outline)
     }
 
-    pub(super) fn index(&self) -> Result<&Index> {
+    pub(crate) fn index(&self) -> Result<&Index> {
         if let Some(index) = self.index.get() {
             return Ok(index);
         }
         let mut index = Index::default();
         for file in (0..self.lines.len() as u32).map(FileId) {
             if let Some(bytes) = self.store.source(file)? {
-                index.add(file, self.path(file), &bytes);
+                index.add(file, &bytes);
+                let path = self.path(file);
+                index.embedding.extend(self.languages.of(path).into_iter().flat_map(|it| it.embedded(path, &bytes)));
             }
         }
         Ok(self.index.get_or_init(|| index))
@@ -206,7 +211,7 @@ impl<'a> Sources<'a> {
 }
 
 impl Index {
-    fn add(&mut self, file: FileId, path: &str, bytes: &[u8]) {
+    fn add(&mut self, file: FileId, bytes: &[u8]) {
         static INCLUDE: LazyLock<Regex> = LazyLock::new(|| {
             pattern(
                 r#"(?:#\s*(?:include|import|embed)\w*\s*[<"]|include\w*!\s*\([^;]*?"|incbin\s*\\?")([^>"\\\n]+)[>"\\](?:\s*\))?"#,
@@ -219,21 +224,19 @@ impl Index {
             let included = String::from_utf8_lossy(&found[1]);
             self.includers.entry(file_name(&included).to_owned()).or_default().insert(file);
         }
-        let Some(language) = language_of(path) else { return };
-        self.embedding.extend(language.embedded(path, bytes));
     }
 
-    pub(super) fn naming(&self, word: &str) -> &[FileId] {
+    pub(crate) fn naming(&self, word: &str) -> &[FileId] {
         self.by_word.get(word).map_or(&[], Vec::as_slice)
     }
 
     /// The files that include a file of this name, from whichever folder.
-    pub(super) fn includers(&self, path: &str) -> impl Iterator<Item = FileId> + use<'_> {
+    pub(crate) fn includers(&self, path: &str) -> impl Iterator<Item = FileId> + use<'_> {
         self.includers.get(file_name(path)).into_iter().flatten().copied()
     }
 
     /// Whether the compiler may read this file, though it is no source file.
-    pub(super) fn is_compiled_in(&self, path: &str) -> bool {
+    pub(crate) fn is_compiled_in(&self, path: &str) -> bool {
         self.includers(path).next().is_some() || self.embedding.iter().any(|start| path.starts_with(start))
     }
 }

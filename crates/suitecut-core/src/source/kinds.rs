@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::config::WORK_FOLDER;
+use crate::paths::WORK_FOLDER;
 
 pub(crate) fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
@@ -42,7 +42,7 @@ pub(crate) fn is_tool_folder(folder: &Path) -> bool {
 
 /// Whether these bytes are a program, a library or an archive of objects.
 pub(crate) fn is_compiled(bytes: &[u8]) -> bool {
-    [&b"\x7fELF"[..], b"!<arch>\n", b"\xcf\xfa\xed\xfe"].iter().any(|magic| bytes.starts_with(magic))
+    [&b"\x7fELF"[..], b"!<arch>\n", b"!<thin>\n", b"\xcf\xfa\xed\xfe"].iter().any(|magic| bytes.starts_with(magic))
 }
 
 /// Whether compiled code counts its own lines, which shows that it was built from the measured sources.

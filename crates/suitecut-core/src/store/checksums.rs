@@ -19,8 +19,8 @@ const BUFFER_BYTES: usize = 16 << 10;
 /// What is read in one go.
 #[derive(Clone, Copy)]
 pub(super) enum Part<'a> {
-    /// In the order of their rows.
-    Tests(&'a [Test]),
+    /// In the order of their rows, with the kinds of sets that the format has.
+    Tests(&'a [Test], &'a [Kind]),
     Files(&'a [SourceFile]),
     Points(Kind, &'a [Point]),
     CallEntries(&'a CallEntries),
@@ -32,7 +32,7 @@ pub(super) enum Part<'a> {
 impl Part<'_> {
     fn name(self) -> String {
         match self {
-            Self::Tests(_) => "tests".into(),
+            Self::Tests(..) => "tests".into(),
             Self::Files(_) => "files".into(),
             Self::Points(kind, _) => format!("points: {}", kind.name()),
             Self::CallEntries(_) => "entries".into(),
@@ -44,7 +44,7 @@ impl Part<'_> {
     fn crc(self) -> Option<u32> {
         let mut sum = Sum::default();
         match self {
-            Self::Tests(tests) => tests.iter().for_each(|test| sum.test(test)),
+            Self::Tests(tests, kinds) => tests.iter().for_each(|test| sum.test(test, kinds)),
             Self::Files(files) => files.iter().for_each(|file| sum.file(file)),
             Self::Points(_, points) => points.iter().for_each(|point| sum.point(point)),
             Self::CallEntries(entries) => {
@@ -117,7 +117,7 @@ impl Sum {
         }
     }
 
-    fn test(&mut self, test: &Test) {
+    fn test(&mut self, test: &Test, kinds: &[Kind]) {
         self.bytes(&test.name);
         for text in [&test.suite, &test.file, &test.command] {
             self.optional(text.as_deref());
@@ -131,7 +131,7 @@ impl Sum {
             self.optional(doubt.criterion.map(Criterion::name));
             self.bytes(doubt.reason.name());
         }
-        rows::blob_ids(test).for_each(|&id| self.id(id));
+        rows::blob_ids(test, kinds).for_each(|&id| self.id(id));
     }
 
     fn file(&mut self, file: &SourceFile) {

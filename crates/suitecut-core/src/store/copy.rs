@@ -5,9 +5,12 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use super::entries::TestId;
+use super::facts::{Fact, Share};
+use super::migration::NESTED_STORES;
 use super::reader::Store;
 use super::writer::StoreWriter;
 use crate::Result;
+use crate::config::suites::full_name;
 use crate::model::{FileId, Hits, Kind, Observation, PerKind, Point, PointSet, Recorder};
 use crate::progress::Progress;
 
@@ -22,10 +25,13 @@ pub struct Copier<'a> {
 impl<'a> Copier<'a> {
     /// Carries every point as it is.
     pub fn new(from: &'a Store, to: &'a StoreWriter) -> Result<Self> {
-        let files: Vec<FileId> = from.files().iter().map(|file| to.catalogue().file(&file.path)).collect();
-        Self::moving(from, to, |_, point| {
-            Some(Point { file: point.file.map(|file| files[file.index()]), ..point.clone() })
-        })
+        let files = file_ids(from, to);
+        Self::moving(from, to, |_, point| Some(moved(point, &files)))
+    }
+
+    fn without_mutants(from: &'a Store, to: &'a StoreWriter) -> Result<Self> {
+        let files = file_ids(from, to);
+        Self::moving(from, to, |kind, point| (kind != Kind::Mutant).then(|| moved(point, &files)))
     }
 
     /// Carries each point to where `destination` puts it, with a `file` of the writer's catalogue, or leaves it behind.
@@ -36,7 +42,11 @@ impl<'a> Copier<'a> {
     ) -> Result<Self> {
         let mut ids = PerKind::default();
         for kind in Kind::ALL {
-            let placed = from.points(kind)?.iter().map(|point| destination(kind, point));
+            // A blank point is one of another suite.
+            let placed = from
+                .points(kind)?
+                .iter()
+                .map(|point| (*point != Point::default()).then(|| destination(kind, point)).flatten());
             ids[kind] = placed.map(|point| point.map(|point| to.catalogue().adopt(kind, &point))).collect();
         }
         Ok(Self { from, to, ids })
@@ -71,8 +81,9 @@ impl<'a> Copier<'a> {
         amend: impl Fn(TestId, &mut Observation) + Sync,
     ) -> Result<()> {
         self.copy_sources()?;
-        for key in self.from.meta_keys()?.iter().filter(|&key| key != "complete") {
-            self.to.set_meta(key, &self.from.meta::<serde_json::Value>(key)?)?;
+        self.copy_facts("")?;
+        for (name, suite) in self.from.suites()?.iter().filter(|(name, _)| !name.is_empty()) {
+            Copier::without_mutants(suite, self.to)?.copy_suite(name)?;
         }
         (0..self.from.tests().len() as TestId).into_par_iter().with_min_len(64).try_for_each_init(
             || Recorder::new(self.to.catalogue()),
@@ -85,8 +96,34 @@ impl<'a> Copier<'a> {
         )
     }
 
+    /// Carries the sources and the facts of a store that becomes one of several suites, and notes its share.
+    pub(super) fn copy_suite(&self, name: &str) -> Result<()> {
+        self.copy_sources()?;
+        self.copy_facts(name)?;
+        let files = self.from.files().iter().map(|file| (self.to.catalogue().file(&file.path).0, file.digest));
+        let mut share = Share { files: files.collect(), ..Share::default() };
+        for kind in Kind::ALL.into_iter().filter(|&kind| kind != Kind::Mutant) {
+            let points = self.ids[kind].iter().zip(self.from.points(kind)?);
+            share.points.insert(
+                kind.name().into(),
+                points.filter_map(|(id, it)| Some(((*id)?, it.noisy, it.shared))).collect(),
+            );
+        }
+        self.to.set_meta(&full_name(name, Share::KEY), &share)
+    }
+
+    /// Carries the store's own facts, and not those of its suites.
+    fn copy_facts(&self, to_suite: &str) -> Result<()> {
+        let is_own =
+            |key: &&String| !key.contains(':') && !["complete", Share::KEY, NESTED_STORES].contains(&key.as_str());
+        for key in self.from.meta_keys()?.iter().filter(is_own) {
+            self.to.set_meta(&full_name(to_suite, key), &self.from.meta::<serde_json::Value>(key)?)?;
+        }
+        Ok(())
+    }
+
     /// Carries the bytes or the digest of every file, under the same path.
-    pub(crate) fn copy_sources(&self) -> Result<()> {
+    fn copy_sources(&self) -> Result<()> {
         for (id, file) in (0..).map(FileId).zip(self.from.files()) {
             match (self.from.source(id)?, file.digest) {
                 (Some(bytes), _) => self.to.add_source(&file.path, &bytes)?,
@@ -110,11 +147,10 @@ impl Store {
         progress: &dyn Progress,
     ) -> Result<StoreWriter> {
         let writer = StoreWriter::create(to)?;
-        let files: Vec<FileId> = self.files().iter().map(|file| writer.catalogue().file(&file.path)).collect();
-        let moved = |point: &Point| Point { file: point.file.map(|file| files[file.index()]), ..point.clone() };
-        let copier = Copier::moving(self, &writer, |kind, point| (kind != Kind::Mutant).then(|| moved(point)))?;
+        let copier = Copier::without_mutants(self, &writer)?;
+        let files = file_ids(self, &writer);
         let ids: Vec<u32> =
-            mutants.iter().map(|mutant| writer.catalogue().adopt(Kind::Mutant, &moved(mutant))).collect();
+            mutants.iter().map(|mutant| writer.catalogue().adopt(Kind::Mutant, &moved(mutant, &files))).collect();
         let hits =
             |killed: &PointSet| Hits { points: killed.iter().map(|index| ids[index as usize]).collect(), counts: None };
         copier.copy_all(progress, |test, observation| {
@@ -122,4 +158,12 @@ impl Store {
         })?;
         Ok(writer)
     }
+}
+
+fn file_ids(from: &Store, to: &StoreWriter) -> Vec<FileId> {
+    from.files().iter().map(|file| to.catalogue().file(&file.path)).collect()
+}
+
+fn moved(point: &Point, files: &[FileId]) -> Point {
+    Point { file: point.file.map(|file| files[file.index()]), ..point.clone() }
 }

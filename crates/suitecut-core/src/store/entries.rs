@@ -2,7 +2,9 @@
 
 use std::num::NonZeroU32;
 
-use crate::model::{Criterion, Digest, Doubt, Kind, Outcome, PerKind};
+use crate::config::suites::name_in;
+use crate::hashing::Digest;
+use crate::model::{Criterion, Doubt, Kind, Outcome, PerKind};
 
 /// The kinds whose counts are stored.
 pub(super) const COUNTED: [Kind; 2] = [Kind::Function, Kind::Line];
@@ -40,8 +42,7 @@ pub struct Test {
 impl Test {
     /// The name that its own runner knows it by.
     pub fn name_in_suite(&self) -> &str {
-        let inside = |suite| self.name.strip_prefix(suite)?.strip_prefix(':');
-        self.suite.as_deref().and_then(inside).unwrap_or(&self.name)
+        self.suite.as_deref().and_then(|suite| name_in(suite, &self.name)).unwrap_or(&self.name)
     }
 
     /// The points that it can be relied on to reach.

@@ -1,4 +1,4 @@
-//! Format versions: telling a store from other files, opening one of any version, and wording SQLite's errors.
+//! Format versions: telling a store from other files, opening one, and wording SQLite's errors.
 
 use std::fs::File;
 use std::io::Read;
@@ -8,7 +8,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use crate::{Error, InFile, Result};
 
-pub(super) const VERSION: u32 = 2;
+pub(super) const VERSION: u32 = 3;
 const APPLICATION_ID: [u8; 4] = *b"SCUT";
 
 /// The format version in SQLite's file header, or `None` if this is not a store.
@@ -40,17 +40,8 @@ pub(super) fn check(path: &Path, cure: &str) -> Result<u32> {
     }
 }
 
-/// Opens a store of `version` for reading, in the shape of the newest.
-pub(super) fn connect(path: &Path, version: u32) -> Result<Connection> {
-    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    let connection = Connection::open_with_flags(path, flags)?;
-    if version == 1 {
-        if connection.table_exists(None, "checksum")? {
-            return Err(damaged("its format version does not fit its tables"));
-        }
-        connection.execute_batch(include_str!("format_1.sql"))?;
-    }
-    Ok(connection)
+pub(super) fn connect(path: &Path) -> Result<Connection> {
+    Ok(Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX)?)
 }
 
 pub(super) fn create_schema(connection: &Connection) -> Result<()> {

@@ -1,4 +1,4 @@
-//! The store: one SQLite file that holds one suite, measured on one version of the code.
+//! The store: one SQLite file that holds the suites of a project, measured on one version of the code.
 //!
 //! `schema.sql` is the format. A store is written under another name and renamed when it is whole, and never changes
 //! after that, so readers need no lock. Sets, counts, calls, outputs and sources are read only on demand.
@@ -13,6 +13,7 @@ pub mod facts;
 #[cfg(test)]
 pub(crate) mod fixture;
 mod format;
+mod migration;
 mod reader;
 mod rows;
 pub mod snapshot;

@@ -4,37 +4,54 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use rayon::prelude::*;
-use rusqlite::{Connection, Row};
+use rusqlite::{Connection, OptionalExtension, Row};
 use zstd::zstd_safe::DDict;
 
 use super::checksums::{Checksums, Part};
 use super::codec::{self, Table};
 use super::dictionary;
 use super::entries::{BlobId, SourceFile, Test, TestId};
-use super::facts::{self, Fact};
+use super::facts::{self, Fact, Share};
 use super::format::{self, damaged};
+use super::migration::Version;
 use super::rows::{self, CallEntries};
+use crate::config::suites::{full_name, name_in};
+use crate::hashing::Digest;
 use crate::locking::lock;
 use crate::model::{
-    CallSequence, Criteria, Criterion, Digest, FileId, Hits, Kind, Mutant, Observation, Output, PerKind, Point,
-    PointSet, demangle,
+    CallSequence, Criteria, Criterion, FileId, Hits, Kind, Mutant, Observation, Output, PerKind, Point, PointSet,
+    demangle,
 };
 use crate::{Error, InFile, Result};
 
 /// How many sets a thread fetches each time that it takes the connection.
 const SETS_PER_FETCH: usize = 256;
 
-/// An open store. The tests and files are in memory; the rest is read on demand, from any thread.
+/// An open store, or one suite of it. The tests and files are in memory; the rest is read on demand, from any thread.
+#[derive(Clone)]
 pub struct Store {
-    path: PathBuf,
+    pub(super) path: PathBuf,
+    file: Arc<StoreFile>,
+    pub(super) tests: Arc<Vec<Test>>,
+    pub(super) files: Arc<Vec<SourceFile>>,
+    pub(super) points: Arc<PerKind<OnceLock<Vec<Point>>>>,
+    /// Set if this shows only one of several suites.
+    pub(super) view: Option<Arc<View>>,
+}
+
+struct StoreFile {
     connection: Mutex<Connection>,
-    /// Format 1 has none.
+    version: Version,
     checksums: Option<Checksums>,
-    tests: Arc<Vec<Test>>,
-    files: Vec<SourceFile>,
-    points: PerKind<OnceLock<Vec<Point>>>,
     /// By table.
     dictionaries: Vec<Option<DDict<'static>>>,
+}
+
+/// How one suite sees the store that it shares with others.
+pub(super) struct View {
+    pub(super) suite: String,
+    pub(super) whole: Store,
+    pub(super) share: Share,
 }
 
 /// A row of one of the tables of values.
@@ -49,48 +66,54 @@ impl Store {
     /// Opens a store for reading. One from a newer release, or an unfinished one, is refused untouched.
     pub fn open(path: &Path) -> Result<Self> {
         let version = format::check(path, "Make one with `suitecut collect` or `suitecut import`.")?;
-        Self::read(path, version).in_file(path)
+        Self::read(path, Version(version)).in_file(path)
     }
 
-    fn read(path: &Path, version: u32) -> Result<Self> {
-        let connection = format::connect(path, version)?;
+    fn read(path: &Path, version: Version) -> Result<Self> {
+        let connection = format::connect(path)?;
+        version.show_newest_tables(&connection)?;
         if rows::read_meta(&connection, "complete")? != Some(true) {
             return Err(
                 Error::incomplete("this store was not finished").cure("Run the command that was writing it again.")
             );
         }
-        let checksums = (version > 1).then(|| Checksums::read(&connection)).transpose()?;
-        let tests = rows::read_tests(&connection)?;
-        if let Some(checksums) = &checksums {
-            checksums.verify(Part::Tests(&tests))?;
-        }
-        Self::new(path, connection, checksums, tests)
+        let checksums = version.has_checksums().then(|| Checksums::read(&connection)).transpose()?;
+        let mut tests = rows::read_tests(&connection)?;
+        checksums.iter().try_for_each(|checksums| checksums.verify(Part::Tests(&tests, version.kinds())))?;
+        version.upgrade_doubts(&mut tests);
+        Self::new(path, connection, version, checksums, tests)
     }
 
     /// The store of a writer, which still has the tests in memory.
     pub(super) fn just_written(path: &Path, connection: Connection, tests: Vec<Test>) -> Result<Self> {
         let checksums = Checksums::read(&connection)?;
-        Self::new(path, connection, Some(checksums), tests)
+        Self::new(path, connection, Version(format::VERSION), Some(checksums), tests)
     }
 
-    fn new(path: &Path, connection: Connection, checksums: Option<Checksums>, mut tests: Vec<Test>) -> Result<Self> {
+    fn new(
+        path: &Path,
+        connection: Connection,
+        version: Version,
+        checksums: Option<Checksums>,
+        mut tests: Vec<Test>,
+    ) -> Result<Self> {
         tests.par_sort_unstable_by(|a, b| a.name.cmp(&b.name));
         let dictionary = |table| Ok(dictionary::read(&connection, table)?.map(|bytes| DDict::create(&bytes)));
+        let dictionaries = Table::ALL.into_iter().map(dictionary).collect::<Result<_>>()?;
         let store = Self {
             path: path.to_owned(),
-            checksums,
             tests: Arc::new(tests),
-            files: rows::read_files(&connection)?,
-            points: PerKind::default(),
-            dictionaries: Table::ALL.into_iter().map(dictionary).collect::<Result<_>>()?,
-            connection: Mutex::new(connection),
+            files: Arc::new(rows::read_files(&connection)?),
+            points: Arc::default(),
+            file: Arc::new(StoreFile { connection: Mutex::new(connection), version, checksums, dictionaries }),
+            view: None,
         };
         store.verify(Part::Files(&store.files))?;
         Ok(store)
     }
 
     fn verify(&self, part: Part<'_>) -> Result<()> {
-        self.checksums.iter().try_for_each(|checksums| checksums.verify(part)).in_file(&self.path)
+        self.file.checksums.iter().try_for_each(|checksums| checksums.verify(part)).in_file(&self.path)
     }
 
     pub fn path(&self) -> &Path {
@@ -133,8 +156,13 @@ impl Store {
         if let Some(points) = self.points[kind].get() {
             return Ok(points);
         }
-        let points = rows::read_points(&self.connection(), kind, self.files.len()).in_file(&self.path)?;
-        self.verify(Part::Points(kind, &points))?;
+        let mut points = Vec::new();
+        if let Some(view) = &self.view {
+            points = view.share.points_among(kind, view.whole.points(kind)?);
+        } else if self.file.version.kinds().contains(&kind) {
+            points = rows::read_points(&self.connection(), kind, self.files.len()).in_file(&self.path)?;
+            self.verify(Part::Points(kind, &points))?;
+        }
         Ok(self.points[kind].get_or_init(|| points))
     }
 
@@ -155,11 +183,24 @@ impl Store {
         })
     }
 
-    /// A fact about the whole store.
     pub(crate) fn meta<T: serde::de::DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
-        let packed = rows::read_packed_meta(&self.connection(), key).in_file(&self.path)?;
-        self.verify(Part::Fact(key, packed.as_deref()))?;
-        packed.map(rows::decode_meta).transpose().in_file(&self.path)
+        let full_key = full_name(self.suite_name(), key);
+        let packed = rows::read_packed_meta(&self.connection(), &full_key).in_file(&self.path)?;
+        self.verify(Part::Fact(&full_key, packed.as_deref()))?;
+        packed
+            .map(|packed| rows::decode_meta(self.file.version.upgrade_fact(key, packed)?))
+            .transpose()
+            .in_file(&self.path)
+    }
+
+    fn suite_name(&self) -> &str {
+        self.view.as_ref().map_or("", |view| &view.suite)
+    }
+
+    /// The text of a source with this digest, whichever file it is of.
+    pub(super) fn text_with(&self, digest: Digest) -> Result<Option<BlobId>> {
+        let sql = "SELECT id FROM source WHERE hash = ? AND data IS NOT NULL";
+        self.connection().query_row(sql, [digest], |row| row.get(0)).optional().in_file(&self.path)
     }
 
     /// The store's fact of this type, if it has one.
@@ -182,7 +223,7 @@ impl Store {
     pub(crate) fn meta_keys(&self) -> Result<Vec<String>> {
         let keys = rows::read_meta_keys(&self.connection()).in_file(&self.path)?;
         self.verify(Part::FactKeys(&keys))?;
-        Ok(keys)
+        Ok(keys.iter().filter_map(|key| name_in(self.suite_name(), key)).map(String::from).collect())
     }
 
     /// The points of a kind that a test reached, noise included, or `None` if that was not measured.
@@ -203,7 +244,7 @@ impl Store {
 
     /// The points of [`Store::set`] that do not count as the test's coverage: noise, and those that it inherited.
     pub(crate) fn unsteady(&self, test: TestId, kind: Kind) -> Result<PointSet> {
-        if self.masks_noise_for_all() {
+        if self.file.version.masks_noise_for_all() {
             let points = self.points(kind)?;
             return Ok(self.set(test, kind)?.iter().flatten().filter(|&id| points[id as usize].noisy).collect());
         }
@@ -214,12 +255,7 @@ impl Store {
 
     /// Whether a point of a [`Test::steady_set`] says anything about what that test covers.
     pub fn is_evidence(&self, point: &Point) -> bool {
-        point.is_evidence() && !(point.noisy && self.masks_noise_for_all())
-    }
-
-    /// Format 1 does not say in which tests a point came and went.
-    fn masks_noise_for_all(&self) -> bool {
-        self.checksums.is_none()
+        point.is_evidence() && !(point.noisy && self.file.version.masks_noise_for_all())
     }
 
     /// The points that are noise in some test, and that none of `tests` ran.
@@ -345,7 +381,7 @@ impl Store {
     }
 
     fn connection(&self) -> MutexGuard<'_, Connection> {
-        lock(&self.connection)
+        lock(&self.file.connection)
     }
 
     fn fetch(&self, table: Table, ids: &[BlobId]) -> Result<Vec<ValueRow>> {
@@ -365,11 +401,11 @@ impl Store {
 
     /// Checks a value too, so that a damaged store never yields a wrong profile.
     fn unpack(&self, table: Table, row: ValueRow) -> Result<Vec<u8>> {
-        if self.checksums.is_some() && row.crc != Some(table.crc(row.id, &row.data)) {
+        if self.file.checksums.is_some() && row.crc != Some(table.crc(row.id, &row.data)) {
             return Err(damaged(format!("a row of {} does not match its checksum", table.name())));
         }
-        let plain = codec::unpack(row.data, self.dictionaries[table as usize].as_ref())?;
-        if self.checksums.is_none() {
+        let plain = codec::unpack(row.data, self.file.dictionaries[table as usize].as_ref())?;
+        if self.file.checksums.is_none() {
             table.check_hash(row.hash, &plain)?;
         }
         Ok(plain)

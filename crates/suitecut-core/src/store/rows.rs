@@ -17,6 +17,7 @@ const SMALLEST_PACKED_FACT: usize = 16 << 10;
 
 const TEST_COLUMNS: &str = "name, suite, file, outcome, seconds, exit_code, command, doubts, calls, output, \
     function_set, line_set, branch_set, requirement_set, mutant_set, fault_set, opened_set, asked_set, listed_set, \
+    variable_set, outside_set, needed_set, \
     function_steady, line_steady, branch_steady, function_counts, line_counts";
 const FIRST_SET: usize = 10;
 const FIRST_STEADY: usize = FIRST_SET + Kind::ALL.len();
@@ -26,8 +27,8 @@ const FIRST_COUNT: usize = FIRST_STEADY + Kind::CODE.len();
 pub(crate) type CallEntries = BTreeMap<BlobId, Option<String>>;
 
 /// A test's references to values, in the order of their columns.
-pub(super) fn blob_ids(test: &Test) -> impl Iterator<Item = &Option<BlobId>> {
-    let sets = Kind::ALL.iter().map(|&kind| &test.sets[kind]);
+pub(super) fn blob_ids<'t>(test: &'t Test, kinds: &'t [Kind]) -> impl Iterator<Item = &'t Option<BlobId>> {
+    let sets = kinds.iter().map(|&kind| &test.sets[kind]);
     let steady_sets = Kind::CODE.iter().map(|&kind| &test.steady_sets[kind]);
     let counts = COUNTED.iter().map(|&kind| &test.counts[kind]);
     [&test.calls, &test.output].into_iter().chain(sets).chain(steady_sets).chain(counts)
@@ -40,7 +41,9 @@ pub(super) fn write_tests<'a>(connection: &Connection, tests: impl Iterator<Item
         let doubts = (!test.doubts.is_empty()).then(|| encode_json(&test.doubts)).transpose()?;
         let Test { name, suite, file, outcome, seconds, exit_code, command, .. } = test;
         let plain = params![id as i64, name, suite, file, outcome.name(), seconds, exit_code, command, doubts];
-        statement.execute(rusqlite::params_from_iter(plain.iter().copied().chain(blob_ids(test).map(|id| id as _))))?;
+        statement.execute(rusqlite::params_from_iter(
+            plain.iter().copied().chain(blob_ids(test, &Kind::ALL).map(|id| id as _)),
+        ))?;
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
--- Format version 2. PRAGMA application_id is 0x53435554 ("SCUT") and PRAGMA user_version is the version.
+-- Format version 3. PRAGMA application_id is 0x53435554 ("SCUT") and PRAGMA user_version is the version.
 
--- Facts about the whole store. A value is JSON: as text, or from 16 KiB on as a zstd blob. A finished store has
--- complete = true.
+-- Facts. The key of a fact about one of several suites is suite:key, like the name of a test. A value is JSON: as text,
+-- or from 16 KiB on as a zstd blob. A finished store has complete = true.
 CREATE TABLE meta (key TEXT PRIMARY KEY, value NOT NULL);
 
 -- A CRC-32 of each part that is read in one go: the tests, the files, the points of a kind, the entries of the call
@@ -13,7 +13,7 @@ CREATE TABLE file (id INTEGER PRIMARY KEY, path TEXT NOT NULL, source INTEGER RE
 
 -- Everything that a test could reach. Each kind numbers its points from 0, without gaps.
 CREATE TABLE point (
-    kind      TEXT NOT NULL,     -- function, line, branch, requirement, mutant, fault, opened, asked or listed
+    kind      TEXT NOT NULL,     -- as in the names of the sets of a test
     id        INTEGER NOT NULL,
     file      INTEGER REFERENCES file,
     line      INTEGER NOT NULL,  -- 0 where unknown
@@ -35,7 +35,7 @@ CREATE TABLE test (
     seconds         REAL,
     exit_code       INTEGER,
     command         TEXT,
-    doubts          TEXT,  -- JSON: [{criterion, reason}]
+    doubts          TEXT,  -- JSON: [{criterion, reason}]; model/doubt.rs has the reasons
     calls           INTEGER REFERENCES call_sequence,
     output          INTEGER REFERENCES output,
     function_set    INTEGER REFERENCES point_set,
@@ -47,6 +47,9 @@ CREATE TABLE test (
     opened_set      INTEGER REFERENCES point_set,
     asked_set       INTEGER REFERENCES point_set,  -- the paths that it only asked about
     listed_set      INTEGER REFERENCES point_set,  -- the folders that it listed
+    variable_set    INTEGER REFERENCES point_set,  -- the environment variables that it read
+    outside_set     INTEGER REFERENCES point_set,  -- the files outside the project that it ran, loaded or read
+    needed_set      INTEGER REFERENCES point_set,  -- the earlier tests that it needs
     function_steady INTEGER REFERENCES point_set,  -- what every run reached; NULL where that is the whole set
     line_steady     INTEGER REFERENCES point_set,
     branch_steady   INTEGER REFERENCES point_set,

@@ -7,18 +7,21 @@ use std::time::{Duration, SystemTime};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::Result;
+use crate::config::CONFIG_FILE;
+
 use super::facts::{Fact, Inputs};
 use super::format::is_store;
 use super::reader::Store;
 use super::writer::StoreWriter;
-use crate::Result;
-use crate::config::CONFIG_FILE;
-use crate::model::{Digest, FileId, Kind};
+use crate::hashing::Digest;
+use crate::model::{FileId, Kind};
+use crate::site::git;
 use crate::source::diff::{UNKNOWN_DIGEST, Version};
 use crate::source::disk::{self, DiskFile};
+use crate::source::kinds;
 use crate::source::tree::{Recorded, Tree};
-use crate::source::{git, kinds, packages};
-use crate::syntax::{is_manifest, language_of};
+use crate::syntax::Languages;
 
 /// What a store knows of its files besides their content. Whoever copies its sources copies this too.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -80,7 +83,7 @@ impl Measured {
 ///
 /// Call it once every test is in the writer. It returns the sources that were saved after the measuring began: nobody
 /// knows which version of them ran, so they count as changed until they are measured again.
-pub fn snapshot(root: &Path, writer: &StoreWriter, when: Measured) -> Result<Vec<String>> {
+pub fn snapshot(root: &Path, writer: &StoreWriter, when: Measured, languages: &Languages) -> Result<Vec<String>> {
     let just_now = matches!(when, Measured::JustNow(_));
     let known = writer.catalogue().paths();
     let files_of = |kinds: &[Kind]| -> HashSet<&str> {
@@ -107,8 +110,7 @@ pub fn snapshot(root: &Path, writer: &StoreWriter, when: Measured) -> Result<Vec
     for batch in paths.chunks(64) {
         let found: Vec<Option<DiskFile>> = batch.par_iter().map(|path| DiskFile::read(&root.join(path))).collect();
         for (path, found) in batch.iter().zip(found).filter_map(|(path, found)| Some((path, found?))) {
-            let is_parsed = language_of(path).is_some() || path == CONFIG_FILE || is_manifest(path);
-            let source = measured.contains(path.as_str()) || (is_parsed && !packages::holds(Path::new(path)));
+            let source = measured.contains(path.as_str()) || path == CONFIG_FILE || languages.is_code(path);
             let fresh = when.precedes(found.modified);
             let built = found.bytes.as_deref().is_some_and(|it| kinds::is_compiled(it) && kinds::is_instrumented(it));
             let input = source || kinds::is_build_file(path) || opened.contains(path.as_str());

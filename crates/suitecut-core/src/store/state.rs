@@ -10,7 +10,8 @@ use super::codec::Table;
 use super::dictionary::{self, Dictionary};
 use super::entries::{BlobId, Test};
 use super::{format, rows};
-use crate::model::{Catalogue, Digest, FileId, Kind};
+use crate::hashing::Digest;
+use crate::model::{Catalogue, FileId, Kind};
 use crate::{Error, Result};
 
 pub(super) struct State {
@@ -131,7 +132,7 @@ impl State {
         self.commit(catalogue)?;
 
         let connection = &self.connection;
-        Part::Tests(&self.tests).write_checksum(connection)?;
+        Part::Tests(&self.tests, &Kind::ALL).write_checksum(connection)?;
         Part::Files(&rows::read_files(connection)?).write_checksum(connection)?;
         for kind in Kind::ALL {
             catalogue.with_points(kind, |points| Part::Points(kind, points).write_checksum(connection))?;

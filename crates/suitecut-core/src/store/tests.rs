@@ -218,7 +218,7 @@ fn a_lock_is_called_a_lock() {
     write(&path, "a");
     let holder = rusqlite::Connection::open(&path).unwrap();
     holder.execute_batch("BEGIN EXCLUSIVE").unwrap();
-    let waiter = format::connect(&path, format::VERSION).unwrap();
+    let waiter = format::connect(&path).unwrap();
     waiter.busy_timeout(std::time::Duration::ZERO).unwrap();
     assert_eq!(rows::read_tests(&waiter).unwrap_err().cause(), "another program has locked the store");
 }

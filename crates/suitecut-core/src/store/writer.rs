@@ -13,8 +13,9 @@ use super::facts::Fact;
 use super::reader::Store;
 use super::state::State;
 use super::{format, rows};
+use crate::hashing::{Digest, digest};
 use crate::locking::lock;
-use crate::model::{Catalogue, Digest, Kind, Observation, Outcome, digest};
+use crate::model::{Catalogue, Kind, Observation, Outcome};
 use crate::{Error, InFile, Result};
 
 /// A store under construction. Nothing replaces the store at its path until [`StoreWriter::finish`].
@@ -154,7 +155,7 @@ impl StoreWriter {
         if let Some(draft) = &mut self.draft {
             connection.close().map_err(|(_, error)| error).in_file(&self.path)?;
             draft.publish()?;
-            connection = format::connect(&self.path, format::VERSION).in_file(&self.path)?;
+            connection = format::connect(&self.path).in_file(&self.path)?;
         }
         Store::just_written(&self.path, connection, tests).in_file(&self.path)
     }

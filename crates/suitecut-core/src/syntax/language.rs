@@ -1,28 +1,18 @@
 //! All that selection needs to know of a language.
 
 use super::grammar::Grammar;
-
-/// How the code of one file gets at that of another.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Linking {
-    /// Files are compiled one by one, each with the headers that it includes. Any may be left without coverage.
-    Includes,
-    /// The compiler sees the whole program, so any file may depend on any other.
-    Program,
-    /// A file is a module, whose top level runs when it is first imported, as in Python.
-    Imports,
-    /// A file is a module that is loaded anew for each file of tests, as under Jest.
-    Loads,
-}
+use crate::source::kinds::extension;
 
 /// Paths are relative to the project's root. The defaults suit a language without that feature.
 pub(crate) trait Language: Sync {
     fn name(&self) -> &'static str;
 
+    fn owns(&self, path: &str) -> bool {
+        self.extensions().contains(&extension(path))
+    }
+
     /// Of its files, without the dot.
     fn extensions(&self) -> &'static [&'static str];
-
-    fn linking(&self) -> Linking;
 
     /// How to read a file with this text.
     fn grammar(&self, text: &[u8]) -> Box<dyn Grammar>;
@@ -35,6 +25,32 @@ pub(crate) trait Language: Sync {
     /// The language that a file is really in, where several share its extension and its text tells them apart.
     fn dialect(&self, _path: &str, _versions: &[&[u8]]) -> Option<&'static dyn Language> {
         None
+    }
+
+    /// Whether a test can start one of its files as a program.
+    fn is_script(&self) -> bool {
+        false
+    }
+
+    /// Whether a file runs once, when it is first imported: the heads of its functions too, and perhaps from cached
+    /// bytecode.
+    fn runs_at_import(&self) -> bool {
+        false
+    }
+
+    /// Whether a build may leave any of its files without coverage.
+    fn has_optional_coverage(&self) -> bool {
+        false
+    }
+
+    /// Whether parsing this text tells which statement a measured line belongs to.
+    fn has_plain_lines(&self, _text: &[u8]) -> bool {
+        true
+    }
+
+    /// Whether a file belongs to an installed package, and not to the project.
+    fn is_installed(&self, _path: &str) -> bool {
+        false
     }
 
     /// Whether a file is compiled only as a part of others.

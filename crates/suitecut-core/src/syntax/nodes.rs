@@ -27,12 +27,12 @@ pub(crate) fn lines(node: Node<'_>) -> RangeInclusive<u32> {
 }
 
 /// The named children of a node, without comments.
-pub(super) fn members(node: Node) -> Vec<Node> {
+pub(crate) fn members(node: Node) -> Vec<Node> {
     node.named_children(&mut node.walk()).filter(|child| !child.is_extra() || child.is_error()).collect()
 }
 
 /// The outermost nodes below `node` that are wanted, in source order.
-pub(super) fn outermost<'t>(node: Node<'t>, mut wanted: impl FnMut(Node<'t>) -> bool) -> Vec<Node<'t>> {
+pub(crate) fn outermost<'t>(node: Node<'t>, mut wanted: impl FnMut(Node<'t>) -> bool) -> Vec<Node<'t>> {
     let mut found = Vec::new();
     visit(node, |below| {
         let taken = below != node && wanted(below);
@@ -43,12 +43,12 @@ pub(super) fn outermost<'t>(node: Node<'t>, mut wanted: impl FnMut(Node<'t>) -> 
 }
 
 /// Whether a node of one of these kinds is `node` or lies below it.
-pub(super) fn holds(node: Node, kinds: &[&str]) -> bool {
+pub(crate) fn holds(node: Node, kinds: &[&str]) -> bool {
     kinds.contains(&node.kind()) || !outermost(node, |below| kinds.contains(&below.kind())).is_empty()
 }
 
 /// Visits `node` and what lies below it in source order, without recursion. `enter` says whether to go down.
-pub(super) fn visit<'t>(node: Node<'t>, mut enter: impl FnMut(Node<'t>) -> bool) {
+pub(crate) fn visit<'t>(node: Node<'t>, mut enter: impl FnMut(Node<'t>) -> bool) {
     let mut cursor = node.walk();
     loop {
         if enter(cursor.node()) && cursor.goto_first_child() {

@@ -5,14 +5,14 @@ pub(super) mod result;
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::Result;
 use suitecut_core::ErrorKind;
 use suitecut_core::collect::slurm::{self, Farm};
 use suitecut_core::collect::{self, Collected, Plan};
 use suitecut_core::config::{Project, RunnerConfig, Timeout};
-use suitecut_core::process::Invocation;
-use suitecut_core::store::facts::{Settings, Shard};
-use suitecut_core::store::{Store, is_store};
+use suitecut_core::site::Invocation;
+use suitecut_core::store::facts::Shard;
+use suitecut_core::store::is_store;
 
 use self::result::{Json, describe_run, suggest_analyses};
 use crate::console::Console;
@@ -94,18 +94,10 @@ enum Scheduler {
 pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
     let project = args.project()?;
     console.supervise_children()?;
-    let collected = if args.tests.is_none() && !project.config.suite.is_empty() {
-        if args.farm.shard.is_some() || args.farm.on.is_some() {
-            bail!("several suites cannot be measured in shards\nLeave out --shard and --on, or use one [runner].");
-        }
-        let output = args.output.clone().unwrap_or_else(|| project.default_store());
-        collect::collect_suites(&project, &output, args.changed, console)
-    } else {
-        let plan = args.plan(&project)?;
-        match args.farm.on {
-            Some(Scheduler::Slurm) => slurm::collect(&project, &plan, &args.farm()?, console),
-            None => collect::collect(&project, &plan, console),
-        }
+    let plan = args.plan(&project);
+    let collected = match args.farm.on {
+        Some(Scheduler::Slurm) => slurm::collect(&project, &plan, &args.farm()?, console),
+        None => collect::collect(&project, &plan, console),
     };
     let Collected { store, measured } = collected.map_err(|error| match error.kind() {
         ErrorKind::Interrupted if !args.changed => error.cure("The store is as it was. The same command resumes."),
@@ -144,7 +136,7 @@ impl Args {
         Ok(project)
     }
 
-    fn plan(&self, project: &Project) -> Result<Plan> {
+    fn plan(&self, project: &Project) -> Plan {
         let default = project.default_store();
         let output = self.output.clone().unwrap_or_else(|| match self.farm.shard {
             Some(Shard { number, count }) => default.with_file_name(format!("shard-{number}-of-{count}.db")),
@@ -152,32 +144,9 @@ impl Args {
         });
         let replaced = self.farm.on.map(|_| output.clone());
         let times = self.farm.times.clone().or_else(|| replaced.into_iter().chain([default]).find(|it| is_store(it)));
-        let earlier = if self.changed && is_store(&output) { Store::open(&output)?.fact()? } else { None };
-        let settings = self.settings(project, earlier)?;
-        Ok(Plan { settings, output, shard: self.farm.shard, times, changed: self.changed })
-    }
-
-    /// What neither a flag nor the config says is taken from the `earlier` store's settings.
-    fn settings(&self, project: &Project, earlier: Option<Settings>) -> Result<Settings> {
         let within_root = |file: &PathBuf| file.strip_prefix(&project.root).unwrap_or(file).to_owned();
-        let named = self.tests.as_ref().map(|file| RunnerConfig::commands(&within_root(file)));
-        let runner = named
-            .or_else(|| project.config.runner.clone())
-            .or_else(|| Some(earlier.as_ref()?.runner.config()))
-            .context(
-                "nothing says how to run the tests\nRun `suitecut init` to recognise the project's runner, or pass \
-             --tests FILE with one `name<TAB>shell command` a line.",
-            )?;
-        let mut settings = Settings::new(&runner, &project.config);
-        let config = &project.config.collect;
-        if let Some(earlier) = earlier {
-            settings.calls = config.calls.unwrap_or(earlier.calls);
-            settings.repeat = config.repeat.map_or(earlier.repeat, NonZeroU32::get);
-            if settings.sources == Default::default() {
-                settings.sources = earlier.sources;
-            }
-        }
-        Ok(settings)
+        let runner = self.tests.as_ref().map(|file| (&RunnerConfig::commands(&within_root(file))).into());
+        Plan { runner, output, shard: self.farm.shard, times, changed: self.changed }
     }
 
     fn farm(&self) -> Result<Farm> {

@@ -51,7 +51,7 @@ struct Json<'a> {
 pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
     let project = input::project()?;
     let mut options = args.read.options(&project);
-    options.snapshot = true;
+    options.snapshot = Some(suitecut_core::ecosystem::languages());
     console.defer_interrupt();
     let writer = StoreWriter::create(&args.output.clone().unwrap_or_else(|| project.default_store()))?;
     console.start("Finding the files", None);

@@ -7,9 +7,10 @@ use clap::builder::PossibleValuesParser;
 use serde::Serialize;
 use suitecut_core::InFile;
 use suitecut_core::config::{CONFIG_FILE, Project, RunnerConfig};
+use suitecut_core::ecosystem::{kind_of, kinds, problems_of};
 use suitecut_core::init;
 use suitecut_core::progress::Progress;
-use suitecut_core::runner::{KINDS, Problem, kind_of};
+use suitecut_core::runner::Problem;
 use suitecut_core::store::Store;
 
 use crate::commands::collect::result::describe_dominant_test;
@@ -29,7 +30,7 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
     /// The runner to use, in the place of the one that is recognised
-    #[arg(long, value_name = "KIND", value_parser = PossibleValuesParser::new(KINDS.iter().map(|kind| kind.name)))]
+    #[arg(long, value_name = "KIND", value_parser = PossibleValuesParser::new(kinds().map(|kind| kind.name)))]
     runner: Option<String>,
     /// Replace a suitecut.toml that exists
     #[arg(long)]
@@ -61,13 +62,13 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
         also_found = found.passed_over;
     }
     let project = input::checked(Project::at(&root)?)?;
-    let suites = project.suites();
+
     let mut runners = Vec::new();
     let mut problems = Vec::new();
-    for suite in suites.iter().map(|(_, suite)| suite).chain([&project]) {
-        if let Some(runner) = &suite.config.runner {
+    for suite in &project.suites() {
+        if let Some(runner) = &suite.runner {
             runners.push(runner.kind().to_owned());
-            problems.extend(init::problems(suite, runner)?);
+            problems.extend(problems_of(suite)?);
         }
     }
     if runners.is_empty() || args.runner.is_some_and(|kind| !runners.contains(&kind)) {

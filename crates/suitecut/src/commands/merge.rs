@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use suitecut_core::store::{Store, StoreWriter};
+use suitecut_core::store::Store;
 use suitecut_core::{collect, mutate};
 
 use super::collect::result::{Json, describe_run, suggest_analyses};
@@ -36,8 +36,8 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
     if Store::open(&args.stores[0]).and_then(|first| mutate::is_shard(&first)).unwrap_or(false) {
         return super::mutate::present(&mutate::merge(&args.stores, &output, console)?, None, console);
     }
-    let writer = StoreWriter::create(&output)?;
-    let store = collect::merge(&args.stores, writer, console)?;
+
+    let store = collect::merge(&args.stores, &output, console)?;
     if console.wants_json() {
         console.print_json(&Json::new(&store, store.tests().len()))?;
     } else {

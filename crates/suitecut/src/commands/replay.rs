@@ -9,7 +9,7 @@ use serde::Serialize;
 use suitecut_core::InFile;
 use suitecut_core::config::Timeout;
 use suitecut_core::replay::{Cause, ReplayPlan, Replayed, replay};
-use suitecut_core::run::runner_config;
+use suitecut_core::store::facts::Settings;
 
 use super::select::StoreArgs;
 use crate::console::Console;
@@ -58,7 +58,9 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
     settings.limit_jobs(args.jobs);
     if project.config.runner.is_none() && project.config.suite.is_empty() {
         let store = StoreArgs::default().open_if_any(&project)?;
-        project.config.runner = Some(runner_config(&project, store.as_ref())?);
+        let measured = store.map(|store| store.fact::<Settings>()).transpose()?.flatten();
+        project.config.runner = measured.map(|settings| settings.runner.config());
+        project.suite("").runner()?;
     }
     args.chart.as_deref().map(input::refuse_store).transpose()?;
 

@@ -7,8 +7,8 @@ use anyhow::Result;
 use serde::{Serialize, Serializer};
 use suitecut_core::change::{self, Base, Request};
 use suitecut_core::config::Project;
-use suitecut_core::run;
-use suitecut_core::runner::{self, Purpose};
+use suitecut_core::progress::Progress;
+use suitecut_core::run::Suites;
 use suitecut_core::select::{Reason, Selection};
 use suitecut_core::store::Store;
 
@@ -38,6 +38,9 @@ pub(crate) struct Args {
     /// Print only the selection, as the filter that the runner's own tool takes
     #[arg(long)]
     filter: bool,
+    /// Of several suites, the one whose filter is printed
+    #[arg(long, value_name = "NAME", requires = "filter")]
+    suite: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, clap::Args)]
@@ -99,16 +102,16 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
     let store = args.store.open(&project)?;
     console.supervise_children()?;
     // A filter must know the new tests, and what the runner's tool calls each.
-    let runner = args.filter.then(|| run::runner_config(&project, Some(&store))).transpose()?;
-    let list = |config| runner::open(config, &project)?.build_and_list(Purpose::Run);
-    let tests = runner.as_ref().map(list).transpose()?;
+    let mut suites = args.filter.then(|| Suites::open(&project, Some(&store), true)).transpose()?;
+    let tests = suites.as_mut().map(Suites::list).transpose()?;
     let outputs = outputs(args.list.list_out.clone());
     let request = Request { base: args.base.base(), outputs, tests: tests.as_deref() };
     let selection = change::select(&project, &store, &request, console)?;
     args.list.write(selection.tests.iter().map(|test| test.name.as_str()))?;
     let is_selected = |name: &str| selection.find(name).is_some();
-    let filter = runner.zip(tests.as_ref()).map(|(config, tests)| runner::filter(&config, tests, is_selected));
-    let filter = filter.transpose()?;
+    let filters = suites.as_ref().zip(tests.as_ref()).map(|(suites, tests)| suites.filters(tests, is_selected));
+    let filter =
+        filters.map(|filters| filter_text(filters, args.suite.as_deref().unwrap_or_default(), console)).transpose()?;
     if console.wants_json() {
         console.print_json(&Json { filter, ..Json::new(&selection) })?;
         return Ok(Exit::Done);
@@ -130,6 +133,26 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
     };
     console.print(&summary)?;
     Ok(Exit::Done)
+}
+
+/// The filter of the suite that is wanted. Where none of several is, each line begins with its suite's name and a tab.
+fn filter_text(
+    mut filters: Vec<(&str, suitecut_core::Result<String>)>,
+    wanted: &str,
+    console: &Console,
+) -> Result<String> {
+    if let Some(index) = filters.iter().position(|(suite, _)| *suite == wanted) {
+        return Ok(filters.swap_remove(index).1?);
+    } else if !wanted.is_empty() {
+        anyhow::bail!("the config has no suite `{wanted}`\nGive the `name` of a [[suite]], or leave out --suite.");
+    }
+    console.warn("each line begins with the name of its suite. For a runner's own tool, add --suite NAME.");
+    let mut lines = Vec::new();
+    for (suite, filter) in filters {
+        let filter = filter.inspect_err(|error| console.warn(&format!("{}, so run that suite whole.", error.cause())));
+        lines.extend(filter.unwrap_or_default().split('\n').map(|line| format!("{suite}\t{line}")));
+    }
+    Ok(lines.join("\n"))
 }
 
 /// How many tests are selected and why, and the changed lines that no test runs.

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 use serde::Serialize;
-use suitecut_core::runner::filter_in_store;
+use suitecut_core::ecosystem::filter_in_store;
 use suitecut_core::store::TestId;
 
 use super::findings::Findings;

@@ -33,7 +33,7 @@ const LEAST_WEIGHT: f32 = 1e-30;
 
 /// Orders as many of the judged `tests` as fit `budget`, given that `chosen` run before them. It ends early if
 /// interrupted. A test with the profile of an earlier one brings no other pair, so such twins come last.
-pub(in crate::analysis) fn diverse_tests(
+pub(crate) fn diverse_tests(
     matrix: &Matrix,
     chosen: &[TestId],
     tests: &[TestId],

@@ -49,14 +49,14 @@ pub struct Price {
 pub struct PointName(String, String, u32, String);
 
 impl PointName {
-    pub(in crate::analysis) fn of(store: &Store, kind: Kind, id: u32) -> Result<Self> {
+    pub(crate) fn of(store: &Store, kind: Kind, id: u32) -> Result<Self> {
         let point = &store.points(kind)?[id as usize];
         let file = point.file.map_or("", |file| store.file_path(file));
         let line = if kind == Kind::Function { 0 } else { point.line };
         Ok(Self(kind.name().into(), file.into(), line, point.name.to_string()))
     }
 
-    pub(in crate::analysis) fn of_fault(name: &str) -> Self {
+    pub(crate) fn of_fault(name: &str) -> Self {
         Self(Kind::Fault.name().into(), String::new(), 0, name.into())
     }
 }
@@ -77,7 +77,7 @@ pub enum Flaw {
 }
 
 impl Certificate {
-    pub(in crate::analysis) const SCHEMA: u32 = 1;
+    pub(crate) const SCHEMA: u32 = 1;
 
     pub fn read(path: &Path) -> Result<Self> {
         let refusal = |cause: String| {
@@ -129,7 +129,7 @@ impl Certificate {
     }
 
     /// The bound that the prices prove for this suite.
-    pub(in crate::analysis) fn proven_bound(&self, store: &Store, matrix: &Matrix) -> Result<Result<u64, Flaw>> {
+    pub(crate) fn proven_bound(&self, store: &Store, matrix: &Matrix) -> Result<Result<u64, Flaw>> {
         let goal = match self.goal(store) {
             Ok(goal) => goal,
             Err(flaw) => return Ok(Err(flaw)),

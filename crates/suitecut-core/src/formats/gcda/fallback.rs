@@ -2,11 +2,11 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::{Command, Stdio};
 
 use super::records::Version;
 use crate::formats::sink::Sink;
 use crate::formats::{gcov, gcov_json, input};
+use crate::site::{Exit, Invocation};
 use crate::{Error, Result};
 
 /// Old gcov exits 0 after these messages, and writes that nothing ran.
@@ -41,18 +41,15 @@ pub(super) fn run_gcov(
     fs::write(folder.path().join("object.gcno"), input::bytes(gcno)?)?;
     let program = which::which(&command[0]).map_err(|_| failed("it was not found"))?;
     // Every version takes -i for output that needs no sources: text up to GCC 8 and in LLVM, JSON from GCC 9.
-    let output = Command::new(std::path::absolute(program)?)
+    let output = Invocation::new(std::path::absolute(program)?, folder.path())
         .args(&command[1..])
         .args(["-i", "-b", "-c", "object.gcda"])
-        .current_dir(folder.path())
         .env("LC_ALL", "C")
-        .stdin(Stdio::null())
-        .output()
-        .map_err(|error| failed(&error.to_string()).caused_by(error))?;
+        .run()?;
     let messages = String::from_utf8_lossy(&output.stderr);
     let complaint = messages.lines().find(|line| COMPLAINTS.iter().any(|complaint| line.contains(complaint)));
-    if complaint.is_some() || !output.status.success() {
-        return Err(failed(complaint.or(messages.lines().next()).unwrap_or(&output.status.to_string())));
+    if complaint.is_some() || output.exit != Exit::Code(0) {
+        return Err(failed(complaint.or(messages.lines().next()).unwrap_or(&output.exit.to_string())));
     }
 
     let mut reports = 0;

@@ -17,7 +17,7 @@ type ByName = HashMap<OsString, Vec<PathBuf>>;
 
 /// The .gcno files among the inputs and, once those fail, in the project.
 #[derive(Default)]
-pub(in crate::formats) struct NotesIndex {
+pub(crate) struct NotesIndex {
     given: ByName,
     in_project: OnceLock<ByName>,
 }
@@ -35,7 +35,7 @@ fn by_name(files: impl Iterator<Item = PathBuf>) -> ByName {
 }
 
 impl NotesIndex {
-    pub(in crate::formats) fn new(given: Vec<PathBuf>) -> Self {
+    pub(crate) fn new(given: Vec<PathBuf>) -> Self {
         Self { given: by_name(given.into_iter()), in_project: OnceLock::new() }
     }
 

@@ -17,7 +17,7 @@ struct Parser {
     branches: HashMap<u32, usize>,
 }
 
-pub(in crate::formats) fn read(path: &Path, sink: &mut Sink<'_, '_>) -> Result<()> {
+pub(crate) fn read(path: &Path, sink: &mut Sink<'_, '_>) -> Result<()> {
     let mut parser = Parser::default();
     let ended = input::each_line(path, |line| parser.record(line, sink).ok_or_else(|| malformed(line)))?;
     if ended { Ok(()) } else { Err(input::cut_short("its last line has no end")) }

@@ -17,7 +17,7 @@ const NAMED: usize = 10;
 
 /// The cases of all reports. They are joined together, since each can bear on the others.
 #[derive(Default)]
-pub(in crate::formats) struct Reports<'a> {
+pub(crate) struct Reports<'a> {
     entries: Vec<Entry<'a>>,
     count: usize,
 }
@@ -102,14 +102,14 @@ impl Entry<'_> {
 }
 
 impl<'a> Reports<'a> {
-    pub(in crate::formats) fn read(&mut self, path: &Path, owner: Option<&'a str>) -> Result<()> {
+    pub(crate) fn read(&mut self, path: &Path, owner: Option<&'a str>) -> Result<()> {
         let report = self.count;
         self.entries.extend(read_with_suite_failures(path)?.into_iter().map(|case| Entry { case, report, owner }));
         self.count += 1;
         Ok(())
     }
 
-    pub(in crate::formats) fn join(&self, tests: &mut TestIndex<'_>) {
+    pub(crate) fn join(&self, tests: &mut TestIndex<'_>) {
         let matches: Vec<Matches<'_>> = self.entries.iter().map(|entry| entry.matches(tests)).collect();
         let groups = groups(&matches);
         let mut claims = HashMap::new();

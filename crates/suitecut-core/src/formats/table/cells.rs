@@ -73,14 +73,14 @@ impl Notation {
 }
 
 /// A time on its own, in seconds unless it says otherwise.
-pub(in crate::formats) fn seconds(cell: &str) -> Result<Option<f64>> {
+pub(crate) fn seconds(cell: &str) -> Result<Option<f64>> {
     match cell.parse::<f64>() {
         Ok(seconds) if seconds.is_finite() && seconds >= 0.0 => Ok(Some(seconds)),
         _ => Notation { unit: 1.0, decimal: None }.seconds(cell),
     }
 }
 
-pub(in crate::formats) fn outcome(cell: &str) -> Result<Outcome> {
+pub(crate) fn outcome(cell: &str) -> Result<Outcome> {
     Ok(match cell.to_lowercase().replace([' ', '_'], "").as_str() {
         "passed" | "pass" | "ok" | "success" => Outcome::Passed,
         "failed" | "fail" | "failure" | "error" | "nok" => Outcome::Failed,

@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 
 use super::fact::Fact;
-use crate::source::git;
+use crate::site::git;
 
 /// When the measuring began, and the commit that was checked out. The working tree may have had changes beyond it.
 /// A store of format 1 does not say.

@@ -7,6 +7,7 @@ mod inputs;
 mod measured_at;
 mod part;
 mod settings;
+mod share;
 
 pub(crate) use baseline::{Baseline, written_since};
 pub(crate) use cases::Cases;
@@ -15,3 +16,4 @@ pub(crate) use inputs::Inputs;
 pub use measured_at::MeasuredAt;
 pub use part::{Part, Shard};
 pub use settings::{RunnerSettings, Settings};
+pub(crate) use share::Share;

@@ -7,7 +7,8 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::fact::Fact;
-use crate::config::{Config, RunnerConfig, Setting};
+use crate::Result;
+use crate::config::{RunnerConfig, Setting, SuiteConfig};
 use crate::paths::SourcesConfig;
 
 /// Tests that were measured under different settings cannot be compared. An imported store has none.
@@ -25,14 +26,21 @@ impl Fact for Settings {
 }
 
 impl Settings {
-    pub fn new(runner: &RunnerConfig, config: &Config) -> Self {
-        Self {
-            runner: runner.into(),
-            sources: config.sources.clone(),
-            repeat: config.collect.repeat.map_or(1, NonZeroU32::get),
-            calls: config.collect.calls == Some(true),
-            opened: config.collect.opened != Some(false),
-        }
+    pub(crate) fn of(suite: &SuiteConfig) -> Result<Self> {
+        Ok(Self {
+            runner: suite.runner()?.into(),
+            sources: suite.sources.clone(),
+            repeat: suite.collect.repeat.map_or(1, NonZeroU32::get),
+            calls: suite.collect.calls == Some(true),
+            opened: suite.collect.opened != Some(false),
+        })
+    }
+
+    /// The suite, run and built as it was when it was measured.
+    pub(crate) fn applied_to(&self, suite: &SuiteConfig) -> SuiteConfig {
+        let mut suite = self.runner.applied_to(suite);
+        suite.collect.calls = Some(self.calls);
+        suite
     }
 
     /// The file that lists the tests, where there is one.
@@ -51,27 +59,27 @@ impl Settings {
 
 /// The runner's kind and keys. Two configs that mean the same give equal settings, however they are spelled.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(from = "BTreeMap<String, Option<Setting>>")]
-pub struct RunnerSettings(BTreeMap<String, Setting>);
 
-/// Format 1 lists the keys that are not set too, as null or as an empty list.
-impl From<BTreeMap<String, Option<Setting>>> for RunnerSettings {
-    fn from(keys: BTreeMap<String, Option<Setting>>) -> Self {
-        let present = keys.into_iter().filter_map(|(key, value)| Some((key, value?)));
-        Self(present.filter(|(_, value)| *value != Setting::Words(Vec::new())).collect())
-    }
-}
+pub struct RunnerSettings(BTreeMap<String, Setting>);
 
 impl From<&RunnerConfig> for RunnerSettings {
     fn from(config: &RunnerConfig) -> Self {
-        let mut keys: BTreeMap<_, _> =
-            config.settings().map(|(key, value)| (key.into(), Some(value.clone()))).collect();
-        keys.insert("kind".into(), Some(Setting::Text(config.kind().into())));
-        keys.into()
+        let set = config.settings().filter(|(_, value)| **value != Setting::Words(Vec::new()));
+        let kind = ("kind".into(), Setting::Text(config.kind().into()));
+        Self(set.map(|(key, value)| (key.into(), value.clone())).chain([kind]).collect())
     }
 }
 
 impl RunnerSettings {
+    /// The suite with this runner. `[build]` is only for the config's own: a file of tests on the command line names
+    /// programs that the user has built.
+    pub(crate) fn applied_to(&self, suite: &SuiteConfig) -> SuiteConfig {
+        if suite.runner.as_ref().map(Self::from).as_ref() == Some(self) {
+            return suite.clone();
+        }
+        SuiteConfig { runner: Some(self.config()), build: None, ..suite.clone() }
+    }
+
     /// A config that runs the tests in the same way.
     pub fn config(&self) -> RunnerConfig {
         let mut config = RunnerConfig::default();
@@ -89,7 +97,14 @@ mod tests {
     #[test]
     fn the_runner_of_a_format_1_store_equals_that_of_its_config() {
         let stored = r#"{"kind":"commands","tests":"t.tsv","folder":null,"programs":[],"build":"","skip":[]}"#;
-        let config = Config::parse("[runner]\ntests = 't.tsv'\nbuild = ''\nargs = []").unwrap().runner.unwrap();
-        assert_eq!(serde_json::from_str::<RunnerSettings>(stored).unwrap(), RunnerSettings::from(&config));
+        let upgraded =
+            crate::store::migration::Version(1).upgrade_fact(Settings::KEY, format!(r#"{{"runner":{stored}}}"#).into());
+        let upgraded: serde_json::Value = serde_json::from_slice(&upgraded.unwrap()).unwrap();
+        let config =
+            crate::config::Config::parse("[runner]\ntests = 't.tsv'\nbuild = ''\nargs = []").unwrap().runner.unwrap();
+        assert_eq!(
+            serde_json::from_value::<RunnerSettings>(upgraded["runner"].clone()).unwrap(),
+            RunnerSettings::from(&config)
+        );
     }
 }

@@ -8,7 +8,6 @@ use serde::Serialize;
 use suitecut_core::analysis::dominant::dominant_test;
 use suitecut_core::config::Project;
 use suitecut_core::model::{Criterion, Kind, Outcome};
-use suitecut_core::store::facts::Settings;
 use suitecut_core::store::{Store, Test};
 
 use crate::commands::show::describe;
@@ -42,7 +41,7 @@ pub(crate) fn describe_run(store: &Store, summary: &mut Summary) -> Result<()> {
         summary.list(&[">", "", ""], rows.into_iter());
     }
     summary.gap();
-    if store.fact::<Settings>()?.is_some_and(|settings| settings.repeat > 1) {
+    if store.settings()?.iter().any(|settings| settings.repeat > 1) {
         let noisy = |kind| Ok(counted(store.points(kind)?.iter().filter(|point| point.noisy).count(), kind.name()));
         let noise = [Kind::Function, Kind::Line, Kind::Branch].map(noisy).into_iter().collect::<Result<Vec<_>>>()?;
         summary.line(format!("Varied between runs, and masked as noise: {}.", noise.join(", ")));

@@ -12,8 +12,8 @@ use suitecut_core::InFile;
 use suitecut_core::analysis::redundant::{self, Options};
 use suitecut_core::config::Project;
 use suitecut_core::matrix::Matrix;
-use suitecut_core::process::Invocation;
 use suitecut_core::progress::Progress;
+use suitecut_core::site::Invocation;
 use suitecut_core::source::patch::Diff;
 use suitecut_core::store::Store;
 

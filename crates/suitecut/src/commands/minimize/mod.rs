@@ -6,7 +6,6 @@ mod text;
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-pub(crate) use args::Args;
 use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::Value;
@@ -16,13 +15,14 @@ use suitecut_core::model::Criteria;
 use suitecut_core::mutate::MeasuredLoss;
 use suitecut_core::progress::Progress;
 use suitecut_core::store::TestId;
-use suitecut_core::store::facts::Settings;
 
 use crate::console::Console;
 use crate::exit::Exit;
 use crate::goal::{cost_json, coverable};
 use crate::input::{self, refuse_store};
 use crate::loss::Loss;
+
+pub(crate) use args::Args;
 
 pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
     args.certificate.as_deref().map(refuse_store).transpose()?;
@@ -41,7 +41,7 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
     if console.wants_json() {
         console.print_json(&Json { fresh_mutants, ..Json::new(&matrix, &found, loss, args.explain) })?;
     } else {
-        let can_mutate = store.fact::<Settings>()?.is_some();
+        let can_mutate = !store.settings()?.is_empty();
         let text = text::Text {
             args: &args,
             options: &options,

@@ -9,7 +9,7 @@ use anyhow::Result;
 use suitecut_core::ErrorKind;
 use suitecut_core::collect::slurm::{Farm, MOST_SHARDS};
 use suitecut_core::mutate::{self, Plan};
-use suitecut_core::process::Invocation;
+use suitecut_core::site::Invocation;
 use suitecut_core::store::Store;
 use suitecut_core::store::facts::Shard;
 
@@ -79,11 +79,7 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
         Some(path) => Store::open(path)?,
         None => input::default_store(&project)?,
     };
-    if store.has_suites() {
-        anyhow::bail!(
-            "mutate works on one suite, and this store has several\nMeasure one of them with a config that has [runner]."
-        );
-    }
+
     let plan = args.plan(&store);
     console.supervise_children()?;
     let mutated = match args.on {

@@ -26,7 +26,7 @@ pub(super) fn explain(
     let path = store.file_path(file);
     let now = std::fs::read(project.root.join(path)).ok();
     let LineTests { tests, measured_line, lines, shared, noisy } =
-        select::tests_of_line(store, file, now.as_deref(), line)?;
+        select::tests_of_line(store, file, now.as_deref(), line, suitecut_core::ecosystem::languages())?;
     let unmeasured: Vec<&str> =
         store.tests().iter().filter(|it| !it.has(Criterion::Line)).map(|it| &*it.name).collect();
     let tests = tests.iter().map(|&test| store.test(test));

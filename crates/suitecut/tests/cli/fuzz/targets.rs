@@ -12,7 +12,7 @@ use suitecut_core::formats::{ImportOptions, import};
 use suitecut_core::model::{Catalogue, Recorder};
 use suitecut_core::paths::{Paths, SourcesConfig};
 use suitecut_core::progress::Silent;
-use suitecut_core::runner;
+use suitecut_core::run::Suites;
 use suitecut_core::source::patch::Diff;
 use suitecut_core::store::StoreWriter;
 use suitecut_core::text::TestList;
@@ -50,8 +50,9 @@ pub fn typed(data: &[u8]) {
     _ = Certificate::read(&file);
     _ = Config::parse(&String::from_utf8_lossy(data));
     // Listing reads the commands, and runs none.
-    let project = Project::at(folder.path()).unwrap();
-    _ = runner::open(&RunnerConfig::commands(&file), &project).and_then(|mut suite| suite.list());
+    let mut project = Project::at(folder.path()).unwrap();
+    project.config.runner = Some(RunnerConfig::commands(&file));
+    _ = Suites::open(&project, None, true).and_then(|mut suite| suite.list());
 }
 
 const FILES: [&str; 5] = ["a.c", "a.cpp", "a.rs", "a.py", "a.go"];
@@ -70,7 +71,13 @@ pub fn edit(data: &[u8]) {
     fs::write(&source, &texts[..middle]).and_then(|()| fs::write(&tracefile, test(2) + &test(3))).unwrap();
 
     let (writer, options) = (StoreWriter::temporary().unwrap(), ImportOptions::new(&project));
-    import(&[tracefile], &ImportOptions { snapshot: true, ..options }, &writer, &Silent).unwrap();
+    import(
+        &[tracefile],
+        &ImportOptions { snapshot: Some(suitecut_core::ecosystem::languages()), ..options },
+        &writer,
+        &Silent,
+    )
+    .unwrap();
     fs::write(&source, &texts[middle + 1..]).unwrap();
     select(&project, &writer.finish().unwrap(), &Request::default(), &Silent).unwrap();
 }

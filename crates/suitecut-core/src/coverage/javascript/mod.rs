@@ -1,5 +1,0 @@
-//! Coverage of JavaScript and TypeScript: V8's own counters, mapped to the sources by `recorder.cjs`.
-
-mod stretches;
-
-pub(crate) use stretches::{Modules, RECORDER, Source, Stretch};

@@ -1,0 +1,45 @@
+//! Go: `go test`, its coverage profiles, and selection by the names that code spells.
+
+use std::path::Path;
+
+use super::interface::Ecosystem;
+use crate::Result;
+use crate::runner::RunnerKind;
+use crate::select::{Context, Edited, SelectionRules, Version, trace_by_names};
+use crate::site::Site;
+use crate::switch::Switches;
+use crate::syntax::Language;
+
+mod coverage;
+mod runner;
+mod switches;
+mod syntax;
+#[cfg(test)]
+mod tests;
+
+pub(super) struct GoEcosystem;
+
+impl Ecosystem for GoEcosystem {
+    fn runners(&self) -> &'static [&'static RunnerKind] {
+        &[&runner::GO]
+    }
+
+    fn switches(&self) -> &'static [&'static dyn Switches] {
+        &[&switches::GoSwitches]
+    }
+
+    fn prepare_for_mutants(&self, _: &Path, site: &mut Site) -> Result<()> {
+        site.prepend("GOFLAGS", "-gcflags=-e -vet=off -buildvcs=false");
+        Ok(())
+    }
+}
+
+impl SelectionRules for GoEcosystem {
+    fn languages(&self) -> &'static [&'static dyn Language] {
+        &[&syntax::Go]
+    }
+
+    fn trace(&self, context: &mut Context, _: &Version, edited: &[Edited]) -> Result<()> {
+        trace_by_names(context, edited)
+    }
+}

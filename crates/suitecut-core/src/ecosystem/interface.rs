@@ -1,0 +1,124 @@
+//! What the workflows ask of each ecosystem.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::fs::Metadata;
+use std::path::Path;
+
+use crate::config::SuiteConfig;
+use crate::progress::Progress;
+use crate::runner::{Problem, RunnerKind};
+use crate::select::{Change, Origin, Reason, SelectionRules, Sources, Step};
+use crate::site::{Site, Treatment};
+use crate::store::facts::{Inputs, Settings};
+use crate::store::snapshot::Snapshot;
+use crate::store::{Store, StoreWriter};
+use crate::switch::Switches;
+use crate::syntax::Language;
+use crate::{Error, Result};
+
+/// A suite whose store is being compared with the project.
+pub(crate) struct Inquiry<'a> {
+    /// As it was measured.
+    pub(crate) suite: &'a SuiteConfig,
+    /// `None` for imported coverage.
+    pub(crate) settings: Option<&'a Settings>,
+    pub(crate) sources: &'a Sources<'a>,
+    pub(crate) snapshot: &'a Snapshot,
+    pub(crate) progress: &'a dyn Progress,
+}
+
+/// Where the mutants of a suite are built.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Placement {
+    /// In a copy under `.suitecut`.
+    WorkFolder,
+    /// In a copy outside the project, where the project's own runs cannot come upon its tests.
+    Outside,
+    /// In the copy that the suite's own build makes.
+    OwnBuild,
+}
+
+/// A test can run code of any ecosystem, so all are asked, unless a method says that it is for the suite's own.
+pub(crate) trait Ecosystem: SelectionRules {
+    fn runners(&self) -> &'static [&'static RunnerKind];
+
+    fn switches(&self) -> &'static [&'static dyn Switches];
+
+    /// Whether its runners can work in the build that `[build]` describes.
+    fn has_own_builds(&self) -> bool {
+        false
+    }
+
+    /// For its own suites: what must be mended before one can be measured, in the order in which to mend it.
+    fn problems(&self, suite: &SuiteConfig, kind: &RunnerKind) -> Result<Vec<Problem>> {
+        Ok((kind.problems)(&suite.site.root, suite.runner()?))
+    }
+
+    /// Whether a folder that shows signs of one of its runners is only a part of a project further up.
+    fn is_part_of_larger(&self, _root: &Path, _folder: &Path) -> bool {
+        false
+    }
+
+    /// Adds its own facts to the store of a suite that was just measured.
+    fn record(&self, _suite: &SuiteConfig, _writer: &StoreWriter) -> Result<()> {
+        Ok(())
+    }
+
+    /// Adds its own facts from one shard of a suite to those of the whole.
+    fn merge_facts(&self, _shard: &Store, _whole: &StoreWriter) -> Result<()> {
+        Ok(())
+    }
+
+    /// Brings generated sources up to date, before the project is compared with a store.
+    fn generate_sources(&self, _inquiry: &Inquiry, _change: &mut Change) -> Result<()> {
+        Ok(())
+    }
+
+    /// Adds to a change what only its tools can tell. [`SelectionRules::trace`] finds that as a version's evidence.
+    fn examine(&self, _inquiry: &Inquiry, _change: &mut Change) -> Result<()> {
+        Ok(())
+    }
+
+    /// What a copy of the project gets of a path that holds its installed packages. `None` for any other.
+    fn treat_installed(&self, _path: &Path, _about: &Metadata) -> Option<Treatment> {
+        None
+    }
+
+    /// For its own suites: makes the tests in a copy of the project load the copy's code, and find their packages.
+    fn aim_at_copy(&self, _original: &SuiteConfig, _copy: &mut Site) -> Result<()> {
+        Ok(())
+    }
+
+    /// For its own suites. It may give the suite a build of its own, unless the user has named a command for this build.
+    fn place_mutants(&self, _suite: &mut SuiteConfig, _has_build_command: bool) -> Result<Placement> {
+        Ok(Placement::WorkFolder)
+    }
+
+    /// Sets the variables that keep its tools' files in `folder`, and have them report all errors at once.
+    fn prepare_for_mutants(&self, _folder: &Path, _site: &mut Site) -> Result<()> {
+        Ok(())
+    }
+
+    /// As [`super::stand_in`].
+    fn stand_in(&self, _role: &str, _arguments: &[OsString]) -> Option<Result<u8>> {
+        None
+    }
+}
+
+impl Inquiry<'_> {
+    /// What the runner's tools read, if it measures this language.
+    pub(super) fn inputs_for(&self, language: &dyn Language) -> Option<&Inputs> {
+        self.snapshot.inputs.as_ref().filter(|inputs| inputs.language == language.name())
+    }
+}
+
+/// The first difference between the packages that were installed when the tests were measured, and those of now.
+pub(super) fn other_packages(measured: &BTreeSet<String>, now: &BTreeSet<String>) -> Option<Reason> {
+    let added = now.difference(measured).next().cloned().map(Step::Installed);
+    Some(Reason::new(Origin::SetUp, added.or_else(|| measured.difference(now).next().cloned().map(Step::Uninstalled))?))
+}
+
+pub(super) fn unknown_packages(error: Error) -> Result<Reason> {
+    Ok(Reason::new(Origin::SetUp, Step::UnknownPackages(error.unless_interrupted()?.cause().into())))
+}

@@ -1,0 +1,6 @@
+//! Coverage of JavaScript and TypeScript: V8's own counters, mapped to the sources by `recorder.cjs`.
+
+mod caches;
+mod stretches;
+
+pub(crate) use stretches::{Modules, RECORDER, Source, Stretch};

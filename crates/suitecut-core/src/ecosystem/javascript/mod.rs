@@ -1,0 +1,86 @@
+//! JavaScript and TypeScript: Jest and Vitest, V8's counters, and selection by the modules that each file of tests loads.
+
+use std::fs::Metadata;
+use std::path::Path;
+
+use self::syntax::JavaScript;
+use super::interface::{Ecosystem, Inquiry, Placement, other_packages, unknown_packages};
+use crate::config::SuiteConfig;
+use crate::runner::RunnerKind;
+use crate::select::{Change, Context, Edited, SelectionRules, Trust, Version};
+use crate::site::{Site, Treatment};
+use crate::source::diff::FileChange;
+use crate::switch::Switches;
+use crate::syntax::Language;
+use crate::{InFile, Result};
+
+mod coverage;
+mod packages;
+mod runner;
+mod select;
+mod switches;
+mod syntax;
+#[cfg(test)]
+mod tests;
+
+pub(super) struct JavaScriptEcosystem;
+
+impl Ecosystem for JavaScriptEcosystem {
+    fn runners(&self) -> &'static [&'static RunnerKind] {
+        &[&runner::VITEST, &runner::JEST]
+    }
+
+    fn switches(&self) -> &'static [&'static dyn Switches] {
+        &[&switches::JAVASCRIPT, &switches::TYPESCRIPT, &switches::TSX]
+    }
+
+    fn examine(&self, inquiry: &Inquiry, change: &mut Change) -> Result<()> {
+        let Some(measured) = inquiry.inputs_for(&JavaScript) else { return Ok(()) };
+        change.other_set_up.extend(
+            match packages::installed_with_node(&inquiry.suite.runner()?.folder(&inquiry.suite.site.root)) {
+                Ok(installed) => other_packages(&measured.installed, &installed),
+                Err(error) => Some(unknown_packages(error)?),
+            },
+        );
+        Ok(())
+    }
+
+    fn treat_installed(&self, path: &Path, about: &Metadata) -> Option<Treatment> {
+        packages::treatment(path, about)
+    }
+
+    /// Node.js also looks for packages in the folders above the project.
+    fn aim_at_copy(&self, original: &SuiteConfig, copy: &mut Site) -> Result<()> {
+        let above = original.site.root.ancestors().skip(1).map(|it| it.join(packages::FOLDER)).find(|it| it.is_dir());
+        let link = copy.root.with_file_name(packages::FOLDER);
+        let is_reached = copy.root.ancestors().skip(1).any(|it| it.join(packages::FOLDER).exists());
+        above.filter(|_| !is_reached).map_or(Ok(()), |above| std::os::unix::fs::symlink(above, &link).in_file(&link))
+    }
+
+    fn place_mutants(&self, _: &mut SuiteConfig, _: bool) -> Result<Placement> {
+        Ok(Placement::Outside)
+    }
+}
+
+impl SelectionRules for JavaScriptEcosystem {
+    fn languages(&self) -> &'static [&'static dyn Language] {
+        &[&JavaScript]
+    }
+
+    fn trace(&self, context: &mut Context, _: &Version, edited: &[Edited]) -> Result<()> {
+        context.parse(edited).iter().try_for_each(|pair| select::file_changed(context, pair))
+    }
+
+    /// Only our own runners credit the loading of a module to every test that sees it.
+    fn is_code_for(&self, trust: &Trust) -> bool {
+        trust.measures(&JavaScript)
+    }
+
+    fn manifest_affects_all(&self, context: &mut Context, change: &FileChange, is_on_disk: bool) -> Result<bool> {
+        Ok(!select::narrow(context, change, is_on_disk)?)
+    }
+
+    fn entry_changed(&self, context: &mut Context, change: &FileChange) -> Result<()> {
+        select::entry_changed(context, change)
+    }
+}

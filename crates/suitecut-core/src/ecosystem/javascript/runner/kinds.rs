@@ -1,0 +1,60 @@
+//! How a Jest or Vitest project is recognised and set up.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::exchange::file_of;
+use super::session::JavaScriptTests;
+use super::tool::Tool;
+use crate::Result;
+use crate::config::RunnerConfig;
+use crate::runner::{Evidence, Key, Names, Problem, RunnerKind, lacking};
+use crate::site::Invocation;
+use crate::text::text_of;
+
+pub(crate) const JEST: RunnerKind = RunnerKind {
+    name: "jest",
+    keys: &[Key::START_FOLDER, Key::list("command", "How the runner is started."), Key::ARGS],
+    detect: |root| evidence(root, Tool::Jest),
+    search: None,
+    draft: |root, draft| draft.find_test_folders(root),
+    problems: |root, config| problems(root, config, Tool::Jest),
+    open: |opening| Ok(Box::new(JavaScriptTests::new(Tool::Jest, opening))),
+    filter,
+};
+
+pub(crate) const VITEST: RunnerKind = RunnerKind {
+    name: "vitest",
+    detect: |root| evidence(root, Tool::Vitest),
+    problems: |root, config| problems(root, config, Tool::Vitest),
+    open: |opening| Ok(Box::new(JavaScriptTests::new(Tool::Vitest, opening))),
+    ..JEST
+};
+
+fn evidence(root: &Path, tool: Tool) -> Option<Evidence> {
+    let package: Value =
+        serde_json::from_str(text_of(root.join("package.json")).trim_start_matches('\u{feff}')).ok()?;
+    let depends = ["devDependencies", "dependencies"].iter().any(|table| package[table].get(tool.name()).is_some());
+    let script = package["scripts"]["test"].as_str().unwrap_or_default();
+    (depends || script.split_whitespace().any(|word| word == tool.name())).then_some(Evidence::Manifest)
+}
+
+fn problems(root: &Path, config: &RunnerConfig, tool: Tool) -> Vec<Problem> {
+    let node = Invocation::new("node", root).arg("--version");
+    let mut problems = Vec::from_iter(lacking("Node.js", &node, (20, 0), "install Node.js 20 or later"));
+    if config.words("command").is_empty() && tool.installed(&config.folder(root)).is_none() {
+        problems.push(Problem::new("the project's packages are not installed", "npm install"));
+    }
+    problems
+}
+
+/// The files of the tests, one a line. Without any, both tools would run every test.
+fn filter(names: &Names<'_>) -> Result<String> {
+    let files: BTreeSet<&str> = names.wanted.iter().map(|name| file_of(name)).collect();
+    if files.is_empty() {
+        return Ok("--passWithNoTests\nno-test-is-selected".into());
+    }
+    Ok(Vec::from_iter(files).join("\n"))
+}

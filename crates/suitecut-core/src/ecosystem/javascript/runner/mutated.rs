@@ -1,0 +1,121 @@
+//! A process of Jest or Vitest that stays, and runs one file of tests after another on mutants.
+//!
+//! The tool itself keeps the runs apart, as it does its files, so each loads the project's modules anew.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use super::exchange::{Event, Job, LOADING, Request, file_of};
+use super::results::results;
+use super::tool::Launcher;
+use crate::model::{Outcome, TestCase};
+use crate::runner::TestResult;
+use crate::runner::adapter::Adapter;
+use crate::switch::{BOARD_VARIABLE, Setting, Switchboard};
+use crate::{Error, Result};
+
+/// Both tools keep something of each file that they have run.
+const MOST_RUNS: usize = 200;
+/// A file may take this many times as long to load as its first run took.
+const LOADING_FACTOR: u32 = 10;
+
+#[derive(Default)]
+pub(super) struct Server {
+    adapter: Option<Adapter>,
+    runs: usize,
+    first_times: HashMap<PathBuf, Duration>,
+}
+
+impl Server {
+    /// The file of the first test without a result runs next, with all its tests among `tests`.
+    pub(super) fn run(
+        &mut self,
+        launcher: &Launcher,
+        root: &Path,
+        tests: &[&TestCase],
+        board: &Switchboard,
+        setting: Setting,
+        timeout: Duration,
+    ) -> Result<Vec<TestResult>> {
+        let mut ended = HashMap::new();
+        let mut in_order = Vec::new();
+        for test in tests {
+            if !ended.contains_key(&test.name) {
+                let file = file_of(&test.name);
+                let names = tests.iter().map(|it| it.name.as_str()).filter(|name| file_of(name) == file).collect();
+                let path = root.join(file);
+                let request = Request { tests: names, files: [&*path].into(), ..Request::new(Job::Serve, root) };
+                ended.extend(self.run_file(launcher, &request, board, setting, timeout)?);
+            }
+            let result: TestResult = ended.remove(&test.name).expect("each test of a file gets a result");
+            let has_passed = result.outcome == Outcome::Passed;
+            in_order.push(result);
+            if !has_passed {
+                break;
+            }
+        }
+        Ok(in_order)
+    }
+
+    /// A test that the file no longer defines has failed.
+    fn run_file(
+        &mut self,
+        launcher: &Launcher,
+        request: &Request,
+        board: &Switchboard,
+        setting: Setting,
+        timeout: Duration,
+    ) -> Result<HashMap<String, TestResult>> {
+        let mut adapter = match self.adapter.take().filter(|it| it.finished.is_none() && self.runs < MOST_RUNS) {
+            Some(adapter) => adapter,
+            None => start(launcher, request.root, board).inspect(|_| self.runs = 0)?,
+        };
+        let file = request.files.first().map(PathBuf::from).unwrap_or_default();
+        let loading = self.first_times.get(&file).map_or(LOADING, |&time| LOADING_FACTOR * time);
+        board.set(setting)?;
+        let began = Instant::now();
+        adapter.order(request)?;
+        let events = adapter.gather(loading, Some(timeout), is_ready)?;
+        self.runs += 1;
+
+        // Vitest reports its tests only at the end of their file.
+        let for_all = if adapter.finished.is_some() || board.read()?.ran_away {
+            Some(adapter.cut_short())
+        } else {
+            self.first_times.entry(file).or_insert_with(|| began.elapsed());
+            events.iter().any(|event| matches!(event, Event::Broken { .. })).then_some(Outcome::Failed)
+        };
+        self.adapter = Some(adapter);
+        let results = results(&events, Outcome::Crashed);
+        let result = |&name: &&str| {
+            let outcome = for_all.or(results.get(name).map(|it| it.outcome)).unwrap_or(Outcome::Failed);
+            (
+                name.into(),
+                TestResult { seconds: began.elapsed().as_secs_f64(), ..TestResult::untimed(name, outcome, "") },
+            )
+        };
+        Ok(request.tests.iter().map(result).collect())
+    }
+}
+
+fn is_ready(event: &Event) -> bool {
+    matches!(event, Event::Ready {})
+}
+
+fn start(launcher: &Launcher, root: &Path, board: &Switchboard) -> Result<Adapter> {
+    // The tool's config may load mutated code, which would then keep the board's setting.
+    board.set(Setting::Plain)?;
+    let mut adapter =
+        launcher.start(&Request::new(Job::Serve, root), |_, it| Ok(it.env(BOARD_VARIABLE, board.path())))?;
+    adapter.gather(Duration::ZERO, Some(LOADING), is_ready)?;
+    if adapter.finished.is_some() {
+        let cause = format!(
+            "{} does not start in suitecut's copy of the project{}",
+            launcher.tool.name(),
+            adapter.last_words()
+        );
+        return Err(Error::new(cause).cure("Check that the tests run in a fresh copy of the project's folder."));
+    }
+    Ok(adapter)
+}

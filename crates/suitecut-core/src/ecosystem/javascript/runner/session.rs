@@ -1,0 +1,251 @@
+//! Lists, measures and runs tests in processes of Jest or Vitest.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::exchange::{Event, Job, LOADING, Request};
+use super::mutated::Server;
+use super::results::results;
+use super::tool::{Launcher, Tool};
+use crate::coverage::Meter;
+use crate::ecosystem::javascript::coverage::{Modules, Stretch};
+use crate::ecosystem::javascript::packages;
+use crate::hook::{Hook, Journal};
+use crate::model::{Observation, Outcome, Output, TestCase};
+use crate::runner::adapter::{Adapter, Residents};
+use crate::runner::{Lister, Observed, Opening, Purpose, Report, RunOptions, Session, TestResult};
+use crate::site::{Exit, Finished};
+use crate::store::facts::Inputs;
+use crate::switch::{Setting, Switchboard};
+use crate::{Error, Result};
+
+/// A start of the tool costs as much as several files of tests.
+const FEWEST_FILES_MEASURED: usize = 4;
+/// Jest runs all files in one process. V8 keeps the counters of each, so that every further test is slower to measure.
+const MOST_FILES_MEASURED: usize = 8;
+/// The hook's journal must hold all that they read.
+const MOST_FILES_WATCHED: usize = 30;
+/// Their names must fit on a command line.
+const MOST_FILES_RUN: usize = 2000;
+
+pub(super) struct JavaScriptTests {
+    root: PathBuf,
+    launcher: Launcher,
+    hook: Option<Hook>,
+    servers: Residents<Server>,
+    /// The file of each test.
+    files: Vec<PathBuf>,
+}
+
+/// A process that has done its one job.
+struct Ended {
+    finished: Finished,
+    events: Vec<Event>,
+    journal: Option<Journal>,
+    adapter: Adapter,
+}
+
+impl JavaScriptTests {
+    pub(super) fn new(tool: Tool, Opening { suite, config, purpose, only_lists, .. }: &Opening) -> Self {
+        let measures = *purpose == Purpose::Measure && !only_lists;
+        Self {
+            root: suite.site.root.clone(),
+            launcher: Launcher::new(tool, &suite.site, config),
+            hook: measures.then(|| Hook::install(&[std::env::temp_dir()], false)).flatten(),
+            servers: Residents::default(),
+            files: Vec::new(),
+        }
+    }
+
+    fn request<'a>(&'a self, job: Job, tests: &[&'a TestCase]) -> Request<'a> {
+        Request {
+            tests: tests.iter().map(|test| test.name.as_str()).collect(),
+            files: tests.iter().map(|test| self.file(test)).collect(),
+            ..Request::new(job, &self.root)
+        }
+    }
+
+    /// Runs the tool to its end, or until it has reported nothing for longer than a test may take.
+    fn start(&self, request: &Request<'_>) -> Result<Ended> {
+        let hook = self.hook.as_ref().filter(|_| request.job == Job::Measure);
+        let mut adapter = self.launcher.start(request, |folder, command| match hook {
+            Some(hook) => hook.begin_large(folder).map(|()| hook.watch(folder, command)),
+            None => Ok(command),
+        })?;
+        let events = adapter.gather(LOADING, request.timeout, |_| false)?;
+        let finished = adapter.finished.clone().expect("no event is the last");
+        let journal = hook.map(|hook| hook.read(&adapter.folder, &[finished.process])).transpose()?;
+        Ok(Ended { finished, events, journal, adapter })
+    }
+
+    fn file(&self, test: &TestCase) -> &Path {
+        &self.files[test.index]
+    }
+
+    fn relative(&self, file: &Path) -> String {
+        file.strip_prefix(&self.root).unwrap_or(file).to_string_lossy().into_owned()
+    }
+
+    fn failure(&self, ended: &Ended) -> Error {
+        Error::new(format!("`{}` {}{}", self.launcher.command, ended.finished.exit, ended.adapter.last_words()))
+            .cure("Check that the project's packages are installed, and that its tests start by hand.")
+    }
+
+    /// The result of each of `tests` that a process ran, or that failed with its file.
+    fn results(&self, tests: &[&TestCase], ended: &Ended) -> HashMap<String, TestResult> {
+        let mut results = results(&ended.events, ended.adapter.cut_short());
+        for event in &ended.events {
+            let Event::Broken { file, output } = event else { continue };
+            for name in tests.iter().filter(|test| self.file(test) == file).map(|test| &test.name) {
+                results.insert(name.clone(), TestResult::untimed(name, Outcome::Failed, output.as_str()));
+            }
+        }
+        results
+    }
+
+    /// Measures tests in one process, and gives those in the files that it never came to.
+    fn measure_some<'t>(
+        &self,
+        tests: Vec<&'t TestCase>,
+        meter: &mut Meter<'_>,
+        observed: Observed<'_>,
+    ) -> Result<Vec<&'t TestCase>> {
+        let mut ended = self.start(&Request { timeout: meter.timeout(), ..self.request(Job::Measure, &tests) })?;
+        let mut results = self.results(&tests, &ended);
+        let mut sources = Vec::new();
+        let mut stretches: HashMap<PathBuf, Vec<Stretch>> = HashMap::new();
+        let mut finished = HashSet::new();
+        for event in std::mem::take(&mut ended.events) {
+            match event {
+                Event::Source(source) => sources.push(source),
+                Event::Stretch(stretch) => stretches.entry(stretch.file.clone()).or_default().push(stretch),
+                Event::Finished { file } => _ = finished.insert(file),
+                _ => {}
+            }
+        }
+        if results.is_empty() && ended.finished.exit != Exit::Code(0) {
+            return Err(self.failure(&ended));
+        }
+
+        let modules = Modules::new(sources, &stretches, ended.journal.as_ref(), &mut meter.recording);
+        let mut unreached = Vec::new();
+        for test in tests {
+            let file = self.file(test);
+            let Some(result) = results.remove(&test.name) else {
+                unreached.extend((!finished.contains(file)).then_some(test));
+                continue;
+            };
+            let of_file = stretches.get(file).map_or(&[][..], Vec::as_slice);
+            observed(Observation {
+                file: test.file.clone(),
+                outcome: result.outcome,
+                seconds: Some(result.seconds),
+                command: Some(test.command.clone()),
+                outputs: vec![Output::new(&result.output)],
+                ..modules.observe(&test.name, of_file, &mut meter.recording)
+            })?;
+        }
+        Ok(unreached)
+    }
+}
+
+impl Lister for JavaScriptTests {
+    /// Loads every file of tests, and skips all that it finds. A file that cannot be loaded is a test of its own.
+    fn list(&mut self) -> Result<Vec<TestCase>> {
+        let jobs = std::thread::available_parallelism().map_or(1, usize::from);
+        let mut ended = self.start(&Request { jobs, ..self.request(Job::List, &[]) })?;
+        let mut listed = Vec::new();
+        let mut is_any_broken = false;
+        for event in std::mem::take(&mut ended.events) {
+            match event {
+                Event::Listed { name, file } => listed.push((file, name)),
+                Event::Broken { file, .. } => {
+                    is_any_broken = true;
+                    listed.push((file.clone(), self.relative(&file)));
+                }
+                _ => {}
+            }
+        }
+        if ended.finished.exit != Exit::Code(0) && !is_any_broken {
+            return Err(self.failure(&ended));
+        }
+        listed.sort_by(|a, b| a.0.cmp(&b.0));
+        // Two of Jest's projects may run one file.
+        let mut seen = HashSet::new();
+        listed.retain(|(_, name)| seen.insert(name.clone()));
+        self.files = listed.iter().map(|(file, _)| file.clone()).collect();
+        let case = |(index, (file, name)): (usize, (PathBuf, String))| TestCase {
+            name,
+            index,
+            file: Some(self.relative(&file)),
+            ..TestCase::default()
+        };
+        Ok(listed.into_iter().enumerate().map(case).collect())
+    }
+
+    fn inputs(&self) -> Result<Option<Inputs>> {
+        let scripts = self.relative(&self.launcher.command.folder.join(packages::MANIFEST));
+        let read = BTreeSet::from_iter((!self.launcher.is_direct()).then_some(scripts));
+        let installed = packages::installed_with_node(&self.launcher.command.folder)?;
+        Ok(Some(Inputs { read, installed, ..Inputs::of_language("JavaScript") }))
+    }
+}
+
+impl Session for JavaScriptTests {
+    /// No file is split, since its tests share their modules.
+    fn batches<'t>(&self, mut tests: &'t [TestCase], jobs: usize) -> Vec<&'t [TestCase]> {
+        let sizes: Vec<usize> = tests.chunk_by(|a, b| self.file(a) == self.file(b)).map(<[_]>::len).collect();
+        let most_files = if self.launcher.tool == Tool::Jest { MOST_FILES_MEASURED } else { MOST_FILES_WATCHED };
+        let files_each = sizes.len().div_ceil(jobs.max(1)).clamp(FEWEST_FILES_MEASURED, most_files);
+        sizes.chunks(files_each).filter_map(|files| tests.split_off(..files.iter().sum::<usize>())).collect()
+    }
+
+    /// After a test that crashes or hangs, another process takes the rest.
+    fn measure(&self, batch: &[TestCase], meter: &mut Meter<'_>, observed: Observed<'_>) -> Result<()> {
+        let mut waiting: Vec<&TestCase> = batch.iter().collect();
+        loop {
+            let before = waiting.len();
+            waiting = self.measure_some(waiting, meter, observed)?;
+            if waiting.is_empty() || waiting.len() == before {
+                return Ok(());
+            }
+        }
+    }
+
+    fn run(&self, tests: &[TestCase], options: RunOptions, report: Report<'_>) -> Result<()> {
+        // A file's tests keep their own order, as under the project's own command.
+        let mut by_file: Vec<&TestCase> = tests.iter().collect();
+        by_file.sort_by_key(|test| test.index);
+        let files: Vec<&[&TestCase]> = by_file.chunk_by(|a, b| self.file(a) == self.file(b)).collect();
+        for tests in files.chunks(MOST_FILES_RUN).map(<[_]>::concat) {
+            let deadline = options.unix_deadline();
+            let request =
+                Request { deadline, jobs: options.jobs, timeout: options.timeout, ..self.request(Job::Run, &tests) };
+            let ended = self.start(&request)?;
+            let results = self.results(&tests, &ended);
+            let is_explained = results.values().any(|result| result.outcome.is_failure());
+            results.into_values().for_each(report);
+            // An error after the last test, such as a rejection that nothing handled.
+            if ended.finished.exit != Exit::Code(0) && !is_explained {
+                let name = format!("({} itself)", self.launcher.tool.name());
+                report(TestResult::untimed(&name, Outcome::Failed, ended.finished.printed()));
+            }
+        }
+        Ok(())
+    }
+
+    fn run_mutated(
+        &self,
+        tests: &[&TestCase],
+        board: &Switchboard,
+        setting: Setting,
+        timeout: Duration,
+    ) -> Result<Vec<TestResult>> {
+        self.servers.with(board, |server| server.run(&self.launcher, &self.root, tests, board, setting, timeout))
+    }
+
+    fn is_resident(&self) -> bool {
+        true
+    }
+}

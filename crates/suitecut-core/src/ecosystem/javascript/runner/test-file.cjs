@@ -1,0 +1,156 @@
+// What the adapters of Jest and Vitest share: naming and choosing the tests of a file, and telling suitecut of them.
+"use strict";
+
+// Taken now, since a test may mock them.
+const { existsSync } = require("node:fs");
+const { now, parse: parseDate } = Date;
+const path = require("node:path");
+const { emit, readRequest } = require("./exchange.cjs");
+
+// As `toISOString`, `toString` and `getTime` give it.
+const TIME = /\d{4}-\d\d-\d\dT[\d:.]+Z|\w{3} \w{3} \d\d \d{4} [\d:]{8} GMT[+-]\d{4}|\b\d{13}\b/g;
+const RECENT = 10 * 60 * 1000;
+
+let request = readRequest();
+const ranks = () => new Map(request.tests.map((name, rank) => [name, rank]));
+let wanted = ranks();
+
+const recorder =
+  request.job === "measure"
+    ? new (require(path.join(__dirname, "recorder.cjs")).Recorder)(
+        request.root,
+        (/** @type {string} */ file, /** @type {object} */ points) => emit({ source: { file, ...points } }),
+      )
+    : undefined;
+let stretches = 0;
+
+/** Begins a section of the preloaded hook's journal. */
+function mark() {
+  const label = `${process.pid}-${process.hrtime.bigint()}-${stretches++}`;
+  if (recorder) existsSync(`/suitecut-mark/${label}`);
+  return label;
+}
+
+// The tool's own start ends here.
+mark();
+
+/** A title that holds the present time would name another test on each run. */
+function withoutClock(/** @type {string} */ title) {
+  return title.replace(TIME, (time) => (Math.abs((Number(time) || parseDate(time)) - now()) < RECENT ? "(now)" : time));
+}
+
+class TestFile {
+  /** @param {string} file its absolute path */
+  constructor(file) {
+    if (request.job === "serve") {
+      request = readRequest();
+      wanted = ranks();
+    }
+    this.file = file;
+    /** @type {Map<object, string>} each of the framework's own tests that is to run, with its name */
+    this.chosen = new Map();
+    /** @type {Map<string, number>} */
+    this.namesakes = new Map();
+    /** @type {Set<object>} */
+    this.running = new Set();
+    /** @type {Set<object>} the tests that may be running although they have not been started */
+    this.early = new Set();
+    /** @type {Set<object>} the tests that have run in the present stretch */
+    this.inStretch = new Set();
+    /** @type {object[] | undefined} the tests for which the hooks of the present stretch run */
+    this.group = undefined;
+    this.mark = mark();
+  }
+
+  /**
+   * Lists a test, and says whether it is to run.
+   * @param {object} test @param {string[]} titles its own and those of the groups around it, outermost first
+   */
+  choose(test, titles) {
+    const title = withoutClock(titles.join(" > "));
+    const plain = `${path.relative(request.root, this.file)}::${title}`.replace(/\s*[\r\n]\s*/g, " ");
+    const number = (this.namesakes.get(plain) ?? 0) + 1;
+    this.namesakes.set(plain, number);
+    const name = (number > 1 ? `${plain} (${number})` : plain).toWellFormed().trimEnd();
+    if (request.job === "list") emit({ listed: { name, file: this.file } });
+    if (wanted.has(name)) this.chosen.set(test, name);
+    return wanted.has(name);
+  }
+
+  /**
+   * Puts the chosen members of a group in the order of the request. The others keep their places.
+   * @param {object[]} members @param {(member: any) => object[]} testsIn
+   */
+  order(members, testsIn) {
+    const first = (/** @type {number} */ least, /** @type {object} */ test) =>
+      Math.min(least, wanted.get(this.chosen.get(test) ?? "") ?? Infinity);
+    const ranked = members.map((member, place) => ({ member, place, rank: testsIn(member).reduce(first, Infinity) }));
+    const chosen = ranked.filter(({ rank }) => rank < Infinity);
+    chosen.toSorted((a, b) => a.rank - b.rank).forEach(({ member }, index) => (members[chosen[index].place] = member));
+  }
+
+  /** Says whether the test may still start. @param {object} test */
+  start(test) {
+    const name = this.chosen.get(test);
+    if (name === undefined) return false;
+    if (request.deadline !== null && now() / 1000 >= request.deadline) return !this.chosen.delete(test);
+    this.endStretch();
+    this.running.add(test);
+    this.inStretch.add(test);
+    emit({ started: { name } });
+    return true;
+  }
+
+  /** Its stretch goes on until other code of the project runs, since asking V8 is dear. @param {object} test */
+  stop(test) {
+    this.running.delete(test);
+  }
+
+  /** The hooks of a group run next, such as `beforeAll`. @param {object[]} tests all within the group */
+  beginHooks(tests) {
+    const chosen = tests.filter((test) => this.chosen.has(test));
+    if (!recorder || chosen.length === 0) return;
+    if (this.running.size > 0) chosen.forEach((test) => this.early.add(test));
+    this.endStretch();
+    this.group = chosen;
+  }
+
+  /**
+   * A later result of a test replaces an earlier one, as after a retry.
+   * @param {object} test @param {"passed" | "failed" | "skipped"} outcome @param {number} milliseconds
+   * @param {unknown[]} errors
+   */
+  result(test, outcome, milliseconds, errors) {
+    const name = this.chosen.get(test);
+    if (name !== undefined) emit({ ended: { name, outcome, seconds: milliseconds / 1000, output: text(errors) } });
+  }
+
+  /** The file cannot be loaded, or fails outside its tests. @param {unknown[]} errors */
+  broken(errors) {
+    emit({ broken: { file: this.file, output: text(errors) } });
+  }
+
+  end() {
+    this.endStretch();
+    emit({ finished: { file: this.file } });
+  }
+
+  endStretch() {
+    if (!recorder) return;
+    const names = (/** @type {object[]} */ tests) => [...new Set(tests)].map((test) => this.chosen.get(test));
+    // A stretch without a test counts for all, the early ones too.
+    const tests = names(this.inStretch.size > 0 ? [...this.inStretch, ...this.early] : []);
+    const about = { tests, isCrowded: this.early.size > 0, group: this.group && names(this.group) };
+    emit({ stretch: { file: this.file, mark: this.mark, ...about, ...recorder.take() } });
+    for (const test of this.inStretch) this.early.delete(test);
+    this.inStretch = new Set(this.running);
+    this.mark = mark();
+  }
+}
+
+function text(/** @type {any[]} */ errors) {
+  const described = errors.flat().map((error) => (error?.stack ? error.stack : (error?.message ?? String(error))));
+  return described.join("\n").toWellFormed();
+}
+
+module.exports = { TestFile };

@@ -1,0 +1,164 @@
+//! Edits in a language whose modules are loaded anew for each file of tests.
+//!
+//! What ran while a module was loaded is in the profile of every test of that file. So an edit at the top level needs no
+//! search for names: it selects the tests that ran any line of the module.
+
+use std::collections::HashSet;
+use std::ops::RangeInclusive;
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use super::steps::JavaScriptStep;
+use crate::Result;
+use crate::ecosystem::javascript::syntax::JavaScript;
+use crate::model::{FileId, Kind};
+use crate::select::{Context, FilePair, Reason, Step, points_in};
+use crate::source::diff::FileChange;
+use crate::source::kinds::file_name;
+use crate::syntax::edits::{Comparison, Edit};
+use crate::syntax::{Language, Outline, ROOT, Role, UnitId, pattern, words};
+
+pub(crate) fn file_changed(context: &mut Context, pair: &FilePair) -> Result<()> {
+    // Any code that runs at load can define tests.
+    context.impact.relist = true;
+    let comparison = Comparison::new(&pair.old, &pair.new);
+    let measured = pair.file.filter(|&file| context.sources.is_measured(file));
+    let Some(file) = measured else {
+        if pair.change.old.is_some() {
+            context.select_unread(pair.path, &pair.why);
+        }
+        return select_namers(context, pair.path, &pair.why);
+    };
+    if pair.change.new.is_none() || pair.old.flaws > 0 || pair.new.flaws > 0 {
+        context.select_file(file, &pair.why);
+        return select_namers(context, pair.path, &pair.why);
+    }
+
+    let mut is_interface_changed = false;
+    for &edit in &comparison.edits {
+        let why = pair.describe(edit);
+        let has_code = |unit: UnitId| !context.sources.lines(file).within(pair.old[unit].lines.clone()).is_empty();
+        let unit = witness(&comparison, edit, has_code);
+        if unit == ROOT {
+            context.select_file(file, &why.and(JavaScriptStep::LoadsModule));
+            is_interface_changed = true;
+            continue;
+        }
+        let spans: Vec<RangeInclusive<u32>> = vec![pair.old[unit].lines.clone()];
+        if context.select_code(file, &spans, &why)? {
+            context.impact.select_everything(why.and(Step::Shared));
+        }
+        context.note_edit(pair, edit, points_in(context.sources, file, &spans));
+    }
+    // TypeScript copies a constant enum into the modules that import it, and then loads nothing.
+    let has_enum = |outline: &Outline| outline.within(ROOT).any(|unit| outline.has_token(unit, "enum"));
+    if is_interface_changed && has_enum(&pair.old) {
+        select_namers(context, pair.path, &pair.why)?;
+    }
+    Ok(())
+}
+
+/// A file has come or gone, which the tools can notice although no module names it.
+pub(crate) fn entry_changed(context: &mut Context, change: &FileChange) -> Result<()> {
+    static GLOB: LazyLock<Regex> = LazyLock::new(|| pattern(r"import\.meta\s*\.glob|\bimport\(\s*`"));
+    let why = Reason::of(change);
+    if change.old.is_none() && change.path().split('/').any(|folder| folder == "__mocks__") {
+        context.impact.select_everything(why.and(JavaScriptStep::MayMockPackage));
+    }
+    // Vite looks for those files once, for the first file of tests that loads the module.
+    select_spellers(context, "import", &GLOB, &why.and(JavaScriptStep::LoadsGlob))
+}
+
+/// Selects the tests that load a module whose text has `word` and matches `spelling`.
+pub(super) fn select_spellers(context: &mut Context, word: &str, spelling: &Regex, why: &Reason) -> Result<()> {
+    let sources = context.sources;
+    for &file in sources.index()?.naming(word) {
+        let path = sources.path(file);
+        if JavaScript.owns(path) && sources.store.source(file)?.is_some_and(|it| spelling.is_match(&it)) {
+            context.select_file(file, why);
+            // A config is read, and has no lines.
+            context.impact.relist |= context.select_users(Kind::Opened, path, why) || sources.is_measured(file);
+        }
+    }
+    Ok(())
+}
+
+/// The smallest old unit of which a test must run some line in order to see an edit.
+fn witness(comparison: &Comparison, edit: Edit, has_code: impl Fn(UnitId) -> bool) -> UnitId {
+    let old = comparison.old;
+    let first = match edit {
+        Edit::Changed { old: was, .. } | Edit::Deleted(was) if binds_alike(comparison, edit) => was,
+        Edit::Changed { old: was, .. } | Edit::Deleted(was) => scope(old, old[was].parent, may_hoist(comparison, edit)),
+        Edit::Inserted { parent, index, .. } if binds_alike(comparison, edit) => {
+            // Control that gets here has run the statement before, and goes on to the next.
+            let (before, after) = old[parent].children.split_at(index);
+            let mut neighbours = after.first().into_iter().chain(before.last()).copied();
+            neighbours.find(|&unit| old[unit].role() != Role::Hoisted).unwrap_or(parent)
+        }
+        Edit::Inserted { parent, .. } => scope(old, parent, may_hoist(comparison, edit)),
+    };
+    std::iter::once(first).chain(old.around(first)).find(|&unit| has_code(unit)).unwrap_or(ROOT)
+}
+
+/// Whether the rest of the scope means what it did, so that only running this statement shows the edit.
+fn binds_alike(comparison: &Comparison, edit: Edit) -> bool {
+    let Comparison { old, new, edits, .. } = comparison;
+    let block_of = |edit: &Edit| match *edit {
+        Edit::Changed { old: was, .. } | Edit::Deleted(was) => old[was].parent,
+        Edit::Inserted { parent, .. } => parent,
+    };
+    let block = block_of(&edit);
+    let in_block = || edits.iter().filter(|other| block_of(other) == block);
+    let names_before = in_block().filter_map(|it| it.old()).flat_map(|unit| &old[unit].traits.names);
+    let names_after = in_block().filter_map(|it| it.now()).flat_map(|unit| &new[unit].traits.names);
+    let declares = edit.old().is_some_and(|unit| old[unit].role() == Role::Declaration)
+        || edit.now().is_some_and(|unit| new[unit].role() == Role::Declaration);
+    // At the top level a declaration may also be an export.
+    !may_hoist(comparison, edit) && (!declares || (block != ROOT && names_before.eq(names_after)))
+}
+
+fn may_hoist(Comparison { old, new, .. }: &Comparison, edit: Edit) -> bool {
+    edit.old().is_some_and(|unit| old[unit].role() == Role::Hoisted)
+        || edit.now().is_some_and(|unit| new[unit].role() == Role::Hoisted)
+}
+
+/// The block in which a name holds. A `var` holds in its whole function, which lies within one top-level statement.
+fn scope(old: &Outline, block: UnitId, may_hoist: bool) -> UnitId {
+    let mut around = std::iter::once(block).chain(old.around(block));
+    if may_hoist { around.find(|&unit| old[unit].parent == ROOT).unwrap_or(ROOT) } else { block }
+}
+
+/// Selects the tests that load a module which may import this path. That finds what no load shows: types, constants
+/// that the compiler copies, and a new file that takes the place of another.
+fn select_namers(context: &mut Context, path: &str, why: &Reason) -> Result<()> {
+    let why = why.and(JavaScriptStep::LoadsImporter);
+    let mut waiting = vec![path];
+    let mut seen: HashSet<FileId> = HashSet::new();
+    while let Some(path) = waiting.pop() {
+        let index = context.sources.index()?;
+        let names = import_words(path);
+        let Some((last, others)) = names.split_last() else { continue };
+        for &file in index.naming(last) {
+            let namer = context.sources.path(file);
+            let has_all = others.iter().all(|word| index.naming(word).contains(&file));
+            if !has_all || !JavaScript.owns(namer) || !seen.insert(file) {
+                continue;
+            }
+            if context.sources.is_measured(file) {
+                context.select_file(file, &why);
+            } else {
+                waiting.push(namer);
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The words that an import of this path spells. `lib/index.ts` is imported as `lib`.
+fn import_words(path: &str) -> Vec<&str> {
+    let name = file_name(path);
+    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem).trim_end_matches(".d");
+    let folder = path.rsplit('/').nth(1).filter(|_| stem == "index");
+    words(folder.unwrap_or(stem).as_bytes()).collect()
+}

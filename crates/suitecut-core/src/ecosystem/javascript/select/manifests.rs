@@ -1,0 +1,54 @@
+//! The changes to `package.json` and to lock files that leave a JavaScript suite as it was.
+//!
+//! Tests run with the packages that are installed, whatever these files ask for, and those are compared apart from this.
+
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use super::edits::select_spellers;
+use super::steps::JavaScriptStep;
+use crate::Result;
+use crate::ecosystem::javascript::packages::{LOCK_FILES, MANIFEST};
+use crate::ecosystem::javascript::syntax::json_members;
+use crate::select::{Build, Context, Reason};
+use crate::source::diff::FileChange;
+use crate::source::kinds::file_name;
+use crate::syntax::pattern;
+
+/// The keys that neither Node.js nor a test runner reads.
+const UNREAD: &str = "author bugs contributors description engines eslintConfig files funding homepage husky keywords \
+                      license lint-staged maintainers prettier private publishConfig release repository scripts version";
+/// The keys that say what to install.
+const INSTALLING: &str = "dependencies devDependencies optionalDependencies overrides packageManager peerDependencies \
+                          peerDependenciesMeta pnpm resolutions";
+
+/// Selects the tests whose own code may read a changed file of this kind, and says whether that is enough.
+///
+/// Nobody knows what was installed for a version that is not on disk.
+pub(crate) fn narrow(context: &mut Context, change: &FileChange, is_on_disk: bool) -> Result<bool> {
+    static NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r#"package\.json|/package["']"#));
+    let Build::Reads(inputs) = &context.trust.build else { return Ok(false) };
+    if inputs.installed.is_empty() || inputs.reads(change.path()) {
+        return Ok(false);
+    }
+    let name = file_name(change.path());
+    if name != MANIFEST {
+        return Ok(is_on_disk && LOCK_FILES.contains(&name));
+    }
+    let is_harmless = |key: &str| has_word(UNREAD, key) || (is_on_disk && has_word(INSTALLING, key));
+    // The order of the keys within `exports` matters, so texts are compared and not values.
+    let [old, new] = change.texts().map(|text| {
+        let members = json_members(text)?;
+        Some(Vec::from_iter(members.into_iter().filter(|(key, _)| !is_harmless(key))))
+    });
+    if old.is_none() || old != new {
+        return Ok(false);
+    }
+    select_spellers(context, "package", &NAME, &Reason::of(change).and(JavaScriptStep::LoadsReader))?;
+    Ok(true)
+}
+
+fn has_word(words: &str, word: &str) -> bool {
+    words.split(' ').any(|it| it == word)
+}

@@ -1,0 +1,81 @@
+//! JavaScript and TypeScript.
+
+use crate::ecosystem::edit_table::Measured;
+
+const SHOP: &str = r#"import type { Cart } from "./cart";
+const TAX = 20;                             @ gross label refund
+
+export function gross(net: number) {        @ gross refund
+  if (net < 0) {                            @ gross refund
+    log(net);                               @ refund
+    return 0;                               @ refund
+  }
+  const sum = net + TAX;                    @ gross
+  return sum;                               @ gross
+}
+
+export function label(cart: Cart) {         @ label
+  return `${cart.size} items`;              @ label
+}"#;
+
+#[test]
+fn edits_select_the_tests_that_run_or_load_them() {
+    let files =
+        [("shop.ts", SHOP), ("cart.ts", "export interface Cart { size: number }"), ("other.js", "go();  @ other")];
+    Measured::new(&files).check(&[
+        ("shop.ts", "return 0", "return 1", "refund"),
+        ("shop.ts", "return 0;", "return 0; // free", ""),
+        ("shop.ts", "log(net);", "log(net); log(0);", "refund"),
+        ("shop.ts", "net + TAX", "net - TAX", "gross"),
+        ("shop.ts", "log(net);", "var TAX;", "gross refund"),
+        ("shop.ts", "  return sum", "  let log;\n  return sum", "gross refund"),
+        ("shop.ts", "} items", "}  items", "label"),
+        ("shop.ts", "TAX = 20", "TAX = 21", "gross label refund"),
+        ("shop.ts", "function label", "function title", "gross label refund"),
+        ("shop.ts", "return 0;", "return (;", "gross label refund"),
+    ]);
+}
+
+const BOX: &str = "export enum Size { Small = 1 }   @ make height
+export class Box {                          @ make height
+  width = 2;                                @ height
+  height(scale = 3) {                       @ height
+    return scale;                           @ height
+  }
+}";
+
+#[test]
+fn fields_defaults_and_enums_select_the_tests_that_load_them() {
+    Measured::new(&[("box.ts", BOX), ("other.js", "go();  @ other")]).check(&[
+        ("box.ts", "= 1", "= 0", "make height"),
+        ("box.ts", "= 2", "= 0", "make height"),
+        ("box.ts", "= 3", "= 0", "make height"),
+        ("box.ts", "return scale", "return 0", "height"),
+    ]);
+}
+
+#[test]
+fn a_new_file_can_be_found_without_its_name() {
+    Measured::new(&[("pages.ts", "import.meta.glob('./pages/*');  @ pages"), ("other.js", "go();  @ other")])
+        .check(&[("pages/home.ts", "", "go();", "pages"), ("__mocks__/axios.js", "", "go();", "other pages")]);
+}
+
+#[test]
+fn only_some_parts_of_the_files_of_packages_can_matter() {
+    let manifest = r#"{"version": "1", "scripts": {}, "dependencies": {"a": "2"}, "exports": {"b": 0, "c": 0}}"#;
+    let files = [
+        ("about.js", "require('./package.json');  @ about"),
+        ("other.js", "go();  @ other"),
+        ("package.json", manifest),
+        ("yarn.lock", "a@2"),
+    ];
+    Measured::new(&files).check(&[
+        ("package.json", "1", "3", "about"),
+        ("package.json", "{}", r#"{"lint": "x"}"#, "about"),
+        ("package.json", "2", "3", "about"),
+        ("package.json", r#""b": 0, "c": 0"#, r#""c": 0, "b": 0"#, "about other"),
+        ("package.json", "{", r#"{"type": "module", "#, "about other"),
+        ("package.json", "{}", "{", "about other"),
+        ("yarn.lock", "2", "3", ""),
+    ]);
+}

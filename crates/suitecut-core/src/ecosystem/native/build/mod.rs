@@ -1,0 +1,24 @@
+//! Builds a C or C++ project for measuring, apart from the user's own files and build.
+//!
+//! A [`Workspace`] keeps a mirror of the sources under `.suitecut/`, and runs the project's build system there. A
+//! wrapper around the compiler adds the coverage flags, and notes each compile and link for the [`Record`].
+
+mod configured;
+mod dir;
+mod freshness;
+mod layout;
+mod leftovers;
+mod origins;
+mod reads;
+mod record;
+mod steps;
+pub(super) mod systems;
+mod workspace;
+pub(super) mod wrapper;
+
+pub(crate) use dir::BuildDir;
+pub(super) use record::Record;
+pub(crate) use record::{Compile, Link, Part};
+pub(super) use workspace::Workspace;
+pub(crate) use workspace::{Built, HOME, Variant};
+pub(super) use wrapper::is_compiler;

@@ -1,0 +1,70 @@
+//! What a build did. All paths but those of the kept objects are stored paths: see [`super::Layout::stored`].
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::hashing::Digest;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Record {
+    pub(crate) compiles: Vec<Compile>,
+    pub(crate) links: Vec<Link>,
+    /// `None` if the build could not be watched.
+    pub(crate) reads: Option<Reads>,
+    /// The project's files whose copy the build wrote over with other content.
+    pub(crate) rewritten: BTreeSet<String>,
+}
+
+/// One source, made into one object. A command that compiles and links at once is split into its steps.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Compile {
+    pub(crate) source: String,
+    pub(crate) output: String,
+    pub(crate) folder: String,
+    /// The compiler's name and the user's own flags, without those that name outputs.
+    pub(crate) command: Vec<String>,
+    /// The source and its headers, but for those outside the project.
+    pub(crate) inputs: BTreeMap<String, Digest>,
+    /// Of the text after the preprocessor.
+    pub(crate) preprocessed: Digest,
+    /// Our own copy, which outlives a `rm *.o`. The compiler's notes lie beside it.
+    pub(crate) object: PathBuf,
+    /// Of the object.
+    pub(crate) digest: Digest,
+    /// Assembly has no counters.
+    pub(crate) instrumented: bool,
+}
+
+/// One program or shared library.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Link {
+    pub(crate) output: String,
+    pub(crate) folder: String,
+    /// The compiler's name and the user's own flags, without the files.
+    pub(crate) command: Vec<String>,
+    /// In the order of the command.
+    pub(crate) parts: Vec<Part>,
+    /// It ran during the build, as a generator does.
+    pub(crate) ran: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) enum Part {
+    /// An index into [`Record::compiles`]. Every member of an archive is listed, whether the linker took it or not.
+    Object { compile: usize, archive: Option<String> },
+    /// An index into [`Record::links`].
+    Library { link: usize },
+    /// Something that the wrapper did not see being made: a prebuilt object or library, or a linker script.
+    Foreign { path: String, digest: Digest },
+}
+
+/// The project's files that the build system, its scripts and its generators used. Compiles are not counted here.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Reads {
+    pub(crate) read: BTreeSet<String>,
+    /// Only asked about, or not found.
+    pub(crate) asked: BTreeSet<String>,
+    pub(crate) listed: BTreeSet<String>,
+}

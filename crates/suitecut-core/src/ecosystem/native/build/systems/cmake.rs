@@ -1,0 +1,176 @@
+//! CMake. Our build takes the generator and the cache entries of the user's.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::system::{BuildSystem, Setup, names_a_framework, turns_tests_on};
+use crate::Result;
+use crate::ecosystem::native::build::dir::BuildDir;
+use crate::site::{remove, walk};
+use crate::text::text_of;
+
+/// Below a workspace's home, what FetchContent has fetched. It outlives a clean build.
+pub(crate) const DOWNLOADS: &str = "downloads";
+/// These name folders to search, and nothing is written there.
+const SEARCH_PATHS: [&str; 3] = ["CMAKE_PREFIX_PATH", "CMAKE_MODULE_PATH", "CMAKE_FIND_ROOT_PATH"];
+const OURS: [&str; 4] = [
+    // CMake 4 refuses a project that asks for less than 3.5.
+    "-DCMAKE_POLICY_VERSION_MINIMUM=3.5",
+    // Otherwise each test program runs during the build, like a generator whose every edit calls for a clean build.
+    "-DCMAKE_GTEST_DISCOVER_TESTS_DISCOVERY_MODE=PRE_TEST",
+    "-DCMAKE_CATCH_DISCOVER_TESTS_DISCOVERY_MODE=PRE_TEST",
+    "--no-warn-unused-cli",
+];
+
+static OPTION: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?mi)^\s*\w*option\s*\(\s*(\w+)").expect("the pattern is valid"));
+
+pub(crate) struct CMake;
+
+/// The entries of a CMakeCache.txt, by name.
+pub(crate) struct Cache(BTreeMap<String, Entry>);
+
+struct Entry {
+    kind: String,
+    value: String,
+}
+
+impl Cache {
+    pub(crate) fn read(folder: &Path) -> Self {
+        let entry = |line: &str| {
+            let (name_and_kind, value) = line.split_once('=')?;
+            let (name, kind) = name_and_kind.rsplit_once(':')?;
+            // CMake quotes a value that ends in a space.
+            let value = value
+                .strip_prefix('\'')
+                .and_then(|it| it.strip_suffix('\''))
+                .filter(|it| it.ends_with([' ', '\t']))
+                .unwrap_or(value);
+            Some((name.trim_matches('"').to_owned(), Entry { kind: kind.into(), value: value.into() }))
+        };
+        let text = text_of(folder.join("CMakeCache.txt"));
+        Self(text.lines().filter(|line| !line.starts_with(['#', '/'])).filter_map(entry).collect())
+    }
+
+    pub(crate) fn get(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(|entry| entry.value.as_str())
+    }
+}
+
+/// For a generator with several configurations, the one that ctest's arguments name, or else the first.
+pub(crate) fn configuration(dir: &BuildDir) -> Option<String> {
+    let mut arguments = dir.runner_args.iter();
+    while let Some(argument) = arguments.next() {
+        if argument == "-C" || argument == "--build-config" {
+            return arguments.next().cloned();
+        }
+        if let Some(name) = argument.strip_prefix("--build-config=").or(argument.strip_prefix("-C")) {
+            return Some(name.into());
+        }
+    }
+    let cache = Cache::read(&dir.folder);
+    let is_multiple = cache.get("CMAKE_GENERATOR").is_some_and(|name| name.contains("Multi-Config") || name == "Xcode");
+    let names = cache.get("CMAKE_DEFAULT_BUILD_TYPE").or(cache.get("CMAKE_CONFIGURATION_TYPES"));
+    names.filter(|_| is_multiple)?.split(';').next().map(String::from)
+}
+
+impl BuildSystem for CMake {
+    fn name(&self) -> &'static str {
+        "cmake"
+    }
+
+    fn is_used_in(&self, root: &Path) -> bool {
+        root.join("CMakeLists.txt").is_file()
+    }
+
+    fn tools(&self, _: &Path) -> Vec<(&'static str, &'static str)> {
+        vec![("cmake", "cmake")]
+    }
+
+    fn may_have_tests(&self, top: &Path) -> bool {
+        let has_sign = |path: &Path| {
+            let text = text_of(path).to_lowercase();
+            names_a_framework(&text) || ["add_test", "enable_testing", "ctest"].iter().any(|word| text.contains(word))
+        };
+        let main = top.join("CMakeLists.txt");
+        let has_subfolders = text_of(&main).to_lowercase().contains("add_subdirectory");
+        let is_used = |path: &PathBuf| {
+            path.extension() == Some("cmake".as_ref()) || (has_subfolders && path.ends_with("CMakeLists.txt"))
+        };
+        let is_generated = |path: &PathBuf| {
+            path.ancestors().skip(1).take_while(|&folder| folder != top).any(|it| it.join("CMakeCache.txt").exists())
+        };
+        has_sign(&main) || walk(top, 4).filter(|path| is_used(path) && !is_generated(path)).any(|path| has_sign(&path))
+    }
+
+    fn is_build_folder(&self, top: &Path, folder: &Path) -> bool {
+        let source = Cache::read(folder).get("CMAKE_HOME_DIRECTORY").and_then(|it| Path::new(it).canonicalize().ok());
+        source.as_deref() == Some(top) && folder.join("cmake_install.cmake").exists()
+    }
+
+    fn options(&self, setup: &Setup<'_>) -> Result<Vec<String>> {
+        let mut options = Vec::new();
+        if let Some(cache) = setup.users_build.map(Cache::read) {
+            options.extend(cache.get("CMAKE_GENERATOR").map(|generator| format!("-G{generator}")));
+            for (name, Entry { kind, value }) in &cache.0 {
+                if ["INTERNAL", "STATIC"].contains(&kind.as_str()) || name.ends_with("_LAUNCHER") {
+                    continue;
+                }
+                let is_package = ["Config.cmake", "-config.cmake"].iter().any(|ending| {
+                    let package = name.trim_end_matches("_DIR");
+                    [package, &package.to_lowercase()]
+                        .iter()
+                        .any(|it| Path::new(value).join(format!("{it}{ending}")).exists())
+                });
+                let is_in_build = setup.users_build.is_some_and(|build| value.contains(&*build.to_string_lossy()));
+                let value = match name.as_str() {
+                    "CMAKE_C_COMPILER" | "CMAKE_CXX_COMPILER" | "CMAKE_ASM_COMPILER" => setup.shims.shim_for(value)?,
+                    name if is_in_build && (is_package || SEARCH_PATHS.contains(&name)) => value.clone(),
+                    _ => setup.moved(value),
+                };
+                options.push(format!("-D{name}:{kind}={value}"));
+            }
+        }
+        if setup.users_build.is_none() {
+            let lists = text_of(setup.top.join("CMakeLists.txt"));
+            let switches = OPTION.captures_iter(&lists).map(|found| found[1].to_owned());
+            options.extend(switches.filter(|name| turns_tests_on(name)).map(|name| format!("-D{name}=ON")));
+        }
+        // A toolchain file, or the project itself, can name a compiler by its path.
+        let launcher = setup.shims.launcher()?;
+        for step in ["C_COMPILER", "CXX_COMPILER", "C_LINKER", "CXX_LINKER"] {
+            options.push(format!("-DCMAKE_{step}_LAUNCHER={}", launcher.display()));
+        }
+        options.push(format!("-DFETCHCONTENT_BASE_DIR={}", setup.layout.home.join(DOWNLOADS).display()));
+        Ok(options)
+    }
+
+    fn configure(&self, dir: &BuildDir, options: &[String]) -> Result<()> {
+        for folder in std::fs::read_dir(dir.folder.with_file_name(DOWNLOADS)).into_iter().flatten().flatten() {
+            if folder.file_name().as_encoded_bytes().ends_with(b"-build") {
+                remove(&folder.path())?;
+            }
+        }
+        // In the sources, so that a relative path among the options means what it does to the user.
+        let cmake = dir.invocation("cmake", dir.top()).args(OURS).args(options);
+        dir.step(&cmake.arg("-S").arg(dir.top()).arg("-B").arg(&dir.folder))
+    }
+
+    fn build(&self, dir: &BuildDir) -> Result<()> {
+        let mut cmake = dir.invocation("cmake", "").args(["--build", ".", "--parallel", &dir.jobs()]);
+        if let Some(name) = configuration(dir) {
+            cmake = cmake.args(["--config", &name]);
+        }
+        if !dir.config.targets.is_empty() {
+            cmake = cmake.arg("--target").args(&dir.config.targets);
+        }
+        if dir.keep_going {
+            let is_ninja = dir.folder.join("build.ninja").exists();
+            cmake = cmake.args(["--", if is_ninja { "-k0" } else { "-k" }]);
+        }
+        dir.step(&cmake)
+    }
+}

@@ -1,0 +1,377 @@
+//! Our own build of a project, and the steps that bring it up to date.
+
+use std::collections::{BTreeMap, HashSet};
+use std::ffi::OsString;
+use std::fs;
+use std::num::NonZeroUsize;
+use std::path::{Component, Path, PathBuf};
+
+use path_clean::PathClean;
+use serde::{Deserialize, Serialize};
+
+use super::configured;
+use super::dir::BuildDir;
+use super::freshness::{self, Stale, Work};
+use super::layout::Layout;
+use super::leftovers::is_left_over;
+use super::reads::Watch;
+use super::record::{Compile, Reads, Record};
+use super::steps::{self, COUNTERS, OBJECTS, STEPS, Steps};
+use super::systems::{self, BuildSystem, Setup};
+use super::wrapper::{self, Phase, Shims};
+use crate::config::{BuildConfig, CONFIG_FILE, RunnerConfig, SuiteConfig};
+use crate::paths::{WORK_FOLDER, glob_set};
+use crate::progress::Progress;
+use crate::site::{Mirror, Printed, Replacements, Route, Site, Stamp, Treatment, lock, remove, write_whole};
+use crate::text::text_of;
+use crate::{Error, ErrorKind, InFile, Result};
+
+/// The name of the usual workspace.
+pub(crate) const HOME: &str = "build";
+const STATE: &str = "state.json";
+/// Build systems take these from the environment.
+const VARIABLES: [&str; 10] = [
+    "CC",
+    "CXX",
+    "CFLAGS",
+    "CXXFLAGS",
+    "CPPFLAGS",
+    "LDFLAGS",
+    "LDLIBS",
+    "CPATH",
+    "PKG_CONFIG_PATH",
+    "CMAKE_PREFIX_PATH",
+];
+
+#[derive(Clone)]
+pub(crate) struct Workspace {
+    layout: Layout,
+    system: &'static dyn BuildSystem,
+    config: BuildConfig,
+    runner: RunnerConfig,
+    env: Vec<(OsString, OsString)>,
+    most_jobs: Option<NonZeroUsize>,
+}
+
+/// How a build differs from the usual one of the working tree.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Variant {
+    /// By its path in the project, a file's other content, or `None` if it is to be absent.
+    pub(crate) overlay: Replacements,
+    /// Whether the programs report their calls.
+    pub(crate) calls: bool,
+    /// Without coverage, and going on after an error to report them all.
+    pub(crate) plain: bool,
+}
+
+/// A build that is up to date.
+#[derive(Debug, Clone)]
+pub(crate) struct Built {
+    pub(crate) layout: Layout,
+    pub(crate) record: Record,
+    pub(crate) dir: BuildDir,
+}
+
+/// What a workspace remembers between commands.
+#[derive(Default, Serialize, Deserialize)]
+struct State {
+    mirror: Mirror,
+    settings: Vec<String>,
+    progress: Stage,
+    record: Record,
+    outside: BTreeMap<PathBuf, Option<Stamp>>,
+    /// There is a copy of what configuring made.
+    has_configured: bool,
+}
+
+#[derive(Default, Clone, Copy, PartialEq, Serialize, Deserialize)]
+enum Stage {
+    /// Never built, interrupted, or failed before we knew all its steps.
+    #[default]
+    Unknown,
+    /// It was finished once, and then an edit did not compile.
+    Broken,
+    Finished,
+}
+
+impl Workspace {
+    /// `None` for a project whose coverage build the user makes, or which needs none.
+    pub(crate) fn of(suite: &SuiteConfig) -> Result<Option<Self>> {
+        let Some(config) = &suite.build else { return Ok(None) };
+        let is_inside =
+            Path::new(&config.source).components().all(|it| matches!(it, Component::Normal(_) | Component::CurDir));
+        if !is_inside || !suite.site.root.join(&config.source).is_dir() {
+            return Err(Error::new(format!(
+                "`source` under [build] is `{}`, which is no folder inside the project",
+                config.source
+            ))
+            .in_file(suite.site.root.join(CONFIG_FILE))
+            .cure("Name the folder of the main build file, relative to this file."));
+        }
+        Ok(Some(Self {
+            layout: Layout::new(&suite.site.root, &suite.site.root.join(WORK_FOLDER).join(HOME)),
+            system: systems::named(&config.system).in_file(suite.site.root.join(CONFIG_FILE))?,
+            config: config.clone(),
+            env: suite.site.env.clone(),
+            runner: suite.runner.clone().unwrap_or_default(),
+            most_jobs: suite.collect.build_jobs,
+        }))
+    }
+
+    /// Another build of the same project, in this folder.
+    pub(crate) fn moved_to(self, home: &Path) -> Self {
+        Self { layout: Layout::new(&self.layout.root, home), ..self }
+    }
+
+    /// The file with all that the latest build printed.
+    fn log(&self) -> PathBuf {
+        self.layout.home.join("log")
+    }
+
+    /// Brings the user's own build up to date. `None` if there is none.
+    pub(crate) fn update_users_build(&self) -> Result<Option<BuildDir>> {
+        let Some(folder) = self.users_build() else { return Ok(None) };
+        let variables = self.system.variables(&self.config.options);
+        let dir = BuildDir { variables, ..self.dir(&self.layout.root, &folder) };
+        self.build(&dir)?;
+        Ok(Some(dir))
+    }
+
+    /// Makes the build equal to a clean one of the working tree, as the variant alters it.
+    pub(crate) fn update(&self, variant: &Variant, progress: &dyn Progress) -> Result<Built> {
+        let home = &self.layout.home;
+        fs::create_dir_all(home).in_file(home)?;
+        write_whole(&self.layout.root.join(WORK_FOLDER).join(".gitignore"), b"*\n", 0o644)?;
+        let _alone = lock(&home.join("lock"))?;
+        let mut state: State = steps::load(&home.join(STATE)).unwrap_or_default();
+        // Whatever stops us from here on leaves a workspace of which nothing is assumed.
+        remove(&home.join(STATE))?;
+        let built = self.advance(&mut state, variant, progress);
+        steps::save(&home.join(STATE), &state)?;
+        built
+    }
+
+    fn advance(&self, state: &mut State, variant: &Variant, progress: &dyn Progress) -> Result<Built> {
+        let stage = std::mem::take(&mut state.progress);
+        let copied = glob_set(&self.config.copy)?;
+        let root = &self.layout.root;
+        let is_copied = |path: &Path, about: &fs::Metadata| {
+            copied.is_match(path.strip_prefix(root).unwrap_or(path)) || !is_left_over(root, path, about)
+        };
+        let untracked =
+            &|path: &Path, about: &fs::Metadata| if is_copied(path, about) { Treatment::Copy } else { Treatment::Skip };
+        let route = Route { from: root, to: &self.layout.source, untracked };
+        let changes = state.mirror.sync(&route, &variant.overlay)?;
+        let flags = wrapper::added_flags(variant.plain, variant.calls, &self.config.flags);
+        let shims = Shims::install(&self.layout.home, &flags)?;
+        let users_build = self.users_build();
+        let setup = Setup {
+            layout: &self.layout,
+            users_top: self.top_in(&self.layout.root),
+            top: self.top_in(&self.layout.source),
+            users_build: users_build.as_deref(),
+            shims: &shims,
+        };
+        let options = [self.system.options(&setup)?, self.config.options.clone()].concat();
+        let mut dir = self.dir(&self.layout.source, &self.system.folder(&setup));
+        dir.env.extend(shims.environment()?);
+        dir.variables = self.system.variables(&options);
+
+        let settings = self.settings(&dir, &options, &flags);
+        let is_as_before = stage != Stage::Unknown
+            && state.settings == settings
+            && dir.folder.is_dir()
+            && state.outside.iter().all(|(path, stamp)| Stamp::of(path) == *stamp);
+        state.settings = settings;
+        let is_complete = || state.record.links.iter().all(|link| self.layout.on_disk(&link.output).exists());
+        let mut work = match freshness::work_for(&changes, &state.record) {
+            _ if !is_as_before => Work::StartOver,
+            Work::Nothing if stage == Stage::Broken || !is_complete() => Work::Recompile,
+            work => work,
+        };
+
+        let building = BuildDir { keep_going: variant.plain, log: Some(self.log()), ..dir.clone() };
+        if work != Work::Nothing {
+            progress.start("Building", None);
+            remove(&self.log())?;
+        }
+        if work == Work::Recompile && !self.recompile(state, &building)? {
+            work = Work::StartOver;
+        }
+        let clean = |state: &mut State| {
+            let home = &self.layout.home;
+            [&self.layout.out, &home.join(STEPS), &home.join(COUNTERS)].into_iter().try_for_each(|old| remove(old))?;
+            state.mirror.clean(&self.layout.source)?;
+            state.mirror.sync(&route, &variant.overlay).map(drop)
+        };
+        if work == Work::Rebuild && state.has_configured {
+            clean(state)?;
+            state.has_configured = configured::restore(&self.layout);
+        }
+        if work == Work::Rebuild && state.has_configured {
+            let earlier = state.record.reads.take();
+            self.build_all(state, &building, Watch::begin(&self.layout)?, earlier)?;
+        } else if matches!(work, Work::Rebuild | Work::StartOver) {
+            clean(state)?;
+            self.start_over(state, &building, &options)?;
+        }
+        state.progress = Stage::Finished;
+        Ok(Built { layout: self.layout.with_mirrored(state.mirror.faithful()), record: state.record.clone(), dir })
+    }
+
+    /// Has the build system make again what is stale. `false` if only a clean build can tell.
+    fn recompile(&self, state: &mut State, dir: &BuildDir) -> Result<bool> {
+        let stale = Stale::find(&Steps::read(&self.layout.home)?);
+        stale.remove(&self.layout)?;
+        let earlier = state.record.reads.take();
+        let watch = Watch::begin(&self.layout)?;
+        let built = self.build(&self.in_phase(dir, Phase::Build, &watch));
+        state.mirror.accept_rewrites(&self.layout.source);
+        state.record.reads = earlier.and_then(|earlier| watch.end(&self.layout, earlier));
+        let steps = Steps::read(&self.layout.home)?;
+        match built {
+            Ok(()) => {
+                self.remember(state, &steps);
+                Ok(stale.is_mended(&steps))
+            }
+            Err(error) if error.kind() == ErrorKind::Interrupted => Err(error),
+            Err(error) if steps.compiles.iter().any(|compile| wrapper::has_failed(&compile.object)) => {
+                state.progress = Stage::Broken;
+                Err(self.explain(error))
+            }
+            // The build may only have missed something that we removed.
+            Err(_) => Ok(false),
+        }
+    }
+
+    fn start_over(&self, state: &mut State, dir: &BuildDir, options: &[String]) -> Result<()> {
+        fs::create_dir_all(&dir.folder).in_file(&dir.folder)?;
+        let watch = Watch::begin(&self.layout)?;
+        if let Err(error) = self.system.configure(&self.in_phase(dir, Phase::Configure, &watch), options) {
+            state.mirror.accept_rewrites(&self.layout.source);
+            return Err(self.explain(error));
+        }
+        state.has_configured = state.mirror.is_untouched(&self.layout.source)
+            && configured::keep(&self.layout, &state.mirror.additions(&self.layout.source))?;
+        self.build_all(state, dir, watch, Some(Reads::default()))?;
+        if !state.record.links.iter().any(|link| link.ran) {
+            state.has_configured = false;
+            configured::forget(&self.layout)?;
+        }
+        Ok(())
+    }
+
+    /// Builds in a workspace that is only configured. `earlier` must hold what configuring read, unless `watch` saw that.
+    fn build_all(&self, state: &mut State, dir: &BuildDir, watch: Watch, earlier: Option<Reads>) -> Result<()> {
+        let home = &self.layout.home;
+        let built = self.build(&self.in_phase(dir, Phase::Build, &watch));
+        state.mirror.accept_rewrites(&self.layout.source);
+        built.map_err(|error| self.explain(error))?;
+
+        let steps = Steps::read(home)?;
+        let has_unlisted_inputs = steps.compiles.iter().any(|compile| compile.inputs.incomplete);
+        let reads = earlier.and_then(|earlier| watch.end(&self.layout, earlier));
+        state.record.reads = reads.filter(|_| !has_unlisted_inputs);
+        self.remember(state, &steps);
+        let used: HashSet<&Path> = steps.compiles.iter().filter_map(|compile| compile.object.parent()).collect();
+        let cached = fs::read_dir(home.join(OBJECTS)).into_iter().flatten().flatten().map(|folder| folder.path());
+        cached.filter(|folder| !used.contains(folder.as_path())).try_for_each(|folder| remove(&folder))
+    }
+
+    fn build(&self, dir: &BuildDir) -> Result<()> {
+        match self.runner.text("build").filter(|command| !command.is_empty()) {
+            Some(command) => dir.step(&dir.invocation("/bin/sh", "").args(["-c", command])),
+            None => self.system.build(dir),
+        }
+    }
+
+    fn remember(&self, state: &mut State, steps: &Steps) {
+        let layout = self.layout.with_mirrored(state.mirror.faithful());
+        let reads = state.record.reads.take();
+        state.record = Record { reads, rewritten: state.mirror.rewritten(), ..steps.record(&layout) };
+        state.outside = steps.outside();
+    }
+
+    fn users_build(&self) -> Option<PathBuf> {
+        let named = self.runner.text("folder").map(|_| self.runner.folder(&self.layout.root));
+        self.system.find_build(&self.layout.root, &self.top_in(&self.layout.root), named.as_deref())
+    }
+
+    /// The folder of the main build file, in the project or in its mirror.
+    fn top_in(&self, sources: &Path) -> PathBuf {
+        sources.join(&self.config.source).clean()
+    }
+
+    fn dir(&self, source: &Path, folder: &Path) -> BuildDir {
+        let site = Site { root: source.into(), env: self.env.clone() };
+        BuildDir {
+            config: self.config.clone(),
+            most_jobs: self.most_jobs,
+            ..BuildDir::new(&site, folder, &self.runner)
+        }
+    }
+
+    fn in_phase(&self, dir: &BuildDir, phase: Phase, watch: &Watch) -> BuildDir {
+        let mut dir = dir.clone();
+        dir.env.extend(watch.environment());
+        dir.env.extend([
+            phase.variable(),
+            ("GCOV_PREFIX".into(), self.layout.home.join(COUNTERS).into()),
+            ("GCOV_PREFIX_STRIP".into(), "0".into()),
+        ]);
+        dir
+    }
+
+    /// All that shapes the build besides the files.
+    fn settings(&self, dir: &BuildDir, options: &[String], flags: &[String]) -> Vec<String> {
+        let runner = (&dir.runner_args, &dir.skip, &dir.test_target, self.runner.text("build"));
+        let ours = format!("{:?}", (env!("CARGO_PKG_VERSION"), &dir.folder, &self.config, runner));
+        let variables = VARIABLES.iter().filter_map(|name| Some(format!("{name}={}", std::env::var(name).ok()?)));
+        options.iter().chain(flags).cloned().chain(variables).chain([ours]).collect()
+    }
+
+    /// Names the user's files in the place of their copies, which are not the ones to edit.
+    fn explain(&self, error: Error) -> Error {
+        if error.kind() == ErrorKind::Interrupted {
+            return error;
+        }
+        let cause = error.cause().replace(&format!("{}/", self.layout.source.display()), "");
+        let log = self.log();
+        Error::new(format!("the build failed: {cause}")).caused_by(Printed(text_of(&log))).cure(format!(
+            "All its output is in {}. If your own build works, give ours the same options under [build] in \
+             {CONFIG_FILE}; docs/building.md says how.",
+            log.strip_prefix(&self.layout.root).unwrap_or(&log).display()
+        ))
+    }
+}
+
+impl Built {
+    /// The object that one compile would give if some of the project's files had other content. `None` if they do not
+    /// compile. The build stays as it is.
+    pub(crate) fn compile_with(
+        &self,
+        compile: &Compile,
+        overlay: &BTreeMap<String, Vec<u8>>,
+    ) -> Result<Option<Vec<u8>>> {
+        let home = &self.layout.home;
+        let _alone = lock(&home.join("lock"))?;
+        let Some(mut state) = steps::load::<State>(&home.join(STATE)) else { return Ok(None) };
+        // If we are killed now, the stamps of the copies tell the next update to restore them.
+        let mut originals = Vec::new();
+        for (path, bytes) in overlay {
+            let copy = self.layout.on_disk(path);
+            let Ok(about) = fs::symlink_metadata(&copy) else { continue };
+            if about.is_file() && copy.starts_with(home) {
+                originals.push((copy.clone(), fs::read(&copy).in_file(&copy)?, about.modified().in_file(&copy)?));
+                fs::write(&copy, bytes).in_file(&copy)?;
+            }
+        }
+        let object = wrapper::compile_again(&compile.object);
+        for (copy, bytes, modified) in originals {
+            fs::write(&copy, bytes).and_then(|()| fs::File::open(&copy)?.set_modified(modified)).in_file(&copy)?;
+        }
+        state.mirror.accept_rewrites(&self.layout.source);
+        steps::save(&home.join(STATE), &state)?;
+        object
+    }
+}

@@ -1,0 +1,101 @@
+//! What suitecut needs of a test framework.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use regex::Regex;
+
+use crate::Result;
+use crate::coverage::{Launch, discard_counters};
+use crate::model::Outcome;
+use crate::site::{Finished, Invocation, scratch_folder};
+
+pub(super) trait Framework: Sync {
+    /// A program that holds the framework, or loads it as a library, has one of these texts in it.
+    fn marks(&self) -> &'static [&'static str];
+
+    /// Whether an argument chooses among the cases, or might.
+    fn is_filter(&self, argument: &str) -> bool;
+
+    /// The names of the cases that the program would run. None if it does not answer as the framework does.
+    fn list(&self, program: &Invocation) -> Result<Vec<String>>;
+
+    /// The argument that runs one case. Where a name cannot be said exactly, it errs toward running more.
+    fn filter(&self, case: &str) -> String;
+
+    /// Runs the cases that an invocation's filter names. A filter that matches nothing is never a pass.
+    fn execute(&self, cases: &Invocation, scratch: &Path, launch: Launch<'_>) -> Result<(Outcome, Finished)>;
+
+    /// The files that define the cases which have just run, where the framework tells.
+    fn files(&self, _scratch: &Path) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    /// For a framework that tells those files only in a listing: the arguments that ask for it, and a pattern whose
+    /// group is a file.
+    fn listing_of_files(&self) -> Option<(&'static [&'static str], &'static str)> {
+        None
+    }
+}
+
+/// A part of a test that can run alone.
+pub(crate) struct Case {
+    pub(crate) name: String,
+    pub(super) invocation: Invocation,
+    /// `None` for one that the config's command runs.
+    pub(super) framework: Option<&'static dyn Framework>,
+    /// Its whole program, until one of the cases that share this has asked it for its files.
+    pub(super) unasked: Arc<Mutex<Option<Invocation>>>,
+}
+
+impl Case {
+    pub(super) fn new(name: String, invocation: Invocation, framework: Option<&'static dyn Framework>) -> Self {
+        Self { name, invocation, framework, unasked: Arc::default() }
+    }
+
+    pub(crate) fn execute(&self, scratch: &Path, launch: Launch<'_>) -> Result<(Outcome, Finished)> {
+        match self.framework {
+            Some(framework) => framework.execute(&self.invocation, scratch, launch),
+            None => launch(self.invocation.clone()).map(|finished| (finished.exit.outcome(), finished)),
+        }
+    }
+
+    /// The folder in which it runs.
+    pub(crate) fn folder(&self) -> &Path {
+        &self.invocation.folder
+    }
+
+    /// Files that define cases of its program, as the compiler named them. All its cases together give all files.
+    pub(crate) fn files(&self, scratch: &Path) -> Vec<PathBuf> {
+        let Some(framework) = self.framework else { return Vec::new() };
+        let program = self.unasked.lock().ok().and_then(|mut unasked| unasked.take());
+        program.and_then(|program| listed_files(framework, program)).unwrap_or_else(|| framework.files(scratch))
+    }
+}
+
+/// `None` if the program does not tell, which only keeps more tests.
+fn listed_files(framework: &dyn Framework, program: Invocation) -> Option<Vec<PathBuf>> {
+    let (arguments, pattern) = framework.listing_of_files()?;
+    let printed = ask(program.args(arguments)).ok()?.printed();
+    let pattern = Regex::new(pattern).expect("the pattern is valid");
+    let files: BTreeSet<PathBuf> =
+        pattern.captures_iter(&String::from_utf8_lossy(&printed)).map(|found| found[1].into()).collect();
+    Some(files.into_iter().collect())
+}
+
+/// Asks a program something, and throws away the coverage that it writes.
+pub(super) fn ask(program: Invocation) -> Result<Finished> {
+    let scratch = scratch_folder()?;
+    discard_counters(program, scratch.path()).env("LLVM_PROFILE_FILE", scratch.path().join("profile")).run()
+}
+
+/// The outcome by the exit code, unless the program passed only because it ran nothing.
+pub(super) fn unless_it_says(finished: Finished, nothing_ran: &[&str]) -> (Outcome, Finished) {
+    let printed = String::from_utf8_lossy(&finished.stdout);
+    let outcome = match finished.strict_outcome() {
+        Outcome::Passed if nothing_ran.iter().any(|words| printed.contains(words)) => Outcome::Failed,
+        outcome => outcome,
+    };
+    (outcome, finished)
+}

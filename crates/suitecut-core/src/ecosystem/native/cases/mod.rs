@@ -1,0 +1,15 @@
+//! The cases inside one test program. A new framework is a file here, and a line in `splitter.rs`.
+
+mod boost;
+mod catch2;
+mod doctest;
+mod framework;
+mod googletest;
+mod splitter;
+
+pub(super) use self::framework::Case;
+
+pub(super) use self::splitter::{
+    LIST_CASES, RUN_CASE, SPLIT, Splitter, cases_by_command, is_googletest, programs_in, programs_named_for_tests,
+};
+pub(crate) use googletest::FILTER;

@@ -1,0 +1,129 @@
+//! C and C++: their build systems and test frameworks, and selection by what the compiler made.
+//!
+//! Any test may start a program that was built with `--coverage`, so `coverage` reads those counters for all runners.
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::rc::Rc;
+
+use self::build::systems::recipes;
+use self::build::{Built, wrapper};
+use self::compiler::Compiler;
+use self::select::NativeStep;
+use super::interface::{Ecosystem, Inquiry, Placement};
+use crate::Result;
+use crate::config::SuiteConfig;
+use crate::runner::{Problem, RunnerKind};
+use crate::select::{Change, Context, Edited, Origin, Reason, SelectionRules, Version};
+use crate::site::{Replacements, Site};
+use crate::store::{Store, StoreWriter};
+use crate::switch::Switches;
+use crate::syntax::Language;
+
+mod build;
+mod cases;
+mod compiler;
+mod fingerprint;
+mod runners;
+mod select;
+mod set_up;
+mod switches;
+mod syntax;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use fingerprint::Fingerprints;
+
+pub(super) struct NativeEcosystem;
+
+impl Ecosystem for NativeEcosystem {
+    fn runners(&self) -> &'static [&'static RunnerKind] {
+        runners::RUNNERS
+    }
+
+    fn switches(&self) -> &'static [&'static dyn Switches] {
+        &[&switches::C, &switches::CPP]
+    }
+
+    fn has_own_builds(&self) -> bool {
+        true
+    }
+
+    fn problems(&self, suite: &SuiteConfig, kind: &RunnerKind) -> Result<Vec<Problem>> {
+        let (root, runner) = (&suite.site.root, suite.runner()?);
+        let mut problems =
+            suite.build.as_ref().map_or(Ok(Vec::new()), |build| runners::setup::missing_tools(root, build))?;
+        // The other runners would only speak of a build that the user makes.
+        if suite.build.is_none() || runner.text("tests").is_some() {
+            problems.extend((kind.problems)(root, runner));
+        }
+        Ok(problems)
+    }
+
+    fn is_part_of_larger(&self, _: &Path, folder: &Path) -> bool {
+        !runners::setup::starts_a_build(folder)
+    }
+
+    fn record(&self, suite: &SuiteConfig, writer: &StoreWriter) -> Result<()> {
+        set_up::record_set_up(suite, writer)
+    }
+
+    fn merge_facts(&self, shard: &Store, whole: &StoreWriter) -> Result<()> {
+        let Some(ours) = shard.fact::<Fingerprints>()? else { return Ok(()) };
+        let Some(mut known) = whole.fact::<Fingerprints>()? else { return whole.set_fact(&ours) };
+        known.add_files_of(ours);
+        whole.set_fact(&known)
+    }
+
+    fn generate_sources(&self, inquiry: &Inquiry, change: &mut Change) -> Result<()> {
+        if let Some(compiler) = Compiler::of(inquiry)? {
+            let built = compiler.build(Replacements::new(), inquiry)?;
+            change.working_tree.evidence.push(Rc::new((compiler, built)));
+        }
+        Ok(())
+    }
+
+    fn examine(&self, inquiry: &Inquiry, change: &mut Change) -> Result<()> {
+        let mut other_set_up = Vec::new();
+        let evidence = change.working_tree.evidence.clone();
+        if let Some((compiler, built)) = evidence.iter().find_map(|it| it.downcast_ref::<(Compiler, Built)>()) {
+            compiler.compare(built, &mut change.working_tree, inquiry)?;
+            for version in change.named.iter_mut().filter(|it| it.files.iter().any(|file| it.names(file))) {
+                compiler.compare_named(version, inquiry)?;
+            }
+        } else if inquiry.settings.is_some() {
+            other_set_up.extend(set_up::difference(inquiry, &change.working_tree.files)?);
+        }
+        other_set_up.extend(inquiry.snapshot.outdated.first().cloned().map(NativeStep::Outdated));
+        change.other_set_up.extend(other_set_up.into_iter().map(|step| Reason::new(Origin::SetUp, step)));
+        Ok(())
+    }
+
+    fn place_mutants(&self, suite: &mut SuiteConfig, has_build_command: bool) -> Result<Placement> {
+        runners::setup::place_mutants(suite, has_build_command)
+    }
+
+    fn prepare_for_mutants(&self, _: &Path, site: &mut Site) -> Result<()> {
+        site.prepend("GNUMAKEFLAGS", "-k");
+        Ok(())
+    }
+
+    /// Our own builds put this program in the place of the compiler, and of make's shell.
+    fn stand_in(&self, role: &str, arguments: &[OsString]) -> Option<Result<u8>> {
+        match role {
+            wrapper::ROLE => Some(wrapper::run(arguments)),
+            recipes::ROLE => Some(recipes::run(arguments)),
+            _ => None,
+        }
+    }
+}
+
+impl SelectionRules for NativeEcosystem {
+    fn languages(&self) -> &'static [&'static dyn Language] {
+        &[&syntax::C, &syntax::Cpp]
+    }
+
+    fn trace(&self, context: &mut Context, version: &Version, edited: &[Edited]) -> Result<()> {
+        select::trace(context, version, edited)
+    }
+}

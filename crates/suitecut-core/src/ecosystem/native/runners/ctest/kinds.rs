@@ -1,0 +1,78 @@
+//! How a CMake project is recognised and set up, for the runners `ctest` and `googletest`.
+
+use std::path::{Path, PathBuf};
+
+use super::filter::{ctest_pattern, googletest_pattern};
+use super::runner::CTest;
+use crate::Result;
+use crate::ecosystem::native::build::HOME;
+use crate::ecosystem::native::build::systems::BuildSystem;
+use crate::ecosystem::native::build::systems::cmake::{CMake, DOWNLOADS};
+use crate::ecosystem::native::build::systems::make::Make;
+use crate::ecosystem::native::cases::{self, LIST_CASES, RUN_CASE, SPLIT};
+use crate::ecosystem::native::runners::programs::Programs;
+use crate::ecosystem::native::runners::session::open_harness;
+use crate::ecosystem::native::runners::setup::{self, relative};
+use crate::paths::WORK_FOLDER;
+use crate::runner::{Draft, Key, Opening, RunnerKind, Session};
+use crate::site::walk;
+use crate::text::text_of;
+
+const PROGRAMS: Key = Key::list("programs", "Each case of these programs is a test.");
+
+pub(crate) const CTEST: RunnerKind = RunnerKind {
+    name: "ctest",
+    keys: &[Key::BUILD_FOLDER, Key::ARGS, SPLIT, LIST_CASES, RUN_CASE],
+    detect: |root| setup::evidence(&CMake, root).filter(|_| !mentions(root, "gtest")),
+    search: None,
+    draft: draft_cmake,
+    problems: |root, config| setup::problems(&CMake, root, config),
+    open,
+    filter: ctest_pattern,
+};
+
+pub(crate) const GOOGLETEST: RunnerKind = RunnerKind {
+    name: "googletest",
+    keys: &[Key::BUILD_FOLDER, PROGRAMS, Key::ARGS, SPLIT, LIST_CASES, RUN_CASE],
+    detect: |root| setup::evidence(&CMake, root).filter(|_| mentions(root, "gtest")),
+    search: Some(|root| !googletest_programs(root).is_empty()),
+    draft: draft_googletest,
+    problems: |root, config| setup::problems(if CMake.is_used_in(root) { &CMake } else { &Make }, root, config),
+    open,
+    filter: googletest_pattern,
+};
+
+fn mentions(root: &Path, word: &str) -> bool {
+    let mut lists = walk(root, 3).filter(|path| path.ends_with("CMakeLists.txt"));
+    lists.any(|list| text_of(list).to_lowercase().contains(word))
+}
+
+fn googletest_programs(root: &Path) -> Vec<PathBuf> {
+    cases::programs_in(root).into_iter().filter(|program| cases::is_googletest(program)).collect()
+}
+
+fn draft_cmake(root: &Path, draft: &mut Draft) {
+    setup::draft(&CMake, root, draft);
+    if mentions(root, "fetchcontent") || mentions(root, "cpmaddpackage") {
+        draft.exclude.push(format!("{WORK_FOLDER}/{HOME}/{DOWNLOADS}"));
+    }
+}
+
+/// Without CMake, the programs that the user has built are named one by one.
+fn draft_googletest(root: &Path, draft: &mut Draft) {
+    if CMake.is_used_in(root) {
+        return draft_cmake(root, draft);
+    }
+    let programs = googletest_programs(root);
+    draft.runner.set_words("programs", programs.iter().map(|path| relative(root, path).display().to_string()));
+    draft.build_system = Make.is_used_in(root).then(|| Make.name());
+    draft.find_test_folders(root);
+}
+
+fn open(opening @ Opening { config, .. }: &Opening) -> Result<Box<dyn Session>> {
+    if config.words("programs").is_empty() {
+        open_harness(CTest::new(config)?, opening)
+    } else {
+        open_harness(Programs((*config).clone()), opening)
+    }
+}

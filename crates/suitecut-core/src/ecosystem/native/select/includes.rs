@@ -1,0 +1,137 @@
+//! Who includes what in the measured C and C++, and the macros that a file can see.
+//!
+//! An `#include` is taken to mean every file of that name, in any folder and under any `#if`.
+
+use std::cell::OnceCell;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use crate::Result;
+use crate::ecosystem::native::syntax::{is_header, is_native};
+use crate::model::FileId;
+use crate::source::kinds::file_name;
+use crate::store::Store;
+use crate::syntax::{pattern, words};
+
+/// Stands for the name in an `#include` of a macro.
+const ANY_HEADER: &str = "";
+/// They give the line at which they are used.
+const LINE_WORDS: [&str; 2] = ["__LINE__", "__builtin_LINE"];
+
+pub(super) struct Includes<'a> {
+    store: &'a Store,
+    by_name: HashMap<&'a str, Vec<FileId>>,
+    /// By the name that they include. Finding them reads every source.
+    includers: OnceCell<HashMap<String, BTreeSet<FileId>>>,
+}
+
+/// The macros of a file and of the project's headers that it includes.
+#[derive(Default)]
+pub(super) struct Macros {
+    /// The words in each one's definitions.
+    bodies: HashMap<String, HashSet<String>>,
+    /// A default argument may give any call its line.
+    pub(super) has_source_locations: bool,
+}
+
+impl<'a> Includes<'a> {
+    pub(super) fn new(store: &'a Store) -> Self {
+        let mut by_name = HashMap::<&str, Vec<FileId>>::new();
+        for (file, source) in (0..).map(FileId).zip(store.files()) {
+            if is_native(&source.path) {
+                by_name.entry(file_name(&source.path)).or_default().push(file);
+            }
+        }
+        Self { store, by_name, includers: OnceCell::new() }
+    }
+
+    /// The files that have the same name as this path.
+    pub(super) fn namesakes(&self, path: &str) -> &[FileId] {
+        self.by_name.get(file_name(path)).map_or(&[], Vec::as_slice)
+    }
+
+    /// The files that include this one directly, sorted by path.
+    pub(super) fn includers(&self, path: &str) -> Result<Vec<FileId>> {
+        let known = match self.includers.get() {
+            Some(known) => known,
+            None => {
+                let found = self.find_includers()?;
+                self.includers.get_or_init(|| found)
+            }
+        };
+        let computed = known.get(ANY_HEADER).filter(|_| is_header(path));
+        let mut files: Vec<FileId> =
+            known.get(file_name(path)).into_iter().chain(computed).flatten().copied().collect();
+        files.sort_by_key(|&file| self.store.file_path(file));
+        Ok(files)
+    }
+
+    fn find_includers(&self) -> Result<HashMap<String, BTreeSet<FileId>>> {
+        let mut includers = HashMap::<String, BTreeSet<FileId>>::new();
+        for &file in self.by_name.values().flatten() {
+            for name in included_names(&self.store.source(file)?.unwrap_or_default()) {
+                includers.entry(name).or_default().insert(file);
+            }
+        }
+        Ok(includers)
+    }
+
+    pub(super) fn macros(&self, file: FileId) -> Result<Macros> {
+        let mut macros = Macros::default();
+        let mut seen = HashSet::from([file]);
+        let mut pending = vec![file];
+        while let Some(next) = pending.pop() {
+            let text = self.store.source(next)?.unwrap_or_default();
+            macros.add(&text);
+            for name in included_names(&text) {
+                pending.extend(self.namesakes(&name).iter().filter(|&&header| seen.insert(header)));
+            }
+        }
+        Ok(macros)
+    }
+}
+
+fn included_names(text: &[u8]) -> Vec<String> {
+    static INCLUDE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"(?m)^[ \t]*#[ \t]*(?:include_next|include|import)\b\s*(?:[<"]([^>"\n]+))?"#));
+    let name = |found: regex::bytes::Captures| match found.get(1) {
+        Some(path) => file_name(&String::from_utf8_lossy(path.as_bytes())).to_owned(),
+        None => ANY_HEADER.to_owned(),
+    };
+    INCLUDE.captures_iter(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)).map(name).collect()
+}
+
+impl Macros {
+    fn add(&mut self, text: &[u8]) {
+        static DEFINE: LazyLock<Regex> = LazyLock::new(|| pattern(r"#[ \t]*define[ \t]+(?:.*\\\r?\n)*.*"));
+        for definition in DEFINE.find_iter(text) {
+            let mut words = words(definition.as_bytes()).skip(1).map(str::to_owned);
+            if let Some(name) = words.next() {
+                self.bodies.entry(name).or_default().extend(words);
+            }
+        }
+        self.has_source_locations |= memchr::memmem::find(text, b"source_location").is_some();
+    }
+
+    /// Those of the system and of the command line are known only by their spelling.
+    pub(super) fn may_be_macro(&self, word: &str) -> bool {
+        let is_capitals = word.len() > 1 && !word.contains(char::is_lowercase);
+        self.bodies.contains_key(word) || word == "assert" || (is_capitals && word != "NULL")
+    }
+
+    /// The words whose meaning depends on the line that they stand on.
+    pub(super) fn line_words(&self) -> HashSet<&str> {
+        let mut users = HashMap::<&str, Vec<&str>>::new();
+        for (name, body) in &self.bodies {
+            body.iter().for_each(|word| users.entry(word).or_default().push(name));
+        }
+        let mut found = HashSet::from(LINE_WORDS);
+        let mut pending = Vec::from(LINE_WORDS);
+        while let Some(word) = pending.pop() {
+            pending.extend(users.get(word).into_iter().flatten().filter(|user| found.insert(user)));
+        }
+        found
+    }
+}

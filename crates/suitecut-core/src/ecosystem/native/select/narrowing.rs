@@ -1,0 +1,163 @@
+//! Finds the changed functions whose edited statements explain their whole change.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use super::cause::{Cause, Place};
+use super::difference::Difference;
+use super::edited::EditedFile;
+use super::includes::Includes;
+use super::pairs::{Pairs, is_compiled_alike};
+use super::reverting::reverted;
+use super::witnesses::Witnesses;
+use crate::Result;
+use crate::ecosystem::native::fingerprint::Symbols;
+use crate::model::{FileId, Point};
+use crate::select::{Sources, points_in};
+use crate::syntax::UnitId;
+use crate::syntax::edits::Edit;
+
+/// Each trial costs a compile. Functions that would need more than these are selected whole.
+const MOST_TRIALS: usize = 16;
+
+/// A place in the list of edited files, and a unit of that file's old version.
+type Function = (usize, UnitId);
+/// For each function, where each of its edits is and the line points that show who gets there.
+type Statements = HashMap<Function, Vec<(String, Vec<u32>)>>;
+
+/// What to compile to find out whether the edited statements explain a change.
+pub(crate) struct Trial {
+    /// By path, texts with the old statements put back.
+    pub(crate) texts: BTreeMap<String, Vec<u8>>,
+    /// Of the new build.
+    pub(crate) objects: BTreeSet<usize>,
+}
+
+struct Suspect {
+    function: Function,
+    /// The new object in which it is tried.
+    object: usize,
+}
+
+pub(super) struct Narrowing {
+    suspects: BTreeMap<Place, Suspect>,
+    /// By new object, what the trial made of it.
+    pub(super) tried: HashMap<usize, Symbols>,
+}
+
+impl Narrowing {
+    /// `points` are those of each changed function, among `all_points`.
+    pub(super) fn new(
+        pairs: &Pairs,
+        difference: &Difference,
+        points: &BTreeMap<Place, Vec<u32>>,
+        all_points: &[Point],
+        edited: &[EditedFile],
+    ) -> (Self, Trial) {
+        let mut suspects = BTreeMap::new();
+        let mut objects = BTreeSet::new();
+        // Copies of a function that have the same code, before and after, need one trial.
+        let mut tried_in = HashMap::new();
+        for (place, function) in candidates(pairs, difference, points, all_points, edited) {
+            let Some(partner) = pairs.objects[place.object] else { continue };
+            let versions = [&pairs.old.objects[place.object], &pairs.new.objects[partner]];
+            let marks = versions.map(|object| object.symbols.get(place.name).map(|symbol| symbol.mark));
+            let object = *tried_in.entry((place.name, function, marks)).or_insert(partner);
+            if objects.len() < MOST_TRIALS || objects.contains(&object) {
+                objects.insert(object);
+                suspects.insert(place, Suspect { function, object });
+            }
+        }
+        let trial = Trial { texts: reverted_texts(edited, &suspects), objects };
+        (Self { suspects, tried: HashMap::new() }, trial)
+    }
+
+    /// The function whose edits explain a change, if the trial has shown that they do.
+    pub(super) fn explaining(&self, place: Place, pairs: &Pairs) -> Option<Function> {
+        let suspect = self.suspects.get(&place)?;
+        let was = pairs.old.objects[place.object].symbols.get(place.name)?;
+        let tried = self.tried.get(&suspect.object)?.get(place.name)?;
+        pairs.is_same_code(was, tried).then_some(suspect.function)
+    }
+
+    pub(super) fn statements(
+        &self,
+        files: &[EditedFile],
+        sources: &Sources,
+        includes: &Includes,
+    ) -> Result<Statements> {
+        let suspected: BTreeSet<Function> = self.suspects.values().map(|suspect| suspect.function).collect();
+        let mut statements = Statements::new();
+        for (index, edited) in files.iter().enumerate() {
+            let is_suspected = suspected.range((index, 0)..(index + 1, 0)).next().is_some();
+            let Some(file) = edited.file.filter(|_| is_suspected) else { continue };
+            let macros = includes.macros(file)?;
+            let witnesses = Witnesses::new(edited, sources.lines(file), &macros);
+            for &edit in &edited.edits {
+                if let Some(function) = edited.function(edit).filter(|&it| suspected.contains(&(index, it))) {
+                    let points = points_in(sources, file, &witnesses.spans(edit, function));
+                    statements.entry((index, function)).or_default().push((edited.location(edit), points));
+                }
+            }
+        }
+        Ok(statements)
+    }
+}
+
+/// The functions that changed only in their own code, and whose text has only edits that act where they stand.
+fn candidates(
+    pairs: &Pairs,
+    difference: &Difference,
+    points: &BTreeMap<Place, Vec<u32>>,
+    all_points: &[Point],
+    edited: &[EditedFile],
+) -> BTreeMap<Place, Function> {
+    let mut by_line = BTreeMap::<(FileId, u32), Function>::new();
+    for (index, edited) in edited.iter().enumerate() {
+        let Some(file) = edited.file else { continue };
+        for function in confined_functions(edited) {
+            by_line.insert((file, *edited.old[function].lines.start()), (index, function));
+        }
+    }
+    let around = |point: &Point| {
+        let file = point.file?;
+        let (_, &(index, function)) = by_line.range((file, 0)..=(file, point.line)).next_back()?;
+        // A lambda further down is a function of its own, and an edit before it can give it another name.
+        (point.line <= edited[index].old[function].head_end).then_some((index, function))
+    };
+    let mut suspects = BTreeMap::new();
+    for (&place, &cause) in &difference.functions {
+        let now = pairs.objects[place.object].map(|object| &pairs.new.objects[object]);
+        let is_alike = now.is_some_and(|now| is_compiled_alike(&pairs.old.objects[place.object], now));
+        if let (true, &[point]) = (is_alike && cause == Cause::Changed(place), &points[&place][..]) {
+            suspects.extend(around(&all_points[point as usize]).map(|function| (place, function)));
+        }
+    }
+    suspects
+}
+
+/// The functions with edits, all of them confined, that have their lines to themselves.
+fn confined_functions(edited: &EditedFile) -> Vec<UnitId> {
+    let mut edits = BTreeMap::<UnitId, Vec<Edit>>::new();
+    for &edit in &edited.edits {
+        if let Some(function) = edited.function(edit) {
+            edits.entry(function).or_default().push(edit);
+        }
+    }
+    let functions: Vec<UnitId> = edited.old.functions().collect();
+    for pair in functions.windows(2) {
+        if edited.old[pair[0]].lines.end() >= edited.old[pair[1]].lines.start() {
+            edits.remove(&pair[0]);
+            edits.remove(&pair[1]);
+        }
+    }
+    edits.retain(|_, edits| edits.iter().all(|&edit| edited.confining_function(edit).is_some()));
+    edits.into_keys().collect()
+}
+
+fn reverted_texts(edited: &[EditedFile], suspects: &BTreeMap<Place, Suspect>) -> BTreeMap<String, Vec<u8>> {
+    let mut by_file = BTreeMap::<usize, BTreeSet<UnitId>>::new();
+    for (file, function) in suspects.values().map(|suspect| suspect.function) {
+        by_file.entry(file).or_default().insert(function);
+    }
+    by_file.iter().map(|(&file, functions)| (edited[file].path.clone(), reverted(&edited[file], functions))).collect()
+}

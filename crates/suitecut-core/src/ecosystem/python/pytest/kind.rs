@@ -1,0 +1,76 @@
+//! How a pytest project is recognised and set up.
+
+use std::path::Path;
+
+use super::interpreter::command;
+use super::session::Pytest;
+use crate::Result;
+use crate::config::RunnerConfig;
+use crate::runner::{Draft, Evidence, Key, Names, Problem, RunnerKind, lacking, quoted};
+use crate::site::{Invocation, Site, walk};
+use crate::text::text_of;
+
+pub(crate) const PYTEST: RunnerKind = RunnerKind {
+    name: "pytest",
+    keys: &[Key::START_FOLDER, Key::list("command", "How pytest is started."), Key::ARGS],
+    detect: |root| has_python_tests(root).then_some(Evidence::Manifest),
+    search: None,
+    draft,
+    problems,
+    open: |opening| Ok(Box::new(Pytest::new(opening))),
+    filter: argument_file,
+};
+
+const PYTEST_CONFIGS: [&str; 5] = ["pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg"];
+const PRINT_ORIGIN: &str = "import importlib.util, sys; print(importlib.util.find_spec(sys.argv[1]).origin)";
+
+fn pytest_settings(root: &Path) -> String {
+    PYTEST_CONFIGS.map(|name| text_of(root.join(name))).concat()
+}
+
+fn has_python_tests(root: &Path) -> bool {
+    let is_test = |name: &str| name.ends_with("_test.py") || (name.starts_with("test_") && name.ends_with(".py"));
+    pytest_settings(root).contains("pytest")
+        || walk(root, 4).any(|path| path.file_name().is_some_and(|it| is_test(&it.to_string_lossy())))
+}
+
+fn draft(root: &Path, draft: &mut Draft) {
+    let own = [".venv/bin/python", "venv/bin/python"].into_iter().find(|python| root.join(python).exists());
+    let works = |words: &[&str]| Invocation::new(words[0], root).args(&words[1..]).arg("--version").output().is_ok();
+    let as_module = [own.unwrap_or("python3"), "-m", "pytest"];
+    let words = if own.is_none() && !works(&as_module) && works(&["pytest"]) { &["pytest"][..] } else { &as_module };
+    draft.runner.set_words("command", words.iter().copied());
+    draft.find_test_folders(root);
+}
+
+fn problems(root: &Path, runner: &RunnerConfig) -> Vec<Problem> {
+    let pytest = command(&Site::at(root), runner);
+    let is_module = pytest.args == ["-m", "pytest"];
+    let python = quoted(runner.words("command").first().filter(|_| is_module).map_or("python3", String::as_str));
+    let installation = format!("{python} -m pip install --upgrade pytest");
+    let mut problems = Vec::from_iter(lacking("pytest", &pytest.clone().arg("--version"), (7, 0), &installation));
+
+    // Under src/, a package is found only where it is installed, and a copy in site-packages would not be measured.
+    let is_ours = |name: &str| {
+        let origin = Invocation::new(&pytest.program, root).args(["-c", PRINT_ORIGIN, name]).output();
+        origin.is_ok_and(|path| {
+            Path::new(path.trim_end()).canonicalize().is_ok_and(|it| it.starts_with(root.join("src")))
+        })
+    };
+    let sources = root.join("src");
+    let packages = walk(&sources, 1).skip(1).filter(|folder| folder.join("__init__.py").is_file());
+    let names: Vec<String> = packages.filter_map(|folder| Some(folder.file_name()?.to_str()?.to_owned())).collect();
+    if is_module
+        && !pytest_settings(root).contains("pythonpath")
+        && let Some(name) = names.iter().find(|name| !is_ours(name))
+    {
+        let problem = format!("Python does not import `{name}` from src/, so the tests would not run this code");
+        problems.push(Problem::new(problem, format!("{python} -m pip install --editable .")));
+    }
+    problems
+}
+
+/// A file for `pytest @FILE`, with one argument a line. Without any, pytest would run every test.
+fn argument_file(names: &Names<'_>) -> Result<String> {
+    Ok(if names.wanted.is_empty() { "--collect-only\n-qq".into() } else { names.wanted.join("\n") })
+}

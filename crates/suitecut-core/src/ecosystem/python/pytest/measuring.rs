@@ -1,0 +1,97 @@
+//! Makes observations of the events of a measurement.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use super::driver::Listener;
+use super::events::{Ended, Event};
+use crate::Result;
+use crate::coverage::Meter;
+use crate::ecosystem::python::coverage::PythonTracer;
+use crate::hook::Hook;
+use crate::model::{Observation, Output, TestCase};
+use crate::runner::Observed;
+use crate::site::{Finished, last_lines};
+
+/// The hook's journal is read from its start each time, so events wait until that costs little beside the run.
+const SHORTEST_WAIT: Duration = Duration::from_millis(400);
+const WAIT_PER_READING: u32 = 50;
+
+pub(super) struct Measuring<'m, 'r> {
+    tests: HashMap<&'m str, &'m TestCase>,
+    meter: &'m mut Meter<'r>,
+    observed: Observed<'m>,
+    hook: Option<&'m Hook>,
+    tracer: Option<PythonTracer<'m>>,
+    waiting: Vec<Event>,
+    next_reading: Instant,
+}
+
+impl<'m, 'r> Measuring<'m, 'r> {
+    pub(super) fn new(
+        tests: &'m [TestCase],
+        hook: Option<&'m Hook>,
+        meter: &'m mut Meter<'r>,
+        observed: Observed<'m>,
+    ) -> Self {
+        let tests = tests.iter().map(|test| (test.name.as_str(), test)).collect();
+        let next_reading = Instant::now() + SHORTEST_WAIT;
+        Self { tests, meter, observed, hook, tracer: None, waiting: Vec::new(), next_reading }
+    }
+
+    fn observe(&mut self, ended: Ended) -> Result<()> {
+        let Some(test) = self.tests.get(&*ended.name) else { return Ok(()) };
+        let measured = self.tracer.as_mut().zip(ended.scope);
+        let (profile, doubts) =
+            measured.map(|(tracer, scope)| tracer.take_test(scope, &mut self.meter.recording)).unwrap_or_default();
+        (self.observed)(Observation {
+            outcome: ended.outcome,
+            seconds: Some(ended.seconds),
+            command: Some(test.command.clone()),
+            file: test.file.clone(),
+            outputs: vec![Output::new(ended.output.as_bytes())],
+            profile,
+            doubts,
+            ..Observation::named(&test.name)
+        })
+    }
+}
+
+impl Listener for Measuring<'_, '_> {
+    fn process_began(&mut self, folder: &Path) {
+        self.tracer = Some(PythonTracer::new(folder, self.hook));
+    }
+
+    fn hear(&mut self, event: Event) -> Result<()> {
+        self.waiting.push(event);
+        Ok(())
+    }
+
+    fn caught_up(&mut self, is_over: bool) -> Result<()> {
+        let began = Instant::now();
+        if self.waiting.is_empty() || (!is_over && began < self.next_reading) {
+            return Ok(());
+        }
+        let is_whole = self.tracer.as_mut().map_or(Ok(true), PythonTracer::read_journal)?;
+        self.next_reading = Instant::now() + SHORTEST_WAIT.max(began.elapsed() * WAIT_PER_READING);
+        if !is_whole && !is_over {
+            return Ok(());
+        }
+        for event in std::mem::take(&mut self.waiting) {
+            match (event, &mut self.tracer) {
+                (Event::Finished(ended), _) => self.observe(ended)?,
+                (Event::Module(module), Some(tracer)) => tracer.add_module(module, &mut self.meter.recording),
+                (Event::Scope(scope), Some(tracer)) => tracer.add_scope(&scope, self.meter)?,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn session_failed(&mut self, finished: &Finished) {
+        let said = last_lines(&String::from_utf8_lossy(&finished.printed()));
+        let message = format!("pytest {} although no test failed{said}", finished.exit);
+        self.meter.warn_once("pytest session", &message);
+    }
+}

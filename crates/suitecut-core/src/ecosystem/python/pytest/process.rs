@@ -1,0 +1,96 @@
+//! Starts a pytest process with our plugin, and has it collect its tests.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::events::{Event, Job, Listed, Request};
+use crate::ecosystem::python::coverage::{install_tracer, search_first};
+use crate::hook::Hook;
+use crate::runner::adapter::{Adapter, Files};
+use crate::site::{Exit, Invocation};
+use crate::switch::{BOARD_VARIABLE, Switchboard};
+use crate::{Error, Result};
+
+const PLUGIN: Files = &[
+    ("suitecut_pytest/__init__.py", include_str!("suitecut_pytest/__init__.py")),
+    ("suitecut_pytest/exchange.py", include_str!("suitecut_pytest/exchange.py")),
+    ("suitecut_pytest/identity.py", include_str!("suitecut_pytest/identity.py")),
+    ("suitecut_pytest/measuring.py", include_str!("suitecut_pytest/measuring.py")),
+    ("suitecut_pytest/picking.py", include_str!("suitecut_pytest/picking.py")),
+    ("suitecut_pytest/reporting.py", include_str!("suitecut_pytest/reporting.py")),
+    ("suitecut_pytest/serving.py", include_str!("suitecut_pytest/serving.py")),
+];
+
+/// How pytest is started in a project.
+pub(super) struct Launcher {
+    pub(super) pytest: Invocation,
+    pub(super) root: PathBuf,
+    /// For measurements.
+    pub(super) hook: Option<Hook>,
+}
+
+/// What a process has collected.
+#[derive(Default)]
+pub(super) struct Listing {
+    pub(super) tests: Vec<Listed>,
+    pub(super) is_covering: bool,
+}
+
+/// A process that has collected its tests, and waits for its orders.
+pub(super) struct Process {
+    pub(super) job: Job,
+    pub(super) adapter: Adapter,
+    /// The events that came before the listing and are no part of it.
+    pub(super) early: Vec<Event>,
+}
+
+impl Launcher {
+    pub(super) fn collect(&self, request: Request) -> Result<(Process, Listing)> {
+        let (process, listing) = self.try_to_collect(request, None, None)?;
+        let listing = listing.ok_or_else(|| self.failure(&process.adapter))?;
+        Ok((process, listing))
+    }
+
+    /// The listing is `None` if the process ends first, or runs out of time. `board` is for mutants.
+    pub(super) fn try_to_collect(
+        &self,
+        mut request: Request,
+        board: Option<&Switchboard>,
+        limit: Option<Duration>,
+    ) -> Result<(Process, Option<Listing>)> {
+        request.is_watched = request.job == Job::Measure && self.hook.is_some();
+        let mut adapter = Adapter::new("pytest", PLUGIN, &request)?;
+        let mut pytest = search_first(&adapter.folder, self.pytest.clone());
+        pytest.env.extend(board.map(|board| (BOARD_VARIABLE.into(), board.path().into())));
+        adapter.start(&match request.job {
+            Job::List => pytest.args(["--collect-only", "-qq"]),
+            Job::Measure => install_tracer(pytest, &self.root, &adapter.folder, self.hook.as_ref())?,
+            Job::Run => pytest,
+            Job::Serve => pytest.args(["-p", "no:randomly", "-qq", "--basetemp"]).arg(adapter.folder.join("tmp")),
+        })?;
+        let mut listing = Listing::default();
+        let mut is_complete = false;
+        let mut early = Vec::new();
+        for event in adapter.gather(Duration::ZERO, limit, |event| matches!(event, Event::Listed { .. }))? {
+            match event {
+                Event::Covering {} => listing.is_covering = true,
+                Event::Uncollected { name, file, output } => {
+                    listing.tests.push(Listed { name, file, error: Some(output), ..Listed::default() });
+                }
+                Event::Listed { tests } => {
+                    listing.tests.extend(tests);
+                    is_complete = true;
+                }
+                other => early.push(other),
+            }
+        }
+        Ok((Process { job: request.job, adapter, early }, is_complete.then_some(listing)))
+    }
+
+    /// For a process that has ended.
+    pub(super) fn failure(&self, adapter: &Adapter) -> Error {
+        let exit = adapter.finished.as_ref().map_or(Exit::TimedOut, |finished| finished.exit);
+        Error::new(format!("`{}` {exit} before it came to a test{}", self.pytest, adapter.last_words()))
+            .cure("Check that `command` under [runner] starts pytest 7 or later, in the project's environment.")
+    }
+}

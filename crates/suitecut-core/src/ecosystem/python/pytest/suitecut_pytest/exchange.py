@@ -1,0 +1,40 @@
+"""The folder through which the plugin and suitecut talk. `adapter.rs` is the other side."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+from typing import Any
+
+FOLDER = os.path.dirname(os.path.dirname(__file__))
+
+
+class Real:
+    """Out of the reach of mocks, and of those libraries that replace the globals of every module."""
+
+    dumps = staticmethod(json.dumps)
+    time = time.time
+    write = os.write
+
+
+def read(name: str) -> Any:
+    with open(os.path.join(FOLDER, name), encoding="utf-8") as file:
+        return json.load(file)
+
+
+REQUEST = read("request.json")
+EVENTS = os.open(os.path.join(FOLDER, "events.jsonl"), os.O_WRONLY | os.O_APPEND)
+ORDERS = os.open(os.path.join(FOLDER, "orders"), os.O_RDONLY)
+
+
+def send(event: str, **fields: Any) -> None:
+    """Lone surrogates, which JSON readers refuse, are replaced."""
+    data = f"{Real.dumps({event: fields}, ensure_ascii=False)}\n".encode(errors="replace")
+    while data:
+        data = data[Real.write(EVENTS, data) :]
+
+
+def wait_for_orders() -> Any:
+    """None if no more will come."""
+    return read("request.json") if os.read(ORDERS, 1) else None

@@ -1,0 +1,88 @@
+"""Lists the tests, and picks those that suitecut orders."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import pytest
+
+from . import exchange, identity
+
+NAME: Any = pytest.StashKey()
+DEADLINE: Any = pytest.StashKey()
+
+
+class Picking:
+    def __init__(self) -> None:
+        files = exchange.REQUEST["files"]
+        self.files = None if files is None else set(files)
+        self.uncollected = 0
+
+    def pytest_ignore_collect(self, collection_path: Any) -> bool | None:
+        is_module = collection_path.suffix == ".py" and collection_path.name != "__init__.py"
+        return True if self.files is not None and is_module and str(collection_path) not in self.files else None
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_make_collect_report(self, collector: Any) -> Iterator[None]:
+        """A module that cannot be collected stands in for its tests, as one test that fails."""
+        result: Any = yield
+        if (report := result.get_result()).failed:
+            self.uncollected += 1
+            exchange.send(
+                "uncollected", name=report.nodeid or ".", file=str(collector.path), output=report.longreprtext
+            )
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(self, session: Any, config: Any, items: list[Any]) -> Iterator[None]:
+        result: Any = yield
+        if result.excinfo is not None:
+            return
+        listed = list_tests(items, str(config.rootpath))
+        exchange.send("listed", tests=listed)
+        if exchange.REQUEST["job"] == "list":
+            items.clear()
+            return
+        if exchange.REQUEST["job"] == "serve":
+            return
+        orders = exchange.wait_for_orders() or {"tests": [], "deadline": None}
+        config.stash[DEADLINE] = orders["deadline"]
+        items[:] = pick(items, listed, orders["tests"])
+        # A module that cannot be collected fails the run only if it was asked for, and suitecut knows that.
+        session.testsfailed -= min(session.testsfailed, self.uncollected)
+
+
+def list_tests(items: list[Any], root: str) -> list[dict[str, Any]]:
+    listed = []
+    namesakes: Counter[str] = Counter()
+    relatives: Counter[str] = Counter()
+    for item, definition in zip(items, identity.definitions(items, root)):
+        name, family = item.nodeid.encode(errors="replace").decode(), identity.family(item)
+        namesakes[name] += 1
+        relatives[family] += 1
+        item.stash[NAME] = name if namesakes[name] == 1 else f"{name} ({namesakes[name]})"
+        test = {"name": item.stash[NAME], "file": str(item.path), "definition": definition}
+        listed.append({**test, "position": f"{family} {relatives[family]}", "is_doctest": hasattr(item, "dtest")})
+    return listed
+
+
+def pick(items: list[Any], listed: list[dict[str, Any]], ordered: list[dict[str, Any]]) -> list[Any]:
+    """The orders may come from the listing of another process, in which some tests had other names or values."""
+    by_name = {test["name"]: index for index, test in enumerate(listed)}
+    by_position = {test["position"]: index for index, test in enumerate(listed)}
+    ordered_names = {test["name"] for test in ordered}
+    picked: dict[int, None] = {}
+    unsteady = set()
+    for test in ordered:
+        index = by_name.get(test["name"], by_position.get(test["position"]))
+        if index is None:
+            continue
+        if (listed[index]["name"], listed[index]["definition"]) != (test["name"], test["definition"]):
+            unsteady.add(identity.family(items[index]))
+        if listed[index]["name"] not in ordered_names:
+            items[index].stash[NAME] = test["name"]
+        picked[index] = None
+    # Nobody knows which of their cases was meant, so all of them run.
+    picked.update((index, None) for index, item in enumerate(items) if unsteady and identity.family(item) in unsteady)
+    return [items[index] for index in picked]

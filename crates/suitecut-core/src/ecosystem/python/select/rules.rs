@@ -1,0 +1,60 @@
+//! How `select` hands changes to Python's rules.
+
+use super::manifests;
+use super::steps::PythonStep;
+use super::tracer::Tracer;
+use crate::Result;
+use crate::ecosystem::python::compilation::Compilations;
+use crate::ecosystem::python::syntax::Python;
+use crate::select::{Build, Context, Edited, Reason, SelectionRules, Sources, Trust, Version};
+use crate::source::diff::FileChange;
+use crate::source::kinds::file_name;
+use crate::syntax::Language;
+
+pub(crate) struct PythonEcosystem;
+
+/// Evidence that the project's own installed name or version is not the measured one.
+pub(crate) struct OtherMetadata(pub(crate) Reason);
+
+impl SelectionRules for PythonEcosystem {
+    fn languages(&self) -> &'static [&'static dyn Language] {
+        &[&Python]
+    }
+
+    fn trace(&self, context: &mut Context, version: &Version, edited: &[Edited]) -> Result<()> {
+        let manifests = version
+            .files
+            .iter()
+            .filter(|it| context.trust.measures(&Python) && self.is_manifest(context.sources, it.path()));
+        let renamed = manifests.map(|it| (it.path(), it)).rfind(|(_, it)| manifests::identity_differs(it));
+        let other_metadata = renamed
+            .map(|(path, _)| Reason::in_file(path, PythonStep::IdentityChanged(path.into())))
+            .or_else(|| Some(version.evidence::<OtherMetadata>()?.0.clone()));
+        let modules = context.parse(edited);
+        if modules.is_empty() && other_metadata.is_none() {
+            return Ok(());
+        }
+        context.count_new_words(&modules);
+        let can_list = version.is_applied() && context.lists_by_file();
+        let mut tracer = Tracer::new(context, &modules, can_list);
+        modules
+            .iter()
+            .try_for_each(|pair| tracer.file_changed(pair, version.evidence().unwrap_or(&Compilations::new())))?;
+        other_metadata.iter().try_for_each(|why| tracer.metadata_changed(why))?;
+        tracer.finish()
+    }
+
+    /// No compiler takes in a module, so under another runner a test must open it to run it.
+    fn may_run_unopened(&self, trust: &Trust) -> bool {
+        matches!(trust.build, Build::Unknown) || trust.measures(&Python)
+    }
+
+    /// That of an example project is not read, unless tests run there.
+    fn is_manifest(&self, sources: &Sources, path: &str) -> bool {
+        Python.is_manifest(path) && sources.is_any_measured_under(&path[..path.len() - file_name(path).len()])
+    }
+
+    fn manifest_affects_all(&self, _: &mut Context, change: &FileChange, _: bool) -> Result<bool> {
+        Ok(manifests::differs(change))
+    }
+}

@@ -1,0 +1,74 @@
+//! cargo-nextest, whose profile decides which tests there are and whose set-up scripts and retries apply.
+
+use std::path::Path;
+
+use nextest_metadata::{FilterMatch, MismatchReason, NextestExitCode, TestListSummary};
+
+use super::flags::Flags;
+use crate::Result;
+use crate::model::Outcome;
+use crate::runner::build;
+use crate::site::{Exit, Finished, Invocation, Site, json_values, write_if_changed};
+
+pub(super) struct Nextest {
+    /// `cargo nextest run` on a finished build, so that no test waits for cargo.
+    run: Invocation,
+    /// Each test's program id and name.
+    pub(super) tests: Vec<(String, String)>,
+    /// Its config limits what runs together, and one nextest for each test cannot see to that.
+    pub(super) serial: bool,
+}
+
+impl Nextest {
+    /// `cargo` has no arguments yet. What describes the build is kept in the folder `notes`.
+    pub(super) fn list(site: &Site, cargo: &Invocation, flags: &Flags, notes: &Path) -> Result<Self> {
+        let list = cargo.clone().args(["nextest", "list", "--message-format=json"]);
+        let save = |name: &str, text: String| write_if_changed(&notes.join(name), &text).map(|()| notes.join(name));
+        let binaries = save(
+            "nextest-binaries.json",
+            build(&list.clone().arg("--list-type=binaries-only").args(&flags.nextest_build))?,
+        )?;
+        let packages = save(
+            "nextest-packages.json",
+            cargo.clone().args(["metadata", "--format-version=1"]).args(&flags.manifest).output()?,
+        )?;
+        let reuse = [Path::new("--binaries-metadata"), &binaries, Path::new("--cargo-metadata"), &packages];
+
+        let listings: Vec<TestListSummary> =
+            json_values("nextest", &list.args(reuse).args(&flags.nextest_list).output()?)?;
+        let mut tests = Vec::new();
+        for (id, suite) in listings.into_iter().flat_map(|listing| listing.rust_suites) {
+            // An ignored test is listed, to be recorded as skipped.
+            let ignored = FilterMatch::Mismatch { reason: MismatchReason::Ignored };
+            let wanted =
+                suite.test_cases.iter().filter(|(_, it)| it.filter_match.is_match() || it.filter_match == ignored);
+            tests.extend(wanted.map(|(name, _)| (id.to_string(), name.to_string())));
+        }
+        let config = std::fs::read_to_string(cargo.folder.join(".config/nextest.toml")).unwrap_or_default();
+        let serial = ["test-group", "threads-required", "test-threads"].iter().any(|key| config.contains(key));
+        let run = site.command("cargo", &cargo.folder).args(["nextest", "run", "--no-tests=fail"]).args(reuse);
+        Ok(Self { run: run.args(&flags.nextest_run), tests, serial })
+    }
+
+    pub(super) fn only(&self, id: &str, test: &str) -> Invocation {
+        self.run.clone().arg("-E").arg(filter(id, test))
+    }
+}
+
+/// The filterset of one test.
+pub(super) fn filter(id: &str, test: &str) -> String {
+    format!("binary_id(={}) & test(={})", escaped(id), escaped(test))
+}
+
+fn escaped(name: &str) -> String {
+    let escape = |c: char| if c.is_alphanumeric() { c.to_string() } else { c.escape_unicode().to_string() };
+    name.chars().map(escape).collect()
+}
+
+pub(super) fn outcome(finished: &Finished) -> Outcome {
+    match finished.exit {
+        // The filter leaves no test if that test is ignored.
+        Exit::Code(NextestExitCode::NO_TESTS_RUN) => Outcome::Skipped,
+        exit => exit.outcome(),
+    }
+}

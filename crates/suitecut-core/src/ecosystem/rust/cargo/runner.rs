@@ -1,0 +1,199 @@
+//! Builds, lists and runs the tests of a Cargo workspace.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use super::flags::{self, Flags};
+use super::nextest::{self, Nextest};
+use super::workspace::{self, Built};
+use crate::coverage::llvm::PROFILE_FILE;
+use crate::coverage::llvm_tools::Tools;
+use crate::coverage::test_code::WHOLE_FILE;
+use crate::coverage::{CoverageSource, Launch, Recording};
+use crate::ecosystem::rust::coverage::{LlvmProfiles, instrument, rust_test_items};
+use crate::locking::lock;
+use crate::model::{Catalogue, Flaw, Observation, Outcome, TestCase};
+use crate::runner::{Lister, OneByOne, Opening, Purpose};
+use crate::site::{Finished, Invocation, Site};
+use crate::store::facts::Inputs;
+use crate::{Error, Result};
+
+/// One test stands for them all, since their names hold line numbers and stable Rust cannot measure them.
+const DOCTESTS: &str = "doctests";
+
+pub(super) struct Cargo {
+    site: Site,
+    measures: bool,
+    flags: Flags,
+    uses_nextest: bool,
+    /// cargo without arguments, and its target folder, as the latest build had them.
+    cargo: Invocation,
+    target: PathBuf,
+    built: Built,
+    tests: Vec<Test>,
+    /// Only for a measurement.
+    tools: Option<Tools>,
+    /// The files that have been searched for test code.
+    searched: Mutex<HashSet<String>>,
+}
+
+struct Test {
+    name: String,
+    /// Its index among the test programs; doctests have none.
+    program: Option<usize>,
+    start: Start,
+}
+
+enum Start {
+    /// One test of a program with Rust's own harness.
+    Harness(Invocation),
+    Nextest(Invocation),
+    /// A command that only its exit code judges.
+    Whole(Invocation),
+}
+
+impl Cargo {
+    pub(super) fn new(Opening { suite, config, purpose, .. }: &Opening, uses_nextest: bool) -> Self {
+        Self {
+            site: suite.site.clone(),
+            measures: *purpose == Purpose::Measure,
+            flags: Flags::new(config.words("args"), uses_nextest),
+            uses_nextest,
+            cargo: suite.site.command("cargo", config.folder(&suite.site.root)),
+            target: PathBuf::new(),
+            built: Built::default(),
+            tests: Vec::new(),
+            tools: None,
+            searched: Mutex::default(),
+        }
+    }
+
+    fn cargo_test(&self) -> Invocation {
+        self.cargo.clone().arg("test").args(&self.flags.cargo)
+    }
+
+    fn tests_of_cargo(&self, cargo_test: &Invocation) -> Result<Vec<Test>> {
+        let mut tests = Vec::new();
+        let mut invocations = workspace::invocations(&self.site, cargo_test, &self.flags)?;
+        for (index, program) in self.built.test_programs.iter().enumerate().filter(|_| !self.flags.only_doctests) {
+            let mut plain = invocations.remove(&program.path).ok_or_else(|| {
+                Error::new("cargo starts this program through a runner of the project's own")
+                    .in_file(&program.path)
+                    .cure("Use `kind = \"nextest\"` under [runner], which honours that runner.")
+            })?;
+            if !program.has_harness {
+                tests.push(Test { name: program.id.clone(), program: Some(index), start: Start::Whole(plain) });
+                continue;
+            }
+            let given: Vec<String> = plain.args.drain(..).map(|word| word.to_string_lossy().into_owned()).collect();
+            let (for_listing, for_running) = flags::for_harness(&given);
+            let list = plain.clone().args(for_listing).args(["--list", "--format=terse"]);
+            let listed = list.env(PROFILE_FILE, "/dev/null").output()?;
+            tests.extend(listed.lines().filter_map(|line| line.strip_suffix(": test")).map(|name| Test {
+                name: format!("{} {name}", program.id),
+                program: Some(index),
+                start: Start::Harness(plain.clone().args(&for_running).args(["--exact", name])),
+            }));
+        }
+        if self.built.may_have_doctests && !self.flags.picks_targets {
+            let doctests = cargo_test.clone().args(["--doc", "--"]).args(&self.flags.harness);
+            if doctests.clone().arg("--list").output()?.lines().any(|line| line.ends_with(": test")) {
+                tests.push(Test { name: DOCTESTS.into(), program: None, start: Start::Whole(doctests) });
+            }
+        }
+        Ok(tests)
+    }
+
+    fn tests_of_nextest(&self, nextest: &Nextest) -> Vec<Test> {
+        let test = |(id, name): &(String, String)| Test {
+            name: format!("{id} {name}"),
+            program: self.built.test_programs.iter().position(|program| program.id == *id),
+            start: Start::Nextest(nextest.only(id, name)),
+        };
+        nextest.tests.iter().map(test).collect()
+    }
+
+    /// Marks the `tests` folder of each package, and the test items of every other file.
+    fn mark_test_code(&self, catalogue: &Catalogue) {
+        let mut searched = lock(&self.searched);
+        for stored in
+            catalogue.paths().into_iter().filter(|path| path.ends_with(".rs") && searched.insert(path.clone()))
+        {
+            let path = self.site.root.join(&stored);
+            let file = catalogue.file(&stored);
+            let package = path.ancestors().find(|folder| folder.join("Cargo.toml").is_file());
+            let ranges = match package {
+                Some(package) if path.starts_with(package.join("tests")) => vec![WHOLE_FILE],
+                _ => rust_test_items(&std::fs::read(&path).unwrap_or_default()),
+            };
+            ranges.into_iter().for_each(|lines| catalogue.mark_test_code(file, lines));
+        }
+    }
+}
+
+impl Lister for Cargo {
+    fn build(&mut self) -> Result<()> {
+        let folder = self.cargo.folder.clone();
+        self.cargo = self.site.command("cargo", &folder);
+        let metadata = workspace::metadata(&self.cargo, &self.flags)?;
+        self.target = metadata.target_directory.clone().into();
+        if let Some(own) = &self.flags.target_folder {
+            self.target = folder.join(own);
+            self.cargo = self.cargo.clone().env("CARGO_TARGET_DIR", &self.target);
+        }
+        if self.measures {
+            self.tools = Some(Tools::find(&folder)?);
+            self.target.push("suitecut");
+            self.cargo = instrument(self.cargo.clone(), &self.site.root, &self.target)?;
+        }
+        self.built = workspace::build_programs(&metadata, &self.cargo_test())?;
+        Ok(())
+    }
+
+    fn list(&mut self) -> Result<Vec<TestCase>> {
+        let mut serial = false;
+        self.tests = if self.uses_nextest {
+            let nextest = Nextest::list(&self.site, &self.cargo, &self.flags, &self.target)?;
+            serial = nextest.serial;
+            self.tests_of_nextest(&nextest)
+        } else {
+            self.tests_of_cargo(&self.cargo_test())?
+        };
+        let case =
+            |(index, test): (usize, &Test)| TestCase { name: test.name.clone(), index, serial, ..TestCase::default() };
+        Ok(self.tests.iter().enumerate().map(case).collect())
+    }
+
+    fn inputs(&self) -> Result<Option<Inputs>> {
+        super::inputs::inputs(&self.site.root, &workspace::metadata(&self.cargo, &self.flags)?, &self.target).map(Some)
+    }
+}
+
+impl OneByOne for Cargo {
+    fn execute(&self, test: &TestCase, _: &Path, launch: Launch<'_>) -> Result<(Outcome, Finished)> {
+        let start = &self.tests[test.index].start;
+        let (Start::Harness(invocation) | Start::Nextest(invocation) | Start::Whole(invocation)) = start;
+        let finished = launch(invocation.clone())?;
+        let was_ignored = || String::from_utf8_lossy(&finished.stdout).contains("\ntest result: ok. 0 passed;");
+        let outcome = match (start, finished.strict_outcome()) {
+            (Start::Nextest(_), _) => nextest::outcome(&finished),
+            (Start::Harness(_), Outcome::Passed) if was_ignored() => Outcome::Skipped,
+            (_, outcome) => outcome,
+        };
+        Ok((outcome, finished))
+    }
+
+    fn sources(&self, test: &TestCase) -> Vec<Box<dyn CoverageSource + '_>> {
+        let (Some(program), Some(tools)) = (self.tests[test.index].program, &self.tools) else { return Vec::new() };
+        let programs = std::iter::once(&self.built.test_programs[program].path).chain(&self.built.other_programs);
+        vec![Box::new(LlvmProfiles { tools, programs: programs.map(PathBuf::as_path).collect() })]
+    }
+
+    fn annotate(&self, test: &TestCase, _: &Path, observation: &mut Observation, recording: &Recording<'_>) {
+        if self.tests[test.index].program.is_none() {
+            observation.doubts.insert(0, Flaw::Doctest.on_all());
+        }
+        self.mark_test_code(recording.recorder.catalogue());
+    }
+}

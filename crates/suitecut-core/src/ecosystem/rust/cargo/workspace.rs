@@ -1,0 +1,99 @@
+//! Building a Cargo workspace's test programs, and learning how cargo would start each.
+
+use std::collections::HashMap;
+use std::env::consts::DLL_EXTENSION;
+use std::path::PathBuf;
+
+use cargo_metadata::{Artifact, Message, Metadata, Package, Target};
+use nextest_metadata::{RustBinaryId, RustTestBinaryKind};
+
+use super::flags::Flags;
+use crate::runner::build;
+use crate::site::{Invocation, Site, json_values};
+use crate::{Error, InFile, Result, text};
+
+/// Stands in for each test program, and prints its path, its folder, each argument after a `=`, and its environment.
+const SPY: &str = r#"target."cfg(all())".runner = ['sh', '-c', 'printf "\\0\\0%s\\0%s\\0" "$0" "$PWD"; for word; do printf "=%s\\0" "$word"; done; env -0']"#;
+
+pub(super) struct TestProgram {
+    /// As nextest names it: `package`, `package::test` or `package::bin/name`.
+    pub(super) id: String,
+    pub(super) path: PathBuf,
+    /// Whether it takes the arguments of Rust's own test harness.
+    pub(super) has_harness: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Built {
+    pub(super) test_programs: Vec<TestProgram>,
+    /// The binaries, examples and shared libraries, which tests may run.
+    pub(super) other_programs: Vec<PathBuf>,
+    pub(super) may_have_doctests: bool,
+}
+
+pub(super) fn metadata(cargo: &Invocation, flags: &Flags) -> Result<Metadata> {
+    let json = cargo.clone().args(["metadata", "--no-deps", "--format-version=1"]).args(&flags.manifest).output()?;
+    json_values("cargo", &json)?.pop().ok_or_else(|| Error::new("`cargo metadata` printed nothing"))
+}
+
+/// `cargo_test` is `cargo test` with the user's arguments.
+pub(super) fn build_programs(metadata: &Metadata, cargo_test: &Invocation) -> Result<Built> {
+    let messages = build(&cargo_test.clone().args(["--no-run", "--message-format=json-render-diagnostics"]))?;
+    let mut built = Built::default();
+    for message in Message::parse_stream(messages.as_bytes()) {
+        let Message::CompilerArtifact(artifact) = message? else { continue };
+        let Artifact { package_id, target, profile, executable, filenames, .. } = artifact;
+        let Some(package) = metadata.packages.iter().find(|it| it.id == package_id) else { continue };
+        built.may_have_doctests |= target.doctest;
+        match executable {
+            Some(path) if profile.test => built.test_programs.push(test_program(package, &target, path.into())?),
+            Some(path) => built.other_programs.push(path.into()),
+            None if target.is_dylib() || target.is_cdylib() => {
+                let libraries = filenames.into_iter().filter(|path| path.extension() == Some(DLL_EXTENSION));
+                built.other_programs.extend(libraries.map(PathBuf::from));
+            }
+            None => {}
+        }
+    }
+    built.test_programs.sort_by(|a, b| a.id.cmp(&b.id));
+    built.other_programs.sort();
+    Ok(built)
+}
+
+fn test_program(package: &Package, target: &Target, path: PathBuf) -> Result<TestProgram> {
+    let kind =
+        target.kind.first().map(ToString::to_string).filter(|it| ["test", "bin", "example", "bench"].contains(&&**it));
+    let kind = RustTestBinaryKind::new(kind.unwrap_or("lib".into()));
+    // Cargo's JSON does not say which targets have `harness = false`.
+    let manifest = package.manifest_path.as_std_path();
+    let manifest: toml::Table = toml::from_str(&text::read(manifest)?).map_err(Error::new).in_file(manifest)?;
+    let is_this = |entry: &&toml::Value| entry.get("name").and_then(toml::Value::as_str) == Some(&target.name);
+    let entry =
+        manifest.get(kind.as_str()).and_then(|it| it.as_array().map_or(Some(it), |all| all.iter().find(is_this)));
+    let has_harness = entry.and_then(|entry| entry.get("harness")?.as_bool()).unwrap_or(true);
+    Ok(TestProgram { id: RustBinaryId::from_parts(&package.name, &kind, &target.name).to_string(), path, has_harness })
+}
+
+/// How cargo starts each test program: with its arguments, and the variables of the package, of its build script and of
+/// `[env]`.
+pub(super) fn invocations(site: &Site, cargo_test: &Invocation, flags: &Flags) -> Result<HashMap<PathBuf, Invocation>> {
+    let only_programs = Some("--tests").filter(|_| !flags.picks_targets);
+    let printed = cargo_test.clone().args(only_programs).args(["--config", SPY, "--"]).args(&flags.harness).output()?;
+    let mut invocations = HashMap::new();
+    for record in printed.split("\0\0") {
+        let mut fields = record.trim_start_matches('\0').split('\0');
+        let (Some(program), Some(folder)) = (fields.next(), fields.next()) else { continue };
+        let mut start = site.command(program, folder);
+        for (name, value) in fields.filter_map(|field| field.split_once('=')) {
+            // Those of the instrumented build would reach any cargo that a test starts.
+            let is_ours = cargo_test.env.iter().any(|(ours, _)| ours == name);
+            if name.is_empty() {
+                start = start.arg(value);
+            } else if !is_ours {
+                start = start.env(name, value);
+            }
+        }
+        invocations.insert(program.into(), start);
+    }
+    Ok(invocations)
+}

@@ -1,0 +1,65 @@
+//! Rust: `cargo test` and nextest, LLVM's source-based coverage, and selection by the names that code spells.
+
+use std::path::Path;
+
+use super::interface::Ecosystem;
+use crate::Result;
+use crate::runner::RunnerKind;
+use crate::select::{Context, Edited, SelectionRules, Version, differs_apart_from, trace_by_names};
+use crate::site::{Site, write_whole};
+use crate::source::diff::FileChange;
+use crate::source::kinds::file_name;
+use crate::switch::Switches;
+use crate::syntax::Language;
+
+mod cargo;
+mod coverage;
+mod switches;
+mod syntax;
+#[cfg(test)]
+mod tests;
+
+/// The switches use `unsafe`, and trip lints that a project may deny.
+const WITHOUT_LINTS: &[u8] = b"#!/bin/sh\nexec \"$@\" --cap-lints allow\n";
+
+pub(super) struct RustEcosystem;
+
+impl Ecosystem for RustEcosystem {
+    fn runners(&self) -> &'static [&'static RunnerKind] {
+        &[&cargo::CARGO, &cargo::NEXTEST]
+    }
+
+    fn switches(&self) -> &'static [&'static dyn Switches] {
+        &[&switches::RustSwitches]
+    }
+
+    fn is_part_of_larger(&self, root: &Path, _: &Path) -> bool {
+        root.join("Cargo.toml").exists()
+    }
+
+    fn prepare_for_mutants(&self, folder: &Path, site: &mut Site) -> Result<()> {
+        let wrapper = folder.join("rustc-wrapper");
+        write_whole(&wrapper, WITHOUT_LINTS, 0o755)?;
+        site.set("RUSTC_WORKSPACE_WRAPPER", wrapper);
+        site.set("CARGO_TARGET_DIR", folder.join("target"));
+        // A backtrace, and the debug information behind it, cost more than most tests.
+        site.set("CARGO_PROFILE_DEV_DEBUG", "0");
+        site.set("RUST_BACKTRACE", "0");
+        Ok(())
+    }
+}
+
+impl SelectionRules for RustEcosystem {
+    fn languages(&self) -> &'static [&'static dyn Language] {
+        &[&syntax::Rust]
+    }
+
+    fn trace(&self, context: &mut Context, _: &Version, edited: &[Edited]) -> Result<()> {
+        trace_by_names(context, edited)
+    }
+
+    fn manifest_affects_all(&self, _: &mut Context, change: &FileChange, _: bool) -> Result<bool> {
+        let is_edited = change.old.is_some() && change.new.is_some();
+        Ok(!is_edited || file_name(change.path()) != "Cargo.toml" || differs_apart_from(change, &["badges"]))
+    }
+}

@@ -1,0 +1,116 @@
+//! A session of a suite's runner, with the settings that all runners share.
+
+use std::collections::{BTreeSet, HashSet};
+
+use globset::GlobSet;
+
+use super::kinds::{ecosystem_of, kind_of};
+use crate::config::{CONFIG_FILE, SuiteConfig};
+use crate::model::TestCase;
+use crate::paths::glob_set;
+use crate::progress::Progress;
+use crate::runner::{Opening, Purpose, Session, build};
+use crate::site::Invocation;
+use crate::store::StoreWriter;
+use crate::store::snapshot::Snapshot;
+use crate::{Error, InFile, Result};
+
+pub(crate) struct TestSuite {
+    pub(crate) session: Box<dyn Session>,
+    /// The config's command for the build, unless a build of our own runs it.
+    build: Option<Invocation>,
+    has_own_build: bool,
+    skip: GlobSet,
+}
+
+impl TestSuite {
+    /// Nothing is built or run yet.
+    pub(crate) fn open(opening: &Opening) -> Result<Self> {
+        let Opening { suite, config, .. } = opening;
+        let config_file = suite.site.root.join(CONFIG_FILE);
+        let kind = kind_of(config).in_file(&config_file)?;
+        let has_own_build = suite.build.is_some();
+        if has_own_build && !ecosystem_of(kind).has_own_builds() {
+            return Err(Error::new(format!(
+                "the runner `{}` cannot work in the build that [build] describes",
+                kind.name
+            ))
+            .in_file(config_file)
+            .cure("Give it a `build` command in the place of [build] or `own_build`."));
+        }
+        let build = config.text("build").filter(|command| !command.is_empty() && !has_own_build);
+        Ok(Self {
+            session: (kind.open)(opening)?,
+            build: build.map(|command| suite.site.command("/bin/sh", "").args(["-c", command])),
+            has_own_build,
+            skip: glob_set(config.words("skip"))?,
+        })
+    }
+
+    /// The tests of a suite that is not run now.
+    pub(crate) fn list_only(suite: &SuiteConfig, purpose: Purpose) -> Result<Vec<TestCase>> {
+        Self::open(&Opening { only_lists: true, ..Opening::new(suite, purpose)? })?.build_and_list()
+    }
+
+    /// Brings the programs up to date.
+    pub(crate) fn build(&mut self) -> Result<()> {
+        self.build.iter().try_for_each(|command| build(command).map(drop))?;
+        self.session.build()
+    }
+
+    /// Every test of the latest build, each with a name of its own. There is at least one.
+    pub(crate) fn list(&mut self) -> Result<Vec<TestCase>> {
+        let mut tests = self.session.list()?;
+        number_namesakes(&mut tests);
+        tests.retain(|test| !self.skip.is_match(&test.name));
+        if tests.is_empty() {
+            return Err(Error::new("the runner lists no tests").cure(if self.has_own_build {
+                "In suitecut.toml, put the option that turns them on into `options` under [build]. For a Makefile, \
+                 name the target that runs them in `target` under [runner]. If another build system has the \
+                 tests, run `suitecut init --force --runner KIND`."
+            } else {
+                "Check that the build has its tests turned on, and the table [runner] of suitecut.toml."
+            }));
+        }
+        Ok(tests)
+    }
+
+    pub(crate) fn build_and_list(&mut self) -> Result<Vec<TestCase>> {
+        self.build()?;
+        self.list()
+    }
+
+    pub(crate) fn list_files(&mut self, files: &BTreeSet<String>) -> Result<Option<Vec<TestCase>>> {
+        let mut tests = self.session.list_files(files)?;
+        tests.iter_mut().for_each(|tests| tests.retain(|test| !self.skip.is_match(&test.name)));
+        Ok(tests)
+    }
+
+    /// Adds what is known of the latest build to the store of the tests that ran on it.
+    pub(crate) fn record(&self, writer: &StoreWriter, progress: &dyn Progress) -> Result<()> {
+        let mut snapshot: Snapshot = writer.fact()?.unwrap_or_default();
+        // Nobody knows what the config's own command for the build reads.
+        let inputs = if self.build.is_some() { Ok(None) } else { self.session.inputs() };
+        snapshot.inputs = inputs.or_else(|error| {
+            let error = error.unless_interrupted()?;
+            progress
+                .warn(&format!("it is not known which files the build reads, so any may select every test: {error}"));
+            Ok::<_, Error>(None)
+        })?;
+        writer.set_fact(&snapshot)?;
+        self.session.record_build(writer)
+    }
+}
+
+/// CTest, for one, lets tests of different folders share a name. The second becomes `name (2)`.
+fn number_namesakes(tests: &mut [TestCase]) {
+    let mut taken = HashSet::new();
+    for test in tests {
+        let numbered = (2..).map(|number| format!("{} ({number})", test.name));
+        let free = std::iter::once(test.name.clone()).chain(numbered).find(|name| taken.insert(name.clone()));
+        let own = std::mem::replace(&mut test.name, free.expect("the numbers never end"));
+        if own != test.name {
+            test.part_of.get_or_insert(own);
+        }
+    }
+}

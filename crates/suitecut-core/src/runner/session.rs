@@ -1,0 +1,156 @@
+//! What a runner opens. It lists the tests, and runs given ones: plain, measured, or with a mutant on.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::time::{Duration, Instant, SystemTime};
+
+use crate::Result;
+use crate::config::{RunnerConfig, SuiteConfig};
+use crate::coverage::Meter;
+use crate::model::{Observation, Outcome, TestCase};
+use crate::paths::BuildCopy;
+use crate::site::Replacements;
+use crate::store::StoreWriter;
+use crate::store::facts::Inputs;
+use crate::switch::{Marks, Setting, Switchboard};
+
+/// What tests are built for. Where suitecut makes the build, each purpose has its own.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Measure,
+    Run,
+    Mutants,
+}
+
+/// What a session is opened with.
+pub(crate) struct Opening<'a> {
+    pub(crate) suite: &'a SuiteConfig,
+    pub(crate) config: &'a RunnerConfig,
+    pub(crate) purpose: Purpose,
+    /// No test will run. Otherwise a runner whose start is slow may list and go on in one process.
+    pub(crate) only_lists: bool,
+    /// For mutants in a build of our own: the folder for that build, and the files that hold them.
+    pub(crate) mutated: Option<(&'a Path, &'a Replacements)>,
+}
+
+impl<'a> Opening<'a> {
+    pub(crate) fn new(suite: &'a SuiteConfig, purpose: Purpose) -> Result<Self> {
+        Ok(Self { suite, config: suite.runner()?, purpose, only_lists: false, mutated: None })
+    }
+}
+
+/// How a list is run without coverage.
+#[derive(Debug, Clone, Copy)]
+pub struct RunOptions {
+    pub jobs: usize,
+    /// For each test.
+    pub timeout: Option<Duration>,
+    /// No test starts after this.
+    pub deadline: Option<Instant>,
+}
+
+impl RunOptions {
+    /// The deadline as an adapter takes it, in seconds since 1970.
+    pub(crate) fn unix_deadline(&self) -> Option<f64> {
+        let time = SystemTime::now() + self.deadline?.saturating_duration_since(Instant::now());
+        Some(time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_secs_f64())
+    }
+}
+
+/// How one test ended in a run without coverage.
+#[derive(Debug, Clone)]
+pub struct TestResult {
+    pub name: String,
+    pub outcome: Outcome,
+    pub seconds: f64,
+    pub output: Vec<u8>,
+    /// Where it had a process of its own.
+    pub exit_code: Option<i32>,
+}
+
+impl TestResult {
+    /// For a test that has no time of its own.
+    pub(crate) fn untimed(name: &str, outcome: Outcome, output: impl Into<Vec<u8>>) -> Self {
+        Self { name: name.into(), outcome, seconds: 0.0, output: output.into(), exit_code: None }
+    }
+}
+
+/// Receives each result as its test ends, from any thread.
+pub type Report<'a> = &'a (dyn Fn(TestResult) + Sync);
+
+/// Receives one run of a test under coverage.
+pub(crate) type Observed<'a> = &'a mut dyn FnMut(Observation) -> Result<()>;
+
+/// The part of a session that comes before any test runs.
+pub(crate) trait Lister: Sync {
+    /// Brings the programs up to date.
+    fn build(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Every test of the latest build, in an order that is the same on each call.
+    fn list(&mut self) -> Result<Vec<TestCase>>;
+
+    /// Like [`Lister::list`], for at least the tests in these files, which are relative to the project's root. `None`
+    /// if only a whole listing can tell.
+    fn list_files(&mut self, _files: &BTreeSet<String>) -> Result<Option<Vec<TestCase>>> {
+        Ok(None)
+    }
+
+    /// When the measurement began, if the listing was part of it.
+    fn began(&self) -> Option<SystemTime> {
+        None
+    }
+
+    /// What the latest build read, if the runner can tell.
+    fn inputs(&self) -> Result<Option<Inputs>> {
+        Ok(None)
+    }
+
+    /// The copy of the project that the latest build was made in, if it was.
+    fn build_copy(&self) -> Option<Box<dyn BuildCopy>> {
+        None
+    }
+
+    /// Adds facts about that build to the store of the tests that ran on it.
+    fn record_build(&self, _writer: &StoreWriter) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// Each method takes at least one test of the latest list, and runs them in the order given. They share a process
+/// where the runner's tool allows it. A test that fails is a result, and an error means that the suite cannot be run.
+pub(crate) trait Session: Lister {
+    /// Splits tests into the units of [`Session::measure`]. A runner whose start is slow makes about `jobs` of them.
+    fn batches<'t>(&self, tests: &'t [TestCase], _jobs: usize) -> Vec<&'t [TestCase]> {
+        tests.chunks(1).collect()
+    }
+
+    /// Runs a batch under coverage, and gives each test to `observed` as it ends. A test that is not reported
+    /// is stored as not measured. Batches run side by side, and one batch may be measured several times.
+    fn measure(&self, batch: &[TestCase], meter: &mut Meter<'_>, observed: Observed<'_>) -> Result<()>;
+
+    /// Runs tests without coverage. It reports only those that it saw run.
+    fn run(&self, tests: &[TestCase], options: RunOptions, report: Report<'_>) -> Result<()>;
+
+    /// Runs tests with the board so set, each for at most `timeout`, until one does not pass. Each thread has a board
+    /// of its own.
+    fn run_mutated(
+        &self,
+        tests: &[&TestCase],
+        board: &Switchboard,
+        setting: Setting,
+        timeout: Duration,
+    ) -> Result<Vec<TestResult>>;
+
+    /// Whether its process stays from one mutant to the next. Such a one finds tests by their names, with no listing,
+    /// and runs many together at less cost than each alone.
+    fn is_resident(&self) -> bool {
+        false
+    }
+
+    /// The mutants that such a process reaches as it starts, and that so show in no test's run.
+    fn start_up(&self, _board: &Switchboard) -> Result<Marks> {
+        Ok(Marks::default())
+    }
+}

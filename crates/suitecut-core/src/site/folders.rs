@@ -1,0 +1,48 @@
+//! Looking through folders, and small changes to them.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use crate::{InFile, Result};
+
+/// The files and folders down to a depth, by name, without hidden folders and those of package managers.
+pub(crate) fn walk(root: &Path, depth: usize) -> impl Iterator<Item = PathBuf> + use<> {
+    let is_foreign = |entry: &walkdir::DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        entry.depth() > 0 && (name.starts_with('.') || ["node_modules", "site-packages"].contains(&&*name))
+    };
+    let entries = walkdir::WalkDir::new(root).max_depth(depth).sort_by_file_name().into_iter();
+    entries.filter_entry(move |entry| !is_foreign(entry)).flatten().map(walkdir::DirEntry::into_path)
+}
+
+/// Removes a file, a link or a whole folder, if there is one.
+pub(crate) fn remove(path: &Path) -> Result<()> {
+    let removed = match fs::symlink_metadata(path) {
+        Ok(found) if found.is_dir() => fs::remove_dir_all(path),
+        Ok(_) => fs::remove_file(path),
+        Err(error) => Err(error),
+    };
+    match removed {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(()),
+        removed => removed.in_file(path),
+    }
+}
+
+/// Replaces a file at one stroke, so that nobody reads half of it.
+pub(crate) fn write_whole(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
+    let folder = path.parent().unwrap_or(Path::new("."));
+    fs::create_dir_all(folder).in_file(folder)?;
+    let draft = tempfile::NamedTempFile::new_in(folder).in_file(folder)?.into_temp_path();
+    fs::write(&draft, bytes).in_file(path)?;
+    fs::set_permissions(&draft, fs::Permissions::from_mode(mode)).in_file(path)?;
+    draft.persist(path).map_err(|failure| failure.error).in_file(path)
+}
+
+/// Waits until no other process holds this lock. It lasts as long as the file that is returned.
+pub(crate) fn lock(path: &Path) -> Result<fs::File> {
+    let file = fs::File::create(path).in_file(path)?;
+    file.lock().in_file(path)?;
+    Ok(file)
+}

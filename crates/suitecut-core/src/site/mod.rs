@@ -1,0 +1,23 @@
+//! The places where a project's code runs, and all that starts a process.
+//!
+//! A [`Site`] is the user's own tree or a copy of it, with the variables that its programs get. A [`Mirror`] makes such
+//! a copy. Each program is an [`Invocation`], which runs in a process group of its own and is supervised to its end.
+
+mod folders;
+pub(crate) mod git;
+mod mirror;
+mod place;
+pub(crate) mod pool;
+mod process;
+mod route;
+mod stamp;
+
+pub(crate) use folders::{lock, remove, walk, write_whole};
+pub(crate) use mirror::{Changes, Mirror, Replacements};
+pub use place::Site;
+pub use process::{Exit, Finished, Invocation, stop_flag};
+pub(crate) use process::{
+    Printed, Running, Scratch, check_stop, json_values, last_lines, scratch_folder, write_if_changed,
+};
+pub(crate) use route::{Route, Treatment};
+pub(crate) use stamp::{Stamp, digest_file};

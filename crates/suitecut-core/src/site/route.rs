@@ -1,0 +1,56 @@
+//! Which of a project's files go into a copy.
+
+use std::fs::Metadata;
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use super::git;
+use crate::paths::WORK_FOLDER;
+
+/// What no build or test reads, even where git tracks it.
+const PRIVATE: [&str; 5] = [WORK_FOLDER, ".git", ".hg", ".svn", ".jj"];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Treatment {
+    Copy,
+    /// The copy gets a link to the original, as for installed packages.
+    Link,
+    Skip,
+}
+
+/// From where to where a project is copied.
+pub(crate) struct Route<'a> {
+    pub(crate) from: &'a Path,
+    pub(crate) to: &'a Path,
+    /// For a file or a folder that git does not track. What git tracks is always copied.
+    pub(crate) untracked: &'a dyn Fn(&Path, &Metadata) -> Treatment,
+}
+
+impl Route<'_> {
+    /// Each file, link and folder that is not skipped, relative to the project's root, with parents first.
+    pub(super) fn list(&self) -> Vec<(PathBuf, Metadata, Treatment)> {
+        let tracked = git::tracked_with_folders(self.from);
+        let mut found = Vec::new();
+        let mut entries = WalkDir::new(self.from).min_depth(1).sort_by_file_name().into_iter();
+        while let Some(entry) = entries.next() {
+            // What we cannot read, the user's build and tests cannot read either.
+            let Ok(entry) = entry else { continue };
+            let (Ok(inside), Ok(about)) = (entry.path().strip_prefix(self.from), entry.path().symlink_metadata())
+            else {
+                continue;
+            };
+            let is_ordinary = about.is_dir() || about.is_file() || about.is_symlink();
+            let treatment = match tracked.contains(inside) {
+                _ if !is_ordinary || PRIVATE.iter().any(|name| entry.file_name() == *name) => Treatment::Skip,
+                true => Treatment::Copy,
+                false => (self.untracked)(entry.path(), &about),
+            };
+            if about.is_dir() && treatment != Treatment::Copy {
+                entries.skip_current_dir();
+            }
+            found.extend((treatment != Treatment::Skip).then(|| (inside.to_owned(), about, treatment)));
+        }
+        found
+    }
+}

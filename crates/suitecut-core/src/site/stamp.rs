@@ -1,0 +1,50 @@
+//! Telling whether a file has changed, with or without reading it.
+
+use std::fs::{self, File, Metadata};
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+
+use crate::hashing::Digest;
+use crate::{InFile, Result};
+
+/// The coarsest clock that a file system dates files by.
+const TICK: Duration = Duration::from_secs(2);
+
+/// It includes the time of the last change to the inode, which no program can set back.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Stamp {
+    size: u64,
+    modified: (i64, i64),
+    changed: (i64, i64),
+}
+
+impl Stamp {
+    pub(crate) fn new(file: &Metadata) -> Self {
+        Self {
+            size: file.size(),
+            modified: (file.mtime(), file.mtime_nsec()),
+            changed: (file.ctime(), file.ctime_nsec()),
+        }
+    }
+
+    pub(crate) fn of(path: &Path) -> Option<Self> {
+        fs::metadata(path).ok().as_ref().map(Self::new)
+    }
+
+    /// Whether the next change is sure to give another stamp.
+    pub(crate) fn is_settled(self) -> bool {
+        let changed = SystemTime::UNIX_EPOCH + Duration::from_secs(self.changed.0.max(0) as u64);
+        changed.elapsed().is_ok_and(|age| age > TICK)
+    }
+}
+
+/// Equal to the digest of the file's bytes, without holding them all.
+pub(crate) fn digest_file(path: &Path) -> Result<Digest> {
+    let mut hasher = blake3::Hasher::new();
+    hasher.update_reader(File::open(path).in_file(path)?).in_file(path)?;
+    let hash = hasher.finalize();
+    Ok(std::array::from_fn(|index| hash.as_bytes()[index]))
+}
