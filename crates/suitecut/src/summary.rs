@@ -1,7 +1,6 @@
 //! The short, aligned text that a command prints: an answer, a few tables, and the next step.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
 use comfy_table::{CellAlignment, Table, presets};
 use suitecut_core::matrix::Matrix;
@@ -11,6 +10,8 @@ use crate::words::{counted, number, printable};
 /// How many rows of a list are shown without `--all`.
 const ROWS_SHOWN: usize = 10;
 
+#[derive(derive_more::Display)]
+#[display("{text}")]
 pub(crate) struct Summary {
     text: String,
     colour: bool,
@@ -134,11 +135,5 @@ impl Summary {
             self.gap();
         }
         self.line(format!("{label} {}   # {purpose}", command.as_ref()))
-    }
-}
-
-impl fmt::Display for Summary {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.text)
     }
 }

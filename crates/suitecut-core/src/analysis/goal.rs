@@ -1,6 +1,7 @@
 //! What a shorter suite must achieve, and what its tests cost.
 
 use serde::{Deserialize, Serialize};
+use smart_default::SmartDefault;
 use suitecut_cover::MAX_COST;
 
 use crate::matrix::Matrix;
@@ -10,9 +11,10 @@ use crate::{Error, Result};
 /// Times are whole microseconds, so that costs and bounds are exact.
 pub(super) const MICROSECONDS: f64 = 1e6;
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, SmartDefault)]
 pub struct Goal {
     /// How many tests must run each point, where that many do.
+    #[default(1)]
     pub depth: u32,
     /// Whether each known fault must stay detected.
     pub keep_faults: bool,
@@ -20,12 +22,6 @@ pub struct Goal {
     pub keep: Vec<TestId>,
     /// Tests that must not be. What only they run is given up.
     pub exclude: Vec<TestId>,
-}
-
-impl Default for Goal {
-    fn default() -> Self {
-        Self { depth: 1, keep_faults: false, keep: Vec::new(), exclude: Vec::new() }
-    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

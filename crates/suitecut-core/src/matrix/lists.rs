@@ -2,18 +2,15 @@
 
 use std::ops::Index;
 
+use smart_default::SmartDefault;
+
 /// A list of lists in compressed sparse row form: 8 bytes for each list, besides its items.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, SmartDefault)]
 pub struct Lists<T> {
     /// List `i` is `items[starts[i]..starts[i + 1]]`.
+    #[default(vec![0])]
     starts: Vec<usize>,
     items: Vec<T>,
-}
-
-impl<T> Default for Lists<T> {
-    fn default() -> Self {
-        Self { starts: vec![0], items: Vec::new() }
-    }
 }
 
 impl<T> Lists<T> {

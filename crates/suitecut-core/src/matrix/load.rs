@@ -9,6 +9,7 @@ use std::cmp::Reverse;
 use std::num::Wrapping;
 use std::sync::Mutex;
 
+use derive_more::{AddAssign, SubAssign};
 use hashbrown::HashMap;
 use rayon::prelude::*;
 
@@ -27,22 +28,10 @@ type Exclusions = Vec<Option<Cow<'static, str>>>;
 const ROWS_PER_WAVE: usize = 16_384;
 
 /// A set of tests, as its size and its signature.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, AddAssign, SubAssign)]
 struct Members {
     count: Wrapping<u32>,
     signature: Signature,
-}
-
-impl Members {
-    fn add(&mut self, other: Self) {
-        self.count += other.count;
-        self.signature += other.signature;
-    }
-
-    fn subtract(&mut self, other: Self) {
-        self.count -= other.count;
-        self.signature -= other.signature;
-    }
 }
 
 fn key(domain: u64, index: usize) -> Signature {
@@ -141,8 +130,8 @@ fn tests_of_points(
         steps.resize(points.len() + 1, Members::default());
         let mut signature = Signature::default();
         for run in runs(&set) {
-            steps[run.start].add(members);
-            steps[run.end].subtract(members);
+            steps[run.start] += members;
+            steps[run.end] -= members;
             signature += keys_before[run.end] - keys_before[run.start];
         }
         signature
@@ -154,7 +143,7 @@ fn tests_of_points(
     let steps: Vec<_> = steps.into_iter().map(|steps| steps.into_inner().unwrap_or_default()).collect();
     let mut members = Members::default();
     let running_sum = (0..points.len()).map(|id| {
-        steps.iter().filter_map(|steps| steps.get(id)).for_each(|&step| members.add(step));
+        steps.iter().filter_map(|steps| steps.get(id)).for_each(|&step| members += step);
         members
     });
     Ok(running_sum.collect())

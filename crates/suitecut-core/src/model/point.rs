@@ -3,8 +3,11 @@
 use std::borrow::Cow;
 use std::ops::{Index, IndexMut};
 
+use strum::{IntoStaticStr, VariantArray};
+
 /// What a point is. Each kind numbers its points from 0.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "lowercase")]
 pub enum Kind {
     Function,
     Line,
@@ -30,40 +33,14 @@ pub enum Kind {
 }
 
 impl Kind {
-    pub const ALL: [Self; 12] = [
-        Self::Function,
-        Self::Line,
-        Self::Branch,
-        Self::Requirement,
-        Self::Mutant,
-        Self::Fault,
-        Self::Opened,
-        Self::Asked,
-        Self::Listed,
-        Self::Variable,
-        Self::Outside,
-        Self::Needed,
-    ];
+    pub const ALL: [Self; Self::VARIANTS.len()] = *Self::VARIANTS.first_chunk().unwrap();
     /// The kinds that are parts of the code.
     pub const CODE: [Self; 3] = [Self::Function, Self::Line, Self::Branch];
     /// The kinds whose points are paths that the test used.
     pub const PATHS: [Self; 3] = [Self::Opened, Self::Asked, Self::Listed];
 
     pub fn name(self) -> &'static str {
-        [
-            "function",
-            "line",
-            "branch",
-            "requirement",
-            "mutant",
-            "fault",
-            "opened",
-            "asked",
-            "listed",
-            "variable",
-            "outside",
-            "needed",
-        ][self as usize]
+        self.into()
     }
 
     pub fn plural(self) -> &'static str {

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use serde::Serialize;
+use smart_default::SmartDefault;
 
 /// The paper's definitions of an affected test.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
@@ -17,12 +18,14 @@ pub enum Rule {
     Profile,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, SmartDefault)]
 pub struct Options {
     pub rule: Rule,
     /// The least mean δt of the set.
+    #[default(0.25)]
     pub alpha: f64,
     /// The least share of the revealing tests that the set holds.
+    #[default(0.75)]
     pub beta: f64,
     /// Regular expressions for the parts of an output that mean nothing.
     pub masks: Vec<String>,
@@ -34,19 +37,4 @@ pub struct Options {
     pub source_folders: [Option<PathBuf>; 2],
     /// For the old and the new version, a folder to read in the place of the stored outputs.
     pub output_folders: [Option<PathBuf>; 2],
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self {
-            rule: Rule::Any,
-            alpha: 0.25,
-            beta: 0.75,
-            masks: Vec::new(),
-            ignore_output: false,
-            diff: None,
-            source_folders: [None, None],
-            output_folders: [None, None],
-        }
-    }
 }

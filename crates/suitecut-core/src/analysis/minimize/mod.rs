@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 
 pub use budget::Budget;
 pub use coverers::Coverers;
+use smart_default::SmartDefault;
 use suitecut_cover::{Solution, solve};
 
 use super::faults::Faults;
@@ -25,7 +26,7 @@ use crate::{Error, Result};
 /// Measured times vary, so a test of the last list gives way only to one that saves more than this share.
 const TIME_NOISE: f64 = 0.1;
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, SmartDefault)]
 pub struct Options {
     pub goal: Goal,
     /// By default the budget's unit, or else [`Cost::natural`].
@@ -36,17 +37,10 @@ pub struct Options {
     /// The last list, whose tests are preferred.
     pub previous: Vec<TestId>,
     /// For the search beyond the first cover and bound.
+    #[default(Duration::from_secs(10))]
     pub time_limit: Duration,
     /// A limit on the search that, unlike time, gives the same answer on any machine.
     pub rounds: Option<u32>,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        let goal = Goal::default();
-        let time_limit = Duration::from_secs(10);
-        Self { goal, cost: None, margin: None, budget: None, previous: Vec::new(), time_limit, rounds: None }
-    }
 }
 
 /// All costs are in `unit`, and include the tests that must be kept.

@@ -25,7 +25,8 @@ pub(super) enum Damage {
 pub(super) type Decoded<T> = Result<T, Damage>;
 
 /// The four version characters, such as `B22*` for GCC 12.2.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, derive_more::Display)]
+#[display("{}", _0.escape_ascii())]
 pub(super) struct Version([u8; 4]);
 
 impl Version {
@@ -45,12 +46,6 @@ impl Version {
 
     pub(super) fn is_known(self) -> bool {
         self.is_old_clang() || (8..=15).contains(&self.major())
-    }
-}
-
-impl std::fmt::Display for Version {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.0.escape_ascii().fmt(f)
     }
 }
 
