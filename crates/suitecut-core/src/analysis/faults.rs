@@ -1,5 +1,7 @@
 //! The known faults, and the tests that detect them. Only `evaluate` and `--keep-faults` load them.
 
+use itertools::Itertools;
+
 use super::goal::Goal;
 use crate::model::Kind;
 use crate::store::{Store, TestId};
@@ -19,11 +21,8 @@ impl Faults {
         ids.sort_unstable_by_key(|&id| &points[id as usize].name);
         let mut numbers = vec![0; points.len()];
         (0..).zip(&ids).for_each(|(number, &id)| numbers[id as usize] = number);
-        let detected = store.map_tests(Kind::Fault, |set| {
-            let mut faults: Vec<u32> = set.iter().map(|id| numbers[id as usize]).collect();
-            faults.sort_unstable();
-            faults
-        })?;
+        let detected = store
+            .map_tests(Kind::Fault, |set| set.iter().map(|id| numbers[id as usize]).sorted_unstable().collect())?;
         Ok(Self { names: ids.iter().map(|&id| points[id as usize].name.to_string()).collect(), detected })
     }
 

@@ -10,6 +10,7 @@ use std::io::{BufWriter, Write};
 use std::path::Path;
 
 use flate2::write::GzEncoder;
+use itertools::Itertools;
 
 pub use self::csv::write as csv;
 pub use self::lcov::{check as check_lcov, write as lcov};
@@ -54,12 +55,8 @@ impl<'a> Listing<'a> {
 
     /// The index and count of each point that a test reached, in order, or `None` if the kind was not measured.
     fn hits(&self, test: TestId) -> Result<Option<Vec<(usize, u64)>>> {
-        Ok(self.store.hits(test, self.kind)?.map(|hits| {
-            let mut placed: Vec<_> =
-                hits.iter().map(|(id, count)| (self.indexes[id as usize] as usize, count)).collect();
-            placed.sort();
-            placed
-        }))
+        let place = |(id, count): (u32, u64)| (self.indexes[id as usize] as usize, count);
+        Ok(self.store.hits(test, self.kind)?.map(|hits| hits.iter().map(place).sorted().collect()))
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use hashbrown::{HashMap, HashSet};
+use itertools::Itertools;
 
 use super::bazel;
 use super::file_head::FileHead;
@@ -42,18 +43,16 @@ pub(super) struct Layout<'a> {
 
 /// Splits off the files whose names say nothing about their tests: parts, and reports that all have one name.
 fn split_by_naming<'a>(files: Vec<&'a InputFile<'a>>) -> (Vec<&'a InputFile<'a>>, Vec<&'a InputFile<'a>>) {
-    let mut by_format = HashMap::<&str, Vec<&InputFile<'_>>>::new();
-    files.iter().filter(|found| !found.is_part).for_each(|it| by_format.entry(it.format.name).or_default().push(it));
+    let by_format = files.iter().copied().filter(|found| !found.is_part).into_group_map_by(|found| found.format.name);
     let is_uniform = |files: &[&InputFile<'_>]| {
-        let same_name = files.iter().all(|found| found.path.file_name() == files[0].path.file_name());
+        let same_name = files.iter().map(|found| found.path.file_name()).all_equal();
         // Two inputs that each hold a `parse.info` more likely hold one test twice.
         same_name && (files.len() > 2 || files.len() == 2 && files[0].root == files[1].root)
     };
     let uniform: HashSet<&str> =
         by_format.iter().filter(|(_, files)| is_uniform(files)).map(|(name, _)| *name).collect();
     // Among the files of other tests, `merged.info` or `output.txt` is one more test's.
-    let mut neighbours = HashMap::<(&Path, &str), usize>::new();
-    files.iter().for_each(|found| *neighbours.entry((parent(&found.path), found.format.name)).or_default() += 1);
+    let neighbours = files.iter().counts_by(|found| (parent(&found.path), found.format.name));
     files.into_iter().partition(|found| {
         let is_alone = || neighbours[&(parent(&found.path), found.format.name)] == 1;
         found.is_part
@@ -189,12 +188,10 @@ impl<'a> Layout<'a> {
 impl Unit<'_> {
     /// Fails if a file is given twice, or both plain and gzipped.
     fn refuse_repeats(&self) -> Result<()> {
-        let mut seen = HashSet::new();
-        let mut is_new = |found: &InputFile<'_>| {
-            let name = FileHead::of_name(&found.path).name.into_owned();
-            seen.insert((parent(&found.path).as_os_str().to_owned(), name))
+        let place = |found: &&&InputFile<'_>| {
+            (parent(&found.path).as_os_str().to_owned(), FileHead::of_name(&found.path).name.into_owned())
         };
-        match self.files.iter().find(|found| !is_new(found)) {
+        match self.files.iter().duplicates_by(place).next() {
             Some(found) => Err(Error::new(format!("duplicate test name `{}`: this file is given twice", self.name))
                 .in_file(&found.path)
                 .cure("Give each input only once, and keep either the plain or the gzipped copy of a file.")),

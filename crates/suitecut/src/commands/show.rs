@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
+use itertools::Itertools;
 use serde::ser::Error as _;
 use serde::{Serialize, Serializer};
 use suitecut_core::matrix::Matrix;
@@ -64,8 +65,7 @@ pub(crate) fn describe(store: &Store, summary: &mut Summary) -> Result<()> {
         (count > 0).then(|| format!("{} {outcome}", number(count)))
     });
     let time = tests.iter().filter_map(|test| test.seconds).reduce(|a, b| a + b).map(|time| duration(time) + " in all");
-    let facts: Vec<String> = [counted(tests.len(), "test")].into_iter().chain(outcomes).chain(time).collect();
-    summary.heading(facts.join(", "));
+    summary.heading([counted(tests.len(), "test")].into_iter().chain(outcomes).chain(time).join(", "));
 
     let criteria = store.criteria();
     if criteria.is_empty() {
@@ -173,10 +173,7 @@ impl<'a> TestJson<'a> {
     fn new(store: &'a Store, id: TestId, test: &'a Test) -> suitecut_core::Result<Self> {
         let names = |kind| -> suitecut_core::Result<Vec<&'a str>> {
             let points = store.points(kind)?;
-            let mut names: Vec<&str> =
-                store.set(id, kind)?.iter().flatten().map(|id| &*points[id as usize].name).collect();
-            names.sort_unstable();
-            Ok(names)
+            Ok(store.set(id, kind)?.iter().flatten().map(|id| &*points[id as usize].name).sorted_unstable().collect())
         };
         let mut lines = BTreeMap::<_, BTreeMap<_, _>>::new();
         let points = store.points(Kind::Line)?;

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use anyhow::Result;
+use itertools::Itertools;
 use suitecut_core::analysis::cluster;
 use suitecut_core::store::TestId;
 
@@ -33,9 +34,7 @@ pub(super) struct Cluster {
 /// The places of the clusters, largest first.
 pub(super) fn by_size(clustered: &Clustered) -> Vec<usize> {
     let clusters = &clustered.clustering.clusters;
-    let mut places: Vec<usize> = (0..clusters.len()).collect();
-    places.sort_by_key(|&place| Reverse(clusters[place].members.len()));
-    places
+    (0..clusters.len()).sorted_by_key(|&place| Reverse(clusters[place].members.len())).collect()
 }
 
 impl Clusters {

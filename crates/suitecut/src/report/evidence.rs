@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
+use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
 use suitecut_core::analysis::minimize::Coverers;
@@ -52,7 +53,7 @@ impl Evidence {
     /// `tests` must all be judged.
     pub(super) fn new(findings: &Findings, tests: &[TestId]) -> Result<Self> {
         let Findings { store, matrix, kept, .. } = findings;
-        let rows = sorted(tests.iter().filter_map(|&test| matrix.row_of(test)));
+        let rows = tests.iter().filter_map(|&test| matrix.row_of(test)).sorted_unstable().dedup().collect_vec();
         let covered = matrix.covered(tests.iter().copied());
         let used: Vec<u32> = (0..covered.len() as u32).filter(|&column| covered[column as usize]).collect();
         let file_ids = files_by_path(findings, &used)?;
@@ -119,13 +120,7 @@ fn files_by_path(findings: &Findings, columns: &[u32]) -> Result<Vec<FileId>> {
     for &(kind, id) in columns.iter().flat_map(|&column| findings.matrix.points_of(column as usize)) {
         files.extend(findings.store.points(kind)?[id as usize].file);
     }
-    let mut files = Vec::from_iter(files);
-    files.sort_unstable_by_key(|&file| findings.store.file_path(file));
-    Ok(files)
-}
-
-fn sorted(rows: impl Iterator<Item = usize>) -> Vec<usize> {
-    rows.collect::<BTreeSet<_>>().into_iter().collect()
+    Ok(files.into_iter().sorted_unstable_by_key(|&file| findings.store.file_path(file)).collect())
 }
 
 fn gaps(row: &[u32], used: &[u32]) -> Vec<u32> {

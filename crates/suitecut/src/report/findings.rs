@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, bail};
+use itertools::Itertools;
 use serde::Serialize;
 use suitecut_core::analysis::affected::{self, Affected, Rule};
 use suitecut_core::analysis::cluster::{self, Clustering};
@@ -13,11 +14,11 @@ use suitecut_core::matrix::{Matrix, NotJudged};
 use suitecut_core::model::{Criteria, Criterion};
 use suitecut_core::progress::Progress;
 use suitecut_core::store::{Store, TestId};
-use suitecut_core::text::TestList;
 
 use super::keepers;
 use super::mutants::Mutants;
 use super::noise::{self, Noise};
+use crate::goal::read_list;
 use crate::input;
 use crate::loss::Loss;
 use crate::words::counted;
@@ -87,7 +88,7 @@ impl<'a> Findings<'a> {
         progress.start("Building the matrix", None);
         let matrix = Matrix::load(store, criteria.without(Criterion::Calls))?;
         let (kept, cheapest) = match list {
-            Some(list) => (listed(&matrix, list, progress)?, None),
+            Some(list) => (listed(store, &matrix, list, progress)?, None),
             None => {
                 let options = minimize::Options { cost, ..minimize::Options::default() };
                 let cheapest = minimize::minimize(store, &matrix, &options, progress)?;
@@ -194,20 +195,15 @@ fn minimize_flags(store: &Store, criteria: Criteria, cost: Option<Cost>) -> Stri
 }
 
 /// The tests of a list file, and those that are not judged: nothing shows that they can go.
-fn listed(matrix: &Matrix, list: &Path, progress: &dyn Progress) -> Result<Vec<TestId>> {
-    let names: Vec<&str> = matrix.tests().iter().map(|test| test.name.as_str()).collect();
-    let mut kept: Vec<TestId> = TestList::read_known(list, &names)?.into_iter().map(|test| test as TestId).collect();
-    kept.sort_unstable();
-    kept.dedup();
+fn listed(store: &Store, matrix: &Matrix, list: &Path, progress: &dyn Progress) -> Result<Vec<TestId>> {
+    let kept = read_list(store, list)?.into_iter().sorted_unstable().collect_vec();
     let unjudged = matrix.not_judged().iter().map(|it| it.test);
     let added: Vec<TestId> = unjudged.filter(|test| kept.binary_search(test).is_err()).collect();
     if !added.is_empty() {
         let tests = counted(added.len(), "test");
         progress.warn(&format!("{}: the report also keeps {tests} that cannot be judged", list.display()));
     }
-    kept.extend(added);
-    kept.sort_unstable();
-    Ok(kept)
+    Ok(kept.into_iter().merge(added).collect())
 }
 
 fn duplicates(store: &Store, matrix: &Matrix, criteria: Criteria) -> Result<(Redundancy, Vec<NotJudged>)> {

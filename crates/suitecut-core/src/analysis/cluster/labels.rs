@@ -3,9 +3,8 @@
 //! A column's lead is the share of the cluster's tests that run it, less the share of the other tests that do. A
 //! function or file scores the squared lead of each of its points, so that a few telling lines beat many vague ones.
 
-use std::borrow::Cow;
-
 use hashbrown::HashMap;
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::Clustering;
@@ -102,8 +101,8 @@ impl<'a> Places<'a> {
         let mut ranked: Vec<(Place, f64)> = scores.into_iter().collect();
         ranked.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
         let telling = ranked.iter().take(NAMES_SHOWN).filter(|(_, score)| *score >= LEAST_SHARE * ranked[0].1);
-        let names = distinct(telling.clone().filter_map(|(place, _)| place.name.map(demangle)));
-        let files = distinct(telling.filter_map(|(place, _)| place.file.map(Cow::from)));
+        let names = telling.clone().filter_map(|(place, _)| place.name.map(demangle)).unique().collect_vec();
+        let files = telling.filter_map(|(place, _)| place.file).unique().collect_vec();
         let joint = if names.is_empty() || files.is_empty() { "" } else { " in " };
         format!("{}{joint}{}", names.join(", "), files.join(", "))
     }
@@ -114,13 +113,4 @@ fn function_around<'a>(functions: &[&'a Point], file: FileId, line: u32) -> Opti
     let after = functions.partition_point(|function| (function.file, function.line) <= (Some(file), line));
     let function = functions[..after].last().filter(|function| function.file == Some(file))?;
     (function.end_line == 0 || line <= function.end_line).then_some(&*function.name)
-}
-
-fn distinct<'a>(words: impl Iterator<Item = Cow<'a, str>>) -> Vec<Cow<'a, str>> {
-    words.fold(Vec::new(), |mut kept, word| {
-        if !kept.contains(&word) {
-            kept.push(word);
-        }
-        kept
-    })
 }

@@ -3,6 +3,7 @@
 //! A candidate is false only if a seed shares nearly all of its rarity. So it is compared only with the seeds that run
 //! one of its rarest columns (prefix filtering; Chaudhuri, Ganti and Kaushik, 2006), which an index lists.
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::coefficients::Coefficients;
@@ -48,9 +49,7 @@ fn candidates(coefficients: &Coefficients) -> impl Iterator<Item = (TestId, usiz
         let &(strongest, _) = rising.last()?;
         let rows = rising.drain(rising.partition_point(|&(power, _)| is_below(power, strongest))..);
         let tests = rows.flat_map(|(_, row)| coefficients.matrix.tests_of(row).iter().map(move |&test| (test, row)));
-        let mut tests: Vec<(TestId, usize)> = tests.collect();
-        tests.sort_unstable();
-        Some(tests)
+        Some(tests.sorted_unstable())
     };
     std::iter::from_fn(next_tie).flatten()
 }
@@ -73,9 +72,7 @@ impl Seeds {
             suspects.extend(&self.by_column[column as usize]);
             slack -= coefficients.rarity[column as usize];
             if slack < 0.0 {
-                suspects.sort_unstable();
-                suspects.dedup();
-                return suspects.into_iter().any(|rank| is_twin(self.rows[rank as usize]));
+                return suspects.into_iter().sorted_unstable().dedup().any(|rank| is_twin(self.rows[rank as usize]));
             }
             if suspects.len() > self.rows.len() {
                 break;

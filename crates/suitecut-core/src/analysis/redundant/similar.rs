@@ -6,6 +6,8 @@
 
 use std::cell::OnceCell;
 
+use itertools::Itertools;
+
 use super::findings::Inside;
 use super::inclusion::{Sketch, outermost_holders};
 use super::parts::EqualParts;
@@ -55,11 +57,9 @@ impl<'a> FunctionRows<'a> {
     pub(super) fn proper_subsets(&self) -> Vec<Inside> {
         let holders = outermost_holders(&Vec::from_iter(self.rows.iter()), self.view.weights.len(), |_, _| true);
         let held = holders.into_iter().zip(self.tests.iter()).filter_map(|(holder, tests)| Some((holder?, tests)));
-        let mut subsets: Vec<Inside> = held
-            .flat_map(|(holder, tests)| tests.iter().map(move |&test| Inside { test, by: self.tests[holder][0] }))
-            .collect();
-        subsets.sort_unstable();
-        subsets
+        held.flat_map(|(holder, tests)| tests.iter().map(move |&test| Inside { test, by: self.tests[holder][0] }))
+            .sorted_unstable()
+            .collect()
     }
 }
 
@@ -144,10 +144,7 @@ impl<'a> Scan<'a> {
             return (0..rows.len()).filter(may_join).collect();
         };
         let sharing = rare.into_iter().flat_map(|column| &self.rows_with[column as usize]);
-        let mut candidates: Vec<usize> = sharing.map(|&row| row as usize).filter(may_join).collect();
-        candidates.sort_unstable();
-        candidates.dedup();
-        candidates
+        sharing.map(|&row| row as usize).filter(may_join).sorted_unstable().dedup().collect()
     }
 
     /// Whether looking at no more than `effort` rows shows that none is near the leader's. Then its row never grows.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use hashbrown::HashMap;
+use itertools::Itertools;
 
 use super::notes::Notes;
 use super::records::{Header, NOTES_MAGIC};
@@ -27,11 +28,7 @@ fn without_gz(path: &Path) -> PathBuf {
 }
 
 fn by_name(files: impl Iterator<Item = PathBuf>) -> ByName {
-    let mut by_name = ByName::new();
-    for file in files {
-        by_name.entry(without_gz(&file).file_name().unwrap_or_default().to_owned()).or_default().push(file);
-    }
-    by_name
+    files.into_group_map_by(|file| without_gz(file).file_name().unwrap_or_default().to_owned()).into_iter().collect()
 }
 
 impl NotesIndex {

@@ -6,6 +6,7 @@
 use std::path::Path;
 
 use hashbrown::{HashMap, HashSet};
+use itertools::Itertools;
 
 use super::cases::{Case, read_with_suite_failures};
 use crate::Result;
@@ -192,8 +193,7 @@ fn doubt_for_strays(strays: &[&Entry<'_>], joined: &[(&Entry<'_>, usize)], tests
 
 /// Makes a test of each case that reached none. Where several have one name, their suites and files tell them apart.
 fn add_strays(strays: &[&Entry<'_>], tests: &mut TestIndex<'_>) {
-    let mut namesakes = HashMap::<String, Vec<&Case>>::new();
-    strays.iter().for_each(|entry| namesakes.entry(full_name(&entry.case)).or_default().push(&entry.case));
+    let namesakes = strays.iter().map(|entry| &entry.case).into_group_map_by(|case| full_name(case));
     let mut differences = HashMap::new();
     for (name, cases) in &namesakes {
         let by_file = cases.iter().any(|case| case.file != cases[0].file);
@@ -205,8 +205,7 @@ fn add_strays(strays: &[&Entry<'_>], tests: &mut TestIndex<'_>) {
         let (by_file, by_suite) = differences[name.as_str()];
         let file = Some(case.file.as_str()).filter(|file| by_file && !file.is_empty());
         let suites = case.suites.iter().map(String::as_str).filter(|_| by_suite);
-        let parts: Vec<&str> = file.into_iter().chain(suites).chain([name.as_str()]).collect();
-        let test = tests.add(&parts.join("::"));
+        let test = tests.add(&file.into_iter().chain(suites).chain([name.as_str()]).join("::"));
         add_result(case, test, tests);
     }
 }
