@@ -13,18 +13,22 @@ pub(crate) const LARGEST_TEXT: u64 = 1 << 30;
 
 /// Reads a file as UTF-8, or as UTF-16 if its byte order mark says so.
 pub fn read(path: &Path) -> Result<String> {
-    let too_large = || {
-        Error::new("the file is larger than the limit of 1 GiB").in_file(path).cure("Check that it is the right file.")
-    };
-    let file = File::open(path).in_file(path)?;
+    let too_large =
+        || Error::new("the file is larger than the limit of 1 GiB").cure("Check that it is the right file.");
+    read_up_to(path, LARGEST_TEXT, |file| file, too_large).and_then(|bytes| decode(&bytes)).in_file(path)
+}
+
+/// The bytes that `reader` makes of a file, unless they or the file's own are more than `limit`.
+pub(crate) fn read_up_to<R: Read>(
+    path: &Path,
+    limit: u64,
+    reader: fn(File) -> R,
+    too_large: fn() -> Error,
+) -> Result<Vec<u8>> {
+    let file = File::open(path)?;
     let mut bytes = Vec::new();
-    if file.metadata().in_file(path)?.len() > LARGEST_TEXT {
-        return Err(too_large());
-    }
-    if file.take(LARGEST_TEXT + 1).read_to_end(&mut bytes).in_file(path)? as u64 > LARGEST_TEXT {
-        return Err(too_large());
-    }
-    decode(&bytes).in_file(path)
+    let fits = file.metadata()?.len() <= limit && reader(file).take(limit + 1).read_to_end(&mut bytes)? as u64 <= limit;
+    if fits { Ok(bytes) } else { Err(too_large()) }
 }
 
 /// A file's text, or none if it cannot be read. That suits only those who look for signs in it.

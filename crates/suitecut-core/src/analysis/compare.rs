@@ -8,8 +8,8 @@ use super::rounding::is_below;
 use crate::store::TestId;
 
 /// How one clustering holds the affected tests.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Retrieval {
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Retrieval<T = TestId> {
     /// Of each cluster, and then of the ragbag unless it is empty.
     pub sizes: Vec<usize>,
     /// π_G: how many of them hold an affected test.
@@ -19,7 +19,7 @@ pub struct Retrieval {
     /// π_R - π_G.
     pub saving: f64,
     /// The members of the clusters whose seed is affected, in name order, with the ids of the clustered version.
-    pub retrieved: Vec<TestId>,
+    pub retrieved: Vec<T>,
     /// The share of the affected tests that is retrieved, if there are any.
     pub recall: Option<f64>,
     /// The share of the retrieved tests that is affected, if there are any.
@@ -27,6 +27,7 @@ pub struct Retrieval {
     /// The share of the revealing tests that is retrieved, if there are any.
     pub revealing_recall: Option<f64>,
     /// How many affected tests are in no cluster, for lack of coverage. They add to neither effort.
+    #[serde(skip)]
     pub unclustered: usize,
 }
 

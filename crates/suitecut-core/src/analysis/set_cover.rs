@@ -111,3 +111,9 @@ pub(super) fn additional_greedy(matrix: &Matrix, tests: &[TestId], unit: Cost, c
     let worths: Vec<u64> = matrix.columns().iter().map(|column| column.weight().into()).collect();
     rank(&problem, &worths).into_iter().map(|set| tests[set as usize]).collect()
 }
+
+pub(super) fn starting_from<'a>(start: &'a [u32], interrupt: &'a (dyn Fn() -> bool + Sync)) -> Options<'a> {
+    let mut options = Options::default();
+    (options.start, options.interrupt) = (start, Some(interrupt));
+    options
+}

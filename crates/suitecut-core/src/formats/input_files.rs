@@ -38,20 +38,10 @@ pub(super) struct InputFile<'a> {
     pub(super) label: Option<String>,
 }
 
-/// What the first bytes of a file tell.
-struct Recognised {
-    format: &'static Format,
-    is_part: bool,
-    label: Option<String>,
-}
-
-impl Recognised {
-    fn assumed(format: &'static Format) -> Self {
-        Self { format, is_part: false, label: None }
-    }
-
-    fn at(self, path: PathBuf, root: &Path) -> InputFile<'_> {
-        InputFile { path, root, format: self.format, is_part: self.is_part, label: self.label }
+impl<'a> InputFile<'a> {
+    /// For a file whose first bytes do not tell its format.
+    fn assumed(path: &Path, root: &'a Path, format: &'static Format) -> Self {
+        Self { path: path.to_owned(), root, format, is_part: false, label: None }
     }
 }
 
@@ -72,7 +62,7 @@ pub(super) struct InputFiles<'a> {
 }
 
 /// With a `chosen` format, other coverage formats are not considered.
-fn recognise(path: &Path, chosen: Option<&'static Format>) -> Result<Option<Recognised>> {
+fn recognise<'a>(path: &Path, root: &'a Path, chosen: Option<&'static Format>) -> Result<Option<InputFile<'a>>> {
     // A suite has so many .gcda files that opening each twice would show.
     let head = if gcda::is_named_as_counters(path) { Vec::new() } else { input::head(path).in_file(path)? };
     let file = FileHead::new(path, &head);
@@ -80,7 +70,9 @@ fn recognise(path: &Path, chosen: Option<&'static Format>) -> Result<Option<Reco
         FORMATS.into_iter().filter(|it| chosen.is_none() || matches!(it.reader, Reader::Results | Reader::Table));
     let format = chosen.into_iter().chain(others).find(|format| (format.recognises)(&file));
     let label = lcov::first_test(&file).or_else(|| simplecov::first_command(&head));
-    Ok(format.map(|format| Recognised {
+    Ok(format.map(|format| InputFile {
+        path: path.to_owned(),
+        root,
         format,
         is_part: format.parts.as_ref().is_some_and(|parts| (parts.is_part)(&file)),
         label: label.map(|label| String::from_utf8_lossy(label).trim().to_owned()).filter(|label| !label.is_empty()),
@@ -114,9 +106,9 @@ impl<'a> InputFiles<'a> {
             self.notes.push(path.to_owned());
         } else {
             let by_name = || table::is_named_as_table(path).then_some(&table::FORMAT);
-            let assumed = || chosen.or_else(by_name).map(Recognised::assumed);
-            let recognised = recognise(path, chosen)?.or_else(assumed).ok_or_else(|| unknown(path))?;
-            self.files.push(recognised.at(path.to_owned(), path.parent().unwrap_or(path)));
+            let root = path.parent().unwrap_or(path);
+            let assumed = || chosen.or_else(by_name).map(|format| InputFile::assumed(path, root, format));
+            self.files.push(recognise(path, root, chosen)?.or_else(assumed).ok_or_else(|| unknown(path))?);
         }
         Ok(())
     }
@@ -134,13 +126,13 @@ impl<'a> InputFiles<'a> {
                 _ => {}
             }
         }
-        let formats: Vec<_> = paths.par_iter().map(|path| recognise(path, chosen)).collect();
+        let formats: Vec<_> = paths.par_iter().map(|path| recognise(path, root, chosen)).collect();
         let formats = formats.into_iter().collect::<Result<Vec<_>>>()?;
         let assumed = chosen.filter(|&chosen| !formats.iter().flatten().any(|it| it.format == chosen));
         let known = self.files.len();
-        for (path, format) in paths.into_iter().zip(formats) {
-            match format.or(assumed.map(Recognised::assumed)) {
-                Some(recognised) => self.files.push(recognised.at(path, root)),
+        for (path, found) in paths.into_iter().zip(formats) {
+            match found.or_else(|| Some(InputFile::assumed(&path, root, assumed?))) {
+                Some(found) => self.files.push(found),
                 None => self.unrecognised.push(path),
             }
         }

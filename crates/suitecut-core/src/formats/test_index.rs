@@ -22,9 +22,9 @@ pub(super) struct TestIndex<'a> {
     pub(super) progress: &'a dyn Progress,
     recorder: Recorder<'a>,
     entries: Vec<Entry>,
-    /// How many of the entries come from other inputs.
-    measured: usize,
-    has_coverage: bool,
+    /// How many of the entries come from other inputs. They have the first indexes.
+    pub(super) measured: usize,
+    pub(super) has_coverage: bool,
     exact: HashMap<String, usize>,
     /// By [`loosely`] spelled name; `None` where several tests share one.
     loose: HashMap<String, Option<usize>>,
@@ -91,15 +91,6 @@ impl<'a> TestIndex<'a> {
             |outcome: &Outcome| (outcome.is_failure(), *outcome == Outcome::Passed, *outcome != Outcome::Unknown);
         entry.outcome = std::cmp::max_by_key(entry.outcome, outcome, rank);
         entry.seconds = entry.seconds.into_iter().chain(seconds).reduce(|total, more| total + more);
-    }
-
-    /// How many of the tests come from the coverage. They have the first indexes.
-    pub(super) fn measured(&self) -> usize {
-        self.measured
-    }
-
-    pub(super) fn has_coverage(&self) -> bool {
-        self.has_coverage
     }
 
     /// Keeps a test from being judged.

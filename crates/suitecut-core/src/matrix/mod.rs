@@ -63,6 +63,10 @@ impl Matrix {
         &self.tests[test as usize].name
     }
 
+    pub fn names(&self, tests: &[TestId]) -> Vec<&str> {
+        tests.iter().map(|&test| self.name(test)).collect()
+    }
+
     /// How many tests have a row.
     pub(crate) fn judged_count(&self) -> usize {
         self.row_tests.total()
@@ -97,6 +101,11 @@ impl Matrix {
         self.row_of[test as usize].map(|row| row as usize)
     }
 
+    /// The row of a test, or nothing if it is not judged.
+    pub fn columns_of(&self, test: TestId) -> &[u32] {
+        self.row_of(test).map_or(&[], |row| self.row(row))
+    }
+
     pub fn columns(&self) -> &[Column] {
         &self.columns
     }
@@ -120,10 +129,15 @@ impl Matrix {
     /// For each column, whether one of these tests runs it. Tests that are not judged add nothing.
     pub fn covered(&self, tests: impl IntoIterator<Item = TestId>) -> Vec<bool> {
         let mut covered = vec![false; self.columns.len()];
-        for row in tests.into_iter().filter_map(|test| self.row_of(test)) {
-            self.row(row).iter().for_each(|&column| covered[column as usize] = true);
-        }
+        tests.into_iter().flat_map(|test| self.columns_of(test)).for_each(|&column| covered[column as usize] = true);
         covered
+    }
+
+    /// For each column, how many of the judged among `tests` run it.
+    pub fn runners(&self, tests: impl Iterator<Item = TestId>) -> Vec<u32> {
+        let mut counts = vec![0; self.columns.len()];
+        tests.flat_map(|test| self.columns_of(test)).for_each(|&column| counts[column as usize] += 1);
+        counts
     }
 
     /// How many points of each kind all the judged tests cover.

@@ -87,32 +87,28 @@ impl<'a> Recorder<'a> {
 
     /// A point that has only a name: a requirement, a fault or an id of a matrix.
     pub fn named(&mut self, kind: Kind, name: &str) {
-        let id = self.intern(kind, None, 0, name);
-        self.hit(kind, id, 1);
-        self.forget_counts(kind);
+        self.uncounted(kind, None, name);
     }
 
     pub fn opened(&mut self, file: FileId) {
-        self.used_path(Kind::Opened, file);
+        self.uncounted(Kind::Opened, Some(file), "");
     }
 
     pub fn asked(&mut self, path: FileId) {
-        self.used_path(Kind::Asked, path);
+        self.uncounted(Kind::Asked, Some(path), "");
     }
 
     pub fn listed(&mut self, folder: FileId) {
-        self.used_path(Kind::Listed, folder);
+        self.uncounted(Kind::Listed, Some(folder), "");
     }
 
     /// A program or shared library of C or C++ that the test ran.
     pub(crate) fn ran(&mut self, program: FileId) {
-        let id = self.intern(Kind::Opened, Some(program), 0, "ran");
-        self.hit(Kind::Opened, id, 1);
-        self.forget_counts(Kind::Opened);
+        self.uncounted(Kind::Opened, Some(program), "ran");
     }
 
-    fn used_path(&mut self, kind: Kind, path: FileId) {
-        let id = self.intern(kind, Some(path), 0, "");
+    fn uncounted(&mut self, kind: Kind, file: Option<FileId>, name: &str) {
+        let id = self.intern(kind, file, 0, name);
         self.hit(kind, id, 1);
         self.forget_counts(kind);
     }

@@ -1,7 +1,6 @@
 //! Unified diffs, as `git diff` and `diff -u` write them.
 
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use diffy::patch_set::{FileOperation, FilePatch, ParseOptions, PatchSet};
@@ -9,7 +8,7 @@ use diffy::{Line, apply_bytes};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::tree::{Content, Overlay};
-use crate::{Error, InFile, Result};
+use crate::{Error, InFile, Result, text};
 
 const LARGEST_DIFF: u64 = 1 << 30;
 const HOW_TO_MAKE: &str = "Make it with `git diff` or `diff -ruN OLD NEW`.";
@@ -37,27 +36,10 @@ pub struct Patched {
 
 impl Diff {
     pub fn read(path: &Path) -> Result<Self> {
-        let file = File::open(path).in_file(path)?;
-        let too_large = || {
-            Error::new("this diff is larger than the limit of 1 GiB")
-                .in_file(path)
-                .cure("Apply it, and leave out --diff.")
-        };
-        if file.metadata().in_file(path)?.len() > LARGEST_DIFF {
-            return Err(too_large());
-        }
-        let mut decoder = DecodeReaderBytesBuilder::new();
-        let mut bytes = Vec::new();
-        decoder
-            .utf8_passthru(true)
-            .strip_bom(true)
-            .build(file)
-            .take(LARGEST_DIFF + 1)
-            .read_to_end(&mut bytes)
-            .in_file(path)?;
-        if bytes.len() as u64 > LARGEST_DIFF {
-            return Err(too_large());
-        }
+        let too_large =
+            || Error::new("this diff is larger than the limit of 1 GiB").cure("Apply it, and leave out --diff.");
+        let decoded = |file| DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
+        let bytes = text::read_up_to(path, LARGEST_DIFF, decoded, too_large).in_file(path)?;
         Ok(Self { path: path.to_owned(), text: with_line_feeds(&bytes) })
     }
 

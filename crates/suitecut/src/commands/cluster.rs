@@ -9,7 +9,7 @@ use suitecut_core::analysis::cluster::{self, Clustering, Options};
 use suitecut_core::matrix::Matrix;
 use suitecut_core::model::{Criteria, Criterion};
 use suitecut_core::progress::Progress;
-use suitecut_core::store::{Store, TestId};
+use suitecut_core::store::Store;
 
 use crate::console::Console;
 use crate::exit::Exit;
@@ -96,7 +96,7 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
     let (matrix, clustering) = args.method.cluster(&store, console)?;
     let labels = cluster::labels(&store, &matrix, &clustering)?;
     let sample_size = args.sample.map(usize::from).or(args.list.list_out.as_ref().map(|_| 1));
-    let sample = sample_size.map(|size| names(&matrix, &clustering.sample(&matrix, size)));
+    let sample = sample_size.map(|size| matrix.names(&clustering.sample(&matrix, size)));
     args.list.write(sample.iter().flatten().copied())?;
     if console.wants_json() {
         console.print_json(&Json::new(&matrix, &clustering, &labels, sample))?;
@@ -151,10 +151,6 @@ pub(crate) fn describe(matrix: &Matrix, clustering: &Clustering, labels: &[Strin
     }
 }
 
-fn names<'a>(matrix: &'a Matrix, tests: &[TestId]) -> Vec<&'a str> {
-    tests.iter().map(|&test| matrix.name(test)).collect()
-}
-
 #[derive(Serialize)]
 struct Json<'a> {
     criteria: Criteria,
@@ -184,7 +180,7 @@ impl<'a> Json<'a> {
             power: cluster.power,
             decoupling: cluster.decoupling,
             label,
-            members: names(matrix, &cluster.members),
+            members: matrix.names(&cluster.members),
         });
         let mut not_judged = input::not_judged(matrix);
         not_judged.extend(clustering.only_common.iter().map(|&test| (matrix.name(test), ONLY_COMMON)));
@@ -193,8 +189,8 @@ impl<'a> Json<'a> {
             estimate: clustering.estimate,
             epsilon: clustering.epsilon,
             clusters: clusters.collect(),
-            ragbag: names(matrix, &clustering.ragbag),
-            false_seeds: names(matrix, &clustering.false_seeds),
+            ragbag: matrix.names(&clustering.ragbag),
+            false_seeds: matrix.names(&clustering.false_seeds),
             not_judged,
             sample,
         }

@@ -240,10 +240,10 @@ fn describe_parting(parting: &Parting) -> String {
 struct Json<'a> {
     criteria: Criteria,
     kept: Vec<&'a str>,
-    groups: Vec<GroupJson<'a>>,
+    groups: Vec<Group<&'a str>>,
     similar: Vec<Vec<&'a str>>,
-    subsumed: Vec<InsideJson<'a>>,
-    function_subsets: Vec<InsideJson<'a>>,
+    subsumed: Vec<Inside<&'a str>>,
+    function_subsets: Vec<Inside<&'a str>>,
     stages: &'a [Stage],
     not_judged: BTreeMap<&'a str, &'a str>,
     /// For each redundant test that printed something else, its kept test.
@@ -252,30 +252,17 @@ struct Json<'a> {
     loss: Loss,
 }
 
-#[derive(Serialize)]
-struct GroupJson<'a> {
-    keep: &'a str,
-    redundant: Vec<&'a str>,
-}
-
-#[derive(Serialize)]
-struct InsideJson<'a> {
-    test: &'a str,
-    by: &'a str,
-}
-
 impl<'a> Json<'a> {
     fn new(matrix: &'a Matrix, found: &'a Redundancy, loss: Loss) -> Self {
-        let names = |tests: &[TestId]| tests.iter().map(|&test| matrix.name(test)).collect();
-        let inside = |&Inside { test, by }: &Inside| InsideJson { test: matrix.name(test), by: matrix.name(by) };
-        let group = |group: &Group| GroupJson { keep: matrix.name(group.keep), redundant: names(&group.redundant) };
+        let inside = |&Inside { test, by }: &Inside| Inside { test: matrix.name(test), by: matrix.name(by) };
+        let group = |group: &Group| Group { keep: matrix.name(group.keep), redundant: matrix.names(&group.redundant) };
         let different =
             |group: &'a Group| group.different_output(matrix).map(|test| (matrix.name(test), matrix.name(group.keep)));
         Self {
             criteria: matrix.criteria(),
-            kept: names(&found.kept),
+            kept: matrix.names(&found.kept),
             groups: found.groups.iter().map(group).collect(),
-            similar: found.similar.iter().map(|tests| names(tests)).collect(),
+            similar: found.similar.iter().map(|tests| matrix.names(tests)).collect(),
             subsumed: found.subsumed.iter().map(inside).collect(),
             function_subsets: found.function_subsets.iter().map(inside).collect(),
             stages: &found.stages,

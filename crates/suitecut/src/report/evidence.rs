@@ -58,10 +58,7 @@ impl Evidence {
         let used: Vec<u32> = (0..covered.len() as u32).filter(|&column| covered[column as usize]).collect();
         let file_ids = files_by_path(findings, &used)?;
 
-        let mut kept_of = vec![0; covered.len()];
-        for row in kept.iter().filter_map(|&test| matrix.row_of(test)) {
-            matrix.row(row).iter().for_each(|&column| kept_of[column as usize] += 1);
-        }
+        let kept_of = matrix.runners(kept.iter().copied());
         let column = |&column: &u32| {
             let column = column as usize;
             let points = matrix.points_of(column).iter().map(|&(kind, id)| Point::new(store, &file_ids, kind, id));

@@ -151,7 +151,7 @@ impl Rows {
 
     fn shares(&self, matrix: &Matrix, test: TestId) -> Vec<u8> {
         let mut run = vec![0; self.sizes.len()];
-        for &column in matrix.row_of(test).map_or(&[][..], |row| matrix.row(row)) {
+        for &column in matrix.columns_of(test) {
             self.of_column[column as usize].iter().for_each(|&(row, points)| run[row] += points);
         }
         run.iter().zip(&self.sizes).map(|(&run, size)| ((100 * run / size) as u8).max(u8::from(run > 0))).collect()

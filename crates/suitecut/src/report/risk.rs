@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+use suitecut_core::model::Mutant;
+use suitecut_core::mutate::MeasuredLoss;
 use suitecut_core::store::TestId;
 
 use super::findings::Findings;
-use super::mutants::{MeasuredLoss, Survivor};
 use super::names::{FirstTests, shown};
 use crate::words::{counted, number, percent};
 
@@ -35,7 +37,7 @@ pub(super) struct Survivors {
     /// How many of them `files` holds.
     pub(super) listed: usize,
     /// Each file's survivors in the order of their lines.
-    pub(super) files: BTreeMap<String, Vec<Survivor>>,
+    pub(super) files: BTreeMap<String, Vec<Mutant>>,
 }
 
 impl Risk {
@@ -66,7 +68,7 @@ impl Risk {
 impl Loss {
     /// `None` if the whole suite killed nothing, which says nothing of the proposed one.
     fn new(measured: MeasuredLoss) -> Option<Self> {
-        let MeasuredLoss { killed_by_suite, killed_by_list, low, high } = measured;
+        let MeasuredLoss { killed_by_suite, killed_by_list, low, high, .. } = measured;
         let missed = killed_by_suite.saturating_sub(killed_by_list);
         (killed_by_suite > 0).then(|| Self {
             share: percent(missed as f64, killed_by_suite as f64),
@@ -77,21 +79,14 @@ impl Loss {
 }
 
 impl Survivors {
-    fn new(survivors: &[Survivor]) -> Self {
-        let mut sorted = Vec::from_iter(survivors);
-        sorted.sort_by_key(|survivor| (&survivor.file, survivor.line));
-        sorted.truncate(SURVIVORS_SHOWN);
-        let mut files: BTreeMap<String, Vec<Survivor>> = BTreeMap::new();
-        for &survivor in &sorted {
-            let original = shown(&survivor.original);
-            let replacement = shown(&survivor.replacement);
-            files.entry(shown(&survivor.file)).or_default().push(Survivor {
-                original,
-                replacement,
-                ..survivor.clone()
-            });
+    fn new(survivors: &[Mutant]) -> Self {
+        let mut files: BTreeMap<String, Vec<Mutant>> = BTreeMap::new();
+        for mutant in survivors.iter().sorted_by_key(|mutant| (&mutant.file, mutant.line)).take(SURVIVORS_SHOWN) {
+            let [file, original, replacement] =
+                [&mutant.file, &mutant.original, &mutant.replacement].map(|it| shown(it));
+            files.entry(file).or_default().push(Mutant { original, replacement, ..mutant.clone() });
         }
-        Self { total: survivors.len(), listed: sorted.len(), files }
+        Self { total: survivors.len(), listed: survivors.len().min(SURVIVORS_SHOWN), files }
     }
 }
 
@@ -112,17 +107,29 @@ mod tests {
 
     #[test]
     fn the_loss_is_the_complement_of_the_share_killed() {
-        let loss =
-            Loss::new(MeasuredLoss { killed_by_suite: 200, killed_by_list: 180, low: 0.85, high: 0.935 }).unwrap();
+        let measured = |killed_by_suite, killed_by_list, low, high| MeasuredLoss {
+            tried: 200,
+            undecided: 0,
+            killed_by_suite,
+            killed_by_list,
+            low,
+            high,
+            by_output: false,
+        };
+        let loss = Loss::new(measured(200, 180, 0.85, 0.935)).unwrap();
         assert_eq!([loss.share, loss.interval, loss.counts], ["10.0 %", "6.5 % to 15.0 %", "20 of 200 fresh mutants"]);
-        assert!(Loss::new(MeasuredLoss { killed_by_suite: 0, killed_by_list: 0, low: 0.0, high: 1.0 }).is_none());
+        assert!(Loss::new(measured(0, 0, 0.0, 1.0)).is_none());
     }
 
     #[test]
     fn survivors_are_listed_by_file_and_line_as_text() {
-        let survivor = |(file, line): (&str, u32)| Survivor {
+        let survivor = |(file, line): (&str, u32)| Mutant {
             file: file.into(),
             line,
+            column: 1,
+            end_line: line,
+            end_column: 5,
+            operator: "relational".into(),
             original: "a <b".into(),
             replacement: format!("edit{line}"),
         };

@@ -81,16 +81,9 @@ pub fn affected(old: &Store, new: &Store, options: &Options) -> Result<Affected>
         Rule::Any => None,
         Rule::Traversal | Rule::Profile => thresholds::choose(&mut tests, options.alpha, options.beta).err(),
     };
-    let changed_files = lines.changed_files;
-    let unread_files = lines.unread_files;
-    Ok(Affected {
-        tests,
-        no_set,
-        only_old: only_in(old, new),
-        only_new: only_in(new, old),
-        changed_files,
-        unread_files,
-    })
+    let Lines { changed_files, unread_files, .. } = lines;
+    let [only_old, only_new] = [only_in(old, new), only_in(new, old)];
+    Ok(Affected { tests, no_set, only_old, only_new, changed_files, unread_files })
 }
 
 fn only_in(store: &Store, other: &Store) -> Vec<TestId> {

@@ -25,7 +25,7 @@ impl<'a> Coverers<'a> {
     /// A few kept tests that together run all that `test` runs and the list still covers. Each takes the point that
     /// fewest kept tests run, and as much as it can of the rest.
     pub fn of(&self, test: TestId) -> Vec<TestId> {
-        let mut open = self.matrix.row_of(test).map_or_else(Vec::new, |row| self.matrix.row(row).to_vec());
+        let mut open = self.matrix.columns_of(test).to_vec();
         open.retain(|&column| !self.holders[column as usize].is_empty());
         let runs = |row: u32, column: &u32| self.matrix.row(row as usize).binary_search(column).is_ok();
         let mut coverers = Vec::new();

@@ -17,7 +17,7 @@ use suitecut_cover::{Solution, solve};
 use super::faults::Faults;
 pub use super::goal::{Cost, Goal};
 use super::order::diverse_tests;
-use super::set_cover::SetCover;
+use super::set_cover::{SetCover, starting_from};
 use crate::matrix::Matrix;
 use crate::progress::Progress;
 use crate::store::{Store, TestId};
@@ -197,10 +197,4 @@ impl Run<'_> {
             kept.extend(added);
         }
     }
-}
-
-fn starting_from<'a>(start: &'a [u32], interrupt: &'a (dyn Fn() -> bool + Sync)) -> suitecut_cover::Options<'a> {
-    let mut options = suitecut_cover::Options::default();
-    (options.start, options.interrupt) = (start, Some(interrupt));
-    options
 }

@@ -10,7 +10,7 @@ pub(super) use pairs::diverse_tests;
 
 use super::faults::Faults;
 use super::goal::{Cost, Goal};
-use super::set_cover::{SetCover, additional_greedy};
+use super::set_cover::{SetCover, additional_greedy, starting_from};
 use crate::matrix::Matrix;
 use crate::progress::Progress;
 use crate::store::TestId;
@@ -63,10 +63,7 @@ fn take(is_waiting: &mut [bool], tests: impl IntoIterator<Item = TestId>) -> imp
 
 fn ranked_cover(matrix: &Matrix, goal: &Goal, unit: Cost, progress: &dyn Progress) -> Vec<TestId> {
     let set_cover = SetCover::new(matrix, unit, goal, &Faults::default(), &[]);
-    let mut options = suitecut_cover::Options::default();
-    let interrupt = || progress.interrupted();
-    options.interrupt = Some(&interrupt);
-    let cover = set_cover.tests(&set_cover.widest_cover(options));
+    let cover = set_cover.tests(&set_cover.widest_cover(starting_from(&[], &|| progress.interrupted())));
     additional_greedy(matrix, &cover, unit, &matrix.covered(goal.keep.iter().copied()))
 }
 

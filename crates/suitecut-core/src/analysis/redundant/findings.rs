@@ -7,10 +7,10 @@ use crate::model::Criterion;
 use crate::store::TestId;
 
 /// A kept test, and the tests that it replaces in name order.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Group {
-    pub keep: TestId,
-    pub redundant: Vec<TestId>,
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Group<T = TestId> {
+    pub keep: T,
+    pub redundant: Vec<T>,
 }
 
 impl Group {
@@ -23,11 +23,11 @@ impl Group {
 }
 
 /// A test whose points all lie among those of another.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Inside {
-    pub test: TestId,
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Inside<T = TestId> {
+    pub test: T,
     /// The first by name of those that hold it and lie in no other themselves.
-    pub by: TestId,
+    pub by: T,
 }
 
 /// What one step of the funnel leaves.

@@ -1,11 +1,10 @@
 //! The matrix as one step of the funnel sees it: only the points of one kind count.
 
-use std::hash::{BuildHasher, Hash, Hasher};
+use std::hash::BuildHasher;
 
-use hashbrown::DefaultHashBuilder;
+use hashbrown::{DefaultHashBuilder, HashTable};
 use rayon::prelude::*;
 
-use super::partition::number;
 use crate::matrix::Matrix;
 use crate::model::Kind;
 use crate::store::TestId;
@@ -14,13 +13,6 @@ pub(super) struct View<'a> {
     pub(super) matrix: &'a Matrix,
     /// How many points of the kind each column stands for.
     pub(super) weights: Vec<u32>,
-}
-
-/// A row with its hash worked out ahead, on any core.
-struct Hashed<'a> {
-    view: &'a View<'a>,
-    row: usize,
-    hash: u64,
 }
 
 impl<'a> View<'a> {
@@ -64,20 +56,13 @@ impl<'a> View<'a> {
             .collect();
         let hash = |row| self.matrix.row(row).iter().fold(0, |hash, &column| keys[column as usize].wrapping_add(hash));
         let hashes: Vec<u64> = (0..self.matrix.row_count()).into_par_iter().map(hash).collect();
-        number(hashes.into_iter().enumerate().map(|(row, hash)| Hashed { view: self, row, hash }))
+        // The hash, the first row and the number of each class.
+        let mut classes = HashTable::<(u64, usize, u32)>::new();
+        let numbers = hashes.into_iter().enumerate().map(|(row, hash)| {
+            let next = classes.len() as u32;
+            let is_same = |&(theirs, first, _): &_| theirs == hash && self.columns(row).eq(self.columns(first));
+            classes.entry(hash, is_same, |class| class.0).or_insert((hash, row, next)).get().2
+        });
+        (numbers.collect(), classes.len())
     }
 }
-
-impl Hash for Hashed<'_> {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u64(self.hash);
-    }
-}
-
-impl PartialEq for Hashed<'_> {
-    fn eq(&self, other: &Self) -> bool {
-        self.hash == other.hash && self.view.columns(self.row).eq(self.view.columns(other.row))
-    }
-}
-
-impl Eq for Hashed<'_> {}

@@ -11,7 +11,7 @@ use std::path::Path;
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{gaps, runners, tests_where};
+use super::{gaps, tests_where};
 use crate::analysis::faults::Faults;
 use crate::analysis::goal::{Cost, Goal, Role};
 use crate::matrix::Matrix;
@@ -165,7 +165,7 @@ impl Certificate {
         let free = || judged(|role| role == Role::Free);
         let required = || judged(|role| role == Role::Required);
 
-        let counts = runners(matrix, required()).into_iter().zip(runners(matrix, free()));
+        let counts = matrix.runners(required()).into_iter().zip(matrix.runners(free()));
         let needs = counts.map(|(given, possible)| goal.depth.saturating_sub(given).min(possible));
         let detections = faults.first_detections(required()).into_iter().zip(faults.first_detections(free()));
         let needs = needs.chain(detections.map(|(given, possible)| u32::from(given.is_none() && possible.is_some())));

@@ -33,8 +33,8 @@ pub fn gaps(store: &Store, matrix: &Matrix, goal: &Goal, list: &[TestId]) -> Res
     let roles = goal.roles(matrix);
     let usable = || tests_where(&roles, |role| role != Role::Excluded);
     let mut gaps = Gaps::default();
-    let possible = runners(matrix, usable());
-    let reached = runners(matrix, list.iter().copied());
+    let possible = matrix.runners(usable());
+    let reached = matrix.runners(list.iter().copied());
     for ((column, possible), reached) in matrix.columns().iter().zip(possible).zip(reached) {
         if reached < possible.min(goal.depth) {
             *(if reached == 0 { &mut gaps.uncovered } else { &mut gaps.shallow }) += u64::from(column.weight());
@@ -54,13 +54,4 @@ pub fn gaps(store: &Store, matrix: &Matrix, goal: &Goal, list: &[TestId]) -> Res
 
 fn tests_where(roles: &[Role], wanted: fn(Role) -> bool) -> impl Iterator<Item = TestId> {
     (0..roles.len() as TestId).filter(move |&test| wanted(roles[test as usize]))
-}
-
-/// For each column, how many of the judged among `tests` run it.
-fn runners(matrix: &Matrix, tests: impl Iterator<Item = TestId>) -> Vec<u32> {
-    let mut counts = vec![0; matrix.columns().len()];
-    for row in tests.filter_map(|test| matrix.row_of(test)) {
-        matrix.row(row).iter().for_each(|&column| counts[column as usize] += 1);
-    }
-    counts
 }

@@ -167,12 +167,12 @@ fn add_result(case: &Case, test: usize, tests: &mut TestIndex<'_>) {
 /// A failure that reached no test may be that of any test which no case reached, or of any in the suite that failed.
 fn doubt_for_strays(strays: &[&Entry<'_>], joined: &[(&Entry<'_>, usize)], tests: &mut TestIndex<'_>) {
     let failures: Vec<&Entry<'_>> = strays.iter().copied().filter(|entry| entry.case.has_failed()).collect();
-    if failures.is_empty() || !tests.has_coverage() {
+    if failures.is_empty() || !tests.has_coverage {
         return;
     }
     let failed_suites: HashSet<(usize, &[String])> =
         failures.iter().filter(|it| it.case.is_whole_suite()).map(|it| (it.report, &it.case.suites[..])).collect();
-    let mut is_cleared = vec![false; tests.measured()];
+    let mut is_cleared = vec![false; tests.measured];
     for &(entry, test) in joined {
         let suites = &entry.case.suites;
         if (0..=suites.len()).any(|depth| failed_suites.contains(&(entry.report, &suites[..depth]))) {

@@ -194,8 +194,8 @@ struct VersionJson<'a> {
     name: &'a str,
     #[serde(flatten)]
     set: SetJson<'a>,
-    old: RetrievalJson<'a>,
-    new: RetrievalJson<'a>,
+    old: Retrieval<&'a str>,
+    new: Retrieval<&'a str>,
     verdict: Winner,
     verdict_as_printed: Winner,
 }
@@ -205,31 +205,18 @@ impl<'a> VersionJson<'a> {
         Self {
             name: label,
             set: SetJson::new(old, store, affected),
-            old: RetrievalJson::new(old, &comparison.old),
-            new: RetrievalJson::new(store, &comparison.new),
+            old: named(old, comparison.old.clone()),
+            new: named(store, comparison.new.clone()),
             verdict: comparison.verdict,
             verdict_as_printed: comparison.verdict_as_printed,
         }
     }
 }
 
-#[derive(Serialize)]
-struct RetrievalJson<'a> {
-    sizes: &'a [usize],
-    effort: usize,
-    random_effort: f64,
-    saving: f64,
-    retrieved: Vec<&'a str>,
-    recall: Option<f64>,
-    precision: Option<f64>,
-    revealing_recall: Option<f64>,
-}
-
-impl<'a> RetrievalJson<'a> {
-    fn new(store: &'a Store, retrieval: &'a Retrieval) -> Self {
-        let Retrieval { ref sizes, effort, random_effort, saving, recall, precision, revealing_recall, .. } =
-            *retrieval;
-        let retrieved = names(store, &retrieval.retrieved);
-        Self { sizes, effort, random_effort, saving, retrieved, recall, precision, revealing_recall }
-    }
+/// With the names of the retrieved tests in the place of their ids.
+fn named(store: &Store, retrieval: Retrieval) -> Retrieval<&str> {
+    let Retrieval { sizes, effort, random_effort, saving, recall, precision, revealing_recall, unclustered, .. } =
+        retrieval;
+    let retrieved = names(store, &retrieval.retrieved);
+    Retrieval { sizes, effort, random_effort, saving, retrieved, recall, precision, revealing_recall, unclustered }
 }

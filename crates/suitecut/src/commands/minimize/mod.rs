@@ -14,7 +14,6 @@ use suitecut_core::matrix::Matrix;
 use suitecut_core::model::Criteria;
 use suitecut_core::mutate::MeasuredLoss;
 use suitecut_core::progress::Progress;
-use suitecut_core::store::TestId;
 
 use crate::console::Console;
 use crate::exit::Exit;
@@ -80,17 +79,14 @@ struct Json<'a> {
 
 impl<'a> Json<'a> {
     fn new(matrix: &'a Matrix, found: &'a Minimized, loss: Loss, explain: bool) -> Self {
-        let names = |tests: &[TestId]| tests.iter().map(|&test| matrix.name(test)).collect();
         let covered_by = || {
             let coverers = Coverers::new(matrix, &found.kept);
-            text::dropped(matrix, found)
-                .into_par_iter()
-                .map(|test| (matrix.name(test), names(&coverers.of(test))))
-                .collect()
+            let explain = |test| (matrix.name(test), matrix.names(&coverers.of(test)));
+            text::dropped(matrix, found).into_par_iter().map(explain).collect()
         };
         Self {
             criteria: matrix.criteria(),
-            kept: names(&found.kept),
+            kept: matrix.names(&found.kept),
             unit: found.unit,
             cost: cost_json(found.unit, found.cost),
             cover_cost: cost_json(found.unit, found.cover_cost),
