@@ -1,8 +1,7 @@
 //! The short, aligned text that a command prints: an answer, a few tables, and the next step.
 
-use std::collections::BTreeMap;
-
 use comfy_table::{CellAlignment, Table, presets};
+use itertools::Itertools;
 use suitecut_core::matrix::Matrix;
 
 use crate::words::{counted, number, printable};
@@ -106,14 +105,11 @@ impl Summary {
     /// The tests that are not judged, by reason, and the noise that was masked. `fate` says what became of the
     /// tests, such as "kept". Prints nothing if there is neither.
     pub(crate) fn not_judged(&mut self, matrix: &Matrix, fate: &str) -> &mut Self {
-        let mut by_reason: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-        for test in matrix.not_judged() {
-            by_reason.entry(&test.reason).or_default().push(matrix.name(test.test));
-        }
+        let by_reason = matrix.not_judged().iter().map(|it| (&*it.reason, matrix.name(it.test))).into_group_map();
         if !by_reason.is_empty() {
             let row =
                 |(reason, names): (&str, Vec<&str>)| [number(names.len()), reason.into(), self.few(names.into_iter())];
-            let rows: Vec<_> = by_reason.into_iter().map(row).collect();
+            let rows: Vec<_> = by_reason.into_iter().sorted().map(row).collect();
             self.heading(format!("Not judged, and {fate}: {}", counted(matrix.not_judged().len(), "test")));
             self.list(&[">", "", ""], rows.into_iter());
         }

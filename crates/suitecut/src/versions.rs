@@ -15,7 +15,7 @@ pub(crate) struct RuleArgs {
     /// any: runs a changed line or prints something else; traversal: by its share of executions in changed lines;
     /// profile: by how far its lines differ
     #[arg(long, default_value = "any", ignore_case = true)]
-    #[arg(value_parser = PossibleValuesParser::new(["any", "traversal", "profile"]).map(rule))]
+    #[arg(value_parser = PossibleValuesParser::new(["any", "traversal", "profile"]).try_map(|it| it.parse::<Rule>()))]
     rule: Rule,
     /// The least mean of that share or difference over the affected tests [default: 0.25]
     #[arg(long, value_name = "A", value_parser = fraction)]
@@ -29,14 +29,6 @@ pub(crate) struct RuleArgs {
     /// Go by outcomes and exit status alone
     #[arg(long, conflicts_with_all = ["old_output", "new_output"])]
     ignore_output: bool,
-}
-
-fn rule(text: String) -> Rule {
-    match text.to_lowercase().as_str() {
-        "traversal" => Rule::Traversal,
-        "profile" => Rule::Profile,
-        _ => Rule::Any,
-    }
 }
 
 /// What imported coverage lacks. A flag of the new version is given once for each.

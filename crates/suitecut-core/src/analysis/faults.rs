@@ -17,8 +17,8 @@ pub struct Faults {
 impl Faults {
     pub fn load(store: &Store) -> Result<Self> {
         let points = store.points(Kind::Fault)?;
-        let mut ids: Vec<u32> = store.union(Kind::Fault)?.iter().collect();
-        ids.sort_unstable_by_key(|&id| &points[id as usize].name);
+        let ids =
+            store.union(Kind::Fault)?.iter().sorted_unstable_by_key(|&id| &points[id as usize].name).collect_vec();
         let mut numbers = vec![0; points.len()];
         (0..).zip(&ids).for_each(|(number, &id)| numbers[id as usize] = number);
         let detected = store

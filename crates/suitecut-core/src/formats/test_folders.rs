@@ -6,7 +6,8 @@
 
 use std::path::Path;
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashSet;
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::input_files::InputFile;
@@ -25,10 +26,8 @@ fn repeating_folders<'a>(
     subject_of: fn(&InputFile<'_>) -> Option<Digest>,
 ) -> HashSet<&'a Path> {
     let subject = |found: &&'a InputFile<'a>| (found.path.file_name(), subject_of(found));
-    let mut groups = HashMap::<_, Vec<&InputFile<'_>>>::new();
-    for (subject, found) in files.par_iter().map(subject).collect::<Vec<_>>().into_iter().zip(files) {
-        groups.entry(subject).or_default().push(found);
-    }
+    let subjects: Vec<_> = files.par_iter().map(subject).collect();
+    let groups = subjects.into_iter().zip(files.iter().copied()).into_group_map();
     let mut folders = HashSet::new();
     for group in groups.values().filter(|group| group.len() > 1) {
         let shared_with_first = |found: &&InputFile<'_>| {

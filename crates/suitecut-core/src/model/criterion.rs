@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::Kind;
@@ -85,8 +86,9 @@ impl FromStr for Criterion {
     }
 }
 
-/// A set of criteria, in the order of the funnel.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+/// A set of criteria, in the order of the funnel. It prints as `--by` takes it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, derive_more::Display)]
+#[display("{}", self.iter().format(","))]
 pub struct Criteria(u8);
 
 impl Criteria {
@@ -120,13 +122,6 @@ impl FromIterator<Criterion> for Criteria {
 impl From<Criterion> for Criteria {
     fn from(criterion: Criterion) -> Self {
         Self::from_iter([criterion])
-    }
-}
-
-/// Prints as `--by` takes it.
-impl fmt::Display for Criteria {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.iter().map(Criterion::name).collect::<Vec<_>>().join(","))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use itertools::Itertools;
 use similar::{Algorithm, DiffOp};
 
 use crate::Result;
@@ -108,11 +109,8 @@ fn renames(deleted: &[Side], added: &[Side]) -> Vec<Option<usize>> {
     }
     let distinct = |side| -> HashSet<&[u8]> { lines(Option::as_deref(side).unwrap_or_default()).collect() };
     let mut holders = HashMap::<_, Vec<_>>::new();
-    let mut copies = HashMap::<_, Vec<_>>::new();
+    let mut copies = (0..added.len()).rev().into_group_map_by(|&to| added[to].digest);
     let mut sizes = Vec::new();
-    for (to, side) in added.iter().enumerate().rev() {
-        copies.entry(side.digest).or_default().push(to);
-    }
     for (to, side) in added.iter().enumerate() {
         let lines = distinct(&side.bytes);
         sizes.push(lines.len());

@@ -1,8 +1,8 @@
 //! What the report opens with: the saving, its risk, the coverage kept, and what was not judged.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use suitecut_core::Criterion;
 use suitecut_core::analysis::minimize::Cost;
 use suitecut_core::model::Kind;
@@ -220,12 +220,8 @@ fn unjudged(tests: usize) -> Figure {
 }
 
 fn reasons(findings: &Findings) -> Vec<(String, FirstTests)> {
-    let mut by_reason: BTreeMap<&str, Vec<TestId>> = BTreeMap::new();
-    for test in findings.matrix.not_judged() {
-        by_reason.entry(&test.reason).or_default().push(test.test);
-    }
-    let mut reasons = Vec::from_iter(by_reason);
-    reasons.sort_by_key(|(_, tests)| Reverse(tests.len()));
-    let commonest = reasons.iter().take(REASONS_SHOWN);
-    commonest.map(|(reason, tests)| (shown(reason), FirstTests::new(findings.store, tests, NAMES_SHOWN))).collect()
+    let by_reason = findings.matrix.not_judged().iter().map(|it| (&*it.reason, it.test)).into_group_map();
+    let commonest = by_reason.iter().sorted_by_key(|&(reason, tests)| (Reverse(tests.len()), reason));
+    let first_tests = |tests| FirstTests::new(findings.store, tests, NAMES_SHOWN);
+    commonest.take(REASONS_SHOWN).map(|(reason, tests)| (shown(reason), first_tests(tests))).collect()
 }

@@ -44,19 +44,14 @@ impl Risk {
     pub(super) fn new(findings: &Findings) -> Self {
         let groups = findings.redundancy.groups.iter();
         let other_output = groups.flat_map(|group| group.different_output(&findings.matrix));
-        let mut noisy: BTreeMap<&str, Vec<TestId>> = BTreeMap::new();
-        for (&test, signs) in &findings.noise {
-            for sign in signs {
-                noisy.entry(sign).or_default().push(test);
-            }
-        }
+        let signs = findings.noise.iter().flat_map(|(&test, signs)| signs.iter().map(move |&sign| (sign, test)));
         let first_tests =
             |(sign, tests): (_, Vec<TestId>)| (sign, FirstTests::new(findings.store, &tests, NAMES_SHOWN));
         Self {
             loss: findings.mutants.loss.and_then(Loss::new),
             survivors: findings.mutants.survivors.as_deref().map(Survivors::new),
             other_output: other_output.filter(|&test| !findings.keeps(test)).count(),
-            noisy: noisy.into_iter().map(first_tests).collect(),
+            noisy: signs.into_group_map().into_iter().sorted().map(first_tests).collect(),
         }
     }
 

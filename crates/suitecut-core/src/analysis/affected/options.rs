@@ -6,8 +6,9 @@ use serde::Serialize;
 use smart_default::SmartDefault;
 
 /// The paper's definitions of an affected test.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, strum::EnumString)]
 #[serde(rename_all = "lowercase")]
+#[strum(ascii_case_insensitive)]
 pub enum Rule {
     /// It runs a modified line in either version, or it is revealing.
     #[default]

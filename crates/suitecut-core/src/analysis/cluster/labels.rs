@@ -98,8 +98,8 @@ impl<'a> Places<'a> {
                 *scores.entry(place).or_default() += lead * lead * points as f64;
             }
         }
-        let mut ranked: Vec<(Place, f64)> = scores.into_iter().collect();
-        ranked.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
+        let ranked =
+            scores.into_iter().sorted_unstable_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0))).collect_vec();
         let telling = ranked.iter().take(NAMES_SHOWN).filter(|(_, score)| *score >= LEAST_SHARE * ranked[0].1);
         let names = telling.clone().filter_map(|(place, _)| place.name.map(demangle)).unique().collect_vec();
         let files = telling.filter_map(|(place, _)| place.file).unique().collect_vec();

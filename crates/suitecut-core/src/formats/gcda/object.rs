@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use hashbrown::{HashMap, HashSet};
+use itertools::Itertools;
 
 use super::flow::{Graph, Loops, Sums, Value};
 use super::notes::{Function, Notes};
@@ -120,9 +121,7 @@ impl Compiler<'_> {
             let apart = self.is_counted_apart(function, place);
             let mut terms = Vec::new();
             if !blocks.owning.is_empty() {
-                let mut owners = blocks.owning.clone();
-                owners.sort_unstable();
-                owners.dedup();
+                let owners = blocks.owning.iter().copied().sorted_unstable().dedup().collect_vec();
                 let from_outside = |&&arc: &&usize| owners.binary_search(&graph.arcs[arc].from).is_err();
                 for &block in &blocks.owning {
                     terms.extend((block == 0).then(|| executions_of(0, &mut plan.sums)));
