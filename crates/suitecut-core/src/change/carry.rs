@@ -15,8 +15,8 @@ use crate::model::{FileId, Kind, Point, PointSet, Recorder, TestCase};
 use crate::progress::Progress;
 use crate::source::diff::FileChange;
 use crate::store::{Copier, Store, StoreWriter, TestId};
+use crate::syntax::Outline;
 use crate::syntax::edits::Comparison;
-use crate::syntax::{Language, Outline};
 
 /// Adds to `writer` each of `tests` that is not selected, with its lines renumbered. The caller measures the rest.
 ///
@@ -50,7 +50,7 @@ pub(crate) fn carry_over(
         unselected.filter_map(|test| old.find(&test.name)).filter(|&it| !is_stranded[it as usize]).collect();
     // What runs at import may have changed too, and is measured only together with some test.
     if carried.len() == tests.len()
-        && changes.iter().any(|it| languages().of(it.path()).is_some_and(Language::runs_at_import))
+        && changes.iter().any(|it| languages().of(it.path()).is_some_and(|it| it.runs_at_import))
     {
         carried.pop();
     }
@@ -97,7 +97,7 @@ impl<'a> Move<'a> {
             let new = change.new.as_ref()?.bytes.as_ref()?;
             let language = languages()
                 .of_text(change.path(), &[old, new])
-                .filter(|it| it.has_plain_lines(old) && it.has_plain_lines(new))?;
+                .filter(|it| (it.has_plain_lines)(old) && (it.has_plain_lines)(new))?;
             let [old, new] = [old, new].map(|text| Outline::new(language, text));
             let comparison = Comparison::new(&old, &new);
             Some((comparison.moved_lines(), kills::edited_definitions(&comparison)))

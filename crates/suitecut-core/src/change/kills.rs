@@ -11,8 +11,8 @@ use crate::coverage::test_code::{WHOLE_FILE, may_hold_tests};
 use crate::ecosystem::languages;
 use crate::model::{FileId, Kind, Point, PointSet};
 use crate::store::Store;
+use crate::syntax::Role;
 use crate::syntax::edits::{Comparison, Edit};
-use crate::syntax::{Language, Role};
 
 /// The old lines of each function or other definition that was edited.
 pub(super) fn edited_definitions(comparison: &Comparison<'_>) -> Vec<RangeInclusive<u32>> {
@@ -44,7 +44,7 @@ pub(super) fn doubted(store: &Store, edited: &HashMap<FileId, &[RangeInclusive<u
         let path = store.file_path(*file);
         // Where a language measures no line of a file, selection does not go by lines. The macros of a header are
         // measured where they are used.
-        if points.is_empty() && !languages().of(path).is_some_and(Language::has_optional_coverage) {
+        if points.is_empty() && !languages().of(path).is_some_and(|it| it.has_optional_coverage) {
             continue;
         }
         let is_test_code = may_hold_tests(path) || points.iter().any(|(_, point)| point.test_code);

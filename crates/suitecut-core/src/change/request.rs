@@ -19,7 +19,6 @@ use crate::source::tree::Overlay;
 use crate::store::Store;
 use crate::store::facts::{Part, Settings, Shard};
 use crate::store::snapshot::working_tree;
-use crate::syntax::Language;
 use crate::{Error, Result};
 
 /// How the change is named. Whatever differs between the store and the working tree counts in any case.
@@ -180,7 +179,7 @@ fn trust(Inquiry { suite, snapshot, settings, .. }: &Inquiry, change: &Change) -
     let paths = settings.map(|settings| Paths::new(&suite.site.root, &settings.sources)).transpose()?;
     let language = snapshot.inputs.as_ref().map(|inputs| inputs.language.clone());
     let complete = move |path: &str| {
-        language.as_deref().is_none_or(|measured| ecosystem::languages().of(path).map(Language::name) == Some(measured))
+        language.as_deref().is_none_or(|measured| ecosystem::languages().of(path).map(|it| it.name) == Some(measured))
             && paths.as_ref().is_some_and(|paths| paths.resolve(path, None).is_some())
     };
     let build = if change.working_tree.is_built {

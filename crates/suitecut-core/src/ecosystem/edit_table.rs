@@ -83,7 +83,7 @@ impl Measured {
         Self {
             store: writer.finish().unwrap(),
             texts: Texts(texts),
-            language: languages().of(files[0].0).unwrap().name(),
+            language: languages().of(files[0].0).unwrap().name,
         }
     }
 

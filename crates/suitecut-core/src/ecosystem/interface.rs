@@ -108,8 +108,8 @@ pub(crate) trait Ecosystem: SelectionRules {
 
 impl Inquiry<'_> {
     /// What the runner's tools read, if it measures this language.
-    pub(super) fn inputs_for(&self, language: &dyn Language) -> Option<&Inputs> {
-        self.snapshot.inputs.as_ref().filter(|inputs| inputs.language == language.name())
+    pub(super) fn inputs_for(&self, language: &Language) -> Option<&Inputs> {
+        self.snapshot.inputs.as_ref().filter(|inputs| inputs.language == language.name)
     }
 }
 

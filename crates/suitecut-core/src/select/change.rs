@@ -87,12 +87,12 @@ pub(crate) enum Build {
 
 impl Trust {
     /// Whether the runner measures this language.
-    pub(crate) fn measures(&self, language: &dyn Language) -> bool {
-        matches!(&self.build, Build::Reads(inputs) if inputs.language == language.name())
+    pub(crate) fn measures(&self, language: &Language) -> bool {
+        matches!(&self.build, Build::Reads(inputs) if inputs.language == language.name)
     }
 
     /// Whether nothing is built, and the runner lists the tests of a file by importing it.
     pub(crate) fn lists_by_file(&self, languages: &Languages) -> bool {
-        languages.0.iter().any(|&language| language.runs_at_import() && self.measures(language))
+        languages.0.iter().any(|&language| language.runs_at_import && self.measures(language))
     }
 }

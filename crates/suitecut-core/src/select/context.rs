@@ -14,7 +14,7 @@ use crate::model::{FileId, Kind};
 use crate::source::diff::FileChange;
 use crate::source::kinds::is_build_file;
 use crate::syntax::edits::Edit;
-use crate::syntax::{Language, Role, words};
+use crate::syntax::{Role, words};
 
 pub(crate) struct Context<'a> {
     pub(crate) sources: &'a Sources<'a>,
@@ -92,7 +92,7 @@ impl<'a> Context<'a> {
     /// For affected code in a file without coverage: nobody knows who runs it.
     pub(crate) fn select_unmeasured(&mut self, path: &str, why: &Reason) {
         // An interpreter may open a module's cached bytecode in place of its source.
-        let is_module = self.sources.languages.of(path).is_some_and(Language::runs_at_import);
+        let is_module = self.sources.languages.of(path).is_some_and(|it| it.runs_at_import);
         let is_opened = !is_module && self.select_users(Kind::Opened, path, why);
         if !self.select_mapped(path, why) && !is_opened {
             self.impact.select_everything(why.and(Step::NoCoverage(path.into())));
@@ -105,12 +105,12 @@ impl<'a> Context<'a> {
         let exists = |path: &str| self.sources.id(path).is_some();
         let language = self.sources.languages.of(path);
         let is_watched = language.is_some_and(|language| {
-            !language.has_optional_coverage()
-                && !language.is_never_measured(path)
-                && !language.is_in_other_module(path, &exists)
+            !language.has_optional_coverage
+                && !(language.is_never_measured)(path)
+                && !(language.is_in_other_module)(path, &exists)
         });
         let is_watched = is_watched && (self.trust.complete)(path) && !is_build_file(path);
-        !self.sources.is_measured(file) && !language.is_some_and(|it| it.is_header(path)) && !is_watched
+        !self.sources.is_measured(file) && !language.is_some_and(|it| (it.is_header)(path)) && !is_watched
     }
 
     pub(crate) fn lists_by_file(&self) -> bool {

@@ -21,8 +21,8 @@ use crate::syntax::{Language, Languages};
 pub(super) fn split_renames<'c>(changes: &'c [FileChange], languages: &Languages) -> Cow<'c, [FileChange]> {
     let is_other_file = |change: &FileChange| {
         let language = languages.of(change.path());
-        language.map(Language::name) != languages.of(change.old_path()).map(Language::name)
-            || (change.path() != change.old_path() && language.is_none_or(Language::is_built_by_name))
+        language.map(|it| it.name) != languages.of(change.old_path()).map(|it| it.name)
+            || (change.path() != change.old_path() && language.is_none_or(|it| it.is_built_by_name))
     };
     if !changes.iter().any(is_other_file) {
         return changes.into();
@@ -56,7 +56,7 @@ impl Files<'_, '_> {
         let is_measured = self.context.sources.id(old_path).is_some_and(|file| self.context.sources.is_measured(file));
         let is_manifest = self.is_manifest(path);
         // Tests count as opening a source that is never measured, but its comments do not matter to them.
-        let is_opened = !language.is_some_and(|it| it.is_never_measured(path))
+        let is_opened = !language.is_some_and(|it| (it.is_never_measured)(path))
             && (self.context.select_users(Kind::Opened, old_path, &why)
                 | self.context.select_users(Kind::Opened, path, &why));
         let is_built = is_on_disk && matches!(self.context.trust.build, Build::Compared);
@@ -115,7 +115,7 @@ impl Files<'_, '_> {
     }
 
     /// `None` for a file that is data to this suite.
-    fn language_of(&self, path: &str) -> Option<&'static dyn Language> {
+    fn language_of(&self, path: &str) -> Option<&'static Language> {
         self.context
             .sources
             .languages
@@ -207,7 +207,7 @@ impl Files<'_, '_> {
     pub(super) fn mode_changed(&mut self, path: &str) {
         let why = Reason::in_file(path, Step::ModeChanged(path.into()));
         let is_known = self.context.select_users(Kind::Opened, path, &why) | self.context.select_mapped(path, &why);
-        match (self.context.sources.languages.of(path).map(Language::is_script), self.context.sources.id(path)) {
+        match (self.context.sources.languages.of(path).map(|it| it.is_script), self.context.sources.id(path)) {
             // A test may start it as a script.
             (Some(true), Some(file)) if self.context.sources.is_measured(file) => self.context.select_file(file, &why),
             (Some(false), _) => {}

@@ -66,7 +66,7 @@ impl Reach<'_> {
     pub(crate) fn body(self, function: UnitId) -> RangeInclusive<u32> {
         let unit = &self.outline[function];
         match unit.children.first() {
-            Some(&block) if self.outline.language.runs_at_import() => self.outline[block].lines.clone(),
+            Some(&block) if self.outline.language.runs_at_import => self.outline[block].lines.clone(),
             _ => unit.lines.clone(),
         }
     }
@@ -112,7 +112,7 @@ impl Reach<'_> {
         match unit.role() {
             Role::Statement => is_known(),
             // An interpreter lists these as statements, though they never run.
-            Role::Declaration => !self.outline.language.runs_at_import() && unit.children.is_empty() && is_known(),
+            Role::Declaration => !self.outline.language.runs_at_import && unit.children.is_empty() && is_known(),
             Role::Block => self.opening_witness(&unit.children).is_some(),
             _ => false,
         }

@@ -12,7 +12,7 @@ pub(crate) type Edited<'a> = (&'a FileChange, Numbering);
 
 /// The defaults suit a compiled language.
 pub(crate) trait SelectionRules: Sync {
-    fn languages(&self) -> &'static [&'static dyn Language];
+    fn languages(&self) -> &'static [&'static Language];
 
     /// Follows the edits in its own sources to the code that they reach. It is also called if there are none.
     fn trace(&self, context: &mut Context, version: &Version, edited: &[Edited]) -> Result<()>;
@@ -29,7 +29,7 @@ pub(crate) trait SelectionRules: Sync {
 
     /// For its own suites: whether their tools read a file because of its name.
     fn is_manifest(&self, _sources: &Sources, path: &str) -> bool {
-        self.languages().iter().any(|language| language.is_manifest(path))
+        self.languages().iter().any(|language| (language.is_manifest)(path))
     }
 
     /// For its own suites: whether a change to a manifest can affect any test. If not, this selects those that it can.

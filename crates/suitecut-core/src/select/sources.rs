@@ -145,7 +145,7 @@ impl<'a> Sources<'a> {
 
     /// Whether a directive in the file gives its lines other numbers in the coverage.
     pub(crate) fn is_renumbered(&self, file: FileId) -> Result<bool> {
-        let has_directives = self.languages.of(self.path(file)).is_some_and(|it| !it.line_directives().is_empty());
+        let has_directives = self.languages.of(self.path(file)).is_some_and(|it| !it.line_directives.is_empty());
         Ok(has_directives && self.outline(file)?.is_some_and(|outline| outline.is_renumbered))
     }
 
@@ -203,7 +203,7 @@ impl<'a> Sources<'a> {
             if let Some(bytes) = self.store.source(file)? {
                 index.add(file, &bytes);
                 let path = self.path(file);
-                index.embedding.extend(self.languages.of(path).into_iter().flat_map(|it| it.embedded(path, &bytes)));
+                index.embedding.extend(self.languages.of(path).into_iter().flat_map(|it| (it.embedded)(path, &bytes)));
             }
         }
         Ok(self.index.get_or_init(|| index))

@@ -10,14 +10,15 @@ use super::language::Language;
 use super::nodes::{parse, visit};
 use super::outline::Outline;
 use super::unit::{ROOT, Role, Token, Unit, UnitId};
+use super::words::contains_any;
 
 /// Units nested deeper than this are not taken apart, which bounds every recursion over an outline.
 const DEEPEST: usize = 120;
 
 impl Outline {
-    pub(crate) fn new(language: &'static dyn Language, bytes: &[u8]) -> Self {
+    pub(crate) fn new(language: &'static Language, bytes: &[u8]) -> Self {
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-        let grammar = &*language.grammar(bytes);
+        let grammar = &*(language.grammar)(bytes);
         let text = grammar.prepare(bytes);
         let tree = parse(&text, grammar.parser());
         let line_ends = memchr::memchr_iter(b'\n', &text).collect();
@@ -26,8 +27,7 @@ impl Outline {
         let shape = if root.is_error() { Shape::opaque() } else { grammar.definition(root, builder.text) };
         builder.unit(root, shape, ROOT, 0, false);
         let Builder { units, flaws, .. } = builder;
-        let has = |directive: &&str| memchr::memmem::find(bytes, directive.as_bytes()).is_some();
-        Self { language, text, units, flaws, is_renumbered: language.line_directives().iter().any(has) }
+        Self { language, text, units, flaws, is_renumbered: contains_any(bytes, language.line_directives) }
     }
 }
 

@@ -130,7 +130,7 @@ impl<'a> Comparison<'a> {
         let functions = self.old.functions();
         let inside: HashSet<u32> =
             functions.flat_map(|it| *self.old[it].lines.start()..*self.old[it].lines.end()).collect();
-        let counts_gaps = self.old.language.counts_blank_lines();
+        let counts_gaps = self.old.language.counts_blank_lines;
         let mut moved = HashMap::new();
         for ((old, new), count) in together {
             let old_gap = gap(&old_counts, old);

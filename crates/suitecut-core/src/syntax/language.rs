@@ -3,93 +3,79 @@
 use super::grammar::Grammar;
 use crate::source::kinds::extension;
 
-/// Paths are relative to the project's root. The defaults suit a language without that feature.
-pub(crate) trait Language: Sync {
-    fn name(&self) -> &'static str;
+/// Says whether the project has a file at this path.
+type FileExists<'a> = &'a dyn Fn(&str) -> bool;
 
-    fn owns(&self, path: &str) -> bool {
-        self.extensions().contains(&extension(path))
-    }
-
-    /// Of its files, without the dot.
-    fn extensions(&self) -> &'static [&'static str];
-
-    /// How to read a file with this text.
-    fn grammar(&self, text: &[u8]) -> Box<dyn Grammar>;
-
-    /// The languages of one family see each other's names.
-    fn family(&self) -> &'static str {
-        self.name()
-    }
-
-    /// The language that a file is really in, where several share its extension and its text tells them apart.
-    fn dialect(&self, _path: &str, _versions: &[&[u8]]) -> Option<&'static dyn Language> {
-        None
-    }
-
+/// The facts about one programming language. All paths are relative to the project's root.
+pub(crate) struct Language {
+    pub(crate) name: &'static str,
+    /// The extensions of its source files, without the dot.
+    pub(crate) extensions: &'static [&'static str],
+    /// Gives the grammar for a file with this text.
+    pub(crate) grammar: fn(text: &[u8]) -> Box<dyn Grammar>,
+    /// Languages of one family, such as C and C++, see each other's names.
+    pub(crate) family: &'static str,
+    /// For an extension that languages share, gives the other language if the file's text shows that it is in that one.
+    pub(crate) dialect: fn(path: &str, versions: &[&[u8]]) -> Option<&'static Language>,
     /// Whether a test can start one of its files as a program.
-    fn is_script(&self) -> bool {
-        false
-    }
-
+    pub(crate) is_script: bool,
     /// Whether a file runs once, when it is first imported: the heads of its functions too, and perhaps from cached
     /// bytecode.
-    fn runs_at_import(&self) -> bool {
-        false
-    }
-
+    pub(crate) runs_at_import: bool,
     /// Whether a build may leave any of its files without coverage.
-    fn has_optional_coverage(&self) -> bool {
-        false
-    }
-
-    /// Whether parsing this text tells which statement a measured line belongs to.
-    fn has_plain_lines(&self, _text: &[u8]) -> bool {
-        true
-    }
-
-    /// Whether a file belongs to an installed package, and not to the project.
-    fn is_installed(&self, _path: &str) -> bool {
-        false
-    }
-
-    /// Whether a file is compiled only as a part of others.
-    fn is_header(&self, _path: &str) -> bool {
-        false
-    }
-
+    pub(crate) has_optional_coverage: bool,
     /// Whether its coverage tools give a count to each blank line or comment inside a region of code.
-    fn counts_blank_lines(&self) -> bool {
-        false
-    }
-
+    pub(crate) counts_blank_lines: bool,
     /// Whether the name of a file decides if and how it is compiled or imported.
-    fn is_built_by_name(&self) -> bool {
-        false
-    }
-
+    pub(crate) is_built_by_name: bool,
+    /// The prefixes of the comments that renumber the lines after them, such as Go's `//line`.
+    pub(crate) line_directives: &'static [&'static str],
+    /// Whether parsing this text tells which statement a measured line belongs to.
+    pub(crate) has_plain_lines: fn(text: &[u8]) -> bool,
+    /// Whether a file belongs to an installed package, and not to the project.
+    pub(crate) is_installed: fn(path: &str) -> bool,
+    /// Whether a file is compiled only as a part of others.
+    pub(crate) is_header: fn(path: &str) -> bool,
     /// Whether the coverage tool leaves this file out. The tests that hold its code count as opening it.
-    fn is_never_measured(&self, _path: &str) -> bool {
-        false
-    }
-
-    /// How the paths start that the compiler embeds for this file.
-    fn embedded(&self, _path: &str, _text: &[u8]) -> Vec<String> {
-        Vec::new()
-    }
-
+    pub(crate) is_never_measured: fn(path: &str) -> bool,
     /// Whether the language's own tools read this file because of its name.
-    fn is_manifest(&self, _path: &str) -> bool {
-        false
-    }
-
+    pub(crate) is_manifest: fn(path: &str) -> bool,
     /// Whether a file lies in a module of its own, which is built with the project but not measured.
-    fn is_in_other_module(&self, _path: &str, _exists: &dyn Fn(&str) -> bool) -> bool {
-        false
+    pub(crate) is_in_other_module: fn(path: &str, exists: FileExists) -> bool,
+    /// Gives the path prefixes of the files that the compiler embeds for this source.
+    pub(crate) embedded: fn(path: &str, text: &[u8]) -> Vec<String>,
+}
+
+impl Language {
+    /// A language with none of the optional features.
+    pub(crate) const fn new(
+        name: &'static str,
+        extensions: &'static [&'static str],
+        grammar: fn(&[u8]) -> Box<dyn Grammar>,
+    ) -> Self {
+        Self {
+            name,
+            extensions,
+            grammar,
+            family: name,
+            dialect: |_, _| None,
+            is_script: false,
+            runs_at_import: false,
+            has_optional_coverage: false,
+            counts_blank_lines: false,
+            is_built_by_name: false,
+            line_directives: &[],
+            has_plain_lines: |_| true,
+            is_installed: |_| false,
+            is_header: |_| false,
+            is_never_measured: |_| false,
+            is_manifest: |_| false,
+            is_in_other_module: |_, _| false,
+            embedded: |_, _| Vec::new(),
+        }
     }
 
-    /// How the comments start that give the lines after them other numbers.
-    fn line_directives(&self) -> &'static [&'static str] {
-        &[]
+    pub(crate) fn owns(&self, path: &str) -> bool {
+        self.extensions.contains(&extension(path))
     }
 }

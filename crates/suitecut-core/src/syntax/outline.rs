@@ -6,7 +6,7 @@ use super::language::Language;
 use super::unit::{ROOT, Role, Spread, Token, Unit, UnitId};
 
 pub(crate) struct Outline {
-    pub(crate) language: &'static dyn Language,
+    pub(crate) language: &'static Language,
     pub(super) text: Vec<u8>,
     pub(super) units: Vec<Unit>,
     /// How many places did not parse.

@@ -12,3 +12,12 @@ pub(crate) fn words(text: &[u8]) -> impl Iterator<Item = &str> {
 pub(crate) fn pattern(text: &str) -> Regex {
     RegexBuilder::new(text).unicode(false).build().expect("the pattern is valid")
 }
+
+/// Whether a word is in a list whose words are separated by spaces.
+pub(crate) fn is_listed(list: &str, word: &str) -> bool {
+    list.split(' ').any(|it| it == word)
+}
+
+pub(crate) fn contains_any(text: &[u8], parts: &[&str]) -> bool {
+    parts.iter().any(|part| memchr::memmem::find(text, part.as_bytes()).is_some())
+}

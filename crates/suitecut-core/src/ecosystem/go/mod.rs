@@ -35,8 +35,8 @@ impl Ecosystem for GoEcosystem {
 }
 
 impl SelectionRules for GoEcosystem {
-    fn languages(&self) -> &'static [&'static dyn Language] {
-        &[&syntax::Go]
+    fn languages(&self) -> &'static [&'static Language] {
+        &[&syntax::GO]
     }
 
     fn trace(&self, context: &mut Context, _: &Version, edited: &[Edited]) -> Result<()> {

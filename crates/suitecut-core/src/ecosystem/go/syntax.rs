@@ -5,64 +5,43 @@ use std::ops::Range;
 use tree_sitter::Node;
 
 use crate::source::kinds::{extension, file_name};
-use crate::syntax::{Grammar, Language, Role, Shape, Spread, Text, holds, members, outermost};
+use crate::syntax::{Grammar, Language, Role, Shape, Spread, Text, contains_any, holds, members, outermost};
 
 const CASES: [&str; 4] = ["expression_case", "type_case", "communication_case", "default_case"];
 
-pub(super) struct Go;
+pub(super) const GO: Language = Language {
+    counts_blank_lines: true,
+    is_built_by_name: true,
+    line_directives: &["\n//line ", "/*line "],
+    is_never_measured: |path| path.ends_with("_test.go"),
+    is_manifest,
+    is_in_other_module,
+    embedded,
+    ..Language::new("Go", &["go"], grammar)
+};
 
-impl Language for Go {
-    fn name(&self) -> &'static str {
-        "Go"
-    }
+/// Also true for the sources that cgo and the assembler take from a package's folder.
+fn is_manifest(path: &str) -> bool {
+    ["go.mod", "go.sum", "go.work", "go.work.sum", "modules.txt", "default.pgo"].contains(&file_name(path))
+        || ["s", "S", "sx", "syso", "swig", "swigcxx", "m", "f", "F", "for", "f90"].contains(&extension(path))
+}
 
-    fn extensions(&self) -> &'static [&'static str] {
-        &["go"]
-    }
+fn is_in_other_module(path: &str, exists: &dyn Fn(&str) -> bool) -> bool {
+    path.starts_with("vendor/")
+        || path.match_indices('/').any(|(slash, _)| exists(&format!("{}/go.mod", &path[..slash])))
+}
 
-    fn grammar(&self, text: &[u8]) -> Box<dyn Grammar> {
-        Box::new(GoGrammar::new(text))
-    }
-
-    fn counts_blank_lines(&self) -> bool {
-        true
-    }
-
-    fn is_built_by_name(&self) -> bool {
-        true
-    }
-
-    /// With the sources that cgo and the assembler take from a package's folder.
-    fn is_manifest(&self, path: &str) -> bool {
-        ["go.mod", "go.sum", "go.work", "go.work.sum", "modules.txt", "default.pgo"].contains(&file_name(path))
-            || ["s", "S", "sx", "syso", "swig", "swigcxx", "m", "f", "F", "for", "f90"].contains(&extension(path))
-    }
-
-    fn is_in_other_module(&self, path: &str, exists: &dyn Fn(&str) -> bool) -> bool {
-        path.starts_with("vendor/")
-            || path.match_indices('/').any(|(slash, _)| exists(&format!("{}/go.mod", &path[..slash])))
-    }
-
-    fn line_directives(&self) -> &'static [&'static str] {
-        &["\n//line ", "/*line "]
-    }
-
-    fn is_never_measured(&self, path: &str) -> bool {
-        path.ends_with("_test.go")
-    }
-
-    /// For each pattern of a `//go:embed`, the path up to its first wildcard.
-    fn embedded(&self, path: &str, bytes: &[u8]) -> Vec<String> {
-        let folder = &path[..path.len() - file_name(path).len()];
-        let text = String::from_utf8_lossy(bytes);
-        let patterns =
-            text.lines().filter_map(|line| line.trim().strip_prefix("//go:embed")).flat_map(str::split_whitespace);
-        let start = |pattern: &str| {
-            let pattern = pattern.trim_start_matches(['"', '`']).trim_start_matches("all:");
-            format!("{folder}{}", pattern.split(['*', '?', '[', '\\', '"', '`']).next().unwrap_or_default())
-        };
-        patterns.map(start).collect()
-    }
+/// For each pattern of a `//go:embed`, the path up to its first wildcard.
+fn embedded(path: &str, bytes: &[u8]) -> Vec<String> {
+    let folder = &path[..path.len() - file_name(path).len()];
+    let text = String::from_utf8_lossy(bytes);
+    let patterns =
+        text.lines().filter_map(|line| line.trim().strip_prefix("//go:embed")).flat_map(str::split_whitespace);
+    let start = |pattern: &str| {
+        let pattern = pattern.trim_start_matches(['"', '`']).trim_start_matches("all:");
+        format!("{folder}{}", pattern.split(['*', '?', '[', '\\', '"', '`']).next().unwrap_or_default())
+    };
+    patterns.map(start).collect()
 }
 
 struct GoGrammar {
@@ -70,11 +49,8 @@ struct GoGrammar {
     comments_count: bool,
 }
 
-impl GoGrammar {
-    fn new(bytes: &[u8]) -> Self {
-        let has = |mark: &&str| memchr::memmem::find(bytes, mark.as_bytes()).is_some();
-        Self { comments_count: ["import \"C\"", "func Example"].iter().any(has) }
-    }
+fn grammar(text: &[u8]) -> Box<dyn Grammar> {
+    Box::new(GoGrammar { comments_count: contains_any(text, &["import \"C\"", "func Example"]) })
 }
 
 impl Grammar for GoGrammar {

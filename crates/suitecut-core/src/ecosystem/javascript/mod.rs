@@ -3,7 +3,7 @@
 use std::fs::Metadata;
 use std::path::Path;
 
-use self::syntax::JavaScript;
+use self::syntax::JAVASCRIPT;
 use super::interface::{Ecosystem, Inquiry, Placement, other_packages, unknown_packages};
 use crate::config::SuiteConfig;
 use crate::runner::RunnerKind;
@@ -35,7 +35,7 @@ impl Ecosystem for JavaScriptEcosystem {
     }
 
     fn examine(&self, inquiry: &Inquiry, change: &mut Change) -> Result<()> {
-        let Some(measured) = inquiry.inputs_for(&JavaScript) else { return Ok(()) };
+        let Some(measured) = inquiry.inputs_for(&JAVASCRIPT) else { return Ok(()) };
         change.other_set_up.extend(
             match packages::installed_with_node(&inquiry.suite.runner()?.folder(&inquiry.suite.site.root)) {
                 Ok(installed) => other_packages(&measured.installed, &installed),
@@ -63,8 +63,8 @@ impl Ecosystem for JavaScriptEcosystem {
 }
 
 impl SelectionRules for JavaScriptEcosystem {
-    fn languages(&self) -> &'static [&'static dyn Language] {
-        &[&JavaScript]
+    fn languages(&self) -> &'static [&'static Language] {
+        &[&JAVASCRIPT]
     }
 
     fn trace(&self, context: &mut Context, _: &Version, edited: &[Edited]) -> Result<()> {
@@ -73,7 +73,7 @@ impl SelectionRules for JavaScriptEcosystem {
 
     /// Only our own runners credit the loading of a module to every test that sees it.
     fn is_code_for(&self, trust: &Trust) -> bool {
-        trust.measures(&JavaScript)
+        trust.measures(&JAVASCRIPT)
     }
 
     fn manifest_affects_all(&self, context: &mut Context, change: &FileChange, is_on_disk: bool) -> Result<bool> {

@@ -6,7 +6,9 @@ use tree_sitter::Node;
 
 use super::packages;
 use crate::source::kinds::file_name;
-use crate::syntax::{Grammar, Language, Role, Shape, Text, descendants, members, outermost, parse, visit};
+use crate::syntax::{
+    Grammar, Language, Role, Shape, Text, contains_any, descendants, members, outermost, parse, visit,
+};
 
 pub(crate) const FUNCTIONS: [&str; 6] = [
     "function_declaration",
@@ -46,37 +48,15 @@ const MANIFESTS: [&str; 12] = [
     ".swcrc",
 ];
 
-pub(super) struct JavaScript;
+const EXTENSIONS: &[&str] = &["js", "cjs", "mjs", "jsx", "ts", "cts", "mts", "tsx"];
 
-impl Language for JavaScript {
-    fn name(&self) -> &'static str {
-        "JavaScript"
-    }
-
-    fn extensions(&self) -> &'static [&'static str] {
-        &["js", "cjs", "mjs", "jsx", "ts", "cts", "mts", "tsx"]
-    }
-
-    fn is_script(&self) -> bool {
-        true
-    }
-
-    fn is_installed(&self, path: &str) -> bool {
-        packages::holds(Path::new(path))
-    }
-
-    fn grammar(&self, text: &[u8]) -> Box<dyn Grammar> {
-        Box::new(JavaScriptGrammar(parser_for(text)))
-    }
-
-    fn is_built_by_name(&self) -> bool {
-        true
-    }
-
-    fn is_manifest(&self, path: &str) -> bool {
-        MANIFESTS.iter().any(|start| file_name(path).starts_with(start))
-    }
-}
+pub(super) const JAVASCRIPT: Language = Language {
+    is_script: true,
+    is_built_by_name: true,
+    is_installed: |path| packages::holds(Path::new(path)),
+    is_manifest: |path| MANIFESTS.iter().any(|start| file_name(path).starts_with(start)),
+    ..Language::new("JavaScript", EXTENSIONS, |text| Box::new(JavaScriptGrammar(parser_for(text))))
+};
 
 /// TypeScript takes in JavaScript, but `<T>` is a cast in one of its grammars and a JSX element in the other.
 pub(super) fn parser_for(text: &[u8]) -> tree_sitter::Language {
@@ -154,8 +134,7 @@ impl Grammar for JavaScriptGrammar {
 
     /// Pragmas choose a test's environment, the JSX factory, or what the compiler passes over.
     fn heeds(&self, comment: Node, text: Text) -> bool {
-        let has = |mark: &&str| memchr::memmem::find(text.of(comment), mark.as_bytes()).is_some();
-        ["@jest-", "@vitest-", "@jsx", "@ts-", "@flow", "<reference"].iter().any(has)
+        contains_any(text.of(comment), &["@jest-", "@vitest-", "@jsx", "@ts-", "@flow", "<reference"])
     }
 }
 

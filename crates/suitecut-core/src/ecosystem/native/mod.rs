@@ -119,8 +119,8 @@ impl Ecosystem for NativeEcosystem {
 }
 
 impl SelectionRules for NativeEcosystem {
-    fn languages(&self) -> &'static [&'static dyn Language] {
-        &[&syntax::C, &syntax::Cpp]
+    fn languages(&self) -> &'static [&'static Language] {
+        &[&syntax::C, &syntax::CPP]
     }
 
     fn trace(&self, context: &mut Context, version: &Version, edited: &[Edited]) -> Result<()> {

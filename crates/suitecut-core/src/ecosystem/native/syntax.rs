@@ -28,70 +28,33 @@ const WITHOUT_DATA: [&str; 10] = [
 /// Attributes by which a definition takes effect though nothing names it.
 const SELF_STARTING: [&str; 6] = ["constructor", "destructor", "section", "init_priority", "ifunc", "alias"];
 
-pub(super) struct C;
+const CPP_EXTENSIONS: &[&str] =
+    &["cc", "cpp", "cxx", "c++", "C", "h", "hh", "hpp", "hxx", "h++", "H", "inl", "ipp", "tpp", "tcc", "inc", "def"];
 
-impl Language for C {
-    fn name(&self) -> &'static str {
-        "C"
-    }
+pub(super) const C: Language = Language {
+    has_optional_coverage: true,
+    has_plain_lines,
+    ..Language::new("C", &["c"], |_| Box::new(CGrammar { cpp: false }))
+};
 
-    fn extensions(&self) -> &'static [&'static str] {
-        &["c"]
-    }
+pub(super) const CPP: Language = Language {
+    family: C.family,
+    dialect,
+    has_optional_coverage: true,
+    has_plain_lines,
+    is_header,
+    ..Language::new("C++", CPP_EXTENSIONS, |_| Box::new(CGrammar { cpp: true }))
+};
 
-    fn has_optional_coverage(&self) -> bool {
-        true
-    }
-
-    fn has_plain_lines(&self, text: &[u8]) -> bool {
-        has_plain_lines(text)
-    }
-
-    fn grammar(&self, _: &[u8]) -> Box<dyn Grammar> {
-        Box::new(CGrammar { cpp: false })
-    }
-}
-
-pub(super) struct Cpp;
-
-impl Language for Cpp {
-    fn name(&self) -> &'static str {
-        "C++"
-    }
-
-    fn extensions(&self) -> &'static [&'static str] {
-        &["cc", "cpp", "cxx", "c++", "C", "h", "hh", "hpp", "hxx", "h++", "H", "inl", "ipp", "tpp", "tcc", "inc", "def"]
-    }
-
-    fn has_optional_coverage(&self) -> bool {
-        true
-    }
-
-    fn has_plain_lines(&self, text: &[u8]) -> bool {
-        has_plain_lines(text)
-    }
-
-    fn grammar(&self, _: &[u8]) -> Box<dyn Grammar> {
-        Box::new(CGrammar { cpp: true })
-    }
-
-    fn family(&self) -> &'static str {
-        C.name()
-    }
-
-    fn dialect(&self, path: &str, versions: &[&[u8]]) -> Option<&'static dyn Language> {
-        static CPP: LazyLock<Regex> = LazyLock::new(|| {
-            pattern(
-                r"(?m)^\s*(?:class\s+\w|namespace\b|template\s*<|using\s+\w|virtual\s|constexpr\s|p(?:ublic|rivate):)|\w::\w|\boperator\W{1,3}\(",
-            )
-        });
-        let is_c = ["h", "inc", "def"].contains(&extension(path)) && !versions.iter().any(|bytes| CPP.is_match(bytes));
-        is_c.then_some(&C)
-    }
-
-    fn is_header(&self, path: &str) -> bool {
-        !["c", "cc", "cpp", "cxx", "c++", "C"].contains(&extension(path))
-    }
+/// A header is C unless one of its versions has a construct that only C++ has.
+fn dialect(path: &str, versions: &[&[u8]]) -> Option<&'static Language> {
+    static ONLY_CPP: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?m)^\s*(?:class\s+\w|namespace\b|template\s*<|using\s+\w|virtual\s|constexpr\s|p(?:ublic|rivate):)|\w::\w|\boperator\W{1,3}\(",
+        )
+    });
+    let is_c = ["h", "inc", "def"].contains(&extension(path)) && !versions.iter().any(|it| ONLY_CPP.is_match(it));
+    is_c.then_some(&C)
 }
 
 struct CGrammar {
@@ -133,7 +96,7 @@ impl Grammar for CGrammar {
             },
             "function_definition" => self.function(node, text),
             "preproc_include" => Shape::new(Role::Import),
-            "preproc_def" | "preproc_function_def" | "preproc_call" => directive(node, text),
+            "preproc_def" | "preproc_function_def" | "preproc_call" => private_item().named(text.field(node, "name")),
             "struct_specifier" | "union_specifier" | "class_specifier" if self.cpp && body.is_some() => {
                 let names = text.field(node, "name");
                 let shape = if names.is_empty() { Shape::opaque() } else { Shape::new(Role::Group).named(names) };
@@ -144,8 +107,7 @@ impl Grammar for CGrammar {
                 nested.map_or_else(private_item, |nested| self.definition(nested, text))
             }
             "declaration" => self.declaration(node, text),
-            kind if TYPES.contains(&kind) => private_item(),
-            kind if WITHOUT_DATA.contains(&kind) => private_item(),
+            kind if TYPES.contains(&kind) || WITHOUT_DATA.contains(&kind) => private_item(),
             "expression_statement" if text.of(node) == b";" => private_item(),
             _ => Shape::opaque(),
         }
@@ -247,11 +209,6 @@ fn private_item<'t>() -> Shape<'t> {
     Shape::new(Role::Item).with(|it| it.private = true)
 }
 
-/// A `#define`, `#undef`, `#pragma` or the like.
-fn directive<'t>(node: Node<'t>, text: Text) -> Shape<'t> {
-    private_item().named(text.field(node, "name"))
-}
-
 /// The members that follow the label or the condition.
 fn after_head(node: Node) -> Vec<Node> {
     let head = ["value", "label", "condition", "name"].map(|field| node.child_by_field_name(field));
@@ -278,16 +235,16 @@ fn starts_itself(head: &[u8]) -> bool {
 }
 
 /// The language of a C or C++ file, by any version of it.
-pub(crate) fn language_of_text(path: &str, versions: &[&[u8]]) -> &'static dyn Language {
-    if C.owns(path) { &C } else { Cpp.dialect(path, versions).unwrap_or(&Cpp) }
+pub(crate) fn language_of_text(path: &str, versions: &[&[u8]]) -> &'static Language {
+    if C.owns(path) { &C } else { dialect(path, versions).unwrap_or(&CPP) }
 }
 
 pub(super) fn is_native(path: &str) -> bool {
-    C.owns(path) || Cpp.owns(path)
+    C.owns(path) || CPP.owns(path)
 }
 
 pub(crate) fn is_header(path: &str) -> bool {
-    Cpp.owns(path) && Cpp.is_header(path)
+    CPP.owns(path) && !["c", "cc", "cpp", "cxx", "c++", "C"].contains(&extension(path))
 }
 
 /// Parsing takes some 200 times a file's size in memory. Larger files are generated, and are judged as a whole.

@@ -37,7 +37,7 @@ impl Ecosystem for PythonEcosystem {
 
     /// Has the changed sources compiled, and compares the installed packages with the measured ones.
     fn examine(&self, inquiry: &Inquiry, change: &mut Change) -> Result<()> {
-        let Some(measured) = inquiry.inputs_for(&syntax::Python) else { return Ok(()) };
+        let Some(measured) = inquiry.inputs_for(&syntax::PYTHON) else { return Ok(()) };
         let mut sources = BTreeMap::new();
         for file in change.named.iter().chain([&change.working_tree]).flat_map(|version| &version.files) {
             if let (Some(old), Some(new), true) = (&file.old, &file.new, self.owns(file.path())) {

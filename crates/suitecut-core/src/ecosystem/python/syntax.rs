@@ -6,7 +6,7 @@ use std::ops::Range;
 use tree_sitter::Node;
 
 use crate::source::kinds::{extension, file_name};
-use crate::syntax::{Grammar, Language, Role, Shape, Spread, Text, members, outermost};
+use crate::syntax::{Grammar, Language, Role, Shape, Spread, Text, contains_any, is_listed, members, outermost};
 
 /// Decorators that do nothing at import but wrap the function.
 const PLAIN_DECORATORS: [&str; 5] = ["property", "staticmethod", "classmethod", "setter", "getter"];
@@ -16,40 +16,17 @@ const LITERALS: &str = "integer float string concatenated_string string_start st
     escape_sequence true false none ellipsis list tuple set dictionary pair unary_operator parenthesized_expression \
     expression_list comment";
 
-pub(super) struct Python;
+/// These include the manifests of extension modules. Requirements and lock files count through what is installed.
+const MANIFESTS: &str = "pyproject.toml setup.py setup.cfg tox.ini pytest.ini .pytest.ini pytest.toml .pytest.toml \
+    Cargo.toml Cargo.lock CMakeLists.txt meson.build";
 
-impl Language for Python {
-    fn name(&self) -> &'static str {
-        "Python"
-    }
-
-    fn extensions(&self) -> &'static [&'static str] {
-        &["py"]
-    }
-
-    fn is_script(&self) -> bool {
-        true
-    }
-
-    fn runs_at_import(&self) -> bool {
-        true
-    }
-
-    fn grammar(&self, text: &[u8]) -> Box<dyn Grammar> {
-        Box::new(PythonGrammar::new(text))
-    }
-
-    fn is_built_by_name(&self) -> bool {
-        true
-    }
-
-    /// With those of extension modules. Requirements and lock files count through what is installed.
-    fn is_manifest(&self, path: &str) -> bool {
-        const NAMES: &str = "pyproject.toml setup.py setup.cfg tox.ini pytest.ini .pytest.ini pytest.toml .pytest.toml \
-            Cargo.toml Cargo.lock CMakeLists.txt meson.build";
-        NAMES.split(' ').any(|name| name == file_name(path)) || ["pyx", "pxd", "pxi"].contains(&extension(path))
-    }
-}
+pub(super) const PYTHON: Language = Language {
+    is_script: true,
+    runs_at_import: true,
+    is_built_by_name: true,
+    is_manifest: |path| is_listed(MANIFESTS, file_name(path)) || ["pyx", "pxd", "pxi"].contains(&extension(path)),
+    ..Language::new("Python", &["py"], |text| Box::new(PythonGrammar::new(text)))
+};
 
 struct PythonGrammar {
     /// Annotations are not evaluated.
@@ -59,7 +36,7 @@ struct PythonGrammar {
 impl PythonGrammar {
     fn new(bytes: &[u8]) -> Self {
         Self {
-            lazy_annotations: memchr::memmem::find(bytes, b"\nfrom __future__ import annotations").is_some()
+            lazy_annotations: contains_any(bytes, &["\nfrom __future__ import annotations"])
                 || bytes.starts_with(b"from __future__ import annotations"),
         }
     }
@@ -191,7 +168,7 @@ fn is_docstring(node: Node) -> bool {
 }
 
 fn is_literal(node: Node) -> bool {
-    let is_computed = |it: Node| it.is_named() && !LITERALS.split(' ').any(|kind| kind == it.kind());
+    let is_computed = |it: Node| it.is_named() && !is_listed(LITERALS, it.kind());
     !is_computed(node) && outermost(node, is_computed).is_empty()
 }
 
@@ -208,8 +185,9 @@ fn bound(node: Node, text: Text) -> Vec<String> {
         found.into_iter().filter(|it| it.kind() == kind).flat_map(targets).collect()
     };
     match node.kind() {
-        "function_definition" | "class_definition" => text.field(node, "name"),
-        "import_statement" | "import_from_statement" => text.field(node, "name"),
+        "function_definition" | "class_definition" | "import_statement" | "import_from_statement" => {
+            text.field(node, "name")
+        }
         "for_statement" | "type_alias_statement" => left(node),
         "with_statement" | "try_statement" => in_head("as_pattern_target"),
         "case_clause" => in_head("case_pattern"),

@@ -50,8 +50,8 @@ impl Ecosystem for RustEcosystem {
 }
 
 impl SelectionRules for RustEcosystem {
-    fn languages(&self) -> &'static [&'static dyn Language] {
-        &[&syntax::Rust]
+    fn languages(&self) -> &'static [&'static Language] {
+        &[&syntax::RUST]
     }
 
     fn trace(&self, context: &mut Context, _: &Version, edited: &[Edited]) -> Result<()> {

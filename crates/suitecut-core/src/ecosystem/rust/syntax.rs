@@ -3,7 +3,7 @@
 use tree_sitter::Node;
 
 use crate::source::kinds::file_name;
-use crate::syntax::{Grammar, Language, Role, Shape, Spread, Text, members, outermost, words};
+use crate::syntax::{Grammar, Language, Role, Shape, Spread, Text, is_listed, members, outermost, words};
 
 /// Attributes that change only the item that they stand on. Any other may be a macro that does anything.
 const PLAIN_ATTRIBUTES: &str = "allow cfg cfg_attr cold default deny deprecated derive doc expect forbid ignore inline \
@@ -11,32 +11,17 @@ const PLAIN_ATTRIBUTES: &str = "allow cfg cfg_attr cold default deny deprecated 
 /// Derives that do not read doc comments.
 const PLAIN_DERIVES: &str = "derive Clone Copy Debug Default Deserialize Eq Hash Ord PartialEq PartialOrd Serialize";
 
-pub(super) struct Rust;
+pub(super) const RUST: Language =
+    Language { counts_blank_lines: true, is_manifest, ..Language::new("Rust", &["rs"], |_| Box::new(RustGrammar)) };
 
-impl Language for Rust {
-    fn name(&self) -> &'static str {
-        "Rust"
-    }
-
-    fn extensions(&self) -> &'static [&'static str] {
-        &["rs"]
-    }
-
-    fn grammar(&self, _: &[u8]) -> Box<dyn Grammar> {
-        Box::new(Self)
-    }
-
-    fn is_manifest(&self, path: &str) -> bool {
-        let names = ["Cargo.toml", "Cargo.lock", "build.rs", "rust-toolchain", "rust-toolchain.toml", "nextest.toml"];
-        names.contains(&file_name(path)) || path.split('/').any(|part| part == ".cargo")
-    }
-
-    fn counts_blank_lines(&self) -> bool {
-        true
-    }
+fn is_manifest(path: &str) -> bool {
+    let names = ["Cargo.toml", "Cargo.lock", "build.rs", "rust-toolchain", "rust-toolchain.toml", "nextest.toml"];
+    names.contains(&file_name(path)) || path.split('/').any(|part| part == ".cargo")
 }
 
-impl Grammar for Rust {
+struct RustGrammar;
+
+impl Grammar for RustGrammar {
     fn parser(&self) -> tree_sitter::Language {
         tree_sitter_rust::LANGUAGE.into()
     }
@@ -84,7 +69,7 @@ impl Grammar for Rust {
             | "macro_definition" => Shape::new(Role::Item).named(name),
             _ => Shape::opaque(),
         };
-        let is_plain = |&it: &Node| text.words(it).next().is_some_and(|name| listed(PLAIN_ATTRIBUTES, &name));
+        let is_plain = |&it: &Node| text.words(it).next().is_some_and(|name| is_listed(PLAIN_ATTRIBUTES, &name));
         let is_test = |&it: &Node| text.words(it).take(2).any(|name| name.ends_with("test"));
         shape.spread_if(!attributes.iter().all(|it| is_plain(it) || is_test(it)), Spread::Everything)
     }
@@ -113,17 +98,13 @@ impl Grammar for Rust {
         let documented = std::iter::successors(Some(comment), Node::next_named_sibling).find(|&it| !is_lead(it));
         let mut attributes = std::iter::successors(documented, Node::parent).take(5).flat_map(attributes);
         attributes
-            .any(|it| text.of(it).starts_with(b"#[derive") && text.words(it).any(|it| !listed(PLAIN_DERIVES, &it)))
+            .any(|it| text.of(it).starts_with(b"#[derive") && text.words(it).any(|it| !is_listed(PLAIN_DERIVES, &it)))
     }
 
     fn start<'t>(&self, node: Node<'t>) -> Node<'t> {
         let leads: Vec<Node> = leads(node).collect();
         if leads.iter().any(|it| it.kind() == "attribute_item") { leads[leads.len() - 1] } else { node }
     }
-}
-
-fn listed(list: &str, word: &str) -> bool {
-    list.split(' ').any(|it| it == word)
 }
 
 fn is_lead(node: Node) -> bool {

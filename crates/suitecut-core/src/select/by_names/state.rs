@@ -37,7 +37,7 @@ pub(super) struct Source<'s> {
 
 impl Source<'_> {
     pub(super) fn name(self, word: &str) -> Name {
-        Name { word: word.to_owned(), family: self.outline.language.family() }
+        Name { word: word.to_owned(), family: self.outline.language.family }
     }
 }
 

@@ -42,7 +42,7 @@ impl NameSearch<'_, '_> {
 
     fn follow_into(&mut self, file: FileId, name: &Name, origin: &Reason) -> Result<()> {
         let path = self.sources.path(file);
-        if self.sources.languages.of(path).map_or(!self.sources.is_measured(file), |it| it.family() != name.family) {
+        if self.sources.languages.of(path).map_or(!self.sources.is_measured(file), |it| it.family != name.family) {
             return Ok(());
         }
         let why = |location: &str| origin.and(Step::Uses(location.into(), name.word.clone()));

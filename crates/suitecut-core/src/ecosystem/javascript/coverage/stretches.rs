@@ -14,10 +14,9 @@ use super::caches::cache_lines;
 use crate::coverage::Recording;
 use crate::coverage::test_code::WHOLE_FILE;
 use crate::ecosystem::javascript::packages;
-use crate::ecosystem::javascript::syntax::JavaScript;
+use crate::ecosystem::javascript::syntax::JAVASCRIPT;
 use crate::hook::{Access, How, Journal, Section};
 use crate::model::{Doubt, Flaw, Kind, Observation, PerKind, PointSet};
-use crate::syntax::Language;
 
 /// The name and the text of the module that asks V8.
 pub(crate) const RECORDER: (&str, &str) = ("recorder.cjs", include_str!("recorder.cjs"));
@@ -268,5 +267,5 @@ fn mark_test_file(path: &Path, recording: &Recording<'_>) {
 
 fn is_script_of(recording: &Recording<'_>, path: &Path) -> bool {
     let Ok(inside) = path.strip_prefix(recording.instruments.root()) else { return false };
-    JavaScript.owns(&inside.to_string_lossy()) && !packages::holds(inside)
+    JAVASCRIPT.owns(&inside.to_string_lossy()) && !packages::holds(inside)
 }

@@ -11,13 +11,13 @@ use regex::bytes::Regex;
 
 use super::steps::JavaScriptStep;
 use crate::Result;
-use crate::ecosystem::javascript::syntax::JavaScript;
+use crate::ecosystem::javascript::syntax::JAVASCRIPT;
 use crate::model::{FileId, Kind};
 use crate::select::{Context, FilePair, Reason, Step, points_in};
 use crate::source::diff::FileChange;
 use crate::source::kinds::file_name;
 use crate::syntax::edits::{Comparison, Edit};
-use crate::syntax::{Language, Outline, ROOT, Role, UnitId, pattern, words};
+use crate::syntax::{Outline, ROOT, Role, UnitId, pattern, words};
 
 pub(crate) fn file_changed(context: &mut Context, pair: &FilePair) -> Result<()> {
     // Any code that runs at load can define tests.
@@ -75,7 +75,7 @@ pub(super) fn select_spellers(context: &mut Context, word: &str, spelling: &Rege
     let sources = context.sources;
     for &file in sources.index()?.naming(word) {
         let path = sources.path(file);
-        if JavaScript.owns(path) && sources.store.source(file)?.is_some_and(|it| spelling.is_match(&it)) {
+        if JAVASCRIPT.owns(path) && sources.store.source(file)?.is_some_and(|it| spelling.is_match(&it)) {
             context.select_file(file, why);
             // A config is read, and has no lines.
             context.impact.relist |= context.select_users(Kind::Opened, path, why) || sources.is_measured(file);
@@ -142,7 +142,7 @@ fn select_namers(context: &mut Context, path: &str, why: &Reason) -> Result<()> 
         for &file in index.naming(last) {
             let namer = context.sources.path(file);
             let has_all = others.iter().all(|word| index.naming(word).contains(&file));
-            if !has_all || !JavaScript.owns(namer) || !seen.insert(file) {
+            if !has_all || !JAVASCRIPT.owns(namer) || !seen.insert(file) {
                 continue;
             }
             if context.sources.is_measured(file) {

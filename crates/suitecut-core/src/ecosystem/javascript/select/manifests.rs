@@ -14,7 +14,7 @@ use crate::ecosystem::javascript::syntax::json_members;
 use crate::select::{Build, Context, Reason};
 use crate::source::diff::FileChange;
 use crate::source::kinds::file_name;
-use crate::syntax::pattern;
+use crate::syntax::{is_listed, pattern};
 
 /// The keys that neither Node.js nor a test runner reads.
 const UNREAD: &str = "author bugs contributors description engines eslintConfig files funding homepage husky keywords \
@@ -36,7 +36,7 @@ pub(crate) fn narrow(context: &mut Context, change: &FileChange, is_on_disk: boo
     if name != MANIFEST {
         return Ok(is_on_disk && LOCK_FILES.contains(&name));
     }
-    let is_harmless = |key: &str| has_word(UNREAD, key) || (is_on_disk && has_word(INSTALLING, key));
+    let is_harmless = |key: &str| is_listed(UNREAD, key) || (is_on_disk && is_listed(INSTALLING, key));
     // The order of the keys within `exports` matters, so texts are compared and not values.
     let [old, new] = change.texts().map(|text| {
         let members = json_members(text)?;
@@ -47,8 +47,4 @@ pub(crate) fn narrow(context: &mut Context, change: &FileChange, is_on_disk: boo
     }
     select_spellers(context, "package", &NAME, &Reason::of(change).and(JavaScriptStep::LoadsReader))?;
     Ok(true)
-}
-
-fn has_word(words: &str, word: &str) -> bool {
-    words.split(' ').any(|it| it == word)
 }

@@ -17,6 +17,7 @@ use crate::coverage::test_code::is_named_for_tests;
 use crate::paths::glob_set;
 use crate::runner::Key;
 use crate::site::{Exit, Invocation, walk};
+use crate::syntax::contains_any;
 use crate::{Error, Result};
 
 /// GoogleTest comes last, since programs of the others often hold it for its mocks.
@@ -138,8 +139,7 @@ fn framework_of(program: &Path) -> Option<&'static dyn Framework> {
     if !bytes.starts_with(ELF) {
         return None;
     }
-    let has = |mark: &&str| memchr::memmem::find(&bytes, mark.as_bytes()).is_some();
-    FRAMEWORKS.iter().copied().find(|framework| framework.marks().iter().any(has))
+    FRAMEWORKS.iter().copied().find(|framework| contains_any(&bytes, framework.marks()))
 }
 
 pub(crate) fn is_googletest(program: &Path) -> bool {

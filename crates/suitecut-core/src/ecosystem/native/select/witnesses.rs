@@ -125,7 +125,7 @@ fn has_other_path(outline: &Outline, unit: UnitId) -> bool {
         Role::Label => true,
         Role::Case => !starts_with(outline, outline[parent].parent, "switch"),
         // A lambda or a local class.
-        Role::Declaration | Role::Statement if outline.language.name() == "C++" => {
+        Role::Declaration | Role::Statement if outline.language.name == "C++" => {
             let texts: Vec<&[u8]> = outline.texts(unit).collect();
             let begins_body = texts.iter().position(|&text| text == b"{");
             begins_body.is_some_and(|body| texts[body..].windows(2).any(|pair| pair == [b";", b"}"]))

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use super::effects::{PURE_LIBRARIES, impure_calls};
 use super::module::Module;
 use super::modules::Modules;
-use super::tokens::{bases, is_listed};
+use super::tokens::bases;
 use crate::Result;
-use crate::syntax::UnitId;
+use crate::syntax::{UnitId, is_listed};
 
 const EMPTY_BASES: &str = "ABC ABCMeta Generic object";
 const BUILTIN_BASES: &str = "BaseException Exception TestCase bytes dict float frozenset int list set str tuple";

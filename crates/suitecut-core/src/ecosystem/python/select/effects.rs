@@ -1,8 +1,8 @@
 //! What a statement that runs at import can change, besides the names that it sets.
 
 use super::module::Module;
-use super::tokens::{Call, calls, depths, is_listed, keyword};
-use crate::syntax::{Role, UnitId};
+use super::tokens::{Call, calls, depths, keyword};
+use crate::syntax::{Role, UnitId, is_listed};
 
 /// Their functions and classes only make values.
 pub(super) const PURE_LIBRARIES: &str = "abc collections contextlib contextvars dataclasses datetime decimal enum \

@@ -7,10 +7,9 @@ use std::rc::Rc;
 use super::imports::{Import, Target, module_name, stem};
 use super::module::Module;
 use crate::Result;
-use crate::ecosystem::python::syntax::Python;
+use crate::ecosystem::python::syntax::PYTHON;
 use crate::model::FileId;
 use crate::select::Sources;
-use crate::syntax::Language;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Age {
@@ -31,7 +30,7 @@ pub(super) struct Modules<'a> {
 impl<'a> Modules<'a> {
     pub(super) fn new(sources: &'a Sources<'a>, changed: HashMap<String, Option<Rc<Module>>>) -> Self {
         let stored = sources.store.files().iter().filter(|file| file.digest.is_some()).map(|file| &file.path);
-        let mut paths: Vec<&String> = stored.filter(|path| Python.owns(path)).chain(changed.keys()).collect();
+        let mut paths: Vec<&String> = stored.filter(|path| PYTHON.owns(path)).chain(changed.keys()).collect();
         paths.sort();
         paths.dedup();
         let mut by_name = HashMap::<String, Vec<String>>::new();
@@ -61,7 +60,7 @@ impl<'a> Modules<'a> {
     /// The stored modules in whose text a word occurs, by path.
     pub(super) fn naming(&self, word: &str) -> Result<Vec<Rc<Module>>> {
         let mut files = self.sources.index()?.naming(word).to_vec();
-        files.retain(|&file| Python.owns(self.sources.path(file)));
+        files.retain(|&file| PYTHON.owns(self.sources.path(file)));
         files.sort_by_key(|&file| self.sources.path(file));
         files.into_iter().filter_map(|file| self.stored(file).transpose()).collect()
     }
@@ -121,7 +120,7 @@ impl<'a> Modules<'a> {
     pub(super) fn inside(&self, path: &str) -> Vec<FileId> {
         let Some(package) = path.strip_suffix("__init__.py") else { return Vec::new() };
         let files = (0..).map(FileId).zip(self.sources.store.files());
-        let is_inside = |it: &str| it != path && it.starts_with(package) && Python.owns(it);
+        let is_inside = |it: &str| it != path && it.starts_with(package) && PYTHON.owns(it);
         files.filter(|(_, file)| is_inside(&file.path)).map(|(file, _)| file).collect()
     }
 

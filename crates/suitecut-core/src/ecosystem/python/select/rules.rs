@@ -5,7 +5,7 @@ use super::steps::PythonStep;
 use super::tracer::Tracer;
 use crate::Result;
 use crate::ecosystem::python::compilation::Compilations;
-use crate::ecosystem::python::syntax::Python;
+use crate::ecosystem::python::syntax::PYTHON;
 use crate::select::{Build, Context, Edited, Reason, SelectionRules, Sources, Trust, Version};
 use crate::source::diff::FileChange;
 use crate::source::kinds::file_name;
@@ -17,15 +17,15 @@ pub(crate) struct PythonEcosystem;
 pub(crate) struct OtherMetadata(pub(crate) Reason);
 
 impl SelectionRules for PythonEcosystem {
-    fn languages(&self) -> &'static [&'static dyn Language] {
-        &[&Python]
+    fn languages(&self) -> &'static [&'static Language] {
+        &[&PYTHON]
     }
 
     fn trace(&self, context: &mut Context, version: &Version, edited: &[Edited]) -> Result<()> {
         let manifests = version
             .files
             .iter()
-            .filter(|it| context.trust.measures(&Python) && self.is_manifest(context.sources, it.path()));
+            .filter(|it| context.trust.measures(&PYTHON) && self.is_manifest(context.sources, it.path()));
         let renamed = manifests.map(|it| (it.path(), it)).rfind(|(_, it)| manifests::identity_differs(it));
         let other_metadata = renamed
             .map(|(path, _)| Reason::in_file(path, PythonStep::IdentityChanged(path.into())))
@@ -46,12 +46,12 @@ impl SelectionRules for PythonEcosystem {
 
     /// No compiler takes in a module, so under another runner a test must open it to run it.
     fn may_run_unopened(&self, trust: &Trust) -> bool {
-        matches!(trust.build, Build::Unknown) || trust.measures(&Python)
+        matches!(trust.build, Build::Unknown) || trust.measures(&PYTHON)
     }
 
     /// That of an example project is not read, unless tests run there.
     fn is_manifest(&self, sources: &Sources, path: &str) -> bool {
-        Python.is_manifest(path) && sources.is_any_measured_under(&path[..path.len() - file_name(path).len()])
+        (PYTHON.is_manifest)(path) && sources.is_any_measured_under(&path[..path.len() - file_name(path).len()])
     }
 
     fn manifest_affects_all(&self, _: &mut Context, change: &FileChange, _: bool) -> Result<bool> {

@@ -1,11 +1,9 @@
 //! Reads the tokens of one statement: which words it uses, and what it calls.
 
+use crate::syntax::is_listed;
+
 const KEYWORDS: &str = "and as assert async await case class def del elif else except for from if import in is lambda \
     not or raise return while with yield";
-
-pub(super) fn is_listed(list: &str, word: &str) -> bool {
-    list.split(' ').any(|it| it == word)
-}
 
 pub(super) fn is_name(token: &str) -> bool {
     token.starts_with(|first: char| first == '_' || first.is_alphabetic()) && !is_string(token)
