@@ -52,7 +52,7 @@ pub(crate) fn selection_rules() -> Vec<&'static dyn SelectionRules> {
 
 /// `None` for a file that cannot be mutated.
 pub(crate) fn switches_for(path: &str) -> Option<&'static dyn Switches> {
-    ECOSYSTEMS.iter().flat_map(|it| it.switches()).copied().find(|it| it.extensions().contains(&extension(path)))
+    ECOSYSTEMS.iter().flat_map(|it| it.switches()).copied().find(|it| it.facts().extensions.contains(&extension(path)))
 }
 
 /// A build may start this program again, in the place of one of its own tools. Given the arguments after the program's

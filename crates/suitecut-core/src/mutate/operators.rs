@@ -9,7 +9,7 @@ use tree_sitter::Node;
 
 use super::numbers::{self, Change};
 use crate::switch::nodes::{children, has_parent, is_capitalised, text, without_parentheses};
-use crate::switch::{Form, Role, Switches};
+use crate::switch::{Facts, Form, Role, Switches};
 use crate::syntax::lines;
 
 /// Each mutant holds a copy of its site, so longer sites, which are generated code as a rule, are left alone.
@@ -42,6 +42,7 @@ pub(super) struct Edit {
 
 struct Finder<'a, 't> {
     language: &'a dyn Switches,
+    facts: &'a Facts,
     source: &'a str,
     set: Set,
     function: RangeInclusive<u32>,
@@ -59,7 +60,9 @@ pub(super) struct Survey {
 }
 
 pub(super) fn find(language: &dyn Switches, root: Node<'_>, source: &str, set: Set) -> Survey {
-    let mut finder = Finder { language, source, set, function: 0..=0, variables: Vec::new(), found: Survey::default() };
+    let facts = &language.facts();
+    let mut finder =
+        Finder { language, facts, source, set, function: 0..=0, variables: Vec::new(), found: Survey::default() };
     finder.visit(root, false, 0);
     let edits = &mut finder.found.edits;
     edits.sort_by(|a, b| {
@@ -94,27 +97,26 @@ impl<'a, 't> Finder<'a, 't> {
     }
 
     fn mutate(&mut self, node: Node<'t>, role: Role<'t>) {
-        let words = self.language.words();
         match (role, self.set) {
             (Role::Binary { left, operator, right }, _) => self.mutate_binary(node, left, operator, right),
             (Role::Number | Role::NamedNumber, _) if !self.is_compared(node) => self.shift(node, node, Form::Value),
             (Role::Choice(condition), Set::Choosing) => {
-                self.force("condition", condition, words.truth);
-                self.force("condition", condition, words.falsehood);
+                self.force("condition", condition, self.facts.truth);
+                self.force("condition", condition, self.facts.falsehood);
             }
             // An endless loop is noticed by any test.
-            (Role::Loop(condition), Set::Choosing) => self.force("condition", condition, words.falsehood),
+            (Role::Loop(condition), Set::Choosing) => self.force("condition", condition, self.facts.falsehood),
             (Role::Boolean, Set::Choosing) => {
                 let opposite = match self.text(node) {
                     "true" => "false",
                     "false" => "true",
-                    spelled if spelled.eq_ignore_ascii_case("true") => words.falsehood,
-                    _ => words.truth,
+                    spelled if spelled.eq_ignore_ascii_case("true") => self.facts.falsehood,
+                    _ => self.facts.truth,
                 };
                 self.add("constant", node, opposite.into(), node, Form::Value);
             }
             (Role::Deletable, Set::Choosing) => {
-                self.add("statement", node, words.empty_statement.into(), node, Form::Statement);
+                self.add("statement", node, self.facts.empty_statement.into(), node, Form::Statement);
             }
             (Role::Returns { value, others }, Set::Choosing) => {
                 for other in others {
@@ -126,7 +128,6 @@ impl<'a, 't> Finder<'a, 't> {
     }
 
     fn mutate_binary(&mut self, node: Node<'t>, left: Node<'t>, operator: Node<'t>, right: Node<'t>) {
-        let words = self.language.words();
         let has_number = [left, right].into_iter().any(|operand| self.is_number(operand));
         let has_text = [left, right].into_iter().any(|operand| operand.kind().contains("string"));
         match (operator.kind(), self.set) {
@@ -137,10 +138,10 @@ impl<'a, 't> Finder<'a, 't> {
             ("not in", Set::Choosing) => self.swap("relational", node, operator, "in", Form::Truth),
             (joint @ ("&&" | "and" | "||" | "or"), Set::Choosing) => {
                 let (other, neutral) = match joint {
-                    "&&" => ("||", words.truth),
-                    "and" => ("or", words.truth),
-                    "||" => ("&&", words.falsehood),
-                    _ => ("and", words.falsehood),
+                    "&&" => ("||", self.facts.truth),
+                    "and" => ("or", self.facts.truth),
+                    "||" => ("&&", self.facts.falsehood),
+                    _ => ("and", self.facts.falsehood),
                 };
                 self.swap("logical", node, operator, other, Form::Truth);
                 for clause in [left, right] {
@@ -171,7 +172,7 @@ impl<'a, 't> Finder<'a, 't> {
         let is_null = |operand: &Node<'_>| matches!(self.text(*operand), "NULL" | "nullptr" | "nil" | "None");
         let is_ordered = !is_equality
             || operands.into_iter().any(|operand| self.is_number(operand))
-            || (self.language.words().all_values_are_ordered && !operands.iter().any(is_null));
+            || (self.facts.all_values_are_ordered && !operands.iter().any(is_null));
         let others: &[&str] = match operator.kind() {
             _ if self.set == Set::Fresh => &[],
             "<" => &["<=", "!="],
@@ -234,7 +235,7 @@ impl<'a, 't> Finder<'a, 't> {
         for change in changes {
             let Some(mut shifted) = numbers::changed(self.text(operand), change) else { continue };
             if shifted.starts_with('-') && !self.text(operand).starts_with('-') {
-                if !self.language.words().numbers_are_signed {
+                if !self.facts.numbers_are_signed {
                     continue;
                 }
                 if form == Form::Value && has_parent(operand, &OPERATOR_KINDS) {

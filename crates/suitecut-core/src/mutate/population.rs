@@ -97,7 +97,7 @@ impl Population {
     }
 
     pub(super) fn spare_steps(&self, id: MutantId) -> u64 {
-        self.files[self.member(id).file].0.language.spare_steps()
+        self.files[self.member(id).file].0.language.facts().spare_steps
     }
 
     pub(super) fn share_a_site(&self, a: MutantId, b: MutantId) -> bool {

@@ -8,12 +8,12 @@ use std::ops::{Range, RangeInclusive};
 use std::path::Path;
 
 use roaring::RoaringBitmap;
-use tree_sitter::{Parser, Tree};
+use tree_sitter::Tree;
 
 use super::operators::{self, Edit, Set, Survey};
 use crate::model::Mutant;
 use crate::switch::{Arm, MutantId, Switches};
-use crate::syntax::{descendants, lines};
+use crate::syntax::{descendants, lines, parse};
 
 /// A parsed file and its mutants.
 pub(super) struct MutableFile {
@@ -60,9 +60,7 @@ impl MutableFile {
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
         let utf8 = std::str::from_utf8(bytes).ok();
         let source = utf8.map_or_else(|| bytes.iter().copied().map(char::from).collect(), String::from);
-        let mut parser = Parser::new();
-        parser.set_language(&language.grammar()).expect("the grammar fits the library");
-        let tree = parser.parse(&source, None).expect("nothing cancels the parser");
+        let tree = parse(source.as_bytes(), language.facts().grammar);
         let Survey { edits, functions } = operators::find(language, tree.root_node(), &source, set);
         let line_starts = std::iter::once(0).chain(source.match_indices('\n').map(|(place, _)| place + 1)).collect();
         Self { path: path.into(), edits, functions, language, source, is_bytewise: utf8.is_none(), line_starts, tree }

@@ -23,7 +23,7 @@ pub fn stryker_report(store: &Store, findings: &[Finding]) -> Result<Value> {
         let lines: Vec<&[u8]> = bytes.split(|&byte| byte == b'\n').collect();
         let mutants: Vec<Value> =
             in_file.iter().zip(&mut numbers).map(|(it, number)| mutant(it, number, &lines)).collect();
-        let language = switches_for(path).map_or("", |language| language.name());
+        let language = switches_for(path).map_or("", |language| language.facts().name);
         files.insert(
             path,
             json!({ "language": language, "source": String::from_utf8_lossy(bytes), "mutants": mutants }),

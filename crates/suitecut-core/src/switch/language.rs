@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use tree_sitter::Node;
+use tree_sitter::{Language, Node};
 
 /// How a piece of code is used, which decides how it can be switched. A site of an earlier form holds those of the
 /// later forms that span the same text.
@@ -41,8 +41,14 @@ pub(crate) enum Role<'t> {
     },
 }
 
-/// The spellings of a language.
-pub(crate) struct Words {
+/// The constants of a language: its files, its parser, and how it spells the values that mutants use.
+pub(crate) struct Facts {
+    /// The language's name in the mutation-testing report schema.
+    pub(crate) name: &'static str,
+    pub(crate) extensions: &'static [&'static str],
+    pub(crate) grammar: Language,
+    /// How many switches any test may pass beyond its usual number. They take about a tenth of a second.
+    pub(crate) spare_steps: u64,
     pub(crate) truth: &'static str,
     pub(crate) falsehood: &'static str,
     pub(crate) empty_statement: &'static str,
@@ -50,6 +56,23 @@ pub(crate) struct Words {
     pub(crate) all_values_are_ordered: bool,
     /// Whether 0 can usually become -1.
     pub(crate) numbers_are_signed: bool,
+}
+
+impl Facts {
+    /// The defaults suit a compiled language that is spelled like Java.
+    pub(crate) fn new(name: &'static str, extensions: &'static [&'static str], grammar: impl Into<Language>) -> Self {
+        Self {
+            name,
+            extensions,
+            grammar: grammar.into(),
+            spare_steps: 10_000_000,
+            truth: "true",
+            falsehood: "false",
+            empty_statement: ";",
+            all_values_are_ordered: false,
+            numbers_are_signed: true,
+        }
+    }
 }
 
 /// One mutant of a site.
@@ -82,19 +105,7 @@ pub(crate) struct Runtime {
 
 /// How the mutants of one language are found and written.
 pub(crate) trait Switches: Sync {
-    /// As the mutation-testing report schema names it.
-    fn name(&self) -> &'static str;
-
-    fn extensions(&self) -> &'static [&'static str];
-
-    fn grammar(&self) -> tree_sitter::Language;
-
-    fn words(&self) -> Words;
-
-    /// How many switches any test may pass beyond its usual number. They take about a tenth of a second.
-    fn spare_steps(&self) -> u64 {
-        10_000_000
-    }
+    fn facts(&self) -> Facts;
 
     /// The body, if the node defines a function. Only bodies are mutated.
     fn body<'t>(&self, node: Node<'t>) -> Option<Node<'t>>;

@@ -5,4 +5,4 @@ mod language;
 pub(crate) mod nodes;
 
 pub(crate) use board::{BOARD_VARIABLE, Marks, MutantId, Reading, Setting, Switchboard};
-pub(crate) use language::{Arm, Form, Role, Runtime, Switch, Switches, Words};
+pub(crate) use language::{Arm, Facts, Form, Role, Runtime, Switch, Switches};

@@ -5,7 +5,7 @@ use std::path::Path;
 use tree_sitter::Node;
 
 use crate::switch::nodes::{ancestors, binary, children, field_text, has_parent, is_field, text, with_board};
-use crate::switch::{Arm, Form, Role, Runtime, Switch, Switches, Words};
+use crate::switch::{Arm, Facts, Form, Role, Runtime, Switch, Switches};
 
 const RUNTIME: &str = include_str!("runtime/switch.go");
 /// The statements that declare nothing, and so can move into the block of an `if`.
@@ -25,26 +25,8 @@ const MOVABLE: [&str; 10] = [
 pub(super) struct GoSwitches;
 
 impl Switches for GoSwitches {
-    fn name(&self) -> &'static str {
-        "go"
-    }
-
-    fn extensions(&self) -> &'static [&'static str] {
-        &["go"]
-    }
-
-    fn grammar(&self) -> tree_sitter::Language {
-        tree_sitter_go::LANGUAGE.into()
-    }
-
-    fn words(&self) -> Words {
-        Words {
-            truth: "true",
-            falsehood: "false",
-            empty_statement: ";",
-            all_values_are_ordered: false,
-            numbers_are_signed: false,
-        }
+    fn facts(&self) -> Facts {
+        Facts { numbers_are_signed: false, ..Facts::new("go", &["go"], tree_sitter_go::LANGUAGE) }
     }
 
     fn body<'t>(&self, node: Node<'t>) -> Option<Node<'t>> {

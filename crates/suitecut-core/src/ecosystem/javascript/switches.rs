@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use tree_sitter::Node;
+use tree_sitter_typescript::{LANGUAGE_TSX, LANGUAGE_TYPESCRIPT};
 
 use super::syntax::FUNCTIONS;
 use crate::switch::nodes::{ancestors, binary, children, field_text, is_field, text, with_board};
-use crate::switch::{Arm, Form, Role, Runtime, Switch, Switches, Words};
+use crate::switch::{Arm, Facts, Form, Role, Runtime, Switch, Switches};
 
 const RUNTIME: &str = include_str!("runtime/switch.cjs");
 /// Compilers look for these calls, and need their arguments as they are written.
@@ -26,31 +27,9 @@ pub(super) const TYPESCRIPT: Dialect =
 pub(super) const TSX: Dialect = Dialect { name: "typescript", extensions: &["tsx"], has_jsx: true };
 
 impl Switches for Dialect {
-    fn name(&self) -> &'static str {
-        self.name
-    }
-
-    fn extensions(&self) -> &'static [&'static str] {
-        self.extensions
-    }
-
-    fn grammar(&self) -> tree_sitter::Language {
-        use tree_sitter_typescript::{LANGUAGE_TSX, LANGUAGE_TYPESCRIPT};
-        if self.has_jsx { LANGUAGE_TSX } else { LANGUAGE_TYPESCRIPT }.into()
-    }
-
-    fn spare_steps(&self) -> u64 {
-        1_000_000
-    }
-
-    fn words(&self) -> Words {
-        Words {
-            truth: "true",
-            falsehood: "false",
-            empty_statement: ";",
-            all_values_are_ordered: false,
-            numbers_are_signed: true,
-        }
+    fn facts(&self) -> Facts {
+        let grammar = if self.has_jsx { LANGUAGE_TSX } else { LANGUAGE_TYPESCRIPT };
+        Facts { spare_steps: 1_000_000, ..Facts::new(self.name, self.extensions, grammar) }
     }
 
     fn body<'t>(&self, node: Node<'t>) -> Option<Node<'t>> {

@@ -8,7 +8,7 @@ use crate::switch::nodes::{
     ancestors, binary, children, field_text, has_parent, is_capitalised, is_field, text, with_board,
     without_parentheses,
 };
-use crate::switch::{Arm, Form, Role, Runtime, Switch, Switches, Words};
+use crate::switch::{Arm, Facts, Form, Role, Runtime, Switch, Switches};
 use crate::syntax::descendants;
 
 pub(super) const C: Dialect = Dialect { is_cpp: false };
@@ -78,30 +78,13 @@ impl Dialect {
 }
 
 impl Switches for Dialect {
-    fn name(&self) -> &'static str {
-        if self.is_cpp { "cpp" } else { "c" }
-    }
-
-    fn extensions(&self) -> &'static [&'static str] {
-        if self.is_cpp {
-            &["cc", "cpp", "cxx", "c++", "C", "h", "hh", "hpp", "hxx", "ipp", "tpp", "inl"]
-        } else {
-            &["c"]
-        }
-    }
-
-    fn grammar(&self) -> tree_sitter::Language {
-        if self.is_cpp { tree_sitter_cpp::LANGUAGE.into() } else { tree_sitter_c::LANGUAGE.into() }
-    }
-
-    fn words(&self) -> Words {
-        Words {
-            truth: "1",
-            falsehood: "0",
-            empty_statement: ";",
-            all_values_are_ordered: !self.is_cpp,
-            numbers_are_signed: true,
-        }
+    fn facts(&self) -> Facts {
+        let cpp_extensions = &["cc", "cpp", "cxx", "c++", "C", "h", "hh", "hpp", "hxx", "ipp", "tpp", "inl"];
+        let defaults = match self.is_cpp {
+            true => Facts::new("cpp", cpp_extensions, tree_sitter_cpp::LANGUAGE),
+            false => Facts::new("c", &["c"], tree_sitter_c::LANGUAGE),
+        };
+        Facts { truth: "1", falsehood: "0", all_values_are_ordered: !self.is_cpp, ..defaults }
     }
 
     fn body<'t>(&self, node: Node<'t>) -> Option<Node<'t>> {

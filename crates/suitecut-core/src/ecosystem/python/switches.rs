@@ -5,37 +5,16 @@ use std::path::Path;
 use tree_sitter::Node;
 
 use crate::switch::nodes::{ancestors, binary, children, field_text, has_parent, text, with_board};
-use crate::switch::{Arm, Form, Role, Runtime, Switch, Switches, Words};
+use crate::switch::{Arm, Facts, Form, Role, Runtime, Switch, Switches};
 
 const RUNTIME: &str = include_str!("runtime/switch.py");
 
 pub(super) struct PythonSwitches;
 
 impl Switches for PythonSwitches {
-    fn name(&self) -> &'static str {
-        "python"
-    }
-
-    fn extensions(&self) -> &'static [&'static str] {
-        &["py"]
-    }
-
-    fn grammar(&self) -> tree_sitter::Language {
-        tree_sitter_python::LANGUAGE.into()
-    }
-
-    fn spare_steps(&self) -> u64 {
-        1_000_000
-    }
-
-    fn words(&self) -> Words {
-        Words {
-            truth: "True",
-            falsehood: "False",
-            empty_statement: "pass",
-            all_values_are_ordered: false,
-            numbers_are_signed: true,
-        }
+    fn facts(&self) -> Facts {
+        let defaults = Facts::new("python", &["py"], tree_sitter_python::LANGUAGE);
+        Facts { spare_steps: 1_000_000, truth: "True", falsehood: "False", empty_statement: "pass", ..defaults }
     }
 
     fn body<'t>(&self, node: Node<'t>) -> Option<Node<'t>> {

@@ -5,7 +5,7 @@ use std::path::Path;
 use tree_sitter::Node;
 
 use crate::switch::nodes::{ancestors, binary, children, field_text, is_field, text, with_board};
-use crate::switch::{Arm, Form, Role, Runtime, Switch, Switches, Words};
+use crate::switch::{Arm, Facts, Form, Role, Runtime, Switch, Switches};
 
 const RUNTIME: &str = include_str!("runtime/switch.rs");
 const NUMBERS: [&str; 12] = ["u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize"];
@@ -13,26 +13,8 @@ const NUMBERS: [&str; 12] = ["u8", "u16", "u32", "u64", "u128", "usize", "i8", "
 pub(super) struct RustSwitches;
 
 impl Switches for RustSwitches {
-    fn name(&self) -> &'static str {
-        "rust"
-    }
-
-    fn extensions(&self) -> &'static [&'static str] {
-        &["rs"]
-    }
-
-    fn grammar(&self) -> tree_sitter::Language {
-        tree_sitter_rust::LANGUAGE.into()
-    }
-
-    fn words(&self) -> Words {
-        Words {
-            truth: "true",
-            falsehood: "false",
-            empty_statement: ";",
-            all_values_are_ordered: false,
-            numbers_are_signed: false,
-        }
+    fn facts(&self) -> Facts {
+        Facts { numbers_are_signed: false, ..Facts::new("rust", &["rs"], tree_sitter_rust::LANGUAGE) }
     }
 
     fn body<'t>(&self, node: Node<'t>) -> Option<Node<'t>> {
