@@ -14,7 +14,7 @@ use crate::model::{FileId, Kind};
 use crate::source::diff::FileChange;
 use crate::source::kinds::is_build_file;
 use crate::syntax::edits::Edit;
-use crate::syntax::{Role, words};
+use crate::syntax::{Outline, Role, words};
 
 pub(crate) struct Context<'a> {
     pub(crate) sources: &'a Sources<'a>,
@@ -46,6 +46,23 @@ impl<'a> Context<'a> {
         let is_shared = selected.iter().any(|&point| points[point as usize].shared);
         self.impact.select_lines(selected, why.clone());
         Ok(is_shared)
+    }
+
+    /// Selects the tests that ran these lines, or every test if any of them also ran outside the tests.
+    pub(crate) fn select_code_or_all(&mut self, file: FileId, spans: &Spans, why: &Reason) -> Result<()> {
+        if self.select_code(file, spans, why)? {
+            self.impact.select_everything(why.and(Step::Shared));
+        }
+        Ok(())
+    }
+
+    /// If a measured file defines `main` and no test runs it, selects every test: the build may run it as a generator.
+    pub(crate) fn select_all_if_unrun_program(&mut self, file: FileId, outline: &Outline, why: &Reason) {
+        let is_program = outline.functions().any(|function| outline[function].traits.names == ["main"]);
+        if is_program && self.sources.is_measured(file) && self.config.tests_of(self.sources.path(file)).is_none() {
+            let reason = self.impact.reason(why.and(Step::UnrunProgram));
+            self.impact.unless_run.push((points_in(self.sources, file, &vec![0..=u32::MAX]), reason));
+        }
     }
 
     /// Selects the tests that run a file or are defined in it.

@@ -53,7 +53,7 @@ impl Files<'_, '_> {
         let why = Reason::of(change);
         let language = self.language_of(path);
         let is_mapped = self.context.select_mapped(path, &why) & self.context.select_mapped(old_path, &why);
-        let is_measured = self.context.sources.id(old_path).is_some_and(|file| self.context.sources.is_measured(file));
+        let is_measured = self.context.sources.is_path_measured(old_path);
         let is_manifest = self.is_manifest(path);
         // Tests count as opening a source that is never measured, but its comments do not matter to them.
         let is_opened = !language.is_some_and(|it| (it.is_never_measured)(path))
@@ -116,11 +116,8 @@ impl Files<'_, '_> {
 
     /// `None` for a file that is data to this suite.
     fn language_of(&self, path: &str) -> Option<&'static Language> {
-        self.context
-            .sources
-            .languages
-            .of(path)
-            .filter(|_| self.rules_for(path).is_some_and(|it| it.is_code_for(self.context.trust)))
+        let is_code = self.rules_for(path).is_some_and(|rules| rules.is_code_for(self.context.trust));
+        self.context.sources.languages.of(path).filter(|_| is_code)
     }
 
     fn rules_for(&self, path: &str) -> Option<&'static dyn SelectionRules> {
@@ -166,13 +163,8 @@ impl Files<'_, '_> {
             return Ok(());
         }
         let gone: HashSet<&str> = moved.iter().map(|change| change.old_path()).collect();
-        let files = self
-            .context
-            .sources
-            .store
-            .files()
-            .iter()
-            .filter(|file| file.digest.is_some() && !gone.contains(&*file.path));
+        let stored = self.context.sources.store.files();
+        let files = stored.iter().filter(|file| file.digest.is_some() && !gone.contains(&*file.path));
         let lasting: HashSet<&str> = files.flat_map(|file| folders_of(&file.path)).collect();
         for change in moved {
             let why = Reason::of(change);
@@ -226,20 +218,14 @@ impl Files<'_, '_> {
     fn other_language_changed(&mut self, change: &FileChange, numbering: Numbering, why: &Reason) -> Result<()> {
         let Some(old) = &change.old else { return Ok(()) };
         self.context.impact.relist = true;
-        if self.context.select_code(old.file, &vec![0..=u32::MAX], why)? {
-            self.context.impact.select_everything(why.and(Step::Shared));
-        }
+        self.context.select_code_or_all(old.file, &vec![0..=u32::MAX], why)?;
         if let Some(map) = change.lines().filter(|_| numbering != Numbering::Neither) {
-            for &(line, point) in
-                self.context.sources.lines(old.file).all().iter().filter(|it| map.new_line(it.0).is_none())
-            {
+            let measured = self.context.sources.lines(old.file).all();
+            for &(line, point) in measured.iter().filter(|it| map.new_line(it.0).is_none()) {
                 let follows = (1..line).rev().find_map(|before| Some(map.new_line(before)? + line - before));
                 let lines = vec![if numbering == Numbering::Old { line } else { follows.unwrap_or(line) }];
-                self.context.impact.edited.push(EditedLines {
-                    path: change.path().to_owned(),
-                    lines,
-                    witnesses: vec![point],
-                });
+                let edited = EditedLines { path: change.path().to_owned(), lines, witnesses: vec![point] };
+                self.context.impact.edited.push(edited);
             }
         }
         Ok(())

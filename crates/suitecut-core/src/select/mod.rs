@@ -33,4 +33,4 @@ pub use reason::{Origin, Reason};
 pub(crate) use reason::{Step, location};
 pub(crate) use rules::{Edited, SelectionRules};
 pub use selection::{Selected, Selection};
-pub(crate) use sources::{Lines, Sources, defining_file};
+pub(crate) use sources::{Lines, Sources, defining_file, get_or_try_init};

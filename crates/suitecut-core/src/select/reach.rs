@@ -6,7 +6,8 @@
 
 use std::ops::RangeInclusive;
 
-use super::sources::Lines;
+use super::sources::{Lines, Sources};
+use crate::model::FileId;
 use crate::syntax::edits::Edit;
 use crate::syntax::{Outline, Role, UnitId};
 
@@ -18,7 +19,11 @@ pub(crate) struct Reach<'a> {
     pub(crate) lines: &'a Lines,
 }
 
-impl Reach<'_> {
+impl<'a> Reach<'a> {
+    pub(crate) fn new(sources: &'a Sources, file: FileId, outline: &'a Outline) -> Self {
+        Self { outline, lines: sources.lines(file) }
+    }
+
     /// For an edit inside a function. `new` is the outline after it.
     pub(crate) fn edit(self, edit: Edit, new: &Outline) -> Spans {
         match edit {
@@ -120,7 +125,7 @@ impl Reach<'_> {
 
     /// A declaration also matters to a test that jumps past it.
     fn rest_of_block(self, parent: UnitId, from: u32) -> RangeInclusive<u32> {
-        let mut around = std::iter::once(parent).chain(self.outline.around(parent));
+        let mut around = self.outline.outward(parent);
         let block = around.find(|&unit| self.outline[unit].role() == Role::Block).unwrap_or(parent);
         // The closing brace of a function runs on every way out of it.
         let last = self.outline[block].children.last().map_or(0, |&last| *self.outline[last].lines.end());

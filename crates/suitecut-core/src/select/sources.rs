@@ -115,6 +115,10 @@ impl<'a> Sources<'a> {
         &self.lines[file.index()]
     }
 
+    pub(crate) fn is_path_measured(&self, path: &str) -> bool {
+        self.id(path).is_some_and(|file| self.is_measured(file))
+    }
+
     pub(crate) fn is_measured(&self, file: FileId) -> bool {
         !self.lines(file).all().is_empty()
     }
@@ -133,13 +137,7 @@ impl<'a> Sources<'a> {
         if self.is_any_shared(lines)? {
             return Ok(true);
         }
-        let run = match self.run.get() {
-            Some(run) => run,
-            None => {
-                let union = self.store.union(Kind::Line)?;
-                self.run.get_or_init(|| union)
-            }
-        };
+        let run = get_or_try_init(&self.run, || self.store.union(Kind::Line))?;
         Ok(lines.iter().any(|line| run.contains(line.1)))
     }
 
@@ -239,4 +237,9 @@ impl Index {
     pub(crate) fn is_compiled_in(&self, path: &str) -> bool {
         self.includers(path).next().is_some() || self.embedding.iter().any(|start| path.starts_with(start))
     }
+}
+
+/// `OnceCell::get_or_try_init`, which is not stable yet.
+pub(crate) fn get_or_try_init<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+    cell.get().map_or_else(|| make().map(|value| cell.get_or_init(|| value)), Ok)
 }

@@ -38,6 +38,16 @@ impl Edit {
         }
     }
 
+    /// The old function whose body holds the edit.
+    pub(crate) fn function(self, old: &Outline) -> Option<UnitId> {
+        old.outward(self.parent(old)).find(|&unit| old[unit].role() == Role::Function)
+    }
+
+    /// The edit's old and new unit, where it has them, each with its version of the file.
+    pub(crate) fn versions<T>(self, old: T, new: T) -> impl Iterator<Item = (T, UnitId)> {
+        [(old, self.old()), (new, self.now())].into_iter().filter_map(|(version, unit)| Some((version, unit?)))
+    }
+
     pub(crate) fn now(self) -> Option<UnitId> {
         match self {
             Self::Changed { new, .. } | Self::Inserted { new, .. } => Some(new),
@@ -87,8 +97,7 @@ impl<'a> Comparison<'a> {
 
     /// Pairs the children that are equal, then those between them that begin alike or have the same name.
     fn compare_lists(&mut self, parent: UnitId, new_parent: UnitId) {
-        let old = self.old;
-        let new = self.new;
+        let Self { old, new, .. } = *self;
         let before = &old[parent].children;
         let after = &new[new_parent].children;
         let wholes =

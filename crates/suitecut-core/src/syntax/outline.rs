@@ -42,7 +42,12 @@ impl Outline {
 
     /// The units around this one, innermost first.
     pub(crate) fn around(&self, unit: UnitId) -> impl Iterator<Item = UnitId> {
-        std::iter::successors(Some(unit), |&unit| (unit != ROOT).then(|| self[unit].parent)).skip(1)
+        self.outward(unit).skip(1)
+    }
+
+    /// This unit, and then the units around it.
+    pub(crate) fn outward(&self, unit: UnitId) -> impl Iterator<Item = UnitId> {
+        std::iter::successors(Some(unit), |&unit| (unit != ROOT).then(|| self[unit].parent))
     }
 
     /// The function that a unit is inside of. Nested functions count as statements.

@@ -2,12 +2,10 @@
 
 use super::state::{NameSearch, Source};
 use crate::Result;
-use crate::model::FileId;
 use crate::select::context::Context;
 use crate::select::file_pair::FilePair;
 use crate::select::reason::{Reason, Step};
 use crate::select::rules::Edited;
-use crate::syntax::Outline;
 use crate::syntax::edits::Comparison;
 
 /// Follows the edits in the sources of a language whose compiler sees the whole program.
@@ -26,7 +24,8 @@ impl NameSearch<'_, '_> {
         let new = Source { path, outline: &pair.new, file, measured: false };
         let comparison = Comparison::new(&pair.old, &pair.new);
         match file {
-            None => self.source_added(new, why)?,
+            // A new file can hide another of its name.
+            None => self.sources.index()?.includers(path).try_for_each(|it| self.select_dependents(it, why))?,
             Some(file) if pair.new.flaws > pair.old.flaws => {
                 self.select_dependents(file, &Reason::in_file(path, Step::Unparsed(path.into())))?
             }
@@ -34,34 +33,12 @@ impl NameSearch<'_, '_> {
             Some(_) => {}
         }
         if let Some(file) = file.filter(|_| !comparison.edits.is_empty()) {
-            self.check_edited_file(file, &pair.old, why)?;
+            // Without coverage, nothing shows who runs the file's functions.
+            if !self.sources.is_measured(file) && pair.old.functions().next().is_some() {
+                self.context.select_unmeasured(self.sources.path(file), why);
+            }
+            self.context.select_all_if_unrun_program(file, &pair.old, why);
         }
         comparison.edits.iter().try_for_each(|&edit| self.edited(pair, old, new, edit))
-    }
-
-    /// A new file can hide another of its name.
-    fn source_added(&mut self, new: Source, why: &Reason) -> Result<()> {
-        for includer in self.sources.index()?.includers(new.path) {
-            self.select_dependents(includer, why)?;
-        }
-        Ok(())
-    }
-
-    /// Widens where the file's coverage does not show who depends on it.
-    fn check_edited_file(&mut self, file: FileId, outline: &Outline, why: &Reason) -> Result<()> {
-        let path = self.sources.path(file);
-        let mut functions = outline.functions();
-        if !self.sources.is_measured(file) {
-            if functions.next().is_some() {
-                self.context.select_unmeasured(path, why);
-            }
-        } else if functions.any(|it| outline[it].traits.names == ["main"])
-            && self.context.config.tests_of(path).is_none()
-        {
-            let reason = self.context.impact.reason(why.and(Step::UnrunProgram));
-            let points = self.sources.lines(file).all().iter().map(|point| point.1).collect();
-            self.context.impact.unless_run.push((points, reason));
-        }
-        Ok(())
     }
 }

@@ -4,6 +4,7 @@ use super::state::{NameSearch, Source};
 use crate::Result;
 use crate::select::file_pair::FilePair;
 use crate::select::impact::points_in;
+use crate::select::reach::Reach;
 use crate::select::reason::{Reason, Step};
 use crate::syntax::edits::Edit;
 use crate::syntax::{Outline, Role, Spread, UnitId};
@@ -11,10 +12,8 @@ use crate::syntax::{Outline, Role, Spread, UnitId};
 impl NameSearch<'_, '_> {
     pub(super) fn edited(&mut self, pair: &FilePair, old: Source, new: Source, edit: Edit) -> Result<()> {
         let why = pair.describe(edit);
-        let versions = [(old, edit.old()), (new, edit.now())].into_iter().filter_map(|(it, unit)| Some((it, unit?)));
-        let parent = edit.parent(old.outline);
-        let mut around = std::iter::once(parent).chain(old.outline.around(parent));
-        if let Some(function) = around.find(|&it| old.outline[it].role() == Role::Function) {
+        let versions = edit.versions(old, new);
+        if let Some(function) = edit.function(old.outline) {
             for (source, unit) in versions {
                 self.hoisted_edited(source, unit, &why)?;
             }
@@ -25,7 +24,7 @@ impl NameSearch<'_, '_> {
             self.redefined(source, unit, &why)?;
         }
         // The objects of a class are used by code that does not name the member.
-        if let Some(class) = class_of(old.outline, parent) {
+        if let Some(class) = class_of(old.outline, edit.parent(old.outline)) {
             self.class_changed(old, class, &why)?;
         }
         self.context.note_definition(pair, edit)
@@ -33,11 +32,11 @@ impl NameSearch<'_, '_> {
 
     fn code_edited(&mut self, pair: &FilePair, old: Source, edit: Edit, function: UnitId, why: &Reason) -> Result<()> {
         let Some(file) = old.file else { return Ok(()) };
-        let reach = self.reach(file, old.outline);
+        let reach = Reach::new(self.sources, file, old.outline);
         let spans = reach.edit(edit, &pair.new);
-        self.select_code(file, &spans, why)?;
+        self.context.select_code_or_all(file, &spans, why)?;
         if self.is_unseen(file, old.outline, function) {
-            self.select_code(file, &vec![reach.body(function)], why)?;
+            self.context.select_code_or_all(file, &vec![reach.body(function)], why)?;
             self.names_changed(old, function, why);
         }
         if !old.outline[function].traits.precomputed && self.sources.is_measured(file) {
@@ -73,7 +72,7 @@ impl NameSearch<'_, '_> {
     pub(super) fn select_definition(&mut self, source: Source, unit: UnitId, why: &Reason) -> Result<()> {
         let has_code = matches!(source.outline[unit].role(), Role::Function | Role::Item);
         match source.file.filter(|_| source.measured && has_code) {
-            Some(file) => self.select_code(file, &vec![source.outline[unit].lines.clone()], why),
+            Some(file) => self.context.select_code_or_all(file, &vec![source.outline[unit].lines.clone()], why),
             None => Ok(()),
         }
     }
@@ -119,5 +118,5 @@ fn may_define_tests(outline: &Outline, unit: UnitId) -> bool {
 /// The class, trait or trait implementation that `group` is or lies in.
 pub(super) fn class_of(outline: &Outline, group: UnitId) -> Option<UnitId> {
     let is_class = |&it: &UnitId| outline[it].role() == Role::Group && !outline[it].traits.names.is_empty();
-    std::iter::once(group).chain(outline.around(group)).find(is_class)
+    outline.outward(group).find(is_class)
 }

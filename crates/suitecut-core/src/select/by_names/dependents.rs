@@ -1,6 +1,6 @@
 //! Widens a change to its whole file, and to all that may depend on that.
 
-use super::state::NameSearch;
+use super::state::{NameSearch, Source};
 use crate::Result;
 use crate::model::FileId;
 use crate::select::reason::{Reason, Step};
@@ -11,7 +11,7 @@ impl NameSearch<'_, '_> {
     pub(super) fn select_whole(&mut self, file: FileId, why: &Reason) -> Result<()> {
         self.context.select_file(file, why);
         let Some(outline) = self.sources.outline(file)? else { return Ok(()) };
-        let source = self.stored(file, &outline);
+        let source = Source::stored(self.sources, file, &outline);
         if self.context.may_run_unseen(file) && outline.functions().next().is_some() {
             self.context.select_unmeasured(source.path, why);
         }

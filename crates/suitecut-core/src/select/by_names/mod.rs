@@ -6,7 +6,6 @@
 mod changes;
 mod definitions;
 mod dependents;
-mod names;
 mod state;
 mod uses;
 

@@ -1,16 +1,19 @@
 //! What is known so far, and the steps that every kind of change shares.
 
 use std::collections::{HashMap, HashSet, VecDeque};
-use std::rc::Rc;
 
-use super::names::{Mentions, Name};
-use crate::Result;
 use crate::model::FileId;
 use crate::select::context::Context;
-use crate::select::reach::{Reach, Spans};
-use crate::select::reason::{Reason, Step};
+use crate::select::reason::Reason;
 use crate::select::sources::Sources;
 use crate::syntax::{Outline, UnitId};
+
+/// A name whose meaning changed.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(super) struct Name {
+    pub(super) word: String,
+    pub(super) family: &'static str,
+}
 
 pub(super) struct NameSearch<'a, 'c> {
     pub(super) sources: &'a Sources<'a>,
@@ -21,7 +24,8 @@ pub(super) struct NameSearch<'a, 'c> {
     pub(super) seen_units: HashSet<(FileId, UnitId)>,
     pub(super) seen_classes: HashSet<(FileId, UnitId)>,
     pub(super) seen_files: HashSet<FileId>,
-    pub(super) mentions: HashMap<FileId, Rc<Mentions>>,
+    /// For each file, the units that spell each word.
+    pub(super) mentions: HashMap<FileId, HashMap<String, Vec<UnitId>>>,
 }
 
 /// A file in one of its versions.
@@ -35,7 +39,12 @@ pub(super) struct Source<'s> {
     pub(super) measured: bool,
 }
 
-impl Source<'_> {
+impl<'s> Source<'s> {
+    /// The measured version of a file.
+    pub(super) fn stored(sources: &Sources<'s>, file: FileId, outline: &'s Outline) -> Self {
+        Source { path: sources.path(file), outline, file: Some(file), measured: true }
+    }
+
     pub(super) fn name(self, word: &str) -> Name {
         Name { word: word.to_owned(), family: self.outline.language.family }
     }
@@ -53,27 +62,5 @@ impl<'a, 'c> NameSearch<'a, 'c> {
             seen_files: HashSet::new(),
             mentions: HashMap::new(),
         }
-    }
-
-    pub(super) fn stored<'s>(&self, file: FileId, outline: &'s Outline) -> Source<'s>
-    where
-        'a: 's,
-    {
-        Source { path: self.sources.path(file), outline, file: Some(file), measured: true }
-    }
-
-    pub(super) fn reach<'s>(&self, file: FileId, outline: &'s Outline) -> Reach<'s>
-    where
-        'a: 's,
-    {
-        Reach { outline, lines: self.sources.lines(file) }
-    }
-
-    /// Selects the tests that run these lines of a function, and all that could depend on them unseen.
-    pub(super) fn select_code(&mut self, file: FileId, spans: &Spans, why: &Reason) -> Result<()> {
-        if self.context.select_code(file, spans, why)? {
-            self.context.impact.select_everything(why.and(Step::Shared));
-        }
-        Ok(())
     }
 }

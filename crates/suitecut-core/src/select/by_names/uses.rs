@@ -5,13 +5,15 @@
 //! function, and a use in another definition changes the names of that definition in turn. Names are matched as words,
 //! without regard to scope, which errs towards more tests. Each name is followed once, and each file parsed once.
 
-use std::rc::Rc;
+use std::collections::HashMap;
+
+use itertools::Itertools;
 
 use super::definitions::class_of;
-use super::names::{Mentions, Name};
-use super::state::{NameSearch, Source};
+use super::state::{Name, NameSearch, Source};
 use crate::Result;
 use crate::model::FileId;
+use crate::select::reach::Reach;
 use crate::select::reason::{Reason, Step};
 use crate::syntax::{Outline, ROOT, Role, Spread, UnitId, words};
 
@@ -47,10 +49,11 @@ impl NameSearch<'_, '_> {
         }
         let why = |location: &str| origin.and(Step::Uses(location.into(), name.word.clone()));
         let Some(outline) = self.sources.outline(file)? else {
-            return self.select_code(file, &vec![0..=u32::MAX], &why(path));
+            return self.context.select_code_or_all(file, &vec![0..=u32::MAX], &why(path));
         };
-        let source = self.stored(file, &outline);
-        for unit in self.mentions(file, &outline).uses(name) {
+        let source = Source::stored(self.sources, file, &outline);
+        let mentions = self.mentions.entry(file).or_insert_with(|| units_by_word(&outline));
+        for unit in mentions.get(&name.word).cloned().unwrap_or_default() {
             let why = why(&format!("{path}:{}", outline[unit].lines.start()));
             if self.is_left_to_config(source) {
                 self.context.select_mapped(path, &why);
@@ -61,10 +64,6 @@ impl NameSearch<'_, '_> {
             }
         }
         Ok(())
-    }
-
-    fn mentions(&mut self, file: FileId, outline: &Outline) -> Rc<Mentions> {
-        Rc::clone(self.mentions.entry(file).or_insert_with(|| Rc::new(Mentions::of(outline))))
     }
 
     /// An import passes a name on, perhaps under another.
@@ -82,13 +81,12 @@ impl NameSearch<'_, '_> {
         if outline[unit].role() == Role::Hoisted {
             self.hoisted_edited(source, unit, why)?;
         }
-        let in_body = function.filter(|_| unit != ROOT);
         // A use in a body and one in the head have different effects, so each is noted apart.
-        let noted = in_body.map_or(unit, |function| function + 1);
+        let noted = function.map_or(unit, |function| function + 1);
         if !self.seen_units.insert((file, noted)) {
             return Ok(());
         }
-        if let Some(function) = in_body {
+        if let Some(function) = function {
             return self.function_used(source, file, function, why);
         }
         let spread = outline[unit].traits.spread;
@@ -127,6 +125,11 @@ impl NameSearch<'_, '_> {
 
     /// Whether a test can depend on a function though its coverage does not show the function's lines.
     pub(super) fn is_unseen(&self, file: FileId, outline: &Outline, function: UnitId) -> bool {
-        outline[function].traits.precomputed || !self.reach(file, outline).is_visible(function)
+        outline[function].traits.precomputed || !Reach::new(self.sources, file, outline).is_visible(function)
     }
+}
+
+fn units_by_word(outline: &Outline) -> HashMap<String, Vec<UnitId>> {
+    let words_in = |unit| outline.texts(unit).flat_map(words).map(move |word| (word.to_owned(), unit));
+    outline.within(ROOT).flat_map(words_in).into_group_map()
 }

@@ -13,7 +13,7 @@ use super::steps::JavaScriptStep;
 use crate::Result;
 use crate::ecosystem::javascript::syntax::JAVASCRIPT;
 use crate::model::{FileId, Kind};
-use crate::select::{Context, FilePair, Reason, Step, points_in};
+use crate::select::{Context, FilePair, Reason, points_in};
 use crate::source::diff::FileChange;
 use crate::source::kinds::file_name;
 use crate::syntax::edits::{Comparison, Edit};
@@ -28,11 +28,11 @@ pub(crate) fn file_changed(context: &mut Context, pair: &FilePair) -> Result<()>
         if pair.change.old.is_some() {
             context.select_unread(pair.path, &pair.why);
         }
-        return select_namers(context, pair.path, &pair.why);
+        return select_importers(context, pair.path, &pair.why);
     };
     if pair.change.new.is_none() || pair.old.flaws > 0 || pair.new.flaws > 0 {
         context.select_file(file, &pair.why);
-        return select_namers(context, pair.path, &pair.why);
+        return select_importers(context, pair.path, &pair.why);
     }
 
     let mut is_interface_changed = false;
@@ -46,15 +46,13 @@ pub(crate) fn file_changed(context: &mut Context, pair: &FilePair) -> Result<()>
             continue;
         }
         let spans: Vec<RangeInclusive<u32>> = vec![pair.old[unit].lines.clone()];
-        if context.select_code(file, &spans, &why)? {
-            context.impact.select_everything(why.and(Step::Shared));
-        }
+        context.select_code_or_all(file, &spans, &why)?;
         context.note_edit(pair, edit, points_in(context.sources, file, &spans));
     }
     // TypeScript copies a constant enum into the modules that import it, and then loads nothing.
     let has_enum = |outline: &Outline| outline.within(ROOT).any(|unit| outline.has_token(unit, "enum"));
     if is_interface_changed && has_enum(&pair.old) {
-        select_namers(context, pair.path, &pair.why)?;
+        select_importers(context, pair.path, &pair.why)?;
     }
     Ok(())
 }
@@ -67,11 +65,11 @@ pub(crate) fn entry_changed(context: &mut Context, change: &FileChange) -> Resul
         context.impact.select_everything(why.and(JavaScriptStep::MayMockPackage));
     }
     // Vite looks for those files once, for the first file of tests that loads the module.
-    select_spellers(context, "import", &GLOB, &why.and(JavaScriptStep::LoadsGlob))
+    select_matching_modules(context, "import", &GLOB, &why.and(JavaScriptStep::LoadsGlob))
 }
 
 /// Selects the tests that load a module whose text has `word` and matches `spelling`.
-pub(super) fn select_spellers(context: &mut Context, word: &str, spelling: &Regex, why: &Reason) -> Result<()> {
+pub(super) fn select_matching_modules(context: &mut Context, word: &str, spelling: &Regex, why: &Reason) -> Result<()> {
     let sources = context.sources;
     for &file in sources.index()?.naming(word) {
         let path = sources.path(file);
@@ -88,50 +86,42 @@ pub(super) fn select_spellers(context: &mut Context, word: &str, spelling: &Rege
 fn witness(comparison: &Comparison, edit: Edit, has_code: impl Fn(UnitId) -> bool) -> UnitId {
     let old = comparison.old;
     let first = match edit {
-        Edit::Changed { old: was, .. } | Edit::Deleted(was) if binds_alike(comparison, edit) => was,
-        Edit::Changed { old: was, .. } | Edit::Deleted(was) => scope(old, old[was].parent, may_hoist(comparison, edit)),
-        Edit::Inserted { parent, index, .. } if binds_alike(comparison, edit) => {
+        _ if !binds_alike(comparison, edit) => scope(old, edit.parent(old), may_hoist(comparison, edit)),
+        Edit::Changed { old: was, .. } | Edit::Deleted(was) => was,
+        Edit::Inserted { parent, index, .. } => {
             // Control that gets here has run the statement before, and goes on to the next.
             let (before, after) = old[parent].children.split_at(index);
             let mut neighbours = after.first().into_iter().chain(before.last()).copied();
             neighbours.find(|&unit| old[unit].role() != Role::Hoisted).unwrap_or(parent)
         }
-        Edit::Inserted { parent, .. } => scope(old, parent, may_hoist(comparison, edit)),
     };
-    std::iter::once(first).chain(old.around(first)).find(|&unit| has_code(unit)).unwrap_or(ROOT)
+    old.outward(first).find(|&unit| has_code(unit)).unwrap_or(ROOT)
 }
 
 /// Whether the rest of the scope means what it did, so that only running this statement shows the edit.
 fn binds_alike(comparison: &Comparison, edit: Edit) -> bool {
     let Comparison { old, new, edits, .. } = comparison;
-    let block_of = |edit: &Edit| match *edit {
-        Edit::Changed { old: was, .. } | Edit::Deleted(was) => old[was].parent,
-        Edit::Inserted { parent, .. } => parent,
-    };
-    let block = block_of(&edit);
-    let in_block = || edits.iter().filter(|other| block_of(other) == block);
+    let block = edit.parent(old);
+    let in_block = || edits.iter().filter(|other| other.parent(old) == block);
     let names_before = in_block().filter_map(|it| it.old()).flat_map(|unit| &old[unit].traits.names);
     let names_after = in_block().filter_map(|it| it.now()).flat_map(|unit| &new[unit].traits.names);
-    let declares = edit.old().is_some_and(|unit| old[unit].role() == Role::Declaration)
-        || edit.now().is_some_and(|unit| new[unit].role() == Role::Declaration);
+    let declares = edit.versions(old, new).any(|(outline, unit)| outline[unit].role() == Role::Declaration);
     // At the top level a declaration may also be an export.
     !may_hoist(comparison, edit) && (!declares || (block != ROOT && names_before.eq(names_after)))
 }
 
 fn may_hoist(Comparison { old, new, .. }: &Comparison, edit: Edit) -> bool {
-    edit.old().is_some_and(|unit| old[unit].role() == Role::Hoisted)
-        || edit.now().is_some_and(|unit| new[unit].role() == Role::Hoisted)
+    edit.versions(old, new).any(|(outline, unit)| outline[unit].role() == Role::Hoisted)
 }
 
 /// The block in which a name holds. A `var` holds in its whole function, which lies within one top-level statement.
 fn scope(old: &Outline, block: UnitId, may_hoist: bool) -> UnitId {
-    let mut around = std::iter::once(block).chain(old.around(block));
-    if may_hoist { around.find(|&unit| old[unit].parent == ROOT).unwrap_or(ROOT) } else { block }
+    if may_hoist { old.outward(block).find(|&unit| old[unit].parent == ROOT).unwrap_or(ROOT) } else { block }
 }
 
 /// Selects the tests that load a module which may import this path. That finds what no load shows: types, constants
 /// that the compiler copies, and a new file that takes the place of another.
-fn select_namers(context: &mut Context, path: &str, why: &Reason) -> Result<()> {
+fn select_importers(context: &mut Context, path: &str, why: &Reason) -> Result<()> {
     let why = why.and(JavaScriptStep::LoadsImporter);
     let mut waiting = vec![path];
     let mut seen: HashSet<FileId> = HashSet::new();
@@ -140,15 +130,15 @@ fn select_namers(context: &mut Context, path: &str, why: &Reason) -> Result<()> 
         let names = import_words(path);
         let Some((last, others)) = names.split_last() else { continue };
         for &file in index.naming(last) {
-            let namer = context.sources.path(file);
+            let importer = context.sources.path(file);
             let has_all = others.iter().all(|word| index.naming(word).contains(&file));
-            if !has_all || !JAVASCRIPT.owns(namer) || !seen.insert(file) {
+            if !has_all || !JAVASCRIPT.owns(importer) || !seen.insert(file) {
                 continue;
             }
             if context.sources.is_measured(file) {
                 context.select_file(file, &why);
             } else {
-                waiting.push(namer);
+                waiting.push(importer);
             }
         }
     }

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::edits::select_spellers;
+use super::edits::select_matching_modules;
 use super::steps::JavaScriptStep;
 use crate::Result;
 use crate::ecosystem::javascript::packages::{LOCK_FILES, MANIFEST};
@@ -45,6 +45,6 @@ pub(crate) fn narrow(context: &mut Context, change: &FileChange, is_on_disk: boo
     if old.is_none() || old != new {
         return Ok(false);
     }
-    select_spellers(context, "package", &NAME, &Reason::of(change).and(JavaScriptStep::LoadsReader))?;
+    select_matching_modules(context, "package", &NAME, &Reason::of(change).and(JavaScriptStep::LoadsReader))?;
     Ok(true)
 }

@@ -9,7 +9,7 @@ use super::edited::EditedFile;
 use super::functions::Functions;
 use super::hits::{Hits, Touched};
 use super::includes::Includes;
-use super::narrowing::{Narrowing, Trial};
+use super::narrowing::{Narrowing, Trial, candidates};
 use super::pairs::Pairs;
 use super::steps::NativeStep;
 use super::{unsteady, used_files};
@@ -54,7 +54,8 @@ impl Compiled {
         let files = files.iter().filter(|change| is_native(change.path()));
         let edited: Vec<EditedFile> = files.filter_map(EditedFile::of).collect();
         let all_points = sources.store.points(Kind::Function)?;
-        let (narrowing, trial) = Narrowing::new(&pairs, &difference, &points, all_points, &edited);
+        let candidates = candidates(&pairs, &difference, &points, all_points, &edited);
+        let (narrowing, trial) = Narrowing::new(&pairs, candidates, &edited);
         Ok((Self { old, new, holders, difference, points, edited, narrowing }, trial))
     }
 
@@ -90,10 +91,8 @@ impl Compiled {
             match self.narrowing.explaining(place, &pairs) {
                 Some(function) => {
                     for (location, points) in &statements[&function] {
-                        let why = Reason::in_file(
-                            &self.edited[function.0].path,
-                            NativeStep::Reached(location.clone(), name.clone()),
-                        );
+                        let step = NativeStep::Reached(location.clone(), name.clone());
+                        let why = Reason::in_file(&self.edited[function.0].path, step);
                         touch(Kind::Line, &mut touched_lines, points, why)?;
                     }
                 }

@@ -56,11 +56,8 @@ impl<'a, 'c> ByText<'a, 'c> {
         // The build may compile a copy of a header.
         for &copy in self.includes.namesakes(path).iter().filter(|&&other| other != old.file) {
             if !edited.edits.is_empty() && self.sources.store.files()[copy.index()].digest == Some(old.digest) {
-                self.select_lines(
-                    copy,
-                    &vec![0..=u32::MAX],
-                    &why.and(NativeStep::Copy(self.sources.path(copy).into())),
-                )?;
+                let why = why.and(NativeStep::Copy(self.sources.path(copy).into()));
+                self.select_lines(copy, &vec![0..=u32::MAX], &why)?;
             }
         }
         self.text_edited(old.file, edited)
@@ -134,9 +131,7 @@ impl<'a, 'c> ByText<'a, 'c> {
             let place = location(&edited.path, *edited.new[partner].lines.start(), 0);
             let why = Reason::in_file(&edited.path, NativeStep::LineMoved(place));
             match outline.function_around(unit).filter(|&function| !outline[function].traits.precomputed) {
-                Some(_) => {
-                    self.select_lines(file, &Reach { outline, lines: self.sources.lines(file) }.unit(unit), &why)?
-                }
+                Some(_) => self.select_lines(file, &Reach::new(self.sources, file, outline).unit(unit), &why)?,
                 None => self.select_with_includers(file, &why)?,
             }
         }
@@ -145,18 +140,13 @@ impl<'a, 'c> ByText<'a, 'c> {
 
     /// Widens where coverage does not show everyone who runs a file's code.
     fn check_unseen_users(&mut self, file: FileId, outline: &Outline, why: &Reason) -> Result<()> {
-        let path = self.sources.path(file);
         let mut seen = HashSet::from([file]);
         let mut pending = vec![file];
         while let Some(next) = pending.pop() {
             self.check_measured(next, why)?;
             pending.extend(self.includes.includers(self.sources.path(next))?.into_iter().filter(|&it| seen.insert(it)));
         }
-        let is_program = outline.functions().any(|function| outline[function].traits.names == ["main"]);
-        if is_program && self.sources.is_measured(file) && self.context.config.tests_of(path).is_none() {
-            let reason = self.context.impact.reason(why.and(Step::UnrunProgram));
-            self.context.impact.unless_run.push((points_in(self.sources, file, &vec![0..=u32::MAX]), reason));
-        }
+        self.context.select_all_if_unrun_program(file, outline, why);
         Ok(())
     }
 
@@ -209,8 +199,7 @@ impl<'a, 'c> ByText<'a, 'c> {
 
     /// Selects everything, unless the config says who depends on a file without coverage.
     fn select_unless_mapped(&mut self, path: &str, why: &Reason, because: NativeStep) {
-        let is_measured = self.sources.id(path).is_some_and(|file| self.sources.is_measured(file));
-        if is_measured || !self.context.select_mapped(path, why) {
+        if self.sources.is_path_measured(path) || !self.context.select_mapped(path, why) {
             self.context.impact.select_everything(why.and(because));
         }
     }

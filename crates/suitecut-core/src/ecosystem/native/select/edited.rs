@@ -43,14 +43,12 @@ impl EditedFile {
 
     /// The old function whose body holds an edit.
     pub(super) fn function(&self, edit: Edit) -> Option<UnitId> {
-        let parent = edit.parent(&self.old);
-        if self.old[parent].role() == Role::Function { Some(parent) } else { self.old.function_around(parent) }
+        edit.function(&self.old)
     }
 
     /// The units of an edit, each with its version of the file.
     pub(super) fn versions(&self, edit: Edit) -> impl Iterator<Item = (&Outline, UnitId)> {
-        let old = edit.old().map(|unit| (&*self.old, unit));
-        old.into_iter().chain(edit.now().map(|unit| (&*self.new, unit)))
+        edit.versions(&*self.old, &*self.new)
     }
 
     /// The function of an edit that acts only where control gets to it. A directive acts on all that follows, and the

@@ -11,6 +11,7 @@ use regex::bytes::Regex;
 use crate::Result;
 use crate::ecosystem::native::syntax::{is_header, is_native};
 use crate::model::FileId;
+use crate::select::get_or_try_init;
 use crate::source::kinds::file_name;
 use crate::store::Store;
 use crate::syntax::{pattern, words};
@@ -54,13 +55,7 @@ impl<'a> Includes<'a> {
 
     /// The files that include this one directly, sorted by path.
     pub(super) fn includers(&self, path: &str) -> Result<Vec<FileId>> {
-        let known = match self.includers.get() {
-            Some(known) => known,
-            None => {
-                let found = self.find_includers()?;
-                self.includers.get_or_init(|| found)
-            }
-        };
+        let known = get_or_try_init(&self.includers, || self.find_includers())?;
         let computed = known.get(ANY_HEADER).filter(|_| is_header(path));
         let mut files: Vec<FileId> =
             known.get(file_name(path)).into_iter().chain(computed).flatten().copied().collect();

@@ -45,19 +45,13 @@ pub(super) struct Narrowing {
 }
 
 impl Narrowing {
-    /// `points` are those of each changed function, among `all_points`.
-    pub(super) fn new(
-        pairs: &Pairs,
-        difference: &Difference,
-        points: &BTreeMap<Place, Vec<u32>>,
-        all_points: &[Point],
-        edited: &[EditedFile],
-    ) -> (Self, Trial) {
+    /// Plans the trial for these [`candidates`].
+    pub(super) fn new(pairs: &Pairs, candidates: BTreeMap<Place, Function>, edited: &[EditedFile]) -> (Self, Trial) {
         let mut suspects = BTreeMap::new();
         let mut objects = BTreeSet::new();
         // Copies of a function that have the same code, before and after, need one trial.
         let mut tried_in = HashMap::new();
-        for (place, function) in candidates(pairs, difference, points, all_points, edited) {
+        for (place, function) in candidates {
             let Some(partner) = pairs.objects[place.object] else { continue };
             let versions = [&pairs.old.objects[place.object], &pairs.new.objects[partner]];
             let marks = versions.map(|object| object.symbols.get(place.name).map(|symbol| symbol.mark));
@@ -104,7 +98,8 @@ impl Narrowing {
 }
 
 /// The functions that changed only in their own code, and whose text has only edits that act where they stand.
-fn candidates(
+/// `points` are those of each changed function, among `all_points`.
+pub(super) fn candidates(
     pairs: &Pairs,
     difference: &Difference,
     points: &BTreeMap<Place, Vec<u32>>,

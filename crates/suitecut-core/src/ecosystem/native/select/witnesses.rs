@@ -150,6 +150,6 @@ fn may_vanish(outline: &Outline, unit: UnitId, macros: &Macros, is_template: boo
 }
 
 fn is_in_template(outline: &Outline, function: UnitId) -> bool {
-    let mut units = std::iter::once(function).chain(outline.around(function)).filter(|&unit| unit != ROOT);
+    let mut units = outline.outward(function).filter(|&unit| unit != ROOT);
     units.any(|unit| outline.has_token(unit, "template") || outline.has_token(unit, "auto"))
 }

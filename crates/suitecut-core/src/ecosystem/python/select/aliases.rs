@@ -3,41 +3,28 @@
 use std::collections::BTreeSet;
 
 use super::imports::module_name;
-use super::module::Module;
 use super::modules::Modules;
 use crate::Result;
 
-pub(super) struct Aliases(pub(super) BTreeSet<String>);
-
-impl Aliases {
-    /// Its own name, and each that an `as` gives to it or to one of those.
-    pub(super) fn of(modules: &Modules, path: &str, is_test_module: bool) -> Result<Self> {
-        let mut found = BTreeSet::new();
-        let mut pending = vec![module_name(path).to_owned()];
-        while let Some(name) = pending.pop() {
-            if !found.insert(name.clone()) {
-                continue;
-            }
-            for module in modules.naming(&name)? {
-                for import in &module.imports {
-                    let imported = import.name.as_deref().or(import.module.rsplit('.').next());
-                    // A plain `import a.b` sets `a`.
-                    if imported == Some(&name) && (import.name.is_some() || import.binds != import.library()) {
-                        pending.push(import.binds.clone());
-                    }
+/// The module's own name, and each name that an `import … as` gives to it or to one of those.
+pub(super) fn aliases_of(modules: &Modules, path: &str, is_test_module: bool) -> Result<BTreeSet<String>> {
+    let mut found = BTreeSet::new();
+    let mut pending = vec![module_name(path).to_owned()];
+    while let Some(name) = pending.pop() {
+        if !found.insert(name.clone()) {
+            continue;
+        }
+        for module in modules.naming(&name)? {
+            for import in &module.imports {
+                let imported = import.name.as_deref().or(import.module.rsplit('.').next());
+                // A plain `import a.b` sets `a`.
+                if imported == Some(&name) && (import.name.is_some() || import.binds != import.library()) {
+                    pending.push(import.binds.clone());
                 }
             }
         }
-        // Fixtures and hooks get a test's module as `request.module` or `item.module`.
-        found.extend(is_test_module.then(|| "module".to_owned()));
-        Ok(Self(found))
     }
-
-    pub(super) fn contains(&self, word: &str) -> bool {
-        self.0.contains(word)
-    }
-
-    pub(super) fn are_known_to(&self, module: &Module) -> bool {
-        self.0.iter().any(|alias| !module.mentions(alias).is_empty())
-    }
+    // Fixtures and hooks get a test's module as `request.module` or `item.module`.
+    found.extend(is_test_module.then(|| "module".to_owned()));
+    Ok(found)
 }

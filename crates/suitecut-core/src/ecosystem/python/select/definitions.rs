@@ -8,7 +8,7 @@ use super::steps::PythonStep;
 use super::tokens::is_dunder;
 use super::tracer::{Aspect, Name, Tracer, Visit};
 use crate::Result;
-use crate::select::{Reason, Step, points_in};
+use crate::select::{Reach, Reason, Step, points_in};
 use crate::syntax::{Role, Spread, UnitId};
 
 impl Tracer<'_, '_> {
@@ -112,7 +112,7 @@ impl Tracer<'_, '_> {
             self.select_importers(module, &why.and(PythonStep::Fixture));
         }
         let Some(file) = module.file.filter(|_| module.is_stored) else { return Ok(()) };
-        let body = self.reach(file, module).body(function);
+        let body = Reach::new(self.sources, file, &module.outline).body(function);
         if *body.start() > module.outline[function].head_end {
             return self.select_code(file, &vec![body], why);
         }
@@ -146,7 +146,7 @@ impl Tracer<'_, '_> {
         let Some(file) = stored.file else { return Ok(()) };
         for class in stored.classes(module.bound(class).first().copied().unwrap_or_default()) {
             let methods = stored.outline.definitions(class).filter(|&it| stored.outline[it].role() == Role::Function);
-            let bodies = methods.map(|method| self.reach(file, &stored).body(method)).collect();
+            let bodies = methods.map(|method| Reach::new(self.sources, file, &stored.outline).body(method)).collect();
             self.context.impact.select_lines(points_in(self.sources, file, &bodies), why.clone());
         }
         Ok(())

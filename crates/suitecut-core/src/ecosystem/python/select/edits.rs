@@ -13,7 +13,7 @@ use super::tokens::{Part, keyword, parts};
 use super::tracer::{Aspect, Name, Tracer};
 use crate::Result;
 use crate::ecosystem::python::compilation::{Compilation, Compilations};
-use crate::select::{FilePair, Reason, Step, points_in};
+use crate::select::{FilePair, Reach, Reason, Step, points_in};
 use crate::syntax::edits::{Comparison, Edit};
 use crate::syntax::{ROOT, Role, Spread, UnitId};
 
@@ -55,22 +55,19 @@ impl Tracer<'_, '_> {
             }
             return Ok(());
         }
-        if let Some(error) = after.and_then(|it| it.error.as_ref()) {
-            self.module_broken(
-                &new,
-                &Reason::in_file(pair.path, PythonStep::DoesNotCompile(pair.path.into(), error.clone())),
-            );
-        } else if pair.new.flaws > pair.old.flaws {
-            self.module_broken(&new, &Reason::in_file(pair.path, Step::Unparsed(pair.path.into())));
+        let broken = match after.and_then(|it| it.error.clone()) {
+            Some(error) => Some(Reason::in_file(pair.path, PythonStep::DoesNotCompile(pair.path.into(), error))),
+            None => {
+                (pair.new.flaws > pair.old.flaws).then(|| Reason::in_file(pair.path, Step::Unparsed(pair.path.into())))
+            }
+        };
+        if let Some(why) = broken {
+            self.context.impact.relist = true;
+            self.widen(new.file, &why);
         }
         let versions = Versions { pair, old, new, compilations };
         self.compared(&versions, &Comparison::new(&pair.old, &pair.new))?;
         self.imports_edited(&versions)
-    }
-
-    fn module_broken(&mut self, module: &Module, why: &Reason) {
-        self.context.impact.relist = true;
-        self.widen(module.file, why);
     }
 
     /// Nothing runs a new module but pytest, an import that is new too, or one that looked for it in vain.
@@ -96,8 +93,7 @@ impl Tracer<'_, '_> {
             let outline = &versions.old.outline;
             let why = versions.pair.describe(edit);
             let parent = edit.parent(outline);
-            let around = || std::iter::once(parent).chain(outline.around(parent));
-            let Some(function) = around().find(|&it| outline[it].role() == Role::Function) else {
+            let Some(function) = edit.function(outline) else {
                 self.definition_edited(versions, edit, parent, &why)?;
                 continue;
             };
@@ -105,7 +101,7 @@ impl Tracer<'_, '_> {
             if is_docstring(versions, edit) && outline[parent].parent == function {
                 self.docstring_edited(&versions.old, function, &why)?;
             } else if !functions_of(function).is_some_and(|(was, now)| was.compiles_like(now)) {
-                let scopes = around().filter(|&it| outline[it].traits.scope && scopes_seen.insert(it));
+                let scopes = outline.outward(parent).filter(|&it| outline[it].traits.scope && scopes_seen.insert(it));
                 for (was, now) in scopes.filter_map(functions_of) {
                     self.scope_edited(was, now, &why)?;
                 }
@@ -118,7 +114,7 @@ impl Tracer<'_, '_> {
     fn code_edited(&mut self, versions: &Versions, edit: Edit, function: UnitId, why: &Reason) -> Result<()> {
         let old = &versions.old;
         let Some(file) = old.file else { return Ok(()) };
-        let reach = self.reach(file, old);
+        let reach = Reach::new(self.sources, file, &old.outline);
         let spans = match edit {
             // That of a nested function or class is read where that is defined.
             _ if is_docstring(versions, edit) => reach.unit(old.outline[edit.parent(&old.outline)].parent),
@@ -145,7 +141,7 @@ impl Tracer<'_, '_> {
             self.redefine(was.module, was.unit, Aspect::Value, why)?;
         } else if !was.binds_like(now) {
             let why = why.and(PythonStep::OtherVariable);
-            self.select_code(file, &vec![self.reach(file, was.module).body(was.unit)], &why)?;
+            self.select_code(file, &vec![Reach::new(self.sources, file, &was.module.outline).body(was.unit)], &why)?;
         }
         Ok(())
     }
@@ -168,14 +164,12 @@ impl Tracer<'_, '_> {
             }
             self.redefine(old, was, aspect, why)?;
             self.compared(versions, &Comparison::inside(&old.outline, &new.outline, was, now))?;
-            return if aspect == Aspect::Signature {
-                self.context.note_definition(versions.pair, edit)
-            } else {
-                Ok(())
-            };
+            if aspect == Aspect::Signature {
+                self.context.note_definition(versions.pair, edit)?;
+            }
+            return Ok(());
         }
-        for (module, unit) in [(old, edit.old()), (new, edit.now())] {
-            let Some(unit) = unit else { continue };
+        for (module, unit) in edit.versions(old, new) {
             // The module's own imports are compared as a whole.
             if !module.is_import(unit) || module.guard_around(unit).or(module.class_around(unit)).is_some() {
                 self.redefine(module, unit, if module.is_stored { Aspect::Existence } else { Aspect::Value }, why)?;
@@ -290,8 +284,7 @@ fn listed_imports(module: &Module) -> Vec<(&str, Source<'_>)> {
 }
 
 fn is_docstring(versions: &Versions, edit: Edit) -> bool {
-    edit.old().is_none_or(|unit| versions.old.outline[unit].role() == Role::Docstring)
-        && edit.now().is_none_or(|unit| versions.new.outline[unit].role() == Role::Docstring)
+    edit.versions(&versions.old, &versions.new).all(|(module, unit)| module.outline[unit].role() == Role::Docstring)
 }
 
 /// What is new about the head of a function, if that is less than its whole value.

@@ -102,7 +102,7 @@ impl Module {
 
     /// Whether a unit is, or lies in, the first block of an `if TYPE_CHECKING`.
     pub(super) fn is_for_types(&self, unit: UnitId) -> bool {
-        std::iter::once(unit).chain(self.outline.around(unit)).any(|block| {
+        self.outline.outward(unit).any(|block| {
             let test = self.outline[block].parent;
             let checks_at = |index| self.token(test, index) == "TYPE_CHECKING" && self.token(test, index + 1) == ":";
             self.token(test, 0) == "if"

@@ -71,20 +71,19 @@ impl<'a> Modules<'a> {
 
     /// The project's files that an import in this module may run, outermost first.
     pub(super) fn run_by(&self, importer: &Module, import: &Import) -> Vec<&str> {
-        let mut paths = Vec::new();
-        for dotted in import.chain() {
-            let target = Target::of(&dotted, &importer.path);
-            let namesakes = self.by_name.get(target.name()).into_iter().flatten();
-            paths.extend(namesakes.map(String::as_str).filter(|path| target.fits(path)));
-        }
-        paths
+        import.chain().iter().flat_map(|dotted| self.files_of(&Target::of(dotted, &importer.path))).collect()
+    }
+
+    /// The project's files that a dotted name may mean.
+    fn files_of(&self, target: &Target) -> Vec<&str> {
+        let namesakes = self.by_name.get(target.name()).into_iter().flatten();
+        namesakes.map(String::as_str).filter(|path| target.fits(path)).collect()
     }
 
     /// Whether an import runs this file, and can mean no other. Within a package, `import types` is not its `types.py`.
     pub(super) fn surely_runs(&self, importer: &Module, import: &Import, path: &str) -> bool {
         let is_meant = |dotted: &String| {
             let target = Target::of(dotted, &importer.path);
-            let namesakes = self.by_name.get(target.name()).into_iter().flatten();
             let is_on_search_path = match &target {
                 Target::Exactly(_) => true,
                 Target::EndingIn(end) => {
@@ -92,7 +91,7 @@ impl<'a> Modules<'a> {
                     self.sources.id(&format!("{folder}__init__.py")).is_none_or(|it| !self.sources.is_measured(it))
                 }
             };
-            is_on_search_path && namesakes.filter(|it| target.fits(it)).eq([path])
+            is_on_search_path && self.files_of(&target) == [path]
         };
         import.chain().iter().any(is_meant)
     }

@@ -94,7 +94,7 @@ impl Tracer<'_, '_> {
                 }
             }
         }
-        for alias in &self.aliases(path)?.0 {
+        for alias in self.aliases(path)?.iter() {
             for module in self.modules.naming(alias)? {
                 let is_imported = module.imports.iter().any(|it| it.binds == *alias || it.binds == "*");
                 for &mention in module.mentions(alias) {
@@ -141,11 +141,8 @@ fn find_fragments(modules: &Modules) -> Result<Vec<Fragment>> {
                 let strings = module.tokens(unit).into_iter().filter(|token| is_string(token) && !token.contains(' '));
                 let pieces =
                     strings.flat_map(|it| words(it.as_bytes())).filter(|it| !is_dunder(it) && it.contains('_'));
-                fragments.extend(pieces.map(|text| Fragment {
-                    text: text.to_owned(),
-                    module: Rc::clone(&module),
-                    unit,
-                }));
+                let fragment = |text: &str| Fragment { text: text.to_owned(), module: Rc::clone(&module), unit };
+                fragments.extend(pieces.map(fragment));
             }
         }
     }

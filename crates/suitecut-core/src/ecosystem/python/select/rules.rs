@@ -22,13 +22,10 @@ impl SelectionRules for PythonEcosystem {
     }
 
     fn trace(&self, context: &mut Context, version: &Version, edited: &[Edited]) -> Result<()> {
-        let manifests = version
-            .files
-            .iter()
-            .filter(|it| context.trust.measures(&PYTHON) && self.is_manifest(context.sources, it.path()));
-        let renamed = manifests.map(|it| (it.path(), it)).rfind(|(_, it)| manifests::identity_differs(it));
+        let is_read = |path| context.trust.measures(&PYTHON) && self.is_manifest(context.sources, path);
+        let renamed = version.files.iter().rfind(|it| is_read(it.path()) && manifests::identity_differs(it));
         let other_metadata = renamed
-            .map(|(path, _)| Reason::in_file(path, PythonStep::IdentityChanged(path.into())))
+            .map(|it| Reason::in_file(it.path(), PythonStep::IdentityChanged(it.path().into())))
             .or_else(|| Some(version.evidence::<OtherMetadata>()?.0.clone()));
         let modules = context.parse(edited);
         if modules.is_empty() && other_metadata.is_none() {

@@ -1,9 +1,9 @@
 //! What is known so far, and the steps that every kind of change shares.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::rc::Rc;
 
-use super::aliases::Aliases;
+use super::aliases::aliases_of;
 use super::classes::Classes;
 use super::module::Module;
 use super::modules::Modules;
@@ -72,7 +72,7 @@ pub(crate) struct Tracer<'a, 'c> {
     pub(super) widened: VecDeque<(FileId, Reason)>,
     pub(super) fragments: Option<Rc<[Fragment]>>,
     /// By the path of their module.
-    aliases: HashMap<String, Rc<Aliases>>,
+    aliases: HashMap<String, Rc<BTreeSet<String>>>,
     taken: HashSet<Visit>,
 }
 
@@ -103,9 +103,9 @@ impl<'a, 'c> Tracer<'a, 'c> {
         self.taken.insert(visit)
     }
 
-    pub(super) fn aliases(&mut self, path: &str) -> Result<Rc<Aliases>> {
+    pub(super) fn aliases(&mut self, path: &str) -> Result<Rc<BTreeSet<String>>> {
         if !self.aliases.contains_key(path) {
-            let aliases = Aliases::of(&self.modules, path, self.tests.is_test_module(path))?;
+            let aliases = aliases_of(&self.modules, path, self.tests.is_test_module(path))?;
             self.aliases.insert(path.to_owned(), Rc::new(aliases));
         }
         Ok(Rc::clone(&self.aliases[path]))
@@ -124,13 +124,6 @@ impl<'a, 'c> Tracer<'a, 'c> {
         }
     }
 
-    pub(super) fn reach<'m>(&self, file: FileId, module: &'m Module) -> Reach<'m>
-    where
-        'a: 'm,
-    {
-        Reach { outline: &module.outline, lines: self.sources.lines(file) }
-    }
-
     /// Selects the tests that ran these lines. What also ran outside the tests may have left its result anywhere.
     pub(super) fn select_code(&mut self, file: FileId, spans: &Spans, why: &Reason) -> Result<()> {
         if self.context.select_code(file, spans, why)? {
@@ -142,7 +135,7 @@ impl<'a, 'c> Tracer<'a, 'c> {
     /// Selects the tests that ran a statement in a function of a stored module.
     pub(super) fn select_statement(&mut self, module: &Module, unit: UnitId, why: &Reason) -> Result<()> {
         let Some(file) = module.file.filter(|&file| self.is_first(Visit::Statement(file, unit))) else { return Ok(()) };
-        self.select_code(file, &self.reach(file, module).unit(unit), why)
+        self.select_code(file, &Reach::new(self.sources, file, &module.outline).unit(unit), why)
     }
 
     /// Whether no test imported a module. One that may have run unseen is dealt with here, and counts as not run.

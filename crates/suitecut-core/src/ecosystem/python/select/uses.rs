@@ -12,7 +12,7 @@ use super::steps::PythonStep;
 use super::test_index::{is_conftest, is_read_by_pytest};
 use super::tracer::{Aspect, Name, Tracer};
 use crate::Result;
-use crate::select::{Reason, Step, defining_file};
+use crate::select::{Reach, Reason, Step, defining_file};
 use crate::syntax::{Role, UnitId};
 
 impl Tracer<'_, '_> {
@@ -65,7 +65,8 @@ impl Tracer<'_, '_> {
                         false
                     }
                     Form::Text => {
-                        module.path == path || aliases.are_known_to(&module) || finds_modules(&module, mention)
+                        let knows_module = || aliases.iter().any(|alias| !module.mentions(alias).is_empty());
+                        module.path == path || knows_module() || finds_modules(&module, mention)
                     }
                 };
                 if is_read {
@@ -190,7 +191,8 @@ impl Tracer<'_, '_> {
             let is_run = !self.is_never_run(module, module.outline[unit].parent)?;
             return if is_run { self.redefine(module, unit, aspect, why) } else { Ok(()) };
         };
-        let is_visible = module.file.is_some_and(|file| self.reach(file, module).is_visible(function));
+        let is_visible =
+            module.file.is_some_and(|file| Reach::new(self.sources, file, &module.outline).is_visible(function));
         if module.outline[function].traits.precomputed || !is_visible {
             self.bind_all(module, function, Aspect::Value, why)?;
         }
@@ -212,7 +214,7 @@ fn escapes(module: &Module, mention: Mention) -> bool {
 
 /// A call that failed for its arguments ran no line of the function.
 fn expects_type_error(module: &Module, unit: UnitId) -> bool {
-    let mut around = std::iter::once(unit).chain(module.outline.around(unit));
+    let mut around = module.outline.outward(unit);
     around.any(|it| ["TypeError", "Exception"].iter().any(|error| module.outline.has_token(it, error)))
 }
 
