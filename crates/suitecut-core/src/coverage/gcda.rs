@@ -11,50 +11,18 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::instruments::Instruments;
 use super::recording::Recording;
-use super::source::CoverageSource;
 use crate::locking::lock;
-use crate::model::{Doubt, FileId, Outcome};
+use crate::model::{Doubt, FileId};
 use crate::site::Invocation;
 use crate::store::facts::written_since;
 use crate::{Error, Result};
 
 /// In a test's folder, the one that takes its .gcda files.
-const PREFIX: &str = "counters";
+pub(super) const PREFIX: &str = "counters";
 
-/// The counters of programs that GCC or clang built with `--coverage`. Any test may start such a program.
-pub(super) struct Gcda<'a> {
-    objects: &'a Objects,
-    /// Whether the test left any counters.
-    pub(super) found: bool,
-}
-
-impl<'a> Gcda<'a> {
-    pub(super) fn new(objects: &'a Objects) -> Self {
-        Self { objects, found: false }
-    }
-
-    pub(super) fn read_under(&mut self, prefix: &Path, recording: &mut Recording<'_>) -> Result<Vec<Doubt>> {
-        let mut doubts = Vec::new();
-        for gcda in files_under(prefix, "gcda") {
-            let meant = Path::new("/").join(gcda.strip_prefix(prefix).unwrap_or(&gcda)).clean();
-            let gcno = self.objects.notes_for(recording.instruments, &meant)?;
-            // The folder is gone by the time that anyone reads the message.
-            let renamed = |error: Error| if error.path() == Some(&gcda) { error.moved_to(&meant) } else { error };
-            doubts.extend(recording.readers().gcda(&gcda, &gcno, &mut recording.recorder).map_err(renamed)?);
-            self.found = true;
-        }
-        Ok(doubts)
-    }
-}
-
-impl CoverageSource for Gcda<'_> {
-    fn attach(&self, program: Invocation, folder: &Path) -> Result<Invocation> {
-        Ok(program.env("GCOV_PREFIX", folder.join(PREFIX)).env("GCOV_PREFIX_STRIP", "0"))
-    }
-
-    fn read(&mut self, folder: &Path, _: Outcome, recording: &mut Recording<'_>) -> Result<Vec<Doubt>> {
-        self.read_under(&folder.join(PREFIX), recording)
-    }
+/// Makes a program that was built with `--coverage` write its counters into a test's folder.
+pub(super) fn attach_counters(program: Invocation, folder: &Path) -> Invocation {
+    program.env("GCOV_PREFIX", folder.join(PREFIX)).env("GCOV_PREFIX_STRIP", "0")
 }
 
 /// Sends a program's counters to a folder that nobody reads.
@@ -72,6 +40,20 @@ pub(crate) struct Objects {
 }
 
 impl Objects {
+    /// Records the .gcda files under a prefix, and gives the doubts about them. `None` if there is no such file.
+    pub(super) fn read_counters(&self, prefix: &Path, recording: &mut Recording<'_>) -> Result<Option<Vec<Doubt>>> {
+        let mut doubts = None;
+        for gcda in files_under(prefix, "gcda") {
+            let meant = Path::new("/").join(gcda.strip_prefix(prefix).unwrap_or(&gcda)).clean();
+            let gcno = self.notes_for(recording.instruments, &meant)?;
+            // The folder is gone by the time that anyone reads the message.
+            let renamed = |error: Error| if error.path() == Some(&gcda) { error.moved_to(&meant) } else { error };
+            let found = recording.readers().gcda(&gcda, &gcno, &mut recording.recorder).map_err(renamed)?;
+            doubts.get_or_insert_with(Vec::new).extend(found);
+        }
+        Ok(doubts)
+    }
+
     /// Whether a .gcda in the build tree itself was written since `began`.
     pub(super) fn strayed(&self, root: &Path, began: SystemTime) -> bool {
         let known: Vec<PathBuf> = lock(&self.notes).keys().filter(|gcda| !gcda.starts_with(root)).cloned().collect();

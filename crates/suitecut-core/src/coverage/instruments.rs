@@ -36,7 +36,8 @@ pub(crate) struct Instruments<'a> {
     pub(crate) progress: &'a dyn Progress,
     /// No test started before this.
     pub(crate) began: SystemTime,
-    pub(super) timeout: Option<Duration>,
+    /// The time limit for each test.
+    pub(crate) timeout: Option<Duration>,
     pub(super) catalogue: &'a Catalogue,
     pub(super) readers: Readers<'a>,
     pub(super) hook: Option<Hook>,
@@ -125,7 +126,7 @@ impl<'a> Instruments<'a> {
     }
 
     /// No folder is used twice, so what an escaped daemon writes late never counts for another test.
-    pub(super) fn new_folder(&self) -> Result<PathBuf> {
+    pub(crate) fn new_folder(&self) -> Result<PathBuf> {
         let folder = self.scratch.path().join(self.folders.fetch_add(1, Ordering::Relaxed).to_string());
         std::fs::create_dir(&folder).in_file(&folder)?;
         Ok(folder)

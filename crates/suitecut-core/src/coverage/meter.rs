@@ -1,9 +1,8 @@
 //! Measures one test at a time: starts its programs under the coverage sources and the hook, and gathers what they left.
 
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::path::Path;
 
-use super::gcda::{Gcda, Objects};
+use super::gcda::{Objects, PREFIX};
 use super::gdb;
 use super::instruments::Instruments;
 use super::llvm::read_other_profiles;
@@ -21,7 +20,7 @@ pub(crate) type Launch<'a> = &'a mut dyn FnMut(Invocation) -> Result<Finished>;
 
 /// Each thread has its own.
 pub(crate) struct Meter<'a> {
-    instruments: &'a Instruments<'a>,
+    pub(crate) instruments: &'a Instruments<'a>,
     objects: &'a Objects,
     pub(crate) recording: Recording<'a>,
 }
@@ -31,23 +30,9 @@ impl<'a> Meter<'a> {
         Self { instruments, objects, recording: Recording::new(instruments) }
     }
 
-    /// The limit for each test.
-    pub(crate) fn timeout(&self) -> Option<Duration> {
-        self.instruments.timeout
-    }
-
-    pub(crate) fn warn_once(&self, subject: &'static str, message: &str) {
-        self.instruments.warn_once(subject, message);
-    }
-
     /// Records the .gcda files that the hook has sent to a folder.
     pub(crate) fn read_counters(&mut self, prefix: &Path) -> Result<Vec<Doubt>> {
-        Gcda::new(self.objects).read_under(prefix, &mut self.recording)
-    }
-
-    /// An empty folder for a runner's own files, which the caller removes.
-    pub(crate) fn new_folder(&self) -> Result<PathBuf> {
-        self.instruments.new_folder()
+        Ok(self.objects.read_counters(prefix, &mut self.recording)?.unwrap_or_default())
     }
 
     /// Measures a test that `execute` runs. All the programs that it launches add up. Counters of C and C++ are read
@@ -77,8 +62,10 @@ impl<'a> Meter<'a> {
         let cut_short = matches!(finished.exit.outcome(), Outcome::Crashed | Outcome::Timeout)
             || trial.killed_stragglers
             || trial.left_server;
-        match trial.gcda.read(&trial.folder, outcome, &mut self.recording) {
-            Ok(found) => doubts.extend(found),
+        let counters = self.objects.read_counters(&trial.folder.join(PREFIX), &mut self.recording);
+        let has_counters = matches!(counters, Ok(Some(_)));
+        match counters {
+            Ok(found) => doubts.extend(found.unwrap_or_default()),
             // A process that is killed while it writes leaves half a file.
             Err(_) if cut_short => _ = self.recording.recorder.finish(),
             Err(error) => return Err(error),
@@ -100,7 +87,7 @@ impl<'a> Meter<'a> {
         if self.instruments.settings.calls {
             observation.calls = match journal.filter(Journal::sees_calls) {
                 Some(journal) => journal.calls(),
-                None if trial.gcda.found && !cut_short => self.calls_through_gdb(&trial, &mut observation)?,
+                None if has_counters && !cut_short => self.calls_through_gdb(&trial, &mut observation)?,
                 None => None,
             };
         }

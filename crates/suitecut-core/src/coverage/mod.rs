@@ -19,5 +19,5 @@ mod trial;
 pub(crate) use gcda::{Objects, discard_counters};
 pub(crate) use instruments::Instruments;
 pub(crate) use meter::{Launch, Meter};
-pub(crate) use recording::Recording;
+pub(crate) use recording::{Recording, python_source};
 pub(crate) use source::CoverageSource;

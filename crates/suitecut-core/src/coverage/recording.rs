@@ -107,7 +107,7 @@ impl<'a> Recording<'a> {
 }
 
 /// Python only asks about `a.py` when it finds `__pycache__/a.cpython-311.pyc` up to date.
-fn python_source(cached: &Path) -> Option<PathBuf> {
+pub(crate) fn python_source(cached: &Path) -> Option<PathBuf> {
     let folder = cached.parent().filter(|folder| folder.ends_with("__pycache__"))?;
     Some(folder.with_file_name(cached.file_prefix()?).with_added_extension("py"))
 }

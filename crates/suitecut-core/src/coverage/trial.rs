@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::path::PathBuf;
 use std::time::{Duration, Instant, SystemTime};
 
-use super::gcda::{Gcda, Objects};
+use super::gcda::{Objects, attach_counters};
 use super::instruments::Instruments;
 use super::llvm::attach_profiles;
 use super::servers::Activity;
@@ -24,7 +24,6 @@ pub(super) struct Trial<'a> {
     pub(super) began: SystemTime,
     pub(super) started: Instant,
     pub(super) hook: Option<&'a Hook>,
-    pub(super) gcda: Gcda<'a>,
     pub(super) programs: Vec<(Invocation, Exit)>,
     pub(super) killed_stragglers: bool,
     /// Some of its processes go on running, and reporting to its journal.
@@ -51,7 +50,6 @@ impl<'a> Trial<'a> {
             started: Instant::now(),
             folder,
             hook,
-            gcda: Gcda::new(objects),
             programs: Vec::new(),
             killed_stragglers: false,
             left_server: false,
@@ -86,7 +84,7 @@ impl<'a> Trial<'a> {
     }
 
     fn run(&self, program: &Invocation, sources: &[Box<dyn CoverageSource + '_>]) -> Result<Finished> {
-        let mut measured = attach_profiles(self.gcda.attach(program.clone(), &self.folder)?, &self.folder);
+        let mut measured = attach_profiles(attach_counters(program.clone(), &self.folder), &self.folder);
         for source in sources {
             measured = source.attach(measured, &self.folder)?;
         }

@@ -28,7 +28,7 @@ pub(crate) trait OneByOne: Lister {
 impl<R: OneByOne> Session for R {
     fn measure(&self, batch: &[TestCase], meter: &mut Meter<'_>, observed: Observed<'_>) -> Result<()> {
         for test in batch {
-            let scratch = meter.new_folder()?;
+            let scratch = meter.instruments.new_folder()?;
             let mut observation =
                 meter.observe(test, self.sources(test), |launch| self.execute(test, &scratch, launch))?;
             self.annotate(test, &scratch, &mut observation, &meter.recording);

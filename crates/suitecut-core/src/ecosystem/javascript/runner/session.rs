@@ -111,7 +111,8 @@ impl JavaScriptTests {
         meter: &mut Meter<'_>,
         observed: Observed<'_>,
     ) -> Result<Vec<&'t TestCase>> {
-        let mut ended = self.start(&Request { timeout: meter.timeout(), ..self.request(Job::Measure, &tests) })?;
+        let mut ended =
+            self.start(&Request { timeout: meter.instruments.timeout, ..self.request(Job::Measure, &tests) })?;
         let mut results = self.results(&tests, &ended);
         let mut sources = Vec::new();
         let mut stretches: HashMap<PathBuf, Vec<Stretch>> = HashMap::new();

@@ -79,11 +79,7 @@ pub(crate) struct Symbols {
 
 impl Symbols {
     pub(crate) fn get(&self, name: Name) -> Option<&Symbol> {
-        self.place(name).map(|place| &self.defined[place])
-    }
-
-    pub(crate) fn place(&self, name: Name) -> Option<usize> {
-        self.defined.binary_search_by_key(&name, |symbol| symbol.name).ok()
+        Some(&self.defined[self.defined.binary_search_by_key(&name, |symbol| symbol.name).ok()?])
     }
 
     pub(crate) fn is_local(&self, name: Name) -> bool {

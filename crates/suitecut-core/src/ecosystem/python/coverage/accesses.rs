@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::scope::{Note, Scope};
+use crate::coverage::python_source;
 use crate::hook::{Access, How, Section};
 
 /// pytest looks for these by itself, and selection has rules of its own for them.
@@ -29,7 +30,7 @@ pub(super) fn sort(scope: &Scope, sections: &[&Section], root: &Path) -> Sorted 
         let by_python = is_python(&access.program);
         let is_heard = used.contains(path) || dismissed.contains(path);
         let is_dismissed = dismissed.contains(path) && access.how != How::Ran;
-        if let Some(source) = source_of_bytecode(path) {
+        if let Some(source) = python_source(path).filter(|_| path.extension().is_some_and(|it| it == "pyc")) {
             // Python asks for the bytecode of each module that it imports, and the tracer for none.
             if !is_heard && (access.how == How::Missing || (by_python && access.how == How::Read)) {
                 sorted.unprobed.push(source);
@@ -90,11 +91,4 @@ fn is_installed(path: &Path) -> bool {
 fn is_python(program: &Path) -> bool {
     let name = program.file_name().unwrap_or_default().to_string_lossy();
     name.starts_with("python") || name.starts_with("pypy")
-}
-
-/// `a.py` for `__pycache__/a.cpython-311.pyc`.
-fn source_of_bytecode(path: &Path) -> Option<PathBuf> {
-    let folder = path.parent().filter(|folder| folder.ends_with("__pycache__"))?;
-    let name = path.file_prefix().filter(|_| path.extension().is_some_and(|extension| extension == "pyc"))?;
-    Some(folder.with_file_name(name).with_added_extension("py"))
 }

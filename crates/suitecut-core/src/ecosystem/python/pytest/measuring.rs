@@ -92,6 +92,6 @@ impl Listener for Measuring<'_, '_> {
     fn session_failed(&mut self, finished: &Finished) {
         let said = last_lines(&String::from_utf8_lossy(&finished.printed()));
         let message = format!("pytest {} although no test failed{said}", finished.exit);
-        self.meter.warn_once("pytest session", &message);
+        self.meter.instruments.warn_once("pytest session", &message);
     }
 }

@@ -160,7 +160,7 @@ impl Session for Pytest {
         let driver = Driver {
             launcher: &self.launcher,
             request,
-            options: RunOptions { jobs: 1, timeout: meter.timeout(), deadline: None },
+            options: RunOptions { jobs: 1, timeout: meter.instruments.timeout, deadline: None },
         };
         let mut measuring = Measuring::new(batch, self.launcher.hook.as_ref(), meter, observed);
         driver.drive(&tests, self.take_ready(Job::Measure), &mut measuring)

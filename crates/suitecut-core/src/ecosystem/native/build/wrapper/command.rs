@@ -16,10 +16,11 @@ const WITH_VALUE: [&str; 39] = [
 /// With one of these, the compiler makes neither an object nor a program.
 const OTHER_JOBS: [&str; 7] = ["-E", "-S", "-fsyntax-only", "-###", "--version", "--analyze", "-emit-llvm"];
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Job {
     Compile,
     /// It compiles its sources first, if it has any.
+    #[default]
     Link,
     /// It only writes rules for make.
     ListHeaders,
@@ -52,7 +53,7 @@ pub(super) struct Dependencies {
     pub(super) options: Vec<String>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Command {
     pub(super) job: Job,
     /// Each with its value, if that is a word of its own.
@@ -65,13 +66,7 @@ pub(super) struct Command {
 impl Command {
     /// `None` for a command that is best left as it is.
     pub(super) fn parse(arguments: &[OsString]) -> Option<Self> {
-        let mut command = Self {
-            job: Job::Link,
-            options: Vec::new(),
-            inputs: Vec::new(),
-            output: None,
-            dependencies: Dependencies::default(),
-        };
+        let mut command = Self::default();
         let mut named_language = None;
         let mut words = expanded(arguments)?.into_iter();
         while let Some(word) = words.next() {

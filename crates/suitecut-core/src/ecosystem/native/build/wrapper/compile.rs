@@ -11,6 +11,7 @@ use crate::ecosystem::native::build::steps::{self, CompileStep, Inputs, OBJECTS,
 use crate::hashing::digest;
 use crate::site::lock;
 use crate::site::{Exit, Invocation, Stamp, digest_file, remove};
+use crate::syntax::contains_any;
 use crate::text::text_of;
 use crate::{InFile, Result};
 
@@ -138,12 +139,11 @@ fn read_inputs(
     // Plain assembly does not pass through the preprocessor.
     let is_plain = preprocessed.stdout.is_empty();
     let text = if is_plain { fs::read(source).unwrap_or_default() } else { preprocessed.stdout };
-    let has = |directive: &str| memchr::memmem::find(&text, directive.as_bytes()).is_some();
     let mut inputs = Inputs {
         own: BTreeMap::new(),
         outside: BTreeMap::from([(compiler.program.clone(), Stamp::of(&compiler.program))]),
         preprocessed: digest(&text),
-        incomplete: !preprocessed.status.success() || has(".incbin") || has(".include \"") || has(".include \\\""),
+        incomplete: !preprocessed.status.success() || contains_any(&text, &[".incbin", ".include \"", ".include \\\""]),
     };
     let listed = prerequisites(&text_of(rules));
     // A list names at least the source. Without one, any header may have been read.
