@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use itertools::Itertools;
+
 use super::gcda::{Objects, PREFIX};
 use super::gdb;
 use super::instruments::Instruments;
@@ -125,13 +127,11 @@ impl<'a> Meter<'a> {
 
     fn calls_through_gdb(&self, trial: &Trial<'_>, observation: &mut Observation) -> Result<Option<CallSequence>> {
         let functions = observation.profile[Kind::Function].iter().flat_map(|hits| &hits.points);
-        let mut names: Vec<String> =
-            functions.map(|id| self.instruments.catalogue.point(Kind::Function, id).name.into()).collect();
+        let names = functions.map(|id| self.instruments.catalogue.point(Kind::Function, id).name.into());
+        let names: Vec<String> = names.sorted_unstable().dedup().collect();
         if names.is_empty() || trial.programs.is_empty() {
             return Ok(None);
         }
-        names.sort_unstable();
-        names.dedup();
         self.instruments.check_gdb()?;
         let calls = gdb::calls(&trial.programs, &names, &trial.folder)?;
         if calls.is_none() {

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 use globset::GlobSet;
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::freshness;
@@ -127,10 +128,7 @@ impl Population {
 
     /// The files that hold one of these mutants, by path.
     pub(super) fn schemas(&self, mutants: &[MutantId], board: &Path) -> BTreeMap<String, Schema> {
-        let mut by_file: BTreeMap<usize, Vec<(MutantId, &Edit)>> = BTreeMap::new();
-        for &id in mutants {
-            by_file.entry(self.member(id).file).or_default().push((id, self.edit(id)));
-        }
+        let by_file = mutants.iter().map(|&id| (self.member(id).file, (id, self.edit(id)))).into_group_map();
         let schema = |(place, mutants): (usize, _)| {
             let file = &self.files[place].0;
             (file.path.clone(), file.schema(mutants, board))

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use itertools::Itertools;
+
 use super::change::{Build, Numbering, Trust};
 use super::config::ConfigRules;
 use super::file_pair::FilePair;
@@ -140,12 +142,8 @@ impl<'a> Context<'a> {
     }
 
     pub(crate) fn count_new_words(&mut self, pairs: &[FilePair]) {
-        self.new_words.clear();
-        for side in pairs.iter().filter_map(|pair| pair.change.new.as_ref()) {
-            for word in words(side.bytes.as_deref().unwrap_or_default()) {
-                *self.new_words.entry(word.to_owned()).or_default() += 1;
-            }
-        }
+        let texts = pairs.iter().filter_map(|pair| pair.change.new.as_ref()?.bytes.as_deref());
+        self.new_words = texts.flat_map(words).map(str::to_owned).counts();
     }
 
     /// Notes the lines of an edit as untested, unless a test ran one of these line points.

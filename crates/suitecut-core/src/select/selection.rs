@@ -5,6 +5,8 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
+use itertools::Itertools;
+
 use super::impact::{Impact, ReasonId};
 use super::reason::{Origin, Reason, Step};
 use crate::Result;
@@ -73,15 +75,13 @@ impl Selection {
             reasons.extend(impact.unwatched.iter().find(|(kind, _)| test.sets[**kind].is_none()).map(|it| *it.1));
             reasons.extend(impact.everything.iter().take(MOST_REASONS));
             if !reasons.is_empty() {
-                tests.push(Selected { name: test.name.clone(), id: Some(id), reasons: first_distinct(reasons) });
+                let reasons = reasons.into_iter().unique().take(MOST_REASONS).collect();
+                tests.push(Selected { name: test.name.clone(), id: Some(id), reasons });
             }
         }
         for new in listed.unwrap_or_default().iter().filter(|test| store.find(&test.name).is_none()) {
-            tests.push(Selected {
-                name: new.name.clone(),
-                id: None,
-                reasons: vec![impact.reason(Reason::new(Origin::Test, Step::NewTest))],
-            });
+            let reasons = vec![impact.reason(Reason::new(Origin::Test, Step::NewTest))];
+            tests.push(Selected { name: new.name.clone(), id: None, reasons });
         }
         tests.sort_by(|a, b| a.name.cmp(&b.name));
         let everything = impact.everything.iter().map(|&reason| impact.reasons[reason as usize].clone()).collect();
@@ -165,22 +165,11 @@ fn scan(
     let (points, none): (PointSet, Arc<[ReasonId]>) = (touched.keys().copied().collect(), Arc::new([]));
     let hits = store.map_tests(kind, |set| {
         note(&set);
-        let mut reasons: Vec<ReasonId> = (&set & &points).iter().map(|point| reason_of[point as usize]).collect();
-        reasons.dedup();
+        let reasons = (&set & &points).into_iter().map(|point| reason_of[point as usize]).dedup();
         // Point ids depend on the order in which the tests were measured, and reasons do not.
-        reasons.sort_unstable();
-        let reasons = if reasons.is_empty() { Arc::clone(&none) } else { first_distinct(reasons).into() };
+        let reasons = reasons.sorted_unstable().dedup().take(MOST_REASONS).collect_vec();
+        let reasons = if reasons.is_empty() { Arc::clone(&none) } else { reasons.into() };
         (!set.is_empty()).then_some(reasons)
     })?;
     Ok(hits.into_iter().map(Option::flatten).collect())
-}
-
-fn first_distinct(reasons: Vec<ReasonId>) -> Vec<ReasonId> {
-    let mut first = Vec::new();
-    for reason in reasons {
-        if first.len() < MOST_REASONS && !first.contains(&reason) {
-            first.push(reason);
-        }
-    }
-    first
 }

@@ -6,6 +6,7 @@ use std::ops::RangeInclusive;
 use std::rc::Rc;
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use regex::bytes::Regex;
 
 use crate::Result;
@@ -154,13 +155,8 @@ impl<'a> Sources<'a> {
 
     pub(crate) fn tests_by_file(&self) -> &BTreeMap<String, Vec<TestId>> {
         self.tests.get_or_init(|| {
-            let mut by_file = BTreeMap::<_, Vec<_>>::new();
-            for (id, test) in (0..).zip(self.store.tests()) {
-                if let Some(file) = defining_file(test) {
-                    by_file.entry(file.to_owned()).or_default().push(id);
-                }
-            }
-            by_file
+            let files = self.store.tests().iter().zip(0..).filter_map(|(test, id)| Some((defining_file(test)?, id)));
+            files.into_group_map().into_iter().map(|(file, tests)| (file.to_owned(), tests)).collect()
         })
     }
 

@@ -32,10 +32,8 @@ impl NameSearch<'_, '_> {
     /// Follows every changed name, and those that it changes, until none is left or every test is selected.
     pub(super) fn follow_names(&mut self) -> Result<()> {
         while let Some((name, why)) = self.pending.pop_front().filter(|_| self.context.impact.everything.is_empty()) {
-            let index = self.sources.index()?;
-            let mut files: Vec<FileId> = index.naming(&name.word).to_vec();
-            files.sort_by_key(|&file| self.sources.path(file));
-            for file in files {
+            let sources = self.sources;
+            for &file in sources.index()?.naming(&name.word).iter().sorted_by_key(|&&file| sources.path(file)) {
                 self.follow_into(file, &name, &why)?;
             }
         }

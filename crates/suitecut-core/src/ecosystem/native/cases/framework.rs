@@ -1,9 +1,9 @@
 //! What suitecut needs of a test framework.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use itertools::Itertools;
 use regex::Regex;
 
 use crate::Result;
@@ -79,9 +79,8 @@ fn listed_files(framework: &dyn Framework, program: Invocation) -> Option<Vec<Pa
     let (arguments, pattern) = framework.listing_of_files()?;
     let printed = ask(program.args(arguments)).ok()?.printed();
     let pattern = Regex::new(pattern).expect("the pattern is valid");
-    let files: BTreeSet<PathBuf> =
-        pattern.captures_iter(&String::from_utf8_lossy(&printed)).map(|found| found[1].into()).collect();
-    Some(files.into_iter().collect())
+    let printed = String::from_utf8_lossy(&printed);
+    Some(pattern.captures_iter(&printed).map(|found| PathBuf::from(&found[1])).sorted().dedup().collect())
 }
 
 /// Asks a program something, and throws away the coverage that it writes.

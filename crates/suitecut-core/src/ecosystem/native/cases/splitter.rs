@@ -1,11 +1,12 @@
 //! Decides which tests are split into their cases, and by what.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use globset::GlobSet;
+use itertools::Itertools;
 
 use super::boost::BoostTest;
 use super::catch2::Catch2;
@@ -92,7 +93,7 @@ impl Splitter {
             framework: Some(framework),
             name,
         };
-        Ok(distinct(framework.list(program)?).map(case).collect())
+        Ok(framework.list(program)?.into_iter().unique().map(case).collect())
     }
 }
 
@@ -123,13 +124,8 @@ fn by_commands(list: &str, run: &str, program: &Invocation) -> Result<Vec<Case>>
             .cure("Mend `list_cases`, or name the tests that it suits in `split`."));
     }
     let printed = String::from_utf8_lossy(&listed.stdout);
-    let names = printed.lines().map(str::trim).filter(|name| !name.is_empty()).map(String::from).collect();
-    Ok(distinct(names).map(|name| Case::new(name.clone(), shell(run).env("CASE", name), None)).collect())
-}
-
-fn distinct(names: Vec<String>) -> impl Iterator<Item = String> {
-    let mut seen = HashSet::new();
-    names.into_iter().filter(move |name| seen.insert(name.clone()))
+    let names = printed.lines().map(str::trim).filter(|name| !name.is_empty()).unique();
+    Ok(names.map(|name| Case::new(name.into(), shell(run).env("CASE", name), None)).collect())
 }
 
 fn framework_of(program: &Path) -> Option<&'static dyn Framework> {

@@ -4,6 +4,8 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
+use itertools::Itertools;
+
 use super::prints::{Mark, Usage, mark};
 use super::symbols::{mark_of_numbers, without};
 use crate::{InFile, Result};
@@ -23,10 +25,8 @@ pub(super) fn state(path: &Path, usage: Usage, root: &[u8]) -> Result<Option<Mar
 }
 
 fn listing(folder: &Path) -> Result<Mark> {
-    let mut names = Vec::new();
-    for entry in fs::read_dir(folder).in_file(folder)? {
-        names.push(entry.in_file(folder)?.file_name().into_encoded_bytes());
-    }
+    let entries = fs::read_dir(folder).in_file(folder)?;
+    let mut names: Vec<_> = entries.map_ok(|it| it.file_name().into_encoded_bytes()).try_collect().in_file(folder)?;
     names.sort_unstable();
     Ok(mark(&names.join(&b'/')))
 }

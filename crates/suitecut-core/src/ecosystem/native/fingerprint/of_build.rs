@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::path::PathBuf;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::members::{self, Input};
@@ -60,8 +61,7 @@ fn root(built: &Built) -> &[u8] {
 fn read_object(compile: &Compile, built: &Built, system: &HashSet<Name>) -> Result<(Object, Vec<String>)> {
     let (symbols, texts) = symbols::read(&fs::read(&compile.object).in_file(&compile.object)?, root(built));
     let names = symbols.defined.iter().map(|symbol| symbol.name).chain(symbols.needed.iter().copied());
-    let mut system_names: Vec<Name> = names.filter(|name| system.contains(name)).collect();
-    system_names.sort_unstable();
+    let system_names = names.filter(|name| system.contains(name)).sorted_unstable().collect();
     Ok((object(compile, symbols, system_names), texts))
 }
 

@@ -6,6 +6,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use itertools::Itertools;
 use object::elf::{self, SHF_ALLOC, SHF_EXECINSTR, SHF_GROUP, SHF_MERGE, SHF_TLS, SHF_WRITE};
 use object::{
     Architecture, File, Object, ObjectSection, ObjectSymbol, Relocation, RelocationFlags, RelocationKind,
@@ -99,12 +100,8 @@ struct Cutter<'a, 'f> {
 }
 
 pub(super) fn cut<'a>(file: &File<'a>) -> object::Result<Vec<Piece<'a>>> {
-    let mut symbols = HashMap::<SectionIndex, Vec<object::Symbol>>::new();
-    for symbol in file.symbols().filter(|symbol| symbol.kind() != SymbolKind::Section) {
-        if let Some(section) = symbol.section_index() {
-            symbols.entry(section).or_default().push(symbol);
-        }
-    }
+    let symbols = file.symbols().filter(|symbol| symbol.kind() != SymbolKind::Section);
+    let mut symbols = symbols.filter_map(|symbol| Some((symbol.section_index()?, symbol))).into_group_map();
     // Where addends lie in the bytes, as on 32-bit machines, we cannot tell which literal is meant.
     let mut first_relocations = file.sections().filter_map(|section| section.relocations().next());
     let cuts_pools = !first_relocations.any(|(_, relocation)| relocation.has_implicit_addend());
@@ -212,10 +209,8 @@ impl<'a> Cutter<'a, '_> {
 
     /// Only the unwinder's frame of a function refers to its table: first to the code, then to the table.
     fn attach_exception_tables(&mut self, frames: &Section) -> object::Result<()> {
-        let mut relocations: Vec<(u64, Relocation)> = frames.relocations().collect();
-        relocations.sort_by_key(|(offset, _)| *offset);
         let mut function = None;
-        for (_, relocation) in relocations {
+        for (_, relocation) in frames.relocations().sorted_by_key(|(offset, _)| *offset) {
             let RelocationTarget::Symbol(index) = relocation.target() else { continue };
             let section = self.file.symbol_by_index(index)?.section_index();
             let Some(piece) = section.and_then(|section| Some(self.by_section.get(&section)?.start)) else { continue };

@@ -147,6 +147,11 @@ impl Fact for Fingerprints {
 }
 
 impl Fingerprints {
+    /// Every defined symbol, with the index of its object.
+    pub(crate) fn symbols(&self) -> impl Iterator<Item = (usize, &Symbol)> {
+        self.objects.iter().enumerate().flat_map(|(index, it)| it.symbols.defined.iter().map(move |it| (index, it)))
+    }
+
     pub(crate) fn file(&self, usage: Usage, path: &str) -> Option<Mark> {
         self.files.get(&usage)?.get(path).copied()
     }

@@ -6,6 +6,8 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
+use itertools::Itertools;
+
 use super::cause::{Cause, Place};
 use super::linking;
 use super::pairs::Pairs;
@@ -97,15 +99,8 @@ pub(super) fn difference(pairs: &Pairs, holders: &Holders, is_measured: impl Fn(
 }
 
 fn users(build: &Fingerprints) -> HashMap<Name, Vec<Place>> {
-    let mut users = HashMap::<Name, Vec<Place>>::new();
-    for (index, object) in build.objects.iter().enumerate() {
-        for symbol in &object.symbols.defined {
-            for &name in &symbol.refers_to {
-                users.entry(name).or_default().push(Place { object: index, name: symbol.name });
-            }
-        }
-    }
-    users
+    let places = build.symbols().map(|(object, symbol)| (Place { object, name: symbol.name }, symbol));
+    places.flat_map(|(place, symbol)| symbol.refers_to.iter().map(move |&name| (name, place))).into_group_map()
 }
 
 impl Walk<'_> {

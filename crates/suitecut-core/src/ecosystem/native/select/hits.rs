@@ -4,6 +4,8 @@
 
 use std::collections::HashMap;
 
+use itertools::Itertools;
+
 use super::difference::Holders;
 use crate::Result;
 use crate::ecosystem::native::fingerprint::Fingerprints;
@@ -29,10 +31,7 @@ pub(super) type Touched = HashMap<u32, Vec<(usize, ReasonId)>>;
 
 impl<'a> Hits<'a> {
     pub(super) fn new(store: &'a Store, build: &'a Fingerprints, holders: &'a Holders) -> Result<Self> {
-        let mut by_path = HashMap::<&str, Vec<usize>>::new();
-        for (index, program) in build.programs.iter().enumerate() {
-            by_path.entry(&program.path).or_default().push(index);
-        }
+        let by_path = build.programs.iter().map(|program| program.path.as_str()).zip(0..).into_group_map();
         let mut by_point = HashMap::new();
         for (id, point) in (0..).zip(store.points(Kind::Opened)?).filter(|(_, point)| &*point.name == RAN) {
             by_point.extend(point.file.and_then(|file| by_path.get(store.file_path(file))).map(|found| (id, found)));
@@ -60,11 +59,9 @@ impl<'a> Hits<'a> {
                 programs.as_ref().is_none_or(|ran| ran.iter().any(|&program| self.holders.holds(program, object)))
             };
             let changes = hit.iter().flatten().flat_map(|point| &touched[&point]);
-            let mut reasons: Vec<ReasonId> = changes.filter(|it| has_run(it.0)).map(|it| it.1).collect();
             // Point ids depend on the order in which the tests were measured, and reasons do not.
-            reasons.sort_unstable();
-            reasons.dedup();
-            impact.tests.extend(reasons.into_iter().take(MOST_REASONS).map(|reason| (test, reason)));
+            let reasons = changes.filter(|it| has_run(it.0)).map(|it| it.1).sorted_unstable().dedup();
+            impact.tests.extend(reasons.take(MOST_REASONS).map(|reason| (test, reason)));
         }
         Ok(())
     }

@@ -6,6 +6,7 @@ use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use regex::bytes::Regex;
 
 use crate::Result;
@@ -39,12 +40,8 @@ pub(super) struct Macros {
 
 impl<'a> Includes<'a> {
     pub(super) fn new(store: &'a Store) -> Self {
-        let mut by_name = HashMap::<&str, Vec<FileId>>::new();
-        for (file, source) in (0..).map(FileId).zip(store.files()) {
-            if is_native(&source.path) {
-                by_name.entry(file_name(&source.path)).or_default().push(file);
-            }
-        }
+        let native = store.files().iter().zip(0..).filter(|(source, _)| is_native(&source.path));
+        let by_name = native.map(|(source, id)| (file_name(&source.path), FileId(id))).into_group_map();
         Self { store, by_name, includers: OnceCell::new() }
     }
 
@@ -57,10 +54,8 @@ impl<'a> Includes<'a> {
     pub(super) fn includers(&self, path: &str) -> Result<Vec<FileId>> {
         let known = get_or_try_init(&self.includers, || self.find_includers())?;
         let computed = known.get(ANY_HEADER).filter(|_| is_header(path));
-        let mut files: Vec<FileId> =
-            known.get(file_name(path)).into_iter().chain(computed).flatten().copied().collect();
-        files.sort_by_key(|&file| self.store.file_path(file));
-        Ok(files)
+        let files = known.get(file_name(path)).into_iter().chain(computed).flatten().copied();
+        Ok(files.sorted_by_key(|&file| self.store.file_path(file)).collect())
     }
 
     fn find_includers(&self) -> Result<HashMap<String, BTreeSet<FileId>>> {
@@ -118,10 +113,8 @@ impl Macros {
 
     /// The words whose meaning depends on the line that they stand on.
     pub(super) fn line_words(&self) -> HashSet<&str> {
-        let mut users = HashMap::<&str, Vec<&str>>::new();
-        for (name, body) in &self.bodies {
-            body.iter().for_each(|word| users.entry(word).or_default().push(name));
-        }
+        let uses = self.bodies.iter().flat_map(|(name, body)| body.iter().map(move |word| (&**word, &**name)));
+        let users = uses.into_group_map();
         let mut found = HashSet::from(LINE_WORDS);
         let mut pending = Vec::from(LINE_WORDS);
         while let Some(word) = pending.pop() {

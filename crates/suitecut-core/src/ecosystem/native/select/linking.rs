@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use itertools::Itertools;
+
 use super::cause::{Cause, Place};
 use super::pairs::{Pairs, is_compiled_alike};
 use crate::ecosystem::native::fingerprint::{Binding, Fingerprints, Name, Program, Symbol};
@@ -123,13 +125,8 @@ fn unresolved([old, new]: &[Link; 2]) -> Option<Place> {
 
 impl<'a> Definers<'a> {
     fn of(build: &'a Fingerprints) -> Self {
-        let mut by_name = HashMap::<Name, Vec<usize>>::new();
-        for (index, object) in build.objects.iter().enumerate() {
-            for symbol in object.symbols.defined.iter().filter(|symbol| symbol.binding != Binding::Local) {
-                by_name.entry(symbol.name).or_default().push(index);
-            }
-        }
-        Self { build, by_name }
+        let global = build.symbols().filter(|(_, symbol)| symbol.binding != Binding::Local);
+        Self { build, by_name: global.map(|(object, symbol)| (symbol.name, object)).into_group_map() }
     }
 }
 

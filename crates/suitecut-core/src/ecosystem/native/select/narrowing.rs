@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use itertools::Itertools;
+
 use super::cause::{Cause, Place};
 use super::difference::Difference;
 use super::edited::EditedFile;
@@ -14,7 +16,6 @@ use crate::ecosystem::native::fingerprint::Symbols;
 use crate::model::{FileId, Point};
 use crate::select::{Sources, points_in};
 use crate::syntax::UnitId;
-use crate::syntax::edits::Edit;
 
 /// Each trial costs a compile. Functions that would need more than these are selected whole.
 const MOST_TRIALS: usize = 16;
@@ -132,27 +133,18 @@ pub(super) fn candidates(
 
 /// The functions with edits, all of them confined, that have their lines to themselves.
 fn confined_functions(edited: &EditedFile) -> Vec<UnitId> {
-    let mut edits = BTreeMap::<UnitId, Vec<Edit>>::new();
-    for &edit in &edited.edits {
-        if let Some(function) = edited.function(edit) {
-            edits.entry(function).or_default().push(edit);
-        }
-    }
-    let functions: Vec<UnitId> = edited.old.functions().collect();
-    for pair in functions.windows(2) {
-        if edited.old[pair[0]].lines.end() >= edited.old[pair[1]].lines.start() {
-            edits.remove(&pair[0]);
-            edits.remove(&pair[1]);
+    let mut edits = edited.edits.iter().filter_map(|&edit| Some((edited.function(edit)?, edit))).into_group_map();
+    for (first, next) in edited.old.functions().tuple_windows() {
+        if edited.old[first].lines.end() >= edited.old[next].lines.start() {
+            edits.remove(&first);
+            edits.remove(&next);
         }
     }
     edits.retain(|_, edits| edits.iter().all(|&edit| edited.confining_function(edit).is_some()));
-    edits.into_keys().collect()
+    edits.into_keys().sorted().collect()
 }
 
 fn reverted_texts(edited: &[EditedFile], suspects: &BTreeMap<Place, Suspect>) -> BTreeMap<String, Vec<u8>> {
-    let mut by_file = BTreeMap::<usize, BTreeSet<UnitId>>::new();
-    for (file, function) in suspects.values().map(|suspect| suspect.function) {
-        by_file.entry(file).or_default().insert(function);
-    }
+    let by_file = suspects.values().map(|suspect| suspect.function).into_grouping_map().collect::<BTreeSet<_>>();
     by_file.iter().map(|(&file, functions)| (edited[file].path.clone(), reverted(&edited[file], functions))).collect()
 }

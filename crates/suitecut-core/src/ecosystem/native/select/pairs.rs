@@ -1,7 +1,9 @@
 //! Which objects and programs of two builds correspond, and in which names two objects differ.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::hash::Hash;
+
+use itertools::Itertools;
 
 use crate::ecosystem::native::fingerprint::{Fingerprints, Name, Object, REPORTER as ASSERT_REPORTER, Symbol};
 
@@ -60,9 +62,6 @@ pub(super) fn is_compiled_alike(was: &Object, now: &Object) -> bool {
 
 /// For each old item, the new one with its key. Items of one key are paired in their order.
 fn pair<'a, T, K: Eq + Hash>(old: &'a [T], new: &'a [T], key: impl Fn(&'a T) -> K) -> Vec<Option<usize>> {
-    let mut waiting = HashMap::<K, VecDeque<usize>>::new();
-    for (place, item) in new.iter().enumerate() {
-        waiting.entry(key(item)).or_default().push_back(place);
-    }
+    let mut waiting = new.iter().map(&key).zip(0..).into_grouping_map().collect::<VecDeque<_>>();
     old.iter().map(|item| waiting.get_mut(&key(item))?.pop_front()).collect()
 }

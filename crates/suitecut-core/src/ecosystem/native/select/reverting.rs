@@ -6,14 +6,15 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use itertools::Itertools;
+
 use super::edited::EditedFile;
 use crate::syntax::{Outline, UnitId};
 
 /// `functions` are old ones with edits in their bodies.
 pub(super) fn reverted(edited: &EditedFile, functions: &BTreeSet<UnitId>) -> Vec<u8> {
     let bodies = functions.iter().filter_map(|&function| edited.old[function].children.first().copied());
-    let mut bodies: Vec<(UnitId, UnitId)> = bodies.filter_map(|old| Some((*edited.partners.get(&old)?, old))).collect();
-    bodies.sort_unstable();
+    let bodies = bodies.filter_map(|old| Some((*edited.partners.get(&old)?, old))).sorted_unstable();
     let new = edited.new.whole_text();
     let mut text = Vec::new();
     let mut copied = 0;

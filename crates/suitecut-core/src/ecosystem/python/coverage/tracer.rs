@@ -6,6 +6,8 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
+
 use super::accesses;
 use super::scope::{Note, Scope};
 use super::table::{Module, Probes};
@@ -117,10 +119,8 @@ impl<'h> PythonTracer<'h> {
     /// `None` if the hook did not see the marks that part them.
     fn sections_of(&self, scope: &Scope) -> Option<Vec<&Section>> {
         let all = self.journal.as_ref()?.sections();
-        let mut numbers = scope.sections.clone();
-        numbers.sort_unstable();
         let is_ended = |number: usize| all.get(number + 1).is_some_and(|next| next.label.parse() == Ok(number + 1));
-        numbers.into_iter().map(|number| is_ended(number).then(|| &all[number])).collect()
+        scope.sections.iter().sorted_unstable().map(|&number| is_ended(number).then(|| &all[number])).collect()
     }
 
     fn starts_counting(&self, access: &Access) -> bool {

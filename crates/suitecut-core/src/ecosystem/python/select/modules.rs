@@ -4,6 +4,8 @@ use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
+use itertools::Itertools;
+
 use super::imports::{Import, Target, module_name, stem};
 use super::module::Module;
 use crate::Result;
@@ -30,13 +32,8 @@ pub(super) struct Modules<'a> {
 impl<'a> Modules<'a> {
     pub(super) fn new(sources: &'a Sources<'a>, changed: HashMap<String, Option<Rc<Module>>>) -> Self {
         let stored = sources.store.files().iter().filter(|file| file.digest.is_some()).map(|file| &file.path);
-        let mut paths: Vec<&String> = stored.filter(|path| PYTHON.owns(path)).chain(changed.keys()).collect();
-        paths.sort();
-        paths.dedup();
-        let mut by_name = HashMap::<String, Vec<String>>::new();
-        for path in paths {
-            by_name.entry(module_name(path).to_owned()).or_default().push(path.clone());
-        }
+        let paths = stored.filter(|path| PYTHON.owns(path)).chain(changed.keys()).sorted().dedup();
+        let by_name = paths.cloned().into_group_map_by(|path| module_name(path).to_owned());
         Self { sources, stored: RefCell::default(), near: RefCell::default(), changed, by_name }
     }
 
