@@ -81,7 +81,7 @@ impl<'a> Explainer<'a> {
             now.filter(|now| is_compiled_alike(was, now)).map(|now| changed_inputs(was, now)).unwrap_or_default();
         let culprits = match inputs.len() {
             0 => return Reason::new(Origin::Build, NativeStep::Recompiled(was.source.clone(), self.name(name))),
-            ..=MOST_INPUTS => inputs.join(" or "),
+            1..=MOST_INPUTS => inputs.join(" or "),
             _ => format!("{} or another file", inputs[..MOST_INPUTS].join(", ")),
         };
         Reason::in_file(inputs[0], NativeStep::Changed(culprits, self.name(name)))
