@@ -20,7 +20,7 @@ use crate::site::{Finished, Invocation};
 /// Starts a process of a test, with or without coverage.
 pub(crate) type Launch<'a> = &'a mut dyn FnMut(Invocation) -> Result<Finished>;
 
-/// Each thread has its own.
+/// Measures tests, one after another. Each thread has its own.
 pub(crate) struct Meter<'a> {
     pub(crate) instruments: &'a Instruments<'a>,
     objects: &'a Objects,

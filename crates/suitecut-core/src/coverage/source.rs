@@ -7,7 +7,7 @@ use crate::Result;
 use crate::model::{Doubt, Outcome};
 use crate::site::Invocation;
 
-/// It knows nothing of runners, so any runner whose programs report in this way can name it.
+/// One way in which programs report coverage. It knows nothing of runners, so any runner can use it.
 pub(crate) trait CoverageSource {
     /// Makes a program, and all that it starts, leave their coverage in `folder`.
     fn attach(&self, program: Invocation, folder: &Path) -> Result<Invocation>;

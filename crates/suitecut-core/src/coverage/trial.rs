@@ -20,7 +20,7 @@ const NAP: Duration = Duration::from_millis(20);
 
 pub(super) struct Trial<'a> {
     pub(super) folder: PathBuf,
-    /// By the clock that dates files.
+    /// When the test began, by the clock that dates files.
     pub(super) began: SystemTime,
     pub(super) started: Instant,
     pub(super) hook: Option<&'a Hook>,
@@ -28,7 +28,7 @@ pub(super) struct Trial<'a> {
     pub(super) killed_stragglers: bool,
     /// Some of its processes go on running, and reporting to its journal.
     pub(super) left_server: bool,
-    /// That of the servers when it began.
+    /// The servers' activity when the test began.
     pub(super) activity: Activity,
     instruments: &'a Instruments<'a>,
     objects: &'a Objects,

@@ -74,7 +74,7 @@ pub(super) fn find(language: &dyn Switches, root: Node<'_>, source: &str, set: S
 
 impl<'a, 't> Finder<'a, 't> {
     fn visit(&mut self, node: Node<'t>, in_function: bool, depth: usize) {
-        if depth > DEEPEST_NODE || (in_function && node.is_error()) || self.language.is_closed(node, self.source) {
+        if depth > DEEPEST_NODE || (in_function && node.is_error()) || self.language.is_off_limits(node, self.source) {
             return;
         }
         if !in_function && let Some(body) = self.language.body(node) {
@@ -198,7 +198,7 @@ impl<'a, 't> Finder<'a, 't> {
                 self.shift(operand, node, Form::Truth);
             }
             if !is_constant && self.set == Set::Fresh && operand.kind() == "identifier" {
-                self.confuse(operand, node);
+                self.replace_variable(operand, node);
             }
         }
     }
@@ -216,7 +216,7 @@ impl<'a, 't> Finder<'a, 't> {
     }
 
     /// Puts the variable that the function compared last in the place of this one.
-    fn confuse(&mut self, variable: Node<'t>, comparison: Node<'t>) {
+    fn replace_variable(&mut self, variable: Node<'t>, comparison: Node<'t>) {
         let is_other =
             |other: &&Node<'t>| other.parent() != Some(comparison) && self.text(**other) != self.text(variable);
         if let Some(&other) = self.variables.iter().rfind(is_other) {

@@ -1,4 +1,4 @@
-//! What a selection is decided from, besides the store.
+//! The inputs of a selection besides the store: what changed, and how far the measurement can be trusted.
 
 use std::any::Any;
 use std::collections::BTreeSet;
@@ -14,11 +14,11 @@ use crate::syntax::{Language, Languages};
 #[derive(Default)]
 pub(crate) struct Change {
     pub(crate) working_tree: Version,
-    /// Those that a revision or a diff names.
+    /// The versions that the user named by a revision or a diff.
     pub(crate) named: Vec<Version>,
     /// The files that became executable or ceased to be.
     pub(crate) other_modes: Vec<String>,
-    /// Why the store cannot speak for the present build or settings. Each of these selects every test.
+    /// How the present build or settings differ from the measured ones. Each of these selects every test.
     pub(crate) other_set_up: Vec<Reason>,
     /// The tests that failed when they last ran.
     pub(crate) last_failed: BTreeSet<String>,

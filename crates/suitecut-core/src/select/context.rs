@@ -98,7 +98,7 @@ impl<'a> Context<'a> {
         true
     }
 
-    /// For a file that no test was seen to read.
+    /// Selects the tests that may use a file although no test was seen to read it.
     pub(crate) fn select_unread(&mut self, path: &str, why: &Reason) {
         match self.trust.build {
             _ if self.config.tests_of(path).is_some() => {}
@@ -108,7 +108,7 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// For affected code in a file without coverage: nobody knows who runs it.
+    /// Selects for affected code in a file without coverage: its readers and mapped tests, or else every test.
     pub(crate) fn select_unmeasured(&mut self, path: &str, why: &Reason) {
         // An interpreter may open a module's cached bytecode in place of its source.
         let is_module = self.sources.languages.of(path).is_some_and(|it| it.runs_at_import);

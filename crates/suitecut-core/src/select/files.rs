@@ -17,7 +17,7 @@ use crate::source::diff::FileChange;
 use crate::source::kinds::{file_name, is_build_file};
 use crate::syntax::{Language, Languages};
 
-/// A file whose name decides how it is compiled or imported is not the same file under another.
+/// Turns a rename into a deletion and an addition, where the file's name decides how it is compiled or imported.
 pub(super) fn split_renames<'c>(changes: &'c [FileChange], languages: &Languages) -> Cow<'c, [FileChange]> {
     let is_other_file = |change: &FileChange| {
         let language = languages.of(change.path());
@@ -79,7 +79,7 @@ impl Files<'_, '_> {
         } else if !is_mapped && !is_built && self.is_compiled_in(old_path)? {
             self.select_all(why.and(Step::CompiledIn));
         } else if is_measured {
-            self.other_language_changed(change, numbering, &why)?;
+            self.unparsed_source_changed(change, numbering, &why)?;
         } else if !is_mapped {
             self.data_changed(path, is_opened, is_on_disk, &why);
         }
@@ -114,7 +114,7 @@ impl Files<'_, '_> {
             !self.context.lists_by_file() && (is_opened || matches!(self.context.trust.build, Build::Unknown));
     }
 
-    /// `None` for a file that is data to this suite.
+    /// The language of a source file. `None` for a file that is only data to this suite.
     fn language_of(&self, path: &str) -> Option<&'static Language> {
         let is_code = self.rules_for(path).is_some_and(|rules| rules.is_code_for(self.context.trust));
         self.context.sources.languages.of(path).filter(|_| is_code)
@@ -124,7 +124,7 @@ impl Files<'_, '_> {
         self.all_rules.iter().copied().find(|rules| rules.owns(path))
     }
 
-    /// Those of the ecosystem whose runner measured the suite, if it said what its tools read.
+    /// The rules of the ecosystem whose runner measured the suite, if that runner recorded its inputs.
     fn own_rules(&self) -> Option<&'static dyn SelectionRules> {
         self.all_rules.iter().copied().find(|rules| rules.languages().iter().any(|&it| self.context.trust.measures(it)))
     }
@@ -195,7 +195,7 @@ impl Files<'_, '_> {
         }
     }
 
-    /// A file that became executable, or ceased to be.
+    /// Selects the tests for a file that became executable, or ceased to be.
     pub(super) fn mode_changed(&mut self, path: &str) {
         let why = Reason::in_file(path, Step::ModeChanged(path.into()));
         let is_known = self.context.select_users(Kind::Opened, path, &why) | self.context.select_mapped(path, &why);
@@ -215,7 +215,7 @@ impl Files<'_, '_> {
         }
     }
 
-    fn other_language_changed(&mut self, change: &FileChange, numbering: Numbering, why: &Reason) -> Result<()> {
+    fn unparsed_source_changed(&mut self, change: &FileChange, numbering: Numbering, why: &Reason) -> Result<()> {
         let Some(old) = &change.old else { return Ok(()) };
         self.context.impact.relist = true;
         self.context.select_code_or_all(old.file, &vec![0..=u32::MAX], why)?;

@@ -24,7 +24,7 @@ impl<'a> Reach<'a> {
         Self { outline, lines: sources.lines(file) }
     }
 
-    /// For an edit inside a function. `new` is the outline after it.
+    /// The lines that lead to an edit inside a function. `new` is the outline after it.
     pub(crate) fn edit(self, edit: Edit, new: &Outline) -> Spans {
         match edit {
             Edit::Changed { old, .. } | Edit::Deleted(old) => self.unit(old),
@@ -32,7 +32,7 @@ impl<'a> Reach<'a> {
         }
     }
 
-    /// For a unit that was changed or deleted.
+    /// The lines that lead to a unit that was changed or deleted.
     pub(crate) fn unit(self, unit: UnitId) -> Spans {
         let outline = self.outline;
         let parent = self.outline[unit].parent;
@@ -53,7 +53,7 @@ impl<'a> Reach<'a> {
         spans
     }
 
-    /// For a new unit with this role, before the child number `index` of `parent`.
+    /// The lines that lead to a new unit with this role, before the child number `index` of `parent`.
     pub(crate) fn insertion(self, parent: UnitId, index: usize, role: Role) -> Spans {
         let mut spans = match role {
             Role::Label | Role::Hoisted => return self.function(parent),

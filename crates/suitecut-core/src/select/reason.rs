@@ -16,7 +16,7 @@ pub enum Origin {
     File(String),
     /// A difference in what the build made, which no single file explains.
     Build,
-    /// The store cannot speak for the present tools or settings.
+    /// The tools or settings differ from those that were measured.
     SetUp,
     /// The test is new, or its name now means another.
     Test,

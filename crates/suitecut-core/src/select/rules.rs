@@ -1,4 +1,4 @@
-//! What `select` asks of each ecosystem.
+//! The interface by which each ecosystem adds its languages' rules to selection.
 
 use super::change::{Numbering, Trust, Version};
 use super::context::Context;
@@ -27,17 +27,19 @@ pub(crate) trait SelectionRules: Sync {
         true
     }
 
-    /// For its own suites: whether their tools read a file because of its name.
+    /// Whether the ecosystem's tools read a file because of its name.
+    ///
+    /// This and the next two methods are called only for a suite that this ecosystem's runner measured.
     fn is_manifest(&self, _sources: &Sources, path: &str) -> bool {
         self.languages().iter().any(|language| (language.is_manifest)(path))
     }
 
-    /// For its own suites: whether a change to a manifest can affect any test. If not, this selects those that it can.
+    /// Whether a change to a manifest can affect any test. If not, this selects those that it can.
     fn manifest_affects_all(&self, _context: &mut Context, _change: &FileChange, _is_on_disk: bool) -> Result<bool> {
         Ok(true)
     }
 
-    /// For its own suites: a file has come or gone, which their tools may notice by themselves.
+    /// Selects the tests for an added or deleted file that the ecosystem's tools may find by themselves.
     fn entry_changed(&self, _context: &mut Context, _change: &FileChange) -> Result<()> {
         Ok(())
     }

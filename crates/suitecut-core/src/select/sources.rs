@@ -64,11 +64,11 @@ pub(crate) struct Sources<'a> {
 
 #[derive(Default)]
 pub(crate) struct Index {
-    /// The files in which a word occurs, be it in a comment.
+    /// The files in which a word occurs, even if only in a comment.
     by_word: HashMap<Box<str>, Vec<FileId>>,
-    /// By the last part of the path that they include.
+    /// The files that include others, by the file name that they include.
     includers: HashMap<String, BTreeSet<FileId>>,
-    /// How the paths start that the compiler embeds.
+    /// The path prefixes of the files that the compiler embeds.
     embedding: Vec<String>,
 }
 
@@ -160,17 +160,17 @@ impl<'a> Sources<'a> {
         })
     }
 
-    /// They include those that were skipped, and doctests.
+    /// The tests that a file defines, including skipped tests and doctests.
     pub(crate) fn tests_in(&self, path: &str) -> &[TestId] {
         self.tests_by_file().get(path).map_or(&[], Vec::as_slice)
     }
 
-    /// `folder` ends in a slash, or is empty for the root.
+    /// The files under a folder that define tests. `folder` ends in a slash, or is empty for the root.
     pub(crate) fn test_files_under(&self, folder: &str) -> impl Iterator<Item = &str> {
         self.tests_by_file().keys().map(String::as_str).filter(move |file| file.starts_with(folder))
     }
 
-    /// With those whose file is not known.
+    /// The tests defined under a folder, and those whose file is not known.
     pub(crate) fn tests_under(&self, folder: &str) -> Vec<TestId> {
         let is_under = |test: &Test| defining_file(test).is_none_or(|file| file.starts_with(folder));
         (0..).zip(self.store.tests()).filter(|(_, test)| is_under(test)).map(|(id, _)| id).collect()

@@ -1,4 +1,4 @@
-//! What the operators and the schema need to know of a language.
+//! The interface by which a language says what can be mutated, and how to write a mutant behind a switch.
 
 use std::path::Path;
 
@@ -111,7 +111,7 @@ pub(crate) trait Switches: Sync {
     fn body<'t>(&self, node: Node<'t>) -> Option<Node<'t>>;
 
     /// Whether nothing in the node may be mutated, as a rule because the compiler needs its value.
-    fn is_closed(&self, node: Node<'_>, source: &str) -> bool;
+    fn is_off_limits(&self, node: Node<'_>, source: &str) -> bool;
 
     fn roles<'t>(&self, node: Node<'t>, source: &str) -> Vec<Role<'t>>;
 

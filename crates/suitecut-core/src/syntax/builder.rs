@@ -1,4 +1,4 @@
-//! Walks a tree-sitter tree once, and deals its tokens out to units.
+//! Builds an outline: walks a tree-sitter tree once, and assigns each token to its definition or statement.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
@@ -86,7 +86,7 @@ impl Builder<'_> {
         id
     }
 
-    /// Gives a leaf to a unit, or says to go below the node.
+    /// Adds a leaf node to the tokens of a unit. Returns true for any other node, whose children are to be visited.
     fn read(&mut self, unit: UnitId, node: Node) -> bool {
         let kind = node.kind();
         let bytes = node.byte_range();
@@ -103,7 +103,7 @@ impl Builder<'_> {
             Some(parts) => {
                 parts.into_iter().for_each(|it| self.push(unit, bytes.start + it.start..bytes.start + it.end))
             }
-            None if is_comment && !self.grammar.heeds(node, self.text) => {}
+            None if is_comment && !self.grammar.comment_matters(node, self.text) => {}
             None => self.push(unit, bytes),
         }
         false

@@ -153,7 +153,7 @@ impl<'a> Comparison<'a> {
     }
 }
 
-/// What tells a unit from its neighbours though it was edited.
+/// For each unit, a key that survives edits inside it: its role, and its names or else its own tokens.
 fn identities<'a>(outline: &'a Outline, units: &[UnitId]) -> Vec<(Role, &'a [String], u64)> {
     let identity = |unit: &'a Unit| match unit.role() {
         Role::Group | Role::Function | Role::Item | Role::Prototype if !unit.traits.names.is_empty() => {

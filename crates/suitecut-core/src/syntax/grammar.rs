@@ -1,4 +1,4 @@
-//! What a language says about the nodes of its tree.
+//! The interface by which a language classifies tree-sitter's nodes as definitions and statements.
 
 use std::ops::Range;
 
@@ -7,7 +7,7 @@ use tree_sitter::Node;
 use super::unit::{Role, Spread, Traits};
 use super::words::words;
 
-/// A node as a unit.
+/// Describes the unit that a syntax node becomes in the outline.
 #[derive(Default)]
 pub(crate) struct Shape<'t> {
     pub(crate) traits: Traits,
@@ -50,7 +50,7 @@ impl<'t> Shape<'t> {
     }
 }
 
-/// What the builder asks of a language.
+/// Classifies the nodes of one language for the outline builder.
 pub(crate) trait Grammar {
     fn parser(&self) -> tree_sitter::Language;
 
@@ -59,14 +59,14 @@ pub(crate) trait Grammar {
         bytes.to_vec()
     }
 
-    /// A node outside any function.
+    /// Classifies a node outside any function.
     fn definition<'t>(&self, node: Node<'t>, text: Text) -> Shape<'t>;
 
-    /// A node inside a function.
+    /// Classifies a node inside a function.
     fn statement<'t>(&self, node: Node<'t>, text: Text) -> Shape<'t>;
 
     /// Whether a comment means something to a compiler or a test runner.
-    fn heeds(&self, _comment: Node, _text: Text) -> bool {
+    fn comment_matters(&self, _comment: Node, _text: Text) -> bool {
         false
     }
 
@@ -75,7 +75,7 @@ pub(crate) trait Grammar {
         node
     }
 
-    /// The tokens of a leaf, as ranges within it.
+    /// Splits a leaf into tokens, as ranges within it. `None` keeps it as one token.
     fn split(&self, _leaf: Node, _text: Text) -> Option<Vec<Range<usize>>> {
         None
     }

@@ -1,4 +1,4 @@
-//! A definition or a statement.
+//! A unit is one definition or statement of a parsed file.
 
 use std::ops::{Range, RangeInclusive};
 
@@ -45,7 +45,7 @@ pub(crate) enum Spread {
     Everything,
 }
 
-/// What a language says about one of its nodes.
+/// The properties of a unit that its language's grammar decides.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Traits {
     pub(crate) role: Role,
@@ -73,7 +73,7 @@ pub(crate) struct Unit {
     pub(crate) children: Vec<UnitId>,
     /// One more than the id of the last unit inside it.
     pub(super) end: UnitId,
-    /// Those that belong to no child.
+    /// Its own tokens, which belong to none of its children.
     pub(crate) tokens: Vec<Token>,
     pub(crate) lines: RangeInclusive<u32>,
     /// The last line before its first child.

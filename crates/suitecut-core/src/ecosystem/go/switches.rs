@@ -34,7 +34,7 @@ impl Switches for GoSwitches {
         node.child_by_field_name("body").filter(|_| is_function)
     }
 
-    fn is_closed(&self, node: Node<'_>, _: &str) -> bool {
+    fn is_off_limits(&self, node: Node<'_>, _: &str) -> bool {
         matches!(node.kind(), "const_declaration" | "type_declaration" | "array_type")
             || is_field(node, "keyed_element", "key")
     }

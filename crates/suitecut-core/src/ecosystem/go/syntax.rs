@@ -99,7 +99,7 @@ impl Grammar for GoGrammar {
         }
     }
 
-    fn heeds(&self, comment: Node, text: Text) -> bool {
+    fn comment_matters(&self, comment: Node, text: Text) -> bool {
         let is_directive =
             ["//go:", "// +build", "//export"].iter().any(|it| text.of(comment).starts_with(it.as_bytes()));
         self.comments_count || is_directive

@@ -36,7 +36,7 @@ impl Switches for Dialect {
         node.child_by_field_name("body").filter(|_| FUNCTIONS.contains(&node.kind()))
     }
 
-    fn is_closed(&self, node: Node<'_>, source: &str) -> bool {
+    fn is_off_limits(&self, node: Node<'_>, source: &str) -> bool {
         match node.kind() {
             "literal_type" | "enum_declaration" | "ambient_declaration" | "interface_declaration" => true,
             "call_expression" => COMPILED_CALLS.iter().any(|it| field_text(node, "function", source).starts_with(it)),

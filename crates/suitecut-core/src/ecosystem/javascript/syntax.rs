@@ -133,7 +133,7 @@ impl Grammar for JavaScriptGrammar {
     }
 
     /// Pragmas choose a test's environment, the JSX factory, or what the compiler passes over.
-    fn heeds(&self, comment: Node, text: Text) -> bool {
+    fn comment_matters(&self, comment: Node, text: Text) -> bool {
         contains_any(text.of(comment), &["@jest-", "@vitest-", "@jsx", "@ts-", "@flow", "<reference"])
     }
 }

@@ -95,7 +95,7 @@ impl Switches for Dialect {
         (is_code(node) && !ancestors(node).any(|around| is_code(around) || is_function(around))).then_some(node)
     }
 
-    fn is_closed(&self, node: Node<'_>, source: &str) -> bool {
+    fn is_off_limits(&self, node: Node<'_>, source: &str) -> bool {
         let says = |words: &[&str]| children(node).iter().any(|child| words.contains(&text(*child, source)));
         match node.kind() {
             "function_definition" => says(&["constexpr", "consteval"]),
@@ -122,9 +122,9 @@ impl Switches for Dialect {
     fn roles<'t>(&self, node: Node<'t>, source: &str) -> Vec<Role<'t>> {
         let role = match node.kind() {
             "binary_expression" => binary(node),
-            "if_statement" | "conditional_expression" => {
-                condition(node).filter(|it| !it.parent().is_some_and(|it| self.is_closed(it, source))).map(Role::Choice)
-            }
+            "if_statement" | "conditional_expression" => condition(node)
+                .filter(|it| !it.parent().is_some_and(|it| self.is_off_limits(it, source)))
+                .map(Role::Choice),
             "while_statement" | "do_statement" | "for_statement" => condition(node).map(Role::Loop),
             "number_literal" => Some(Role::Number),
             "identifier" if !self.is_cpp && is_capitalised(text(node, source)) && is_read(node) => {

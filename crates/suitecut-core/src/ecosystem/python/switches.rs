@@ -21,7 +21,7 @@ impl Switches for PythonSwitches {
         node.child_by_field_name("body").filter(|_| matches!(node.kind(), "function_definition" | "lambda"))
     }
 
-    fn is_closed(&self, node: Node<'_>, _: &str) -> bool {
+    fn is_off_limits(&self, node: Node<'_>, _: &str) -> bool {
         matches!(node.kind(), "string" | "type" | "case_pattern" | "assert_statement")
     }
 

@@ -121,7 +121,7 @@ impl Grammar for PythonGrammar {
             .with(|it| it.scope = defined.kind() == "function_definition")
     }
 
-    fn heeds(&self, comment: Node, text: Text) -> bool {
+    fn comment_matters(&self, comment: Node, text: Text) -> bool {
         let is_encoding = || text.words(comment).any(|word| word.ends_with("coding"));
         comment.start_position().row < 2 && (text.of(comment).starts_with(b"#!") || is_encoding())
     }

@@ -21,7 +21,7 @@ impl Switches for RustSwitches {
         node.child_by_field_name("body").filter(|_| node.kind() == "function_item")
     }
 
-    fn is_closed(&self, node: Node<'_>, source: &str) -> bool {
+    fn is_off_limits(&self, node: Node<'_>, source: &str) -> bool {
         match node.kind() {
             "function_item" => {
                 children(node).iter().any(|it| it.kind() == "function_modifiers" && text(*it, source).contains("const"))

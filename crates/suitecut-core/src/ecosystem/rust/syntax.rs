@@ -91,7 +91,7 @@ impl Grammar for RustGrammar {
     }
 
     /// A derive such as clap's turns doc comments into behaviour.
-    fn heeds(&self, comment: Node, text: Text) -> bool {
+    fn comment_matters(&self, comment: Node, text: Text) -> bool {
         if comment.child_by_field_name("doc").is_none() {
             return false;
         }

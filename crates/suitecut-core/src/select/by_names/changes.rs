@@ -1,4 +1,4 @@
-//! What each changed source file calls for.
+//! Selects tests for a source file that was added, deleted or edited.
 
 use super::state::{NameSearch, Source};
 use crate::Result;

@@ -1,4 +1,4 @@
-//! What one edit in a source file calls for.
+//! Selects tests for one edit of a statement or a definition, and queues the names that it changes.
 
 use super::state::{NameSearch, Source};
 use crate::Result;
@@ -77,7 +77,7 @@ impl NameSearch<'_, '_> {
         }
     }
 
-    /// Once for each class, however many of its members change.
+    /// Selects the tests of a class's methods and queues its name. This is done once, however many members change.
     pub(super) fn class_changed(&mut self, source: Source, class: UnitId, why: &Reason) -> Result<()> {
         if source.file.is_some_and(|file| !self.seen_classes.insert((file, class))) {
             return Ok(());
@@ -103,7 +103,7 @@ impl NameSearch<'_, '_> {
         Ok(())
     }
 
-    /// Whether the config speaks for a file, and no coverage says otherwise.
+    /// Whether a file has no coverage, and the config maps it to tests or ignores it.
     pub(super) fn is_left_to_config(&self, source: Source) -> bool {
         !source.file.is_some_and(|file| self.sources.is_measured(file))
             && self.context.config.tests_of(source.path).is_some()

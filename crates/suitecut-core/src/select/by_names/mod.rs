@@ -1,7 +1,7 @@
 //! Follows a change through the code of a compiled program, by the names that it spells.
 //!
 //! `changes` sorts files, `definitions` handles edits, `uses` follows names and `dependents` widens to whole files.
-//! They share the state and the steps in `state`.
+//! They share the `NameSearch` in `state`. Rust and Go are selected in this way.
 
 mod changes;
 mod definitions;

@@ -1,4 +1,4 @@
-//! What is known so far, and the steps that every kind of change shares.
+//! The state of the search for changed names: what is queued, and what has been visited.
 
 use std::collections::{HashMap, HashSet, VecDeque};
 

@@ -64,7 +64,7 @@ impl NameSearch<'_, '_> {
         Ok(())
     }
 
-    /// An import passes a name on, perhaps under another.
+    /// Queues the alias if an import renames a changed name with `as`.
     fn imported(&mut self, source: Source, unit: UnitId, name: &Name, why: &Reason) {
         let texts: Vec<&[u8]> = source.outline.texts(unit).collect();
         for alias in texts.windows(3).filter(|it| it[0] == name.word.as_bytes() && it[1] == b"as") {
@@ -72,7 +72,7 @@ impl NameSearch<'_, '_> {
         }
     }
 
-    /// A unit of the measured version that spells a changed name.
+    /// Selects the tests for a unit of the measured version that uses a changed name.
     fn used(&mut self, source: Source, file: FileId, unit: UnitId, why: &Reason) -> Result<()> {
         let outline = source.outline;
         let function = outline.function_around(unit);

@@ -57,7 +57,7 @@ pub(crate) fn file_changed(context: &mut Context, pair: &FilePair) -> Result<()>
     Ok(())
 }
 
-/// A file has come or gone, which the tools can notice although no module names it.
+/// Selects the tests for an added or deleted file that no import names: a mock, or a match of a glob import.
 pub(crate) fn entry_changed(context: &mut Context, change: &FileChange) -> Result<()> {
     static GLOB: LazyLock<Regex> = LazyLock::new(|| pattern(r"import\.meta\s*\.glob|\bimport\(\s*`"));
     let why = Reason::of(change);

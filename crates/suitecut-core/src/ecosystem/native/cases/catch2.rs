@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::framework::{Framework, ask, unless_it_says};
+use super::framework::{Framework, ask, fail_if_nothing_ran};
 use crate::Result;
 use crate::coverage::Launch;
 use crate::model::Outcome;
@@ -73,6 +73,6 @@ impl Framework for Catch2 {
         if finished.exit == ALL_SKIPPED && printed.contains(" skipped") && !printed.contains("failed") {
             return Ok((Outcome::Skipped, finished));
         }
-        Ok(unless_it_says(finished, &["No test cases matched", "No tests ran"]))
+        Ok(fail_if_nothing_ran(finished, &["No test cases matched", "No tests ran"]))
     }
 }

@@ -90,7 +90,7 @@ pub(super) fn ask(program: Invocation) -> Result<Finished> {
 }
 
 /// The outcome by the exit code, unless the program passed only because it ran nothing.
-pub(super) fn unless_it_says(finished: Finished, nothing_ran: &[&str]) -> (Outcome, Finished) {
+pub(super) fn fail_if_nothing_ran(finished: Finished, nothing_ran: &[&str]) -> (Outcome, Finished) {
     let printed = String::from_utf8_lossy(&finished.stdout);
     let outcome = match finished.strict_outcome() {
         Outcome::Passed if nothing_ran.iter().any(|words| printed.contains(words)) => Outcome::Failed,

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-/// glibc's and musl's. The line is the third argument, and so goes into `edx`.
+/// The function that a failed `assert` calls in glibc and musl. The line is its third argument, and so goes into `edx`.
 pub(crate) const REPORTER: &str = "__assert_fail";
 
 const LOAD_EDX: u8 = 0xba;

@@ -49,7 +49,7 @@ pub(crate) fn fingerprints(built: &Built, used: &[(Usage, String)], earlier: &Fi
     Ok(prints)
 }
 
-/// For an object that was compiled as a part of this build is.
+/// Reads the symbols of an object that was compiled in the same way as those of this build.
 pub(crate) fn symbols_of(object: &[u8], built: &Built) -> Symbols {
     symbols::read(object, root(built)).0
 }

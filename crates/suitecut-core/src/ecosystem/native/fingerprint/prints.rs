@@ -53,9 +53,9 @@ pub(crate) struct Symbol {
     pub(crate) name: Name,
     pub(crate) content: Content,
     pub(crate) binding: Binding,
-    /// Of its bytes, the literals and tables that belong to it, and the names that it refers to.
+    /// A hash of its bytes, the literals and tables that belong to it, and the names that it refers to.
     pub(crate) mark: Mark,
-    /// Of the line numbers that its `assert`s report, which `mark` leaves out.
+    /// A hash of the line numbers that its `assert`s report, which `mark` leaves out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) assert_lines: Option<Mark>,
     /// Its other names. Coverage knows a function by only one of them.
@@ -73,7 +73,7 @@ pub(crate) struct Symbols {
     pub(crate) defined: Vec<Symbol>,
     /// The names that the linker must find elsewhere. Sorted.
     pub(crate) needed: Vec<Name>,
-    /// Of the compiler's name and version.
+    /// A hash of the compiler's name and version.
     pub(crate) compiler: Mark,
 }
 
@@ -92,9 +92,9 @@ impl Symbols {
 pub(crate) struct Object {
     pub(crate) source: String,
     pub(crate) output: String,
-    /// Of the file, so that an object that was not compiled again is not read again.
+    /// The digest of the file, so that an object that was not compiled again is not read again.
     pub(crate) digest: Digest,
-    /// Of the user's options whose effect an unoptimised object does not show.
+    /// A hash of the user's options whose effect an unoptimised object does not show.
     pub(crate) options: Mark,
     /// The source and the headers that are in the project or generated.
     pub(crate) inputs: BTreeMap<String, Mark>,
@@ -108,7 +108,7 @@ pub(crate) struct Object {
 pub(crate) struct Program {
     pub(crate) path: String,
     pub(crate) is_library: bool,
-    /// Of the link's options, its libraries, and its inputs that were not compiled here.
+    /// A hash of the link's options, its libraries, and its inputs that were not compiled here.
     pub(crate) options: Mark,
     /// Its objects, in the order in which the linker took them.
     pub(crate) objects: Vec<usize>,

@@ -59,7 +59,7 @@ impl Compiled {
         Ok((Self { old, new, holders, difference, points, edited, narrowing }, trial))
     }
 
-    /// Takes what the trial made of one of its objects.
+    /// Records the symbols of an object that was compiled with the old statements put back.
     pub(crate) fn note_trial(&mut self, object: usize, symbols: Symbols) {
         self.narrowing.tried.insert(object, symbols);
     }

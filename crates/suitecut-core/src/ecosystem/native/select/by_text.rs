@@ -138,7 +138,7 @@ impl<'a, 'c> ByText<'a, 'c> {
         Ok(())
     }
 
-    /// Widens where coverage does not show everyone who runs a file's code.
+    /// Selects more tests if the file or an includer has no coverage, or if it is a program that no test runs.
     fn check_unseen_users(&mut self, file: FileId, outline: &Outline, why: &Reason) -> Result<()> {
         let mut seen = HashSet::from([file]);
         let mut pending = vec![file];

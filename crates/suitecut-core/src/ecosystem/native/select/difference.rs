@@ -13,10 +13,10 @@ use super::linking;
 use super::pairs::Pairs;
 use crate::ecosystem::native::fingerprint::{Binding, Content, Fingerprints, Name, Symbol};
 
-/// Their callers can get at any global name.
+/// Functions that look a symbol up at run time, so that their callers can use any global name.
 const LOOK_UPS: [&str; 2] = ["dlsym", "dlvsym"];
 
-/// In the terms of the old build.
+/// What may behave differently in the new build. Objects and programs are numbered as in the old one.
 #[derive(Debug, Default)]
 pub(super) struct Difference {
     /// The cause is the function's own change only if there is no other.
@@ -28,7 +28,7 @@ pub(super) struct Difference {
 
 /// The programs that each object is part of.
 pub(super) struct Holders {
-    /// With those that only have it as a spare member. Ascending.
+    /// By object, ascending. This includes the programs whose link left it unused in an archive.
     programs: Vec<Vec<usize>>,
     is_in_library: Vec<bool>,
 }

@@ -19,13 +19,13 @@ use crate::syntax::{pattern, words};
 
 /// Stands for the name in an `#include` of a macro.
 const ANY_HEADER: &str = "";
-/// They give the line at which they are used.
+/// Built-in names that expand to the number of the line on which they stand.
 const LINE_WORDS: [&str; 2] = ["__LINE__", "__builtin_LINE"];
 
 pub(super) struct Includes<'a> {
     store: &'a Store,
     by_name: HashMap<&'a str, Vec<FileId>>,
-    /// By the name that they include. Finding them reads every source.
+    /// The including files, by the name that they include. Finding them reads every source.
     includers: OnceCell<HashMap<String, BTreeSet<FileId>>>,
 }
 
@@ -105,7 +105,7 @@ impl Macros {
         self.has_source_locations |= memchr::memmem::find(text, b"source_location").is_some();
     }
 
-    /// Those of the system and of the command line are known only by their spelling.
+    /// Macros of the system and of the command line are recognised only by their capital letters.
     pub(super) fn may_be_macro(&self, word: &str) -> bool {
         let is_capitals = word.len() > 1 && !word.contains(char::is_lowercase);
         self.bodies.contains_key(word) || word == "assert" || (is_capitals && word != "NULL")

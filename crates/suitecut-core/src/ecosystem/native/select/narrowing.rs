@@ -29,7 +29,7 @@ type Statements = HashMap<Function, Vec<(String, Vec<u32>)>>;
 pub(crate) struct Trial {
     /// By path, texts with the old statements put back.
     pub(crate) texts: BTreeMap<String, Vec<u8>>,
-    /// Of the new build.
+    /// The objects of the new build to compile with those texts.
     pub(crate) objects: BTreeSet<usize>,
 }
 
@@ -41,7 +41,7 @@ struct Suspect {
 
 pub(super) struct Narrowing {
     suspects: BTreeMap<Place, Suspect>,
-    /// By new object, what the trial made of it.
+    /// For each new object, its symbols when compiled with the old statements.
     pub(super) tried: HashMap<usize, Symbols>,
 }
 

@@ -17,7 +17,7 @@ pub(super) struct Pairs<'a> {
     /// For each old object, the names that differ in the new one, or that only one of the two has.
     pub(super) differing: Vec<Vec<Name>>,
     /// The project handles failed asserts itself, and so can see their line numbers.
-    heeds_asserts: bool,
+    handles_asserts: bool,
 }
 
 impl<'a> Pairs<'a> {
@@ -29,7 +29,7 @@ impl<'a> Pairs<'a> {
             objects: pair(&old.objects, &new.objects, |object| (&object.source, &object.output)),
             programs: pair(&old.programs, &new.programs, |program| &program.path),
             differing: Vec::new(),
-            heeds_asserts: handlers.iter().any(|handler| new.names.contains(handler)),
+            handles_asserts: handlers.iter().any(|handler| new.names.contains(handler)),
         };
         for (was, now) in old.objects.iter().zip(&pairs.objects) {
             let differing = now.map(|now| pairs.differing_names(was, &new.objects[now]));
@@ -42,7 +42,7 @@ impl<'a> Pairs<'a> {
         was.mark == now.mark
             && was.content == now.content
             && was.binding == now.binding
-            && (was.assert_lines == now.assert_lines || !self.heeds_asserts)
+            && (was.assert_lines == now.assert_lines || !self.handles_asserts)
     }
 
     fn differing_names(&self, was: &Object, now: &Object) -> Vec<Name> {

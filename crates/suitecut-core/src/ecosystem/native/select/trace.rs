@@ -1,4 +1,4 @@
-//! Sends the changes of C and C++ the way that the evidence allows, and notes which edits no test runs.
+//! Compares C and C++ by fingerprints if suitecut built them, and otherwise by text. Notes the edits that no test runs.
 
 use std::rc::Rc;
 

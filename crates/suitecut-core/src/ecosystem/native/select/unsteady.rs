@@ -1,4 +1,4 @@
-//! Changed code that can reach a test which is not known to run it.
+//! Falls back to every test where coverage cannot tell which tests run the changed code.
 
 use crate::Result;
 use crate::model::Kind;

@@ -1,4 +1,4 @@
-//! What follows when a statement outside functions is new, gone, edited, or reads something that changed.
+//! Selects tests for a statement outside functions that was added, deleted or edited, or reads a changed name.
 
 use super::classes::Ancestry;
 use super::effects::{Effect, effect_of, has_decorator, impure_calls, is_plainly_decorated};
@@ -46,7 +46,7 @@ impl Tracer<'_, '_> {
         self.classes.ancestry(&self.modules, module, class)
     }
 
-    /// Of a unit and all that it runs at import.
+    /// The strongest side effect of a unit and all that it runs at import.
     pub(super) fn effect(&mut self, module: &Module, unit: UnitId) -> Result<Effect> {
         let mut effect = Effect::None;
         for inner in module.outline.definitions(unit).filter(|&it| !module.is_for_types(it)) {

@@ -44,7 +44,7 @@ impl Tracer<'_, '_> {
     pub(super) fn select_dependents(&mut self, file: FileId, why: &Reason) -> Result<()> {
         let Some(module) = self.modules.stored(file)? else { return Ok(()) };
         let path = &*module.path;
-        if self.is_out_of_play(&module, why) {
+        if self.skip_if_not_imported(&module, why) {
             return Ok(());
         }
         self.context.select_file(file, why);
@@ -100,7 +100,7 @@ impl Tracer<'_, '_> {
 
     fn imported_at(&mut self, importer: &Module, unit: UnitId, path: &str, why: &Reason) -> Result<()> {
         let why = why.and(PythonStep::ImportsModule(importer.location(unit), path.into()));
-        if self.is_out_of_play(importer, &why) {
+        if self.skip_if_not_imported(importer, &why) {
             return Ok(());
         } else if importer.outline.function_around(unit).is_some() {
             return self.select_statement(importer, unit, &why);

@@ -1,4 +1,4 @@
-//! What each changed file, and each edit in it, calls for.
+//! Selects tests for a changed Python file, edit by edit.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
@@ -48,7 +48,7 @@ impl Tracer<'_, '_> {
         if before.zip(after).is_some_and(|(before, after)| before.is_like(after)) {
             return Ok(());
         }
-        if self.is_out_of_play(&old, &pair.why) {
+        if self.skip_if_not_imported(&old, &pair.why) {
             // It may be one that pytest could not import before.
             if self.tests.is_test_module(pair.path) {
                 self.context.impact.relist_files.insert(pair.path.to_owned());

@@ -4,7 +4,7 @@ use super::module::Module;
 use super::tokens::{Call, calls, depths, keyword};
 use crate::syntax::{Role, UnitId, is_listed};
 
-/// Their functions and classes only make values.
+/// Libraries whose functions and classes have no side effects.
 pub(super) const PURE_LIBRARIES: &str = "abc collections contextlib contextvars dataclasses datetime decimal enum \
     fractions functools io itertools math operator pathlib platform re string struct textwrap threading types typing \
     typing_extensions weakref";
@@ -13,7 +13,7 @@ const PURE_BUILTINS: &str = "all any bool bytes chr classmethod dict enumerate f
 /// Methods of strings and containers, and functions of `os` and `logging`, that only give a value.
 const PURE_METHODS: &str = "abspath decode deleter dirname encode endswith format get getLogger getenv getter items \
     join keys lower replace resolve setter split splitlines startswith strip upper values";
-/// Their decorators and marks reach only the test that they stand on.
+/// Libraries whose decorators and marks affect only the test that they decorate.
 const TEST_LIBRARIES: &str = "hypothesis mock pytest pytest_asyncio unittest";
 /// Decorators under which a function is called as it is written, and whose result does not depend on its docstring.
 const PLAIN_DECORATORS: &str = "abstractmethod classmethod deleter final getter overload override property setter \
@@ -28,7 +28,7 @@ pub(super) enum Effect {
     Anything,
 }
 
-/// Of a unit's own tokens.
+/// The side effect of a unit's own tokens, without its children.
 pub(super) fn effect_of(module: &Module, unit: UnitId) -> Effect {
     let tokens = module.tokens(unit);
     if module.is_import(unit) || module.outline[unit].role() == Role::Docstring || tokens.is_empty() {

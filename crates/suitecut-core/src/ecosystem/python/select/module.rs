@@ -68,7 +68,7 @@ impl Module {
         (0..self.outline[unit].tokens.len()).map(|index| self.token(unit, index)).collect()
     }
 
-    /// The token so far after or before a mention, or nothing.
+    /// The token at this offset from a mention, or an empty string.
     pub(super) fn near(&self, mention: Mention, offset: isize) -> &str {
         mention.index.checked_add_signed(offset).map_or("", |index| self.token(mention.unit, index))
     }
@@ -121,7 +121,7 @@ impl Module {
         &rest[..rest.partition_point(|import| import.unit == unit)]
     }
 
-    /// Those that run when the module is imported.
+    /// The imports outside functions, which run when the module is imported.
     pub(super) fn top_imports(&self) -> impl Iterator<Item = &Import> {
         self.imports.iter().filter(|import| self.outline.function_around(import.unit).is_none())
     }

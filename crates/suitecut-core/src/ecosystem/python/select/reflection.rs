@@ -13,13 +13,13 @@ use crate::Result;
 use crate::select::Reason;
 use crate::syntax::{UnitId, words};
 
-/// Through these, code can reach the variables of its own module.
+/// Built-ins through which code can reach the variables of its own module.
 const OWN_MODULE: &str = "eval exec globals locals modules vars";
 pub(super) const IMPORTERS: &str = "__import__ entry_points import_module importorskip iter_modules load_module \
     reload run_module run_path spec_from_file_location walk_packages";
 const DESCRIPTION_READERS: &str = "__annotations__ __defaults__ __doc__ __kwdefaults__ get_annotations \
     get_type_hints getdoc getfullargspec help pydoc signature testmod";
-/// These find objects by names that are not spelled.
+/// Functions and attributes that look objects up by a computed name.
 const FINDERS: &str = "__dict__ __subclasses__ dir getattr getmembers globals hasattr vars";
 const METADATA_READERS: &str = "distribution get_distribution metadata version";
 
@@ -45,19 +45,19 @@ impl Tracer<'_, '_> {
 
     fn select_user(&mut self, module: &Module, unit: UnitId, word: &str, why: &Reason) -> Result<()> {
         let why = why.and(PythonStep::Reflection(module.location(unit), word.into()));
-        self.runs_otherwise(module, unit, Aspect::Value, &why)
+        self.statement_affected(module, unit, Aspect::Value, &why)
     }
 
     pub(super) fn search(&mut self, list: &'static str, why: &Reason) -> Result<()> {
         if self.is_first(Visit::Search(list)) { self.select_users(list, why, |_, _, _| true) } else { Ok(()) }
     }
 
-    /// The code that reads the project's installed name or version.
+    /// Selects the code that reads the project's installed name or version.
     pub(crate) fn metadata_changed(&mut self, why: &Reason) -> Result<()> {
         self.select_users(METADATA_READERS, why, |_, _, _| true)
     }
 
-    /// Tests that read descriptions, and code that reads those of objects which it finds by itself.
+    /// Selects the tests that read descriptions, and code that reads those of objects which it finds by itself.
     pub(super) fn search_descriptions(&mut self, why: &Reason) -> Result<()> {
         if !self.is_first(Visit::Search(DESCRIPTION_READERS)) {
             return Ok(());
@@ -70,7 +70,7 @@ impl Tracer<'_, '_> {
         })
     }
 
-    /// Code that reads the description of an object's own class.
+    /// Selects the code that reads the description of an object's own class.
     pub(super) fn search_own_descriptions(&mut self, why: &Reason) -> Result<()> {
         if !self.is_first(Visit::Search("self")) {
             return Ok(());
@@ -82,7 +82,7 @@ impl Tracer<'_, '_> {
         })
     }
 
-    /// Code that holds a module itself can get at any name in it.
+    /// Selects the code that holds a module as an object, and so can read any name in it.
     pub(super) fn search_module(&mut self, path: &str, why: &Reason) -> Result<()> {
         if !self.is_first(Visit::Reflection(path.to_owned())) {
             return Ok(());
@@ -115,7 +115,7 @@ impl Tracer<'_, '_> {
         self.select_users(IMPORTERS, why, |_, module, mention| may_import(module, mention, module_name(path)))
     }
 
-    /// Statements such as `getattr(self, "visit_" + kind)`.
+    /// Selects the statements that may compute this name, such as `getattr(self, "visit_" + kind)`.
     pub(super) fn search_fragments(&mut self, name: &str, why: &Reason) -> Result<()> {
         let fragments = match self.fragments.clone() {
             Some(known) => known,

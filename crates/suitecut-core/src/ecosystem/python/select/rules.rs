@@ -46,7 +46,7 @@ impl SelectionRules for PythonEcosystem {
         matches!(trust.build, Build::Unknown) || trust.measures(&PYTHON)
     }
 
-    /// That of an example project is not read, unless tests run there.
+    /// A manifest counts only if measured code lies under its folder, which leaves out those of example projects.
     fn is_manifest(&self, sources: &Sources, path: &str) -> bool {
         (PYTHON.is_manifest)(path) && sources.is_any_measured_under(&path[..path.len() - file_name(path).len()])
     }

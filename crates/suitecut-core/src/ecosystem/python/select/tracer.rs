@@ -1,4 +1,4 @@
-//! What is known so far, and the steps that every kind of change shares.
+//! The state of the search through Python modules, and the steps that every kind of change shares.
 
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::rc::Rc;
@@ -18,7 +18,7 @@ use crate::syntax::{ROOT, UnitId};
 pub(super) enum Aspect {
     /// Its docstring or its annotations. Only code that takes it as an object can read those.
     Description,
-    /// Those, or which calls it accepts.
+    /// Its description, or which arguments it accepts.
     Signature,
     /// The test methods that a class passes on.
     Tests,
@@ -139,7 +139,7 @@ impl<'a, 'c> Tracer<'a, 'c> {
     }
 
     /// Whether no test imported a module. One that may have run unseen is dealt with here, and counts as not run.
-    pub(super) fn is_out_of_play(&mut self, module: &Module, why: &Reason) -> bool {
+    pub(super) fn skip_if_not_imported(&mut self, module: &Module, why: &Reason) -> bool {
         let Some(file) = module.file else { return false };
         if self.sources.is_measured(file) {
             return false;

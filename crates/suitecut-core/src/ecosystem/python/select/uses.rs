@@ -37,7 +37,7 @@ impl Tracer<'_, '_> {
         if aspect == Aspect::Description {
             self.search_descriptions(why)?;
         } else {
-            self.tell_pytest(path, word, aspect, why)?;
+            self.follow_into_pytest(path, word, aspect, why)?;
         }
         if aspect != Aspect::Tests {
             self.search_module(path, why)?;
@@ -112,7 +112,7 @@ impl Tracer<'_, '_> {
                     continue;
                 }
                 let why = why.and(PythonStep::ImportsName(module.location(import.unit), word.into()));
-                if self.is_out_of_play(module, &why) {
+                if self.skip_if_not_imported(module, &why) {
                     continue;
                 } else if module.outline.function_around(import.unit).is_some() {
                     self.select_statement(module, import.unit, &why)?;
@@ -132,7 +132,7 @@ impl Tracer<'_, '_> {
     }
 
     /// pytest finds tests, hooks and fixtures among the variables of a module.
-    fn tell_pytest(&mut self, path: &str, word: &str, aspect: Aspect, why: &Reason) -> Result<()> {
+    fn follow_into_pytest(&mut self, path: &str, word: &str, aspect: Aspect, why: &Reason) -> Result<()> {
         let is_test_module = self.tests.is_test_module(path);
         if is_test_module {
             self.context.impact.relist_files.insert(path.to_owned());
@@ -175,16 +175,24 @@ impl Tracer<'_, '_> {
             _ => Aspect::Value,
         };
         let is_evaluated = mention.in_annotation && mention.form != Form::Text && !module.has_lazy_annotations();
-        if is_evaluated && module.outline.function_around(mention.unit).is_none() && !self.is_out_of_play(module, &why)
+        if is_evaluated
+            && module.outline.function_around(mention.unit).is_none()
+            && !self.skip_if_not_imported(module, &why)
         {
             self.check_import(module, &why)?;
         }
-        self.runs_otherwise(module, mention.unit, aspect, &why)
+        self.statement_affected(module, mention.unit, aspect, &why)
     }
 
     /// A statement of a stored module may now do something else.
-    pub(super) fn runs_otherwise(&mut self, module: &Module, unit: UnitId, aspect: Aspect, why: &Reason) -> Result<()> {
-        if self.is_out_of_play(module, why) {
+    pub(super) fn statement_affected(
+        &mut self,
+        module: &Module,
+        unit: UnitId,
+        aspect: Aspect,
+        why: &Reason,
+    ) -> Result<()> {
+        if self.skip_if_not_imported(module, why) {
             return Ok(());
         }
         let Some(function) = module.outline.function_around(unit) else {

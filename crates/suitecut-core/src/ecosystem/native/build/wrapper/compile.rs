@@ -101,7 +101,7 @@ pub(crate) fn working_folder(notes: &Path) -> Option<PathBuf> {
     }
 }
 
-/// All but the job and the output.
+/// The compiler's arguments, without `-c` and `-o`.
 fn arguments(compiler: &Compiler, command: &Command, input: &Input, is_measured: bool) -> Vec<String> {
     let mut arguments: Vec<String> = command.compile_options().flat_map(|option| passed_on(option)).collect();
     arguments.extend(compiler.flags.iter().filter(|_| is_measured).cloned());
