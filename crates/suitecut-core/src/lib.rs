@@ -27,6 +27,7 @@ use suitecut_harness::main;
 
 mod coverage;
 mod error;
+mod graph;
 mod hashing;
 mod hook;
 mod locking;

@@ -9,6 +9,7 @@ mod input;
 mod loss;
 mod mutants;
 mod report;
+mod running;
 mod summary;
 mod versions;
 mod words;

@@ -1,5 +1,6 @@
 //! Makes one observation of several runs of a test, and tells noise from behaviour.
 
+use itertools::Itertools;
 use std::collections::BTreeMap;
 
 use crate::model::{Criterion, Doubt, Flaw, Hits, Kind, Observation, Outcome, PerKind, PointSet};
@@ -38,7 +39,8 @@ pub(super) fn combine(mut runs: Vec<Observation>) -> Observation {
         }
         all.outputs.extend(run.outputs);
     }
-    Observation { seconds, noise, outputs: distinct(all.outputs), doubts: distinct(doubts), ..all }
+    let outputs = all.outputs.into_iter().unique_by(|output| output.digest).collect();
+    Observation { seconds, noise, outputs, doubts: doubts.into_iter().unique().collect(), ..all }
 }
 
 /// Puts the points that came and went into `noise`, or returns why the test is unstable.
@@ -65,15 +67,6 @@ fn union(first: Hits, later: &Hits) -> Hits {
     let counted = first.counts.is_some() && later.counts.is_some();
     let counts = counted.then(|| later.iter().chain(first.iter()).collect::<BTreeMap<_, _>>().into_values().collect());
     Hits { points: first.points | &later.points, counts }
-}
-
-fn distinct<T: PartialEq>(items: Vec<T>) -> Vec<T> {
-    items.into_iter().fold(Vec::new(), |mut kept, item| {
-        if !kept.contains(&item) {
-            kept.push(item);
-        }
-        kept
-    })
 }
 
 #[cfg(test)]

@@ -179,9 +179,9 @@ impl Collecting<'_> {
     /// Refuses a result that must not replace a store.
     fn check(&self, baseline: &Baseline, writer: &StoreWriter) -> Result<()> {
         let Self { settings, plan, progress, .. } = self;
-        if let Some(gcno) = baseline.rebuilt_objects(&self.suite.site.root).next() {
+        if let Some(object) = baseline.rebuilt_objects(&self.suite.site.root).next() {
             return Err(Error::new("two builds are mixed: this object was rebuilt or removed while the tests ran")
-                .in_file(gcno)
+                .in_file(object)
                 .cure("Finish the build first, and then run the command again."));
         }
         let tests = writer.tests();

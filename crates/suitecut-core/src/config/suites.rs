@@ -46,6 +46,22 @@ impl SuiteConfig {
     }
 }
 
+impl SelectConfig {
+    /// For one suite, whose own tests lack the suite's name.
+    pub(super) fn for_suite(&self, suite: &str, all_suites: &[&str]) -> Self {
+        let own = |patterns: &[String]| -> Vec<String> {
+            let is_general = |pattern: &str| all_suites.iter().all(|other| name_in(other, pattern).is_none());
+            let own = patterns.iter().filter_map(|it| name_in(suite, it).or(is_general(it).then_some(it)));
+            own.map(String::from).collect()
+        };
+        Self {
+            ignore: self.ignore.clone(),
+            always: own(&self.always),
+            map: self.map.iter().map(|(files, tests)| (files.clone(), own(tests))).collect(),
+        }
+    }
+}
+
 /// The suite of a config with `[runner]` has the empty name, and its tests keep theirs.
 pub(crate) fn full_name(suite: &str, test: &str) -> String {
     if suite.is_empty() { test.into() } else { format!("{suite}:{test}") }

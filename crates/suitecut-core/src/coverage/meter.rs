@@ -56,11 +56,7 @@ impl<'a> Meter<'a> {
         }
         doubts.extend(read_other_profiles(&trial.folder, &mut self.recording)?);
         let journal = self.recording.journal.take();
-        for doubt in trial.doubts(journal.as_ref()) {
-            if !doubts.contains(&doubt) {
-                doubts.push(doubt);
-            }
-        }
+        doubts.extend(trial.doubts(journal.as_ref()));
         let cut_short = matches!(finished.exit.outcome(), Outcome::Crashed | Outcome::Timeout)
             || trial.killed_stragglers
             || trial.left_server;
@@ -83,7 +79,7 @@ impl<'a> Meter<'a> {
             command: Some(test.command.clone()),
             profile: self.recording.recorder.finish(),
             outputs: vec![Output::new(&finished.printed())],
-            doubts,
+            doubts: doubts.into_iter().unique().collect(),
             ..Observation::named(&test.name)
         };
         if self.instruments.settings.calls {

@@ -44,7 +44,7 @@ impl<'a> Recording<'a> {
         if !self.instruments.watches_files() {
             return None;
         }
-        for kind in [Kind::Opened, Kind::Asked, Kind::Listed] {
+        for kind in Kind::PATHS {
             self.recorder.measure(kind);
         }
         let root = self.instruments.root();

@@ -4,12 +4,14 @@ use std::fs::{self, File};
 use std::path::PathBuf;
 use std::time::{Duration, Instant, SystemTime};
 
+use itertools::Itertools;
+
 use super::gcda::{Objects, attach_counters};
 use super::instruments::Instruments;
 use super::llvm::attach_profiles;
 use super::servers::Activity;
 use super::source::CoverageSource;
-use crate::hook::{Gap, Hook, Journal};
+use crate::hook::{Hook, Journal};
 use crate::model::{Doubt, Flaw};
 use crate::site::{Exit, Finished, Invocation, check_stop};
 use crate::{InFile, Result};
@@ -119,27 +121,16 @@ impl<'a> Trial<'a> {
         let mut gaps = journal.map(Journal::gaps).unwrap_or_default();
         let blind = journal.is_none_or(Journal::is_blind);
         if blind && self.objects.strayed(self.instruments.root(), self.began) {
-            gaps.insert(Gap::Strayed);
+            gaps.insert(0, Flaw::CountersInBuildTree);
         }
-        let mut reasons: Vec<Flaw> = gaps.into_iter().map(reason).collect();
+
         if self.left_server {
-            reasons.push(Flaw::LeftProcess);
+            gaps.push(Flaw::LeftProcess);
         }
         if blind && self.killed_stragglers {
-            reasons.push(Flaw::KilledProcesses);
+            gaps.push(Flaw::KilledProcesses);
         }
-        reasons.into_iter().map(Flaw::on_all).collect()
-    }
-}
-
-fn reason(gap: Gap) -> Flaw {
-    match gap {
-        Gap::Strayed => Flaw::CountersInBuildTree,
-        Gap::Unwritten => Flaw::CountersUnwritten,
-        Gap::Unwatched => Flaw::UnwatchedCode,
-        Gap::Overwritten => Flaw::CountersOverwritten,
-        Gap::LeftEarly => Flaw::CountersWrong,
-        Gap::Unrecorded => Flaw::JournalFull,
+        gaps.into_iter().unique().map(Flaw::on_all).collect()
     }
 }
 

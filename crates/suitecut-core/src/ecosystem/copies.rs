@@ -1,12 +1,12 @@
 //! What a copy of the project holds, so that a build there starts from the sources and the tests find their packages.
 
-use std::fs::{self, File, Metadata};
-use std::io::Read;
+use std::fs::{self, Metadata};
 use std::path::Path;
 
 use super::ECOSYSTEMS;
 use crate::site::Treatment;
 use crate::source::kinds::{is_compiled, is_instrumented, is_product, is_tool_folder};
+use crate::text;
 
 /// Files that git ignores are copied too, since tests read them. Only the products of builds and tools are left out.
 pub(crate) fn treat_untracked(path: &Path, about: &Metadata) -> Treatment {
@@ -17,7 +17,6 @@ pub(crate) fn treat_untracked(path: &Path, about: &Metadata) -> Treatment {
 
 /// A compiled file without coverage may be a tool or a library that the project cannot build.
 fn is_built(path: &Path) -> bool {
-    let mut head = Vec::new();
-    let _ = File::open(path).and_then(|file| file.take(8).read_to_end(&mut head));
+    let head = text::head(path, 8).unwrap_or_default();
     is_product(&path.to_string_lossy()) || (is_compiled(&head) && fs::read(path).is_ok_and(|it| is_instrumented(&it)))
 }

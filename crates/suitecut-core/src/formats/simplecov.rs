@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::LazyLock;
 
+use lazy_regex::{Lazy, bytes_lazy_regex};
 use regex::bytes::Regex;
 use serde::Deserialize;
 
@@ -58,10 +58,9 @@ enum File {
 
 /// The name of the first command, if `head` begins a result set.
 pub(super) fn first_command(head: &[u8]) -> Option<&[u8]> {
-    static START: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?-u)^\s*\{\s*"((?:[^"\\]|\\.)*)"\s*:\s*\{\s*(?:"timestamp"[^,]*,\s*)?"coverage"\s*:\s*\{"#)
-            .expect("the pattern is valid")
-    });
+    static START: Lazy<Regex> = bytes_lazy_regex!(
+        r#"(?-u)^\s*\{\s*"((?:[^"\\]|\\.)*)"\s*:\s*\{\s*(?:"timestamp"[^,]*,\s*)?"coverage"\s*:\s*\{"#
+    );
     head.trim_ascii_start().starts_with(b"{").then(|| Some(START.captures(head)?.get(1)?.as_bytes()))?
 }
 

@@ -1,6 +1,6 @@
 //! Reads a journal into an account of what its processes did.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -12,9 +12,9 @@ use super::access::{Access, How, Section, Sections};
 use super::calls::{self, Code, StrandFile};
 use super::fields::Fields;
 use super::module::{Compiler, Module, Modules};
-use super::processes::{Gap, Processes};
+use super::processes::Processes;
 use super::records::{self, LOST_CALLS, LOST_EVENTS, LOST_FILES, Record};
-use crate::model::CallSequence;
+use crate::model::{CallSequence, Flaw};
 use crate::{InFile, Result};
 
 /// What the hook and the tracer saw.
@@ -83,8 +83,8 @@ impl Journal {
     }
 
     /// The reasons to think that more code ran than the counters show.
-    pub(crate) fn gaps(&self) -> BTreeSet<Gap> {
-        if self.lost & LOST_EVENTS == 0 { self.processes.gaps() } else { BTreeSet::from([Gap::Unrecorded]) }
+    pub(crate) fn gaps(&self) -> Vec<Flaw> {
+        if self.lost & LOST_EVENTS == 0 { self.processes.gaps() } else { vec![Flaw::JournalFull] }
     }
 
     /// Each program and shared library that ran.

@@ -19,4 +19,3 @@ pub(crate) use access::{Access, How, Section, hides_folder};
 pub(crate) use journal::Journal;
 pub(crate) use library::Hook;
 pub(crate) use module::Compiler;
-pub(crate) use processes::Gap;

@@ -3,14 +3,15 @@
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use memchr::memmem;
 use object::{Object, ObjectSection, ObjectSymbol, ReadCache, SymbolKind};
 
 use super::system_calls::makes_path_calls;
+use crate::locking::lock;
+use crate::site::Stamp;
 
 /// An ELF file.
 pub(crate) struct Module {
@@ -50,9 +51,8 @@ pub(super) struct Function {
     pub(super) unit: String,
 }
 
-/// The inode, size and time of change. Tests may build programs of their own under one name.
-type Version = (u64, u64, i64, i64);
-type Known = (Version, Option<Arc<Module>>);
+/// Tests may build programs of their own under one name.
+type Known = (Stamp, Option<Arc<Module>>);
 
 /// Reads each module once.
 #[derive(Default)]
@@ -61,9 +61,8 @@ pub(super) struct Modules(Mutex<HashMap<PathBuf, Known>>);
 impl Modules {
     /// `None` for a script, and for a file that is gone.
     pub(super) fn get(&self, path: &Path) -> Option<Arc<Module>> {
-        let file = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
-        let version = (file.ino(), file.size(), file.ctime(), file.ctime_nsec());
-        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let version = Stamp::new(&fs::metadata(path).ok().filter(fs::Metadata::is_file)?);
+        let mut known = lock(&self.0);
         if known.get(path).is_none_or(|(read, _)| *read != version) {
             known.insert(path.to_owned(), (version, Module::read(path).map(Arc::new)));
         }

@@ -1,37 +1,24 @@
 //! Accounts for each process of a journal: whether it was seen, and whether it gave all its coverage.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use smart_default::SmartDefault;
+
 use super::module::Module;
 use super::records::{STRAYED, UNLOADING};
+use crate::model::Flaw;
 
 pub(super) const TRACER_NAME: &str = "suitecut-tracer";
 
-/// A way in which a test ran more than its counters show.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Gap {
-    /// A process wrote its coverage outside the test's folder.
-    Strayed,
-    /// A process with counters ended, or still runs, without having written them.
-    Unwritten,
-    /// A program with counters ran out of sight.
-    Unwatched,
-    /// Two objects of a program write to one .gcda file.
-    Overwritten,
-    /// A process left functions without returning, and its counts assume that none does.
-    LeftEarly,
-    /// The journal could not take all that happened.
-    Unrecorded,
-}
-
 /// One program in one process: from a fork or an exec to the next exec or the end.
-#[derive(Clone)]
+#[derive(Clone, SmartDefault)]
 pub(super) struct Image {
     /// The process and its ancestors, oldest first, each counted from the test's first process. The system numbers
     /// processes as they begin, so this order does not depend on how they are scheduled afterwards.
     pub(super) lineage: Vec<u32>,
+    #[default(Path::new("").into())]
     pub(super) program: Arc<Path>,
     pub(super) section: usize,
     pub(super) traced: bool,
@@ -78,20 +65,7 @@ pub(super) struct Processes {
 
 impl Image {
     fn new(lineage: Vec<u32>, program: &Path, section: usize) -> Self {
-        Self {
-            lineage,
-            program: program.into(),
-            section,
-            traced: false,
-            loading: None,
-            returned: false,
-            unwound: false,
-            measured: BTreeMap::new(),
-            wrote_coverage: false,
-            writes: HashMap::new(),
-            forked: false,
-            replaced: false,
-        }
+        Self { lineage, program: program.into(), section, ..Self::default() }
     }
 
     /// The few lines between a fork and its exec are the one loss that we accept: every spawn has them.
@@ -257,16 +231,16 @@ impl Processes {
         self.unseen_launches().map(|launch| launch.section).chain(of_images)
     }
 
-    pub(super) fn gaps(&self) -> BTreeSet<Gap> {
+    pub(super) fn gaps(&self) -> Vec<Flaw> {
         let is_measured = |launch: &Launch| launch.module.as_ref().is_some_and(|module| module.is_measured());
         let forks_owe = self.nameless_forks > self.nameless_writers.len();
         let loaded_unknown = self.images.iter().any(|image| image.loading.is_some());
         let gaps = [
-            (Gap::Strayed, self.strayed),
-            (Gap::Unwritten, forks_owe || self.images.iter().any(Image::owes_coverage)),
-            (Gap::Unwatched, loaded_unknown || self.unseen_launches().any(is_measured)),
-            (Gap::Overwritten, self.images.iter().any(Image::overwrote)),
-            (Gap::LeftEarly, self.images.iter().any(Image::left_early)),
+            (Flaw::CountersInBuildTree, self.strayed),
+            (Flaw::CountersUnwritten, forks_owe || self.images.iter().any(Image::owes_coverage)),
+            (Flaw::UnwatchedCode, loaded_unknown || self.unseen_launches().any(is_measured)),
+            (Flaw::CountersOverwritten, self.images.iter().any(Image::overwrote)),
+            (Flaw::CountersWrong, self.images.iter().any(Image::left_early)),
         ];
         gaps.into_iter().filter(|&(_, holds)| holds).map(|(gap, _)| gap).collect()
     }

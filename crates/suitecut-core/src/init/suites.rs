@@ -1,5 +1,6 @@
 //! Finds the suites of a repository: its main one, and those of other languages beside it or in its folders.
 
+use itertools::Itertools;
 use std::path::Path;
 
 use crate::config::{Config, Project, RunnerConfig};
@@ -67,8 +68,8 @@ pub fn find_suites(root: &Path, only: Option<&'static RunnerKind>) -> Result<Fou
         found.suites.extend(searched.map(|kind| (kind, draft(root, "", kind))));
     }
     if found.suites.is_empty() {
-        let names: Vec<&str> = kinds().map(|kind| kind.name).collect();
-        let cause = format!("there is no sign of a test runner here ({})", names.join(", "));
+        let names = kinds().map(|kind| kind.name).sorted().join(", ");
+        let cause = format!("there is no sign of {names} here");
         return Err(Error::new(cause).in_file(root).cure(
             "Run `suitecut init` in the project's top folder. For any other suite, write one `name<TAB>shell command` \
              a line into tests.tsv, and run it again.",
@@ -79,9 +80,7 @@ pub fn find_suites(root: &Path, only: Option<&'static RunnerKind>) -> Result<Fou
 
 /// The runners that a folder shows signs of, likeliest first.
 fn detect(folder: &Path) -> Vec<(Evidence, &'static RunnerKind)> {
-    let mut detected: Vec<_> = kinds().filter_map(|kind| Some(((kind.detect)(folder)?, kind))).collect();
-    detected.sort_by_key(|(evidence, _)| *evidence);
-    detected
+    kinds().filter_map(|kind| Some(((kind.detect)(folder)?, kind))).sorted_by_key(|(evidence, _)| *evidence).collect()
 }
 
 /// Like [`detect`], without the runners for which the folder is only a part of a larger project.

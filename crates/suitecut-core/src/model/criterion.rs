@@ -1,16 +1,16 @@
 //! Criteria: the aspects by which two tests are compared.
 
-use std::fmt;
 use std::str::FromStr;
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::Kind;
+use super::point::Kind;
 use crate::Error;
 
 /// An aspect of what a test runs.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, derive_more::Display)]
+#[display("{}", self.name())]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Criterion {
@@ -60,12 +60,6 @@ impl Criterion {
             Self::Requirement => "Give `suitecut import` a table of tests and requirements.",
             Self::Mutant => "Find the tests that kill mutants with `suitecut mutate`.",
         }
-    }
-}
-
-impl fmt::Display for Criterion {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
     }
 }
 

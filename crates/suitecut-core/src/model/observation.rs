@@ -1,7 +1,5 @@
 //! What every reader and runner emits for one test.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
 use super::calls::CallSequence;
@@ -14,7 +12,10 @@ use crate::hashing::{Digest, digest};
 pub(crate) const OUTPUT_CAP: usize = 256 * 1024;
 
 /// How a test ended.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, derive_more::Display,
+)]
+#[display("{}", self.name())]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Outcome {
@@ -43,12 +44,6 @@ impl Outcome {
 
     pub fn is_failure(self) -> bool {
         matches!(self, Self::Failed | Self::Crashed | Self::Timeout)
-    }
-}
-
-impl fmt::Display for Outcome {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
     }
 }
 

@@ -1,16 +1,15 @@
 //! Traces a compiler's errors to the mutants that cause them.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::LazyLock;
 
+use lazy_regex::{Lazy, lazy_regex};
 use regex::Regex;
 
 use super::schema::Schema;
 use crate::switch::MutantId;
 
-static PLACE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"([^\s:"'(]+\.[A-Za-z+]+):([0-9]{1,9})\b"#).expect("the pattern is valid"));
-static COLOUR: LazyLock<Regex> = LazyLock::new(|| Regex::new("\x1b\\[[0-9;]*[mK]").expect("the pattern is valid"));
+static PLACE: Lazy<Regex> = lazy_regex!(r#"([^\s:"'(]+\.[A-Za-z+]+):([0-9]{1,9})\b"#);
+static COLOUR: Lazy<Regex> = lazy_regex!("\x1b\\[[0-9;]*[mK]");
 
 #[derive(Debug, Default)]
 pub(super) struct Blame {

@@ -13,7 +13,7 @@ mod findings;
 mod freshness;
 mod interval;
 mod journal;
-mod locks;
+
 mod loss;
 mod numbers;
 mod operators;

@@ -1,7 +1,6 @@
 //! Joins the stores of `mutate --shard`. Each holds the whole suite, and the verdicts on its part of the mutants.
 
 use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -59,10 +58,8 @@ pub fn merge(paths: &[PathBuf], output: &Path, progress: &dyn Progress) -> Resul
         }
         missing.retain(|&number| number != shard.number);
         for finding in findings::recorded(&store)? {
-            match joined.entry(finding.mutant.clone()) {
-                Entry::Vacant(entry) => _ = entry.insert(finding),
-                Entry::Occupied(mut entry) if rank(&finding) > rank(entry.get()) => _ = entry.insert(finding),
-                Entry::Occupied(_) => {}
+            if joined.get(&finding.mutant).is_none_or(|known| rank(&finding) > rank(known)) {
+                joined.insert(finding.mutant.clone(), finding);
             }
         }
     }

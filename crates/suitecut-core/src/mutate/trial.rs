@@ -7,7 +7,6 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use super::journal::{Entry, FirstRun, Journal, Normal};
-use super::locks::Locks;
 use super::population::Population;
 use super::search::{Found, Judge, Rank};
 use super::workshop::Workshop;
@@ -16,8 +15,8 @@ use crate::hashing::{Digest, digest};
 use crate::locking::lock;
 use crate::model::{Outcome, TestCase};
 use crate::progress::Progress;
-use crate::runner::TestResult;
-use crate::site::check_stop;
+use crate::runner::{Mutation, TestResult};
+use crate::site::{Locks, Turn, check_stop};
 use crate::store::{Test, TestId};
 use crate::switch::{MutantId, Reading, Setting, Switchboard};
 use crate::{Error, Result};
@@ -101,6 +100,12 @@ impl Shared<'_> {
         lock(&self.journal).add(entry)
     }
 
+    /// All workers share one copy of the project, so a test never runs beside itself either.
+    fn turn(&self, tests: &[&TestCase], alone: bool) -> Turn<'_> {
+        let names = tests.iter().flat_map(|test| test.locks.iter().chain([&test.name])).cloned().collect();
+        self.locks.take(names, alone || tests.iter().any(|test| test.serial))
+    }
+
     /// `None` for a test that cannot be trusted to kill.
     fn normal(&self, test: &TriedTest) -> Option<Normal> {
         let memo = &lock(&self.journal).memo;
@@ -163,9 +168,9 @@ impl Worker<'_> {
     }
 
     fn run(&mut self, test: &TriedTest, setting: Setting, timeout: Duration, alone: bool) -> Result<Run> {
-        let _turn = self.shared.locks.take(&[&test.case], alone);
-        let results =
-            self.shared.workshops[test.workshop].session().run_mutated(&[&test.case], &self.board, setting, timeout)?;
+        let _turn = self.shared.turn(&[&test.case], alone);
+        let mutation = Mutation { board: &self.board, setting, timeout };
+        let results = self.shared.workshops[test.workshop].session().run_mutated(&[&test.case], mutation)?;
         let result = results.into_iter().next().ok_or_else(|| Error::new("the runner did not run a test"))?;
         Ok(Run { result, reading: self.board.read()? })
     }
@@ -216,8 +221,9 @@ impl Worker<'_> {
         let usual_steps = tests.iter().map(|(_, normal)| normal.steps).sum();
         let seconds = tests.iter().map(|(_, normal)| normal.seconds).fold(0.0, f64::max);
         let setting = self.setting(mutant, usual_steps);
-        let _turn = self.shared.locks.take(&cases, false);
-        let results = session.run_mutated(&cases, &self.board, setting, time_limit(seconds))?;
+        let _turn = self.shared.turn(&cases, false);
+        let results =
+            session.run_mutated(&cases, Mutation { board: &self.board, setting, timeout: time_limit(seconds) })?;
         let passed = results.iter().take_while(|result| result.outcome == Outcome::Passed).count();
         // A test may pass although a process that it started ran away.
         Ok(if passed == cases.len() && self.board.read()?.ran_away { 0 } else { passed })

@@ -1,12 +1,11 @@
 //! suitecut's own copy of the project, in which the mutants are built and the tests of one suite run.
 
-use crate::ecosystem::treat_untracked;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::schema::Schema;
 use crate::config::{RunnerConfig, SuiteConfig};
-use crate::ecosystem::{ECOSYSTEMS, Placement, TestSuite, ecosystem_of, kind_of};
+use crate::ecosystem::{ECOSYSTEMS, Placement, TestSuite, ecosystem_of, kind_of, treat_untracked};
 use crate::model::{FileId, Kind, TestCase};
 use crate::runner::{Opening, Purpose, Session};
 use crate::site::{Mirror, Replacements, Route, Scratch, Site, remove, write_if_changed};

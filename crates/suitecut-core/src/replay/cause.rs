@@ -1,14 +1,13 @@
 //! Sorts commits by what made their selection as wide as it is.
 
-use std::collections::HashMap;
-
+use itertools::Itertools;
 use serde::Serialize;
 
 use crate::ecosystem::languages;
 use crate::select::{Origin, Reason, Selection};
 use crate::source::kinds::is_build_file;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Cause {
     /// No test can see the change. Those that are selected would be so after any commit.
@@ -35,12 +34,8 @@ impl Cause {
 
     /// The cause of a selection, with the reason that the most tests have.
     pub(super) fn of(selection: &Selection) -> (Self, Option<&Reason>) {
-        let mut tests_by_reason: HashMap<&Reason, usize> = HashMap::new();
-        for test in &selection.tests {
-            if let Some(reason) = selection.reasons(test).into_iter().find(|it| *it.origin() != Origin::Standing) {
-                *tests_by_reason.entry(reason).or_default() += 1;
-            }
-        }
+        let first_of_change = |test| selection.reasons(test).into_iter().find(|it| *it.origin() != Origin::Standing);
+        let tests_by_reason = selection.tests.iter().filter_map(first_of_change).counts();
         let commonest = tests_by_reason.into_iter().max_by_key(|&(reason, tests)| (tests, reason.to_string()));
         let reason = selection.everything.first().or(commonest.map(|(reason, _)| reason));
         let cause = match reason.map(Reason::origin) {

@@ -1,5 +1,6 @@
 //! Goes through the commits as a team would have: `select`, then `collect --changed`.
 
+use itertools::Itertools;
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Mutex;
 
@@ -246,10 +247,8 @@ impl Replay<'_> {
             }
         }
         self.failing = failing.into_iter().filter(|name| !flaky.contains(name)).collect();
-        let mut failed: Vec<String> = suspects.into_iter().map(|test| test.name).collect();
-        failed.sort();
         flaky.sort();
-        Ok(Unselected { failed, flaky })
+        Ok(Unselected { failed: suspects.into_iter().map(|test| test.name).sorted().collect(), flaky })
     }
 }
 

@@ -1,7 +1,5 @@
 //! Writes the results of a run as JUnit XML, which CI services display.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 use std::time::Duration;
 
@@ -10,14 +8,11 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use super::results::{Results, Unrun};
 use crate::model::{OUTPUT_CAP, Outcome};
 use crate::runner::TestResult;
-use crate::{Error, InFile, Result};
+use crate::{Error, InFile, Result, text};
 
 /// Refuses a file that holds anything but an earlier report: it could be the list, the config, a store or a source.
 pub fn check_target(path: &Path) -> Result<()> {
-    let mut start = Vec::new();
-    if path.is_file() {
-        File::open(path).and_then(|file| file.take(4096).read_to_end(&mut start)).in_file(path)?;
-    }
+    let start = if path.is_file() { text::head(path, 4096).in_file(path)? } else { Vec::new() };
     if start.trim_ascii().is_empty() || memchr::memmem::find(&start, b"<testsuite").is_some() {
         return Ok(());
     }

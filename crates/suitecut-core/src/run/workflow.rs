@@ -1,5 +1,6 @@
 //! One `run`: build, list, choose, order and execute.
 
+use itertools::Itertools;
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Mutex;
@@ -148,9 +149,7 @@ fn likeliest_first(
     let failed: Vec<TestId> = change::last_failed(&project.root)?.iter().filter_map(|name| store.find(name)).collect();
     let matrix = Matrix::load(store, store.criteria().without(Criterion::Calls))?;
     let ranks: HashMap<TestId, usize> = order(&matrix, &known, &failed, progress)?.tests.into_iter().zip(0..).collect();
-    let mut ordered = tests.to_vec();
-    ordered.sort_by_cached_key(|test| store.find(&test.name).map(|test| ranks[&test]));
-    Ok(ordered)
+    Ok(tests.iter().cloned().sorted_by_cached_key(|test| store.find(&test.name).map(|test| ranks[&test])).collect())
 }
 
 /// Runs tests of the suite's latest list, and accounts for each.
@@ -184,9 +183,7 @@ pub(crate) fn execute(
             None => results.unrun.push((test.name.clone(), reason)),
         }
     }
-    let mut of_no_test: Vec<TestResult> =
-        reported.drain().map(|(_, it)| it).filter(|it| it.outcome.is_failure()).collect();
-    of_no_test.sort_by(|a, b| a.name.cmp(&b.name));
-    results.ran.append(&mut of_no_test);
+    let of_no_test = reported.drain().map(|(_, it)| it).filter(|it| it.outcome.is_failure());
+    results.ran.extend(of_no_test.sorted_by(|a, b| a.name.cmp(&b.name)));
     Ok(results)
 }

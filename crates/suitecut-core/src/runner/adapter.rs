@@ -4,7 +4,6 @@
 //! If it waits for a further request, a byte in the pipe `orders` says that there is one, and the pipe's end that none
 //! will come. Unlike standard input, the folder also reaches a process that a wrapper has started.
 
-use crate::site::json_values;
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Write};
@@ -18,7 +17,7 @@ use tempfile::TempDir;
 
 use crate::locking::lock;
 use crate::model::Outcome;
-use crate::site::{Exit, Finished, Invocation, Running, last_lines, scratch_folder, write_if_changed};
+use crate::site::{Exit, Finished, Invocation, Running, json_values, last_lines, scratch_folder, write_if_changed};
 use crate::switch::Switchboard;
 use crate::{Error, InFile, Result};
 

@@ -16,6 +16,6 @@ pub(crate) use filter::Names;
 pub(crate) use kind::{Draft, Evidence, Key};
 pub use kind::{Problem, RunnerKind};
 pub(crate) use one_by_one::OneByOne;
-pub(crate) use session::{Lister, Observed, Opening, Purpose, Session};
+pub(crate) use session::{Lister, Mutation, Observed, Opening, Purpose, Session};
 pub use session::{Report, RunOptions, TestResult};
 pub(crate) use tools::{build, lacking, quoted};

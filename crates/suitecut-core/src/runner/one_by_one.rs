@@ -1,15 +1,15 @@
 //! The runners that start a process for each test.
 
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use super::session::{Lister, Observed, Report, RunOptions, Session, TestResult};
+use super::session::{Lister, Mutation, Observed, Report, RunOptions, Session, TestResult};
 use crate::Result;
 use crate::coverage::llvm::PROFILE_FILE;
 use crate::coverage::{CoverageSource, Launch, Meter, Recording, discard_counters};
 use crate::model::{Observation, Outcome, TestCase};
 use crate::site::{Finished, Invocation, pool, scratch_folder};
-use crate::switch::{BOARD_VARIABLE, Setting, Switchboard};
+use crate::switch::BOARD_VARIABLE;
 
 /// Such a runner only says how to run one test. That makes it a [`Session`].
 pub(crate) trait OneByOne: Lister {
@@ -55,9 +55,7 @@ impl<R: OneByOne> Session for R {
     fn run_mutated(
         &self,
         tests: &[&TestCase],
-        board: &Switchboard,
-        setting: Setting,
-        timeout: Duration,
+        Mutation { board, setting, timeout }: Mutation,
     ) -> Result<Vec<TestResult>> {
         let prepare = |invocation: Invocation, _: &Path| {
             let timeout = invocation.timeout.map_or(timeout, |own| own.min(timeout));

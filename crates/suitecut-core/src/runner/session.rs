@@ -57,6 +57,16 @@ impl RunOptions {
     }
 }
 
+/// How tests are run on a build with mutants.
+#[derive(Clone, Copy)]
+pub(crate) struct Mutation<'a> {
+    /// Each thread has a board of its own.
+    pub(crate) board: &'a Switchboard,
+    pub(crate) setting: Setting,
+    /// For each test.
+    pub(crate) timeout: Duration,
+}
+
 /// How one test ended in a run without coverage.
 #[derive(Debug, Clone)]
 pub struct TestResult {
@@ -133,15 +143,8 @@ pub(crate) trait Session: Lister {
     /// Runs tests without coverage. It reports only those that it saw run.
     fn run(&self, tests: &[TestCase], options: RunOptions, report: Report<'_>) -> Result<()>;
 
-    /// Runs tests with the board so set, each for at most `timeout`, until one does not pass. Each thread has a board
-    /// of its own.
-    fn run_mutated(
-        &self,
-        tests: &[&TestCase],
-        board: &Switchboard,
-        setting: Setting,
-        timeout: Duration,
-    ) -> Result<Vec<TestResult>>;
+    /// Runs tests until one does not pass.
+    fn run_mutated(&self, tests: &[&TestCase], mutation: Mutation) -> Result<Vec<TestResult>>;
 
     /// Whether its process stays from one mutant to the next. Such a one finds tests by their names, with no listing,
     /// and runs many together at less cost than each alone.

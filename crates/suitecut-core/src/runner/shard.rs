@@ -3,6 +3,7 @@
 //! The rule is longest processing time first (Graham, 1969): each test, longest first, goes to the shard with the
 //! least so far. The slowest shard then takes at most 4/3 of the best possible. It costs O(n log n).
 
+use itertools::Itertools;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
@@ -14,15 +15,12 @@ use crate::store::facts::{Part, Shard};
 
 /// Equal for lists of the same tests, in any order.
 pub(crate) fn list_digest(tests: &[TestCase]) -> Result<String> {
-    let mut definitions: Vec<_> = tests.iter().map(|test| (&test.name, &test.command)).collect();
-    definitions.sort_unstable();
-    name_for(&definitions)
+    name_for(&tests.iter().map(|test| (&test.name, &test.command)).sorted_unstable().collect_vec())
 }
 
 /// Leaves only the tests of one shard, in their order. `times` is a store whose times balance the shards.
 pub(crate) fn keep(shard: Shard, tests: &mut Vec<TestCase>, times: Option<&Store>) -> Result<Part> {
-    let mut by_name: Vec<usize> = (0..tests.len()).collect();
-    by_name.sort_unstable_by_key(|&index| &tests[index].name);
+    let by_name = (0..tests.len()).sorted_unstable_by_key(|&index| &tests[index].name).collect_vec();
     let known = match times {
         // One shard's times would give each machine another split.
         Some(store) if store.fact::<Part>()?.is_none() => {
@@ -32,11 +30,7 @@ pub(crate) fn keep(shard: Shard, tests: &mut Vec<TestCase>, times: Option<&Store
     };
     let numbers = split(&microseconds(&known), shard.count);
     let part = Part { shard, list: list_digest(tests)?, split: name_for(&numbers)? };
-    let mut ours = vec![false; tests.len()];
-    for (index, number) in by_name.into_iter().zip(numbers) {
-        ours[index] = number == shard.number;
-    }
-    let mut ours = ours.into_iter();
+    let mut ours = by_name.into_iter().zip(numbers).sorted_unstable().map(|(_, number)| number == shard.number);
     tests.retain(|_| ours.next() == Some(true));
     Ok(part)
 }
@@ -49,11 +43,9 @@ fn microseconds(seconds: &[Option<f64>]) -> Vec<u64> {
 
 /// The number of each test's shard.
 fn split(times: &[u64], count: u32) -> Vec<u32> {
-    let mut longest_first: Vec<usize> = (0..times.len()).collect();
-    longest_first.sort_by_key(|&test| Reverse(times[test]));
     let mut loads: BinaryHeap<Reverse<(u64, u32)>> = (1..=count).map(|number| Reverse((0, number))).collect();
     let mut numbers = vec![0; times.len()];
-    for test in longest_first {
+    for test in (0..times.len()).sorted_by_key(|&test| Reverse(times[test])) {
         let mut least = loads.peek_mut().expect("there is at least one shard");
         let Reverse((load, number)) = &mut *least;
         *load = load.saturating_add(times[test]);

@@ -109,9 +109,7 @@ impl Selection {
             all.reasons.extend(selection.reasons);
         }
         all.tests.sort_by(|a, b| a.name.cmp(&b.name));
-        all.changed.sort();
-        all.changed.dedup();
-        all
+        Self { changed: all.changed.into_iter().sorted().dedup().collect(), ..all }
     }
 
     /// The first few reasons for a test, the most particular first.

@@ -16,8 +16,8 @@ use walkdir::WalkDir;
 
 use super::folders::remove;
 use super::route::{Route, Treatment};
-use super::stamp::{Stamp, digest_file};
-use crate::hashing::{Digest, digest};
+use super::stamp::Stamp;
+use crate::hashing::{Digest, digest, digest_file};
 use crate::paths::{from_stored, to_stored};
 use crate::{InFile, Result};
 

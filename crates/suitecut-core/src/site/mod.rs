@@ -5,6 +5,7 @@
 
 mod folders;
 pub(crate) mod git;
+mod locks;
 mod mirror;
 mod place;
 pub(crate) mod pool;
@@ -13,6 +14,7 @@ mod route;
 mod stamp;
 
 pub(crate) use folders::{lock, remove, walk, write_whole};
+pub(crate) use locks::{Locks, Turn};
 pub(crate) use mirror::{Changes, Mirror, Replacements};
 pub use place::Site;
 pub use process::{Exit, Finished, Invocation, stop_flag};
@@ -20,4 +22,4 @@ pub(crate) use process::{
     Printed, Running, Scratch, check_stop, json_values, last_lines, scratch_folder, write_if_changed,
 };
 pub(crate) use route::{Route, Treatment};
-pub(crate) use stamp::{Stamp, digest_file};
+pub(crate) use stamp::Stamp;

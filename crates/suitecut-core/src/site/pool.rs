@@ -1,33 +1,16 @@
 //! Hands batches of tests to threads, in order, and keeps apart those that must not run together.
 
-use std::collections::{HashSet, VecDeque};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::collections::VecDeque;
+use std::sync::{Mutex, OnceLock};
 
+use super::locks::{Held, Locks};
 use super::process::check_stop;
+use crate::locking::lock;
 use crate::model::TestCase;
 use crate::{Error, Result};
 
 /// How far past batches that wait for a lock a free thread looks. It keeps the cost of a choice constant.
 const LOOK_AHEAD: usize = 256;
-
-struct Queue<'a> {
-    waiting: VecDeque<&'a [TestCase]>,
-    running: usize,
-    serial_is_running: bool,
-    held: HashSet<&'a str>,
-    failure: Option<Error>,
-}
-
-struct Pool<'a> {
-    queue: Mutex<Queue<'a>>,
-    changed: Condvar,
-}
-
-/// A running batch. Dropping it frees its locks, also in a panic.
-struct Turn<'a, 'pool> {
-    pool: &'pool Pool<'a>,
-    batch: &'a [TestCase],
-}
 
 /// Calls `work` on each batch from up to `jobs` threads, each with a state from `init`. After an error or an
 /// interrupt no further batch starts, and the first error is returned.
@@ -37,84 +20,45 @@ pub(crate) fn for_each<S>(
     init: impl Fn() -> Result<S> + Sync,
     work: impl Fn(&mut S, &[TestCase]) -> Result<()> + Sync,
 ) -> Result<()> {
-    let waiting = batches.iter().copied().collect();
-    let queue = Queue { waiting, running: 0, serial_is_running: false, held: HashSet::new(), failure: None };
-    let pool = Pool { queue: Mutex::new(queue), changed: Condvar::new() };
+    let waiting = Mutex::new(VecDeque::from_iter(batches.iter().copied()));
+    let locks = Locks::default();
+    let failure = OnceLock::new();
+    let record = |result: Result<()>| _ = result.map_err(|error| failure.set(error));
     let worker = || {
         let mut state = init()?;
-        while let Some(turn) = pool.next() {
+        loop {
+            let mut next = None;
+            let _turn = locks.take_when(|held| {
+                let mut waiting = lock(&waiting);
+                if failure.get().is_some() || waiting.is_empty() {
+                    return Some((Vec::new(), false));
+                }
+                Some(needs(next.insert(first_admitted(&mut waiting, held)?)))
+            });
+            let Some(batch) = next else { return Ok(()) };
             // Recorded before the turn ends, so that no batch starts in between.
-            pool.record(check_stop().and_then(|()| work(&mut state, turn.batch)));
+            record(check_stop().and_then(|()| work(&mut state, batch)));
         }
-        Ok(())
     };
     std::thread::scope(|scope| {
         for _ in 0..jobs.max(1).min(batches.len()) {
-            let started = std::thread::Builder::new().spawn_scoped(scope, || pool.record(worker()));
-            pool.record(started.map(drop).map_err(|error| Error::new(error).cure("Run fewer tests at once with -j.")));
+            let started = std::thread::Builder::new().spawn_scoped(scope, || record(worker()));
+            record(started.map(drop).map_err(|error| Error::new(error).cure("Run fewer tests at once with -j.")));
         }
     });
-    pool.queue().failure.take().map_or(Ok(()), Err)
+    failure.into_inner().map_or(Ok(()), Err)
 }
 
-fn locks(batch: &[TestCase]) -> impl Iterator<Item = &str> {
-    batch.iter().flat_map(|test| &test.locks).map(String::as_str)
+/// The locks of a batch, and whether it must run alone.
+fn needs(batch: &[TestCase]) -> (Vec<String>, bool) {
+    (batch.iter().flat_map(|test| test.locks.clone()).collect(), batch.iter().any(|test| test.serial))
 }
 
-fn is_serial(batch: &[TestCase]) -> bool {
-    batch.iter().any(|test| test.serial)
-}
-
-impl<'a> Queue<'a> {
-    /// The first batch that may start now. None overtakes a serial one, which would otherwise starve.
-    fn take(&mut self) -> Option<&'a [TestCase]> {
-        let is_free = |batch| locks(batch).all(|lock| !self.held.contains(lock));
-        let index = self.waiting.iter().take(LOOK_AHEAD).position(|batch| is_serial(batch) || is_free(batch))?;
-        let serial = is_serial(self.waiting[index]);
-        if self.serial_is_running || (serial && self.running > 0) {
-            return None;
-        }
-        let batch = self.waiting.remove(index)?;
-        self.running += 1;
-        self.serial_is_running = serial;
-        self.held.extend(locks(batch));
-        Some(batch)
-    }
-}
-
-impl<'a> Pool<'a> {
-    fn queue(&self) -> MutexGuard<'_, Queue<'a>> {
-        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn next(&self) -> Option<Turn<'a, '_>> {
-        let mut queue = self.queue();
-        while queue.failure.is_none() && !queue.waiting.is_empty() {
-            if let Some(batch) = queue.take() {
-                return Some(Turn { pool: self, batch });
-            }
-            queue = self.changed.wait(queue).unwrap_or_else(PoisonError::into_inner);
-        }
-        None
-    }
-
-    fn record(&self, result: Result<()>) {
-        if let Err(error) = result {
-            self.queue().failure.get_or_insert(error);
-        }
-    }
-}
-
-impl Drop for Turn<'_, '_> {
-    fn drop(&mut self) {
-        let mut queue = self.pool.queue();
-        queue.running -= 1;
-        queue.serial_is_running = false;
-        for lock in locks(self.batch) {
-            queue.held.remove(lock);
-        }
-        self.pool.changed.notify_all();
-    }
+/// Takes the first batch that may start now. None overtakes a serial one, which would otherwise starve.
+fn first_admitted<'a>(waiting: &mut VecDeque<&'a [TestCase]>, held: &Held) -> Option<&'a [TestCase]> {
+    let mut in_sight = waiting.iter().take(LOOK_AHEAD).map(|batch| needs(batch)).enumerate();
+    let (index, (names, alone)) = in_sight.find(|(_, (names, alone))| *alone || held.admits(names, false))?;
+    held.admits(&names, alone).then(|| waiting.remove(index))?
 }
 
 #[cfg(test)]

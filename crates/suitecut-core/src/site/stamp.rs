@@ -1,14 +1,11 @@
 //! Telling whether a file has changed, with or without reading it.
 
-use std::fs::{self, File, Metadata};
+use std::fs::{self, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
-
-use crate::hashing::Digest;
-use crate::{InFile, Result};
 
 /// The coarsest clock that a file system dates files by.
 const TICK: Duration = Duration::from_secs(2);
@@ -39,12 +36,4 @@ impl Stamp {
         let changed = SystemTime::UNIX_EPOCH + Duration::from_secs(self.changed.0.max(0) as u64);
         changed.elapsed().is_ok_and(|age| age > TICK)
     }
-}
-
-/// Equal to the digest of the file's bytes, without holding them all.
-pub(crate) fn digest_file(path: &Path) -> Result<Digest> {
-    let mut hasher = blake3::Hasher::new();
-    hasher.update_reader(File::open(path).in_file(path)?).in_file(path)?;
-    let hash = hasher.finalize();
-    Ok(std::array::from_fn(|index| hash.as_bytes()[index]))
 }

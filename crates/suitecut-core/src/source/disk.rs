@@ -1,13 +1,13 @@
 //! Finds and reads the files of a project.
 
-use std::fs::{self, File};
+use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::time::SystemTime;
 
 use super::kinds;
-use crate::model::{Digest, digest};
+use crate::hashing::{Digest, digest, digest_file};
 
 /// Of a larger file only the digest is taken.
 const LARGEST_SOURCE: u64 = 64 << 20;
@@ -28,15 +28,7 @@ impl DiskFile {
             return Some(Self { digest, bytes: None, executable: false, modified: SystemTime::UNIX_EPOCH });
         };
         let bytes = (about.len() <= LARGEST_SOURCE).then(|| fs::read(path)).transpose().ok()?;
-        let digest = match &bytes {
-            Some(bytes) => digest(bytes),
-            None => *blake3::Hasher::new()
-                .update_reader(File::open(path).ok()?)
-                .ok()?
-                .finalize()
-                .as_bytes()
-                .first_chunk()?,
-        };
+        let digest = bytes.as_ref().map_or_else(|| digest_file(path).ok(), |bytes| Some(digest(bytes)))?;
         let executable = about.permissions().mode() & 0o100 != 0;
         Some(Self { digest, bytes, executable, modified: about.modified().ok()? })
     }

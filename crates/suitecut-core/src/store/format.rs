@@ -1,20 +1,17 @@
 //! Format versions: telling a store from other files, opening one, and wording SQLite's errors.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
-use crate::{Error, InFile, Result};
+use crate::{Error, InFile, Result, text};
 
 pub(super) const VERSION: u32 = 3;
 const APPLICATION_ID: [u8; 4] = *b"SCUT";
 
 /// The format version in SQLite's file header, or `None` if this is not a store.
 fn version(path: &Path) -> Result<Option<u32>> {
-    let mut header = Vec::new();
-    File::open(path).and_then(|file| file.take(72).read_to_end(&mut header)).in_file(path)?;
+    let header = text::head(path, 72).in_file(path)?;
     let ours = header.starts_with(b"SQLite format 3\0") && header.get(68..) == Some(&APPLICATION_ID);
     Ok(ours.then(|| u32::from_be_bytes([header[60], header[61], header[62], header[63]])))
 }

@@ -1,5 +1,6 @@
 //! Reading a finished store.
 
+use itertools::Itertools;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
@@ -374,10 +375,7 @@ impl Store {
     }
 
     fn distinct_sets(&self, kind: Kind) -> Vec<BlobId> {
-        let mut ids: Vec<BlobId> = self.tests.iter().filter_map(|test| test.sets[kind]).collect();
-        ids.sort_unstable();
-        ids.dedup();
-        ids
+        self.tests.iter().filter_map(|test| test.sets[kind]).sorted_unstable().dedup().collect()
     }
 
     fn connection(&self) -> MutexGuard<'_, Connection> {

@@ -122,18 +122,13 @@ impl StoreWriter {
         self.write(|state| rows::write_meta(&state.connection, key, value))
     }
 
-    /// A fact recorded by this run, or by the one that it resumes.
-    pub(crate) fn meta<T: serde::de::DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
-        rows::read_meta(&self.state().connection, key).in_file(&self.path)
-    }
-
     pub(crate) fn set_fact<T: Fact>(&self, fact: &T) -> Result<()> {
         self.set_meta(T::KEY, fact)
     }
 
     /// The fact of this type that this run has recorded, or the one that it resumes.
     pub(crate) fn fact<T: Fact>(&self) -> Result<Option<T>> {
-        Ok(self.meta(T::KEY)?.flatten())
+        Ok(rows::read_meta(&self.state().connection, T::KEY).in_file(&self.path)?.flatten())
     }
 
     /// Commits all that was added. It syncs the disk, so call it about once a second and not for each test.

@@ -2,15 +2,14 @@
 
 pub(super) mod result;
 
-use std::num::{NonZeroU32, NonZeroUsize};
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use suitecut_core::ErrorKind;
 use suitecut_core::collect::slurm::{self, Farm};
 use suitecut_core::collect::{self, Collected, Plan};
-use suitecut_core::config::{Project, RunnerConfig, Timeout};
-use suitecut_core::site::Invocation;
+use suitecut_core::config::{Project, RunnerConfig};
 use suitecut_core::store::facts::Shard;
 use suitecut_core::store::is_store;
 
@@ -18,6 +17,7 @@ use self::result::{Json, describe_run, suggest_analyses};
 use crate::console::Console;
 use crate::exit::Exit;
 use crate::input;
+use crate::running::{FARM, FarmArgs, LimitArgs};
 use crate::words::{counted, number};
 
 const EXAMPLES: &str = "\
@@ -46,12 +46,8 @@ pub(crate) struct Args {
     /// Run each test N times, and mask what varies
     #[arg(long, value_name = "N")]
     repeat: Option<NonZeroU32>,
-    /// Stop a test after S seconds; 0 never does [default: 1500]
-    #[arg(long, value_name = "S")]
-    timeout: Option<Timeout>,
-    /// How many tests run at once [default: one for each core]
-    #[arg(short, long, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    limits: LimitArgs,
     /// Measure only source files that match
     #[arg(long, value_name = "GLOB")]
     include: Vec<String>,
@@ -61,34 +57,15 @@ pub(crate) struct Args {
     /// Run only the tests that the changes since the store was made can affect, and carry over the others
     #[arg(long, conflicts_with_all = ["shard", "on"])]
     changed: bool,
-    #[command(flatten)]
-    farm: FarmArgs,
-}
 
-#[derive(Debug, clap::Args)]
-#[command(next_help_heading = "On many machines")]
-struct FarmArgs {
     /// Run only part K of N, counted from 1, into a store of its own
-    #[arg(long, value_name = "K/N", conflicts_with = "on")]
+    #[arg(long, value_name = "K/N", conflicts_with = "on", help_heading = FARM)]
     shard: Option<Shard>,
     /// Balance the shards by the times in this store [default: .suitecut/suite.db, if it exists]
-    #[arg(long, value_name = "STORE")]
+    #[arg(long, value_name = "STORE", help_heading = FARM)]
     times: Option<PathBuf>,
-    /// Submit the shards to a scheduler, wait for them and merge them
-    #[arg(long, value_name = "SCHEDULER")]
-    on: Option<Scheduler>,
-    /// How many shards to submit [default: 16]
-    #[arg(long, value_name = "N", requires = "on")]
-    #[arg(value_parser = clap::value_parser!(u32).range(1..=i64::from(slurm::MOST_SHARDS)))]
-    shards: Option<u32>,
-    /// Options for sbatch
-    #[arg(last = true, value_name = "SBATCH_OPTIONS", requires = "on")]
-    sbatch_options: Vec<String>,
-}
-
-#[derive(Debug, Clone, Copy, clap::ValueEnum)]
-enum Scheduler {
-    Slurm,
+    #[command(flatten)]
+    farm: FarmArgs,
 }
 
 pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
@@ -96,7 +73,7 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
     console.supervise_children()?;
     let plan = args.plan(&project);
     let collected = match args.farm.on {
-        Some(Scheduler::Slurm) => slurm::collect(&project, &plan, &args.farm()?, console),
+        Some(_) => slurm::collect(&project, &plan, &args.farm()?, console),
         None => collect::collect(&project, &plan, console),
     };
     let Collected { store, measured } = collected.map_err(|error| match error.kind() {
@@ -113,7 +90,7 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
         let from = if args.changed { "the earlier store" } else { "the interrupted run" };
         summary.line(format!("Ran {}; the other {} came from {from}.", counted(measured, "test"), number(reused)));
     }
-    match args.farm.shard {
+    match args.shard {
         Some(shard) => summary.next("suitecut merge STORE...", &format!("join all {} shards", shard.count)),
         None => suggest_analyses(&store, &project, &mut summary),
     };
@@ -127,39 +104,36 @@ impl Args {
             if self.tests.is_some() { input::checked(Project::at(Path::new("."))?)? } else { input::project()? };
         let config = &mut project.config.collect;
         let sources = &mut project.config.sources;
-        config.timeout = self.timeout.or(config.timeout);
-        config.limit_jobs(self.jobs);
+
         config.repeat = self.repeat.or(config.repeat);
         config.calls = self.calls.then_some(true).or(config.calls);
         sources.include.extend_from_slice(&self.include);
         sources.exclude.extend_from_slice(&self.exclude);
-        Ok(project)
+        Ok(self.limits.applied_to(project))
     }
 
     fn plan(&self, project: &Project) -> Plan {
         let default = project.default_store();
-        let output = self.output.clone().unwrap_or_else(|| match self.farm.shard {
+        let output = self.output.clone().unwrap_or_else(|| match self.shard {
             Some(Shard { number, count }) => default.with_file_name(format!("shard-{number}-of-{count}.db")),
             None => default.clone(),
         });
-        let replaced = self.farm.on.map(|_| output.clone());
-        let times = self.farm.times.clone().or_else(|| replaced.into_iter().chain([default]).find(|it| is_store(it)));
+        let replaced = self.farm.on.as_ref().map(|_| output.clone());
+        let times = self.times.clone().or_else(|| replaced.into_iter().chain([default]).find(|it| is_store(it)));
         let within_root = |file: &PathBuf| file.strip_prefix(&project.root).unwrap_or(file).to_owned();
         let runner = self.tests.as_ref().map(|file| (&RunnerConfig::commands(&within_root(file))).into());
-        Plan { runner, output, shard: self.farm.shard, times, changed: self.changed }
+        Plan { runner, output, shard: self.shard, times, changed: self.changed }
     }
 
     fn farm(&self) -> Result<Farm> {
-        let worker = Invocation::new(std::env::current_exe()?, std::env::current_dir()?)
-            .arg("collect")
-            .args(self.tests.iter().map(|file| format!("--tests={}", file.display())))
-            .args(self.calls.then_some("--calls"))
-            .args(self.repeat.map(|repeat| format!("--repeat={repeat}")))
-            .args(self.timeout.map(|timeout| format!("--timeout={}", timeout.0.as_secs_f64())))
-            .args(self.include.iter().map(|glob| format!("--include={glob}")))
-            .args(self.exclude.iter().map(|glob| format!("--exclude={glob}")));
-        let jobs = self.jobs.map(NonZeroUsize::get);
-        let sbatch_options = self.farm.sbatch_options.clone();
-        Ok(Farm { worker, shards: self.farm.shards, jobs, sbatch_options })
+        self.farm.farm(self.limits.jobs, |this| {
+            this.arg("collect")
+                .args(self.tests.iter().map(|file| format!("--tests={}", file.display())))
+                .args(self.calls.then_some("--calls"))
+                .args(self.repeat.map(|repeat| format!("--repeat={repeat}")))
+                .args(self.limits.timeout.map(|timeout| format!("--timeout={}", timeout.0.as_secs_f64())))
+                .args(self.include.iter().map(|glob| format!("--include={glob}")))
+                .args(self.exclude.iter().map(|glob| format!("--exclude={glob}")))
+        })
     }
 }

@@ -5,13 +5,12 @@ use std::path::Path;
 use anyhow::Result;
 use clap::builder::PossibleValuesParser;
 use serde::Serialize;
-use suitecut_core::InFile;
 use suitecut_core::config::{CONFIG_FILE, Project, RunnerConfig};
 use suitecut_core::ecosystem::{kind_of, kinds, problems_of};
-use suitecut_core::init;
 use suitecut_core::progress::Progress;
 use suitecut_core::runner::Problem;
 use suitecut_core::store::Store;
+use suitecut_core::{InFile, init};
 
 use crate::commands::collect::result::describe_dominant_test;
 use crate::console::Console;

@@ -1,5 +1,6 @@
 //! `suitecut replay`: what selection would have saved over the last commits.
 
+use itertools::Itertools;
 use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -7,7 +8,6 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::Serialize;
 use suitecut_core::InFile;
-use suitecut_core::config::Timeout;
 use suitecut_core::replay::{Cause, ReplayPlan, Replayed, replay};
 use suitecut_core::store::facts::Settings;
 
@@ -16,6 +16,7 @@ use crate::console::Console;
 use crate::exit::Exit;
 use crate::input;
 use crate::report::{ReplayedCommit, replay_chart};
+use crate::running::LimitArgs;
 use crate::summary::Summary;
 use crate::words::{counted, number, percent};
 
@@ -43,19 +44,12 @@ pub(crate) struct Args {
     /// Also write a page with a chart of the share selected for each commit
     #[arg(long, value_name = "FILE.html")]
     chart: Option<PathBuf>,
-    /// Stop a test after S seconds; 0 never does [default: 1500]
-    #[arg(long, value_name = "S")]
-    timeout: Option<Timeout>,
-    /// How many tests run at once [default: one for each core]
-    #[arg(short, long, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    limits: LimitArgs,
 }
 
 pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
-    let mut project = input::project()?;
-    let settings = &mut project.config.collect;
-    settings.timeout = args.timeout.or(settings.timeout);
-    settings.limit_jobs(args.jobs);
+    let mut project = args.limits.applied_to(input::project()?);
     if project.config.runner.is_none() && project.config.suite.is_empty() {
         let store = StoreArgs::default().open_if_any(&project)?;
         let measured = store.map(|store| store.fact::<Settings>()).transpose()?.flatten();
@@ -152,10 +146,7 @@ fn describe(commits: &[Replayed], checked: bool, summary: &mut Summary) {
 }
 
 fn describe_causes(commits: &[Replayed], summary: &mut Summary) {
-    let mut by_cause: BTreeMap<Cause, Vec<&Replayed>> = BTreeMap::new();
-    for commit in commits {
-        by_cause.entry(commit.cause).or_default().push(commit);
-    }
+    let by_cause = BTreeMap::from_iter(commits.iter().into_group_map_by(|commit| commit.cause));
     let row = |(cause, commits): (Cause, Vec<&Replayed>)| {
         [cause.words().to_owned(), number(commits.len()), percent(mean_share(commits), 1.0)]
     };

@@ -2,7 +2,6 @@
 
 mod result;
 
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -18,6 +17,7 @@ use super::select::{BaseArgs, StoreArgs, outputs};
 use crate::console::Console;
 use crate::exit::Exit;
 use crate::input;
+use crate::running::LimitArgs;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -58,12 +58,8 @@ pub(crate) struct Args {
     /// Write the results as JUnit XML
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
-    /// Stop a test after S seconds; 0 never does [default: 1500]
-    #[arg(long, value_name = "S")]
-    timeout: Option<Timeout>,
-    /// How many tests run at once [default: one for each core]
-    #[arg(short, long, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    limits: LimitArgs,
 }
 
 fn budget(text: &str) -> Result<Duration, &'static str> {
@@ -73,10 +69,7 @@ fn budget(text: &str) -> Result<Duration, &'static str> {
 }
 
 pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
-    let mut project = input::project()?;
-    let settings = &mut project.config.collect;
-    settings.timeout = args.timeout.or(settings.timeout);
-    settings.limit_jobs(args.jobs);
+    let project = args.limits.applied_to(input::project()?);
     if let Some(path) = &args.junit {
         input::refuse_store(path)?;
         junit::check_target(path)?;

@@ -1,9 +1,9 @@
 //! `suitecut select`: the tests that the change in the working tree can affect.
 
-use std::collections::HashMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use itertools::Itertools;
 use serde::{Serialize, Serializer};
 use suitecut_core::change::{self, Base, Request};
 use suitecut_core::config::Project;
@@ -189,10 +189,7 @@ pub(crate) fn describe(selection: &Selection, store: &Store, summary: &mut Summa
 
 /// Each test counts once, under its first reason.
 fn by_reason(selection: &Selection, summary: &mut Summary) {
-    let mut groups: HashMap<&Reason, Vec<&str>> = HashMap::new();
-    for test in &selection.tests {
-        groups.entry(selection.reasons(test)[0]).or_default().push(&test.name);
-    }
+    let groups = selection.tests.iter().map(|test| (selection.reasons(test)[0], test.name.as_str())).into_group_map();
     let mut groups = Vec::from_iter(groups.into_iter().map(|(why, names)| (why.to_string(), names)));
     groups.sort_by(|a, b| b.1.len().cmp(&a.1.len()).then(a.0.cmp(&b.0)));
     let row = |(why, names): (String, Vec<&str>)| [number(names.len()), why, summary.few(names.into_iter())];

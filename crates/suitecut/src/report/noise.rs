@@ -1,10 +1,9 @@
 //! The tests that `collect --repeat` saw behave differently from run to run.
 
 use std::collections::BTreeMap;
-use suitecut_core::model::Flaw;
 
 use anyhow::Result;
-use suitecut_core::model::Criteria;
+use suitecut_core::model::{Criteria, Flaw};
 use suitecut_core::store::{Store, TestId};
 
 /// For each noisy test, what varied.

@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
+use lazy_regex::{Lazy, lazy_regex};
 use regex::{Regex, RegexBuilder};
 use walkdir::WalkDir;
 
@@ -14,7 +14,7 @@ use crate::store::{Store, TestId};
 use crate::{Error, InFile, Result};
 
 /// Times, paths and addresses are one word each. So is each mark that separates values in JSON and the like.
-static WORD: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"[^\s,;="'()\[\]{}]+|\S"#).expect("the pattern is valid"));
+static WORD: Lazy<Regex> = lazy_regex!(r#"[^\s,;="'()\[\]{}]+|\S"#);
 
 /// The outputs of one version.
 pub(super) enum Outputs<'a> {

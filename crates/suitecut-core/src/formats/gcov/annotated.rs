@@ -5,8 +5,8 @@
 
 use std::borrow::Cow;
 use std::path::Path;
-use std::sync::LazyLock;
 
+use lazy_regex::{Lazy, bytes_lazy_regex};
 use memchr::memmem;
 use regex::bytes::Regex;
 
@@ -48,7 +48,7 @@ fn count(field: &[u8]) -> Option<i64> {
 
 /// Removes the colours of `gcov -k`.
 fn uncoloured(line: &[u8]) -> Cow<'_, [u8]> {
-    static COLOUR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]*[mK]").expect("the pattern is valid"));
+    static COLOUR: Lazy<Regex> = bytes_lazy_regex!(r"\x1b\[[0-9;]*[mK]");
     if memchr::memchr(0x1b, line).is_some() { COLOUR.replace_all(line, b"") } else { line.into() }
 }
 

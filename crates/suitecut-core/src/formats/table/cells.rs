@@ -1,7 +1,6 @@
 //! The values that people put into cells: times, outcomes, marks and lists of ids.
 
-use std::sync::LazyLock;
-
+use lazy_regex::{Lazy, lazy_regex};
 use regex::Regex;
 
 use super::headings::unit;
@@ -33,8 +32,7 @@ pub(super) fn decimal_mark(number: &str) -> Option<char> {
 impl Notation {
     /// Reads `1.5`, `1,5`, `1 500,5`, `90 ms`, `1m 30s`, `1:30` and `0:01:30`.
     pub(super) fn seconds(self, cell: &str) -> Result<Option<f64>> {
-        static AMOUNT: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"^([0-9.,]+(?:e[-+]?[0-9]+)?)([a-z]*)").expect("the pattern is valid"));
+        static AMOUNT: Lazy<Regex> = lazy_regex!(r"^([0-9.,]+(?:e[-+]?[0-9]+)?)([a-z]*)");
         let plain = cell.to_lowercase().replace(|c: char| c.is_whitespace() || c == '\'' || c == '’', "");
         if is_blank(&plain) {
             return Ok(None);

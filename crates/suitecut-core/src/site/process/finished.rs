@@ -1,7 +1,5 @@
 //! How a program ended, and what that means for a test.
 
-use std::fmt;
-
 use rustix::process::Signal;
 
 use crate::model::Outcome;
@@ -13,10 +11,13 @@ const FATAL_SIGNALS: [Signal; 8] =
     [Signal::ILL, Signal::TRAP, Signal::ABORT, Signal::BUS, Signal::FPE, Signal::KILL, Signal::SEGV, Signal::TERM];
 
 /// How a program ended.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, derive_more::Display)]
 pub enum Exit {
+    #[display("exited with code {_0}")]
     Code(i32),
+    #[display("was ended by signal {_0}")]
     Signal(i32),
+    #[display("timed out")]
     TimedOut,
 }
 
@@ -65,16 +66,6 @@ impl Exit {
             Self::Code(code) => Some(code),
             Self::Signal(signal) => Some(128 + signal),
             Self::TimedOut => None,
-        }
-    }
-}
-
-impl fmt::Display for Exit {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Code(code) => write!(f, "exited with code {code}"),
-            Self::Signal(signal) => write!(f, "was ended by signal {signal}"),
-            Self::TimedOut => f.write_str("timed out"),
         }
     }
 }

@@ -7,7 +7,7 @@ use std::process::Command;
 use std::time::Duration;
 
 /// A program to run. Its standard input is empty.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Invocation {
     pub program: OsString,
     pub args: Vec<OsString>,
@@ -25,16 +25,7 @@ pub struct Invocation {
 
 impl Invocation {
     pub fn new(program: impl AsRef<OsStr>, folder: impl AsRef<Path>) -> Self {
-        Self {
-            program: program.as_ref().into(),
-            args: Vec::new(),
-            env: Vec::new(),
-            unset: Vec::new(),
-            folder: folder.as_ref().into(),
-            timeout: None,
-            leave_running: false,
-            despite_interrupt: false,
-        }
+        Self { program: program.as_ref().into(), folder: folder.as_ref().into(), ..Self::default() }
     }
 
     pub fn shell(script: &str, folder: impl AsRef<Path>) -> Self {

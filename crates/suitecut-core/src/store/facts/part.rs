@@ -1,6 +1,5 @@
 //! Which part of a suite a store holds.
 
-use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
@@ -10,7 +9,8 @@ use super::fact::Fact;
 const MOST_SHARDS: u32 = 100_000;
 
 /// Shard `number` of `count`, counted from 1.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, derive_more::Display)]
+#[display("{number}/{count}")]
 pub struct Shard {
     pub number: u32,
     pub count: u32,
@@ -40,11 +40,5 @@ impl FromStr for Shard {
             Some((number, count)) if (1..=count).contains(&number) => Ok(Self { number, count }),
             _ => Err("write it as K/N with K from 1 to N, such as 2/8".into()),
         }
-    }
-}
-
-impl fmt::Display for Shard {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}", self.number, self.count)
     }
 }

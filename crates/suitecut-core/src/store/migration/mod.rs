@@ -1,6 +1,5 @@
 //! All that differs in the stores of earlier releases. Each is read as it is, and shown in the newest shape.
 
-use super::format::undecodable;
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
@@ -10,7 +9,7 @@ use rusqlite::Connection;
 use serde_json::Value;
 
 use super::entries::Test;
-use super::format::damaged;
+use super::format::{damaged, undecodable};
 use super::rows;
 use crate::model::{Flaw, Kind};
 use crate::{InFile, Result};

@@ -7,19 +7,19 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use suitecut_core::ErrorKind;
-use suitecut_core::collect::slurm::{Farm, MOST_SHARDS};
+use suitecut_core::collect::slurm::Farm;
 use suitecut_core::mutate::{self, Plan};
-use suitecut_core::site::Invocation;
 use suitecut_core::store::Store;
 use suitecut_core::store::facts::Shard;
 
-pub(super) use self::result::present;
 use crate::console::Console;
 use crate::exit::Exit;
 use crate::input::{self, refuse_store};
 use crate::mutants::TrialArgs;
+use crate::running::{FARM, FarmArgs};
 
-const FARM: &str = "On many machines";
+pub(super) use self::result::present;
+
 const EXAMPLES: &str = "\
 Examples:
   suitecut mutate                       after `suitecut collect`; `minimize` then keeps the kills
@@ -60,16 +60,8 @@ pub(crate) struct Args {
     /// Try only part K of N of the mutants, counted from 1, into a store of its own
     #[arg(long, value_name = "K/N", conflicts_with = "on", help_heading = FARM)]
     shard: Option<Shard>,
-    /// Submit the shards to a scheduler, wait for them and merge them
-    #[arg(long, value_name = "SCHEDULER", value_parser = ["slurm"], help_heading = FARM)]
-    on: Option<String>,
-    /// How many shards to submit [default: 16]
-    #[arg(long, value_name = "N", requires = "on", help_heading = FARM)]
-    #[arg(value_parser = clap::value_parser!(u32).range(1..=i64::from(MOST_SHARDS)))]
-    shards: Option<u32>,
-    /// Options for sbatch
-    #[arg(last = true, value_name = "SBATCH_OPTIONS", requires = "on", help_heading = FARM)]
-    sbatch_options: Vec<String>,
+    #[command(flatten)]
+    farm: FarmArgs,
 }
 
 pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
@@ -82,7 +74,7 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
 
     let plan = args.plan(&store);
     console.supervise_children()?;
-    let mutated = match args.on {
+    let mutated = match args.farm.on {
         Some(_) => mutate::mutate_on_slurm(&store, &args.farm(&store)?, &plan.output, console),
         None => mutate::mutate(&project, &store, &plan, console),
     };
@@ -95,16 +87,15 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
 
 impl Args {
     fn farm(&self, store: &Store) -> Result<Farm> {
-        let worker = Invocation::new(std::env::current_exe()?, std::env::current_dir()?)
-            .args(["mutate", "--store"])
-            .arg(store.path())
-            .arg(format!("--seed={}", self.seed))
-            .args(self.changed.then_some("--changed"))
-            .args(self.sample.map(|size| format!("--sample={size}")))
-            .args(self.include.iter().map(|glob| format!("--include={glob}")))
-            .args(self.trials.again());
-        let jobs = self.trials.jobs.map(NonZeroUsize::get);
-        Ok(Farm { worker, shards: self.shards, jobs, sbatch_options: self.sbatch_options.clone() })
+        self.farm.farm(self.trials.jobs, |this| {
+            this.args(["mutate", "--store"])
+                .arg(store.path())
+                .arg(format!("--seed={}", self.seed))
+                .args(self.changed.then_some("--changed"))
+                .args(self.sample.map(|size| format!("--sample={size}")))
+                .args(self.include.iter().map(|glob| format!("--include={glob}")))
+                .args(self.trials.again())
+        })
     }
 
     fn plan(&self, store: &Store) -> Plan {

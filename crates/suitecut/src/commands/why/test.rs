@@ -2,14 +2,13 @@
 
 use anyhow::{Result, bail};
 use serde::Serialize;
-use suitecut_core::ErrorKind;
 use suitecut_core::analysis::redundant;
 use suitecut_core::change::{self, Request};
 use suitecut_core::config::Project;
 use suitecut_core::matrix::Matrix;
 use suitecut_core::model::{Kind, Outcome};
 use suitecut_core::store::{Store, TestId};
-use suitecut_core::text;
+use suitecut_core::{ErrorKind, text};
 
 use super::args::Args;
 use crate::commands::select::outputs;

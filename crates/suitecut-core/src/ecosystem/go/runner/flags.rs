@@ -11,6 +11,7 @@ const TEST_SWITCHES: &str = "benchmem failfast fullpath short";
 const OURS_WITH_VALUE: &str = "covermode coverpkg coverprofile";
 const OURS_SWITCHES: &str = "cover json v";
 
+#[derive(Default)]
 pub(super) struct Flags {
     /// The packages to test.
     pub(super) patterns: Vec<String>,

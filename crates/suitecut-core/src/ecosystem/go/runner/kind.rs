@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::modules;
-use super::runner::GoTest;
+use super::session::GoTest;
 use crate::Result;
 use crate::config::RunnerConfig;
 use crate::runner::{Draft, Evidence, Key, Names, Problem, RunnerKind, lacking};

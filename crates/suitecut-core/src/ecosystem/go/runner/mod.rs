@@ -4,6 +4,6 @@ mod flags;
 mod kind;
 mod modules;
 mod packages;
-mod runner;
+mod session;
 
 pub(super) use kind::GO;

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
+use lazy_regex::{Lazy, bytes_lazy_regex};
 use regex::bytes::Regex;
 use serde::Deserialize;
 
@@ -12,10 +12,8 @@ use crate::runner::build;
 use crate::site::{Invocation, json_values};
 use crate::{InFile, Result};
 
-static TEST_FUNCTION: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\bfunc\s+((?:Test|Example|Fuzz)[^\s(\[]*)\s*\(").expect("the pattern is valid"));
-static LINE_DIRECTIVE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?m)^//line |/\*line ").expect("the pattern is valid"));
+static TEST_FUNCTION: Lazy<Regex> = bytes_lazy_regex!(r"\bfunc\s+((?:Test|Example|Fuzz)[^\s(\[]*)\s*\(");
+static LINE_DIRECTIVE: Lazy<Regex> = bytes_lazy_regex!(r"(?m)^//line |/\*line ");
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "PascalCase")]

@@ -10,8 +10,8 @@ use super::exchange::{Event, Job, LOADING, Request, file_of};
 use super::results::results;
 use super::tool::Launcher;
 use crate::model::{Outcome, TestCase};
-use crate::runner::TestResult;
 use crate::runner::adapter::Adapter;
+use crate::runner::{Mutation, TestResult};
 use crate::switch::{BOARD_VARIABLE, Setting, Switchboard};
 use crate::{Error, Result};
 
@@ -34,9 +34,7 @@ impl Server {
         launcher: &Launcher,
         root: &Path,
         tests: &[&TestCase],
-        board: &Switchboard,
-        setting: Setting,
-        timeout: Duration,
+        mutation: Mutation,
     ) -> Result<Vec<TestResult>> {
         let mut ended = HashMap::new();
         let mut in_order = Vec::new();
@@ -46,7 +44,7 @@ impl Server {
                 let names = tests.iter().map(|it| it.name.as_str()).filter(|name| file_of(name) == file).collect();
                 let path = root.join(file);
                 let request = Request { tests: names, files: [&*path].into(), ..Request::new(Job::Serve, root) };
-                ended.extend(self.run_file(launcher, &request, board, setting, timeout)?);
+                ended.extend(self.run_file(launcher, &request, mutation)?);
             }
             let result: TestResult = ended.remove(&test.name).expect("each test of a file gets a result");
             let has_passed = result.outcome == Outcome::Passed;
@@ -63,9 +61,7 @@ impl Server {
         &mut self,
         launcher: &Launcher,
         request: &Request,
-        board: &Switchboard,
-        setting: Setting,
-        timeout: Duration,
+        Mutation { board, setting, timeout }: Mutation,
     ) -> Result<HashMap<String, TestResult>> {
         let mut adapter = match self.adapter.take().filter(|it| it.finished.is_none() && self.runs < MOST_RUNS) {
             Some(adapter) => adapter,
@@ -88,12 +84,10 @@ impl Server {
         };
         self.adapter = Some(adapter);
         let results = results(&events, Outcome::Crashed);
+        let seconds = began.elapsed().as_secs_f64();
         let result = |&name: &&str| {
             let outcome = for_all.or(results.get(name).map(|it| it.outcome)).unwrap_or(Outcome::Failed);
-            (
-                name.into(),
-                TestResult { seconds: began.elapsed().as_secs_f64(), ..TestResult::untimed(name, outcome, "") },
-            )
+            (name.into(), TestResult { seconds, ..TestResult::untimed(name, outcome, "") })
         };
         Ok(request.tests.iter().map(result).collect())
     }

@@ -1,8 +1,8 @@
 //! Lists, measures and runs tests in processes of Jest or Vitest.
 
+use itertools::Itertools;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use super::exchange::{Event, Job, LOADING, Request};
 use super::mutated::Server;
@@ -14,10 +14,9 @@ use crate::ecosystem::javascript::packages;
 use crate::hook::{Hook, Journal};
 use crate::model::{Observation, Outcome, Output, TestCase};
 use crate::runner::adapter::{Adapter, Residents};
-use crate::runner::{Lister, Observed, Opening, Purpose, Report, RunOptions, Session, TestResult};
+use crate::runner::{Lister, Mutation, Observed, Opening, Purpose, Report, RunOptions, Session, TestResult};
 use crate::site::{Exit, Finished};
 use crate::store::facts::Inputs;
-use crate::switch::{Setting, Switchboard};
 use crate::{Error, Result};
 
 /// A start of the tool costs as much as several files of tests.
@@ -173,8 +172,7 @@ impl Lister for JavaScriptTests {
         }
         listed.sort_by(|a, b| a.0.cmp(&b.0));
         // Two of Jest's projects may run one file.
-        let mut seen = HashSet::new();
-        listed.retain(|(_, name)| seen.insert(name.clone()));
+        let listed = listed.into_iter().unique_by(|(_, name)| name.clone()).collect_vec();
         self.files = listed.iter().map(|(file, _)| file.clone()).collect();
         let case = |(index, (file, name)): (usize, (PathBuf, String))| TestCase {
             name,
@@ -236,14 +234,8 @@ impl Session for JavaScriptTests {
         Ok(())
     }
 
-    fn run_mutated(
-        &self,
-        tests: &[&TestCase],
-        board: &Switchboard,
-        setting: Setting,
-        timeout: Duration,
-    ) -> Result<Vec<TestResult>> {
-        self.servers.with(board, |server| server.run(&self.launcher, &self.root, tests, board, setting, timeout))
+    fn run_mutated(&self, tests: &[&TestCase], mutation: Mutation) -> Result<Vec<TestResult>> {
+        self.servers.with(mutation.board, |server| server.run(&self.launcher, &self.root, tests, mutation))
     }
 
     fn is_resident(&self) -> bool {

@@ -63,9 +63,7 @@ impl BuildDir {
 
     /// A program, to be started in a folder of this build.
     pub(crate) fn invocation(&self, program: impl AsRef<OsStr>, folder: impl AsRef<Path>) -> Invocation {
-        let mut invocation = Invocation::new(program, self.folder.join(folder).clean());
-        invocation.env.clone_from(&self.env);
-        invocation
+        Invocation { env: self.env.clone(), ..Invocation::new(program, self.folder.join(folder).clean()) }
     }
 
     /// A shell command, to be started at the top of the sources.

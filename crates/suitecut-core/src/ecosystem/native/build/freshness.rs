@@ -7,12 +7,15 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
+
 use super::layout::Layout;
-use super::record::{Link, Part, Record};
+use super::record::{Part, Record};
 use super::steps::Steps;
 use crate::Result;
-use crate::hashing::Digest;
-use crate::site::{Changes, digest_file, remove};
+use crate::graph::reachable;
+use crate::hashing::{Digest, digest_file};
+use crate::site::{Changes, remove};
 
 /// `__has_include` can ask for such a file, which no list of inputs would show.
 const HEADER_EXTENSIONS: [&str; 10] = ["", "h", "hh", "hpp", "hxx", "inc", "inl", "ipp", "tcc", "def"];
@@ -64,19 +67,12 @@ pub(super) fn work_for(changes: &Changes, record: &Record) -> Work {
 
 /// The sources of the programs that ran during the build, and of their libraries.
 fn inputs_of_generators(record: &Record) -> HashSet<&String> {
-    let mut waiting: Vec<&Link> = record.links.iter().filter(|link| link.ran).collect();
-    let mut seen = HashSet::new();
-    let mut inputs = HashSet::new();
-    while let Some(link) = waiting.pop() {
-        for part in &link.parts {
-            match *part {
-                Part::Object { compile, .. } => inputs.extend(record.compiles[compile].inputs.keys()),
-                Part::Library { link } if seen.insert(link) => waiting.push(&record.links[link]),
-                _ => {}
-            }
-        }
-    }
-    inputs
+    let parts = |link: usize| &record.links[link].parts;
+    let library = |part: &Part| if let Part::Library { link } = *part { Some(link) } else { None };
+    let object = |part: &Part| if let Part::Object { compile, .. } = *part { Some(compile) } else { None };
+    let links =
+        reachable(record.links.iter().positions(|link| link.ran), |link| parts(link).iter().filter_map(library));
+    links.into_iter().flat_map(parts).filter_map(object).flat_map(|it| record.compiles[it].inputs.keys()).collect()
 }
 
 /// What was made from inputs that have changed since.

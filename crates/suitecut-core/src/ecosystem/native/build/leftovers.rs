@@ -1,12 +1,12 @@
 //! What the user's own builds have left among the sources. None of it goes into the mirror.
 
-use std::fs::{File, Metadata};
-use std::io::Read;
+use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
 use crate::site::git;
 use crate::source::disk;
 use crate::source::kinds::{self, is_tool_folder};
+use crate::text;
 
 /// What configuring makes, besides the products that any build has.
 const CONFIGURED: [&str; 7] =
@@ -34,8 +34,6 @@ pub(super) fn is_left_over(root: &Path, path: &Path, about: &Metadata) -> bool {
 
 /// It also knows the script that libtool leaves in the place of a program.
 fn is_compiled(path: &Path) -> bool {
-    let mut head = Vec::new();
-    let is_read = path.is_file() && File::open(path).and_then(|file| file.take(256).read_to_end(&mut head)).is_ok();
-    let is_libtool_script = memchr::memmem::find(&head, b" - temporary wrapper script for .libs/").is_some();
-    is_read && (is_libtool_script || kinds::is_compiled(&head))
+    let head = path.is_file().then(|| text::head(path, 256).ok()).flatten().unwrap_or_default();
+    kinds::is_compiled(&head) || memchr::memmem::find(&head, b" - temporary wrapper script for .libs/").is_some()
 }

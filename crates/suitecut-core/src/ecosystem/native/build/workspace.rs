@@ -155,11 +155,10 @@ impl Workspace {
         let stage = std::mem::take(&mut state.progress);
         let copied = glob_set(&self.config.copy)?;
         let root = &self.layout.root;
-        let is_copied = |path: &Path, about: &fs::Metadata| {
-            copied.is_match(path.strip_prefix(root).unwrap_or(path)) || !is_left_over(root, path, about)
+        let untracked = &|path: &Path, about: &fs::Metadata| {
+            let is_named = copied.is_match(path.strip_prefix(root).unwrap_or(path));
+            if is_named || !is_left_over(root, path, about) { Treatment::Copy } else { Treatment::Skip }
         };
-        let untracked =
-            &|path: &Path, about: &fs::Metadata| if is_copied(path, about) { Treatment::Copy } else { Treatment::Skip };
         let route = Route { from: root, to: &self.layout.source, untracked };
         let changes = state.mirror.sync(&route, &variant.overlay)?;
         let flags = wrapper::added_flags(variant.plain, variant.calls, &self.config.flags);

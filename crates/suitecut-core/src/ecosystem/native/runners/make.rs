@@ -5,8 +5,9 @@
 
 use std::collections::HashSet;
 use std::path::Path;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
+use lazy_regex::{Lazy, lazy_regex};
 use path_clean::PathClean;
 use regex::Regex;
 
@@ -39,9 +40,7 @@ pub(super) const MAKE: RunnerKind = RunnerKind {
 const INTERPRETERS: [&str; 7] = ["sh", "bash", "perl", "python", "python3", "valgrind", "timeout"];
 
 /// What comes before the words of a loop, the words, and the rest.
-static LOOP: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?s)^(.*?\bfor\s+\w+\s+in\s)([^;$`'"]*)(;[\s\\]*do\b.*)$"#).expect("the pattern is valid")
-});
+static LOOP: Lazy<Regex> = lazy_regex!(r#"(?s)^(.*?\bfor\s+\w+\s+in\s)([^;$`'"]*)(;[\s\\]*do\b.*)$"#);
 
 struct MakeCheck;
 

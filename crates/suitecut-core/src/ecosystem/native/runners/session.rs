@@ -1,8 +1,8 @@
 //! Makes a session of a harness.
 
-use std::collections::HashMap;
 use std::path::Path;
 
+use itertools::Itertools;
 use path_clean::PathClean;
 
 use super::building::Building;
@@ -152,10 +152,7 @@ impl<H: Harness> OneByOne for Native<H> {
 
 /// Puts the name of its test before each case whose own name is not unique.
 fn qualify_namesakes(tests: Vec<(TestCase, String)>) -> Vec<TestCase> {
-    let mut counts = HashMap::<String, usize>::new();
-    for (test, _) in &tests {
-        *counts.entry(test.name.clone()).or_default() += 1;
-    }
+    let counts = tests.iter().counts_by(|(test, _)| test.name.clone());
     let qualified = |(mut test, whole): (TestCase, String)| {
         if counts[&test.name] > 1 && whole != test.name {
             test.name = format!("{whole}:{}", test.name);

@@ -2,6 +2,7 @@
 //!
 //! An `#include` is taken to mean every file of that name, in any folder and under any `#if`.
 
+use crate::graph::reachable;
 use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::LazyLock;
@@ -112,14 +113,9 @@ impl Macros {
     }
 
     /// The words whose meaning depends on the line that they stand on.
-    pub(super) fn line_words(&self) -> HashSet<&str> {
+    pub(super) fn line_words(&self) -> BTreeSet<&str> {
         let uses = self.bodies.iter().flat_map(|(name, body)| body.iter().map(move |word| (&**word, &**name)));
         let users = uses.into_group_map();
-        let mut found = HashSet::from(LINE_WORDS);
-        let mut pending = Vec::from(LINE_WORDS);
-        while let Some(word) = pending.pop() {
-            pending.extend(users.get(word).into_iter().flatten().filter(|user| found.insert(user)));
-        }
-        found
+        reachable(LINE_WORDS, |word| users.get(word).into_iter().flatten().copied())
     }
 }

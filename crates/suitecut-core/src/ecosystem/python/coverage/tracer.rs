@@ -3,6 +3,7 @@
 //! A test's profile is its own scope with every scope that it uses, such as a module's fixture. The points of the shared
 //! scope, such as the imports before the first test, are marked as shared.
 
+use crate::graph::reachable;
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
@@ -15,8 +16,6 @@ use crate::Result;
 use crate::coverage::{Meter, Recording};
 use crate::hook::{Access, Hook, How, Journal, Section};
 use crate::model::{Doubt, Flaw, Kind, Profile};
-
-const FILE_KINDS: [Kind; 3] = [Kind::Opened, Kind::Asked, Kind::Listed];
 
 /// What a scope did, as far as it has been sent.
 #[derive(Default)]
@@ -140,20 +139,15 @@ impl<'h> PythonTracer<'h> {
 
     /// These scopes, and all that they use.
     fn used_by(&self, scopes: &[u32]) -> BTreeSet<u32> {
-        let mut used = BTreeSet::new();
-        let mut waiting = scopes.to_vec();
-        while let Some(number) = waiting.pop() {
-            if used.insert(number) {
-                waiting.extend(self.works.get(&number).iter().flat_map(|work| &work.uses));
-            }
-        }
-        used
+        reachable(scopes.iter().copied(), |number| {
+            self.works.get(&number).into_iter().flat_map(|work| work.uses.clone())
+        })
     }
 
     /// The profile of the test that owns a scope, which is then forgotten.
     pub(crate) fn take_test(&mut self, scope: u32, recording: &mut Recording<'_>) -> (Profile, Vec<Doubt>) {
         let recorder = &mut recording.recorder;
-        for kind in [Kind::Function, Kind::Line, Kind::Branch] {
+        for kind in Kind::CODE {
             recorder.measure(kind);
         }
         let mut doubts = BTreeSet::new();
@@ -165,7 +159,7 @@ impl<'h> PythonTracer<'h> {
         }
         let mut profile = recorder.finish();
         if is_blind {
-            FILE_KINDS.into_iter().for_each(|kind| profile[kind] = None);
+            Kind::PATHS.into_iter().for_each(|kind| profile[kind] = None);
         }
         self.works.remove(&scope);
         (profile, doubts.into_iter().map(Flaw::on_all).collect())

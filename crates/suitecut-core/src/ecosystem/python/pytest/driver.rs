@@ -111,12 +111,8 @@ impl Driver<'_> {
         match running.filter(|(name, _)| waiting.remove(&**name)) {
             Some((name, since)) => {
                 let seconds = since.elapsed().as_secs_f64();
-                listener.hear(Event::Finished(Ended::unmeasured(
-                    name,
-                    adapter.cut_short(),
-                    seconds,
-                    adapter.last_words(),
-                )))?;
+                let ended = Ended::unmeasured(name, adapter.cut_short(), seconds, adapter.last_words());
+                listener.hear(Event::Finished(ended))?;
             }
             None if !has_failure && !ended_well(&finished) => listener.session_failed(&finished),
             None => {}

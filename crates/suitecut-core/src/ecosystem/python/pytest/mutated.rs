@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 use super::events::{Event, Job, Listed, Orders, Request};
 use super::process::{Launcher, Process};
 use crate::model::{Outcome, TestCase};
-use crate::runner::TestResult;
 use crate::runner::adapter::Adapter;
+use crate::runner::{Mutation, TestResult};
 use crate::switch::{Marks, MutantId, Setting, Switchboard};
 use crate::{Error, Result};
 
@@ -63,10 +63,9 @@ impl Servers {
         &mut self,
         launcher: &Launcher,
         tests: &[&TestCase],
-        board: &Switchboard,
-        setting: Setting,
-        timeout: Duration,
+        mutation: Mutation,
     ) -> Result<Vec<TestResult>> {
+        let Mutation { board, setting, timeout } = mutation;
         let plain = self.plain(launcher, board)?;
         let (id, most_steps, limit) = match setting {
             Setting::Mutant { id, most_steps } if plain.marks.changed.contains(id) => {

@@ -1,9 +1,10 @@
 //! Lists, measures and runs tests in pytest processes.
 
+use itertools::Itertools;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 use std::sync::Mutex;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use super::driver::{Driver, Listener};
 use super::events::{Event, Job, Listed, Request};
@@ -19,10 +20,10 @@ use crate::hook::Hook;
 use crate::locking::lock;
 use crate::model::{Outcome, TestCase};
 use crate::runner::adapter::Residents;
-use crate::runner::{Lister, Observed, Opening, Purpose, Report, RunOptions, Session, TestResult};
+use crate::runner::{Lister, Mutation, Observed, Opening, Purpose, Report, RunOptions, Session, TestResult};
 use crate::site::{Finished, pool};
 use crate::store::facts::Inputs;
-use crate::switch::{Marks, Setting, Switchboard};
+use crate::switch::{Marks, Switchboard};
 
 /// Each process collects the whole suite first, which fewer tests than this would not repay.
 const SMALLEST_BATCH: usize = 1000;
@@ -66,12 +67,11 @@ impl Pytest {
     fn list_with(&mut self, request: Request) -> Result<Vec<TestCase>> {
         *lock(&self.ready) = None;
         self.began = (request.job == Job::Measure).then(SystemTime::now);
-        let (process, mut listing) = self.launcher.collect(request)?;
+        let (process, listing) = self.launcher.collect(request)?;
         *lock(&self.ready) = (process.job != Job::List).then_some(process);
         // A module can fail to be collected more than once, as for its tests and its doctests.
-        let mut seen = HashSet::new();
-        listing.tests.retain(|test| seen.insert(test.name.clone()));
-        self.listing = listing;
+        let tests = listing.tests.into_iter().unique_by(|test| test.name.clone()).collect();
+        self.listing = Listing { tests, ..listing };
         Ok(self.listing.tests.iter().enumerate().map(|(index, test)| self.case(index, test)).collect())
     }
 
@@ -91,10 +91,7 @@ impl Pytest {
     /// Deals whole files out, since the tests of one may rely on each other. Each share keeps the order of `tests`.
     fn shares(&self, tests: &[TestCase], jobs: usize) -> Vec<Vec<TestCase>> {
         let file = |test: &TestCase| self.listing.tests[test.index].file.as_path();
-        let mut sizes = HashMap::<&Path, usize>::new();
-        for test in tests {
-            *sizes.entry(file(test)).or_default() += 1;
-        }
+        let sizes = tests.iter().counts_by(file);
         let mut shares = vec![Vec::new(); jobs.clamp(1, sizes.len().max(1))];
         let mut loads = vec![0; shares.len()];
         let mut share_of = HashMap::new();
@@ -183,14 +180,8 @@ impl Session for Pytest {
         pool::for_each(&batches, batches.len(), || Ok(()), work)
     }
 
-    fn run_mutated(
-        &self,
-        tests: &[&TestCase],
-        board: &Switchboard,
-        setting: Setting,
-        timeout: Duration,
-    ) -> Result<Vec<TestResult>> {
-        self.servers.with(board, |servers| servers.run(&self.launcher, tests, board, setting, timeout))
+    fn run_mutated(&self, tests: &[&TestCase], mutation: Mutation) -> Result<Vec<TestResult>> {
+        self.servers.with(mutation.board, |servers| servers.run(&self.launcher, tests, mutation))
     }
 
     fn is_resident(&self) -> bool {

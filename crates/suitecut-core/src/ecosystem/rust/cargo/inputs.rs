@@ -2,7 +2,7 @@
 //!
 //! What earlier builds left there counts too, which can only select more tests.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -10,6 +10,7 @@ use cargo_metadata::{DependencyKind, Metadata, Package, Target};
 use path_clean::PathClean;
 use walkdir::WalkDir;
 
+use crate::graph::reachable;
 use crate::store::facts::Inputs;
 use crate::{InFile, Result};
 
@@ -40,16 +41,13 @@ fn run_by_the_build(packages: &[Package]) -> BTreeSet<PathBuf> {
         package.dependencies.iter().filter(move |it| it.kind == kind).filter_map(|it| Some(it.path.as_ref()?.as_ref()))
     }
     let macros = packages.iter().filter(|package| package.targets.iter().any(Target::is_proc_macro));
-    let mut pending: Vec<&Path> = macros.map(folder_of).collect();
-    pending.extend(packages.iter().flat_map(|package| dependencies(package, DependencyKind::Build)));
-    let mut seen = HashSet::new();
-    while let Some(folder) = pending.pop() {
-        if seen.insert(folder)
-            && let Some(package) = packages.iter().find(|it| folder_of(it) == folder)
-        {
-            pending.extend(dependencies(package, DependencyKind::Normal));
-        }
-    }
+    let of_scripts = packages.iter().flat_map(|package| dependencies(package, DependencyKind::Build));
+    let seen = reachable(macros.map(folder_of).chain(of_scripts), |folder| {
+        packages
+            .iter()
+            .filter(move |it| folder_of(it) == folder)
+            .flat_map(|it| dependencies(it, DependencyKind::Normal))
+    });
     let sources = |folder: &Path| Some(folder.join("src")).filter(|it| it.is_dir()).unwrap_or(folder.to_owned());
     seen.into_iter().map(sources).collect()
 }

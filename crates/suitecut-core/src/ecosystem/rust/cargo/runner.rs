@@ -22,6 +22,7 @@ use crate::{Error, Result};
 /// One test stands for them all, since their names hold line numbers and stable Rust cannot measure them.
 const DOCTESTS: &str = "doctests";
 
+#[derive(Default)]
 pub(super) struct Cargo {
     site: Site,
     measures: bool,
@@ -61,11 +62,7 @@ impl Cargo {
             flags: Flags::new(config.words("args"), uses_nextest),
             uses_nextest,
             cargo: suite.site.command("cargo", config.folder(&suite.site.root)),
-            target: PathBuf::new(),
-            built: Built::default(),
-            tests: Vec::new(),
-            tools: None,
-            searched: Mutex::default(),
+            ..Self::default()
         }
     }
 

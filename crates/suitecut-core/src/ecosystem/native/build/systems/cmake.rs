@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
+use lazy_regex::{Lazy, lazy_regex};
 use regex::Regex;
 
 use super::system::{BuildSystem, Setup, names_a_framework, turns_tests_on};
@@ -25,8 +25,7 @@ const OURS: [&str; 4] = [
     "--no-warn-unused-cli",
 ];
 
-static OPTION: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?mi)^\s*\w*option\s*\(\s*(\w+)").expect("the pattern is valid"));
+static OPTION: Lazy<Regex> = lazy_regex!(r"(?mi)^\s*\w*option\s*\(\s*(\w+)");
 
 pub(crate) struct CMake;
 

@@ -11,8 +11,8 @@ use object::read::archive::ArchiveFile;
 use super::command::{Command, passed_on};
 use super::compiler::{Compiler, key};
 use crate::ecosystem::native::build::steps::{LinkStep, LinkedFile, Step};
-use crate::hashing::{Digest, digest};
-use crate::site::{Stamp, digest_file};
+use crate::hashing::{Digest, digest, digest_file};
+use crate::site::Stamp;
 use crate::{InFile, Result};
 
 /// Past this many bytes, the arguments go into a file, as the build may have had them.

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
+use lazy_regex::{Lazy, lazy_regex};
 use regex::Regex;
 
 use super::compiler::{SHIMS, key};
@@ -16,10 +16,7 @@ use crate::{Error, InFile, Result};
 /// The first argument that makes suitecut the wrapper.
 pub(crate) const ROLE: &str = "stand-in-for-compiler";
 
-static COMPILER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^([a-z0-9_.]+-)*(cc|c89|c99|gcc|clang|c\+\+|g\+\+|clang\+\+)(-[0-9.]+)?$")
-        .expect("the pattern is valid")
-});
+static COMPILER: Lazy<Regex> = lazy_regex!(r"^([a-z0-9_.]+-)*(cc|c89|c99|gcc|clang|c\+\+|g\+\+|clang\+\+)(-[0-9.]+)?$");
 
 /// Whether a program's name or path is that of gcc or clang, for any target and version.
 pub(crate) fn is_compiler(program: &str) -> bool {

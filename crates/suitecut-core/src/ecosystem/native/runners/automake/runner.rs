@@ -1,8 +1,8 @@
 //! Lists and runs the tests of each folder, through GNU make. A test is named by its path below the build folder.
 
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
+use lazy_regex::{Lazy, lazy_regex};
 use path_clean::PathClean;
 use regex::Regex;
 
@@ -38,8 +38,7 @@ const PRINT_ENVIRONMENT: &str = "--eval=suitecut-environment: ; \
 const NOT_THE_TESTS: [&str; 8] = ["MAKEFLAGS", "MAKELEVEL", "MAKEOVERRIDES", "MFLAGS", "OLDPWD", "PWD", "SHLVL", "_"];
 
 /// A rule such as `b.log: a.log`, by which a project says that one test needs another.
-static ORDERED: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?m)^[^\s#][^:=\n]*\.log\s*:[^=\n]*\.log\b").expect("the pattern is valid"));
+static ORDERED: Lazy<Regex> = lazy_regex!(r"(?m)^[^\s#][^:=\n]*\.log\s*:[^=\n]*\.log\b");
 
 struct Automake;
 

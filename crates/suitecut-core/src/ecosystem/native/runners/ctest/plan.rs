@@ -1,5 +1,6 @@
 //! What CTest knows of a build: its tests, their properties, and which tests need which.
 
+use crate::graph::reachable;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::Deserialize;
@@ -79,18 +80,15 @@ pub(super) fn companies(tests: &[Test]) -> Vec<BTreeSet<usize>> {
         by_name.entry(test.name.as_str()).or_default().push(index);
         test.texts(SETUP).chain(test.texts(CLEANUP)).for_each(|name| by_fixture.entry(name).or_default().push(index));
     }
-    let company = |first| {
-        let mut company = BTreeSet::new();
-        let mut waiting = vec![first];
-        while let Some(index) = waiting.pop() {
-            if company.insert(index) {
-                let test: &Test = &tests[index];
-                let fixtures = ["FIXTURES_REQUIRED", SETUP, CLEANUP].into_iter().flat_map(|role| test.texts(role));
-                waiting.extend(fixtures.filter_map(|fixture| by_fixture.get(fixture)).flatten());
-                waiting.extend(test.prerequisites().filter_map(|name| by_name.get(name)).flatten());
-            }
-        }
-        company
+    let needed_by = |index: usize| {
+        let fixtures = ["FIXTURES_REQUIRED", SETUP, CLEANUP].into_iter().flat_map(|role| tests[index].texts(role));
+        let prerequisites = tests[index].prerequisites().filter_map(|name| by_name.get(name));
+        fixtures
+            .filter_map(|fixture| by_fixture.get(fixture))
+            .chain(prerequisites)
+            .flatten()
+            .copied()
+            .collect::<Vec<_>>()
     };
-    (0..tests.len()).map(company).collect()
+    (0..tests.len()).map(|index| reachable([index], needed_by)).collect()
 }

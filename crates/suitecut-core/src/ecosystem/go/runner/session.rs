@@ -1,5 +1,6 @@
 //! Builds, lists and runs the tests of Go packages.
 
+use itertools::Itertools;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
@@ -15,6 +16,7 @@ use crate::runner::{Lister, OneByOne, Opening, Purpose, build};
 use crate::site::{Finished, Invocation, Site};
 use crate::store::facts::Inputs;
 
+#[derive(Default)]
 pub(super) struct GoTest {
     site: Site,
     measures: bool,
@@ -30,14 +32,7 @@ pub(super) struct GoTest {
 impl GoTest {
     pub(super) fn new(Opening { suite, config, purpose, .. }: &Opening) -> Self {
         let flags = Flags::new(config.words("args"));
-        Self {
-            site: suite.site.clone(),
-            measures: *purpose == Purpose::Measure,
-            flags,
-            programs: Vec::new(),
-            folders: HashMap::new(),
-            tests: Vec::new(),
-        }
+        Self { site: suite.site.clone(), measures: *purpose == Purpose::Measure, flags, ..Self::default() }
     }
 
     fn build_module(&mut self, go: &Invocation, patterns: &[String]) -> Result<()> {
@@ -71,12 +66,8 @@ impl GoTest {
         let listed = start.clone().arg(format!("-test.list={filter}")).args(&self.flags.program).output()?;
         let candidates = package.test_functions()?;
         let known: HashSet<&str> = candidates.iter().map(String::as_str).collect();
-        let mut seen = HashSet::new();
-        let mut functions = Vec::new();
-        for line in listed.lines() {
-            let name = line.char_indices().map(|(at, _)| &line[at..]).find(|end| known.contains(end));
-            functions.extend(name.filter(|&name| seen.insert(name)).map(String::from));
-        }
+        let name_in = |line: &str| line.char_indices().find_map(|(at, _)| known.get(&line[at..]).copied());
+        let functions = listed.lines().filter_map(name_in).unique().map(String::from).collect_vec();
         // A `TestMain` that sends the output elsewhere hides the list too.
         Ok(if functions.is_empty() && self.flags.only.is_none() { candidates } else { functions })
     }
