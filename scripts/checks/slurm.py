@@ -102,6 +102,14 @@ def mutants_get_the_verdicts_of_a_local_run(demo: Demo) -> None:
     expect("killed" in farmed and farmed == statuses(), f"the farm's verdicts are {farmed}")
 
 
+def several_suites_are_measured_together(demo: Demo) -> None:
+    suites = [f"[[suite]]\nname = '{name}'\ntests = 'tests.tsv'\n" for name in ("one", "two")]
+    (demo.folder / "suitecut.toml").write_text("".join(suites))
+    run([suitecut(), "collect", "-o", "here.db"], demo.folder)
+    run([suitecut(), "collect", "-o", "there.db", "--on", "slurm", "--shards", "2"], demo.folder)
+    expect(profiles(demo.folder / "there.db") == profiles(demo.folder / "here.db"), "the profiles differ")
+
+
 def main() -> None:
     enter_namespaces("--net")
     slurm.start(fresh("slurm", "cluster"))
@@ -112,6 +120,7 @@ def main() -> None:
         ctrl_c_cancels_the_jobs,
         a_shard_that_keeps_failing_is_named,
         mutants_get_the_verdicts_of_a_local_run,
+        several_suites_are_measured_together,
     ):
         check(demo)
         print("ok:", check.__name__.replace("_", " "), flush=True)

@@ -64,6 +64,21 @@ fn a_signal_ends_the_tests_and_the_same_command_resumes() {
 }
 
 #[test]
+fn a_suite_that_was_finished_is_not_measured_again() {
+    let sandbox = project("--coverage", &TESTS);
+    sandbox.write("one.tsv", format!("{}\t{}\n", TESTS[0].0, TESTS[0].1));
+    sandbox.write("two.tsv", format!("{}\t{}\n", TESTS[1].0, TESTS[1].1));
+    sandbox
+        .write("suitecut.toml", "[[suite]]\nname = 'a'\ntests = 'one.tsv'\n[[suite]]\nname = 'b'\ntests = 'two.tsv'\n");
+    sandbox.shell("touch hold");
+    let run = sandbox.command("collect").stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    wait_until(|| sandbox.path("pid").exists());
+    assert_eq!(end(&sandbox, run, "INT"), Some(130));
+    assert_eq!(sandbox.json("collect")["reused"], 1);
+    assert_eq!(sandbox.read("first.log"), "run\n");
+}
+
+#[test]
 fn a_run_does_not_resume_on_another_build() {
     let sandbox = project("--coverage", &TESTS);
     end(&sandbox, held_run(&sandbox), "KILL");
