@@ -238,3 +238,15 @@ fn other_plugins_keep_their_options_and_a_threshold_holds_for_the_whole_suite() 
     sandbox.ok("run --list list");
     assert_has(&sandbox.run("run").expect_code(1).stdout, &["(pytest session)", "90"]);
 }
+
+#[test(needs(pytest()))]
+fn a_long_reason_gives_every_step() {
+    let sandbox = Sandbox::new();
+    let chain: String = (1..12).map(|step| format!("STEP_{step} = STEP_{} + 1\n", step - 1)).collect();
+    sandbox.write("steps.py", format!("STEP_0 = 0\n{chain}\n\ndef last():\n    return STEP_11\n"));
+    sandbox.write("test_steps.py", "from steps import last\n\n\ndef test_last():\n    assert last() == 11\n");
+    sandbox.write("suitecut.toml", CONFIG).ok("collect");
+    edit(&sandbox, "steps.py", "STEP_0 = 0", "STEP_0 = 1");
+    let reasons = sandbox.json("select")["reasons"].to_string();
+    (0..12).for_each(|step| assert_has(&reasons, &[&format!("STEP_{step}")]));
+}

@@ -68,6 +68,17 @@ fn the_only_killer_of_a_mutant_is_kept_and_explained() {
     assert_eq!(boundary["status"], "Killed");
 }
 
+#[test(needs("git"))]
+fn a_tracked_object_file_is_in_the_copy() {
+    let sandbox = Sandbox::new();
+    sandbox.write("fee.c", PROGRAM).write("data/sample.o", "30").write(".gitignore", "*.o\n");
+    sandbox.write("tests.tsv", "adult\ttest \"$(./fee $(cat data/sample.o))\" = 50\n");
+    sandbox.write("suitecut.toml", "[runner]\ntests = 'tests.tsv'\nbuild = 'cc --coverage fee.c -o fee'\n");
+    sandbox.shell("git init -q && git add -f .");
+    sandbox.ok("collect");
+    assert!(statuses(&sandbox.json("mutate")).contains(&"killed"));
+}
+
 #[test]
 fn the_loss_is_measured_on_other_mutants_and_shown_for_that_list_alone() {
     let sandbox = measured(TESTS);
