@@ -1,4 +1,4 @@
-"""Fails if a module of the core imports from a layer above it, or if files of a crate import each other in a cycle."""
+"""Checks the rules of docs/architecture.md: layers, cycles, what knows a language, and what starts a process."""
 
 import graphlib
 import re
@@ -14,17 +14,25 @@ CORE = "suitecut-core"
 LAYERS = {
     "library": ["suite"],
     "workflows": ["init", "collect", "change", "run", "replay", "mutate"],
+    "ecosystems": ["ecosystem"],
     "decisions": ["select", "analysis"],
-    "the project's tools": ["runner", "coverage", "build"],
+    "what ecosystems share": ["runner", "coverage", "switch"],
     "data": ["formats", "export", "matrix", "store"],
-    "ground": ["model", "config", "source", "syntax", "process", "hook", "paths", "hashing"],
-    "plumbing": ["bits", "error", "locking", "progress", "text"],
+    "ground": ["model", "config", "source", "syntax", "site", "hook", "paths", "hashing"],
+    "plumbing": ["bits", "error", "graph", "locking", "progress", "text"],
 }
+
+KNOW_NO_LANGUAGE = [*LAYERS["workflows"], "select"]
+# Names of languages and runners that are plain English too. They count only as a whole text in quotes.
+PLAIN_WORDS = {"c", "commands", "go", "make", "native"}
+STARTS_PROCESSES = ("site", "process", "invocation")
 
 Name = tuple[str, ...]
 
 NOT_CODE = re.compile(r'//[^\n]*|\br(#*)".*?"\1|"(?:\\.|[^"\\])*"|\'(?:\\.|[^\'\\])\'', re.DOTALL)
 INLINE_TESTS = re.compile(r"^#\[cfg\(test\)\]\nmod \w+ \{.*?^\}", re.DOTALL | re.MULTILINE)
+COMMENT = re.compile(r"^\s*//.*", re.MULTILINE)
+OWN_NAME = re.compile(r'(?:RunnerKind \{|fn name\(&self\) -> &\'static str \{)\s*(?:name: )?"([^"]+)"')
 TEST_MODULE = re.compile(r"#\[cfg\(test\)\]\s*(?:pub\S* )?mod (\w+);")
 USE = re.compile(r"(\bpub(?:\([^)]*\))? )?\buse ([^;<]+);")
 PATH = re.compile(r"(?<![\w:])(?<!\(in )\w+(?:::\w+)+")
@@ -135,11 +143,56 @@ def layer_faults(graph: dict[Name, set[Name]]) -> Iterator[str]:
     yield from cycles(between_modules)
 
 
+def product_code(module: Module) -> str:
+    return COMMENT.sub("", INLINE_TESTS.sub("", module.file.read_text()))
+
+
+def ecosystem_of(modules: dict[Name, Module], name: Name) -> str | None:
+    return name[1] if name[:1] == ("ecosystem",) and name[1:] and modules[name[:2]].file.name == "mod.rs" else None
+
+
+def ecosystem_faults(modules: dict[Name, Module], graph: dict[Name, set[Name]]) -> Iterator[str]:
+    """Only the list of ecosystems may reach into the folder of one."""
+    for name, others in sorted(graph.items()):
+        for other in sorted(others):
+            if name != ("ecosystem",) and ecosystem_of(modules, other) not in (None, ecosystem_of(modules, name)):
+                yield f"{'::'.join(name)} uses {'::'.join(other)}: ask through `Ecosystem`"
+
+
+def language_faults(modules: dict[Name, Module]) -> Iterator[str]:
+    names = set()
+    for name, module in modules.items():
+        if ecosystem := ecosystem_of(modules, name):
+            names |= {ecosystem, *map(str.lower, OWN_NAME.findall(product_code(module)))}
+    for name, module in sorted(modules.items()):
+        if name and name[0] in KNOW_NO_LANGUAGE:
+            code = product_code(module).replace("CARGO_PKG_VERSION", "")
+            words = {word.lower() for word in re.findall(r"[A-Za-z]+", code)}
+            words |= {word.lower() for word in re.findall(r"[A-Z]?[a-z]+", code)}
+            quoted = {text.lower() for text in re.findall(r'"([\w+]+)"', code)}
+            for word in sorted(names & (quoted | (words - PLAIN_WORDS))):
+                yield f"{'::'.join(name)} names `{word}`: move that into its ecosystem"
+
+
+def process_faults(modules: dict[Name, Module]) -> Iterator[str]:
+    for name, module in sorted(modules.items()):
+        if name != STARTS_PROCESSES and re.search(r"\bCommand::new\b", product_code(module)):
+            yield f"{'::'.join(name)} starts a process itself: use `Invocation`"
+
+
+def core_faults(modules: dict[Name, Module], graph: dict[Name, set[Name]]) -> Iterator[str]:
+    yield from layer_faults(graph)
+    yield from ecosystem_faults(modules, graph)
+    yield from language_faults(modules)
+    yield from process_faults(modules)
+
+
 def main() -> int:
     faults = []
     for sources in sorted(REPOSITORY.glob("crates/*/src")):
-        graph = imports(read_crate(sources))
-        found = [*cycles(graph), *(layer_faults(graph) if sources.parent.name == CORE else [])]
+        modules = read_crate(sources)
+        graph = imports(modules)
+        found = [*cycles(graph), *(core_faults(modules, graph) if sources.parent.name == CORE else [])]
         faults += [f"{sources.parent.name}: {fault}" for fault in found]
     print("\n".join(faults) or "The layers hold, and no files form a cycle.")
     return int(bool(faults))
