@@ -97,7 +97,8 @@ impl Switchboard {
         let mut bytes = [0; HEADER];
         self.file.read_exact_at(&mut bytes, 0).in_file(&self.path)?;
         let number = |place: usize| u64::from_ne_bytes(bytes.as_chunks().0[place]);
-        Ok(Reading { steps: number(2), attached: number(5) != 0, ran_away: number(6) != 0 })
+        // A library in a process that stays says only once that it is attached, but it goes on counting.
+        Ok(Reading { steps: number(2), attached: number(5) != 0 || number(2) != 0, ran_away: number(6) != 0 })
     }
 
     pub(crate) fn marks(&self) -> Result<Marks> {
