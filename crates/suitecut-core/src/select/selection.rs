@@ -35,6 +35,8 @@ pub struct Selection {
     pub everything: Vec<Reason>,
     /// The changed lines that no test runs, as path and line.
     pub untested: BTreeSet<(String, u32)>,
+    /// Those that some test runs.
+    tested: BTreeSet<(String, u32)>,
     /// The paths of the changed files, sorted.
     pub changed: Vec<String>,
     reasons: Vec<Reason>,
@@ -55,9 +57,11 @@ impl Selection {
         let paths: Vec<Vec<Hit>> = paths.collect::<Result<_>>()?;
         let is_run = |points: &[u32]| points.iter().any(|&point| run[point as usize]);
         impact.everything.extend(impact.unless_run.iter().filter(|it| !is_run(&it.0)).map(|it| it.1));
-        let untested = impact.edited.iter().filter(|edited| !is_run(&edited.witnesses));
-        let untested =
-            untested.flat_map(|edited| edited.lines.iter().map(|&line| (edited.path.clone(), line))).collect();
+        let edited_lines = |are_run: bool| {
+            let edits = impact.edited.iter().filter(|edited| is_run(&edited.witnesses) == are_run);
+            edits.flat_map(|edited| edited.lines.iter().map(|&line| (edited.path.clone(), line))).collect()
+        };
+        let (untested, tested) = (edited_lines(false), edited_lines(true));
 
         let cases: Option<HashMap<&str, &str>> =
             listed.map(|tests| tests.iter().map(|it| (&*it.name, &*it.command)).collect());
@@ -86,7 +90,7 @@ impl Selection {
         tests.sort_by(|a, b| a.name.cmp(&b.name));
         let everything = impact.everything.iter().map(|&reason| impact.reasons[reason as usize].clone()).collect();
         let suite = listed.map_or(store.tests().len(), <[_]>::len);
-        Ok(Self { tests, suite, everything, untested, changed, reasons: impact.reasons })
+        Ok(Self { tests, suite, everything, untested, tested, changed, reasons: impact.reasons })
     }
 
     /// Joins the selections of a project's suites, each with its name. `store` is the whole one.
@@ -104,11 +108,13 @@ impl Selection {
             all.tests.extend(selection.tests);
             all.suite += selection.suite;
             all.everything.extend(selection.everything.into_iter().filter(|_| is_everything));
+            all.tested.extend(selection.tested.difference(&selection.untested).cloned());
             all.untested.extend(selection.untested);
             all.changed.extend(selection.changed);
             all.reasons.extend(selection.reasons);
         }
         all.tests.sort_by(|a, b| a.name.cmp(&b.name));
+        all.untested.retain(|line| !all.tested.contains(line));
         Self { changed: all.changed.into_iter().sorted().dedup().collect(), ..all }
     }
 

@@ -78,6 +78,25 @@ fn each_suite_kills_the_mutants_of_its_own_code() {
     assert_eq!(sandbox.json("select")["selected"], json!([]));
 }
 
+#[test(needs("cc", pytest()))]
+fn a_library_that_python_loads_once_is_mutated_and_selected() {
+    let sandbox = Sandbox::new();
+    sandbox.write("sums.c", "int twice(int n) {\n  return n * 2;\n}\nint half(int n) {\n  return n / 2;\n}\n");
+    sandbox
+        .write("unit.c", "int half(int);\nint main(void) {\n  return half(8) != 4;\n}\n")
+        .write("c.tsv", "half\t./unit\n");
+    let test =
+        "import ctypes\n\nSUMS = ctypes.CDLL('./sums.so')\n\n\ndef test_twice():\n    assert SUMS.twice(3) == 6\n";
+    let suites = "[[suite]]\ntests = 'c.tsv'\nbuild = 'cc --coverage unit.c sums.c -o unit'\n\n\
+                  [[suite]]\nkind = 'pytest'\nbuild = 'cc --coverage -shared -fPIC sums.c -o sums.so'\n";
+    sandbox.write("test_sums.py", test).write("suitecut.toml", suites).ok("collect");
+    let mutated = sandbox.json("mutate --include sums.c").to_string();
+    assert_has(&mutated, &["pytest:test_sums.py::test_twice", "commands:half"]);
+
+    edit(&sandbox, "sums.c", "n * 2", "n * 3");
+    assert_eq!(sandbox.json("select")["untested"], json!([]));
+}
+
 #[test(needs(pytest(), "go"))]
 fn init_finds_a_suite_beside_the_main_one() {
     let sandbox = Sandbox::new();
