@@ -18,7 +18,7 @@ LAYERS = {
     "decisions": ["select", "analysis"],
     "what ecosystems share": ["runner", "coverage", "switch"],
     "data": ["formats", "export", "matrix", "store"],
-    "ground": ["model", "config", "source", "syntax", "site", "hook", "paths", "hashing"],
+    "ground": ["model", "config", "source", "syntax", "site", "surroundings", "hook", "paths", "hashing"],
     "plumbing": ["bits", "error", "graph", "locking", "progress", "text"],
 }
 

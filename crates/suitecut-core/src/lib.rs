@@ -33,6 +33,7 @@ mod hook;
 mod locking;
 #[warn(missing_docs)]
 mod suite;
+mod surroundings;
 mod switch;
 
 #[cfg(test)]

@@ -97,6 +97,8 @@ pub(crate) trait BuildCopy: Send + Sync {
 /// Turns the paths that tools write into stored paths. It can be shared between threads.
 pub struct Paths {
     root: PathBuf,
+    /// Of the repository. What lies beside the project is stored as in `../common/a.c`.
+    top: PathBuf,
     /// Longest prefix first.
     map: Vec<(PathBuf, PathBuf)>,
     include: GlobSet,
@@ -124,6 +126,7 @@ impl Paths {
         let tests = glob_set(&config.tests)?;
         Ok(Self {
             root: root.clean(),
+            top: root.clean(),
             map,
             include,
             exclude,
@@ -132,6 +135,19 @@ impl Paths {
             copy: None,
             elsewhere: Mutex::default(),
         })
+    }
+
+    pub(crate) fn in_repository(self, top: PathBuf) -> Self {
+        Self { top, ..self }
+    }
+
+    pub(crate) fn top(&self) -> &Path {
+        &self.top
+    }
+
+    /// A path of the repository, relative to the project's root.
+    pub(crate) fn relative(&self, path: &Path) -> Option<PathBuf> {
+        relative_in(&self.top, &self.root, path)
     }
 
     pub(crate) fn built_in(self, copy: Option<Box<dyn BuildCopy>>) -> Self {
@@ -146,9 +162,9 @@ impl Paths {
     /// no part of the project or of its build.
     pub(crate) fn in_project(&self, path: &Path) -> Option<PathBuf> {
         let path = self.copy().map_or_else(|| path.into(), |copy| copy.original(path));
-        let inside = path.strip_prefix(&self.root).ok()?;
+        let inside = self.relative(&path)?;
         let is_ours = inside.starts_with(WORK_FOLDER) && !self.copy().is_some_and(|copy| copy.is_product(&path));
-        (!is_ours).then(|| inside.into())
+        (!is_ours).then_some(inside)
     }
 
     pub fn root(&self) -> &Path {
@@ -234,10 +250,18 @@ impl Paths {
     }
 
     fn within_root(&self, path: &Path) -> Option<PathBuf> {
-        let relative = |path: &Path| path.strip_prefix(&self.root).ok().map(Path::to_owned);
+        let relative = |path: &Path| self.relative(path);
         // Compilers record $PWD, which may reach the root through a symbolic link.
         relative(path).or_else(|| relative(&path.is_absolute().then(|| path.canonicalize().ok())??))
     }
+}
+
+/// A path below `top`, relative to `root`.
+pub(crate) fn relative_in(top: &Path, root: &Path, path: &Path) -> Option<PathBuf> {
+    path.strip_prefix(root)
+        .map(Path::to_owned)
+        .ok()
+        .or_else(|| pathdiff::diff_paths(path, root).filter(|_| path.starts_with(top)))
 }
 
 /// Also knows Windows paths, which coverage from another machine may hold.

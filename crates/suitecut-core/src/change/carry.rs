@@ -1,8 +1,9 @@
 //! Carries the profiles of the tests that a change cannot affect into the store of the new version.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::RangeInclusive;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::kills;
@@ -64,7 +65,11 @@ pub(crate) fn carry_over(
     };
 
     progress.start("Carrying the other tests over", Some(carried.len() as u64));
+    let in_use = surroundings_in_use(old, &carried)?;
     let copier = Copier::moving(old, writer, |kind, point| {
+        if matches!(kind, Kind::Variable | Kind::Outside) {
+            return (point.file.is_none() && (point.shared || in_use.contains(&*point.name))).then(|| point.clone());
+        }
         let (path, point) = moves.now(old, kind, point)?;
         Some(Point { file: path.map(|path| writer.catalogue().file(path)), ..point })
     })?;
@@ -78,6 +83,19 @@ pub(crate) fn carry_over(
         writer.add(observation)
     };
     carried.par_iter().try_for_each_init(|| Recorder::new(writer.catalogue()), carry)
+}
+
+/// The names of the variables and outside files that these tests use. The others may stand for a state that is past.
+fn surroundings_in_use<'s>(store: &'s Store, tests: &[TestId]) -> Result<HashSet<&'s str>> {
+    let mut names = HashSet::new();
+    for kind in [Kind::Variable, Kind::Outside] {
+        let sets: Vec<_> =
+            tests.iter().filter_map(|&test| store.test(test).sets[kind]).sorted_unstable().dedup().collect();
+        let used = store.map_sets(kind, &sets, |_, set| set)?.into_iter().fold(PointSet::new(), |all, set| all | set);
+        let points = store.points(kind)?;
+        names.extend(used.iter().map(|id| &*points[id as usize].name));
+    }
+    Ok(names)
 }
 
 /// What became of a changed file.

@@ -7,6 +7,7 @@ mod failures;
 mod kills;
 mod listing;
 mod request;
+mod surroundings;
 
 pub(crate) use carry::carry_over;
 pub use failures::{last_failed, note_outcomes};

@@ -1,5 +1,6 @@
 //! One selection, from the request to the tests.
 
+use super::surroundings;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -84,6 +85,7 @@ pub(super) fn select_in_suite(
     ECOSYSTEMS.iter().try_for_each(|ecosystem| ecosystem.generate_sources(&inquiry, &mut change))?;
     read_versions(&inquiry, request, &mut change)?;
     ECOSYSTEMS.iter().try_for_each(|ecosystem| ecosystem.examine(&inquiry, &mut change))?;
+    surroundings::compare(suite, sources, &mut change)?;
     for version in &mut change.named {
         version.files = std::mem::take(&mut version.files).into_iter().filter(|file| version.names(file)).collect();
     }
@@ -119,6 +121,8 @@ fn read_versions(inquiry: &Inquiry, request: &Request, change: &mut Change) -> R
     for (mut overlay, numbering) in other_versions(root, &request.base)? {
         overlay
             .retain(|path, _| !exempt.contains(path) && !snapshot.products.contains(path) && !kinds::is_product(path));
+        // Of the repository's other folders, only what the tests were seen to use is the project's concern.
+        overlay.retain(|path, _| !path.starts_with("../") || inquiry.sources.id(path).is_some());
         let files = changed_files(*store, &tree.with(overlay.clone()))?;
         change.named.push(Version { files, overlay: Some(overlay), numbering, ..Version::default() });
     }

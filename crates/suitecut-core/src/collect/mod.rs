@@ -9,6 +9,7 @@ mod merge;
 mod repeat;
 pub mod slurm;
 
+mod unseen;
 mod workflow;
 
 pub use merge::merge;

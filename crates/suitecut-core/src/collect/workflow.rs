@@ -5,14 +5,16 @@ use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use super::measure::measure;
+use super::unseen;
 use crate::config::{Project, SuiteConfig};
 use crate::coverage::Instruments;
 use crate::ecosystem::{self, ECOSYSTEMS, TestSuite};
 use crate::hashing::name_for;
-use crate::model::{Criterion, Outcome, TestCase};
+use crate::model::{Criterion, Kind, Outcome, TestCase};
 use crate::paths::{Elsewhere, Paths, SourcesConfig};
 use crate::progress::Progress;
 use crate::runner::{Opening, Purpose, shard};
+use crate::site::git;
 use crate::store::facts::{Baseline, Cases, MeasuredAt, RunnerSettings, Settings, Shard};
 use crate::store::snapshot::{Measured, snapshot};
 use crate::store::suites::Joiner;
@@ -100,7 +102,7 @@ impl Collecting<'_> {
     fn run(&self) -> Result<(StoreWriter, usize)> {
         let Self { suite, settings, plan, progress, .. } = self;
         let (root, progress) = (&suite.site.root, *progress);
-        let paths = Paths::new(root, &settings.sources)?;
+        let paths = Paths::new(root, &settings.sources)?.in_repository(git::top(root));
         progress.start("Building and listing the tests", None);
         let mut session = TestSuite::open(&Opening::new(suite, Purpose::Measure)?)?;
         let mut tests = session.build_and_list()?;
@@ -116,6 +118,7 @@ impl Collecting<'_> {
         let instruments = Instruments::new(settings, suite.collect.timeout(), &paths, &writer, progress)?;
         measure(&*session.session, &tests, suite.collect.jobs(), &instruments, &writer)?;
         let began = session.session.began().unwrap_or(instruments.began);
+        unseen::record(&session.session.unseen()?, &instruments, writer.catalogue());
         drop(instruments);
 
         let baseline: Baseline = writer.fact()?.unwrap_or_default();
@@ -161,8 +164,8 @@ impl Collecting<'_> {
         let Self { suite, progress, .. } = self;
         let writer = StoreWriter::create(&self.path)?;
         match self.earlier {
-            // Its tests lack branches and files that are recorded now, and would seem not to use them.
-            Some(old) if old.fact::<MeasuredAt>()?.is_none() => {
+            // Its tests lack the variables and files that are recorded now, and would seem not to use them.
+            Some(old) if old.points(Kind::Variable)?.is_empty() => {
                 progress.warn("the store was made by an earlier release, which measured less, so every test is run.");
             }
             Some(old) if old.fact::<Settings>()?.as_ref() == Some(&self.settings) => {

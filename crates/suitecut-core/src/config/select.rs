@@ -10,6 +10,10 @@ use serde::Deserialize;
 pub struct SelectConfig {
     /// Globs of files that no test depends on.
     pub ignore: Vec<String>,
+    /// Environment variables that no test depends on. A `*` at the end of a name stands for any text.
+    pub ignore_variables: Vec<String>,
+    /// Globs of the files from outside the project that no test depends on.
+    pub ignore_outside: Vec<String>,
     /// Names or globs of tests that are always selected.
     pub always: Vec<String>,
     /// For a glob of files, the names or globs of the tests that depend on them.

@@ -55,9 +55,9 @@ impl SelectConfig {
             own.map(String::from).collect()
         };
         Self {
-            ignore: self.ignore.clone(),
             always: own(&self.always),
             map: self.map.iter().map(|(files, tests)| (files.clone(), own(tests))).collect(),
+            ..self.clone()
         }
     }
 }

@@ -1,5 +1,6 @@
 //! What the threads that measure tests share: the hook, the readers, and room for each test's files.
 
+use super::surroundings::Surroundings;
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -38,6 +39,7 @@ pub(crate) struct Instruments<'a> {
     pub(crate) began: SystemTime,
     /// The time limit for each test.
     pub(crate) timeout: Option<Duration>,
+    pub(crate) surroundings: Surroundings<'a>,
     pub(super) catalogue: &'a Catalogue,
     pub(super) readers: Readers<'a>,
     pub(super) hook: Option<Hook>,
@@ -76,6 +78,7 @@ impl<'a> Instruments<'a> {
             paths,
             progress,
             timeout,
+            surroundings: Surroundings::new(paths, writer.catalogue(), began),
             catalogue: writer.catalogue(),
             readers: Readers::new(paths, writer.catalogue(), progress),
             scratch: scratch.in_file(std::env::temp_dir())?,

@@ -10,15 +10,15 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use crate::config::WORK_FOLDER;
-use crate::hook::{Access, How};
+use crate::hook::{Access, How, hides_folder};
+use crate::paths::WORK_FOLDER;
 use crate::store::facts::written_since;
 use crate::{InFile, Result};
 
 /// In the work folder, the list of the files that tests have left.
 const LIST: &str = "leftovers.json";
 /// Folders in which tools keep what does not depend on the project's code, or what they check for themselves.
-const TOOLS_FOLDERS: [&str; 11] = [
+const TOOLS_FOLDERS: [&str; 14] = [
     "__pycache__",
     ".pytest_cache",
     ".hypothesis",
@@ -28,6 +28,9 @@ const TOOLS_FOLDERS: [&str; 11] = [
     "go/telemetry",
     "ccache",
     "fontconfig",
+    "node-compile-cache",
+    "node_modules/.cache",
+    "node_modules/.vite",
     ".cargo",
     ".git",
 ];
@@ -68,11 +71,11 @@ impl Leftovers {
         let mut dependents = Vec::new();
         let mut written = HashSet::new();
         for Access { path, how, .. } in accesses {
-            let is_tools = || path.ancestors().any(|folder| TOOLS_FOLDERS.iter().any(|name| folder.ends_with(name)));
             if !matches!(how, How::Read | How::Wrote)
+                || hides_folder(path)
                 || path.starts_with(scratch)
                 || written.contains(path)
-                || is_tools()
+                || belongs_to_a_tool(path)
             {
                 continue;
             }
@@ -91,6 +94,15 @@ impl Leftovers {
         }
         dependents
     }
+}
+
+pub(super) fn belongs_to_a_tool(path: &Path) -> bool {
+    // Jest's cache has the user's number in its name.
+    let is_jests = |folder: &Path| {
+        folder.parent() == Some(&std::env::temp_dir())
+            && folder.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"jest"))
+    };
+    path.ancestors().any(|folder| TOOLS_FOLDERS.iter().any(|name| folder.ends_with(name)) || is_jests(folder))
 }
 
 /// `None` for anything but a file that holds something.

@@ -1,5 +1,7 @@
 //! Measures one test at a time: starts its programs under the coverage sources and the hook, and gathers what they left.
 
+use crate::hook::How;
+use crate::surroundings::{Spelling, spelled_names};
 use std::path::Path;
 
 use itertools::Itertools;
@@ -118,6 +120,12 @@ impl<'a> Meter<'a> {
             instruments.warn_once("blind", &message);
             return Ok(None);
         };
+        let commands = trial.programs.iter().flat_map(|(program, _)| &program.args).map(|word| word.as_encoded_bytes());
+        for (_, name) in
+            commands.chain([test.command.as_bytes()]).flat_map(|text| spelled_names(text, Spelling::Script))
+        {
+            self.recording.surrounding(name.as_ref(), How::Variable);
+        }
         Ok(self.recording.accessed(accesses.chain(&served.accesses)))
     }
 

@@ -13,6 +13,7 @@ mod meter;
 mod recording;
 mod servers;
 mod source;
+mod surroundings;
 pub(crate) mod test_code;
 mod trial;
 

@@ -24,21 +24,52 @@ impl<'a> Recording<'a> {
         &self.instruments.readers
     }
 
-    /// Records that the test read a file, if that absolute path is part of the project.
-    /// What the test has removed again was its own.
+    /// Records that the test read a file. What it has removed again was its own.
     pub(crate) fn opened(&mut self, path: &Path) {
-        if let Some(file) = path.exists().then(|| self.file(path)).flatten() {
+        if self.instruments.surroundings.is_outside(path) {
+            self.surrounding(path, How::Read);
+        } else if let Some(file) = path.exists().then(|| self.file(path)).flatten() {
             self.recorder.opened(file);
         }
     }
 
     pub(crate) fn listed(&mut self, path: &Path) {
-        if let Some(folder) = self.file(path) {
+        // Only below the project's root is every new file noticed.
+        if !path.starts_with(self.instruments.root()) || self.instruments.surroundings.is_outside(path) {
+            self.surrounding(path, How::Listed);
+        } else if let Some(folder) = self.file(path) {
             self.recorder.listed(folder);
         }
     }
 
-    /// Records all that a test did with paths, in the order in which it did so. Call it only if nothing is missing.
+    /// Records a use of a variable, or of a path from outside.
+    pub(crate) fn surrounding(&mut self, path: &Path, how: How) {
+        for (kind, id) in self.points_outside(path, how) {
+            self.recorder.hit(kind, id, 1);
+        }
+    }
+
+    /// As [`Self::surrounding`], for a use that can matter to any test.
+    pub(crate) fn share_surrounding(&self, path: &Path, how: How) {
+        self.points_outside(path, how).into_iter().for_each(|point| self.share(point));
+    }
+
+    pub(crate) fn share(&self, (kind, id): (Kind, u32)) {
+        self.recorder.catalogue().mark_shared(kind, id);
+    }
+
+    pub(crate) fn points_outside(&self, path: &Path, how: How) -> Vec<(Kind, u32)> {
+        let is_measured =
+            || self.instruments.hook.as_ref().and_then(|it| it.module(path)).is_some_and(|it| it.is_measured());
+        // What a measured program does is known from its coverage.
+        if !self.instruments.watches_files() || (how == How::Ran && is_measured()) {
+            return Vec::new();
+        }
+        let source = python_source(path).filter(|_| how == How::Read);
+        self.instruments.surroundings.points(source.as_deref().unwrap_or(path), how)
+    }
+
+    /// Records all that a test did with paths and variables, in the order in which it did so. Call it only if nothing is missing.
     #[must_use]
     pub(crate) fn accessed<'j>(&mut self, accesses: impl IntoIterator<Item = &'j Access>) -> Option<Doubt> {
         if !self.instruments.watches_files() {
@@ -47,8 +78,11 @@ impl<'a> Recording<'a> {
         for kind in Kind::PATHS {
             self.recorder.measure(kind);
         }
-        let root = self.instruments.root();
-        let accesses: Vec<&Access> = accesses.into_iter().filter(|access| access.path.starts_with(root)).collect();
+        let is_outside = |it: &&Access| it.how == How::Variable || self.instruments.surroundings.is_outside(&it.path);
+        let (outside, accesses): (Vec<&Access>, Vec<&Access>) = accesses.into_iter().partition(is_outside);
+        for Access { path, how, .. } in outside.into_iter().filter(|access| access.how != How::Wrote) {
+            self.surrounding(path, *how);
+        }
         let is_gone = |access: &&&Access| access.how != How::Missing && access.path.symlink_metadata().is_err();
         let removed: HashSet<&Path> = accesses.iter().filter(is_gone).map(|access| access.path.as_path()).collect();
 
@@ -80,6 +114,7 @@ impl<'a> Recording<'a> {
             How::Ran => self.ran(path),
             How::Listed => self.listed(path),
             How::Asked | How::Missing => self.file(path).into_iter().for_each(|file| self.recorder.asked(file)),
+            How::Variable => self.surrounding(path, how),
             // Writing needs the folder.
             How::Wrote => path.parent().into_iter().for_each(|folder| self.record(folder, How::Asked)),
         }

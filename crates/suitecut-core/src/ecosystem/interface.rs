@@ -119,6 +119,21 @@ pub(super) fn other_packages(measured: &BTreeSet<String>, now: &BTreeSet<String>
     Some(Reason::new(Origin::SetUp, added.or_else(|| measured.difference(now).next().cloned().map(Step::Uninstalled))?))
 }
 
+/// Compares [`Inputs::tools`], unless the store is of a release that did not record them.
+pub(super) fn compare_tools(
+    measured: &Inputs,
+    now: impl FnOnce() -> Result<BTreeSet<String>>,
+    change: &mut Change,
+) -> Result<()> {
+    if !measured.tools.is_empty() {
+        change.other_set_up.extend(match now() {
+            Ok(tools) => other_packages(&measured.tools, &tools),
+            Err(error) => Some(unknown_packages(error)?),
+        });
+    }
+    Ok(())
+}
+
 pub(super) fn unknown_packages(error: Error) -> Result<Reason> {
     Ok(Reason::new(Origin::SetUp, Step::UnknownPackages(error.unless_interrupted()?.cause().into())))
 }

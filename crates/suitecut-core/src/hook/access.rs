@@ -23,6 +23,8 @@ pub(crate) enum How {
     /// Nothing was there.
     Missing,
     Wrote,
+    /// It read the environment variable whose name stands in the place of the path.
+    Variable,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -32,12 +34,13 @@ pub(crate) struct Access {
     pub(crate) how: How,
     /// The program that did it. Empty if that is unknown.
     pub(crate) program: Arc<Path>,
+    pub(crate) process: u32,
 }
 
 impl Access {
     /// One that is known from elsewhere than a journal.
     pub(crate) fn of(path: &Path, how: How) -> Self {
-        Self { path: path.into(), how, program: Path::new("").into() }
+        Self { path: path.into(), how, program: Path::new("").into(), process: 0 }
     }
 }
 
@@ -47,6 +50,8 @@ impl Access {
 pub(crate) struct Section {
     /// Empty for the first section.
     pub(crate) label: String,
+    /// The process that set its mark.
+    pub(crate) process: u32,
     /// In order of first occurrence.
     pub(crate) accesses: Vec<Access>,
     /// A process that began here ran out of sight, so there may have been more accesses.
@@ -55,10 +60,13 @@ pub(crate) struct Section {
     pub(crate) lacks_coverage: bool,
 }
 
-/// Whether the hook passes over this path and all below it, as the system's own.
+/// Whether the hook sees only the reads of this path and of all below it, as the system's own.
 pub(crate) fn hides_folder(path: &Path) -> bool {
     SYSTEM_FOLDERS.iter().any(|folder| path.starts_with(folder))
 }
+
+/// A program, and the process that runs it.
+type Actor<'a> = (&'a Arc<Path>, u32);
 
 /// The sections of a journal, while it is read.
 pub(super) struct Sections {
@@ -76,8 +84,8 @@ impl Sections {
         self.all.len() - 1
     }
 
-    pub(super) fn begin(&mut self, label: String) {
-        self.all.push(Section { label, ..Section::default() });
+    pub(super) fn begin(&mut self, label: String, process: u32) {
+        self.all.push(Section { label, process, ..Section::default() });
         self.seen.clear();
     }
 
@@ -87,40 +95,44 @@ impl Sections {
     }
 
     /// `access` is a value of `enum access` in `c/journal.h`. `None` for any other.
-    pub(super) fn add_recorded(&mut self, path: &Path, access: u64, program: &Arc<Path>) -> Option<()> {
+    pub(super) fn add_recorded(&mut self, path: &Path, access: u64, by: Actor) -> Option<()> {
         match access {
             // Go, for one, lists a folder by opening it as it would a file.
-            0 => self.add(path, if path.is_dir() { How::Listed } else { How::Read }, program),
-            1 => self.add(path, How::Listed, program),
-            2 => self.add(path, How::Asked, program),
-            3 => self.add(path, How::Missing, program),
-            4 => self.add(path, How::Wrote, program),
-            5 => self.add_walk(path, program),
+            0 => self.add(path, if path.is_dir() { How::Listed } else { How::Read }, by),
+            1 => self.add(path, How::Listed, by),
+            2 => self.add(path, How::Asked, by),
+            3 => self.add(path, How::Missing, by),
+            4 => self.add(path, How::Wrote, by),
+            5 => self.add_walk(path, by),
+            6 => self.push(path.into(), How::Variable, by),
             _ => return None,
         }
         Some(())
     }
 
-    pub(super) fn add(&mut self, path: &Path, how: How, program: &Arc<Path>) {
-        if hides_folder(path) {
-            return;
-        }
-        let current = self.current();
-        for path in [path.clean(), self.resolve(path)] {
-            let access = Access { path, how, program: Arc::clone(program) };
-            if self.seen.insert(access.clone()) {
-                self.all[current].accesses.push(access);
-            }
+    pub(super) fn add(&mut self, path: &Path, how: How, by: Actor) {
+        if matches!(how, How::Read | How::Ran) || !hides_folder(path) {
+            let real = self.resolve(path);
+            self.push(path.clean(), how, by);
+            self.push(real, how, by);
         }
     }
 
-    fn add_walk(&mut self, top: &Path, program: &Arc<Path>) {
-        self.add(top, if top.exists() { How::Asked } else { How::Missing }, program);
+    fn push(&mut self, path: PathBuf, how: How, (program, process): Actor) {
+        let access = Access { path, how, program: Arc::clone(program), process };
+        if self.seen.insert(access.clone()) {
+            let current = self.current();
+            self.all[current].accesses.push(access);
+        }
+    }
+
+    fn add_walk(&mut self, top: &Path, by: Actor) {
+        self.add(top, if top.exists() { How::Asked } else { How::Missing }, by);
         for (count, entry) in WalkDir::new(top).into_iter().flatten().enumerate() {
             if count == LONGEST_WALK {
                 return self.go_blind();
             }
-            self.add(entry.path(), if entry.file_type().is_dir() { How::Listed } else { How::Read }, program);
+            self.add(entry.path(), if entry.file_type().is_dir() { How::Listed } else { How::Read }, by);
         }
     }
 

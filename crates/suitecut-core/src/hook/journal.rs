@@ -77,7 +77,7 @@ impl Journal {
         &self.sections.all
     }
 
-    /// Every use of a path outside the system's own folders, if those are known in full.
+    /// Every use of a path or a variable, if those are known in full.
     pub(crate) fn accesses(&self) -> Option<impl Iterator<Item = &Access> + Clone> {
         (!self.is_blind()).then(|| self.sections().iter().flat_map(|section| &section.accesses))
     }
@@ -144,24 +144,24 @@ impl Journal {
             records::EXECUTING => {
                 self.processes.execute(process, number as u32, known.get(path), section);
                 if path.is_absolute() {
-                    self.sections.add(path, How::Ran, &program);
+                    self.sections.add(path, How::Ran, (&program, process));
                 }
             }
             records::EXEC_FAILED => self.processes.exec_failed(process),
             records::DROPPED => self.sections.go_blind(),
             records::LOADING if !path.is_absolute() => self.processes.image_of(process)?.loading = Some(path.into()),
             records::LOADING if path.exists() => self.load(process, path, true, known),
-            records::LOADING => self.sections.add(path, How::Missing, &program),
+            records::LOADING => self.sections.add(path, How::Missing, (&program, process)),
             records::LIBRARY => {
                 self.load(process, path, false, known);
                 self.processes.image_of(process)?.loading = None;
             }
-            records::ACCESSED => self.sections.add_recorded(path, number, &program)?,
+            records::ACCESSED => self.sections.add_recorded(path, number, (&program, process))?,
             records::COUNTED => self.processes.count(process, path, number),
             // The child of a bare `clone` has no image.
             records::RETURNED => self.processes.image_of(process).into_iter().for_each(|it| it.returned = true),
             records::UNWOUND => self.processes.image_of(process).into_iter().for_each(|it| it.unwound = true),
-            records::MARKED => self.sections.begin(path.to_string_lossy().into_owned()),
+            records::MARKED => self.sections.begin(path.to_string_lossy().into_owned(), process),
             records::THREAD => {
                 let path = self.path.with_added_extension(strand.to_string());
                 let image = self.processes.index_of(process)?;
@@ -181,7 +181,7 @@ impl Journal {
     fn load(&mut self, process: u32, path: &Path, is_new: bool, known: &Modules) {
         let module = self.modules.entry(path.clean()).or_insert_with(|| known.get(path));
         let Some(image) = self.processes.image_of(process) else { return };
-        self.sections.add(path, How::Ran, &image.program);
+        self.sections.add(path, How::Ran, (&image.program, process));
         if let Some(module) = module {
             image.load(path, module, is_new);
         }

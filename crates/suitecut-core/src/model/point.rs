@@ -36,8 +36,8 @@ impl Kind {
     pub const ALL: [Self; Self::VARIANTS.len()] = *Self::VARIANTS.first_chunk().unwrap();
     /// The kinds that are parts of the code.
     pub const CODE: [Self; 3] = [Self::Function, Self::Line, Self::Branch];
-    /// The kinds whose points are paths that the test used.
-    pub const PATHS: [Self; 3] = [Self::Opened, Self::Asked, Self::Listed];
+    /// The kinds that only watching a test can tell: the paths and the variables that it used.
+    pub const PATHS: [Self; 5] = [Self::Opened, Self::Asked, Self::Listed, Self::Variable, Self::Outside];
 
     pub fn name(self) -> &'static str {
         self.into()

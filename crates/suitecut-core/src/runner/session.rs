@@ -1,5 +1,6 @@
 //! What a runner opens. It lists the tests, and runs given ones: plain, measured, or with a mutant on.
 
+use crate::surroundings::Unseen;
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
@@ -115,6 +116,11 @@ pub(crate) trait Lister: Sync {
     /// What the latest build read, if the runner can tell.
     fn inputs(&self) -> Result<Option<Inputs>> {
         Ok(None)
+    }
+
+    /// What the latest build, or the runner's own tool, depends on from outside the project.
+    fn unseen(&self) -> Result<Unseen> {
+        Ok(Unseen::default())
     }
 
     /// The copy of the project that the latest build was made in, if it was.

@@ -20,6 +20,12 @@ pub(crate) struct Change {
     pub(crate) other_modes: Vec<String>,
     /// How the present build or settings differ from the measured ones. Each of these selects every test.
     pub(crate) other_set_up: Vec<Reason>,
+    /// The points of the variables that are set otherwise now, each with the name of one that is.
+    pub(crate) variables: Vec<(u32, String)>,
+    /// The points of the outside files that differ, each with its path.
+    pub(crate) outside: Vec<(u32, String)>,
+    /// How the list of installed packages differs. That selects the tests of which it is not known what they load.
+    pub(crate) other_packages: Vec<Reason>,
     /// The tests that failed when they last ran.
     pub(crate) last_failed: BTreeSet<String>,
 }

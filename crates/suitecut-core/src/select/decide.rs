@@ -1,5 +1,6 @@
 //! The steps from a change to its impact.
 
+use super::surroundings;
 use std::collections::BTreeSet;
 
 use super::change::{Change, Numbering, Trust, Version};
@@ -24,6 +25,7 @@ pub(crate) fn impact_of(
     let rules = ConfigRules::new(config, sources.store)?;
     let mut context = Context::new(sources, &rules, trust);
     trace(change, &mut Files { context: &mut context, all_rules })?;
+    surroundings::trace(change, &mut context)?;
     let mut impact = context.impact;
     for why in &change.other_set_up {
         impact.select_everything(why.clone());

@@ -19,6 +19,7 @@ mod reason;
 mod rules;
 mod selection;
 mod sources;
+mod surroundings;
 
 pub(crate) use by_names::trace_by_names;
 pub(crate) use change::{Build, Change, Numbering, Trust, Version};

@@ -126,6 +126,16 @@ pub(crate) enum Step {
     Unlisted,
     /// the store was measured with other [runner] settings
     OtherRunner,
+    /// the variable {0} is not as it was measured
+    OtherVariable(String),
+    /// {0} is not as it was measured
+    OtherOutside(String),
+    /// this test uses it
+    Used,
+    /// it is used by the tools or outside any test
+    UsedOutside,
+    /// {0} names it
+    Mentioned(String),
     /// {0} is installed now, and was not when measured
     Installed(String),
     /// {0} is no longer installed

@@ -46,3 +46,14 @@ pub(crate) fn lock(path: &Path) -> Result<fs::File> {
     file.lock().in_file(path)?;
     Ok(file)
 }
+
+/// Whether a folder is one of suitecut's own temporary ones.
+pub(crate) fn is_scratch(folder: &Path) -> bool {
+    let name = folder.file_name().and_then(|name| name.to_str()?.strip_prefix("suitecut-"));
+    let is_temporary = |parent: &Path| {
+        parent == Path::new("/dev/shm")
+            || std::env::temp_dir().canonicalize().is_ok_and(|it| it == parent)
+            || parent == std::env::temp_dir()
+    };
+    name.is_some_and(|name| name.len() == 6) && folder.parent().is_some_and(is_temporary)
+}

@@ -13,7 +13,7 @@ mod process;
 mod route;
 mod stamp;
 
-pub(crate) use folders::{lock, remove, walk, write_whole};
+pub(crate) use folders::{is_scratch, lock, remove, walk, write_whole};
 pub(crate) use locks::{Locks, Turn};
 pub(crate) use mirror::{Changes, Mirror, Replacements};
 pub use place::Site;

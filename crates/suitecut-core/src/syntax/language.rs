@@ -28,6 +28,8 @@ pub(crate) struct Language {
     pub(crate) counts_blank_lines: bool,
     /// Whether the name of a file decides if and how it is compiled or imported.
     pub(crate) is_built_by_name: bool,
+    /// Whether its programs read environment variables without the C library, and so unseen.
+    pub(crate) hides_variables: bool,
     /// The prefixes of the comments that renumber the lines after them, such as Go's `//line`.
     pub(crate) line_directives: &'static [&'static str],
     /// Whether parsing this text tells which statement a measured line belongs to.
@@ -64,6 +66,7 @@ impl Language {
             has_optional_coverage: false,
             counts_blank_lines: false,
             is_built_by_name: false,
+            hides_variables: false,
             line_directives: &[],
             has_plain_lines: |_| true,
             is_installed: |_| false,

@@ -12,6 +12,7 @@ const CASES: [&str; 4] = ["expression_case", "type_case", "communication_case", 
 pub(super) const GO: Language = Language {
     counts_blank_lines: true,
     is_built_by_name: true,
+    hides_variables: true,
     line_directives: &["\n//line ", "/*line "],
     is_never_measured: |path| path.ends_with("_test.go"),
     is_manifest,

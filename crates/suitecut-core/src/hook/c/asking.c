@@ -82,15 +82,20 @@ EXPORT int chdir(const char *path) {
 
 /* A process that runs many tests parts them by asking for a path that begins so. */
 #define MARK "/suitecut-mark/"
+/* One that has its own copy of the environment tells so of each variable that is read there. */
+#define READING "/suitecut-variable/"
 
 EXPORT int access(const char *path, int mode) {
     NEXT(access);
     int result = next(path, mode);
     int error = result ? errno : 0;
-    if (error == EFAULT || strncmp(path, MARK, strlen(MARK))) {
+    if (error != EFAULT && !strncmp(path, READING, strlen(READING))) {
+        note_variable(path + strlen(READING));
+    } else if (error == EFAULT || strncmp(path, MARK, strlen(MARK))) {
         note_answer(0, AT_FDCWD, path, ASKED, error);
     } else if (journal()) {
         note_new_libraries();
+        note_pending_readings();
         note(MARKED, 0, 0, path + strlen(MARK));
         __atomic_fetch_add(&journal()->marks, 1, __ATOMIC_RELAXED);
     }

@@ -49,6 +49,11 @@ char *const *restore(char *const environment[], char **entries, char *text);
     char text[intact ? 1 : strlen(preloaded ? preloaded : "") + 2 * PATH_MAX + 64];          \
     char *const *restored = intact ? environment : restore(environment, entries, text)
 
+/* reading.c */
+void note_reading(const char *name);
+/* Records the readings that were held back. */
+void note_pending_readings(void);
+
 /* counters.c */
 /* Whether .gcda files are sent to the test's folder by us, and not by GCOV_PREFIX. */
 int redirects_counters(void);

@@ -29,7 +29,7 @@ enum event {
     DROPPED = 'D',     /* a program got an environment without our variables */
     LOADING = 'L',     /* text: what dlopen was given, made absolute if it has a folder */
     LIBRARY = 'M',     /* text: a loaded shared library */
-    ACCESSED = 'O',    /* number: an `enum access`; text: an absolute path */
+    ACCESSED = 'O',    /* number: an `enum access`; text: an absolute path, or the name of a VARIABLE */
     COUNTED = 'G',     /* the process wrote coverage; number: some of `enum counting`; text: the file */
     RETURNED = 'R',    /* `main` returned */
     UNWOUND = 'U',     /* functions were left by an exception, a panic, longjmp or pthread_exit */
@@ -39,7 +39,7 @@ enum event {
 };
 
 /* WALKED stands for all that lies below a folder, which the C library reads out of our sight. */
-enum access { READ, LISTED, ASKED, MISSING, WROTE, WALKED };
+enum access { READ, LISTED, ASKED, MISSING, WROTE, WALKED, VARIABLE };
 enum counting { STRAYED = 1, UNLOADING = 2 };
 enum loss { LOST_EVENTS = 1, LOST_FILES = 2, LOST_CALLS = 4 };
 
@@ -82,6 +82,7 @@ void *map_file(const char *path, size_t *size);
 /* Writes `path` to PATH_MAX bytes at `absolute`. 0 on failure. */
 int make_absolute(pid_t process, int folder, const char *path, char *absolute);
 void note_access(pid_t process, int folder, const char *path, enum access access);
+void note_variable(const char *name);
 /* `error` is 0 if the call succeeded. */
 void note_answer(pid_t process, int folder, const char *path, enum access access, int error);
 void note_open(pid_t process, int folder, const char *path, int flags, int error);

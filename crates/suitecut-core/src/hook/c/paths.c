@@ -7,7 +7,8 @@
 
 int unloading;
 
-/* The system's own files, which would be most of every journal. `../access.rs` has the same list. */
+/* Of the system's own files only the reads count, since the searches would be most of every journal. `../access.rs` has
+ * the same list. */
 static const char *const SYSTEM_FOLDERS[] = {"/usr/include/", "/usr/lib/", "/usr/share/", "/lib/", "/etc/", "/proc/", "/sys/"};
 
 static int starts_with(const char *text, const char *start) {
@@ -53,7 +54,7 @@ static int belongs_to_system(const char *path) {
 /* A loop that opens one file again and again must not fill the journal. Each section starts afresh. */
 static void note_once(pid_t process, const char *path, enum access access) {
     static uint64_t recent[REMEMBERED];
-    if (belongs_to_system(path)) return;
+    if (belongs_to_system(path) && (access != READ || starts_with(path, "/proc/") || starts_with(path, "/sys/"))) return;
     uint64_t hash = (0xcbf29ce484222325 ^ ((uint64_t)journal()->marks << 8 | access)) * 0x9e3779b97f4a7c15;
     for (const char *at = path; *at; at++) hash = (hash ^ (unsigned char)*at) * 0x100000001b3;
     uint64_t *slot = &recent[(hash ^ hash >> 32) % REMEMBERED];
@@ -70,6 +71,10 @@ void note_access(pid_t process, int folder, const char *path, enum access access
         else note_loss(LOST_FILES);
     }
     errno = saved;
+}
+
+void note_variable(const char *name) {
+    if (journal()) note_once(0, name, VARIABLE);
 }
 
 /* After these errors the arguments name no file, and may not even be readable. */

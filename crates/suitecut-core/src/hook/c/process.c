@@ -60,6 +60,7 @@ static void start(void) {
     note(STARTED, 0, getppid(), program);
     dl_iterate_phdr(note_library, NULL);
     note_folders_of_library();
+    note_pending_readings();
     pthread_atfork(NULL, NULL, note_fork);
 }
 
@@ -81,6 +82,7 @@ __attribute__((constructor)) static void at_load(void) {
 
 __attribute__((destructor)) static void at_exit(void) {
     note_new_libraries();
+    note_pending_readings();
 }
 
 /* The child reports itself, but it may not have run yet when the test ends. */

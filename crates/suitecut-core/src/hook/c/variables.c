@@ -1,5 +1,8 @@
-/* Wraps `getenv`, to give the coverage libraries and Python their settings without changing the environment. */
+/* Wraps `getenv`, to record what is read, and to give the coverage libraries and Python their settings without changing
+ * the environment. */
 #include "hook.h"
+
+#include <sys/auxv.h>
 
 static const char *profile_file(void) {
     static char pattern[PATH_MAX];
@@ -30,9 +33,14 @@ static int is_named(const char *name, const char *wanted) {
 EXPORT char *getenv(const char *name) {
     const char *value = *name ? value_in(environ, name) : NULL;
     int is_prefix = is_named(name, "GCOV_PREFIX") || is_named(name, "GCOV_PREFIX_STRIP");
+    if (*name) note_reading(name);
     /* GCC 12's run-time library aborts on a prefix if the program was built with a relative -fprofile-dir. */
     if (is_prefix && attach() && redirects_counters()) value = NULL;
     else if (is_named(name, "LLVM_PROFILE_FILE") && !value) value = profile_file();
     else if (is_named(name, "PYTHONPATH")) value = python_path(value);
     return (char *)value;
+}
+
+EXPORT char *secure_getenv(const char *name) {
+    return getauxval(AT_SECURE) ? NULL : getenv(name);
 }

@@ -16,6 +16,8 @@ pub(crate) struct Inputs {
     pub(crate) read: BTreeSet<String>,
     /// The interpreter and each package that is installed for it, with its version.
     pub(crate) installed: BTreeSet<String>,
+    /// What every test depends on, such as the compiler's version and the runner's plugins.
+    pub(crate) tools: BTreeSet<String>,
     /// The packages that are installed as links to their sources.
     pub(crate) editable: BTreeSet<String>,
 }
@@ -35,6 +37,7 @@ impl Inputs {
         self.language = other.language;
         self.read.extend(other.read);
         self.installed.extend(other.installed);
+        self.tools.extend(other.tools);
         self.editable.extend(other.editable);
     }
 }

@@ -42,7 +42,7 @@ impl Watch {
                 How::Read | How::Ran => &mut reads.read,
                 How::Asked | How::Missing => &mut reads.asked,
                 How::Listed => &mut reads.listed,
-                How::Wrote => continue,
+                How::Wrote | How::Variable => continue,
             };
             kind.insert(if inside.as_os_str().is_empty() { ".".into() } else { crate::paths::to_stored(inside) });
         }
