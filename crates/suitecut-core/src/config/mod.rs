@@ -14,5 +14,3 @@ pub use project::{CONFIG_FILE, Config, OutputConfig, Project};
 pub use runner::{RunnerConfig, Setting};
 pub use select::SelectConfig;
 pub use suites::SuiteConfig;
-
-pub(crate) use crate::paths::WORK_FOLDER;

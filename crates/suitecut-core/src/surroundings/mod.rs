@@ -16,7 +16,7 @@ pub(crate) use variable::Variable;
 use std::path::PathBuf;
 
 /// What a runner's tools depend on as they build or start the tests, where the hook cannot see it.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Unseen {
     /// Names of variables. A `*` at the end stands for any text.
     pub(crate) variables: Vec<String>,
@@ -25,3 +25,13 @@ pub(crate) struct Unseen {
     /// Other files, by their absolute paths. A change to one selects every test.
     pub(crate) files: Vec<PathBuf>,
 }
+
+impl Unseen {
+    pub(crate) fn variables(names: &[&str]) -> Self {
+        Self { variables: names.iter().map(|&name| name.into()).collect(), ..Self::default() }
+    }
+}
+
+/// What steers a C compiler that a language's own build may start.
+pub(crate) const OF_C_COMPILERS: [&str; 9] =
+    ["CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "CPATH", "LIBRARY_PATH", "PKG_CONFIG_*"];

@@ -12,9 +12,9 @@ static char early[8192];
 static size_t early_bytes;
 static int early_overflowed;
 
-/* How many of the first variables were just asked for in order, and whether the last of them twice. */
+/* How many of the first variables were just asked for in order. A copy asks for each as often as for the first. */
 static size_t copied;
-static int repeated;
+static unsigned times, times_each;
 
 /* Like `value_in`, it calls no library function. */
 static void keep_early(const char *name) {
@@ -46,13 +46,16 @@ static void end_copy(void) {
 
 /* A copy that is complete has read nothing. The names of any other are recorded when it ends. */
 static int is_part_of_copy(const char *name) {
-    if (copied && !repeated && names_entry(name, copied - 1)) return repeated = 1;
+    if (copied && (copied == 1 || times < times_each) && names_entry(name, copied - 1)) {
+        times++;
+        return 1;
+    }
     if (copied < SURE_COPY || copied >= count_of(environ) || names_entry(name, 0)) {
         if (!names_entry(name, copied)) end_copy();
     }
     if (!names_entry(name, copied)) return 0;
-    copied++;
-    repeated = 0;
+    if (copied++ == 1) times_each = times;
+    times = 1;
     return 1;
 }
 
