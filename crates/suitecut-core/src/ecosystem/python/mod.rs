@@ -1,5 +1,6 @@
 //! Python: pytest, a tracer of our own, and selection by what runs at import and who uses it.
 
+use super::interface::compare_tools;
 use std::collections::BTreeMap;
 use std::fs::Metadata;
 use std::path::Path;
@@ -53,7 +54,8 @@ impl Ecosystem for PythonEcosystem {
         for version in change.named.iter_mut().chain([&mut change.working_tree]) {
             version.evidence.push(compilations.clone());
         }
-        change.other_set_up.extend(other_packages(&measured.installed, &description.installed));
+        change.other_packages.extend(other_packages(&measured.installed, &description.installed));
+        compare_tools(measured, || Ok(description.tools), change)?;
         let other_metadata = other_packages(&measured.editable, &description.editable);
         change.working_tree.evidence.extend(other_metadata.map(|why| Rc::new(select::OtherMetadata(why)) as _));
         Ok(())

@@ -1,5 +1,6 @@
 //! Sorts what the hook saw during a scope: data, the search for code, and signs of Python that ran without the tracer.
 
+use crate::coverage::Instruments;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
@@ -14,20 +15,28 @@ const PYTESTS_OWN: &str = "conftest.py __init__.py pytest.toml .pytest.toml pyte
 #[derive(Default)]
 pub(super) struct Sorted {
     pub(super) data: Vec<Access>,
+    /// The uses of variables and outside files by the process that runs all tests, which may keep what it has read.
+    pub(super) kept: Vec<Access>,
     /// The sources that a Python without the tracer loaded, such as one started with `-I`, `-E` or `-S`.
     pub(super) unprobed: Vec<PathBuf>,
 }
 
-pub(super) fn sort(scope: &Scope, sections: &[&Section], root: &Path) -> Sorted {
+pub(super) fn sort(scope: &Scope, sections: &[&Section], leader: Option<u32>, instruments: &Instruments) -> Sorted {
+    let root = instruments.root();
     let used: HashSet<&Path> = scope.paths(Note::Opened).chain(scope.paths(Note::Listed)).collect();
     let dismissed: HashSet<&Path> = scope.paths(Note::Dismissed).collect();
     let mut sorted = Sorted::default();
     for access in sections.iter().flat_map(|section| without_choice_of_python(section, root)) {
         let path = access.path.as_path();
-        if !path.strip_prefix(root).is_ok_and(|inside| !is_installed(inside)) {
+        let by_python = is_python(&access.program);
+        if access.how == How::Variable || is_installed(path) || instruments.surroundings.is_outside(path) {
+            let is_kept = Some(access.process) == leader && !used.contains(path);
+            let is_searched = by_python && access.how == How::Listed && !used.contains(path);
+            if !is_searched && !is_compared_otherwise(path) {
+                if is_kept { &mut sorted.kept } else { &mut sorted.data }.push(access.clone());
+            }
             continue;
         }
-        let by_python = is_python(&access.program);
         let is_heard = used.contains(path) || dismissed.contains(path);
         let is_dismissed = dismissed.contains(path) && access.how != How::Ran;
         if let Some(source) = python_source(path).filter(|_| path.extension().is_some_and(|it| it == "pyc")) {
@@ -35,6 +44,9 @@ pub(super) fn sort(scope: &Scope, sections: &[&Section], root: &Path) -> Sorted 
             if !is_heard && (access.how == How::Missing || (by_python && access.how == How::Read)) {
                 sorted.unprobed.push(source);
             }
+        } else if is_dismissed && access.how == How::Read && !path.starts_with(root) && !is_source(path) {
+            // Selection compares only the settings that lie in the project.
+            sorted.data.extend((!is_compared_otherwise(path) && scope.number == Scope::SHARED).then(|| access.clone()));
         } else if by_python && !is_heard && access.how == How::Read && is_source(path) {
             sorted.unprobed.push(access.path.clone());
         } else if !by_python || used.contains(path) || !(is_dismissed || is_search(access, scope)) {
@@ -48,6 +60,7 @@ pub(super) fn sort(scope: &Scope, sections: &[&Section], root: &Path) -> Sorted 
         }
     }
     sorted.data.extend(scope.paths(Note::Sought).map(|path| Access::of(path, How::Missing)));
+    sorted.data.extend(scope.paths(Note::Variable).map(|name| Access::of(name, How::Variable)));
     sorted
 }
 
@@ -76,6 +89,12 @@ fn is_search(access: &Access, scope: &Scope) -> bool {
         How::Missing => PYTESTS_OWN.split(' ').any(|name| path.ends_with(name)),
         _ => false,
     }
+}
+
+/// Python reads these of every package, used or not. `describe.py` says what they amount to.
+fn is_compared_otherwise(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    ["entry_points.txt", "pyvenv.cfg"].contains(&&*name) || name.ends_with(".pth") || name.starts_with("__editable__")
 }
 
 fn is_source(path: &Path) -> bool {

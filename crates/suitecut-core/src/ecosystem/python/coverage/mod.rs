@@ -4,6 +4,7 @@
 
 mod accesses;
 mod package;
+mod packages;
 mod scope;
 mod table;
 mod tracer;

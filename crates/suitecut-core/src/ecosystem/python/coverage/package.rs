@@ -1,5 +1,6 @@
 //! Puts our Python code where a run can import it.
 
+use crate::site::git;
 use std::ffi::OsString;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
@@ -20,6 +21,7 @@ const TRACER: Files = &[
     ("suitecut_tracer/auditing.py", include_str!("suitecut_tracer/auditing.py")),
     ("suitecut_tracer/children.py", include_str!("suitecut_tracer/children.py")),
     ("suitecut_tracer/compiling.py", include_str!("suitecut_tracer/compiling.py")),
+    ("suitecut_tracer/environment.py", include_str!("suitecut_tracer/environment.py")),
     ("suitecut_tracer/extensions.py", include_str!("suitecut_tracer/extensions.py")),
     ("suitecut_tracer/importers.py", include_str!("suitecut_tracer/importers.py")),
     ("suitecut_tracer/journal.py", include_str!("suitecut_tracer/journal.py")),
@@ -28,6 +30,7 @@ const TRACER: Files = &[
     ("suitecut_tracer/loading.py", include_str!("suitecut_tracer/loading.py")),
     ("suitecut_tracer/memos.py", include_str!("suitecut_tracer/memos.py")),
     ("suitecut_tracer/nodes.py", include_str!("suitecut_tracer/nodes.py")),
+    ("suitecut_tracer/packages.py", include_str!("suitecut_tracer/packages.py")),
     ("suitecut_tracer/places.py", include_str!("suitecut_tracer/places.py")),
     ("suitecut_tracer/probes.py", include_str!("suitecut_tracer/probes.py")),
     ("suitecut_tracer/scopes.py", include_str!("suitecut_tracer/scopes.py")),
@@ -63,9 +66,9 @@ pub(crate) fn install_tracer(
     if fs::create_dir_all(&cache).is_ok() {
         let _ = fs::write(cache.join(".gitignore"), "*\n");
     }
-    let real_root = root.canonicalize().in_file(root)?;
+    let top = git::top(&root.canonicalize().in_file(root)?);
     let version = name_for(&TRACER)?;
-    let settings = [real_root.as_os_str().as_bytes(), cache.as_os_str().as_bytes(), version.as_bytes()].join(&0);
+    let settings = [top.as_os_str().as_bytes(), cache.as_os_str().as_bytes(), version.as_bytes()].join(&0);
     fs::write(folder.join("settings"), settings).in_file(folder)?;
     fs::write(folder.join("numbering"), "").in_file(folder)?;
 

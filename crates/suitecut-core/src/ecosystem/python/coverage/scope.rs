@@ -32,6 +32,12 @@ pub(super) enum Note {
     Searching,
     /// The process may have loaded one of the project's libraries, which it then keeps. The text is empty.
     Loading,
+    /// An environment variable that code read.
+    Variable,
+    /// The name of a module that the scope imported, or found imported.
+    Imports,
+    /// The names of two modules, of which the first imports the second.
+    Links,
     /// The name of a `Flaw`: a reason to think that more ran than the probes show.
     Doubt,
 }
@@ -40,7 +46,7 @@ impl Scope {
     /// The number of the scope whose work can matter to any test.
     pub(super) const SHARED: u32 = 0;
 
-    pub(super) fn texts(&self, kind: Note) -> impl Iterator<Item = &str> {
+    pub(super) fn texts(&self, kind: Note) -> impl Iterator<Item = &str> + Clone {
         self.notes.iter().filter(move |note| note.0 == kind).map(|note| note.1.as_str())
     }
 

@@ -3,7 +3,9 @@
 //! A test's profile is its own scope with every scope that it uses, such as a module's fixture. The points of the shared
 //! scope, such as the imports before the first test, are marked as shared.
 
+use super::packages::{Packages, package_of};
 use crate::graph::reachable;
+use crate::model::PointSet;
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
@@ -22,6 +24,8 @@ use crate::model::{Doubt, Flaw, Kind, Profile};
 struct Work {
     profiles: Vec<Profile>,
     uses: BTreeSet<u32>,
+    /// The modules that it imported.
+    imports: BTreeSet<String>,
     doubts: BTreeSet<Flaw>,
     /// It may have used files that it does not list.
     is_blind: bool,
@@ -33,16 +37,28 @@ pub(crate) struct PythonTracer<'h> {
     hook: Option<&'h Hook>,
     journal: Option<Journal>,
     probes: Probes,
+    packages: Packages,
     works: HashMap<u32, Work>,
     /// The scopes whose points are marked as shared.
     shared: BTreeSet<u32>,
+    /// The points of the packages that those import.
+    shared_files: PointSet,
 }
 
 impl<'h> PythonTracer<'h> {
     /// For the run that reports to `folder`.
     pub(crate) fn new(folder: &Path, hook: Option<&'h Hook>) -> Self {
         let works = HashMap::from([(Scope::SHARED, Work::default())]);
-        Self { folder: folder.into(), hook, journal: None, probes: Probes::default(), works, shared: BTreeSet::new() }
+        Self {
+            folder: folder.into(),
+            hook,
+            journal: None,
+            probes: Probes::default(),
+            packages: Packages::default(),
+            works,
+            shared: BTreeSet::new(),
+            shared_files: PointSet::new(),
+        }
     }
 
     /// Catches up with the hook, whose journal must hold a scope before that is added. It says whether the journal
@@ -60,6 +76,8 @@ impl<'h> PythonTracer<'h> {
     pub(crate) fn add_scope(&mut self, scope: &Scope, meter: &mut Meter<'_>) -> Result<()> {
         let mut work = self.works.remove(&scope.number).unwrap_or_default();
         work.doubts.extend(scope.texts(Note::Doubt).map(Flaw::named));
+        work.imports.extend(scope.texts(Note::Imports).map(String::from));
+        self.packages.hear(scope);
         let unprobed = self.record_outside(scope, &mut work, meter)?;
         let outside = meter.recording.recorder.finish();
         if scope.has(Note::Loading) {
@@ -86,7 +104,7 @@ impl<'h> PythonTracer<'h> {
     }
 
     /// Records the files that a scope used and the C code that it ran. Gives the sources that ran without probes.
-    fn record_outside(&self, scope: &Scope, work: &mut Work, meter: &mut Meter<'_>) -> Result<Vec<PathBuf>> {
+    fn record_outside(&mut self, scope: &Scope, work: &mut Work, meter: &mut Meter<'_>) -> Result<Vec<PathBuf>> {
         let sections = self.sections_of(scope);
         let is_blind = sections.as_ref().is_none_or(|sections| sections.iter().any(|section| section.blind));
         work.is_blind |= is_blind;
@@ -95,7 +113,8 @@ impl<'h> PythonTracer<'h> {
             work.doubts.insert(Flaw::UnwatchedProcess);
         }
         let sections = sections.unwrap_or_default();
-        let sorted = accesses::sort(scope, &sections, meter.recording.instruments.root());
+        let leader = self.journal.as_ref().and_then(|journal| Some(journal.sections().get(1)?.process));
+        let sorted = accesses::sort(scope, &sections, leader, meter.recording.instruments);
         work.doubts.extend(meter.recording.accessed(&sorted.data).map(|doubt| doubt.reason));
 
         let mut has_counters = false;
@@ -112,7 +131,24 @@ impl<'h> PythonTracer<'h> {
         if owes_counters {
             work.doubts.insert(Flaw::CountersLate);
         }
+        self.record_kept(scope, &sorted.kept, &mut meter.recording);
         Ok(sorted.unprobed)
+    }
+
+    /// A package's files count for those who import it. All else that the process has read may serve any later test.
+    fn record_kept(&mut self, scope: &Scope, kept: &[Access], recording: &mut Recording<'_>) {
+        for Access { path, how, .. } in kept.iter().filter(|access| access.how != How::Wrote) {
+            for point @ (kind, id) in recording.points_outside(path, *how) {
+                match package_of(path).filter(|_| kind == Kind::Outside) {
+                    Some(package) if self.packages.add_file(package, id) => {}
+                    Some(_) => recording.recorder.hit(kind, id, 1),
+                    None => recording.share(point),
+                }
+            }
+        }
+        let surroundings = &recording.instruments.surroundings;
+        let sought = scope.paths(Note::Sought).filter(|path| package_of(path).is_some());
+        sought.for_each(|path| recording.share(surroundings.file(path)));
     }
 
     /// `None` if the hook did not see the marks that part them.
@@ -146,13 +182,23 @@ impl<'h> PythonTracer<'h> {
 
     /// The profile of the test that owns a scope, which is then forgotten.
     pub(crate) fn take_test(&mut self, scope: u32, recording: &mut Recording<'_>) -> (Profile, Vec<Doubt>) {
+        let used = self.used_by(&[scope]);
+        let imports_of = |numbers: BTreeSet<u32>| {
+            Vec::from_iter(numbers.iter().filter_map(|it| self.works.get(it)).flat_map(|it| &it.imports))
+        };
+        // The packages that all tests share are marked anew each time, since they load further files as they run.
+        let shared = self.packages.files_behind(imports_of(&self.shared | &[Scope::SHARED].into()));
+        (&shared - &self.shared_files).iter().for_each(|id| recording.share((Kind::Outside, id)));
+        let own = self.packages.files_behind(imports_of(used.clone())) - &shared;
+        self.shared_files = shared;
         let recorder = &mut recording.recorder;
+        own.iter().for_each(|id| recorder.hit(Kind::Outside, id, 1));
         for kind in Kind::CODE {
             recorder.measure(kind);
         }
         let mut doubts = BTreeSet::new();
         let mut is_blind = false;
-        for work in self.used_by(&[scope]).iter().chain(&[Scope::SHARED]).filter_map(|number| self.works.get(number)) {
+        for work in used.iter().chain(&[Scope::SHARED]).filter_map(|number| self.works.get(number)) {
             work.profiles.iter().for_each(|profile| recorder.add(profile));
             doubts.extend(work.doubts.iter().cloned());
             is_blind |= work.is_blind;

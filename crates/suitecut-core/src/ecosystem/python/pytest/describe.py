@@ -68,15 +68,39 @@ def is_editable(metadata: str) -> bool:
         return False
 
 
+def plugins(metadata: str) -> list[str]:
+    """The entry points by which a package hooks into others. A package that is merely installed acts through these."""
+    found, group = [], ""
+    for line in lines_of(os.path.join(metadata, "entry_points.txt")):
+        if line.startswith("["):
+            group = line
+        elif "=" in line and not group.endswith("_scripts]"):
+            found.append(f"the entry point {group} {line}")
+    return found
+
+
+def lines_of(path: str) -> list[str]:
+    try:
+        with open(path, encoding="utf-8", errors="replace") as file:
+            return [line.strip() for line in file]
+    except OSError:
+        return []
+
+
 def describe(paths: list[str]) -> dict[str, object]:
     installed = ["Python " + sys.version.split()[0]]
+    tools = installed.copy()
     editable: list[str] = []
     for folder in filter(os.path.isdir, sys.path):
         for entry in os.listdir(folder):
             name, extension = os.path.splitext(entry)
-            if extension in (".dist-info", ".egg-info") and "-" in name:
+            if extension == ".pth" and not name.startswith("__editable__"):
+                tools += [entry for line in lines_of(os.path.join(folder, entry)) if line.startswith("import")]
+            elif extension in (".dist-info", ".egg-info") and "-" in name:
+                tools += plugins(os.path.join(folder, entry))
                 (editable if is_editable(os.path.join(folder, entry)) else installed).append(name)
-    return {"installed": installed, "editable": editable, "compilations": [compilation(path) for path in paths]}
+    compilations = [compilation(path) for path in paths]
+    return {"installed": installed, "tools": tools, "editable": editable, "compilations": compilations}
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ const DESCRIBE: &str = include_str!("describe.py");
 pub(crate) struct Description {
     /// As in [`Inputs`].
     pub(crate) installed: BTreeSet<String>,
+    pub(crate) tools: BTreeSet<String>,
     pub(crate) editable: BTreeSet<String>,
     /// One for each source.
     pub(crate) compilations: Vec<Compilation>,
@@ -43,14 +44,14 @@ pub(super) fn inputs(pytest: &Invocation, root: &Path) -> Result<Option<Inputs>>
     if interpreter(pytest).is_none() {
         return Ok(None);
     }
-    let Description { installed, editable, .. } = describe(pytest, &[])?;
+    let Description { installed, tools, editable, .. } = describe(pytest, &[])?;
     // As in `-c ci.ini` or `@arguments.txt`.
     let named = pytest.args.iter().filter_map(|arg| arg.to_str()?.rsplit(['=', '@']).next());
     let files = named
         .map(|name| pytest.folder.join(name))
         .filter(|path| path.is_file() && path.extension() != Some("py".as_ref()));
     let read = files.filter_map(|path| Some(path.canonicalize().ok()?.strip_prefix(root).ok()?.to_str()?.to_owned()));
-    Ok(Some(Inputs { installed, editable, read: read.collect(), ..Inputs::of_language("Python") }))
+    Ok(Some(Inputs { installed, tools, editable, read: read.collect(), ..Inputs::of_language("Python") }))
 }
 
 /// `None` if the command does not show which Python it starts.

@@ -1,5 +1,6 @@
 //! Lists, measures and runs tests in pytest processes.
 
+use crate::surroundings::Unseen;
 use itertools::Itertools;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
@@ -128,6 +129,11 @@ impl Lister for Pytest {
         let tests = self.list_with(Request { files: Some(files), ..Request::default() })?;
         // Where one file cannot be imported, others may fail as well.
         Ok(self.listing.tests.iter().all(|test| test.error.is_none()).then_some(tests))
+    }
+
+    fn unseen(&self) -> Result<Unseen> {
+        // Both are read before the tracer starts, or without the hook.
+        Ok(Unseen::variables(&["PYTHON*", "PYTEST_*"]))
     }
 
     fn began(&self) -> Option<SystemTime> {

@@ -78,9 +78,12 @@ def accessed(kind: str, name: Any, frame: FrameType | None) -> None:
             tracer.recorder.note("dismissed", path)
         return
     spellings = {path, system.project_path(path) or path} if path.endswith(".py") else {path}
-    if not any(map(system.is_in_project, spellings)):
-        return
     caller = first_outside(frame, GO_BETWEENS)
+    if not any(map(system.is_in_project, spellings)):
+        # What a library reads from outside, it may keep, so only the project's own reads belong to one scope.
+        if caller is not None and system.is_in_project(caller.f_code.co_filename):
+            tracer.recorder.note(kind, path)
+        return
     if is_search_for_code(kind, path, caller):
         kind = "dismissed"
     shared = kind == "opened" and (path.endswith(".pyc") or may_keep(caller))

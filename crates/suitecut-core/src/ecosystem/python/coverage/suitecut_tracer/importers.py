@@ -4,19 +4,34 @@ from __future__ import annotations
 
 import builtins
 import importlib
+import sys
 from typing import Any
 
 from . import system
+from .packages import Imports
 from .scopes import Scopes
 
 
+def in_full(name: str, package: Any, level: int) -> str:
+    if not level or not isinstance(package, str):
+        return name
+    return f"{package.rsplit('.', level - 1)[0]}.{name}".rstrip(".")
+
+
 def follow(scopes: Scopes) -> None:
+    imports = Imports(scopes)
     plain_import, plain_import_module = builtins.__import__, importlib.import_module
 
     @system.hidden
     def __import__(name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
         __tracebackhide__ = True
-        module = plain_import(name, globals, locals, fromlist, level)
+        full_name = in_full(str(name), globals.get("__package__") if type(globals) is dict else None, level)
+        imports.begin(full_name)
+        try:
+            module = plain_import(name, globals, locals, fromlist, level)
+        finally:
+            members = [member for it in fromlist or () if (member := f"{full_name}.{it}") in sys.modules]
+            imports.end([full_name, *members], globals, locals is globals)
         if scopes.imports:
             full_name = getattr(module, "__name__", name) if level else name
             for member in fromlist or [""]:
@@ -26,7 +41,12 @@ def follow(scopes: Scopes) -> None:
     @system.hidden
     def import_module(name: str, package: str | None = None) -> Any:
         __tracebackhide__ = True
-        module = plain_import_module(name, package)
+        full_name = in_full(str(name).lstrip("."), package, len(str(name)) - len(str(name).lstrip(".")))
+        imports.begin(full_name)
+        try:
+            module = plain_import_module(name, package)
+        finally:
+            imports.end([full_name], sys._getframe(1).f_globals, is_at_top=False)
         scopes.imported(getattr(module, "__name__", name) if name.startswith(".") else name)
         return module
 

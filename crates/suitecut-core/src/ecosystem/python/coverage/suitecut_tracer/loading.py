@@ -67,9 +67,13 @@ def get_code(loader: Any, module: str) -> Any:
 
 @system.hidden
 def find_spec(finder: Any, module: str, target: Any = None) -> Any:
-    """A module that is not in one of the project's folders today would be found there tomorrow."""
+    """A module that is not in one of the project's folders, or not installed, may be found there tomorrow."""
     spec = plain_find_spec(finder, module, target)
-    if (spec is None or spec.loader is None) and finder.path.startswith(system.ROOT):
+    is_package_folder = finder.path.endswith("-packages")
+    if spec is None and is_package_folder:
+        for ending in ("", ".py", importing.EXTENSION_SUFFIXES[0]):
+            tracer.recorder.note("sought", f"{finder.path}/{module}{ending}", shared=True)
+    elif (spec is None or spec.loader is None) and finder.path.startswith(system.ROOT):
         stem = system.absolute(f"{finder.path}/{module.rpartition('.')[2]}")
         if system.is_in_project(stem):
             tracer.recorder.note("sought", f"{stem}.py", shared=True)

@@ -79,11 +79,11 @@ def decoded(name: Any) -> str:
     return path if isinstance(path, str) else str(path, ENCODING, "surrogateescape")
 
 
-# The project's root, the folder for compiled modules, and the digest of this package.
+# The top of the repository, the folder for compiled modules, and the digest of this package.
 ROOT, CACHE, VERSION = decoded(read_file(f"{EXCHANGE}/settings")).split("\0")
 INSIDE = ROOT.rstrip("/") + "/"
 PREFIXES = [f"{prefix}/" for prefix in (sys.prefix, sys.base_prefix) if prefix.startswith(INSIDE)]
-FOREIGN = (f"{EXCHANGE}/", f"{INSIDE}.suitecut/", *PREFIXES)
+FOREIGN = (f"{EXCHANGE}/", CACHE.rpartition("/")[0] + "/", *PREFIXES)
 
 
 def absolute(name: Any) -> str:
