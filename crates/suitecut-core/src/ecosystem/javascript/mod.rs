@@ -36,7 +36,7 @@ impl Ecosystem for JavaScriptEcosystem {
 
     fn examine(&self, inquiry: &Inquiry, change: &mut Change) -> Result<()> {
         let Some(measured) = inquiry.inputs_for(&JAVASCRIPT) else { return Ok(()) };
-        change.other_set_up.extend(
+        change.other_packages.extend(
             match packages::installed_with_node(&inquiry.suite.runner()?.folder(&inquiry.suite.site.root)) {
                 Ok(installed) => other_packages(&measured.installed, &installed),
                 Err(error) => Some(unknown_packages(error)?),

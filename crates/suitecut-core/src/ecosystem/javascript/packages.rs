@@ -25,6 +25,15 @@ pub(crate) fn holds(path: &Path) -> bool {
     path.iter().any(|part| part == FOLDER)
 }
 
+/// The folder of the installed package that holds a path.
+pub(super) fn folder_of(path: &Path) -> Option<&Path> {
+    let is_scope = |folder: &Path| folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"@"));
+    let holds_packages = |folder: &Path| {
+        folder.ends_with(FOLDER) || (is_scope(folder) && folder.parent().is_some_and(|it| it.ends_with(FOLDER)))
+    };
+    path.ancestors().find(|folder| folder.parent().is_some_and(holds_packages))
+}
+
 /// Whether a path lies in a cache that a tool keeps among the packages, such as `node_modules/.vite`.
 pub(crate) fn is_cache(path: &Path) -> bool {
     let mut names = path.iter().skip_while(|&part| part != FOLDER).skip(1);

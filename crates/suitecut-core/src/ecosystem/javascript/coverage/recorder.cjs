@@ -25,7 +25,7 @@ const LINE_END = /\r\n|[\n\r\u2028\u2029]/g;
 
 class Recorder {
   /**
-   * @param {string} root the project's folder
+   * @param {string} root the repository's top
    * @param {(file: string, points: Points) => void} describe is given all the points of each source, once
    */
   constructor(root, describe) {

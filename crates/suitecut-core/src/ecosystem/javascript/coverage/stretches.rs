@@ -4,6 +4,7 @@
 //! ran in its own stretches, while its file was loaded, and in the hooks of its groups. It inherits what ran in other
 //! hooks, and in earlier tests that may have left it a result.
 
+use super::installed;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
@@ -42,7 +43,9 @@ pub(crate) struct Stretch {
     /// The file of tests that was running.
     pub(crate) file: PathBuf,
     /// Names its section of the hook's journal.
-    mark: String,
+    pub(super) mark: String,
+    /// At the end of a file, for a tool that loads all other modules anew for each: those that it keeps.
+    pub(super) kept: Option<Vec<PathBuf>>,
     /// Several if they ran side by side.
     tests: Vec<String>,
     /// A test that was not started may have been running.
@@ -73,6 +76,8 @@ pub(crate) struct Modules<'j> {
     /// What the runner read outside all stretches, such as its config. It also lists every folder then, to find the
     /// tests, and that is left out: a new test shows when they are listed again.
     start_up: Vec<&'j Access>,
+    /// By each file of tests, the files of the packages that are loaded for it.
+    installed: HashMap<&'j Path, Vec<&'j Access>>,
 }
 
 impl<'j> Modules<'j> {
@@ -104,25 +109,35 @@ impl<'j> Modules<'j> {
         recording.recorder.finish();
         let sections = journal.filter(|journal| !journal.is_blind()).map_or(&[][..], Journal::sections);
         stretches.keys().for_each(|path| mark_test_file(path, recording));
-        share_packages(sections, recording);
+        let installed = installed::files_by_test_file(sections, stretches, recording);
 
         let points: HashMap<&str, _> = stretches
             .values()
             .flatten()
             .map(|stretch| (stretch.mark.as_str(), points_of(stretch, &with_lines, recording)))
             .collect();
+        let is_outside = |it: &Access| {
+            it.how == How::Variable
+                || (!packages::holds(&it.path) && recording.instruments.surroundings.is_outside(&it.path))
+        };
         let mut start_up = HashSet::new();
         for (index, section) in sections.iter().enumerate().filter(|(_, it)| !points.contains_key(it.label.as_str())) {
             // No counters show which parts of a module the config or a global set-up ran.
             let is_counted =
                 |path: &PathBuf| stretches.contains_key(path) || (index > 0 && with_lines.contains_key(path));
             start_up.extend(section.accesses.iter().filter(|it| is_read(it) && !is_counted(&it.path)));
+            for access in
+                section.accesses.iter().filter(|it| is_outside(it) && !matches!(it.how, How::Wrote | How::Listed))
+            {
+                recording.share_surrounding(&access.path, access.how);
+            }
         }
         Self {
             start_up: start_up.into_iter().filter(|access| is_project_input(&access.path, recording)).collect(),
             sections: sections.iter().map(|section| (section.label.as_str(), section)).collect(),
             with_lines,
             points,
+            installed,
         }
     }
 
@@ -173,6 +188,7 @@ impl<'j> Modules<'j> {
 
     fn record_files(&self, stretches: &[&Stretch], recording: &mut Recording<'_>) -> Vec<Doubt> {
         let mut accesses: Vec<&Access> = self.start_up.clone();
+        accesses.extend(stretches.first().and_then(|it| self.installed.get(&*it.file)).into_iter().flatten());
         let mut doubts = Vec::new();
         for stretch in stretches {
             // Without a whole account of its files, the test is selected by a change to any.
@@ -184,7 +200,10 @@ impl<'j> Modules<'j> {
                 if access.how == How::Read && !is_explained && is_script_of(recording, &access.path) {
                     doubts = vec![Flaw::RanElsewhere.on_all()];
                 }
+                let is_outside =
+                    access.how == How::Variable || recording.instruments.surroundings.is_outside(&access.path);
                 let is_input = match is_loading {
+                    true if is_outside => !packages::holds(&access.path),
                     true => is_project_input(&access.path, recording) && !self.is_module(&access.path),
                     false => !packages::is_cache(&access.path),
                 };
@@ -236,24 +255,10 @@ fn is_read(access: &Access) -> bool {
 
 /// The tools read `package.json` for every test, so `select` asks instead which modules name it.
 fn is_project_input(path: &Path, recording: &Recording<'_>) -> bool {
-    let Ok(inside) = path.strip_prefix(recording.instruments.root()) else { return false };
+    let Some(inside) = recording.instruments.paths.relative(path) else { return false };
     let is_at_top = |name: &&str| inside == Path::new(name);
-    !(packages::holds(inside) || inside.ends_with(packages::MANIFEST) || packages::LOCK_FILES.iter().any(is_at_top))
-}
-
-/// The tool loads a package once for all files of tests, so a change to one that was read can affect any test.
-fn share_packages(sections: &[Section], recording: &mut Recording<'_>) {
-    let read = sections.iter().flat_map(|section| &section.accesses).filter(|access| is_read(access));
-    let paths: HashSet<&Path> = read.map(|access| access.path.as_path()).collect();
-    let root = recording.instruments.root();
-    for path in paths {
-        if path.strip_prefix(root).is_ok_and(|inside| packages::holds(inside) && !packages::is_cache(inside)) {
-            recording.opened(path);
-        }
-    }
-    for point in recording.recorder.finish()[Kind::Opened].iter().flat_map(|hits| &hits.points) {
-        recording.recorder.catalogue().mark_shared(Kind::Opened, point);
-    }
+    let is_own_manifest = inside.ends_with(packages::MANIFEST) && !inside.starts_with("..");
+    !(packages::holds(&inside) || is_own_manifest || packages::LOCK_FILES.iter().any(is_at_top))
 }
 
 /// Whatever its name, a file that the tool runs as tests holds nothing else, unless it is a source with tests in it.
@@ -266,6 +271,6 @@ fn mark_test_file(path: &Path, recording: &Recording<'_>) {
 }
 
 fn is_script_of(recording: &Recording<'_>, path: &Path) -> bool {
-    let Ok(inside) = path.strip_prefix(recording.instruments.root()) else { return false };
-    JAVASCRIPT.owns(&inside.to_string_lossy()) && !packages::holds(inside)
+    let Some(inside) = recording.instruments.paths.relative(path) else { return false };
+    JAVASCRIPT.owns(&inside.to_string_lossy()) && !packages::holds(&inside)
 }

@@ -8,7 +8,7 @@ const path = require("node:path");
 
 const EXCHANGE = process.env.SUITECUT_EXCHANGE ?? "";
 
-/** @returns {{job: "list" | "measure" | "run" | "serve", root: string, tests: string[], files: string[], deadline: number | null}} */
+/** @returns {{job: "list" | "measure" | "run" | "serve", root: string, top: string, tests: string[], files: string[], deadline: number | null}} */
 function readRequest() {
   return parse(readFileSync(path.join(EXCHANGE, "request.json"), "utf8"));
 }

@@ -1,5 +1,6 @@
 //! What we and the adapters inside Jest and Vitest tell each other.
 
+use crate::site::git;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -12,6 +13,7 @@ use crate::runner::adapter::Files;
 
 pub(super) const ADAPTERS: Files = &[
     RECORDER,
+    ("variables.cjs", include_str!("../coverage/variables.cjs")),
     ("exchange.cjs", include_str!("exchange.cjs")),
     ("test-file.cjs", include_str!("test-file.cjs")),
     ("jest-packages.cjs", include_str!("jest-packages.cjs")),
@@ -37,6 +39,8 @@ pub(super) enum Job {
 pub(super) struct Request<'a> {
     pub(super) job: Job,
     pub(super) root: &'a Path,
+    /// Of the repository. The sources below it are measured.
+    pub(super) top: PathBuf,
     /// In the order in which they are to run within each file.
     pub(super) tests: Vec<&'a str>,
     /// The files of those tests. Without any, all files.
@@ -81,7 +85,16 @@ pub(super) enum Event {
 
 impl<'a> Request<'a> {
     pub(super) fn new(job: Job, root: &'a Path) -> Self {
-        Self { job, root, tests: Vec::new(), files: BTreeSet::new(), deadline: None, jobs: 1, timeout: None }
+        Self {
+            job,
+            root,
+            top: git::top(root),
+            tests: Vec::new(),
+            files: BTreeSet::new(),
+            deadline: None,
+            jobs: 1,
+            timeout: None,
+        }
     }
 }
 

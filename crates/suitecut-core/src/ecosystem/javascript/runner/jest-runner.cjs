@@ -2,7 +2,7 @@
 "use strict";
 
 const fromJest = require("./jest-packages.cjs");
-const { TestFile } = require("./test-file.cjs");
+const { TestFile, watchVariables } = require("./test-file.cjs");
 
 const [MAJOR, MINOR] = fromJest("jest-circus/package.json").version.split(".").map(Number);
 
@@ -51,6 +51,7 @@ module.exports = async function runTestFile(...parts) {
   const file = new TestFile(parts[4]);
   // A test must not see our arguments. In one of Jest's workers it sees none either.
   environment.global.process.argv = process.argv.slice(0, 2);
+  watchVariables(environment.global.process);
   const own = environment.handleTestEvent?.bind(environment);
   /** @type {any[]} */
   const done = [];
@@ -71,6 +72,6 @@ module.exports = async function runTestFile(...parts) {
     file.broken([error]);
     throw error;
   } finally {
-    file.end();
+    file.end(Object.keys(require.cache));
   }
 };

@@ -1,5 +1,6 @@
 //! Lists, measures and runs tests in processes of Jest or Vitest.
 
+use crate::surroundings::Unseen;
 use itertools::Itertools;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -181,6 +182,10 @@ impl Lister for JavaScriptTests {
             ..TestCase::default()
         };
         Ok(listed.into_iter().enumerate().map(case).collect())
+    }
+
+    fn unseen(&self) -> Result<Unseen> {
+        Ok(Unseen::variables(&["NODE_*"]))
     }
 
     fn inputs(&self) -> Result<Option<Inputs>> {

@@ -18,7 +18,7 @@ let wanted = ranks();
 const recorder =
   request.job === "measure"
     ? new (require(path.join(__dirname, "recorder.cjs")).Recorder)(
-        request.root,
+        request.top,
         (/** @type {string} */ file, /** @type {object} */ points) => emit({ source: { file, ...points } }),
       )
     : undefined;
@@ -33,6 +33,13 @@ function mark() {
 
 // The tool's own start ends here.
 mark();
+
+/** @param {NodeJS.Process} holder a process object whose variables are a copy */
+function watchVariables(holder) {
+  if (recorder) holder.env = require(path.join(__dirname, "variables.cjs")).watched(holder.env);
+}
+
+if (!require("node:worker_threads").isMainThread) watchVariables(process);
 
 /** A title that holds the present time would name another test on each run. */
 function withoutClock(/** @type {string} */ title) {
@@ -59,6 +66,8 @@ class TestFile {
     this.inStretch = new Set();
     /** @type {object[] | undefined} the tests for which the hooks of the present stretch run */
     this.group = undefined;
+    /** @type {string[] | undefined} */
+    this.kept = undefined;
     this.mark = mark();
   }
 
@@ -130,7 +139,9 @@ class TestFile {
     emit({ broken: { file: this.file, output: text(errors) } });
   }
 
-  end() {
+  /** @param {string[]} [kept] with a tool that loads all other modules anew for each file of tests, those that it keeps */
+  end(kept) {
+    this.kept = kept;
     this.endStretch();
     emit({ finished: { file: this.file } });
   }
@@ -141,7 +152,7 @@ class TestFile {
     // A stretch without a test counts for all, the early ones too.
     const tests = names(this.inStretch.size > 0 ? [...this.inStretch, ...this.early] : []);
     const about = { tests, isCrowded: this.early.size > 0, group: this.group && names(this.group) };
-    emit({ stretch: { file: this.file, mark: this.mark, ...about, ...recorder.take() } });
+    emit({ stretch: { file: this.file, mark: this.mark, kept: this.kept, ...about, ...recorder.take() } });
     for (const test of this.inStretch) this.early.delete(test);
     this.inStretch = new Set(this.running);
     this.mark = mark();
@@ -153,4 +164,4 @@ function text(/** @type {any[]} */ errors) {
   return described.join("\n").toWellFormed();
 }
 
-module.exports = { TestFile };
+module.exports = { TestFile, watchVariables };
