@@ -1,5 +1,7 @@
 //! Coverage of Go code: the profile that a test program writes when asked, and those of its subprocesses.
 
+use crate::hook::How;
+use crate::text::text_of;
 use std::collections::{BTreeSet, HashMap};
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -10,6 +12,8 @@ use crate::site::{Exit, Invocation};
 use crate::{InFile, Result, formats};
 
 const PROFILE: &str = "cover.out";
+/// In it, the test program lists the variables that its tests read.
+const LOG: &str = "test.log";
 /// The folder that takes the coverage of subprocesses.
 const CHILDREN: &str = "children";
 
@@ -36,7 +40,15 @@ impl CoverageSource for GoProfiles<'_> {
         let children = folder.join(CHILDREN);
         std::fs::create_dir_all(&children).in_file(&children)?;
         // Go reads flags only up to the first other word.
-        program.args.splice(..0, ["-test.coverprofile".into(), folder.join(PROFILE).into()]);
+        program.args.splice(
+            ..0,
+            [
+                "-test.coverprofile".into(),
+                folder.join(PROFILE).into(),
+                "-test.testlogfile".into(),
+                folder.join(LOG).into(),
+            ],
+        );
         Ok(program.env("GOCOVERDIR", children))
     }
 
@@ -54,6 +66,9 @@ impl CoverageSource for GoProfiles<'_> {
         if starts.is_some() && recording.instruments.watches_files() {
             self.inputs.files.iter().for_each(|path| recording.opened(path));
             self.inputs.folders.iter().for_each(|path| recording.listed(path));
+            for name in text_of(folder.join(LOG)).lines().filter_map(|line| line.strip_prefix("getenv ")) {
+                recording.surrounding(name.as_ref(), How::Variable);
+            }
         }
         Ok(doubts)
     }

@@ -1,5 +1,7 @@
 //! Go: `go test`, its coverage profiles, and selection by the names that code spells.
 
+use super::interface::{Inquiry, compare_tools};
+use crate::select::Change;
 use std::path::Path;
 
 use super::interface::Ecosystem;
@@ -26,6 +28,11 @@ impl Ecosystem for GoEcosystem {
 
     fn switches(&self) -> &'static [&'static dyn Switches] {
         &[&switches::GoSwitches]
+    }
+
+    fn examine(&self, inquiry: &Inquiry, change: &mut Change) -> Result<()> {
+        let Some(measured) = inquiry.inputs_for(&syntax::GO) else { return Ok(()) };
+        compare_tools(measured, || runner::tools(&inquiry.suite.site), change)
     }
 
     fn prepare_for_mutants(&self, _: &Path, site: &mut Site) -> Result<()> {

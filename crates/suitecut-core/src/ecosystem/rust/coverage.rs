@@ -17,10 +17,10 @@ use crate::{InFile, Result};
 
 /// Unlike RUSTFLAGS, a wrapper leaves the project's own flags in force and its dependencies as they are.
 const WRAPPER: &str = r#"#!/bin/sh
-# Instruments the crates of one project. Code that runs in the compiler is left out, since no test would show it.
+# Instruments the crates of one repository. Code that runs in the compiler is left out, since no test would show it.
 case "$CARGO_CRATE_NAME $* " in
 build_script_* | *" --extern proc_macro "*) ;;
-*) case "$CARGO_MANIFEST_DIR/" in "$SUITECUT_ROOT"/*) set -- "$@" -C instrument-coverage ;; esac ;;
+*) case "$CARGO_MANIFEST_DIR/" in */registry/src/* | */git/checkouts/*) ;; "$SUITECUT_ROOT"/*) set -- "$@" -C instrument-coverage ;; esac ;;
 esac
 exec ${SUITECUT_WRAPPER:+"$SUITECUT_WRAPPER"} "$@"
 "#;

@@ -1,5 +1,7 @@
 //! Rust: `cargo test` and nextest, LLVM's source-based coverage, and selection by the names that code spells.
 
+use super::interface::{Inquiry, compare_tools};
+use crate::select::Change;
 use std::path::Path;
 
 use super::interface::Ecosystem;
@@ -31,6 +33,12 @@ impl Ecosystem for RustEcosystem {
 
     fn switches(&self) -> &'static [&'static dyn Switches] {
         &[&switches::RustSwitches]
+    }
+
+    fn examine(&self, inquiry: &Inquiry, change: &mut Change) -> Result<()> {
+        let Some(measured) = inquiry.inputs_for(&syntax::RUST) else { return Ok(()) };
+        let site = &inquiry.suite.site;
+        compare_tools(measured, || cargo::tools(site, &inquiry.suite.runner()?.folder(&site.root)), change)
     }
 
     fn is_part_of_larger(&self, root: &Path, _: &Path) -> bool {

@@ -7,3 +7,4 @@ mod packages;
 mod session;
 
 pub(super) use kind::GO;
+pub(super) use session::tools;

@@ -1,5 +1,7 @@
 //! What `go list` says of the packages under test, and of the project's packages that their tests are built from.
 
+use crate::site::git;
+use crate::surroundings::Unseen;
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
@@ -23,6 +25,7 @@ struct Listed {
     /// It is a copy of a package, compiled for the tests of this one.
     for_test: String,
     dep_only: bool,
+    module: Option<Module>,
     deps: Vec<String>,
     go_files: Vec<PathBuf>,
     cgo_files: Vec<PathBuf>,
@@ -33,6 +36,14 @@ struct Listed {
     x_test_embed_files: Vec<PathBuf>,
     s_files: Vec<PathBuf>,
     syso_files: Vec<PathBuf>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct Module {
+    version: String,
+    go_mod: PathBuf,
+    replace: Option<Box<Module>>,
 }
 
 /// A package with tests.
@@ -52,6 +63,8 @@ pub(super) struct Packages {
     pub(super) untested: Vec<String>,
     /// The folder of each of the project's packages, by import path.
     pub(super) folders: HashMap<String, PathBuf>,
+    /// What those packages are built from that lie outside the project's folder, and that no version of a module pins.
+    pub(super) beside: Unseen,
 }
 
 /// `list` is `go list` with its flags and patterns. What the tests depend on is known only if it has `-deps -test`.
@@ -60,8 +73,20 @@ pub(super) fn list(list: &Invocation, root: &Path) -> Result<Packages> {
     let by_path: HashMap<&str, &Listed> = all.iter().map(|listed| (listed.import_path.as_str(), listed)).collect();
     let is_test_main = |it: &Listed| it.import_path.strip_suffix(".test").is_some_and(|of| by_path.contains_key(of));
     let mut packages = Packages::default();
+    let top = git::top(root);
+    for listed in all.iter().filter(|it| !it.dir.starts_with(root) && !is_test_main(it)) {
+        let Some(module) = listed.module.as_ref().filter(|it| it.replace.as_deref().unwrap_or(it).version.is_empty())
+        else {
+            continue;
+        };
+        packages.beside.sources.extend(listed.paths(&[&listed.go_files]));
+        packages
+            .beside
+            .files
+            .extend(listed.inputs().files.into_iter().chain([listed.dir.clone(), module.go_mod.clone()]));
+    }
     let mut own = HashMap::new();
-    for listed in all.iter().filter(|it| it.for_test.is_empty() && !is_test_main(it) && it.belongs_to(root)) {
+    for listed in all.iter().filter(|it| it.for_test.is_empty() && !is_test_main(it) && it.belongs_to(&top)) {
         packages.folders.insert(listed.import_path.clone(), listed.dir.clone());
         own.insert(listed.import_path.as_str(), listed.inputs());
     }

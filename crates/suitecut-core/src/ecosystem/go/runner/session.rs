@@ -1,6 +1,9 @@
 //! Builds, lists and runs the tests of Go packages.
 
+use crate::hashing::name_for;
+use crate::surroundings::{OF_C_COMPILERS, Unseen};
 use itertools::Itertools;
+use std::collections::BTreeSet;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
@@ -16,6 +19,10 @@ use crate::runner::{Lister, OneByOne, Opening, Purpose, build};
 use crate::site::{Finished, Invocation, Site};
 use crate::store::facts::Inputs;
 
+/// The variables that `go`, or the runtime of its programs, acts on.
+const STEERING: &str = "GOFLAGS GOOS GOARCH GOAMD64 GOARM* GO386 GOEXPERIMENT GODEBUG GOGC GOMAXPROCS GOMEMLIMIT GORACE \
+GOTRACEBACK GOTOOLCHAIN GOWORK GOFIPS140 GO111MODULE CGO_*";
+
 #[derive(Default)]
 pub(super) struct GoTest {
     site: Site,
@@ -25,6 +32,7 @@ pub(super) struct GoTest {
     programs: Vec<(Package, Invocation)>,
     /// The folder of each of the project's packages, by import path.
     folders: HashMap<String, PathBuf>,
+    beside: Unseen,
     /// Each test's program and function.
     tests: Vec<(usize, String)>,
 }
@@ -57,6 +65,8 @@ impl GoTest {
             self.programs.push((package, start));
         }
         self.folders.extend(packages.folders);
+        self.beside.sources.extend(packages.beside.sources);
+        self.beside.files.extend(packages.beside.files);
         Ok(())
     }
 
@@ -100,7 +110,12 @@ impl Lister for GoTest {
 
     /// `go` reads only sources, manifests, and the files that the sources embed.
     fn inputs(&self) -> Result<Option<Inputs>> {
-        Ok(Some(Inputs::of_language("Go")))
+        Ok(Some(Inputs { tools: tools(&self.site)?, ..Inputs::of_language("Go") }))
+    }
+
+    fn unseen(&self) -> Result<Unseen> {
+        let variables = STEERING.split(' ').chain(OF_C_COMPILERS).map(String::from).collect();
+        Ok(Unseen { variables, ..self.beside.clone() })
     }
 }
 
@@ -127,4 +142,13 @@ impl OneByOne for GoTest {
             starts_programs: package.starts_programs,
         })]
     }
+}
+
+/// The version of Go, and the settings that `go env -w` keeps in a file.
+pub(in crate::ecosystem::go) fn tools(site: &Site) -> Result<BTreeSet<String>> {
+    let names = ["GOVERSION", "GOFLAGS", "GOEXPERIMENT", "CGO_ENABLED"];
+    let said = site.command("go", "").without(names).arg("env").args(names).output()?;
+    let mut values = said.lines();
+    let version = format!("Go {}", values.next().unwrap_or_default());
+    Ok([version, format!("Go's settings {}", name_for(&Vec::from_iter(values))?)].into())
 }

@@ -2,6 +2,10 @@
 //!
 //! What earlier builds left there counts too, which can only select more tests.
 
+use crate::paths::relative_in;
+use crate::site::{git, walk};
+use crate::surroundings::{OF_C_COMPILERS, Unseen};
+use crate::text::text_of;
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -14,20 +18,84 @@ use crate::graph::reachable;
 use crate::store::facts::Inputs;
 use crate::{InFile, Result};
 
-pub(super) fn inputs(root: &Path, workspace: &Metadata, target: &Path) -> Result<Inputs> {
+/// The variables that cargo, rustc or the test harness acts on.
+const STEERING: [&str; 12] = [
+    "RUSTFLAGS",
+    "RUSTDOCFLAGS",
+    "RUSTC",
+    "RUSTC_BOOTSTRAP",
+    "RUST_TEST_*",
+    "RUST_MIN_STACK",
+    "CARGO_BUILD_TARGET",
+    "CARGO_BUILD_RUSTFLAGS",
+    "CARGO_ENCODED_*",
+    "CARGO_PROFILE_*",
+    "CARGO_TARGET_*",
+    "NEXTEST_*",
+];
+
+fn left_in(target: &Path) -> Vec<PathBuf> {
     let entries = WalkDir::new(target).max_depth(5).into_iter().filter_entry(|it| it.file_name() != "incremental");
     // What cargo leaves is readable. Tests make other folders here, and may remove or close them.
-    let files = entries.flatten().filter(|entry| entry.file_type().is_file());
-    let left: Vec<PathBuf> = files.map(walkdir::DirEntry::into_path).collect();
+    entries.flatten().filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path).collect()
+}
+
+fn is_dep_info(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it == "d")
+}
+
+/// `workspace` has the packages that are used by their paths too.
+pub(super) fn unseen(root: &Path, workspace: &Metadata, target: &Path) -> Result<Unseen> {
+    let mut unseen = Unseen::variables(&[&STEERING[..], &OF_C_COMPILERS].concat());
+    let cargo_home = std::env::var_os("CARGO_HOME")
+        .map(PathBuf::from)
+        .or(std::env::home_dir().map(|it| it.join(".cargo")))
+        .unwrap_or_default();
+    let left = left_in(target);
+    let mut files = BTreeSet::new();
+    for path in left.iter().filter(|path| is_dep_info(path) || path.ends_with("output")) {
+        let text = text_of(path);
+        let named = text.lines().filter_map(|line| {
+            line.strip_prefix("# env-dep:").or(line.split_once(":rerun-if-env-changed=").map(|it| it.1))
+        });
+        unseen.variables.extend(named.filter_map(|it| it.split('=').next()).map(String::from));
+        if is_dep_info(path) {
+            files.extend(listed_in(&text).map(|file| workspace.workspace_root.as_std_path().join(file).clean()));
+        }
+    }
+    for package in workspace.packages.iter().filter(|package| package.targets.iter().any(Target::is_custom_build)) {
+        let asked_for =
+            read_by_script(package, &left)?.into_iter().map(|path| path.clean()).filter(|it| !it.starts_with(root));
+        files.extend(asked_for.flat_map(|path| walk(&path, usize::MAX)).filter(|path| path.is_file()));
+    }
+    // The lock file pins what comes from a registry.
+    let is_beside =
+        |path: &PathBuf| !(path.starts_with(root) || path.starts_with(target) || path.starts_with(&cargo_home));
+    (unseen.sources, unseen.files) =
+        files.into_iter().filter(is_beside).partition(|path| path.extension().is_some_and(|it| it == "rs"));
+    let manifests = workspace.packages.iter().map(|package| package.manifest_path.clone().into());
+    let of_workspace = ["Cargo.toml", "Cargo.lock"].map(|name| workspace.workspace_root.join(name).into());
+    let above = root
+        .ancestors()
+        .skip(1)
+        .take_while(|folder| folder.starts_with(git::top(root)))
+        .map(|it| it.join(".cargo/config.toml"));
+    unseen.files.extend(manifests.chain(of_workspace).chain(above).filter(is_beside));
+    Ok(unseen)
+}
+
+pub(super) fn inputs(root: &Path, workspace: &Metadata, target: &Path) -> Result<Inputs> {
+    let left = left_in(target);
 
     let mut read = run_by_the_build(&workspace.packages);
-    for dep_info in left.iter().filter(|path| path.extension().is_some_and(|it| it == "d")) {
+    for dep_info in left.iter().filter(|path| is_dep_info(path)) {
         read.extend(compiled_in(workspace.workspace_root.as_ref(), dep_info)?);
     }
     for package in workspace.packages.iter().filter(|package| package.targets.iter().any(Target::is_custom_build)) {
         read.extend(read_by_script(package, &left)?);
     }
-    let within = |path: PathBuf| Some(path.clean().strip_prefix(root).ok()?.to_str()?.to_owned());
+    let top = git::top(root);
+    let within = |path: PathBuf| Some(relative_in(&top, root, &path.clean())?.to_str()?.to_owned());
     Ok(Inputs { read: read.into_iter().filter_map(within).collect(), ..Inputs::of_language("Rust") })
 }
 
@@ -57,10 +125,14 @@ fn compiled_in(workspace: &Path, dep_info: &Path) -> Result<Vec<PathBuf>> {
     let is_script = dep_info.file_name().is_some_and(|name| name.to_string_lossy().starts_with("build_script_"));
     let bytes = fs::read(dep_info).in_file(dep_info)?;
     let text = String::from_utf8_lossy(&bytes);
-    // Each file has a rule of its own, without prerequisites.
-    let files = text.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.strip_suffix(':'));
-    let files = files.filter(|file| is_script || !file.ends_with(".rs"));
-    Ok(files.map(|file| workspace.join(file.replace("\\ ", " "))).collect())
+    let files = listed_in(&text).filter(|file| is_script || !file.ends_with(".rs"));
+    Ok(files.map(|file| workspace.join(file)).collect())
+}
+
+/// Each file has a rule of its own, without prerequisites.
+fn listed_in(dep_info: &str) -> impl Iterator<Item = String> {
+    let files = dep_info.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.strip_suffix(':'));
+    files.map(|file| file.replace("\\ ", " "))
 }
 
 /// What a build script asks to be run again for. Without such a line, cargo takes that to be its whole package.

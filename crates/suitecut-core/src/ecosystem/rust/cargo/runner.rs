@@ -1,5 +1,7 @@
 //! Builds, lists and runs the tests of a Cargo workspace.
 
+use crate::site::git;
+use crate::surroundings::Unseen;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -142,7 +144,7 @@ impl Lister for Cargo {
         if self.measures {
             self.tools = Some(Tools::find(&folder)?);
             self.target.push("suitecut");
-            self.cargo = instrument(self.cargo.clone(), &self.site.root, &self.target)?;
+            self.cargo = instrument(self.cargo.clone(), &git::top(&self.site.root), &self.target)?;
         }
         self.built = workspace::build_programs(&metadata, &self.cargo_test())?;
         Ok(())
@@ -163,7 +165,17 @@ impl Lister for Cargo {
     }
 
     fn inputs(&self) -> Result<Option<Inputs>> {
-        super::inputs::inputs(&self.site.root, &workspace::metadata(&self.cargo, &self.flags)?, &self.target).map(Some)
+        let packages = workspace::with_path_dependencies(&self.cargo, &self.flags)?;
+        let inputs = super::inputs::inputs(&self.site.root, &packages, &self.target)?;
+        Ok(Some(Inputs { tools: workspace::tools(&self.site, &self.cargo.folder)?, ..inputs }))
+    }
+
+    fn unseen(&self) -> Result<Unseen> {
+        super::inputs::unseen(
+            &self.site.root,
+            &workspace::with_path_dependencies(&self.cargo, &self.flags)?,
+            &self.target,
+        )
     }
 }
 

@@ -1,7 +1,9 @@
 //! Building a Cargo workspace's test programs, and learning how cargo would start each.
 
+use std::collections::BTreeSet;
 use std::collections::HashMap;
 use std::env::consts::DLL_EXTENSION;
+use std::path::Path;
 use std::path::PathBuf;
 
 use cargo_metadata::{Artifact, Message, Metadata, Package, Target};
@@ -34,6 +36,34 @@ pub(super) struct Built {
 pub(super) fn metadata(cargo: &Invocation, flags: &Flags) -> Result<Metadata> {
     let json = cargo.clone().args(["metadata", "--no-deps", "--format-version=1"]).args(&flags.manifest).output()?;
     json_values("cargo", &json)?.pop().ok_or_else(|| Error::new("`cargo metadata` printed nothing"))
+}
+
+/// As [`metadata`], with the packages from outside the workspace that it uses by their paths.
+pub(super) fn with_path_dependencies(cargo: &Invocation, flags: &Flags) -> Result<Metadata> {
+    let mut all = metadata(cargo, flags)?;
+    let mut next = 0;
+    while let Some(package) = all.packages.get(next) {
+        let manifests =
+            Vec::from_iter(package.dependencies.iter().filter_map(|it| Some(it.path.as_ref()?.join("Cargo.toml"))));
+        for manifest in manifests {
+            if all.packages.iter().all(|known| known.manifest_path != manifest) {
+                let flags = Flags { manifest: vec![format!("--manifest-path={manifest}")], ..Flags::default() };
+                // One that only the tests of another package use may not be there.
+                let found = metadata(cargo, &flags)
+                    .map(|it| it.packages)
+                    .or_else(|error| error.unless_interrupted().map(|_| Vec::new()))?;
+                all.packages.extend(found.into_iter().filter(|it| it.manifest_path == manifest));
+            }
+        }
+        next += 1;
+    }
+    Ok(all)
+}
+
+/// The version of the compiler that cargo uses in this folder.
+pub(in crate::ecosystem::rust) fn tools(site: &Site, folder: &Path) -> Result<BTreeSet<String>> {
+    let rustc = site.command(std::env::var_os("RUSTC").unwrap_or("rustc".into()), folder);
+    Ok([rustc.arg("--version").output()?.trim().to_owned()].into())
 }
 
 /// `cargo_test` is `cargo test` with the user's arguments.
