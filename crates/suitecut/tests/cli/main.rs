@@ -36,6 +36,7 @@ mod select_inputs;
 mod show;
 mod suites;
 mod support;
+mod surroundings;
 mod tools;
 mod verify;
 mod why;
