@@ -186,6 +186,12 @@ fn cargo() {
     job.selects_all(&[], "common/Cargo.toml");
 }
 
+#[test(needs("git", rust(), "cargo-nextest"))]
+fn nextest() {
+    let install = "cargo generate-lockfile --offline; mkdir .config; touch .config/nextest.toml";
+    restored("rust", install, "src/lib.rs", ("NEXTEST_RETRIES", "2"));
+}
+
 #[test(needs("git", "go"))]
 fn go() {
     let job = restored("go", "true", "rates.go", ("GOFLAGS", "-tags=other"));

@@ -1,5 +1,7 @@
 //! Builds, lists and runs the tests of a Cargo workspace.
 
+use crate::hashing::name_for;
+use crate::paths::WORK_FOLDER;
 use crate::site::git;
 use crate::surroundings::Unseen;
 use std::collections::HashSet;
@@ -153,7 +155,9 @@ impl Lister for Cargo {
     fn list(&mut self) -> Result<Vec<TestCase>> {
         let mut serial = false;
         self.tests = if self.uses_nextest {
-            let nextest = Nextest::list(&self.site, &self.cargo, &self.flags, &self.target)?;
+            // In the target folder they would count as data that each test reads.
+            let notes = self.site.root.join(WORK_FOLDER).join("nextest").join(name_for(&self.target)?);
+            let nextest = Nextest::list(&self.site, &self.cargo, &self.flags, &notes)?;
             serial = nextest.serial;
             self.tests_of_nextest(&nextest)
         } else {
