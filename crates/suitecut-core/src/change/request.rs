@@ -115,7 +115,8 @@ fn read_versions(inquiry: &Inquiry, request: &Request, change: &mut Change) -> R
     let mut files = changed_files(*store, &tree)?;
     // Plugins run git to label their reports, and git's files change all the time.
     let ignored = glob_set(&suite.select.ignore)?;
-    files.retain(|file| !(file.path().starts_with(".git/") && ignored.is_match(file.path())));
+    let is_ignored_of_git = |path: &str| path.starts_with(".git/") && ignored.is_match(path);
+    files.retain(|file| !is_ignored_of_git(file.path().trim_start_matches("../")));
     check_fit(root, inquiry.sources, &files, inquiry.progress)?;
     change.working_tree.files = files;
     for (mut overlay, numbering) in other_versions(root, &request.base)? {

@@ -14,7 +14,9 @@ use crate::{Error, Result};
 pub(super) fn compare(suite: &SuiteConfig, sources: &Sources, change: &mut Change) -> Result<()> {
     let root = &suite.site.root;
     let job = Job::new(root, &git::top(root));
-    for (id, point) in (0..).zip(sources.store.points(Kind::Variable)?) {
+    // A blank point is one of another suite.
+    let is_own = |point: &Point| !point.name.is_empty();
+    for (id, point) in (0..).zip(sources.store.points(Kind::Variable)?).filter(|it| is_own(it.1)) {
         let variable: Variable = state(point)?;
         for name in variable.changed(&job, &suite.select.ignore_variables) {
             if variable.name != Variable::ALL || is_mentioned(&name, sources)? {
@@ -34,7 +36,7 @@ pub(super) fn compare(suite: &SuiteConfig, sources: &Sources, change: &mut Chang
         let path = path.map(|path| path.strip_prefix(root).unwrap_or(&path).to_string_lossy().into_owned());
         Ok(path.filter(|path| !ignored.is_match(path)).map(|path| (id as u32, path)))
     };
-    let points = sources.store.points(Kind::Outside)?.par_iter().enumerate();
+    let points = sources.store.points(Kind::Outside)?.par_iter().enumerate().filter(|it| is_own(it.1));
     change.outside = points.map(changed).filter_map(Result::transpose).collect::<Result<_>>()?;
     // Ids depend on the order in which the tests were measured, and the order of the reasons must not.
     change.variables.sort_by(|a, b| a.1.cmp(&b.1));

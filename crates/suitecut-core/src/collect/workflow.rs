@@ -115,9 +115,10 @@ impl Collecting<'_> {
         let done: HashSet<String> = done.map(|test| test.name).collect();
         tests.retain(|test| !done.contains(&test.name));
 
-        let instruments = Instruments::new(settings, suite.collect.timeout(), &paths, &writer, progress)?;
-        measure(&*session.session, &tests, suite.collect.jobs(), &instruments, &writer)?;
+        let mut instruments = Instruments::new(settings, suite.collect.timeout(), &paths, &writer, progress)?;
         let began = session.session.began().unwrap_or(instruments.began);
+        instruments.surroundings.began = began;
+        measure(&*session.session, &tests, suite.collect.jobs(), &instruments, &writer)?;
         unseen::record(&session.session.unseen()?, &instruments, writer.catalogue());
         drop(instruments);
 
@@ -165,7 +166,7 @@ impl Collecting<'_> {
         let writer = StoreWriter::create(&self.path)?;
         match self.earlier {
             // Its tests lack the variables and files that are recorded now, and would seem not to use them.
-            Some(old) if old.points(Kind::Variable)?.is_empty() => {
+            Some(old) if old.points(Kind::Variable)?.iter().all(|point| point.name.is_empty()) => {
                 progress.warn("the store was made by an earlier release, which measured less, so every test is run.");
             }
             Some(old) if old.fact::<Settings>()?.as_ref() == Some(&self.settings) => {

@@ -28,14 +28,14 @@ pub(crate) struct Surroundings<'a> {
     job: Job,
     paths: &'a Paths,
     catalogue: &'a Catalogue,
-    began: SystemTime,
+    /// What was written after this is the tests' own.
+    pub(crate) began: SystemTime,
     known: Mutex<HashMap<(PathBuf, How), Points>>,
     /// Whether a folder of the repository holds installed packages.
     installed: Mutex<HashMap<PathBuf, bool>>,
 }
 
 impl<'a> Surroundings<'a> {
-    /// No test starts before `began`.
     pub(super) fn new(paths: &'a Paths, catalogue: &'a Catalogue, began: SystemTime) -> Self {
         let job = Job::new(paths.root(), paths.top());
         Self { job, paths, catalogue, began, known: Mutex::default(), installed: Mutex::default() }

@@ -1,7 +1,7 @@
 //! What `select` learns from the project's own tools: Python's compiler and packages, pytest's list, and cargo's build.
 
 use crate::select::{edit, measured_c};
-use crate::support::{Sandbox, assert_has, names};
+use crate::support::{Run, Sandbox, assert_has, names};
 use crate::tools::{pytest, rust};
 
 /// Notes each file that pytest collects.
@@ -43,16 +43,15 @@ fn python_is_judged_by_its_compiler_its_imports_and_its_packages() {
 }
 
 #[test(needs(pytest()))]
-fn another_installed_package_selects_every_test() {
+fn another_installed_package_selects_the_tests_that_were_not_watched() {
     let sandbox = Sandbox::with_fixture("select/python");
-    let config = "[runner]\nkind = 'pytest'\ncommand = ['env', 'PYTHONPATH=.suitecut/site', 'python3', '-m', 'pytest']";
-    sandbox
-        .write("suitecut.toml", config)
-        .write(".suitecut/site/tax-1.0.dist-info/METADATA", "Name: tax")
-        .ok("collect");
-    assert_has(&sandbox.ok("select"), &["none of 8 tests"]);
+    sandbox.write("suitecut.toml", "[runner]\nkind = 'pytest'\n[collect]\nopened = false");
+    sandbox.write(".suitecut/site/tax-1.0.dist-info/METADATA", "Name: tax");
+    let ok = |command| Run::of(sandbox.command(command).env("PYTHONPATH", ".suitecut/site")).expect_code(0).stdout;
+    ok("collect");
+    assert!(!ok("select").contains("is installed now"));
     sandbox.shell("mv .suitecut/site/tax-1.0.dist-info .suitecut/site/tax-2.0.dist-info");
-    assert_has(&sandbox.ok("select"), &["all 8 tests", "tax-2.0 is installed now"]);
+    assert_has(&ok("select"), &["8 of 8 tests", "tax-2.0 is installed now"]);
 }
 
 #[test(needs(rust()))]
