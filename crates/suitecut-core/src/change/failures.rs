@@ -1,12 +1,12 @@
 //! The tests that failed when they last ran. A store never changes, so this list lies beside it.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::model::Outcome;
 use crate::paths::WORK_FOLDER;
-use crate::{InFile, Result, text};
+use crate::store::work_folder;
+use crate::{Result, text};
 
 fn path(root: &Path) -> PathBuf {
     root.join(WORK_FOLDER).join("last-failed")
@@ -28,7 +28,6 @@ pub fn note_outcomes<'a>(root: &Path, outcomes: impl IntoIterator<Item = (&'a st
             failed.remove(name);
         }
     }
-    let folder = root.join(WORK_FOLDER);
-    fs::create_dir_all(&folder).in_file(&folder)?;
+    work_folder::prepare(root);
     text::write_list(&path(root), failed.iter().map(String::as_str))
 }

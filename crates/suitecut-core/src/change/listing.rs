@@ -8,6 +8,7 @@ use crate::ecosystem::{Inquiry, TestSuite};
 use crate::model::TestCase;
 use crate::runner::{Opening, Purpose};
 use crate::select::{Impact, Origin, Reason, Selection, Sources, Step};
+use crate::store::{Store, definition};
 
 /// `None` if the store's list still holds, or no other can be had.
 pub(super) fn list(inquiry: &Inquiry, is_by_file: bool, impact: &mut Impact) -> Result<Option<Vec<TestCase>>> {
@@ -22,7 +23,7 @@ pub(super) fn list(inquiry: &Inquiry, is_by_file: bool, impact: &mut Impact) -> 
     }
     progress.start("Listing the tests", None);
     match ask(suite, sources, &files) {
-        Ok(tests) => Ok(Some(tests)),
+        Ok(tests) => Ok(Some(as_measured(tests, sources.store))),
         Err(error) if suite.build.is_some() => Err(error),
         Err(error) => {
             let error = error.unless_interrupted()?;
@@ -31,6 +32,17 @@ pub(super) fn list(inquiry: &Inquiry, is_by_file: bool, impact: &mut Impact) -> 
             Ok(None)
         }
     }
+}
+
+/// Gives each test its stored definition, if the present one differs only in the folders and ids of this job.
+pub(super) fn as_measured(mut tests: Vec<TestCase>, store: &Store) -> Vec<TestCase> {
+    for test in &mut tests {
+        let stored = store.find(&test.name).and_then(|id| store.test(id).command.as_deref());
+        if let Some(stored) = stored.filter(|stored| definition::is_same(stored, &test.command)) {
+            test.command = stored.into();
+        }
+    }
+    tests
 }
 
 /// What ran while a file was collected counts as run by all its tests, so a file of which one is spared lists the same.

@@ -1,13 +1,16 @@
 //! Measures tests on a pool of threads, each as often as the settings say.
 
 use std::collections::HashMap;
+use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
 use super::checkpoints::Checkpoints;
+use super::ignored_text::IgnoredText;
 use super::repeat;
 use crate::Result;
 use crate::coverage::{Instruments, Meter, Objects};
+use crate::locking::lock;
 use crate::model::{Flaw, Kind, Observation, TestCase};
 use crate::runner::Session;
 use crate::site::pool;
@@ -29,7 +32,12 @@ pub(super) fn measure(
     let batches = if tests.is_empty() { Vec::new() } else { session.batches(tests, jobs) };
     let objects = Objects::default();
     let checkpoints = &Checkpoints::new(writer, instruments);
-    let store = |runs| checkpoints.add(repeat::combine(runs));
+    let ignored_text = Mutex::new(IgnoredText::new(instruments.root()));
+    let store = |runs| {
+        let mut observation = repeat::combine(runs);
+        lock(&ignored_text).remove_from(&mut observation, writer.catalogue());
+        checkpoints.add(observation)
+    };
 
     let (running, ended) = mpsc::channel::<()>();
     let measured = std::thread::scope(|scope| {

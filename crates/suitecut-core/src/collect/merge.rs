@@ -11,7 +11,7 @@ use crate::hashing::Digest;
 use crate::model::{FileId, Kind, Recorder};
 use crate::paths::{Elsewhere, Paths};
 use crate::progress::Progress;
-use crate::store::facts::{Baseline, Cases, MeasuredAt, Part, Settings, Shard};
+use crate::store::facts::{Baseline, Cases, MeasuredAt, Part, Settings, Shard, Withheld};
 use crate::store::snapshot::Snapshot;
 use crate::store::suites::Joiner;
 use crate::store::{Copier, Store, StoreWriter, TestId};
@@ -38,6 +38,7 @@ struct Whole<'a> {
     cases: Cases,
     times: Vec<Option<MeasuredAt>>,
     snapshot: Option<Snapshot>,
+    withheld: Withheld,
 }
 
 struct File<'a> {
@@ -115,6 +116,7 @@ impl<'a> Whole<'a> {
                 .cure("Give each shard once."));
         }
         self.cases.0.extend(store.fact::<Cases>()?.unwrap_or_default().0);
+        self.withheld.0.extend(store.withheld_sources()?.0);
         self.tests += store.tests().len();
         self.times.push(store.fact()?);
         self.elsewhere.extend(store.fact()?);
@@ -180,6 +182,7 @@ impl<'a> Whole<'a> {
         if let Some(Some(measured)) = self.times.into_iter().reduce(|all, next| Some(all?.joined(&next?))) {
             writer.set_fact(&measured)?;
         }
+        writer.set_fact(&self.withheld)?;
         self.snapshot.iter().try_for_each(|snapshot| writer.set_fact(snapshot))?;
 
         let objects = self.objects.into_iter().map(|(path, (digest, _))| (path, digest)).collect();
@@ -191,7 +194,7 @@ impl<'a> Whole<'a> {
         for (id, file) in (0..).map(FileId).zip(store.files()) {
             let known = self.files.get_mut(&file.path);
             let Some(known) = known.filter(|known| known.differs_in.is_none() && !known.has_text) else { continue };
-            match store.source(id)? {
+            match store.shareable_source(id)?.filter(|_| !self.withheld.0.contains(&file.path)) {
                 Some(bytes) => writer.add_source(&file.path, &bytes).map(|()| known.has_text = true)?,
                 None => writer.add_source_digest(&file.path, known.digest)?,
             }

@@ -4,6 +4,7 @@
 //! into a store. [`merge`] joins the stores of shards, which [`slurm`] can have made.
 
 mod checkpoints;
+mod ignored_text;
 mod measure;
 mod merge;
 mod repeat;

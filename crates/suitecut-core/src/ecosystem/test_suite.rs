@@ -1,6 +1,7 @@
 //! A session of a suite's runner, with the settings that all runners share.
 
 use std::collections::{BTreeSet, HashSet};
+use std::path::PathBuf;
 
 use globset::GlobSet;
 
@@ -11,8 +12,9 @@ use crate::paths::glob_set;
 use crate::progress::Progress;
 use crate::runner::{Opening, Purpose, Session, build};
 use crate::site::Invocation;
-use crate::store::StoreWriter;
+use crate::store::ignored::Ignored;
 use crate::store::snapshot::Snapshot;
+use crate::store::{StoreWriter, definition, work_folder};
 use crate::{Error, InFile, Result};
 
 pub(crate) struct TestSuite {
@@ -21,6 +23,7 @@ pub(crate) struct TestSuite {
     build: Option<Invocation>,
     has_own_build: bool,
     skip: GlobSet,
+    root: PathBuf,
 }
 
 impl TestSuite {
@@ -39,11 +42,13 @@ impl TestSuite {
             .cure("Give it a `build` command in the place of [build] or `own_build`."));
         }
         let build = config.text("build").filter(|command| !command.is_empty() && !has_own_build);
+        work_folder::prepare(&suite.site.root);
         Ok(Self {
             session: (kind.open)(opening)?,
             build: build.map(|command| suite.site.command("/bin/sh", "").args(["-c", command])),
             has_own_build,
             skip: glob_set(config.words("skip"))?,
+            root: suite.site.root.clone(),
         })
     }
 
@@ -62,7 +67,7 @@ impl TestSuite {
     pub(crate) fn list(&mut self) -> Result<Vec<TestCase>> {
         let mut tests = self.session.list()?;
         number_namesakes(&mut tests);
-        tests.retain(|test| !self.skip.is_match(&test.name));
+        self.settle(&mut tests);
         if tests.is_empty() {
             return Err(Error::new("the runner lists no tests").cure(if self.has_own_build {
                 "In suitecut.toml, put the option that turns them on into `options` under [build]. For a Makefile, \
@@ -82,8 +87,18 @@ impl TestSuite {
 
     pub(crate) fn list_files(&mut self, files: &BTreeSet<String>) -> Result<Option<Vec<TestCase>>> {
         let mut tests = self.session.list_files(files)?;
-        tests.iter_mut().for_each(|tests| tests.retain(|test| !self.skip.is_match(&test.name)));
+        tests.iter_mut().for_each(|tests| self.settle(tests));
         Ok(tests)
+    }
+
+    /// Leaves out the tests that the config skips, and gives the others their definitions as a store holds them.
+    fn settle(&self, tests: &mut Vec<TestCase>) {
+        tests.retain(|test| !self.skip.is_match(&test.name));
+        let ignored = std::cell::LazyCell::new(|| Ignored::at(&self.root));
+        for test in tests {
+            let is_private = || test.file.as_deref().is_some_and(|file| ignored.is_private(file));
+            test.command = definition::seal_test(&test.name, &test.command, is_private);
+        }
     }
 
     /// Adds what is known of the latest build to the store of the tests that ran on it.
@@ -97,6 +112,7 @@ impl TestSuite {
                 .warn(&format!("it is not known which files the build reads, so any may select every test: {error}"));
             Ok::<_, Error>(None)
         })?;
+        snapshot.watch_inputs(&self.root, writer)?;
         writer.set_fact(&snapshot)?;
         self.session.record_build(writer)
     }

@@ -8,6 +8,9 @@ use crate::model::{FileId, Kind, Mutant, MutantStatus, MutantVerdict, Point, Poi
 use crate::progress::Progress;
 use crate::store::{Store, StoreWriter, TestId};
 
+/// Stands for the original text of a mutant in a file that must not be quoted.
+const WITHHELD: &str = "(not stored)";
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Finding {
     pub mutant: Mutant,
@@ -75,9 +78,21 @@ pub(super) fn write(store: &Store, findings: &[Finding], to: &Path, progress: &d
         store.files().iter().map(|file| file.path.as_str()).zip((0..).map(FileId)).collect();
     let mut points: Vec<Point> = Vec::with_capacity(findings.len());
     let mut kills = vec![Some(PointSet::new()); store.tests().len()];
+    let mut numbers = HashMap::new();
     for (id, finding) in (0..).zip(findings) {
         let verdict = MutantVerdict { status: finding.status, by_output: finding.by_output };
-        points.push(finding.mutant.to_point(files[finding.mutant.file.as_str()], verdict));
+        let file = files[finding.mutant.file.as_str()];
+        if store.may_quote(file)? {
+            points.push(finding.mutant.to_point(file, verdict));
+        } else {
+            // The number tells apart the mutants of one place.
+            let Mutant { line, column, .. } = finding.mutant;
+            let number = numbers.entry((file, line, column)).and_modify(|it| *it += 1).or_insert(1);
+            let replacement = format!("({} {number})", finding.mutant.operator);
+            points.push(
+                Mutant { original: WITHHELD.into(), replacement, ..finding.mutant.clone() }.to_point(file, verdict),
+            );
+        }
         for &test in &finding.killed_by {
             kills[test as usize].get_or_insert_default().insert(id);
         }

@@ -10,7 +10,7 @@ use crate::ecosystem::switches_for;
 use crate::model::{FileId, MutantStatus};
 use crate::store::Store;
 
-/// `findings` are in the order of their files.
+/// `findings` are in the order of their files. A file whose text must not be passed on is left out.
 pub fn stryker_report(store: &Store, findings: &[Finding]) -> Result<Value> {
     let ids: BTreeMap<&str, FileId> =
         store.files().iter().map(|file| file.path.as_str()).zip((0..).map(FileId)).collect();
@@ -18,7 +18,7 @@ pub fn stryker_report(store: &Store, findings: &[Finding]) -> Result<Value> {
     let mut files = BTreeMap::new();
     for in_file in findings.chunk_by(|a, b| a.mutant.file == b.mutant.file) {
         let path = in_file[0].mutant.file.as_str();
-        let bytes = store.source(ids[path])?.unwrap_or_default();
+        let Some(bytes) = store.shareable_source(ids[path])? else { continue };
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
         let lines: Vec<&[u8]> = bytes.split(|&byte| byte == b'\n').collect();
         let mutants: Vec<Value> =

@@ -60,6 +60,13 @@ impl Files<'_, '_> {
             && (self.context.select_users(Kind::Opened, old_path, &why)
                 | self.context.select_users(Kind::Opened, path, &why));
         let is_built = is_on_disk && matches!(self.context.trust.build, Build::Compared);
+        let is_withheld = !change.is_known() && self.context.sources.store.is_withheld(old_path)?;
+        // An ignored module that no test loaded, such as a bundle. What it held does not matter, only what it holds now.
+        let is_unrun = is_withheld
+            && !is_measured
+            && change.new.as_ref().is_none_or(|new| new.bytes.is_some())
+            && language.is_some_and(|it| it.is_script && self.context.trust.measures(it))
+            && (self.context.trust.complete)(path);
 
         if is_measured && (change.old.is_none() || !change.is_known()) {
             self.select_all(Reason::in_file(path, Step::VersionLost(path.into())));
@@ -71,7 +78,10 @@ impl Files<'_, '_> {
             && !is_mapped
         {
             self.select_all(why.and(Step::BuildReads));
-        } else if language.is_some() && change.is_known() && (is_measured || self.may_run_unopened(path)) {
+        } else if is_unrun && change.new.is_none() {
+            self.data_changed(path, is_opened, is_on_disk, &why, true);
+        } else if language.is_some() && (change.is_known() || is_unrun) && (is_measured || self.may_run_unopened(path))
+        {
             if path != old_path && !is_on_disk && numbering == Numbering::New {
                 self.select_all(why.and(Step::BuildMayName));
             }
@@ -81,7 +91,7 @@ impl Files<'_, '_> {
         } else if is_measured {
             self.unparsed_source_changed(change, numbering, &why)?;
         } else if !is_mapped {
-            self.data_changed(path, is_opened, is_on_disk, &why);
+            self.data_changed(path, is_opened, is_on_disk, &why, is_withheld && is_built);
         }
         Ok(false)
     }
@@ -91,7 +101,8 @@ impl Files<'_, '_> {
         self.context.impact.select_everything(why);
     }
 
-    fn data_changed(&mut self, path: &str, is_opened: bool, is_on_disk: bool, why: &Reason) {
+    /// `is_accounted_for` says of a source that its effect as code is known without its text.
+    fn data_changed(&mut self, path: &str, is_opened: bool, is_on_disk: bool, why: &Reason, is_accounted_for: bool) {
         // Its size may have changed, and an interpreter only asks about a source whose bytecode it has.
         let askers = self.context.sources.uses(Kind::Asked, path).iter().map(|point| point.id);
         self.context.impact.select_paths(Kind::Asked, askers, why.and(Step::Asked(path.into())));
@@ -99,7 +110,7 @@ impl Files<'_, '_> {
         self.context.impact.select_tests(tests.iter().copied(), why.clone());
         if !is_on_disk && matches!(self.context.trust.build, Build::Compared) {
             self.select_all(why.and(Step::BuildMayRead));
-        } else if self.language_of(path).is_some() && self.may_run_unopened(path) {
+        } else if !is_accounted_for && self.language_of(path).is_some() && self.may_run_unopened(path) {
             self.select_all(why.and(Step::UnknownText));
         } else if !is_opened || self.language_of(path).is_some() {
             self.context.select_unread(path, why);

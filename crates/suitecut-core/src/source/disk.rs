@@ -41,6 +41,33 @@ pub(crate) fn walk(root: &Path) -> impl Iterator<Item = String> {
     walk.filter_entry(|entry| {
         !(entry.file_type().is_some_and(|it| it.is_dir()) && kinds::is_tool_folder(entry.path()))
     });
+    files_of(root, &walk)
+}
+
+/// The files under `root` whether git ignores them or not, but for those of tools, in hidden folders, or installed.
+pub(crate) fn walk_with_ignored(root: &Path) -> impl Iterator<Item = String> {
+    let mut walk = ignore::WalkBuilder::new(root);
+    walk.standard_filters(false).filter_entry(|entry| {
+        let is_hidden = entry.file_name().as_bytes().starts_with(b".");
+        !(entry.file_type().is_some_and(|it| it.is_dir()) && (is_hidden || is_foreign(entry.path())))
+    });
+    files_of(root, &walk)
+}
+
+/// The files right in a folder of the project, whether git ignores them or not.
+pub(crate) fn files_in(root: &Path, folder: &str) -> Vec<String> {
+    let folder = if folder == "." { root.into() } else { root.join(folder) };
+    if folder.ancestors().take_while(|it| !root.starts_with(it)).any(is_foreign) {
+        return Vec::new();
+    }
+    files_of(root, ignore::WalkBuilder::new(folder).standard_filters(false).max_depth(Some(1))).collect()
+}
+
+fn is_foreign(folder: &Path) -> bool {
+    kinds::is_tool_folder(folder) || kinds::holds_packages(folder)
+}
+
+fn files_of<'a>(root: &'a Path, walk: &ignore::WalkBuilder) -> impl Iterator<Item = String> + use<'a> {
     let entries =
         walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|it| it.is_file() || it.is_symlink()));
     let paths = entries.filter_map(move |entry| Some(entry.path().strip_prefix(root).ok()?.to_str()?.to_owned()));

@@ -12,13 +12,17 @@ pub(crate) fn extension(path: &str) -> &str {
     file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
 }
 
-/// Whether a file says how the project is built or its tests are run.
-pub(crate) fn is_build_file(path: &str) -> bool {
+pub(crate) fn build_file_names() -> impl Iterator<Item = &'static str> {
     const NAMES: &str = "Makefile makefile GNUmakefile Makefile.in CMakeLists.txt CMakePresets.json configure \
         meson.build meson_options.txt BUILD WORKSPACE SConstruct SConscript Cargo.toml Cargo.lock build.rs \
         rust-toolchain rust-toolchain.toml pyproject.toml setup.py setup.cfg tox.ini pytest.ini pytest.toml \
         requirements.txt uv.lock poetry.lock go.mod go.sum go.work conanfile.py conanfile.txt vcpkg.json";
-    NAMES.split(' ').any(|name| name == file_name(path))
+    NAMES.split(' ')
+}
+
+/// Whether a file says how the project is built or its tests are run.
+pub(crate) fn is_build_file(path: &str) -> bool {
+    build_file_names().any(|name| name == file_name(path))
         || ["mk", "am", "ac", "m4", "cmake", "ninja", "bazel", "bzl"].contains(&extension(path))
 }
 
@@ -38,6 +42,11 @@ pub(crate) fn is_tool_folder(folder: &Path) -> bool {
     const MARKS: [&str; 5] = ["CACHEDIR.TAG", ".rustc_info.json", "CMakeCache.txt", "pyvenv.cfg", "meson-private"];
     folder.file_name().is_some_and(|name| name == WORK_FOLDER || NAMES.split(' ').any(|it| name == it))
         || MARKS.iter().any(|mark| folder.join(mark).exists())
+}
+
+/// Whether a package manager fills this folder.
+pub(crate) fn holds_packages(folder: &Path) -> bool {
+    ["node_modules", "site-packages"].iter().any(|name| folder.ends_with(name))
 }
 
 /// Whether these bytes are a program, a library or an archive of objects.

@@ -4,10 +4,11 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::entries::TestId;
-use super::facts::{Fact, Share};
+use super::entries::{SourceFile, TestId};
+use super::facts::{Fact, Share, Withheld};
 use super::migration::NESTED_STORES;
 use super::reader::Store;
+use super::secrets;
 use super::writer::StoreWriter;
 use crate::Result;
 use crate::config::suites::full_name;
@@ -40,6 +41,13 @@ impl<'a> Copier<'a> {
         to: &'a StoreWriter,
         mut destination: impl FnMut(Kind, &Point) -> Option<Point>,
     ) -> Result<Self> {
+        let is_private = |file: &SourceFile| Ok(from.may_hold_secrets() && from.is_withheld(&file.path)?);
+        let is_private: Vec<bool> = from.files().iter().map(is_private).collect::<Result<_>>()?;
+        // The mutants of an earlier release quote any source.
+        let mut destination = |kind, point: &Point| {
+            let quotes_private = kind == Kind::Mutant && point.file.is_some_and(|file| is_private[file.index()]);
+            if quotes_private { None } else { destination(kind, point) }
+        };
         let mut ids = PerKind::default();
         for kind in Kind::ALL {
             // A blank point is one of another suite.
@@ -55,6 +63,8 @@ impl<'a> Copier<'a> {
     /// A test in the writer's ids, ready for [`StoreWriter::add`]. `recorder` is on the writer's catalogue.
     pub(crate) fn observation(&self, test: TestId, recorder: &mut Recorder) -> Result<Observation> {
         let mut observation = self.from.observation(test)?;
+        // Nobody knows any more which variables and files those tests had.
+        observation.outputs.iter_mut().filter(|_| self.from.may_hold_secrets()).for_each(secrets::withhold);
         for kind in Kind::ALL {
             let Some(hits) = &observation.profile[kind] else { continue };
             recorder.measure(kind);
@@ -119,13 +129,14 @@ impl<'a> Copier<'a> {
         for key in self.from.meta_keys()?.iter().filter(is_own) {
             self.to.set_meta(&full_name(to_suite, key), &self.from.meta::<serde_json::Value>(key)?)?;
         }
-        Ok(())
+        let withheld = self.from.withheld_sources()?;
+        if withheld.0.is_empty() { Ok(()) } else { self.to.set_meta(&full_name(to_suite, Withheld::KEY), &withheld) }
     }
 
     /// Carries the bytes or the digest of every file, under the same path.
     fn copy_sources(&self) -> Result<()> {
         for (id, file) in (0..).map(FileId).zip(self.from.files()) {
-            match (self.from.source(id)?, file.digest) {
+            match (self.from.shareable_source(id)?, file.digest) {
                 (Some(bytes), _) => self.to.add_source(&file.path, &bytes)?,
                 (None, Some(digest)) => self.to.add_source_digest(&file.path, digest)?,
                 (None, None) => {}

@@ -5,7 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use super::format;
+use super::{format, work_folder};
 use crate::{Error, InFile, Result};
 
 /// A writer that is killed while it starts a test leaves its lock with that child, until the child's `exec`.
@@ -34,6 +34,7 @@ impl Draft {
             _ => {}
         }
         fs::create_dir_all(folder_of(target)).in_file(folder_of(target))?;
+        work_folder::project_of(target).into_iter().for_each(work_folder::prepare);
         Ok(Self { target: target.to_owned(), keep: false, _lock: lock(target)? })
     }
 

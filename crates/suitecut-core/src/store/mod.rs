@@ -6,6 +6,7 @@
 mod checksums;
 mod codec;
 mod copy;
+pub(crate) mod definition;
 mod dictionary;
 mod draft;
 mod entries;
@@ -13,14 +14,19 @@ pub mod facts;
 #[cfg(test)]
 pub(crate) mod fixture;
 mod format;
+pub(crate) mod ignored;
 mod migration;
 mod reader;
 mod rows;
+pub(crate) mod secrets;
 pub mod snapshot;
 mod state;
 pub(crate) mod suites;
+mod surroundings;
 #[cfg(test)]
 mod tests;
+mod watched;
+pub(crate) mod work_folder;
 mod writer;
 
 pub use copy::Copier;

@@ -12,10 +12,12 @@ use super::checksums::{Checksums, Part};
 use super::codec::{self, Table};
 use super::dictionary;
 use super::entries::{BlobId, SourceFile, Test, TestId};
-use super::facts::{self, Fact, Share};
+use super::facts::{self, Fact, Share, Withheld};
 use super::format::{self, damaged};
+use super::ignored::Ignored;
 use super::migration::Version;
 use super::rows::{self, CallEntries};
+use super::surroundings;
 use crate::config::suites::{full_name, name_in};
 use crate::hashing::Digest;
 use crate::locking::lock;
@@ -36,6 +38,7 @@ pub struct Store {
     pub(super) tests: Arc<Vec<Test>>,
     pub(super) files: Arc<Vec<SourceFile>>,
     pub(super) points: Arc<PerKind<OnceLock<Vec<Point>>>>,
+    pub(super) withheld: Arc<OnceLock<Withheld>>,
     /// Set if this shows only one of several suites.
     pub(super) view: Option<Arc<View>>,
 }
@@ -82,6 +85,7 @@ impl Store {
         let mut tests = rows::read_tests(&connection)?;
         checksums.iter().try_for_each(|checksums| checksums.verify(Part::Tests(&tests, version.kinds())))?;
         version.upgrade_doubts(&mut tests);
+        version.upgrade_definitions(&mut tests);
         Self::new(path, connection, version, checksums, tests)
     }
 
@@ -106,6 +110,7 @@ impl Store {
             tests: Arc::new(tests),
             files: Arc::new(rows::read_files(&connection)?),
             points: Arc::default(),
+            withheld: Arc::default(),
             file: Arc::new(StoreFile { connection: Mutex::new(connection), version, checksums, dictionaries }),
             view: None,
         };
@@ -345,9 +350,56 @@ impl Store {
         Ok(self.json(Table::Output, self.test(test).output)?.unwrap_or_default())
     }
 
-    /// The bytes of a file as it was measured, if they were kept.
+    /// The bytes of a file as it was measured, if they are known. Those that were withheld come from the project, if it
+    /// still has them, so they are not for anything that is passed on: see [`Store::shareable_source`].
     pub fn source(&self, file: FileId) -> Result<Option<Vec<u8>>> {
-        self.files[file.index()].text.map(|id| self.value(Table::Source, id)).transpose()
+        match &self.files[file.index()] {
+            SourceFile { text: Some(id), .. } => self.value(Table::Source, *id).map(Some),
+            SourceFile { path, digest: Some(digest), .. } if self.is_withheld(path)? => {
+                Ok(surroundings::text(&self.path, path, *digest))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// The bytes of a file, if another store or a report may hold them.
+    pub fn shareable_source(&self, file: FileId) -> Result<Option<Vec<u8>>> {
+        if self.files[file.index()].text.is_none() || !self.may_quote(file)? { Ok(None) } else { self.source(file) }
+    }
+
+    /// Whether another store or a report may hold any part of a file, such as the text of a mutant.
+    pub fn may_quote(&self, file: FileId) -> Result<bool> {
+        let SourceFile { path, text, .. } = &self.files[file.index()];
+        Ok(text.is_some() && !self.is_withheld(path)?)
+    }
+
+    /// Whether this is a source whose text must stay in the project.
+    pub(crate) fn is_withheld(&self, path: &str) -> Result<bool> {
+        if self.withheld.get().is_none() {
+            let withheld = if self.may_hold_secrets() { self.ignored_now() } else { self.fact()?.unwrap_or_default() };
+            self.withheld.get_or_init(|| withheld);
+        }
+        Ok(self.withheld.get().is_some_and(|it| it.0.contains(path)))
+    }
+
+    /// Earlier releases stored the text of any source, so only the project can tell which of them git ignores.
+    fn ignored_now(&self) -> Withheld {
+        let Some(ignored) = surroundings::roots(&self.path).first().map(|root| Ignored::at(root)) else {
+            return Withheld::default();
+        };
+        let files = self.files.iter().filter(|file| file.text.is_some() && ignored.is_private(&file.path));
+        Withheld(files.map(|file| file.path.clone()).collect())
+    }
+
+    pub(super) fn may_hold_secrets(&self) -> bool {
+        self.file.version.may_hold_secrets()
+    }
+
+    /// The paths of [`Store::is_withheld`].
+    pub(crate) fn withheld_sources(&self) -> Result<Withheld> {
+        let withheld =
+            |file: &SourceFile| self.is_withheld(&file.path).map(|it| it.then(|| file.path.clone())).transpose();
+        self.files.iter().filter_map(withheld).collect::<Result<_>>().map(Withheld)
     }
 
     /// All that is known of a test, in this store's point ids.

@@ -34,7 +34,7 @@ CREATE TABLE test (
     outcome         TEXT NOT NULL,
     seconds         REAL,
     exit_code       INTEGER,
-    command         TEXT,
+    command         TEXT,           -- digests of what defines it; see definition.rs
     doubts          TEXT,  -- JSON: [{criterion, reason}]; model/doubt.rs has the reasons
     calls           INTEGER REFERENCES call_sequence,
     output          INTEGER REFERENCES output,
@@ -66,7 +66,8 @@ CREATE TABLE point_set (id INTEGER PRIMARY KEY, hash BLOB NOT NULL, crc INTEGER,
 CREATE TABLE hit_count (id INTEGER PRIMARY KEY, hash BLOB NOT NULL, crc INTEGER, data BLOB NOT NULL);
 -- zstd of JSON: {symbols, strands: [{length, digest, head}]}. entry is the first function.
 CREATE TABLE call_sequence (id INTEGER PRIMARY KEY, hash BLOB NOT NULL, crc INTEGER, entry TEXT, data BLOB NOT NULL);
--- zstd of JSON: [{digest, text, exact}], one item for each distinct output of the test's runs.
+-- zstd of JSON: [{digest, text, exact}], one item for each distinct output of the test's runs. digest is of what was
+-- printed, text has markers for its secrets (see secrets.rs), and hash is of the digests.
 CREATE TABLE output (id INTEGER PRIMARY KEY, hash BLOB NOT NULL, crc INTEGER, data BLOB NOT NULL);
 -- zstd of a file's bytes, or NULL where only their hash is kept.
 CREATE TABLE source (id INTEGER PRIMARY KEY, hash BLOB NOT NULL, crc INTEGER, data BLOB);

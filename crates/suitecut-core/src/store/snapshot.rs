@@ -10,9 +10,12 @@ use serde::{Deserialize, Serialize};
 use crate::Result;
 use crate::config::CONFIG_FILE;
 
-use super::facts::{Fact, Inputs};
+use super::facts::{Fact, Inputs, Withheld};
 use super::format::is_store;
+use super::ignored::Ignored;
 use super::reader::Store;
+use super::secrets::Secrets;
+use super::watched::{self, Watched};
 use super::writer::StoreWriter;
 use crate::hashing::Digest;
 use crate::model::{FileId, Kind};
@@ -34,11 +37,12 @@ pub(crate) struct Snapshot {
     pub(crate) optimized: BTreeSet<String>,
     /// Sources that were newer than their objects, so that their lines may not be those that ran.
     pub(crate) outdated: BTreeSet<String>,
-    /// The build's options, as `NAME=VALUE`.
+    /// The build's options, as `NAME=VALUE` with the value sealed.
     pub(crate) settings: BTreeSet<String>,
     /// The digest of the path of each folder in which the project was measured.
     pub(crate) roots: BTreeSet<String>,
     pub(crate) inputs: Option<Inputs>,
+    pub(super) watched: Watched,
 }
 
 impl Fact for Snapshot {
@@ -54,9 +58,30 @@ impl Snapshot {
         self.outdated.extend(other.outdated);
         self.settings.extend(other.settings);
         self.roots.extend(other.roots);
+        self.watched.join(other.watched);
         if let Some(inputs) = other.inputs {
             self.inputs.get_or_insert_default().join(inputs);
         }
+    }
+
+    /// Adds the digests of the ignored files that the build reads, once the runner has named its inputs.
+    pub(crate) fn watch_inputs(&mut self, root: &Path, writer: &StoreWriter) -> Result<()> {
+        // A whole package stands for a build step that names no input, and holds all the logs and caches too.
+        let is_package = |path: &str| kinds::build_file_names().any(|name| root.join(path).join(name).exists());
+        let read = self.inputs.iter().flat_map(|it| &it.read);
+        self.watched.read = read.filter(|path| !path.is_empty() && !is_package(path)).cloned().collect();
+        if self.watched.read.is_empty() {
+            return Ok(());
+        }
+        let known: HashSet<String> = writer.catalogue().paths().into_iter().collect();
+        for path in project_files(root, &self.watched, &HashSet::new()) {
+            let is_new = !known.contains(&path) && !self.products.contains(&path);
+            if let Some(found) = is_new.then(|| DiskFile::read(&root.join(&path))).flatten() {
+                writer.add_source_digest(&path, found.digest)?;
+                self.executable.extend(found.executable.then_some(path));
+            }
+        }
+        Ok(())
     }
 }
 
@@ -79,7 +104,8 @@ impl Measured {
     }
 }
 
-/// Stores the bytes of measured files and of source files, and the digest of every other file under `root`.
+/// Stores the bytes of measured files and of source files, and the digest of every other file under `root`. Of a file
+/// that git ignores it stores at most the digest, unless a build generated it.
 ///
 /// Call it once every test is in the writer. It returns the sources that were saved after the measuring began: nobody
 /// knows which version of them ran, so they count as changed until they are measured again.
@@ -99,13 +125,24 @@ pub fn snapshot(root: &Path, writer: &StoreWriter, when: Measured, languages: &L
     // git may track files that a `.gitignore` names.
     let in_git: HashSet<String> = git::tracked(root).into_iter().collect();
     let tracked = in_git.iter().filter(|path| disk::belongs(root, path)).cloned();
-    let paths: BTreeSet<String> = disk::walk(root)
-        .chain(tracked)
-        .filter(|path| !is_store(&root.join(path)))
+    let families: HashSet<&str> = measured.iter().filter_map(|path| Some(languages.of(path)?.family)).collect();
+    let measured_languages: Vec<_> = languages.0.iter().copied().filter(|it| families.contains(it.family)).collect();
+    let is_compiled = |path: &str| measured_languages.iter().any(|it| !it.is_script && it.owns(path));
+    // Some tools tell a folder that is listed from no other path that is opened.
+    let listed = files_of(&[Kind::Listed, Kind::Opened]).into_iter().filter(|path| root.join(path).is_dir());
+    let watched = Watched::new(&measured_languages, listed);
+    let compiled: Vec<String> = disk::walk_with_ignored(root).filter(|path| is_compiled(path)).collect();
+    let spelled = compiled.par_iter().flat_map_iter(|path| watched::names_in(&root.join(path))).collect();
+    let paths: BTreeSet<String> = project_files(root, &watched, &spelled)
+        .chain(tracked.filter(|path| !is_store(&root.join(path))))
+        .chain(watched::manifests(root, &measured_languages))
         .chain(known.iter().cloned())
         .collect();
     let paths = Vec::from_iter(paths);
-    let mut facts = Snapshot::default();
+    let ignored = Ignored::at(root);
+    let mut texts = Texts { writer, ignored: &ignored, withheld: Withheld::default(), private: HashSet::new() };
+    let mut generated = Vec::new();
+    let mut facts = Snapshot { watched, ..Snapshot::default() };
     let mut unsettled = Vec::new();
     for batch in paths.chunks(64) {
         let found: Vec<Option<DiskFile>> = batch.par_iter().map(|path| DiskFile::read(&root.join(path))).collect();
@@ -114,7 +151,8 @@ pub fn snapshot(root: &Path, writer: &StoreWriter, when: Measured, languages: &L
             let fresh = when.precedes(found.modified);
             let built = found.bytes.as_deref().is_some_and(|it| kinds::is_compiled(it) && kinds::is_instrumented(it));
             let input = source || kinds::is_build_file(path) || opened.contains(path.as_str());
-            if built || (just_now && fresh && !input) {
+            let is_needed = || measured.contains(path.as_str()) || opened.contains(path.as_str()) || is_compiled(path);
+            if built || (just_now && fresh && (!input || (ignored.holds(path) && !is_needed()))) {
                 facts.products.insert(path.clone());
                 continue;
             }
@@ -124,25 +162,78 @@ pub fn snapshot(root: &Path, writer: &StoreWriter, when: Measured, languages: &L
             if fresh && (source || (just_now && is_used)) {
                 writer.add_source_digest(path, UNKNOWN_DIGEST)?;
                 unsettled.push(path.clone());
-            } else if let Some(bytes) = found.bytes.filter(|_| source) {
-                writer.add_source(path, &bytes)?;
+            } else if source && ignored.holds(path) && ignored.is_generated(path) {
+                generated.push((path, found));
             } else {
-                writer.add_source_digest(path, found.digest)?;
+                texts.add(path, found, source)?;
             }
         }
     }
+    generated.into_iter().try_for_each(|(path, found)| texts.add_generated(path, found))?;
+    writer.set_fact(&texts.withheld)?;
     writer.set_fact(&facts)?;
     Ok(unsettled)
 }
 
+/// Decides of each file whether its text may be stored.
+struct Texts<'a> {
+    writer: &'a StoreWriter,
+    ignored: &'a Ignored,
+    withheld: Withheld,
+    /// The digests of the ignored files so far.
+    private: HashSet<Digest>,
+}
+
+impl Texts<'_> {
+    fn add(&mut self, path: &str, found: DiskFile, is_source: bool) -> Result<()> {
+        match found.bytes.filter(|_| is_source) {
+            Some(_) if self.ignored.holds(path) => {
+                self.private.insert(found.digest);
+                self.withhold(path, found.digest)
+            }
+            Some(bytes) => self.writer.add_source(path, &bytes),
+            None => self.writer.add_source_digest(path, found.digest),
+        }
+    }
+
+    /// Call it after all other files: a build may have copied an ignored one, or filled in the value of a variable.
+    fn add_generated(&mut self, path: &str, found: DiskFile) -> Result<()> {
+        let has_secret = |bytes: &[u8]| Secrets::of_environment().occur_in(&String::from_utf8_lossy(bytes));
+        match found.bytes.filter(|bytes| !self.private.contains(&found.digest) && !has_secret(bytes)) {
+            Some(bytes) => self.writer.add_source(path, &bytes),
+            None => self.withhold(path, found.digest),
+        }
+    }
+
+    fn withhold(&mut self, path: &str, digest: Digest) -> Result<()> {
+        self.withheld.0.insert(path.into());
+        self.writer.add_source_digest(path, digest)
+    }
+}
+
+fn project_files<'a>(
+    root: &'a Path,
+    watched: &Watched,
+    names: &HashSet<String>,
+) -> impl Iterator<Item = String> + use<'a> {
+    watched.files(root, names).into_iter().filter(|path| !is_store(&root.join(path)))
+}
+
 /// The working tree, to be compared with a store. The files that are `exempt` count as unchanged.
 pub(crate) fn working_tree(root: &Path, store: &Store, snapshot: &Snapshot, exempt: &BTreeSet<String>) -> Tree {
+    // The tools make an ignored lock file when they first run, so a fresh clone has none.
+    let is_not_made = |path: &&str| {
+        ["lock", "sum"].contains(&kinds::extension(path))
+            && !root.join(path).exists()
+            && store.is_withheld(path).unwrap_or(false)
+    };
+    let not_made = store.files().iter().map(|file| &*file.path).filter(is_not_made);
     let recorded = Recorded {
         digests: store.files().iter().map(|file| (&*file.path, file.digest)).collect(),
         executable: &snapshot.executable,
-        unread: exempt.iter().chain(&snapshot.products).map(String::as_str).collect(),
+        unread: exempt.iter().chain(&snapshot.products).map(String::as_str).chain(not_made).collect(),
     };
-    Tree::read(root, disk::walk(root).filter(|path| !is_store(&root.join(path))), &recorded)
+    Tree::read(root, project_files(root, &snapshot.watched, &HashSet::new()), &recorded)
 }
 
 impl Version for Store {

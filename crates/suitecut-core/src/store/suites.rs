@@ -57,6 +57,7 @@ impl Store {
         view.tests = Arc::new(own.collect());
         view.files = Arc::new(share.files.iter().map(file).collect::<Result<_>>()?);
         view.points = Arc::default();
+        view.withheld = Arc::default();
         view.view = Some(Arc::new(View { suite: suite.into(), whole: self.clone(), share }));
         Ok(view)
     }

@@ -11,6 +11,7 @@ use super::draft::Draft;
 use super::entries::{BlobId, COUNTED, Test};
 use super::facts::Fact;
 use super::reader::Store;
+use super::secrets::Secrets;
 use super::state::State;
 use super::{format, rows};
 use crate::hashing::{Digest, digest};
@@ -169,8 +170,9 @@ impl StoreWriter {
 
     /// Stores the large parts. Hashing and packing happen outside the lock, on the caller's thread.
     fn encode(&self, observation: Observation) -> Result<Test> {
-        let Observation { name, suite, file, command, mut profile, noise, inherited, calls, outputs, doubts, .. } =
-            observation;
+        let Observation {
+            name, suite, file, command, mut profile, noise, inherited, calls, mut outputs, doubts, ..
+        } = observation;
         if name.trim().is_empty() {
             return Err(Error::new("a test has no name").cure("Give every test a name."));
         }
@@ -199,7 +201,12 @@ impl StoreWriter {
             }
         }
         if !outputs.is_empty() {
-            test.output = keep(Table::Output, codec::encode_json(&outputs)?.into_bytes())?;
+            // Tests that printed the same share a row, whatever was taken out of the text of each.
+            let printed = digest(outputs.iter().map(|output| output.digest).collect::<Vec<_>>().as_flattened());
+            test.output = Some(self.keep(Table::Output, printed, || {
+                outputs.iter_mut().for_each(|output| Secrets::of_environment().conceal_output(output));
+                Ok(codec::encode_json(&outputs)?.into_bytes())
+            })?);
         }
         if let Some(calls) = calls {
             let id = self.keep(Table::CallSequence, calls.digest(), || Ok(codec::encode_json(&calls)?.into_bytes()))?;

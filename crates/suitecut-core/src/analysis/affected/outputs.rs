@@ -10,6 +10,7 @@ use walkdir::WalkDir;
 
 use super::age::Age;
 use crate::model::Output;
+use crate::store::secrets::{self, Secrets};
 use crate::store::{Store, TestId};
 use crate::{Error, InFile, Result};
 
@@ -94,8 +95,11 @@ impl Masks {
         if runs[0].iter().any(|old| runs[1].iter().any(|new| old.digest == new.digest)) {
             return false;
         }
-        let [old, new] =
-            runs.each_ref().map(|runs| runs.iter().map(|run| self.apply(&run.text)).collect::<HashSet<_>>());
+        if runs.iter().flatten().any(secrets::is_withheld) {
+            return true;
+        }
+        let masked = |run: &Output| self.apply(&Secrets::of_environment().reveal(&run.text));
+        let [old, new] = runs.each_ref().map(|runs| runs.iter().map(masked).collect::<HashSet<_>>());
         if runs.iter().all(|runs| runs.len() == 1) && runs.iter().flatten().any(|run| !run.exact) {
             // The difference may lie in bytes that were not kept, where no mask can reach.
             return true;

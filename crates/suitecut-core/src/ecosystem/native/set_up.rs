@@ -17,9 +17,9 @@ use crate::hashing::{digest, hex};
 use crate::select::Sources;
 use crate::source::diff::FileChange;
 use crate::source::kinds::file_name;
-use crate::store::StoreWriter;
 use crate::store::facts::Baseline;
 use crate::store::snapshot::Snapshot;
+use crate::store::{StoreWriter, definition};
 use crate::syntax::pattern;
 
 /// Adds the build's set-up to the facts of a snapshot.
@@ -29,7 +29,7 @@ pub(crate) fn record_set_up(suite: &SuiteConfig, writer: &StoreWriter) -> Result
     let mut facts: Snapshot = writer.fact()?.unwrap_or_default();
     facts.optimized.extend(baseline.objects.keys().find(|gcno| is_optimized(&root.join(gcno))).cloned());
     facts.outdated.clone_from(&baseline.outdated);
-    facts.settings = build_options(suite)?;
+    facts.settings = build_options(suite)?.iter().map(|option| definition::seal_option(option)).collect();
     facts.roots.insert(root_digest(root));
     writer.set_fact(&facts)
 }
@@ -70,8 +70,13 @@ fn build_options(suite: &SuiteConfig) -> Result<BTreeSet<String>> {
 pub(super) fn difference(inquiry: &Inquiry, changes: &[FileChange]) -> Result<Option<NativeStep>> {
     let Inquiry { suite, snapshot: facts, sources, .. } = inquiry;
     let now = build_options(suite)?;
+    let is_new = |option: &&String| {
+        let sealed = definition::seal_option(option);
+        let name = sealed.split_inclusive('=').next().unwrap_or_default();
+        !facts.settings.iter().any(|known| known.starts_with(name) && definition::is_same(known, &sealed))
+    };
     // A checkout that is not configured yet shows nothing.
-    if let Some(setting) = now.difference(&facts.settings).next().filter(|_| !facts.settings.is_empty()) {
+    if let Some(setting) = now.iter().find(is_new).filter(|_| !facts.settings.is_empty()) {
         return Ok(Some(NativeStep::OtherOption(setting.clone())));
     }
     let object = rebuilt_unchanged(&suite.site.root, facts, sources, changes)?;

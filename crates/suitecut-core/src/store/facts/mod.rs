@@ -8,6 +8,7 @@ mod measured_at;
 mod part;
 mod settings;
 mod share;
+mod withheld;
 
 pub(crate) use baseline::{Baseline, written_since};
 pub(crate) use cases::Cases;
@@ -17,3 +18,4 @@ pub use measured_at::MeasuredAt;
 pub use part::{Part, Shard};
 pub use settings::{RunnerSettings, Settings};
 pub(crate) use share::Share;
+pub(crate) use withheld::Withheld;

@@ -8,6 +8,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use rusqlite::Connection;
 use serde_json::Value;
 
+use super::definition;
 use super::entries::Test;
 use super::format::{damaged, undecodable};
 use super::rows;
@@ -59,16 +60,34 @@ impl Version {
         }
     }
 
+    /// Outputs were stored as they were printed, and so were the sources that git ignores.
+    pub(super) fn may_hold_secrets(self) -> bool {
+        self.0 < 3
+    }
+
+    /// The definitions of tests were stored as text.
+    pub(super) fn upgrade_definitions(self, tests: &mut [Test]) {
+        for test in tests.iter_mut().filter(|_| self.0 < 3) {
+            let sealed = test.command.as_deref().map(|it| definition::seal_test(test.name_in_suite(), it, || false));
+            test.command = sealed.map(Into::into);
+        }
+    }
+
+    /// The build's options were stored as text.
+    ///
     /// Format 1 lists the runner's keys that are not set too, as null or as an empty list. Copies in format 2 kept them.
     pub(super) fn upgrade_fact(self, key: &str, packed: Vec<u8>) -> Result<Vec<u8>> {
-        if self.0 >= 3 || key != "recipe" {
+        if self.0 >= 3 || !["recipe", "snapshot"].contains(&key) {
             return Ok(packed);
         }
-        let mut settings: Value = rows::decode_meta(packed)?;
-        if let Some(keys) = settings.get_mut("runner").and_then(Value::as_object_mut) {
+        let mut fact: Value = rows::decode_meta(packed)?;
+        for option in fact.get_mut("settings").and_then(Value::as_array_mut).into_iter().flatten() {
+            *option = definition::seal_option(option.as_str().unwrap_or_default()).into();
+        }
+        if let Some(keys) = fact.get_mut("runner").and_then(Value::as_object_mut) {
             keys.retain(|_, value| !value.is_null() && *value != Value::Array(Vec::new()));
         }
-        Ok(settings.to_string().into_bytes())
+        Ok(fact.to_string().into_bytes())
     }
 }
 

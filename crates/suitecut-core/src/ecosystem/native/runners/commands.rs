@@ -55,6 +55,7 @@ fn open(opening @ Opening { suite, config, .. }: &Opening) -> Result<Box<dyn Ses
         building: Building::new(opening, root)?,
         config: (*config).clone(),
         cases: Vec::new(),
+        scripts: Vec::new(),
     }))
 }
 
@@ -64,6 +65,8 @@ struct Commands {
     config: RunnerConfig,
     /// Those that `list_cases` gave. They come first, so the index of such a test is that of its case.
     cases: Vec<Case>,
+    /// The shell command of each test, by its index. The test itself keeps only a digest of it.
+    scripts: Vec<String>,
 }
 
 impl Lister for Commands {
@@ -88,6 +91,7 @@ impl Lister for Commands {
         if let Some(file) = &self.file {
             tests.extend(tests_file::parse(&text::read(file)?).in_file(file)?);
         }
+        self.scripts = tests.iter().map(|test| test.command.clone()).collect();
         Ok(tests.into_iter().enumerate().map(|(index, test)| TestCase { index, ..test }).collect())
     }
 }
@@ -97,7 +101,7 @@ impl OneByOne for Commands {
         if let Some(case) = self.cases.get(test.index) {
             return case.execute(scratch, launch);
         }
-        let finished = launch(self.building.dir.shell(&test.command))?;
+        let finished = launch(self.building.dir.shell(&self.scripts[test.index]))?;
         Ok((finished.exit.outcome(), finished))
     }
 }

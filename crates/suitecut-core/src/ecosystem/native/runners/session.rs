@@ -1,5 +1,6 @@
 //! Makes a session of a harness.
 
+use std::ffi::OsString;
 use std::path::Path;
 
 use itertools::Itertools;
@@ -16,6 +17,7 @@ use crate::paths::BuildCopy;
 use crate::runner::{Lister, OneByOne, Opening, Session};
 use crate::site::{Finished, Invocation};
 use crate::store::StoreWriter;
+use crate::store::secrets::Secrets;
 
 struct Native<H: Harness> {
     harness: H,
@@ -24,6 +26,9 @@ struct Native<H: Harness> {
     must_build: bool,
     splitter: Splitter,
     entries: Vec<Entry<H::Start>>,
+    /// The values of the variables that the build system sets for its tests. It may have taken them from an environment
+    /// that is gone.
+    secrets: Secrets,
 }
 
 enum Entry<Start> {
@@ -46,6 +51,7 @@ pub(crate) fn open_harness(
         must_build: config.text("build").is_none() && suite.build.is_none(),
         splitter: Splitter::new(config)?,
         entries: Vec::new(),
+        secrets: Secrets::default(),
     }))
 }
 
@@ -104,9 +110,14 @@ impl<H: Harness> Lister for Native<H> {
         self.entries.clear();
         self.splitter.forget_programs();
         let mut tests = Vec::new();
+        let mut variables = Vec::new();
         for Listed { mut test, start, program, needed_by_others } in
             self.harness.list(&self.building.dir, self.splitter.is_on())?
         {
+            let own = program.iter().flat_map(|it| &it.env).filter(|it| !self.building.dir.env.contains(it));
+            let text = |it: &OsString| it.to_string_lossy().into_owned();
+            variables
+                .extend(own.map(|(name, value)| (text(name), text(value))).filter(|it| !it.1.starts_with(['/', '.'])));
             test.command = self.building.dir.portable(&test.command);
             let cases = match program.filter(|_| !needed_by_others) {
                 Some(program) => self.splitter.cases(&test.name, &program)?,
@@ -119,6 +130,7 @@ impl<H: Harness> Lister for Native<H> {
                 self.add_cases(&test, cases, &mut tests);
             }
         }
+        self.secrets = Secrets::of_variables(variables.into_iter().unique());
         if tests.is_empty() && self.splitter.is_on() {
             self.add_unlisted_programs(&mut tests)?;
         }
@@ -136,6 +148,7 @@ impl<H: Harness> OneByOne for Native<H> {
     }
 
     fn annotate(&self, test: &TestCase, scratch: &Path, observation: &mut Observation, recording: &Recording<'_>) {
+        observation.outputs.iter_mut().for_each(|output| self.secrets.conceal_output(output));
         match &self.entries[test.index] {
             Entry::Whole { needed_by_others: true, .. } => observation.doubts.push(Flaw::NeededByOthers.on_all()),
             Entry::Whole { .. } | Entry::Unlisted(_) => {}
