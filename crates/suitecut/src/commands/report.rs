@@ -138,6 +138,7 @@ pub(crate) fn run(mut args: Args, console: &Console) -> Result<Exit> {
         cost: args.cost,
         clustering: args.clustering(),
         old: args.old_version(console)?,
+        with_source: !args.no_source,
     };
     let findings = Findings::new(&store, request, console)?;
     let sections = report::Sections::new(&findings)?;
@@ -149,7 +150,7 @@ pub(crate) fn run(mut args: Args, console: &Console) -> Result<Exit> {
     }
     let mut listed = None;
     if let Some(path) = &args.output {
-        let page = sections.page(&findings, !args.no_source)?;
+        let page = sections.page(&findings)?;
         fs::write(path, page.html).in_file(path)?;
         listed = Some(page.listed);
     }

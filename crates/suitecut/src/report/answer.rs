@@ -115,7 +115,7 @@ impl Suite {
 impl Coverage {
     fn new(findings: &Findings, kind: Kind) -> anyhow::Result<Self> {
         let before = findings.matrix.full_coverage()[kind];
-        let lost = findings.loss.points(kind);
+        let lost = if kind == Kind::Mutant { &findings.lost_mutants()? } else { findings.loss.points(kind) };
         let known = findings.store.points(kind)?.iter().filter(|point| point.is_evidence()).count();
         Ok(Self {
             kind: kind.plural(),

@@ -62,7 +62,6 @@ impl Embedded {
         linked: &[TestId],
         heat_map: &HeatMap,
         curve: Option<&Curve>,
-        with_source: bool,
     ) -> Result<Self> {
         let (tests, table_bytes) = table_rows(findings, linked)?;
         let (whole_names, without_whole_name) = whole_names(findings.store, &tests)?;
@@ -78,7 +77,8 @@ impl Embedded {
         let sequences = tests.iter().filter_map(|test| Some((test.calls?, test.named.id)));
         let sequences: Vec<(usize, TestId)> = sequences.filter(|&(number, _)| seen.insert(number)).collect();
         let source_room = if sequences.is_empty() { room } else { room * 2 / 3 };
-        let (sources, without_source) = sources(findings.store, &evidence, if with_source { source_room } else { 0 })?;
+        let (sources, without_source) =
+            sources(findings.store, &evidence, if findings.with_source { source_room } else { 0 })?;
         room -= sources.values().map(String::len).sum::<usize>();
         let calls = calls(findings.store, &sequences, room)?;
 
@@ -168,7 +168,7 @@ fn sources(store: &Store, evidence: &Evidence, mut room: usize) -> Result<(BTree
     let mut sources = BTreeMap::new();
     let mut left_out = 0;
     for (place, (file, lines)) in evidence.lines().into_iter().enumerate() {
-        let Some(source) = store.source(file)? else { continue };
+        let Some(source) = store.shareable_source(file)? else { continue };
         let packed = pack(&evidence::excerpt(&source, &lines))?;
         match room.checked_sub(packed.len()) {
             Some(rest) => {

@@ -7,8 +7,8 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
 use suitecut_core::analysis::minimize::Coverers;
-use suitecut_core::model::{FileId, Kind, Mutant, demangle};
-use suitecut_core::store::{Store, TestId};
+use suitecut_core::model::{FileId, Kind, demangle};
+use suitecut_core::store::TestId;
 
 use super::findings::Findings;
 use super::names::shown;
@@ -61,7 +61,7 @@ impl Evidence {
         let kept_of = matrix.runners(kept.iter().copied());
         let column = |&column: &u32| {
             let column = column as usize;
-            let points = matrix.points_of(column).iter().map(|&(kind, id)| Point::new(store, &file_ids, kind, id));
+            let points = matrix.points_of(column).iter().map(|&(kind, id)| Point::new(findings, &file_ids, kind, id));
             let mut points = points.collect::<Result<Vec<_>>>()?;
             points.sort_unstable();
             Ok(Column { tests: matrix.columns()[column].tests, kept: kept_of[column], points })
@@ -95,11 +95,12 @@ impl Evidence {
 }
 
 impl Point {
-    fn new(store: &Store, files: &[FileId], kind: Kind, id: u32) -> Result<Self> {
+    fn new(findings: &Findings, files: &[FileId], kind: Kind, id: u32) -> Result<Self> {
+        let store = findings.store;
         let point = &store.points(kind)?[id as usize];
         let place = |file| files.partition_point(|&other| store.file_path(other) < store.file_path(file));
-        let mutant = (kind == Kind::Mutant).then(|| Mutant::from_point("", point)).flatten();
-        let name = mutant.map_or_else(|| demangle(&point.name), |(mutant, _)| mutant.change().into());
+        let mutant = if kind == Kind::Mutant { findings.mutant_name(point)? } else { None };
+        let name = mutant.map_or_else(|| demangle(&point.name), Into::into);
         Ok(Self(kind.name(), point.file.map(place), point.line, shown(&name)))
     }
 }

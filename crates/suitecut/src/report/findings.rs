@@ -11,7 +11,7 @@ use suitecut_core::analysis::compare::{self, Comparison};
 use suitecut_core::analysis::minimize::{self, Cost, Minimized};
 use suitecut_core::analysis::redundant::{self, Redundancy};
 use suitecut_core::matrix::{Matrix, NotJudged};
-use suitecut_core::model::{Criteria, Criterion};
+use suitecut_core::model::{Criteria, Criterion, Kind, Mutant, Point};
 use suitecut_core::progress::Progress;
 use suitecut_core::store::{Store, TestId};
 
@@ -32,6 +32,8 @@ pub(crate) struct Request<'a> {
     pub(crate) cost: Option<Cost>,
     pub(crate) clustering: cluster::Options,
     pub(crate) old: Option<OldVersion>,
+    /// Whether the report may quote the sources.
+    pub(crate) with_source: bool,
 }
 
 /// An earlier measurement, and how to set it beside the new one.
@@ -44,6 +46,7 @@ pub(crate) struct OldVersion {
 pub(crate) struct Findings<'a> {
     pub(super) title: String,
     pub(super) store: &'a Store,
+    pub(super) with_source: bool,
     /// Of the criteria that have points: all but the call sequences.
     pub(crate) matrix: Matrix,
     /// The proposed suite in name order, with the tests that are not judged.
@@ -79,7 +82,7 @@ pub(super) struct Versions {
 
 impl<'a> Findings<'a> {
     pub(crate) fn new(store: &'a Store, request: Request, progress: &dyn Progress) -> Result<Self> {
-        let Request { title, criteria, list, cost, clustering, old } = request;
+        let Request { title, criteria, list, cost, clustering, old, with_source } = request;
         if criteria.kinds().next().is_none() {
             bail!(
                 "a report needs functions, lines, branches or requirements\nFor call sequences alone, use `suitecut redundant`."
@@ -105,7 +108,8 @@ impl<'a> Findings<'a> {
         Ok(Self {
             title,
             store,
-            mutants: Mutants::new(store, &kept)?,
+            with_source,
+            mutants: Mutants::new(store, &kept, with_source)?,
             noise: noise::noisy_tests(store, matrix.criteria())?,
             minimize_flags: minimize_flags(store, criteria, cost),
             matrix,
@@ -118,6 +122,30 @@ impl<'a> Findings<'a> {
             clustered,
             change,
         })
+    }
+
+    /// A mutant's change on one line, or only its kind if its source must not be quoted.
+    pub(super) fn mutant_name(&self, point: &Point) -> Result<Option<String>> {
+        let Some(((mutant, _), file)) = Mutant::from_point("", point).zip(point.file) else { return Ok(None) };
+        Ok(Some(if self.with_source && self.store.may_quote(file)? { mutant.change() } else { mutant.operator }))
+    }
+
+    /// The mutants that only tests outside the proposed suite are known to kill, by file and line.
+    pub(super) fn lost_mutants(&self) -> Result<Vec<String>> {
+        let covered = self.matrix.covered(self.kept.iter().copied());
+        let missed = (0..covered.len()).filter(|&column| !covered[column]).flat_map(|it| self.matrix.points_of(it));
+        let mut lost = Vec::new();
+        for &(kind, id) in missed.filter(|(kind, _)| *kind == Kind::Mutant) {
+            let point = &self.store.points(kind)?[id as usize];
+            let path = point.file.map(|file| self.store.file_path(file));
+            let text = match path.zip(self.mutant_name(point)?) {
+                Some((path, name)) => format!("{path}:{} {name}", point.line),
+                None => self.store.describe(kind, id)?,
+            };
+            lost.push((path, point.line, text));
+        }
+        lost.sort_unstable();
+        Ok(lost.into_iter().map(|(.., text)| text).collect())
     }
 
     pub(super) fn tests(&self) -> std::ops::Range<TestId> {

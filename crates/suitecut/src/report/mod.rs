@@ -103,7 +103,7 @@ impl Sections {
         Ok(self.render()? + "\n")
     }
 
-    pub(crate) fn page(&self, findings: &Findings, with_source: bool) -> Result<Page> {
+    pub(crate) fn page(&self, findings: &Findings) -> Result<Page> {
         let clusters = clusters::Clusters::new(findings)?;
         let heat = heat::HeatMap::new(findings)?;
         let changed = self.change.as_ref().map(change::Change::linked).unwrap_or_default();
@@ -117,7 +117,7 @@ impl Sections {
         ]
         .concat();
         let curve = curve::Curve::new(findings)?;
-        let embedded = embed::Embedded::new(findings, &linked, &heat, curve.as_ref(), with_source)?;
+        let embedded = embed::Embedded::new(findings, &linked, &heat, curve.as_ref())?;
         let listed = embedded.listed;
         let page = PageTemplate {
             answer: &self.answer,
