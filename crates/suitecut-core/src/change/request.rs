@@ -101,9 +101,10 @@ pub(super) fn select_in_suite(
         Some(_) => None,
     };
 
+    let listed = request.tests.map(|given| listing::as_measured(given.to_vec(), store)).or(listed);
     progress.start("Selecting the tests", None);
     let paths = change.paths().into_iter().map(str::to_owned).collect();
-    Ok((Selection::new(store, impact, request.tests.or(listed.as_deref()), paths)?, change.working_tree.files))
+    Ok((Selection::new(store, impact, listed.as_deref(), paths)?, change.working_tree.files))
 }
 
 /// Finds the files in which the working tree, and the versions that the request names, differ from the store.

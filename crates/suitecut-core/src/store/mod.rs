@@ -16,13 +16,13 @@ pub(crate) mod fixture;
 mod format;
 pub(crate) mod ignored;
 mod migration;
+mod on_disk;
 mod reader;
 mod rows;
 pub(crate) mod secrets;
 pub mod snapshot;
 mod state;
 pub(crate) mod suites;
-mod surroundings;
 #[cfg(test)]
 mod tests;
 mod watched;

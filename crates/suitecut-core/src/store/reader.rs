@@ -16,8 +16,8 @@ use super::facts::{self, Fact, Share, Withheld};
 use super::format::{self, damaged};
 use super::ignored::Ignored;
 use super::migration::Version;
+use super::on_disk;
 use super::rows::{self, CallEntries};
-use super::surroundings;
 use crate::config::suites::{full_name, name_in};
 use crate::hashing::Digest;
 use crate::locking::lock;
@@ -356,7 +356,7 @@ impl Store {
         match &self.files[file.index()] {
             SourceFile { text: Some(id), .. } => self.value(Table::Source, *id).map(Some),
             SourceFile { path, digest: Some(digest), .. } if self.is_withheld(path)? => {
-                Ok(surroundings::text(&self.path, path, *digest))
+                Ok(on_disk::text(&self.path, path, *digest))
             }
             _ => Ok(None),
         }
@@ -384,7 +384,7 @@ impl Store {
 
     /// Earlier releases stored the text of any source, so only the project can tell which of them git ignores.
     fn ignored_now(&self) -> Withheld {
-        let Some(ignored) = surroundings::roots(&self.path).first().map(|root| Ignored::at(root)) else {
+        let Some(ignored) = on_disk::roots(&self.path).first().map(|root| Ignored::at(root)) else {
             return Withheld::default();
         };
         let files = self.files.iter().filter(|file| file.text.is_some() && ignored.is_private(&file.path));

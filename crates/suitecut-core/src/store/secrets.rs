@@ -3,6 +3,7 @@
 //! A marker is `<$NAME:HASH>`, with 32 bits of the secret's digest. That of a variable which differs in every job has no
 //! hash, so that it is the same in all of them. A search costs one look-up for each byte of the text.
 
+use crate::surroundings;
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
@@ -36,11 +37,8 @@ pub(crate) struct Secrets {
 /// Whether a variable only says where and in which job a program runs. One that is missing here counts as a change
 /// wherever its value shows, which selects more tests and never fewer.
 fn names_the_job(name: &str) -> bool {
-    const ENDS: &str = "HOME PWD OLDPWD TMPDIR TMP TEMP HOSTNAME WORKSPACE PROJECT_DIR RUN_ID RUN_NUMBER JOB_ID \
-        PIPELINE_ID BUILD_ID BUILD_NUMBER BUILD_NUM SHA SHA1 COMMIT";
-    // `JAVA_HOME` and its kin name tools.
-    let fits = |end: &str| name == end || (end != "HOME" && name.strip_suffix(end).is_some_and(|it| it.ends_with('_')));
-    ENDS.split(' ').any(fits)
+    // GitLab's names for a job include its credentials.
+    surroundings::names_the_job(name) && !["TOKEN", "JWT"].iter().any(|word| name.contains(word))
 }
 
 fn environment() -> impl Iterator<Item = (String, String)> {

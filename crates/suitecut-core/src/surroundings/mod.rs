@@ -11,7 +11,7 @@ mod variable;
 pub(crate) use job::Job;
 pub(crate) use outside::Outside;
 pub(crate) use spelling::{Spelling, spelled_names};
-pub(crate) use variable::Variable;
+pub(crate) use variable::{Variable, names_the_job};
 
 use std::path::PathBuf;
 

@@ -28,13 +28,16 @@ pub(crate) struct Outside {
 enum Place {
     /// Whichever program `PATH` leads to under this name.
     Program(String),
-    /// The path as it was, and as it lay below one of the job's folders.
-    Path(String, Option<String>),
+    /// The path below one of the job's folders, and as it was. A tool may stay in the old home folder, but what lay in
+    /// another checkout is of no use to this one.
+    Path { anchored: Option<String>, plain: Option<String> },
 }
 
 impl Outside {
     pub(crate) fn at(path: &Path, job: &Job) -> Self {
-        Self::now(Place::Path(to_stored(path), job.anchored(path).as_deref().map(to_stored)), job)
+        let anchored = job.anchored(path).as_deref().map(to_stored);
+        let may_stay = anchored.as_ref().is_none_or(|it| it.starts_with("$HOME") || it.starts_with("$TMPDIR"));
+        Self::now(Place::Path { anchored, plain: may_stay.then(|| to_stored(path)) }, job)
     }
 
     pub(crate) fn program(name: &str, job: &Job) -> Self {
@@ -51,7 +54,7 @@ impl Outside {
     pub(crate) fn path(&self, job: &Job) -> PathBuf {
         match &self.place {
             Place::Program(name) => job.find_program(name).unwrap_or_else(|| name.into()),
-            Place::Path(..) => self.place.find(job).unwrap_or_default(),
+            Place::Path { .. } => self.place.find(job).unwrap_or_default(),
         }
     }
 
@@ -64,14 +67,14 @@ impl Outside {
 
 impl Place {
     fn find(&self, job: &Job) -> Option<PathBuf> {
-        let (path, anchored) = match self {
-            Self::Program(name) => return job.find_program(name),
-            Self::Path(path, anchored) => (from_stored(path), anchored.as_deref()),
-        };
-        let moved = anchored.and_then(|it| job.locate(&from_stored(it)));
-        // A tool may stay in the old home folder, but what lay in another checkout is of no use to this one.
-        let may_stay = anchored.is_some_and(|it| it.starts_with("$HOME") || it.starts_with("$TMPDIR")) && path.exists();
-        Some(moved.filter(|moved| moved.exists() || !may_stay).unwrap_or(path))
+        match self {
+            Self::Program(name) => job.find_program(name),
+            Self::Path { anchored, plain } => {
+                let moved = anchored.as_ref().and_then(|it| job.locate(&from_stored(it)));
+                let places = moved.into_iter().chain(plain.as_deref().map(from_stored));
+                places.clone().find(|path| path.exists()).or(places.into_iter().next())
+            }
+        }
     }
 }
 

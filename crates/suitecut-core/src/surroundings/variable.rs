@@ -7,12 +7,14 @@ use serde::{Deserialize, Serialize};
 
 use super::job::{Job, Mark};
 
-/// These say where, as whom and in which job the tests run, and so differ between any two runs. What they lead to is
-/// compared: the programs that `PATH` finds, and the files below the home folder.
-const PLACES: &str = "_ HOME PATH PWD OLDPWD SHLVL TMPDIR TMP TEMP USER USERNAME LOGNAME LNAME HOSTNAME XDG_CACHE_HOME \
-    XDG_RUNTIME_DIR COLUMNS LINES SUITECUT_* SLURM_* SSH_* CARGO_HOME CARGO_TARGET_DIR CARGO_TERM_* CARGO_INCREMENTAL \
-    RUSTUP_HOME GOCACHE GOMODCACHE GOPATH GOTMPDIR PYTHONPYCACHEPREFIX";
-const JOBS: &str = "GITHUB_RUN_* GITHUB_SHA GITHUB_REF* GITHUB_HEAD_REF GITHUB_BASE_REF GITHUB_EVENT_* GITHUB_JOB \
+/// These say how the tests' tools are found or shown, and as whom they run. What they lead to is compared, such as the
+/// programs that `PATH` finds.
+const PLACES: &str = "_ PATH SHLVL USER USERNAME LOGNAME LNAME XDG_CACHE_HOME XDG_RUNTIME_DIR COLUMNS LINES SUITECUT_* \
+    SLURM_* SSH_* CARGO_HOME CARGO_TARGET_DIR CARGO_TERM_* CARGO_INCREMENTAL RUSTUP_HOME GOCACHE GOMODCACHE GOPATH \
+    GOTMPDIR PYTHONPYCACHEPREFIX";
+/// These say where and in which job they run, and so differ between any two.
+const JOBS: &str = "HOME PWD OLDPWD TMPDIR TMP TEMP HOSTNAME WORKSPACE \
+    GITHUB_RUN_* GITHUB_SHA GITHUB_REF* GITHUB_HEAD_REF GITHUB_BASE_REF GITHUB_EVENT_* GITHUB_JOB \
     GITHUB_WORKFLOW* GITHUB_ACTION GITHUB_ACTION_* GITHUB_ACTOR* GITHUB_TRIGGERING_ACTOR GITHUB_WORKSPACE GITHUB_ENV \
     GITHUB_PATH GITHUB_OUTPUT GITHUB_STATE GITHUB_STEP_SUMMARY RUNNER_NAME RUNNER_TEMP RUNNER_TRACKING_ID \
     RUNNER_WORKSPACE CI_JOB_* CI_PIPELINE_* CI_COMMIT_* CI_MERGE_REQUEST_* CI_RUNNER_* CI_CONCURRENT_* CI_NODE_* \
@@ -33,8 +35,12 @@ fn fits(pattern: &str, name: &str) -> bool {
     pattern.strip_suffix('*').map_or(pattern == name, |start| name.starts_with(start))
 }
 
+pub(crate) fn names_the_job(name: &str) -> bool {
+    JOBS.split(' ').any(|pattern| fits(pattern, name))
+}
+
 fn is_passed_over(name: &str) -> bool {
-    PLACES.split(' ').chain(JOBS.split(' ')).any(|pattern| fits(pattern, name))
+    names_the_job(name) || PLACES.split(' ').any(|pattern| fits(pattern, name))
 }
 
 impl Variable {

@@ -63,9 +63,7 @@ pub(crate) fn install_tracer(
     }
     let cache = root.join(WORK_FOLDER).join(CACHE);
     // Without it, each process only compiles its modules anew.
-    if fs::create_dir_all(&cache).is_ok() {
-        let _ = fs::write(cache.join(".gitignore"), "*\n");
-    }
+    let _ = fs::create_dir_all(&cache);
     let top = git::top(&root.canonicalize().in_file(root)?);
     let version = name_for(&TRACER)?;
     let settings = [top.as_os_str().as_bytes(), cache.as_os_str().as_bytes(), version.as_bytes()].join(&0);
