@@ -6,7 +6,7 @@ use std::{env, fs};
 
 const SOURCES: &str = "src/hook/c";
 const SHARED: &str = "journal paths system_calls elf";
-const HOOK: &str = "process environment reading counters variables opening asking listing unwinding programs";
+const HOOK: &str = "process environment reading counters variables opening asking listing unwinding programs ports";
 /// One wrapper must reach another directly: through some other preloaded library the call could come back.
 const LIBRARY_FLAGS: &str = "-shared -Wl,-Bsymbolic-functions -Wl,--as-needed -ldl -lpthread";
 

@@ -28,6 +28,10 @@ pub(crate) struct TrialArgs {
     /// Leave a mutant undecided after N tests besides the kept ones
     #[arg(long, value_name = "N")]
     max_tries: Option<usize>,
+    /// Let mutants write, signal and connect anywhere, as they must on a system without Landlock
+    #[arg(long)]
+    unconfined: bool,
+
     /// How many tests run at once [default: one for each core]
     #[arg(short, long, value_name = "N")]
     pub(crate) jobs: Option<NonZeroUsize>,
@@ -51,6 +55,7 @@ impl TrialArgs {
             time_limit: self.time_limit,
             most_tries: self.max_tries,
             build: self.build.clone(),
+            unconfined: self.unconfined,
         }
     }
 
@@ -58,6 +63,7 @@ impl TrialArgs {
     pub(crate) fn again(&self) -> impl Iterator<Item = String> {
         let flags = [
             self.by_output.then(|| "--by-output".into()),
+            self.unconfined.then(|| "--unconfined".into()),
             self.build.as_ref().map(|command| format!("--build={command}")),
             self.time_limit.map(|limit| format!("--time-limit={}", limit.as_secs_f64())),
             self.max_tries.map(|tries| format!("--max-tries={tries}")),

@@ -13,6 +13,7 @@ use super::freshness::require_unchanged;
 use super::journal::{Entry, Journal};
 use super::population::Population;
 use super::reach::{self, Reach};
+use super::rehearsal::rehearse;
 use super::search::{Found, Rank, Search, Suspect};
 use super::trial::{Shared, TriedTest, Worker};
 use super::workshop::Workshop;
@@ -23,7 +24,7 @@ use crate::locking::lock;
 use crate::model::{Kind, MutantStatus, Outcome, PointSet};
 use crate::paths::WORK_FOLDER;
 use crate::progress::Progress;
-use crate::site::{Locks, write_if_changed};
+use crate::site::{Locks, Scratch, gaps_in_confinement, require_confinement, write_if_changed};
 use crate::store::{Store, TestId};
 use crate::switch::{MutantId, Switchboard};
 use crate::{Error, InFile, Result};
@@ -39,6 +40,8 @@ pub struct Conditions {
     pub most_tries: Option<usize>,
     /// A shell command that builds the project, in the place of the config's.
     pub build: Option<String>,
+    /// Mutants run with all the rights of the user.
+    pub unconfined: bool,
 }
 
 pub(super) struct Experiment<'a> {
@@ -81,6 +84,7 @@ impl Experiment<'_> {
             return Ok(Answers::new());
         }
         let masks = self.conditions.by_output.then(|| Masks::new(&self.project.config.output.mask)).transpose()?;
+        let temporary = self.prepare_confinement()?;
         let (folder, _alone) = self.take_folder()?;
         let open_workshop = |(name, store): (&String, &Store)| {
             let own = if name.is_empty() { folder.clone() } else { folder.join(format!("suite-{name}")) };
@@ -94,6 +98,8 @@ impl Experiment<'_> {
         let (invalid, mut open): (Vec<MutantId>, Vec<MutantId>) =
             question.open.iter().partition(|id| journal.memo.invalid.contains(id));
         open.truncate(question.enough.unwrap_or(usize::MAX));
+        let outside = workshops.iter().filter_map(Workshop::outside).chain(temporary.iter().map(Scratch::path));
+        let ours = std::iter::once(&*folder).chain(outside);
         let shared = Shared {
             tests: self.tests(question, &open, &workshops)?,
             population: self.population,
@@ -101,6 +107,8 @@ impl Experiment<'_> {
             masks,
             journal: Mutex::new(journal),
             locks: Locks::default(),
+            ours: ours.map(Path::to_owned).collect(),
+            temporary: temporary.as_ref().map(|it| it.path().into()),
             deadline: self.conditions.time_limit.and_then(|limit| Instant::now().checked_add(limit)),
             progress: self.progress,
         };
@@ -125,6 +133,20 @@ impl Experiment<'_> {
         Ok(answers)
     }
 
+    /// Makes the tests' temporary folder, unless the user wants no confinement.
+    fn prepare_confinement(&self) -> Result<Option<Scratch>> {
+        if self.conditions.unconfined {
+            return Ok(None);
+        }
+        require_confinement("a mutant could delete or overwrite any of your files")?;
+        if let Some(gaps) = gaps_in_confinement() {
+            self.progress
+                .warn(&format!("this kernel confines the writes of mutants, but cannot keep them from {gaps}."));
+        }
+        let parent = std::env::temp_dir();
+        Scratch::new_in(&parent).in_file(&parent).map(Some)
+    }
+
     /// Its folder, and the lock that keeps a second run out of that.
     fn take_folder(&self) -> Result<(PathBuf, File)> {
         let folder = self.project.root.join(WORK_FOLDER).join(&self.folder);
@@ -144,7 +166,7 @@ impl Experiment<'_> {
         let tests: Vec<_> =
             self.store.tests().iter().map(|it| (&it.name, &it.command, it.outcome, it.seconds)).collect();
         let files: Vec<_> = self.store.files().iter().map(|file| (&file.path, file.digest)).collect();
-        let Conditions { by_output, build, .. } = self.conditions;
+        let Conditions { by_output, build, unconfined, .. } = self.conditions;
         name_for(&(
             env!("CARGO_PKG_VERSION"),
             mutants,
@@ -152,6 +174,7 @@ impl Experiment<'_> {
             files,
             by_output,
             build,
+            unconfined,
             &self.project.config.output.mask,
         ))
     }
@@ -204,6 +227,11 @@ impl Experiment<'_> {
     fn first_runs<'s>(&self, shared: &'s Shared<'s>, folder: &Path) -> Result<Vec<Worker<'s>>> {
         let worker = |number| Ok(Worker { shared, board: self.board(folder, number)? });
         let jobs = self.project.config.collect.jobs();
+        if !self.conditions.unconfined {
+            // The boards are made anew below, so no mutant is ever on for a process that a rehearsal leaves behind.
+            let numbers = if jobs > 1 { 1..=jobs } else { 0..=0 };
+            rehearse(&mut numbers.map(worker).collect::<Result<Vec<_>>>()?)?;
+        }
         if jobs > 1 && !lock(&shared.journal).memo.needs_one_board {
             let stray = self.board(folder, 0)?;
             let mut workers = (1..=jobs).map(worker).collect::<Result<Vec<_>>>()?;

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use roaring::RoaringBitmap;
 use serde::{Deserialize, Serialize};
 
+use super::allowance::Allowance;
 use crate::hashing::Digest;
 use crate::model::Outcome;
 use crate::store::TestId;
@@ -28,7 +29,16 @@ pub(super) struct Normal {
     pub(super) steps: u64,
 }
 
-/// The first run of a test, which records what it reaches.
+/// The one run of a test that is not confined.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Rehearsal {
+    pub(super) allowance: Allowance,
+    /// It ended as it did when it was measured.
+    pub(super) has_worked: bool,
+    pub(super) reached: Vec<MutantId>,
+}
+
+/// The first run of a test as its mutants will have it, which records what it reaches.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(super) struct FirstRun {
     /// `None` if the test does not end as it did when it was measured.
@@ -38,6 +48,11 @@ pub(super) struct FirstRun {
     pub(super) changed: Vec<MutantId>,
     /// The others that it reached.
     pub(super) harmless: Vec<MutantId>,
+    pub(super) allowance: Allowance,
+    /// It ends otherwise, or reaches less, than in its rehearsal.
+    pub(super) is_hindered: bool,
+    /// The mutants that only its rehearsal reached. It cannot show that they survive.
+    pub(super) lost: BTreeSet<MutantId>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -46,6 +61,7 @@ pub(super) enum Entry {
     /// The first line: what all the others hold for.
     Key(String),
     Invalid(BTreeSet<MutantId>),
+    Rehearsed(TestId, Rehearsal),
     Ran(TestId, FirstRun),
     Spared(MutantId, Vec<TestId>),
     Killed(MutantId, TestId),
@@ -60,6 +76,7 @@ pub(super) enum Entry {
 #[derive(Default)]
 pub(super) struct Memo {
     pub(super) invalid: BTreeSet<MutantId>,
+    pub(super) rehearsals: HashMap<TestId, Rehearsal>,
     pub(super) first_runs: HashMap<TestId, FirstRun>,
     pub(super) spared: HashMap<MutantId, RoaringBitmap>,
     pub(super) killers: HashMap<MutantId, RoaringBitmap>,
@@ -94,6 +111,8 @@ impl Journal {
             sound_bytes += line.len() as u64;
             line.clear();
         }
+        memo.rehearsals.retain(|_, rehearsal| !rehearsal.allowance.has_folder());
+        memo.first_runs.retain(|_, run| !run.allowance.has_folder());
         file.set_len(sound_bytes).in_file(path)?;
         let mut journal = Self { path: path.into(), file, memo };
         if sound_bytes == 0 {
@@ -119,6 +138,7 @@ impl Memo {
     fn learn(&mut self, entry: Entry) {
         match entry {
             Entry::Key(_) => {}
+            Entry::Rehearsed(test, rehearsal) => _ = self.rehearsals.insert(test, rehearsal),
             Entry::Ran(test, first_run) => _ = self.first_runs.insert(test, first_run),
             Entry::Invalid(mutants) => self.invalid.extend(mutants),
             Entry::Spared(mutant, tests) => self.spared.entry(mutant).or_default().extend(tests),

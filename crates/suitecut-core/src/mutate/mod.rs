@@ -1,10 +1,12 @@
 //! Mutants: small faults in the measured code, and the tests that notice them.
 //!
 //! `operators` finds the mutants of each file, and `schema` puts them all into one text, each behind a switch. Each
-//! suite's `workshop` builds that text in a copy of the project. In an `experiment`, each test runs once to record what it can
-//! `reach`, and then the `search` looks for one witness of each mutant. [`mutate`] stores the kills as a criterion,
+//! suite's `workshop` builds that text in a copy of the project. In an `experiment`, a `rehearsal` of each test
+//! gives its `allowance`. Confined to that, it runs once to record what it can `reach`, and then
+//! the `search` looks for one witness of each mutant. [`mutate`] stores the kills as a criterion,
 //! and [`MeasuredLoss`] tries other mutants on a list.
 
+mod allowance;
 mod blame;
 mod compile;
 mod diff;
@@ -19,6 +21,7 @@ mod numbers;
 mod operators;
 mod population;
 mod reach;
+mod rehearsal;
 mod schema;
 mod search;
 mod shards;

@@ -11,7 +11,7 @@ use super::trial::{Shared, TriedTest, Worker};
 use crate::locking::lock;
 use crate::model::Kind;
 use crate::store::Store;
-use crate::switch::{MutantId, Switchboard};
+use crate::switch::{Marks, MutantId, Switchboard};
 use crate::{Error, Result};
 
 pub(super) struct Reach {
@@ -22,17 +22,20 @@ pub(super) struct Reach {
 }
 
 /// Runs the tests that the journal lacks, until the time is over or a process uses the `stray` board.
-pub(super) fn run_each_once(workers: &mut [Worker<'_>], stray: Option<&Switchboard>) -> Result<()> {
+pub(super) fn run_each_once<'a>(workers: &mut [Worker<'a>], stray: Option<&Switchboard>) -> Result<()> {
     let shared = workers[0].shared;
     let is_waiting = |test: &&TriedTest| !lock(&shared.journal).memo.first_runs.contains_key(&test.id);
-    let waiting: Vec<&TriedTest> = shared.tests.iter().filter(is_waiting).collect();
+    let with_rehearsal = |test: &'a TriedTest| (test, lock(&shared.journal).memo.rehearsals.get(&test.id).cloned());
+    let mut waiting: Vec<_> = shared.tests.iter().filter(is_waiting).map(with_rehearsal).collect();
+    // Tests with the same allowance can share a process.
+    waiting.sort_by_cached_key(|(_, rehearsal)| rehearsal.as_ref().map(|it| it.allowance.clone()));
     let has_strayed = || stray.map_or(Ok(false), |board| board.read().map(|reading| reading.attached));
     shared.progress.start("Running each test once without a mutant", Some(waiting.len() as u64));
-    side_by_side(&waiting, workers, |worker, test| {
+    side_by_side(&waiting, workers, |worker, (test, rehearsal)| {
         if shared.is_out_of_time() || has_strayed()? {
             return Ok(());
         }
-        let first_run = if test.is_listed { worker.first_run(test)? } else { FirstRun::default() };
+        let first_run = if test.is_listed { worker.first_run(test, rehearsal.clone())? } else { FirstRun::default() };
         shared.progress.advance(1);
         if has_strayed()? { Ok(()) } else { shared.record(Entry::Ran(test.id, first_run)) }
     })?;
@@ -48,8 +51,7 @@ impl Reach {
         worker: &mut Worker<'_>,
     ) -> Result<Option<Self>> {
         let shared = worker.shared;
-        let start_ups =
-            shared.workshops.iter().map(|it| it.session().start_up(&worker.board)).collect::<Result<Vec<_>>>()?;
+        let start_ups = (0..shared.workshops.len()).map(|it| start_up(worker, it)).collect::<Result<Vec<_>>>()?;
         let places: HashMap<MutantId, usize> = open.iter().copied().zip(0..).collect();
         let mut suspects: Vec<Suspect> = open.iter().map(|&id| Suspect { id, ..Suspect::default() }).collect();
         let mut reached = start_ups.iter().fold(RoaringBitmap::new(), |all, marks| all | &marks.reached);
@@ -79,7 +81,8 @@ impl Reach {
                 missed_any = true;
             }
         }
-        if missed_any && shared.tests.iter().all(|test| journal.memo.flaky.contains(test.id)) {
+        let is_any_hindered = journal.memo.first_runs.values().any(|run| run.is_hindered);
+        if missed_any && !is_any_hindered && shared.tests.iter().all(|test| journal.memo.flaky.contains(test.id)) {
             journal.clear()?;
             return Err(Error::new("no test runs the mutated code and ends as it did when it was measured").cure(
                 format!(
@@ -100,10 +103,31 @@ impl Reach {
     }
 }
 
+/// If no test of the workshop works, no mutant will be on in it, and its runner need not be confined.
+fn start_up(worker: &mut Worker<'_>, workshop: usize) -> Result<Marks> {
+    let shared = worker.shared;
+    worker.board.custody = {
+        let memo = &lock(&shared.journal).memo;
+        let runs =
+            shared.tests.iter().filter(|it| it.workshop == workshop).filter_map(|it| memo.first_runs.get(&it.id));
+        let least = runs.filter(|run| run.normal.is_some()).map(|run| &run.allowance).min();
+        least.map(|allowance| shared.custody(allowance)).unwrap_or_default()
+    };
+    shared.workshops[workshop].session().start_up(&worker.board)
+}
+
 pub(super) fn warn_of_untrusted(shared: &Shared<'_>) {
     let memo = &lock(&shared.journal).memo;
+    let is_hindered = |test: &&TriedTest| memo.first_runs.get(&test.id).is_some_and(|run| run.is_hindered);
+    let mut hindered = RoaringBitmap::new();
+    for test in shared.tests.iter().filter(is_hindered) {
+        hindered.insert(test.id);
+        shared
+            .progress
+            .warn(&format!("{} does not run the same when confined, so it leaves mutants undecided.", test.name));
+    }
     let causes = [
-        (&memo.flaky, "are flaky, or do not work in suitecut's copy, and so kill nothing"),
+        (&(&memo.flaky - hindered), "are flaky, or do not work in suitecut's copy, and so kill nothing"),
         (&memo.noisy, "print something else on each run, so only their outcome counts"),
     ];
     for (tests, cause) in causes {

@@ -3,10 +3,13 @@
 //! A kill needs three runs: two that go wrong with the mutant, and then one that goes right without it. A test that
 //! ever goes wrong without a mutant is flaky, and loses all its kills.
 
+use std::collections::HashSet;
+use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use super::journal::{Entry, FirstRun, Journal, Normal};
+use super::allowance::Allowance;
+use super::journal::{Entry, FirstRun, Journal, Normal, Rehearsal};
 use super::population::Population;
 use super::search::{Found, Judge, Rank};
 use super::workshop::Workshop;
@@ -18,7 +21,7 @@ use crate::progress::Progress;
 use crate::runner::{Mutation, TestResult};
 use crate::site::{Locks, Turn, check_stop};
 use crate::store::{Test, TestId};
-use crate::switch::{MutantId, Reading, Setting, Switchboard};
+use crate::switch::{Custody, MutantId, Reading, Setting, Switchboard, Watch};
 use crate::{Error, Result};
 
 /// A mutant may take this many times a test's usual steps and time, besides a fixed allowance.
@@ -55,6 +58,10 @@ pub(super) struct Shared<'a> {
     pub(super) masks: Option<Masks>,
     pub(super) journal: Mutex<Journal>,
     pub(super) locks: Locks,
+    /// The folders that every test may write in. The first is the experiment's own.
+    pub(super) ours: Vec<PathBuf>,
+    /// The tests' temporary folder, if mutants are confined.
+    pub(super) temporary: Option<PathBuf>,
     pub(super) deadline: Option<Instant>,
     pub(super) progress: &'a dyn Progress,
 }
@@ -89,6 +96,11 @@ impl TriedTest {
             seconds: measured.seconds.unwrap_or(0.0),
         }
     }
+
+    /// The switches slow a program down, and so does comparing.
+    fn first_time_limit(&self) -> Duration {
+        time_limit(TIME_FACTOR * self.seconds + SPARE_SECONDS)
+    }
 }
 
 impl Shared<'_> {
@@ -98,6 +110,20 @@ impl Shared<'_> {
 
     pub(super) fn record(&self, entry: Entry) -> Result<()> {
         lock(&self.journal).add(entry)
+    }
+
+    /// For runs that may have a mutant on.
+    pub(super) fn custody(&self, allowance: &Allowance) -> Custody {
+        let confinement = self.temporary.is_some().then(|| allowance.confinement(&self.ours));
+        Custody { temporary: self.temporary.clone(), confinement, watch: None }
+    }
+
+    fn allowance(&self, test: &TriedTest) -> Allowance {
+        lock(&self.journal).memo.first_runs.get(&test.id).map(|run| run.allowance.clone()).unwrap_or_default()
+    }
+
+    fn has_lost(&self, test: &TriedTest, mutant: MutantId) -> bool {
+        lock(&self.journal).memo.first_runs.get(&test.id).is_some_and(|run| run.lost.contains(&mutant))
     }
 
     /// All workers share one copy of the project, so a test never runs beside itself either.
@@ -140,10 +166,59 @@ impl Shared<'_> {
 }
 
 impl Worker<'_> {
-    /// Runs a test without a mutant, to learn how it behaves and what it reaches.
-    pub(super) fn first_run(&mut self, test: &TriedTest) -> Result<FirstRun> {
-        // The switches slow a program down, and so does comparing.
-        let timeout = time_limit(TIME_FACTOR * test.seconds + SPARE_SECONDS);
+    /// Runs a test without a mutant, and free to do what it likes.
+    pub(super) fn rehearse(&mut self, test: &TriedTest, watch: Option<Watch>) -> Result<Rehearsal> {
+        self.board.custody = Custody { temporary: self.shared.temporary.clone(), confinement: None, watch };
+        let mut run = self.run(test, Setting::Reach, test.first_time_limit(), false);
+        if !run.as_ref().is_ok_and(|run| run.result.outcome == test.outcome) {
+            // The hook or another test may have disturbed it. A runner that stays and did start is not worth a new start.
+            if run.is_err() || !self.shared.workshops[test.workshop].session().is_resident() {
+                self.board.custody.watch = None;
+            }
+            run = self.run(test, Setting::Reach, test.first_time_limit(), true);
+        }
+        let has_worked = run?.result.outcome == test.outcome;
+        let reached = self.board.marks()?.reached.iter().collect();
+        Ok(Rehearsal { allowance: Allowance::default(), has_worked, reached })
+    }
+
+    /// Runs a test without a mutant, to learn how it behaves and what it reaches when it is confined.
+    pub(super) fn first_run(&mut self, test: &TriedTest, rehearsal: Option<Rehearsal>) -> Result<FirstRun> {
+        let Some(Rehearsal { allowance, has_worked, reached }) = rehearsal else {
+            return self.run_within(test, &Allowance::default());
+        };
+        if !has_worked {
+            return Ok(FirstRun { changed: reached, ..FirstRun::default() });
+        }
+        let attempt = |worker: &mut Self, allowance: &Allowance| -> Result<FirstRun> {
+            // The runner did start in the rehearsal, so it is the confinement that stops it.
+            let run = worker.run_within(test, allowance);
+            let mut run = run.or_else(|error| error.unless_interrupted().map(|_| FirstRun::default()))?;
+            let again: HashSet<MutantId> = run.changed.iter().chain(&run.harmless).copied().collect();
+            run.lost = reached.iter().copied().filter(|id| !again.contains(id)).collect();
+            run.changed.extend(&run.lost);
+            run.is_hindered = run.normal.is_none() || !run.lost.is_empty();
+            Ok(run)
+        };
+        let mut run = attempt(self, &allowance)?;
+        // The hook does not see the ports of a program that is static or written in Go.
+        let mut wider = allowance.clone();
+        if run.is_hindered && wider.ports.allow_own_servers() {
+            let with_servers = attempt(self, &wider)?;
+            if !with_servers.is_hindered {
+                if attempt(self, &allowance)?.is_hindered {
+                    return Ok(with_servers);
+                }
+                // It works without them too, so a failure was chance and the test is flaky.
+                run.is_hindered = run.normal.is_some();
+            }
+        }
+        Ok(run)
+    }
+
+    fn run_within(&mut self, test: &TriedTest, allowance: &Allowance) -> Result<FirstRun> {
+        self.board.custody = self.shared.custody(allowance);
+        let timeout = test.first_time_limit();
         let mut run = self.run(test, Setting::Compare, timeout, false)?;
         let mut marks = self.board.marks()?;
         if run.result.outcome != test.outcome {
@@ -164,6 +239,8 @@ impl Worker<'_> {
             attached: run.reading.attached,
             harmless: (&marks.reached - &marks.changed).iter().collect(),
             changed: marks.changed.iter().collect(),
+            allowance: allowance.clone(),
+            ..FirstRun::default()
         })
     }
 
@@ -187,6 +264,7 @@ impl Worker<'_> {
         let shared = self.shared;
         let Some(normal) = shared.normal(test) else { return Ok(None) };
         let timeout = time_limit(normal.seconds);
+        self.board.custody = shared.custody(&shared.allowance(test));
         for _ in 0..2 {
             let run = self.run(test, self.setting(mutant, normal.steps), timeout, false)?;
             if shared.difference(&normal, &run) == Difference::None {
@@ -210,9 +288,11 @@ impl Worker<'_> {
 
     /// How many of the first tests surely spare the mutant.
     fn sparing(&mut self, mutant: MutantId, tests: &[(Rank, Normal)]) -> Result<usize> {
-        let workshop_of = |&(rank, _): &(Rank, Normal)| self.shared.tests[rank as usize].workshop;
-        let tests = tests.chunk_by(|a, b| workshop_of(a) == workshop_of(b)).next().unwrap_or_default();
-        let session = self.shared.workshops[workshop_of(&tests[0])].session();
+        let test_at = |&(rank, _): &(Rank, Normal)| &self.shared.tests[rank as usize];
+        let process_of = |test: &(Rank, Normal)| (test_at(test).workshop, self.shared.allowance(test_at(test)));
+        let (workshop, allowance) = process_of(&tests[0]);
+        let tests = tests.chunk_by(|a, b| process_of(a) == process_of(b)).next().unwrap_or_default();
+        let session = self.shared.workshops[workshop].session();
         if self.shared.masks.is_some() || tests.len() < 2 || !session.is_resident() {
             return Ok(0);
         }
@@ -222,6 +302,7 @@ impl Worker<'_> {
         let seconds = tests.iter().map(|(_, normal)| normal.seconds).fold(0.0, f64::max);
         let setting = self.setting(mutant, usual_steps);
         let _turn = self.shared.turn(&cases, false);
+        self.board.custody = self.shared.custody(&allowance);
         let results =
             session.run_mutated(&cases, Mutation { board: &self.board, setting, timeout: time_limit(seconds) })?;
         let passed = results.iter().take_while(|result| result.outcome == Outcome::Passed).count();
@@ -240,6 +321,9 @@ impl Worker<'_> {
         let mut otherwise = Found::Nobody;
         for &rank in tests {
             let test = &shared.tests[rank as usize];
+            if shared.has_lost(test, mutant) {
+                otherwise = Found::Unfinished;
+            }
             match shared.normal(test) {
                 None => otherwise = Found::Unfinished,
                 Some(_) if killers.contains(test.id) => {

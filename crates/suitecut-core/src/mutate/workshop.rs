@@ -8,7 +8,7 @@ use crate::config::{RunnerConfig, SuiteConfig};
 use crate::ecosystem::{ECOSYSTEMS, Placement, TestSuite, ecosystem_of, kind_of, treat_untracked};
 use crate::model::{FileId, Kind, TestCase};
 use crate::runner::{Opening, Purpose, Session};
-use crate::site::{Mirror, Replacements, Route, Scratch, Site, remove, write_if_changed};
+use crate::site::{Mirror, Replacements, Route, Scratch, Site, moved, remove, write_if_changed};
 use crate::store::facts::Settings;
 use crate::store::{Store, Test};
 use crate::{Error, InFile, Result};
@@ -24,7 +24,7 @@ pub(super) struct Workshop {
     /// The copy, and how many mutants it holds.
     mirror: Option<(Mirror, usize)>,
     built: Option<(TestSuite, HashMap<String, TestCase>)>,
-    _outside: Option<Scratch>,
+    outside: Option<Scratch>,
 }
 
 impl Workshop {
@@ -56,7 +56,7 @@ impl Workshop {
         suite.site = site;
         let files: HashSet<FileId> = store.points(Kind::Line)?.iter().filter_map(|point| point.file).collect();
         let measured = files.into_iter().map(|file| store.file_path(file).to_owned()).collect();
-        Ok(Self { suite, original, folder, placement, measured, mirror: None, built: None, _outside: outside })
+        Ok(Self { suite, original, folder, placement, measured, mirror: None, built: None, outside })
     }
 
     /// Builds the project with these files in the place of its own, and lists its tests.
@@ -82,6 +82,11 @@ impl Workshop {
         let tests = if suite.session.is_resident() { Vec::new() } else { suite.list()? };
         self.built = Some((suite, tests.into_iter().map(|test| (test.name.clone(), test)).collect()));
         Ok(())
+    }
+
+    /// The folder around its copy, if that does not lie in the folder that it was given.
+    pub(super) fn outside(&self) -> Option<&Path> {
+        self.outside.as_ref().map(Scratch::path)
     }
 
     pub(super) fn session(&self) -> &dyn Session {
@@ -127,12 +132,4 @@ fn moved_runner(runner: &RunnerConfig, root: &Path, copy: &Site, folder: &Path) 
         in_copy.set_text("tests", path.to_string_lossy());
     }
     Ok(in_copy)
-}
-
-/// The text with each mention of the project's root turned into one of the copy.
-fn moved(text: &str, root: &Path, copy: &Path) -> String {
-    let root =
-        regex::Regex::new(&format!(r"(?m)(^|[^\w./-]|-[A-Z]){}($|[^\w.-])", regex::escape(&root.to_string_lossy())));
-    let put = |parts: &regex::Captures<'_>| format!("{}{}{}", &parts[1], copy.display(), &parts[2]);
-    root.expect("an escaped text is a valid pattern").replace_all(text, put).into_owned()
 }

@@ -18,7 +18,7 @@ use tempfile::TempDir;
 use crate::locking::lock;
 use crate::model::Outcome;
 use crate::site::{Exit, Finished, Invocation, Running, json_values, last_lines, scratch_folder, write_if_changed};
-use crate::switch::Switchboard;
+use crate::switch::{Custody, Switchboard};
 use crate::{Error, InFile, Result};
 
 /// We look for events at a twentieth of the time since the last one, within these limits.
@@ -160,14 +160,29 @@ impl Drop for Adapter {
 }
 
 /// For each switchboard, and so for each thread, the processes that stay from one mutant to the next.
+///
+/// A process keeps the custody that it started under, so tests that are allowed different things need different
+/// processes. Those of the last `KEPT` custodies stay.
 #[derive(Default)]
-pub(crate) struct Residents<T>(Mutex<HashMap<PathBuf, T>>);
+pub(crate) struct Residents<T>(Mutex<HashMap<PathBuf, Vec<(Custody, T)>>>);
 
-impl<T: Default> Residents<T> {
+/// What a runner keeps running for one board and one custody.
+pub(crate) trait Resident: Default {
+    /// How many may run side by side for one board.
+    const KEPT: usize;
+}
+
+impl<T: Resident> Residents<T> {
     pub(crate) fn with<R>(&self, board: &Switchboard, work: impl FnOnce(&mut T) -> R) -> R {
-        let mut resident = lock(&self.0).remove(board.path()).unwrap_or_default();
+        let mut all = lock(&self.0).remove(board.path()).unwrap_or_default();
+        let fitting = all.iter().position(|(custody, _)| *custody == board.custody);
+        let mut resident = fitting.map(|place| all.remove(place).1).unwrap_or_default();
+        // A process that is not confined must be gone before a mutant is on.
+        all.retain(|(custody, _)| custody.confinement.is_some());
+        all.truncate(T::KEPT - 1);
         let result = work(&mut resident);
-        lock(&self.0).insert(board.path().into(), resident);
+        all.insert(0, (board.custody.clone(), resident));
+        lock(&self.0).insert(board.path().into(), all);
         result
     }
 }

@@ -9,7 +9,6 @@ use crate::coverage::llvm::PROFILE_FILE;
 use crate::coverage::{CoverageSource, Launch, Meter, Recording, discard_counters};
 use crate::model::{Observation, Outcome, TestCase};
 use crate::site::{Finished, Invocation, pool, scratch_folder};
-use crate::switch::BOARD_VARIABLE;
 
 /// Such a runner only says how to run one test. That makes it a [`Session`].
 pub(crate) trait OneByOne: Lister {
@@ -57,13 +56,13 @@ impl<R: OneByOne> Session for R {
         tests: &[&TestCase],
         Mutation { board, setting, timeout }: Mutation,
     ) -> Result<Vec<TestResult>> {
-        let prepare = |invocation: Invocation, _: &Path| {
+        let prepare = |invocation: Invocation, scratch: &Path| {
             let timeout = invocation.timeout.map_or(timeout, |own| own.min(timeout));
             // A build with coverage need not write it.
             let unwritten = ["GCOV_PREFIX", "GCOV_ERROR_FILE", PROFILE_FILE]
                 .into_iter()
                 .fold(invocation, |it, name| it.env(name, "/dev/null"));
-            unwritten.env(BOARD_VARIABLE, board.path()).timeout(Some(timeout))
+            board.attach(unwritten, scratch).timeout(Some(timeout))
         };
         board.set(setting)?;
         let mut results: Vec<TestResult> = Vec::new();

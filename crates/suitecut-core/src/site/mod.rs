@@ -17,9 +17,11 @@ pub(crate) use folders::{is_scratch, lock, remove, walk, write_whole};
 pub(crate) use locks::{Locks, Turn};
 pub(crate) use mirror::{Changes, Mirror, Replacements};
 pub use place::Site;
-pub use process::{Exit, Finished, Invocation, stop_flag};
+pub(crate) use place::moved;
 pub(crate) use process::{
-    Printed, Running, Scratch, check_stop, json_values, last_lines, scratch_folder, write_if_changed,
+    Confinement, Ports, Printed, Protection, Running, Scratch, check_stop, gaps_in_confinement, json_values,
+    last_lines, require_confinement, scratch_folder, write_if_changed,
 };
+pub use process::{Exit, Finished, Invocation, stop_flag};
 pub(crate) use route::{Route, Treatment};
 pub(crate) use stamp::Stamp;

@@ -41,3 +41,16 @@ impl Site {
         Some(self.command(program, folder).args(args))
     }
 }
+
+/// The text with each mention of the project's root turned into one of the copy.
+pub(crate) fn moved(text: &str, root: &Path, copy: &Path) -> String {
+    let pattern = regex::Regex::new(&format!(
+        r"(?m)(^|[^\w./-]|-[A-Z]|file://){}($|[^\w.-])",
+        regex::escape(&root.to_string_lossy())
+    ));
+    let put = |parts: &regex::Captures<'_>| format!("{}{}{}", &parts[1], copy.display(), &parts[2]);
+    let pattern = pattern.expect("an escaped text is a valid pattern");
+    // In `ROOT:ROOT/bin`, the first match takes the colon that the second needs. A copy inside the root must move only once.
+    let once = pattern.replace_all(text, put);
+    if copy.starts_with(root) { once.into_owned() } else { pattern.replace_all(&once, put).into_owned() }
+}

@@ -20,13 +20,15 @@ use std::path::{Path, PathBuf};
 
 use roaring::RoaringBitmap;
 
+use super::custody::Custody;
+use crate::site::Invocation;
 use crate::{InFile, Result};
 
 /// A mutant's number in the schema and on the switchboard. 0 stands for none.
 pub(crate) type MutantId = u32;
 
 /// The variable that names a process's board.
-pub(crate) const BOARD_VARIABLE: &str = "SUITECUT_BOARD";
+const BOARD_VARIABLE: &str = "SUITECUT_BOARD";
 const HEADER: usize = 64;
 const MOST_BYTES: u64 = 4 << 30;
 
@@ -60,6 +62,8 @@ pub(crate) struct Switchboard {
     mark_bytes: usize,
     /// The mutants whose switches compare values.
     comparable: RoaringBitmap,
+    /// For the processes that are started on this board from now on.
+    pub(crate) custody: Custody,
 }
 
 impl Switchboard {
@@ -68,7 +72,7 @@ impl Switchboard {
         // A process that an earlier run left behind keeps the old file, and cannot write to this one.
         let _ = std::fs::remove_file(&path);
         let file = File::create_new(&path).in_file(&path)?;
-        let board = Self { path, file, mark_bytes: 2 * (last as usize + 1), comparable };
+        let board = Self { path, file, mark_bytes: 2 * (last as usize + 1), comparable, custody: Custody::default() };
         board.file.set_len((HEADER + board.mark_bytes) as u64).in_file(&board.path)?;
         board.set(Setting::Plain)?;
         Ok(board)
@@ -76,6 +80,11 @@ impl Switchboard {
 
     pub(crate) fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// Makes a program use this board, under its custody. `exchange` is the folder through which it talks with us.
+    pub(crate) fn attach(&self, program: Invocation, exchange: &Path) -> Invocation {
+        self.custody.apply(program.env(BOARD_VARIABLE, &self.path), exchange)
     }
 
     pub(crate) fn set(&self, setting: Setting) -> Result<()> {

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use super::confinement::Confinement;
+
 /// A program to run. Its standard input is empty.
 #[derive(Debug, Clone, Default)]
 pub struct Invocation {
@@ -21,6 +23,8 @@ pub struct Invocation {
     pub leave_running: bool,
     /// Whether it also runs after an interrupt, as a clean-up must.
     pub despite_interrupt: bool,
+    /// What it and its children are limited to.
+    pub confinement: Option<Confinement>,
 }
 
 impl Invocation {

@@ -6,6 +6,7 @@ use std::process::Stdio;
 
 use super::finished::{Exit, Finished};
 use super::invocation::Invocation;
+use super::protection::present_confinement;
 use super::stop::check_stop;
 use super::supervise::Running;
 use crate::{Error, Result};
@@ -54,7 +55,11 @@ impl Invocation {
         }
         let mut command = self.command();
         command.process_group(0).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        Running::start(&mut command, cap, !self.despite_interrupt).map_err(|error| self.not_started(&error))
+        let child = match self.confinement.clone().or_else(present_confinement) {
+            Some(confinement) => confinement.spawn(&mut command),
+            None => command.spawn(),
+        };
+        Ok(Running::new(child.map_err(|error| self.not_started(&error))?, cap, !self.despite_interrupt))
     }
 
     fn not_started(&self, error: &std::io::Error) -> Error {

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::os::fd::OwnedFd;
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Child, Command};
+use std::process::Child;
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -43,22 +43,21 @@ struct Stream {
 }
 
 impl Running {
-    /// `command` makes its own process group and has piped output.
-    pub(super) fn start(command: &mut Command, cap: usize, heeds_interrupt: bool) -> io::Result<Self> {
+    /// `child` has just started, in a process group of its own and with piped output.
+    pub(super) fn new(mut child: Child, cap: usize, heeds_interrupt: bool) -> Self {
         let started = Instant::now();
-        let mut child = command.spawn()?;
         watchdog::guard(child.id());
         let pipes = [child.stdout.take().map(OwnedFd::from), child.stderr.take().map(OwnedFd::from)];
         let stream =
             |pipe: Option<OwnedFd>| Stream { pipe: pipe.map(File::from), kept: vec![], cap, rest: <_>::default() };
-        Ok(Self {
+        Self {
             heeds_interrupt,
             end_signal: end_signal(&child),
             child,
             started,
             ended: None,
             streams: pipes.map(stream),
-        })
+        }
     }
 
     /// Reads output for at most this long, and says whether the program has ended.

@@ -29,7 +29,8 @@ Examples:
   suitecut mutate --shard 2/8           one of 8 parts, for `suitecut merge`
   suitecut mutate --on slurm --shards 50 -- --partition=short
 
-The mutants are built and run in a copy of the project under .suitecut.";
+The mutants are built and run in a copy of the project under .suitecut. They can write, signal and connect only
+where their test does without them.";
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]

@@ -1,5 +1,6 @@
 //! `suitecut mutate`, and what the other commands do with its kills.
 
+mod confinement;
 mod languages;
 mod twin;
 mod workflow;

@@ -10,9 +10,9 @@ use super::exchange::{Event, Job, LOADING, Request, file_of};
 use super::results::results;
 use super::tool::Launcher;
 use crate::model::{Outcome, TestCase};
-use crate::runner::adapter::Adapter;
+use crate::runner::adapter::{Adapter, Resident};
 use crate::runner::{Mutation, TestResult};
-use crate::switch::{BOARD_VARIABLE, Setting, Switchboard};
+use crate::switch::{Setting, Switchboard};
 use crate::{Error, Result};
 
 /// Both tools keep something of each file that they have run.
@@ -25,6 +25,11 @@ pub(super) struct Server {
     adapter: Option<Adapter>,
     runs: usize,
     first_times: HashMap<PathBuf, Duration>,
+}
+
+impl Resident for Server {
+    /// A global set-up may hold a port or a database, which a second process could not share.
+    const KEPT: usize = 1;
 }
 
 impl Server {
@@ -69,6 +74,9 @@ impl Server {
         };
         let file = request.files.first().map(PathBuf::from).unwrap_or_default();
         let loading = self.first_times.get(&file).map_or(LOADING, |&time| LOADING_FACTOR * time);
+        if board.custody.watch.is_some() {
+            board.attach(launcher.marking(request.tests[0]), &adapter.folder).output()?;
+        }
         board.set(setting)?;
         let began = Instant::now();
         adapter.order(request)?;
@@ -100,8 +108,7 @@ fn is_ready(event: &Event) -> bool {
 fn start(launcher: &Launcher, root: &Path, board: &Switchboard) -> Result<Adapter> {
     // The tool's config may load mutated code, which would then keep the board's setting.
     board.set(Setting::Plain)?;
-    let mut adapter =
-        launcher.start(&Request::new(Job::Serve, root), |_, it| Ok(it.env(BOARD_VARIABLE, board.path())))?;
+    let mut adapter = launcher.start(&Request::new(Job::Serve, root), |folder, it| Ok(board.attach(it, folder)))?;
     adapter.gather(Duration::ZERO, Some(LOADING), is_ready)?;
     if adapter.finished.is_some() {
         let cause = format!(

@@ -82,6 +82,13 @@ impl Launcher {
         [self.tool.name(), "node", "npx"].iter().any(|name| program.ends_with(name))
     }
 
+    /// A program that tells the hook which test the next accesses belong to.
+    pub(super) fn marking(&self, test: &str) -> Invocation {
+        let node = Invocation { program: "node".into(), args: Vec::new(), ..self.command.clone() };
+        let mark = format!("/suitecut-mark/{}", test.replace('\0', ""));
+        node.args(["-e", "require('fs').access(process.argv[1], () => {})", &mark]).env("NODE_OPTIONS", "")
+    }
+
     /// `watch` gives the command what else it needs, and learns the adapter's folder.
     pub(super) fn start(
         &self,

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use super::events::{Event, Job, Listed, Orders, Request};
 use super::process::{Launcher, Process};
 use crate::model::{Outcome, TestCase};
-use crate::runner::adapter::Adapter;
+use crate::runner::adapter::{Adapter, Resident};
 use crate::runner::{Mutation, TestResult};
 use crate::switch::{Marks, MutantId, Setting, Switchboard};
 use crate::{Error, Result};
@@ -34,6 +34,10 @@ struct Mutated {
     module: Option<PathBuf>,
     /// It has ended if the mutant keeps pytest from starting.
     adapter: Adapter,
+}
+
+impl Resident for Servers {
+    const KEPT: usize = 4;
 }
 
 impl Servers {

@@ -8,7 +8,7 @@ use crate::ecosystem::python::coverage::{install_tracer, search_first};
 use crate::hook::Hook;
 use crate::runner::adapter::{Adapter, Files};
 use crate::site::{Exit, Invocation};
-use crate::switch::{BOARD_VARIABLE, Switchboard};
+use crate::switch::Switchboard;
 use crate::{Error, Result};
 
 const PLUGIN: Files = &[
@@ -60,8 +60,11 @@ impl Launcher {
     ) -> Result<(Process, Option<Listing>)> {
         request.is_watched = request.job == Job::Measure && self.hook.is_some();
         let mut adapter = Adapter::new("pytest", PLUGIN, &request)?;
-        let mut pytest = search_first(&adapter.folder, self.pytest.clone());
-        pytest.env.extend(board.map(|board| (BOARD_VARIABLE.into(), board.path().into())));
+        let pytest = search_first(&adapter.folder, self.pytest.clone());
+        let pytest = match board {
+            Some(board) => board.attach(pytest, &adapter.folder),
+            None => pytest,
+        };
         adapter.start(&match request.job {
             Job::List => pytest.args(["--collect-only", "-qq"]),
             Job::Measure => install_tracer(pytest, &self.root, &adapter.folder, self.hook.as_ref())?,

@@ -56,6 +56,9 @@ class Serving:
                 if item is None:
                     exchange.send("finished", name=name, outcome="failed", seconds=0, output="")
                     break
+                # If the hook is watching, this tells it whose writes follow.
+                with contextlib.suppress(ValueError):
+                    os.access(f"/suitecut-mark/{name}", os.F_OK)
                 item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
                 if outcome(self.reporting.reports) != "passed":
                     break
