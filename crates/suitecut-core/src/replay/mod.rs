@@ -2,6 +2,7 @@
 
 mod cause;
 mod checkout;
+mod installed;
 mod workflow;
 
 pub use cause::Cause;

@@ -16,7 +16,7 @@ use crate::progress::{Progress, Silent};
 use crate::run::{Suites, execute};
 use crate::runner::RunOptions;
 use crate::select::{Reason, Selection};
-use crate::site::Site;
+
 use crate::store::Store;
 use crate::{Error, ErrorKind, Result};
 
@@ -28,6 +28,8 @@ pub struct ReplayPlan {
     pub commits: usize,
     /// Also run the whole suite on each commit.
     pub check: bool,
+    /// Nothing keeps builds and tests from writing in the project.
+    pub unconfined: bool,
 }
 
 /// What selection did for one commit.
@@ -68,8 +70,8 @@ pub fn replay(
         progress.warn(&format!("the history has only {} commits after its first.", commits.len() - 1));
     }
     progress.start("Copying the project", None);
-    let checkout = Checkout::new(&project.root)?;
-    let mut copy = Site::at(&checkout.root);
+    let checkout = Checkout::new(&project.root, plan.unconfined, progress)?;
+    let mut copy = checkout.site()?;
     for suite in project.suites() {
         ecosystem_of(kind_of(suite.runner()?)?).aim_at_copy(&suite, &mut copy)?;
     }

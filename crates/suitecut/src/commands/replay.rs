@@ -44,6 +44,10 @@ pub(crate) struct Args {
     /// Also write a page with a chart of the share selected for each commit
     #[arg(long, value_name = "FILE.html")]
     chart: Option<PathBuf>,
+    /// Do not keep builds and tests from writing in the project, as on a system without Landlock
+    #[arg(long)]
+    unconfined: bool,
+
     #[command(flatten)]
     limits: LimitArgs,
 }
@@ -59,7 +63,7 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
     args.chart.as_deref().map(input::refuse_store).transpose()?;
 
     console.supervise_children()?;
-    let plan = ReplayPlan { commits: args.commits.get(), check: args.check };
+    let plan = ReplayPlan { commits: args.commits.get(), check: args.check, unconfined: args.unconfined };
     let note = |done: &Replayed| console.note(&format!("{}: {}", short(done), selected(done)));
     let commits = replay(&project, &plan, console, &note)?;
     if let Some(path) = &args.chart {

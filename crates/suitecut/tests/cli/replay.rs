@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use crate::support::{Sandbox, assert_has};
+use crate::landlock::{full_landlock, run_without_landlock};
+use crate::support::{BINARY, Run, Sandbox, assert_has};
 use crate::tools::pytest;
 
 const LIBRARY: &str = "def double(n):\n    return n * 2\n\n\ndef half(n):\n    return n // 2\n";
@@ -24,8 +25,8 @@ fn python_project() -> Sandbox {
     sandbox
 }
 
-fn run(sandbox: &Sandbox, arguments: &str) -> crate::support::Run {
-    crate::support::Run::of(sandbox.command(arguments).env("PYTHONPATH", sandbox.path("src")))
+fn run(sandbox: &Sandbox, arguments: &str) -> Run {
+    Run::of(sandbox.command(arguments).env("PYTHONPATH", sandbox.path("src")))
 }
 
 #[test(needs("git", pytest()))]
@@ -72,4 +73,64 @@ fn the_filter_runs_the_selection_and_nothing_for_an_empty_one() {
     assert!(!run_filtered().contains("PASSED"));
     sandbox.write("src/lib.py", LIBRARY.replace("n // 2", "n >> 1"));
     assert_has(&run_filtered(), &["PASSED tests/test_lib.py::test_half", " 1 passed"]);
+}
+
+/// Each file of the project, with the time of its last change.
+const FILES: &str = "find . -printf '%p %C@\\n' | sort";
+
+#[test(needs("git", pytest(), full_landlock()))]
+fn an_activated_environment_is_written_only_in_the_copy() {
+    let sandbox = python_project();
+    sandbox.shell(
+        r#"python3 -m venv --without-pip --system-site-packages .venv
+        site=$(echo .venv/lib/*/site-packages)
+        python3 -c 'import os, pytest; print(os.path.dirname(pytest.__path__[0]))' >$site/outer.pth
+        echo $PWD/src >$site/own.pth
+        printf '#!%s\nimport sys\nopen(sys.prefix + "/by-script", "w")\n' $PWD/.venv/bin/python >.venv/bin/install
+        chmod +x .venv/bin/install"#,
+    );
+    let test = "import os, subprocess, sysconfig\ndef test_install():\n    subprocess.check_call(['install'])\n    \
+                open(sysconfig.get_path('purelib') + '/client.py', 'w').close()\n    \
+                open(os.environ['VIRTUAL_ENV'] + '/by-variable', 'w').close()\n";
+    sandbox.write(".gitignore", ".venv\n");
+    commit(&sandbox, "tests/test_install.py", test);
+    commit(&sandbox, "src/lib.py", &LIBRARY.replace("n * 2", "n + n"));
+    let before = sandbox.shell(FILES);
+    let replayed = sandbox.shell(&format!(". .venv/bin/activate; {BINARY} replay --commits 1 --check --json"));
+    assert_eq!(sandbox.shell(FILES), before);
+    // A test that failed would be selected too.
+    let replayed: serde_json::Value = serde_json::from_str(&replayed).unwrap();
+    assert_eq!(replayed["commits"][0]["selected"], json!(["tests/test_lib.py::test_double"]));
+}
+
+#[test(needs("git", "cc", full_landlock()))]
+fn no_way_back_into_the_project_can_be_written_and_caches_have_a_place() {
+    let (sandbox, elsewhere) = (Sandbox::new(), Sandbox::new());
+    sandbox.write("node_modules/tool/index.js", "precious").write("node_modules/.package-lock.json", "precious");
+    sandbox.write(".gitignore", "/main\nnode_modules\n").write("data", "precious").shell("git init -q");
+    std::os::unix::fs::symlink(sandbox.root(), elsewhere.path("back")).unwrap();
+    let (root, elsewhere) = (sandbox.root().display(), elsewhere.root().display());
+    let build = format!(
+        "echo >node_modules/tool/index.js && echo >node_modules/.package-lock.json && mkdir -p node_modules/.cache && \
+         mktemp && mkdir -p $XDG_CACHE_HOME/tool && echo >{elsewhere}/cache && \
+         ! rm {root}/data && ! touch {elsewhere}/back/new && cc --coverage main.c -o main"
+    );
+    sandbox.write("suitecut.toml", format!("[runner]\ntests = 'tests.tsv'\nbuild = '{build}'\n"));
+    commit(&sandbox, "tests.tsv", "plain\t./main\n");
+    commit(&sandbox, "main.c", "int main(void) { return 0; }\n");
+    commit(&sandbox, "main.c", "int main(int count, char **words) { return count - 1; }\n");
+    let before = sandbox.shell(FILES);
+    let mut replay = sandbox.command("replay --commits 1 --json");
+    let replayed =
+        Run::of(replay.env("HOME", elsewhere.to_string()).env_remove("XDG_CACHE_HOME")).expect_code(0).json();
+    assert_eq!(replayed["commits"][0]["cause"], "code");
+    assert_eq!(sandbox.shell(FILES), before);
+}
+
+#[test(needs("git", "cc", pytest()))]
+fn without_landlock_a_replay_needs_a_flag() {
+    let sandbox = python_project();
+    commit(&sandbox, "README.md", "Doubles.\n");
+    assert_has(&run_without_landlock(&sandbox, "replay").expect_code(2).stderr, &["Landlock", "--unconfined"]);
+    run_without_landlock(&sandbox, "replay --commits 1 --unconfined").expect_code(0);
 }
