@@ -15,7 +15,9 @@ use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
 use super::folders::remove;
-use super::route::{Route, Treatment};
+use super::git;
+use super::route::{Listing, Route, Treatment};
+use super::siblings::Siblings;
 use super::stamp::Stamp;
 use crate::hashing::{Digest, digest, digest_file};
 use crate::paths::{from_stored, to_stored};
@@ -26,7 +28,10 @@ pub(crate) type Replacements = BTreeMap<String, Option<Vec<u8>>>;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Mirror {
+    /// By their paths from the top.
     entries: BTreeMap<String, Entry>,
+    siblings: Siblings,
+    stand_ins: BTreeSet<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -62,6 +67,7 @@ enum Content<'a> {
     Target(PathBuf),
 }
 
+/// Paths are relative to the project's root.
 #[derive(Default)]
 pub(crate) struct Changes {
     /// Files with other content.
@@ -73,10 +79,28 @@ pub(crate) struct Changes {
 }
 
 impl Mirror {
+    /// For a project that may lie below the top of its repository. Its copy lies as far below the top of the mirror.
+    pub(crate) fn of_project(top: &Path, root: &Path) -> Self {
+        Self { siblings: Siblings::of(top, root), ..Self::default() }
+    }
+
     /// Makes the mirror equal to the project with the replacements in it. It also mends what tests have spoiled.
-    pub(crate) fn sync(&mut self, route: &Route, replacements: &Replacements) -> Result<Changes> {
-        let wanted = wanted(route, replacements);
+    ///
+    /// Each stand-in is left as an empty folder or as nothing, so that a build cannot write through it.
+    pub(crate) fn sync<'r>(&mut self, route: &Route, replacements: &'r Replacements) -> Result<Changes> {
+        let from_top = |(path, content): (&String, &'r Option<Vec<u8>>)| {
+            let inside = self.siblings.project.join(from_stored(path)).clean();
+            (inside.is_relative() && !inside.starts_with("..")).then_some((inside, content.as_deref()))
+        };
+        let replacements: Vec<_> = replacements.iter().filter_map(from_top).collect();
+        replacements.iter().for_each(|(path, _)| _ = self.siblings.add(route.from, path));
+        let Listing { entries, stand_ins } = self.list(route);
+        let wanted = wanted(route, entries, replacements);
         let mut changes = Changes::default();
+        self.stand_ins.iter().try_for_each(|path| remove(&route.to.join(from_stored(path))))?;
+        let stand_ins = stand_ins.iter().map(|path| to_stored(path)).collect();
+        changes.reshaped.extend(self.stand_ins.symmetric_difference(&stand_ins).cloned());
+        self.stand_ins = stand_ins;
         for (path, _) in self.entries.extract_if(.., |path, _| !wanted.contains_key(path)) {
             remove(&route.to.join(from_stored(&path)))?;
             changes.reshaped.insert(path);
@@ -109,7 +133,67 @@ impl Mirror {
             }
             self.entries.insert(path, entry);
         }
+        for path in self.stand_ins().iter().filter(|path| route.from.join(path).is_dir()) {
+            fs::create_dir_all(route.to.join(path)).in_file(route.to.join(path))?;
+        }
+        for paths in [&mut changes.edited, &mut changes.reshaped] {
+            *paths = paths.iter().map(|path| self.in_project(path)).collect();
+        }
         Ok(changes)
+    }
+
+    /// Takes in the siblings that new and edited files name, and those that these name in turn.
+    fn list(&mut self, route: &Route) -> Listing {
+        let tracked = git::tracked_with_folders(route.from);
+        let mut searched = BTreeSet::new();
+        loop {
+            let listing = route.list(&tracked, &self.siblings);
+            let mut has_grown = false;
+            for (path, about, _) in listing.entries.iter().filter(|it| it.2 == Treatment::Copy && !it.1.is_dir()) {
+                let is_known =
+                    self.entries.get(&to_stored(path)).is_some_and(|it| it.original == Some(Stamp::new(about)));
+                if !is_known && self.siblings.holds(path) && searched.insert(path.clone()) {
+                    has_grown |= self.siblings.add_named_by(route.from, path);
+                }
+            }
+            if !has_grown {
+                return listing;
+            }
+        }
+    }
+
+    /// Has the next [`Mirror::sync`] copy what a build looked for behind a stand-in. Says whether there is any such.
+    pub(crate) fn add_missed(&mut self, top: &Path, paths: &BTreeSet<PathBuf>) -> bool {
+        let is_behind = |path: &&PathBuf| path.ancestors().any(|it| self.stand_ins.contains(&to_stored(it)));
+        paths.iter().filter(is_behind).filter(|path| self.siblings.add(top, path)).count() > 0
+    }
+
+    /// Has the next [`Mirror::sync`] copy the whole repository. Says whether that is more than it holds.
+    pub(crate) fn add_all(&mut self) -> bool {
+        self.siblings.add_all();
+        !self.stand_ins.is_empty()
+    }
+
+    /// Turns each stand-in into a link to the original, for the tests that reach one by a path that they compute.
+    pub(crate) fn link_stand_ins(&self, route: &Route) -> Result<()> {
+        self.stand_ins().iter().try_for_each(|path| {
+            let link = route.to.join(path);
+            remove(&link)?;
+            symlink(route.from.join(path), &link).in_file(&link)
+        })
+    }
+
+    pub(crate) fn stand_ins(&self) -> BTreeSet<PathBuf> {
+        self.stand_ins.iter().map(|path| from_stored(path)).collect()
+    }
+
+    /// Where the project lies below the top.
+    pub(crate) fn project(&self) -> &Path {
+        &self.siblings.project
+    }
+
+    fn in_project(&self, from_top: &str) -> String {
+        to_stored(&pathdiff::diff_paths(from_stored(from_top), self.project()).unwrap_or_default())
     }
 
     /// Removes all that builds and tests have added or altered. The next [`Mirror::sync`] restores the latter.
@@ -123,7 +207,8 @@ impl Mirror {
         let mut found = WalkDir::new(top).min_depth(1).into_iter();
         while let Some(Ok(file)) = found.next() {
             let inside = file.path().strip_prefix(top).unwrap_or(file.path());
-            if self.entries.get(&to_stored(inside)).is_none_or(|entry| entry.rewritten) {
+            let inside = to_stored(inside);
+            if self.entries.get(&inside).is_none_or(|entry| entry.rewritten) && !self.stand_ins.contains(&inside) {
                 if file.file_type().is_dir() {
                     found.skip_current_dir();
                 }
@@ -150,10 +235,10 @@ impl Mirror {
     }
 
     pub(crate) fn rewritten(&self) -> BTreeSet<String> {
-        self.entries.iter().filter(|(_, entry)| entry.rewritten).map(|(path, _)| path.clone()).collect()
+        self.entries.iter().filter(|(_, entry)| entry.rewritten).map(|(path, _)| self.in_project(path)).collect()
     }
 
-    /// The paths that are in the mirror just as they are in the project.
+    /// The paths from the top that are in the mirror just as they are in the project.
     pub(crate) fn faithful(&self) -> BTreeSet<PathBuf> {
         self.entries.iter().filter(|(_, entry)| !entry.rewritten).map(|(path, _)| from_stored(path)).collect()
     }
@@ -170,10 +255,14 @@ fn stamp_of_copy(copy: &Path) -> Option<Stamp> {
 }
 
 /// Sorted so that a folder comes before what it holds.
-fn wanted<'a>(route: &Route, replacements: &'a Replacements) -> BTreeMap<String, Wanted<'a>> {
+fn wanted<'a>(
+    route: &Route,
+    listed: Vec<(PathBuf, Metadata, Treatment)>,
+    replacements: Vec<(PathBuf, Option<&'a [u8]>)>,
+) -> BTreeMap<String, Wanted<'a>> {
     const FOLDER: Wanted<'static> = Wanted { shape: Shape::Folder, content: Content::Nothing };
     let mut wanted = BTreeMap::new();
-    for (path, about, treatment) in route.list() {
+    for (path, about, treatment) in listed {
         let found = if treatment == Treatment::Link {
             Wanted { shape: Shape::Link, content: Content::Target(route.from.join(&path)) }
         } else if about.is_dir() {
@@ -186,11 +275,7 @@ fn wanted<'a>(route: &Route, replacements: &'a Replacements) -> BTreeMap<String,
         };
         wanted.insert(to_stored(&path), found);
     }
-    for (path, content) in replacements {
-        let inside = from_stored(path).clean();
-        if inside.is_absolute() || inside.starts_with("..") {
-            continue;
-        }
+    for (inside, content) in replacements {
         let old = wanted.remove(&to_stored(&inside));
         let Some(bytes) = content else { continue };
         let executable = old.is_some_and(|old| old.shape == Shape::File { executable: true });

@@ -11,6 +11,7 @@ mod place;
 pub(crate) mod pool;
 mod process;
 mod route;
+mod siblings;
 mod stamp;
 
 pub(crate) use folders::{is_scratch, lock, remove, walk, write_whole};
@@ -24,4 +25,5 @@ pub(crate) use process::{
 };
 pub use process::{Exit, Finished, Invocation, stop_flag};
 pub(crate) use route::{Route, Treatment};
+pub(crate) use siblings::Siblings;
 pub(crate) use stamp::Stamp;

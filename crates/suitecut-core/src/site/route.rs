@@ -1,11 +1,12 @@
 //! Which of a project's files go into a copy.
 
+use std::collections::HashSet;
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::git;
+use super::siblings::Siblings;
 use crate::paths::WORK_FOLDER;
 
 /// What no build or test reads, even where git tracks it.
@@ -19,7 +20,7 @@ pub(crate) enum Treatment {
     Skip,
 }
 
-/// From where to where a project is copied.
+/// From where to where a project is copied. For one with [`Siblings`], these are the tops of the repository and its copy.
 pub(crate) struct Route<'a> {
     pub(crate) from: &'a Path,
     pub(crate) to: &'a Path,
@@ -27,11 +28,17 @@ pub(crate) struct Route<'a> {
     pub(crate) untracked: &'a dyn Fn(&Path, &Metadata) -> Treatment,
 }
 
+/// Paths are relative to [`Route::from`].
+#[derive(Default)]
+pub(super) struct Listing {
+    /// Each file, link and folder that is not skipped, with parents first.
+    pub(super) entries: Vec<(PathBuf, Metadata, Treatment)>,
+    pub(super) stand_ins: Vec<PathBuf>,
+}
+
 impl Route<'_> {
-    /// Each file, link and folder that is not skipped, relative to the project's root, with parents first.
-    pub(super) fn list(&self) -> Vec<(PathBuf, Metadata, Treatment)> {
-        let tracked = git::tracked_with_folders(self.from);
-        let mut found = Vec::new();
+    pub(super) fn list(&self, tracked: &HashSet<PathBuf>, siblings: &Siblings) -> Listing {
+        let mut found = Listing::default();
         let mut entries = WalkDir::new(self.from).min_depth(1).sort_by_file_name().into_iter();
         while let Some(entry) = entries.next() {
             // What we cannot read, the user's build and tests cannot read either.
@@ -43,13 +50,19 @@ impl Route<'_> {
             let is_ordinary = about.is_dir() || about.is_file() || about.is_symlink();
             let treatment = match tracked.contains(inside) {
                 _ if !is_ordinary || PRIVATE.iter().any(|name| entry.file_name() == *name) => Treatment::Skip,
+                _ if siblings.project.starts_with(inside) => Treatment::Copy,
                 true => Treatment::Copy,
                 false => (self.untracked)(entry.path(), &about),
             };
-            if about.is_dir() && treatment != Treatment::Copy {
+            let is_stood_in_for = treatment == Treatment::Copy && siblings.is_stood_in_for(inside, &about);
+            if about.is_dir() && (treatment != Treatment::Copy || is_stood_in_for) {
                 entries.skip_current_dir();
             }
-            found.extend((treatment != Treatment::Skip).then(|| (inside.to_owned(), about, treatment)));
+            if is_stood_in_for {
+                found.stand_ins.push(inside.into());
+            } else if treatment != Treatment::Skip {
+                found.entries.push((inside.into(), about, treatment));
+            }
         }
         found
     }
