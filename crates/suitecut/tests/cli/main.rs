@@ -24,6 +24,7 @@ mod landlock;
 mod merge;
 mod minimize;
 mod mutate;
+mod native_surroundings;
 mod order;
 mod own_build;
 mod python;

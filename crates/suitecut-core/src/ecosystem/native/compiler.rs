@@ -14,6 +14,7 @@ use crate::select::{Numbering, Version};
 use crate::site::Replacements;
 use crate::source::tree::Content;
 use crate::store::StoreWriter;
+use crate::surroundings::Job;
 
 /// Adds the fingerprints of the build that the writer's tests ran on.
 pub(crate) fn record_fingerprints(built: &Built, writer: &StoreWriter) -> Result<()> {
@@ -38,8 +39,9 @@ impl Compiler {
         let (Some(workspace), Some(settings)) = (Workspace::of(inquiry.suite)?, inquiry.settings) else {
             return Ok(None);
         };
-        Ok(inquiry.sources.store.fact()?.map(|measured| Self {
-            workspace,
+        Ok(inquiry.sources.store.fact()?.map(|measured: Fingerprints| Self {
+            // The paths in the mirror must be those that were measured.
+            workspace: if measured.variables.is_some() { workspace } else { workspace.without_siblings() },
             calls: settings.calls,
             measured: Rc::new(measured),
         }))
@@ -88,7 +90,10 @@ impl Compiler {
         let programs: HashSet<&str> = self.measured.programs.iter().map(|program| program.path.as_str()).collect();
         let used = used_files(|kind| Ok(store.points(kind)?.to_vec()), &paths, &programs)?;
         let new = fingerprints(built, &used, &self.measured)?;
-        let (mut compiled, trial) = Compiled::new(Rc::clone(&self.measured), new, sources, &version.files)?;
+        let job = Job::new(&built.layout.root, &built.layout.repository);
+        let variables =
+            self.measured.variables.iter().flat_map(|it| it.changed(&built.record.variables, &job)).collect();
+        let (mut compiled, trial) = Compiled::new(Rc::clone(&self.measured), new, sources, &version.files, variables)?;
         for object in trial.objects {
             progress.check()?;
             if let Some(bytes) = built.compile_with(&built.record.compiles[object], &trial.texts)? {

@@ -8,13 +8,15 @@ use std::path::{Path, PathBuf};
 use path_clean::PathClean;
 
 use crate::config::{BuildConfig, RunnerConfig};
-use crate::site::{Exit, Invocation, Site};
+use crate::site::{Exit, Invocation, Site, git};
 use crate::{InFile, Result};
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct BuildDir {
     /// The top of the sources.
     pub(crate) source: PathBuf,
+    /// The top of their repository, or of its mirror.
+    pub(crate) repository: PathBuf,
     /// The top of the build, which may be the same folder.
     pub(crate) folder: PathBuf,
     /// For every program that is started here.
@@ -42,6 +44,7 @@ impl BuildDir {
         let arguments = if runner.words("programs").is_empty() { runner.words("args") } else { &[] };
         Self {
             source: site.root.clone(),
+            repository: git::top(&site.root),
             env: site.env.clone(),
             folder: folder.into(),
             runner_args: arguments.to_vec(),
@@ -53,7 +56,8 @@ impl BuildDir {
 
     /// A text without the folders of this build, so that it is the same for any other build of the project.
     pub(crate) fn portable(&self, text: &str) -> String {
-        text.replace(&*self.folder.to_string_lossy(), "$BUILD").replace(&*self.source.to_string_lossy(), "$ROOT")
+        let folders = [(&self.folder, "$BUILD"), (&self.source, "$ROOT"), (&self.repository, "$REPOSITORY")];
+        folders.iter().fold(text.into(), |text, (folder, name)| text.replace(&*folder.to_string_lossy(), name))
     }
 
     /// The folder of the main build file, such as CMakeLists.txt.

@@ -3,8 +3,10 @@
 //! A [`Workspace`] keeps a mirror of the sources under `.suitecut/`, and runs the project's build system there. A
 //! wrapper around the compiler adds the coverage flags, and notes each compile and link for the [`Record`].
 
+mod by_hand;
 mod configured;
 mod dir;
+mod environment;
 mod freshness;
 mod layout;
 mod leftovers;
@@ -16,9 +18,11 @@ pub(super) mod systems;
 mod workspace;
 pub(super) mod wrapper;
 
+pub(super) use by_hand::unseen_by_hand;
 pub(crate) use dir::BuildDir;
+pub(super) use environment::{Variables, steering_variables};
 pub(super) use record::Record;
 pub(crate) use record::{Compile, Link, Part};
-pub(super) use workspace::Workspace;
 pub(crate) use workspace::{Built, HOME, Variant};
+pub(super) use workspace::{Workspace, is_in_cache};
 pub(super) use wrapper::is_compiler;

@@ -26,7 +26,7 @@ impl BuildCopy for Layout {
     }
 
     fn is_product(&self, path: &Path) -> bool {
-        let inside = [&self.source, &self.out].into_iter().find_map(|top| path.strip_prefix(top).ok());
+        let inside = [&self.mirror, &self.out].into_iter().find_map(|top| path.strip_prefix(top).ok());
         inside.is_some_and(|inside| !inside.iter().any(|part| BOOKKEEPING.iter().any(|name| part == *name)))
             && !is_result_of_automake(path)
     }

@@ -1,19 +1,31 @@
-//! Watches which of the project's files a build uses.
+//! Watches which files and variables a build uses.
 
+use std::collections::{BTreeSet, HashSet};
 use std::ffi::OsString;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
 
 use super::layout::Layout;
 use super::record::Reads;
 use crate::hook::{Hook, How};
-use crate::site::Invocation;
+use crate::site::{Invocation, Stamp, is_scratch};
+use crate::surroundings::Job;
 use crate::{InFile, Result};
 
 pub(super) struct Watch {
     hook: Option<Hook>,
     /// Of the hook's journal.
     folder: PathBuf,
+}
+
+#[derive(Default)]
+pub(super) struct Seen {
+    /// With the earlier ones. `None` if something may have been missed.
+    pub(super) reads: Option<Reads>,
+    /// The paths from the top of the mirror that the build opened or missed. `None` if it could not be watched at all.
+    pub(super) sought: Option<BTreeSet<PathBuf>>,
 }
 
 impl Watch {
@@ -30,22 +42,52 @@ impl Watch {
         self.hook.iter().flat_map(|hook| hook.watch(&self.folder, Invocation::new("", "")).env).collect()
     }
 
-    /// Adds what was seen to `reads`. `None` if something may have been missed.
-    pub(super) fn end(self, layout: &Layout, mut reads: Reads) -> Option<Reads> {
-        let journal = self.hook.as_ref()?.read(&self.folder, &[]).ok()?;
+    pub(super) fn end(self, layout: &Layout, job: &Job, earlier: Option<Reads>) -> Seen {
+        let journal = self.hook.as_ref().and_then(|hook| hook.read(&self.folder, &[]).ok());
         let _ = fs::remove_dir_all(&self.folder);
-        // The wrapper reads the inputs of compiles, and notes them itself.
-        let wrapper = std::env::current_exe().ok()?;
-        for access in journal.accesses()?.filter(|access| *access.program != *wrapper) {
-            let Ok(inside) = access.path.strip_prefix(&layout.source) else { continue };
-            let kind = match access.how {
-                How::Read | How::Ran => &mut reads.read,
-                How::Asked | How::Missing => &mut reads.asked,
-                How::Listed => &mut reads.listed,
-                How::Wrote | How::Variable => continue,
-            };
-            kind.insert(if inside.as_os_str().is_empty() { ".".into() } else { crate::paths::to_stored(inside) });
+        let (Some(journal), Ok(wrapper)) = (journal, std::env::current_exe()) else { return Seen::default() };
+        let accesses = journal.sections().iter().flat_map(|section| &section.accesses);
+        // An empty folder in the place of a sibling answers this question as the sibling would.
+        let sought = accesses.clone().filter(|access| access.how != How::Asked);
+        let sought = sought.filter_map(|access| Some(access.path.strip_prefix(&layout.mirror).ok()?.into())).collect();
+        let mut reads = earlier.filter(|_| !journal.is_blind());
+        if let Some(reads) = &mut reads {
+            // The wrapper reads the inputs of compiles, and notes them itself.
+            let accesses = accesses.filter(|access| *access.program != *wrapper);
+            let written: HashSet<_> = accesses.clone().filter(|it| it.how == How::Wrote).map(|it| &it.path).collect();
+            for (path, how) in accesses.map(|access| (&access.path, access.how)).unique() {
+                if how == How::Variable {
+                    reads.variables.insert(path.to_string_lossy().into_owned());
+                } else if let Ok(inside) = path.strip_prefix(&layout.mirror) {
+                    add_own(reads, layout.name_of(&layout.repository.join(inside)), how);
+                } else if !path.starts_with(&layout.root) && !written.contains(path) && is_steady(path, job) {
+                    add_outside(reads, path, how, job);
+                }
+            }
         }
-        Some(reads)
+        Seen { reads, sought: Some(sought) }
     }
+}
+
+fn add_own(reads: &mut Reads, path: String, how: How) {
+    match how {
+        How::Read | How::Ran => _ = reads.read.insert(path),
+        How::Asked | How::Missing => _ = reads.asked.insert(path),
+        How::Listed => _ = reads.listed.insert(path),
+        How::Wrote | How::Variable => {}
+    }
+}
+
+fn add_outside(reads: &mut Reads, path: &Path, how: How, job: &Job) {
+    reads.programs.extend(job.program_name(path).map(String::from));
+    match how {
+        How::Read | How::Ran | How::Listed => _ = reads.outside.insert(path.into(), Stamp::of(path)),
+        _ => _ = reads.found.insert(path.into(), path.exists()),
+    }
+}
+
+/// The others change all the time, and not because anything was upgraded.
+fn is_steady(path: &Path, job: &Job) -> bool {
+    let is_of_the_moment = ["/proc", "/sys", "/dev", "/run", "/etc/ld.so.cache"].iter().any(|it| path.starts_with(it));
+    !(is_of_the_moment || job.is_around(path) || path.ancestors().any(|it| it.ends_with(".git") || is_scratch(it)))
 }

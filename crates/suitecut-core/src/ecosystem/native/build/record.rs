@@ -5,7 +5,9 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::environment::Variables;
 use crate::hashing::Digest;
+use crate::site::Stamp;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Record {
@@ -15,6 +17,7 @@ pub(crate) struct Record {
     pub(crate) reads: Option<Reads>,
     /// The project's files whose copy the build wrote over with other content.
     pub(crate) rewritten: BTreeSet<String>,
+    pub(crate) variables: Variables,
 }
 
 /// One source, made into one object. A command that compiles and links at once is split into its steps.
@@ -46,6 +49,8 @@ pub(crate) struct Link {
     pub(crate) command: Vec<String>,
     /// In the order of the command.
     pub(crate) parts: Vec<Part>,
+    /// What else the linker took from outside, by absolute path: from its own folders, or through `LIBRARY_PATH`.
+    pub(crate) libraries: BTreeSet<PathBuf>,
     /// It ran during the build, as a generator does.
     pub(crate) ran: bool,
 }
@@ -60,11 +65,19 @@ pub(crate) enum Part {
     Foreign { path: String, digest: Digest },
 }
 
-/// The project's files that the build system, its scripts and its generators used. Compiles are not counted here.
+/// The files and variables that the build system, its scripts and its generators used. Compiles are not counted here.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Reads {
     pub(crate) read: BTreeSet<String>,
     /// Only asked about, or not found.
     pub(crate) asked: BTreeSet<String>,
     pub(crate) listed: BTreeSet<String>,
+    /// The variables that were read by name.
+    pub(crate) variables: BTreeSet<String>,
+    /// What was run, read or listed outside the workspace, by absolute path.
+    pub(crate) outside: BTreeMap<PathBuf, Option<Stamp>>,
+    /// What was only asked about there, and whether it was found.
+    pub(crate) found: BTreeMap<PathBuf, bool>,
+    /// The names that were looked for on the `PATH`.
+    pub(crate) programs: BTreeSet<String>,
 }

@@ -1,6 +1,6 @@
 //! What the wrapper notes of each compile and link, and how that becomes a [`Record`].
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -63,6 +63,8 @@ pub(super) struct LinkStep {
     pub(super) digest: Digest,
     pub(super) command: Vec<String>,
     pub(super) parts: Vec<LinkedFile>,
+    /// The files from outside that the linker found by itself.
+    pub(super) libraries: BTreeSet<PathBuf>,
     pub(super) outside: BTreeMap<PathBuf, Option<Stamp>>,
 }
 
@@ -116,6 +118,10 @@ impl Steps {
         of_compiles.chain(of_links).map(|(path, stamp)| (path.clone(), *stamp)).collect()
     }
 
+    pub(super) fn compilers(&self) -> BTreeSet<&str> {
+        self.compiles.iter().filter_map(|compile| compile.measured_command.first()).map(String::as_str).collect()
+    }
+
     /// A record without the reads and the rewritten files, of which the steps know nothing.
     pub(super) fn record(&self, layout: &Layout) -> Record {
         let portable = |command: &[String]| command.iter().map(|word| layout.portable(word)).collect();
@@ -154,6 +160,7 @@ impl Steps {
                 output: stored_product(layout, &step.output),
                 folder: layout.stored(&step.folder),
                 command: portable(&step.command),
+                libraries: step.libraries.clone(),
                 ran: parts.iter().any(has_run),
                 parts,
             }

@@ -1,6 +1,6 @@
 //! Our own build of a project, and the steps that bring it up to date.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ffi::OsString;
 use std::fs;
 use std::num::NonZeroUsize;
@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::configured;
 use super::dir::BuildDir;
+use super::environment::{Outside, Variables, steering_variables};
 use super::freshness::{self, Stale, Work};
 use super::layout::Layout;
 use super::leftovers::is_left_over;
@@ -22,26 +23,14 @@ use super::wrapper::{self, Phase, Shims};
 use crate::config::{BuildConfig, CONFIG_FILE, RunnerConfig, SuiteConfig};
 use crate::paths::{WORK_FOLDER, glob_set};
 use crate::progress::Progress;
-use crate::site::{Mirror, Printed, Replacements, Route, Site, Stamp, Treatment, lock, remove, write_whole};
+use crate::site::{Mirror, Printed, Replacements, Route, Site, Treatment, git, lock, remove, write_whole};
+use crate::surroundings::Job;
 use crate::text::text_of;
 use crate::{Error, ErrorKind, InFile, Result};
 
 /// The name of the usual workspace.
 pub(crate) const HOME: &str = "build";
 const STATE: &str = "state.json";
-/// Build systems take these from the environment.
-const VARIABLES: [&str; 10] = [
-    "CC",
-    "CXX",
-    "CFLAGS",
-    "CXXFLAGS",
-    "CPPFLAGS",
-    "LDFLAGS",
-    "LDLIBS",
-    "CPATH",
-    "PKG_CONFIG_PATH",
-    "CMAKE_PREFIX_PATH",
-];
 
 #[derive(Clone)]
 pub(crate) struct Workspace {
@@ -70,6 +59,8 @@ pub(crate) struct Built {
     pub(crate) layout: Layout,
     pub(crate) record: Record,
     pub(crate) dir: BuildDir,
+    /// The compilers, and the programs that they start.
+    pub(crate) toolchain: Vec<PathBuf>,
 }
 
 /// What a workspace remembers between commands.
@@ -79,9 +70,12 @@ struct State {
     settings: Vec<String>,
     progress: Stage,
     record: Record,
-    outside: BTreeMap<PathBuf, Option<Stamp>>,
+    outside: Outside,
     /// There is a copy of what configuring made.
     has_configured: bool,
+    /// The latest build looked for a sibling folder that the mirror lacked.
+    #[serde(skip)]
+    missed_siblings: bool,
 }
 
 #[derive(Default, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -109,7 +103,11 @@ impl Workspace {
             .cure("Name the folder of the main build file, relative to this file."));
         }
         Ok(Some(Self {
-            layout: Layout::new(&suite.site.root, &suite.site.root.join(WORK_FOLDER).join(HOME)),
+            layout: Layout::new(
+                &git::top(&suite.site.root),
+                &suite.site.root,
+                &suite.site.root.join(WORK_FOLDER).join(HOME),
+            ),
             system: systems::named(&config.system).in_file(suite.site.root.join(CONFIG_FILE))?,
             config: config.clone(),
             env: suite.site.env.clone(),
@@ -120,7 +118,12 @@ impl Workspace {
 
     /// Another build of the same project, in this folder.
     pub(crate) fn moved_to(self, home: &Path) -> Self {
-        Self { layout: Layout::new(&self.layout.root, home), ..self }
+        Self { layout: Layout::new(&self.layout.repository, &self.layout.root, home), ..self }
+    }
+
+    /// A build whose mirror holds only the project, as if that were the top of its repository.
+    pub(crate) fn without_siblings(self) -> Self {
+        Self { layout: Layout::new(&self.layout.root, &self.layout.root, &self.layout.home), ..self }
     }
 
     /// The file with all that the latest build printed.
@@ -132,7 +135,7 @@ impl Workspace {
     pub(crate) fn update_users_build(&self) -> Result<Option<BuildDir>> {
         let Some(folder) = self.users_build() else { return Ok(None) };
         let variables = self.system.variables(&self.config.options);
-        let dir = BuildDir { variables, ..self.dir(&self.layout.root, &folder) };
+        let dir = BuildDir { variables, ..self.dir(&self.layout.repository, &self.layout.root, &folder) };
         self.build(&dir)?;
         Ok(Some(dir))
     }
@@ -143,12 +146,36 @@ impl Workspace {
         fs::create_dir_all(home).in_file(home)?;
         write_whole(&self.layout.root.join(WORK_FOLDER).join(".gitignore"), b"*\n", 0o644)?;
         let _alone = lock(&home.join("lock"))?;
-        let mut state: State = steps::load(&home.join(STATE)).unwrap_or_default();
+        let mut state = self.state()?;
         // Whatever stops us from here on leaves a workspace of which nothing is assumed.
         remove(&home.join(STATE))?;
-        let built = self.advance(&mut state, variant, progress);
+        let built = loop {
+            let built = self.advance(&mut state, variant, progress);
+            let is_interrupted = built.as_ref().is_err_and(|error| error.kind() == ErrorKind::Interrupted);
+            if std::mem::take(&mut state.missed_siblings) {
+                state.progress = Stage::Unknown;
+                if !is_interrupted {
+                    continue;
+                }
+            }
+            break built;
+        };
         steps::save(&home.join(STATE), &state)?;
         built
+    }
+
+    /// A mirror of which nothing is known may hold links to the user's folders, and so is removed.
+    fn state(&self) -> Result<State> {
+        let Layout { repository, root, home, mirror, .. } = &self.layout;
+        let fresh = Mirror::of_project(repository, root);
+        match steps::load::<State>(&home.join(STATE)) {
+            Some(state) if state.mirror.project() == fresh.project() => Ok(state),
+            _ => remove(mirror).map(|()| State { mirror: fresh, ..State::default() }),
+        }
+    }
+
+    fn job(&self) -> Job {
+        Job::new(&self.layout.root, &self.layout.repository)
     }
 
     fn advance(&self, state: &mut State, variant: &Variant, progress: &dyn Progress) -> Result<Built> {
@@ -156,31 +183,41 @@ impl Workspace {
         let copied = glob_set(&self.config.copy)?;
         let root = &self.layout.root;
         let untracked = &|path: &Path, about: &fs::Metadata| {
-            let is_named = copied.is_match(path.strip_prefix(root).unwrap_or(path));
+            let is_named = copied.is_match(self.layout.name_of(path));
             if is_named || !is_left_over(root, path, about) { Treatment::Copy } else { Treatment::Skip }
         };
-        let route = Route { from: root, to: &self.layout.source, untracked };
+        let route = Route { from: &self.layout.repository, to: &self.layout.mirror, untracked };
         let changes = state.mirror.sync(&route, &variant.overlay)?;
         let flags = wrapper::added_flags(variant.plain, variant.calls, &self.config.flags);
         let shims = Shims::install(&self.layout.home, &flags)?;
         let users_build = self.users_build();
         let setup = Setup {
-            layout: &self.layout,
+            layout: &self.layout.with_mirrored(&state.mirror),
             users_top: self.top_in(&self.layout.root),
             top: self.top_in(&self.layout.source),
             users_build: users_build.as_deref(),
             shims: &shims,
         };
         let options = [self.system.options(&setup)?, self.config.options.clone()].concat();
-        let mut dir = self.dir(&self.layout.source, &self.system.folder(&setup));
+        let mut dir = self.dir(&self.layout.mirror, &self.layout.source, &self.system.folder(&setup));
         dir.env.extend(shims.environment()?);
         dir.variables = self.system.variables(&options);
 
         let settings = self.settings(&dir, &options, &flags);
+        let job = self.job();
+        let variables = Variables::now(&state.record, &self.layout, &job);
+        let other_variables = state.record.variables.changed(&variables, &job);
+        let steers_compiler = |name: &String| steering_variables().any(|it| it == name);
+        if stage != Stage::Unknown
+            && (other_variables.iter().any(steers_compiler) || state.outside.has_other_toolchain(&job))
+        {
+            remove(&self.layout.home.join(OBJECTS))?;
+        }
         let is_as_before = stage != Stage::Unknown
             && state.settings == settings
             && dir.folder.is_dir()
-            && state.outside.iter().all(|(path, stamp)| Stamp::of(path) == *stamp);
+            && other_variables.is_empty()
+            && !state.outside.has_changed(&state.record, &job);
         state.settings = settings;
         let is_complete = || state.record.links.iter().all(|link| self.layout.on_disk(&link.output).exists());
         let mut work = match freshness::work_for(&changes, &state.record) {
@@ -200,7 +237,7 @@ impl Workspace {
         let clean = |state: &mut State| {
             let home = &self.layout.home;
             [&self.layout.out, &home.join(STEPS), &home.join(COUNTERS)].into_iter().try_for_each(|old| remove(old))?;
-            state.mirror.clean(&self.layout.source)?;
+            state.mirror.clean(&self.layout.mirror)?;
             state.mirror.sync(&route, &variant.overlay).map(drop)
         };
         if work == Work::Rebuild && state.has_configured {
@@ -215,7 +252,9 @@ impl Workspace {
             self.start_over(state, &building, &options)?;
         }
         state.progress = Stage::Finished;
-        Ok(Built { layout: self.layout.with_mirrored(state.mirror.faithful()), record: state.record.clone(), dir })
+        state.mirror.link_stand_ins(&route)?;
+        let layout = self.layout.with_mirrored(&state.mirror);
+        Ok(Built { layout, record: state.record.clone(), dir, toolchain: state.outside.toolchain() })
     }
 
     /// Has the build system make again what is stale. `false` if only a clean build can tell.
@@ -225,8 +264,8 @@ impl Workspace {
         let earlier = state.record.reads.take();
         let watch = Watch::begin(&self.layout)?;
         let built = self.build(&self.in_phase(dir, Phase::Build, &watch));
-        state.mirror.accept_rewrites(&self.layout.source);
-        state.record.reads = earlier.and_then(|earlier| watch.end(&self.layout, earlier));
+        state.mirror.accept_rewrites(&self.layout.mirror);
+        state.record.reads = self.end_watch(state, watch, earlier);
         let steps = Steps::read(&self.layout.home)?;
         match built {
             Ok(()) => {
@@ -247,11 +286,12 @@ impl Workspace {
         fs::create_dir_all(&dir.folder).in_file(&dir.folder)?;
         let watch = Watch::begin(&self.layout)?;
         if let Err(error) = self.system.configure(&self.in_phase(dir, Phase::Configure, &watch), options) {
-            state.mirror.accept_rewrites(&self.layout.source);
+            state.mirror.accept_rewrites(&self.layout.mirror);
+            self.end_watch(state, watch, None);
             return Err(self.explain(error));
         }
-        state.has_configured = state.mirror.is_untouched(&self.layout.source)
-            && configured::keep(&self.layout, &state.mirror.additions(&self.layout.source))?;
+        state.has_configured = state.mirror.is_untouched(&self.layout.mirror)
+            && configured::keep(&self.layout, &state.mirror.additions(&self.layout.mirror))?;
         self.build_all(state, dir, watch, Some(Reads::default()))?;
         if !state.record.links.iter().any(|link| link.ran) {
             state.has_configured = false;
@@ -264,17 +304,27 @@ impl Workspace {
     fn build_all(&self, state: &mut State, dir: &BuildDir, watch: Watch, earlier: Option<Reads>) -> Result<()> {
         let home = &self.layout.home;
         let built = self.build(&self.in_phase(dir, Phase::Build, &watch));
-        state.mirror.accept_rewrites(&self.layout.source);
+        state.mirror.accept_rewrites(&self.layout.mirror);
+        let reads = self.end_watch(state, watch, earlier);
         built.map_err(|error| self.explain(error))?;
 
         let steps = Steps::read(home)?;
         let has_unlisted_inputs = steps.compiles.iter().any(|compile| compile.inputs.incomplete);
-        let reads = earlier.and_then(|earlier| watch.end(&self.layout, earlier));
         state.record.reads = reads.filter(|_| !has_unlisted_inputs);
         self.remember(state, &steps);
         let used: HashSet<&Path> = steps.compiles.iter().filter_map(|compile| compile.object.parent()).collect();
         let cached = fs::read_dir(home.join(OBJECTS)).into_iter().flatten().flatten().map(|folder| folder.path());
         cached.filter(|folder| !used.contains(folder.as_path())).try_for_each(|folder| remove(&folder))
+    }
+
+    /// Has the mirror take in the siblings that the build missed. Without a watch, that may be any.
+    fn end_watch(&self, state: &mut State, watch: Watch, earlier: Option<Reads>) -> Option<Reads> {
+        let seen = watch.end(&self.layout, &self.job(), earlier);
+        state.missed_siblings |= match seen.sought {
+            Some(sought) => state.mirror.add_missed(&self.layout.repository, &sought),
+            None => state.mirror.add_all(),
+        };
+        seen.reads
     }
 
     fn build(&self, dir: &BuildDir) -> Result<()> {
@@ -285,10 +335,12 @@ impl Workspace {
     }
 
     fn remember(&self, state: &mut State, steps: &Steps) {
-        let layout = self.layout.with_mirrored(state.mirror.faithful());
+        let layout = self.layout.with_mirrored(&state.mirror);
         let reads = state.record.reads.take();
         state.record = Record { reads, rewritten: state.mirror.rewritten(), ..steps.record(&layout) };
-        state.outside = steps.outside();
+        let job = self.job();
+        state.record.variables = Variables::now(&state.record, &layout, &job);
+        state.outside = Outside::of(steps, &state.record, &layout, &job);
     }
 
     fn users_build(&self) -> Option<PathBuf> {
@@ -301,9 +353,10 @@ impl Workspace {
         sources.join(&self.config.source).clean()
     }
 
-    fn dir(&self, source: &Path, folder: &Path) -> BuildDir {
+    fn dir(&self, repository: &Path, source: &Path, folder: &Path) -> BuildDir {
         let site = Site { root: source.into(), env: self.env.clone() };
         BuildDir {
+            repository: repository.into(),
             config: self.config.clone(),
             most_jobs: self.most_jobs,
             ..BuildDir::new(&site, folder, &self.runner)
@@ -321,12 +374,11 @@ impl Workspace {
         dir
     }
 
-    /// All that shapes the build besides the files.
+    /// All that shapes the build besides the files and the variables.
     fn settings(&self, dir: &BuildDir, options: &[String], flags: &[String]) -> Vec<String> {
         let runner = (&dir.runner_args, &dir.skip, &dir.test_target, self.runner.text("build"));
         let ours = format!("{:?}", (env!("CARGO_PKG_VERSION"), &dir.folder, &self.config, runner));
-        let variables = VARIABLES.iter().filter_map(|name| Some(format!("{name}={}", std::env::var(name).ok()?)));
-        options.iter().chain(flags).cloned().chain(variables).chain([ours]).collect()
+        options.iter().chain(flags).cloned().chain([ours]).collect()
     }
 
     /// Names the user's files in the place of their copies, which are not the ones to edit.
@@ -335,6 +387,8 @@ impl Workspace {
             return error;
         }
         let cause = error.cause().replace(&format!("{}/", self.layout.source.display()), "");
+        let to_top = self.layout.name_of(&self.layout.repository);
+        let cause = cause.replace(&format!("{}/", self.layout.mirror.display()), &format!("{to_top}/"));
         let log = self.log();
         Error::new(format!("the build failed: {cause}")).caused_by(Printed(text_of(&log))).cure(format!(
             "All its output is in {}. If your own build works, give ours the same options under [build] in \
@@ -344,7 +398,21 @@ impl Workspace {
     }
 }
 
+/// Whether a stored path is that of an object in the usual workspace's cache.
+pub(crate) fn is_in_cache(stored: &str) -> bool {
+    Path::new(stored).starts_with(Path::new(WORK_FOLDER).join(HOME).join(OBJECTS))
+}
+
 impl Built {
+    /// The files in the repository's other folders that the build read.
+    pub(crate) fn sibling_sources(&self) -> Vec<PathBuf> {
+        let compiled = self.record.compiles.iter().flat_map(|compile| compile.inputs.keys());
+        let read: BTreeSet<&String> = compiled.chain(self.record.reads.iter().flat_map(|reads| &reads.read)).collect();
+        let copies = read.into_iter().filter(|path| path.starts_with("../")).map(|path| self.layout.on_disk(path));
+        let originals = copies.map(|copy| self.layout.in_project(&copy));
+        originals.filter(|path| !path.starts_with(&self.layout.home) && path.is_file()).collect()
+    }
+
     /// The object that one compile would give if some of the project's files had other content. `None` if they do not
     /// compile. The build stays as it is.
     pub(crate) fn compile_with(
@@ -360,7 +428,10 @@ impl Built {
         for (path, bytes) in overlay {
             let copy = self.layout.on_disk(path);
             let Ok(about) = fs::symlink_metadata(&copy) else { continue };
-            if about.is_file() && copy.starts_with(home) {
+            // Behind a stand-in lies the user's own file.
+            if about.is_file()
+                && copy.canonicalize().is_ok_and(|real| real.starts_with(home.canonicalize().unwrap_or(home.clone())))
+            {
                 originals.push((copy.clone(), fs::read(&copy).in_file(&copy)?, about.modified().in_file(&copy)?));
                 fs::write(&copy, bytes).in_file(&copy)?;
             }
@@ -369,7 +440,7 @@ impl Built {
         for (copy, bytes, modified) in originals {
             fs::write(&copy, bytes).and_then(|()| fs::File::open(&copy)?.set_modified(modified)).in_file(&copy)?;
         }
-        state.mirror.accept_rewrites(&self.layout.source);
+        state.mirror.accept_rewrites(&self.layout.mirror);
         steps::save(&home.join(STATE), &state)?;
         object
     }

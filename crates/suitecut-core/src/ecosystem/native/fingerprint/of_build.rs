@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -11,7 +11,7 @@ use super::members::{self, Input};
 use super::prints::{Fingerprints, Mark, Name, Object, Program, Symbols, Usage, mark};
 use super::{files, options, symbols, system};
 use crate::ecosystem::native::build::{Built, Compile, Link, Part, Record};
-use crate::hashing::Digest;
+use crate::hashing::{Digest, digest_file};
 use crate::paths::WORK_FOLDER;
 use crate::source::kinds::{extension, file_name};
 use crate::{InFile, Result};
@@ -32,15 +32,26 @@ pub(crate) fn fingerprints(built: &Built, used: &[(Usage, String)], earlier: &Fi
 
     let defined: HashSet<Name> = objects.iter().flat_map(|it| &it.symbols.defined).map(|symbol| symbol.name).collect();
     let kept_names = earlier.names.iter().filter(|text| defined.contains(&Name::of(text))).cloned();
+    let libraries: HashSet<&PathBuf> = built.record.links.iter().flat_map(|link| &link.libraries).collect();
+    let libraries: HashMap<&PathBuf, Mark> =
+        libraries.into_par_iter().map(|path| (path, digest_file(path).map_or(0, |it| mark(&it)))).collect();
     let mut prints = Fingerprints {
         names: kept_names.chain(names.into_iter().flatten()).collect(),
-        programs: built.record.links.par_iter().map(|link| program(link, &built.record, &objects)).collect(),
+        programs: built
+            .record
+            .links
+            .par_iter()
+            .map(|link| program(link, &built.record, &objects, &libraries))
+            .collect(),
         objects,
+        variables: Some(built.record.variables.clone()),
         ..Fingerprints::default()
     };
     for (usage, path) in used {
         let on_disk = built.layout.on_disk(path);
-        if built.layout.stored(&on_disk).starts_with(&format!("{WORK_FOLDER}/"))
+        // Only below the project's root does the comparison of the sources notice a new file.
+        let is_listed_sibling = *usage == Usage::Listed && Path::new(path).starts_with("..");
+        if (is_listed_sibling || built.layout.stored(&on_disk).starts_with(&format!("{WORK_FOLDER}/")))
             && let Some(state) = files::state(&on_disk, *usage, root(built))?
         {
             prints.files.entry(*usage).or_default().insert(path.clone(), state);
@@ -81,9 +92,9 @@ fn mark_of_words(words: &[&str]) -> Mark {
     mark(words.join("\0").as_bytes())
 }
 
-fn program(link: &Link, record: &Record, objects: &[Object]) -> Program {
+fn program(link: &Link, record: &Record, objects: &[Object], libraries: &HashMap<&PathBuf, Mark>) -> Program {
     let mut marks = vec![mark_of_words(&options::significant(&link.command))];
-    let mut has_foreign_code = false;
+    let mut has_foreign_code = named_archives(link).next().is_some();
     for part in &link.parts {
         match part {
             Part::Object { .. } => {}
@@ -103,9 +114,26 @@ fn program(link: &Link, record: &Record, objects: &[Object]) -> Program {
         path: link.output.clone(),
         is_library: link.command.iter().any(|word| word == "-shared"),
         options: symbols::mark_of_numbers(&marks),
+        libraries: Some(symbols::mark_of_numbers(
+            &link.libraries.iter().map(|it| libraries[it]).sorted().collect_vec(),
+        )),
         objects: taken,
         spare_objects: spare,
     }
+}
+
+/// The static libraries from outside that a link asks for with `-l`. The C library has empty ones, such as `libdl.a`.
+fn named_archives(link: &Link) -> impl Iterator<Item = &PathBuf> {
+    let is_named = |path: &Path| {
+        let name = path.file_name().and_then(|it| it.to_str()?.strip_prefix("lib")?.strip_suffix(".a"));
+        let apart =
+            link.command.iter().tuple_windows().filter(|(option, _)| *option == "-l").map(|(_, it)| it.as_str());
+        let mut named = link.command.iter().filter_map(|word| word.strip_prefix("-l")).chain(apart);
+        name.is_some_and(|name| named.contains(&name))
+    };
+    let has_members =
+        |path: &Path| path.metadata().is_ok_and(|about| about.len() > object::archive::MAGIC.len() as u64);
+    link.libraries.iter().filter(move |path| is_named(path) && has_members(path))
 }
 
 fn inputs(link: &Link, record: &Record) -> Vec<Input> {
@@ -139,6 +167,7 @@ fn system_names(built: &Built) -> Result<HashSet<Name>> {
             libraries.insert(built.layout.on_disk(path));
         }
     }
+    libraries.extend(links.iter().flat_map(named_archives).cloned());
     let mut names = HashSet::new();
     for library in libraries.iter().filter(|library| !library.is_dir()) {
         names.extend(system::names_in(library)?);

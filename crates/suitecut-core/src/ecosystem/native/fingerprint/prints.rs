@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use crate::ecosystem::native::build::Variables;
 use crate::hashing::{Digest, digest};
 use crate::store::facts::Fact;
 
@@ -110,6 +111,9 @@ pub(crate) struct Program {
     pub(crate) is_library: bool,
     /// A hash of the link's options, its libraries, and its inputs that were not compiled here.
     pub(crate) options: Mark,
+    /// A hash of what the linker found by itself outside the project. Earlier releases did not take it.
+    #[serde(default)]
+    pub(crate) libraries: Option<Mark>,
     /// Its objects, in the order in which the linker took them.
     pub(crate) objects: Vec<usize>,
     /// The members of its archives that nothing asked for.
@@ -140,6 +144,9 @@ pub(crate) struct Fingerprints {
     pub(crate) names: BTreeSet<String>,
     /// By path, the files and folders that the build made and tests use. One that does not exist is left out.
     pub(crate) files: BTreeMap<Usage, BTreeMap<String, Mark>>,
+    /// `None` in the store of an earlier release, whose mirror held no sibling folders either.
+    #[serde(default)]
+    pub(crate) variables: Option<Variables>,
 }
 
 impl Fact for Fingerprints {

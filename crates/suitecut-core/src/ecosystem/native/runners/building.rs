@@ -2,13 +2,15 @@
 
 use std::path::Path;
 
+use super::setup::has_c_sources;
 use crate::Result;
-use crate::ecosystem::native::build::{BuildDir, Built, Variant, Workspace};
+use crate::ecosystem::native::build::{BuildDir, Built, Variant, Workspace, steering_variables, unseen_by_hand};
 use crate::ecosystem::native::compiler::record_fingerprints;
 use crate::paths::BuildCopy;
 use crate::progress::Silent;
 use crate::runner::{Opening, Purpose};
 use crate::store::StoreWriter;
+use crate::surroundings::Unseen;
 
 pub(super) struct Building {
     pub(super) dir: BuildDir,
@@ -44,6 +46,19 @@ impl Building {
 
     pub(super) fn copy(&self) -> Option<Box<dyn BuildCopy>> {
         Some(Box::new(self.built.as_ref()?.layout.clone()))
+    }
+
+    /// Of our own build, the fingerprints speak for the headers, libraries and generators from outside. They cannot show
+    /// what another toolchain makes of optimised code.
+    pub(super) fn unseen(&self) -> Unseen {
+        let unseen = match &self.built {
+            Some(built) => {
+                Unseen { sources: built.sibling_sources(), files: built.toolchain.clone(), ..Unseen::default() }
+            }
+            None if has_c_sources(&self.dir.source) => unseen_by_hand(&self.dir),
+            None => return Unseen::default(),
+        };
+        Unseen { variables: steering_variables().map(String::from).collect(), ..unseen }
     }
 
     pub(super) fn record(&self, writer: &StoreWriter) -> Result<()> {

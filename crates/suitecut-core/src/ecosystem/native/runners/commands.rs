@@ -15,6 +15,7 @@ use crate::paths::BuildCopy;
 use crate::runner::{Draft, Evidence, Key, Lister, OneByOne, Opening, Problem, RunnerKind, Session, quoted};
 use crate::site::Finished;
 use crate::store::StoreWriter;
+use crate::surroundings::Unseen;
 use crate::{Error, InFile, Result, text};
 
 const USUAL_FILE: &str = "tests.tsv";
@@ -72,6 +73,10 @@ struct Commands {
 impl Lister for Commands {
     fn build(&mut self) -> Result<()> {
         self.building.update()
+    }
+
+    fn unseen(&self) -> Result<Unseen> {
+        Ok(self.building.unseen())
     }
 
     fn build_copy(&self) -> Option<Box<dyn BuildCopy>> {

@@ -18,6 +18,7 @@ use crate::runner::{Lister, OneByOne, Opening, Session};
 use crate::site::{Finished, Invocation};
 use crate::store::StoreWriter;
 use crate::store::secrets::Secrets;
+use crate::surroundings::Unseen;
 
 struct Native<H: Harness> {
     harness: H,
@@ -96,6 +97,10 @@ impl<H: Harness> Native<H> {
 impl<H: Harness> Lister for Native<H> {
     fn build(&mut self) -> Result<()> {
         if self.must_build { self.harness.build(&self.building.dir) } else { self.building.update() }
+    }
+
+    fn unseen(&self) -> Result<Unseen> {
+        Ok(self.building.unseen())
     }
 
     fn build_copy(&self) -> Option<Box<dyn BuildCopy>> {

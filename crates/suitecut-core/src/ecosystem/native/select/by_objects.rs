@@ -31,6 +31,8 @@ pub(crate) struct Compiled {
     /// Sorted by path.
     edited: Vec<EditedFile>,
     narrowing: Narrowing,
+    /// The variables that the build reads, and that differ.
+    variables: Vec<String>,
 }
 
 impl Compiled {
@@ -40,6 +42,7 @@ impl Compiled {
         new: Fingerprints,
         sources: &Sources,
         files: &[FileChange],
+        variables: Vec<String>,
     ) -> Result<(Self, Trial)> {
         let pairs = Pairs::new(&old, &new);
         let holders = Holders::of(&old);
@@ -56,7 +59,7 @@ impl Compiled {
         let all_points = sources.store.points(Kind::Function)?;
         let candidates = candidates(&pairs, &difference, &points, all_points, &edited);
         let (narrowing, trial) = Narrowing::new(&pairs, candidates, &edited);
-        Ok((Self { old, new, holders, difference, points, edited, narrowing }, trial))
+        Ok((Self { old, new, holders, difference, points, edited, narrowing, variables }, trial))
     }
 
     /// Records the symbols of an object that was compiled with the old statements put back.
@@ -69,13 +72,13 @@ impl Compiled {
     }
 
     pub(super) fn select(&self, sources: &Sources, includes: &Includes, impact: &mut Impact) -> Result<()> {
-        used_files::select(sources.store, &self.old, &self.new, impact)?;
+        used_files::select(sources.store, &self.old, &self.new, &self.variables, impact)?;
         let Difference { functions, programs, exporters } = &self.difference;
         if functions.is_empty() && programs.is_empty() && exporters.is_empty() {
             return Ok(());
         }
         let pairs = Pairs::new(&self.old, &self.new);
-        let explainer = Explainer::new(&pairs);
+        let explainer = Explainer::new(&pairs, &self.variables);
         let hits = Hits::new(sources.store, &self.old, &self.holders)?;
         let statements = self.narrowing.statements(&self.edited, sources, includes)?;
         let mut touched_functions = Touched::new();

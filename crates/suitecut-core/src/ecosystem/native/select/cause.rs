@@ -38,12 +38,14 @@ pub(super) enum Cause {
 pub(super) struct Explainer<'a> {
     pairs: &'a Pairs<'a>,
     texts: HashMap<Name, &'a str>,
+    /// The variables that the build reads, and that differ.
+    variables: &'a [String],
 }
 
 impl<'a> Explainer<'a> {
-    pub(super) fn new(pairs: &'a Pairs<'a>) -> Self {
+    pub(super) fn new(pairs: &'a Pairs<'a>, variables: &'a [String]) -> Self {
         let texts = pairs.old.names.iter().chain(&pairs.new.names).map(|text| (Name::of(text), text.as_str()));
-        Self { pairs, texts: texts.collect() }
+        Self { pairs, texts: texts.collect(), variables }
     }
 
     pub(super) fn name(&self, name: Name) -> String {
@@ -54,6 +56,10 @@ impl<'a> Explainer<'a> {
     }
 
     pub(super) fn reason(&self, cause: Cause) -> Reason {
+        with_variables(self.effect(cause), self.variables)
+    }
+
+    fn effect(&self, cause: Cause) -> Reason {
         let old = |place: Place| self.pairs.old.objects[place.object].source.clone();
         let new = |place: Place| self.pairs.new.objects[place.object].source.clone();
         let step = match cause {
@@ -86,6 +92,11 @@ impl<'a> Explainer<'a> {
         };
         Reason::in_file(inputs[0], NativeStep::Changed(culprits, self.name(name)))
     }
+}
+
+/// Adds the variables that may be behind a difference in the build.
+pub(super) fn with_variables(why: Reason, variables: &[String]) -> Reason {
+    if variables.is_empty() { why } else { why.and(NativeStep::ReadsOther(variables.join(", "))) }
 }
 
 fn changed_inputs<'a>(was: &Object, now: &'a Object) -> Vec<&'a str> {

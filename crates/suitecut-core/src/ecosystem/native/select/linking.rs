@@ -40,7 +40,7 @@ pub(super) fn seeds(pairs: &Pairs) -> Seeds {
             seeds.programs.push((index, Cause::NotBuilt(index)));
             continue;
         };
-        if was.options != now.options {
+        if was.options != now.options || (was.libraries.is_some() && was.libraries != now.libraries) {
             seeds.programs.push((index, Cause::Relinked(index)));
         }
         if !starting(was, pairs.old).map(|object| pairs.objects[object]).eq(starting(now, pairs.new).map(Some)) {

@@ -1,10 +1,11 @@
 //! Which objects and programs of two builds correspond, and in which names two objects differ.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::hash::Hash;
 
 use itertools::Itertools;
 
+use crate::ecosystem::native::build::is_in_cache;
 use crate::ecosystem::native::fingerprint::{Fingerprints, Name, Object, REPORTER as ASSERT_REPORTER, Symbol};
 
 pub(super) struct Pairs<'a> {
@@ -26,7 +27,7 @@ impl<'a> Pairs<'a> {
         let mut pairs = Self {
             old,
             new,
-            objects: pair(&old.objects, &new.objects, |object| (&object.source, &object.output)),
+            objects: pair_objects(old, new),
             programs: pair(&old.programs, &new.programs, |program| &program.path),
             differing: Vec::new(),
             handles_asserts: handlers.iter().any(|handler| new.names.contains(handler)),
@@ -58,6 +59,26 @@ impl<'a> Pairs<'a> {
 
 pub(super) fn is_compiled_alike(was: &Object, now: &Object) -> bool {
     was.options == now.options && was.symbols.compiler == now.symbols.compiler
+}
+
+/// A command that compiles and links at once leaves its object in our cache, under a name that depends on the options
+/// and on where the checkout lies. Such an object is known by its program instead.
+fn pair_objects(old: &Fingerprints, new: &Fingerprints) -> Vec<Option<usize>> {
+    let mut partners = pair(&old.objects, &new.objects, |object| (&object.source, &object.output));
+    let taken: HashSet<usize> = partners.iter().flatten().copied().collect();
+    let was = left_in_cache(old, |object| partners[object].is_none());
+    let now = left_in_cache(new, |object| !taken.contains(&object));
+    for (left, partner) in was.iter().zip(pair(&was, &now, |left| left.1)) {
+        partners[left.0] = partner.map(|partner| now[partner].0);
+    }
+    partners
+}
+
+/// Each object with its program and its source.
+fn left_in_cache(build: &Fingerprints, is_left: impl Fn(usize) -> bool) -> Vec<(usize, (&str, &str))> {
+    let held = build.programs.iter().flat_map(|program| program.objects.iter().map(move |&object| (object, program)));
+    let left = held.filter(|&(object, _)| is_left(object) && is_in_cache(&build.objects[object].output));
+    left.unique_by(|it| it.0).map(|(object, it)| (object, (&*it.path, &*build.objects[object].source))).collect()
 }
 
 /// For each old item, the new one with its key. Items of one key are paired in their order.

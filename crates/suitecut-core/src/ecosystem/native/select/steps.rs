@@ -37,6 +37,8 @@ pub(crate) enum NativeStep {
     ProductRemoved(String),
     /// the build changed {0}
     ProductChanged(String),
+    /// the build reads {0}, which is not set as it was measured
+    ReadsOther(String),
     /// this test uses
     UsesIt,
     /// it is also used outside any test

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::cause::with_variables;
 use super::hits::RAN;
 use super::steps::NativeStep;
 use crate::Result;
@@ -33,7 +34,13 @@ fn used_path<'a>(point: &Point, paths: &[&'a str], programs: &HashSet<&str>) -> 
     Some(paths[point.file?.index()]).filter(|path| &*point.name != RAN || !programs.contains(path))
 }
 
-pub(super) fn select(store: &Store, old: &Fingerprints, new: &Fingerprints, impact: &mut Impact) -> Result<()> {
+pub(super) fn select(
+    store: &Store,
+    old: &Fingerprints,
+    new: &Fingerprints,
+    variables: &[String],
+    impact: &mut Impact,
+) -> Result<()> {
     let paths: Vec<&str> = store.files().iter().map(|file| file.path.as_str()).collect();
     let programs: HashSet<&str> = old.programs.iter().map(|program| program.path.as_str()).collect();
     for (kind, usage) in USAGES {
@@ -50,7 +57,7 @@ pub(super) fn select(store: &Store, old: &Fingerprints, new: &Fingerprints, impa
             if point.shared {
                 impact.select_everything(why.and(NativeStep::UsedOutside));
             }
-            touched.insert(id, impact.reason(why.which(NativeStep::UsesIt)));
+            touched.insert(id, impact.reason(with_variables(why.which(NativeStep::UsesIt), variables)));
         }
         if !touched.is_empty() {
             let wanted: PointSet = touched.keys().copied().collect();

@@ -75,8 +75,9 @@ impl Setup<'_> {
     /// An option of the user's build, with each path into their project or build turned to ours. Otherwise our build
     /// would read other sources than the mirror's, and could write among the user's files.
     pub(super) fn moved(&self, option: &str) -> String {
-        let root = self.layout.root.to_string_lossy();
-        let build = self.users_build.filter(|build| !build.starts_with(&self.layout.root)).map(Path::to_string_lossy);
+        let root = self.layout.repository.to_string_lossy();
+        let build =
+            self.users_build.filter(|build| !build.starts_with(&self.layout.repository)).map(Path::to_string_lossy);
         let mut moved = String::new();
         let mut rest = option;
         while let Some((start, top)) =
@@ -93,15 +94,17 @@ impl Setup<'_> {
     }
 
     fn moved_path(&self, path: &Path) -> PathBuf {
-        let Layout { root, source, out, .. } = self.layout;
+        let Layout { repository, mirror, out, .. } = self.layout;
         if let Some(inside) =
             self.users_build.filter(|build| *build != self.users_top).and_then(|it| path.strip_prefix(it).ok())
         {
             // Package managers put toolchain files and the like there, which only the user's folder has.
             return if path.is_file() { path.into() } else { out.join(inside).clean() };
         }
-        match path.strip_prefix(root) {
-            Ok(inside) if source.join(inside).exists() || !path.exists() => source.join(inside).clean(),
+        match path.strip_prefix(repository) {
+            Ok(inside) if mirror.join(inside).exists() || self.layout.is_stood_in_for(inside) || !path.exists() => {
+                mirror.join(inside).clean()
+            }
             _ => path.into(),
         }
     }

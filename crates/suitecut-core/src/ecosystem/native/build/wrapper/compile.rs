@@ -135,6 +135,10 @@ fn read_inputs(
         preprocessor.arg("-MQ").arg(target);
     }
     let preprocessed = preprocessor.stderr(Stdio::null()).output().in_file(&compiler.program)?;
+    if !preprocessed.status.success() {
+        // Under watch it shows where it looked for a missing header, which may be in a sibling folder.
+        compiler.watched().args(arguments).args(["-E", "-w"]).output().in_file(&compiler.program)?;
+    }
     // Plain assembly does not pass through the preprocessor.
     let is_plain = preprocessed.stdout.is_empty();
     let text = if is_plain { fs::read(source).unwrap_or_default() } else { preprocessed.stdout };
@@ -160,7 +164,7 @@ fn read_inputs(
 }
 
 /// The files that the first of some rules for make depends on.
-fn prerequisites(rules: &str) -> Vec<String> {
+pub(crate) fn prerequisites(rules: &str) -> Vec<String> {
     let joined = rules.replace("\\\n", " ");
     let Some((_, files)) = joined.lines().next().and_then(|rule| rule.split_once(": ")) else { return Vec::new() };
     let files = files.replace("\\ ", "\0").replace("\\#", "#").replace("$$", "$");

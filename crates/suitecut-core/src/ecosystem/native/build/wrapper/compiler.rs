@@ -85,7 +85,7 @@ impl Compiler {
     }
 
     /// A compiler that is itself a wrapper, as ccache is, must not find our shims again.
-    fn watched(&self) -> Command {
+    pub(super) fn watched(&self) -> Command {
         let path = std::env::var_os("PATH").unwrap_or_default();
         let folders = std::env::split_paths(&path).filter(|folder| !folder.starts_with(self.home.join(SHIMS)));
         Invocation::new(&self.program, ".").env("PATH", std::env::join_paths(folders).unwrap_or_default()).command()
@@ -110,6 +110,6 @@ pub(super) fn key(of: &impl std::fmt::Debug) -> String {
     blake3::hash(format!("{of:?}").as_bytes()).to_hex()[..20].to_owned()
 }
 
-fn exit_code(status: ExitStatus) -> u8 {
+pub(super) fn exit_code(status: ExitStatus) -> u8 {
     status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8
 }

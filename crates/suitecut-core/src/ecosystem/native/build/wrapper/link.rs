@@ -1,15 +1,16 @@
 //! Links a program or a shared library, and notes what went into it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::process::{Command as Process, Stdio};
 
 use object::read::archive::ArchiveFile;
 
 use super::command::{Command, passed_on};
-use super::compiler::{Compiler, key};
+use super::compiler::{Compiler, exit_code, key};
 use crate::ecosystem::native::build::steps::{LinkStep, LinkedFile, Step};
 use crate::hashing::{Digest, digest, digest_file};
 use crate::site::Stamp;
@@ -31,7 +32,7 @@ pub(super) fn link(compiler: &Compiler, command: &Command) -> Result<u8> {
         }
         words.extend(command.options.get(position).into_iter().flat_map(|option| passed_on(option)));
     }
-    let files = files(compiler, &words);
+    let mut files = files(compiler, &words);
     let output = command.output.clone().unwrap_or_else(|| "a.out".into());
 
     // The coverage library must not enter a partial link, or the program would get it twice.
@@ -39,7 +40,7 @@ pub(super) fn link(compiler: &Compiler, command: &Command) -> Result<u8> {
         words.extend(compiler.flags.iter().cloned());
     }
     words.extend(compiler.is_clang().then(|| "-Qunused-arguments".into()));
-    let code = run(compiler, &words, &output)?;
+    let (code, taken) = run(compiler, &words, &output)?;
     if code != 0 || !output.is_file() {
         return Ok(code);
     }
@@ -50,9 +51,20 @@ pub(super) fn link(compiler: &Compiler, command: &Command) -> Result<u8> {
         digest: digest_file(&output)?,
         command: [vec![compiler.name()], command.options.concat()].concat(),
         parts: Vec::new(),
+        libraries: BTreeSet::new(),
         outside: BTreeMap::new(),
         output,
     };
+    let named: BTreeSet<PathBuf> = files.iter().cloned().collect();
+    for (written, path) in taken.iter().map(|it| (compiler.folder.join(it), compiler.resolve(it))) {
+        if !path.starts_with(&compiler.home) {
+            // A library is often a link, which an upgrade turns to another file.
+            step.outside.insert(written, Stamp::of(&path));
+            step.libraries.extend((!named.contains(&path)).then_some(path));
+        } else if !named.contains(&path) {
+            files.push(path);
+        }
+    }
     for path in files.into_iter().filter(|path| *path != step.output) {
         if !path.starts_with(&compiler.home) {
             step.outside.insert(path.clone(), Stamp::of(&path));
@@ -66,17 +78,32 @@ pub(super) fn link(compiler: &Compiler, command: &Command) -> Result<u8> {
     Ok(0)
 }
 
-fn run(compiler: &Compiler, words: &[String], output: &Path) -> Result<u8> {
+/// Gives the exit code, and the files that the linker took.
+fn run(compiler: &Compiler, words: &[String], output: &Path) -> Result<(u8, BTreeSet<PathBuf>)> {
     let mut linker = compiler.command();
-    linker.arg("-o").arg(output);
+    linker.arg("-Wl,-t").arg("-o").arg(output);
     if words.iter().map(String::len).sum::<usize>() < LONGEST_COMMAND {
-        return compiler.run(linker.args(words));
+        return trace(compiler, linker.args(words));
     }
     let mut file = tempfile::NamedTempFile::new_in(&compiler.home).in_file(&compiler.home)?;
     for word in words {
         writeln!(file, "\"{}\"", word.replace('\\', "\\\\").replace('"', "\\\"")).in_file(&compiler.home)?;
     }
-    compiler.run(linker.arg(format!("@{}", file.path().display())))
+    trace(compiler, linker.arg(format!("@{}", file.path().display())))
+}
+
+/// Linkers print a file as `lib.a`, `lib.a(member.o)`, `(lib.a)member.o`, `-lm (libm.so)` or `trace: lib.a`.
+fn trace(compiler: &Compiler, linker: &mut Process) -> Result<(u8, BTreeSet<PathBuf>)> {
+    let finished = linker.stderr(Stdio::inherit()).output().in_file(&compiler.program)?;
+    let mut taken = BTreeSet::new();
+    for line in String::from_utf8_lossy(&finished.stdout).lines() {
+        let text = line.strip_prefix("trace: ").unwrap_or(line);
+        match [text].into_iter().chain(text.split(['(', ')'])).map(Path::new).find(|path| path.is_file()) {
+            Some(path) => _ = taken.insert(path.to_owned()),
+            None => _ = writeln!(std::io::stdout(), "{line}"),
+        }
+    }
+    Ok((exit_code(finished.status), taken))
 }
 
 /// The files that a link command names, in its order. Libraries in the system's own folders are not looked for.

@@ -11,9 +11,10 @@ use std::ffi::OsString;
 
 use self::command::{Command, Job};
 use self::compiler::Compiler;
+use super::environment::searched_by;
 use crate::Result;
 
-pub(super) use compile::{compile_again, has_failed, working_folder};
+pub(super) use compile::{compile_again, has_failed, prerequisites, working_folder};
 pub(super) use compiler::Phase;
 pub(super) use flags::added_flags;
 pub(crate) use shims::{ROLE, Shims, is_compiler};
@@ -27,6 +28,9 @@ pub(crate) fn run(arguments: &[OsString]) -> Result<u8> {
     if command.job == Job::ListHeaders {
         return compiler.run(compiler.command().args(arguments));
     }
+    // The compiler is not watched, and would pass over a sibling folder that the mirror lacks.
+    searched_by(&command.options.concat()).for_each(|folder| _ = std::fs::read_dir(folder));
+    command.inputs.iter().for_each(|input| _ = input.path.exists());
     for input in 0..command.inputs.len() {
         if command.inputs[input].language.is_some() {
             match compile::compile(&compiler, &command, &command.inputs[input])? {
