@@ -8,7 +8,7 @@ use lazy_regex::regex;
 use path_clean::PathClean;
 
 use super::dir::BuildDir;
-use super::environment::toolchain;
+use super::outside::toolchain;
 use super::systems::cmake::Cache;
 use super::wrapper::prerequisites;
 use crate::ecosystem::native::syntax::is_native;

@@ -6,23 +6,24 @@
 mod by_hand;
 mod configured;
 mod dir;
-mod environment;
 mod freshness;
 mod layout;
 mod leftovers;
 mod origins;
+mod outside;
 mod reads;
 mod record;
 mod steps;
 pub(super) mod systems;
+mod variables;
 mod workspace;
 pub(super) mod wrapper;
 
 pub(super) use by_hand::unseen_by_hand;
 pub(crate) use dir::BuildDir;
-pub(super) use environment::{Variables, steering_variables};
 pub(super) use record::Record;
 pub(crate) use record::{Compile, Link, Part};
+pub(super) use variables::{Variables, steering_variables};
 pub(crate) use workspace::{Built, HOME, Variant};
 pub(super) use workspace::{Workspace, is_in_cache};
 pub(super) use wrapper::is_compiler;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::environment::Variables;
+use super::variables::Variables;
 use crate::hashing::Digest;
 use crate::site::Stamp;
 

@@ -11,21 +11,22 @@ use serde::{Deserialize, Serialize};
 
 use super::configured;
 use super::dir::BuildDir;
-use super::environment::{Outside, Variables, steering_variables};
 use super::freshness::{self, Stale, Work};
 use super::layout::Layout;
 use super::leftovers::is_left_over;
+use super::outside::Outside;
 use super::reads::Watch;
 use super::record::{Compile, Reads, Record};
 use super::steps::{self, COUNTERS, OBJECTS, STEPS, Steps};
 use super::systems::{self, BuildSystem, Setup};
+use super::variables::{Variables, steering_variables};
 use super::wrapper::{self, Phase, Shims};
 use crate::config::{BuildConfig, CONFIG_FILE, RunnerConfig, SuiteConfig};
 use crate::paths::{WORK_FOLDER, glob_set};
 use crate::progress::Progress;
 use crate::site::{Mirror, Printed, Replacements, Route, Site, Treatment, git, lock, remove, write_whole};
 use crate::surroundings::Job;
-use crate::text::text_of;
+use crate::text::{head, text_of};
 use crate::{Error, ErrorKind, InFile, Result};
 
 /// The name of the usual workspace.
@@ -178,6 +179,14 @@ impl Workspace {
         Job::new(&self.layout.root, &self.layout.repository)
     }
 
+    /// Those that a build with this record reads, as they are set now.
+    fn variables(&self, record: &Record, job: &Job) -> Variables {
+        let own = record.reads.iter().flat_map(|reads| &reads.read).map(|path| self.layout.on_disk(path));
+        let is_script = |path: &&PathBuf| path.is_file() && head(path, 2).is_ok_and(|head| head == b"#!");
+        let scripts = record.reads.iter().flat_map(|reads| reads.outside.keys()).filter(is_script).cloned();
+        Variables::now(record.reads.as_ref().map(|reads| &reads.variables), own.chain(scripts), job)
+    }
+
     fn advance(&self, state: &mut State, variant: &Variant, progress: &dyn Progress) -> Result<Built> {
         let stage = std::mem::take(&mut state.progress);
         let copied = glob_set(&self.config.copy)?;
@@ -205,7 +214,7 @@ impl Workspace {
 
         let settings = self.settings(&dir, &options, &flags);
         let job = self.job();
-        let variables = Variables::now(&state.record, &self.layout, &job);
+        let variables = self.variables(&state.record, &job);
         let other_variables = state.record.variables.changed(&variables, &job);
         let steers_compiler = |name: &String| steering_variables().any(|it| it == name);
         if stage != Stage::Unknown
@@ -339,7 +348,7 @@ impl Workspace {
         let reads = state.record.reads.take();
         state.record = Record { reads, rewritten: state.mirror.rewritten(), ..steps.record(&layout) };
         let job = self.job();
-        state.record.variables = Variables::now(&state.record, &layout, &job);
+        state.record.variables = self.variables(&state.record, &job);
         state.outside = Outside::of(steps, &state.record, &layout, &job);
     }
 

@@ -11,7 +11,7 @@ use std::ffi::OsString;
 
 use self::command::{Command, Job};
 use self::compiler::Compiler;
-use super::environment::searched_by;
+use super::outside::searched_by;
 use crate::Result;
 
 pub(super) use compile::{compile_again, has_failed, prerequisites, working_folder};

@@ -1,33 +1,20 @@
-//! The variables, tools and files from outside that a build rests on, so that it is made again when they change.
+//! The tools and files from outside that a build rests on, so that it is made again when they change.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use itertools::Itertools;
-use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
 use super::layout::Layout;
 use super::record::Record;
 use super::steps::Steps;
 use crate::site::{Invocation, Stamp};
-use crate::surroundings::{Job, Variable};
-use crate::text;
+use crate::surroundings::Job;
 
-/// The compilers, make's built-in rules and Meson read these out of the hook's sight, and no build file need name them.
-const STEERING: &str = "CC CXX CPP AS AR LD RANLIB CC_LD CXX_LD CFLAGS CXXFLAGS CPPFLAGS ASFLAGS ASMFLAGS ARFLAGS \
-    LDFLAGS LDLIBS LOADLIBES LIBS TARGET_ARCH LEX LFLAGS YACC YFLAGS MAKEFILES CONFIG_SITE CPATH C_INCLUDE_PATH \
-    CPLUS_INCLUDE_PATH LIBRARY_PATH LD_RUN_PATH COMPILER_PATH GCC_EXEC_PREFIX CCC_OVERRIDE_OPTIONS SDKROOT PKG_CONFIG \
-    PKG_CONFIG_PATH PKG_CONFIG_LIBDIR PKG_CONFIG_SYSROOT_DIR CMAKE_PREFIX_PATH CMAKE_TOOLCHAIN_FILE CMAKE_BUILD_TYPE";
 const SEARCH_PATHS: [&str; 4] = ["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"];
 const SEARCH_OPTIONS: [&str; 4] = ["-I", "-isystem", "-iquote", "-L"];
 /// The compiler searches these before the system's own.
 const LOCAL_FOLDERS: [&str; 2] = ["/usr/local/include", "/usr/local/lib"];
-const LARGEST_SCRIPT: u64 = 8 << 20;
-
-pub(crate) fn steering_variables() -> impl Iterator<Item = &'static str> {
-    STEERING.split(' ')
-}
 
 /// A compiler, and the programs that it starts.
 pub(crate) fn toolchain(compiler: &str) -> Vec<PathBuf> {
@@ -35,45 +22,6 @@ pub(crate) fn toolchain(compiler: &str) -> Vec<PathBuf> {
     let proper = if compiler.contains("++") { "cc1plus" } else { "cc1" };
     let names = [proper, "as", "ld"].into_iter().filter_map(ask).chain([compiler.to_owned()]);
     names.filter_map(|name| which::which(name.trim_end()).ok()).collect()
-}
-
-/// Those of the variables that are set which a build may have read.
-#[derive(Default, Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Variables(BTreeMap<String, serde_json::Value>);
-
-impl Variables {
-    /// A shell and make take in the whole environment, so a name counts if a file that the build read has it as a word.
-    pub(super) fn now(record: &Record, layout: &Layout, job: &Job) -> Self {
-        let set = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()).filter(|it| !it.is_empty());
-        let (mut read, mut others): (Vec<String>, Vec<String>) = set.partition(|name| {
-            steering_variables().contains(name.as_str())
-                || record.reads.as_ref().is_none_or(|reads| reads.variables.contains(name))
-        });
-        if let Some(reads) = &record.reads {
-            let is_script = |path: &&PathBuf| text::head(path, 2).is_ok_and(|head| head == b"#!");
-            let scripts = reads.outside.keys().filter(is_script).cloned();
-            for path in reads.read.iter().map(|path| layout.on_disk(path)).chain(scripts) {
-                let text = text::head(&path, LARGEST_SCRIPT).unwrap_or_default();
-                read.extend(others.extract_if(.., |name| has_word(&text, name)));
-            }
-        }
-        let state = |name: String| Some((name.clone(), serde_json::to_value(Variable::now(&name, job)?).ok()?));
-        Self(read.into_iter().filter_map(state).collect())
-    }
-
-    /// The names that have another value in `now`, which is of this job, or that only one of the two has.
-    pub(crate) fn changed(&self, now: &Self, job: &Job) -> Vec<String> {
-        let is_same = |name: &str| {
-            let was = self.0.get(name).and_then(|state| Variable::deserialize(state).ok());
-            was.is_some_and(|was| was.changed(job, &[]).is_empty())
-        };
-        self.0.keys().merge(now.0.keys()).dedup().filter(|name| !is_same(name)).cloned().collect()
-    }
-}
-
-fn has_word(text: &[u8], word: &str) -> bool {
-    let is_letter = |byte: Option<&u8>| byte.is_some_and(|it| it.is_ascii_alphanumeric() || *it == b'_');
-    memmem::find_iter(text, word).any(|at| !is_letter(text[..at].last()) && !is_letter(text.get(at + word.len())))
 }
 
 /// The files outside the workspace, as the latest build found them.
