@@ -8,7 +8,7 @@ use crate::config::{RunnerConfig, SuiteConfig};
 use crate::ecosystem::{ECOSYSTEMS, Placement, TestSuite, ecosystem_of, kind_of, treat_untracked};
 use crate::model::{FileId, Kind, TestCase};
 use crate::runner::{Opening, Purpose, Session};
-use crate::site::{Mirror, Replacements, Route, Scratch, Site, moved, remove, write_if_changed};
+use crate::site::{Mirror, Replacements, Route, Scratch, Site, git, moved, remove, write_if_changed};
 use crate::store::facts::Settings;
 use crate::store::{Store, Test};
 use crate::{Error, InFile, Result};
@@ -17,6 +17,8 @@ pub(super) struct Workshop {
     /// Aimed at the copy, unless its own build makes one.
     pub(super) suite: SuiteConfig,
     original: PathBuf,
+    /// The top of the copy, which stands for that of the repository.
+    copy: PathBuf,
     folder: PathBuf,
     placement: Placement,
     /// The files in which the suite measured lines. Only those are mutated here.
@@ -47,8 +49,9 @@ impl Workshop {
         let mut site = suite.site.clone();
         site.set("GIT_CEILING_DIRECTORIES", &folder);
         ECOSYSTEMS.iter().try_for_each(|ecosystem| ecosystem.prepare_for_mutants(&folder, &mut site))?;
+        let copy = outside.as_ref().map_or(&*folder, Scratch::path).join("source");
         if placement != Placement::OwnBuild {
-            site.root = outside.as_ref().map_or(&*folder, Scratch::path).join("source");
+            site.root = copy.iter().chain(original.iter().skip(git::top(&original).iter().count())).collect();
             ecosystem.aim_at_copy(&suite, &mut site)?;
             suite.runner = Some(moved_runner(suite.runner()?, &original, &site, &folder)?);
             suite.build = None;
@@ -56,7 +59,7 @@ impl Workshop {
         suite.site = site;
         let files: HashSet<FileId> = store.points(Kind::Line)?.iter().filter_map(|point| point.file).collect();
         let measured = files.into_iter().map(|file| store.file_path(file).to_owned()).collect();
-        Ok(Self { suite, original, folder, placement, measured, mirror: None, built: None, outside })
+        Ok(Self { suite, original, copy, folder, placement, measured, mirror: None, built: None, outside })
     }
 
     /// Builds the project with these files in the place of its own, and lists its tests.
@@ -77,7 +80,7 @@ impl Workshop {
             ..Opening::new(&self.suite, Purpose::Mutants)?
         })?;
         let built = suite.build();
-        self.mirror.iter_mut().for_each(|(mirror, _)| mirror.accept_rewrites(&self.suite.site.root));
+        self.mirror.iter_mut().for_each(|(mirror, _)| mirror.accept_rewrites(&self.copy));
         built?;
         let tests = if suite.session.is_resident() { Vec::new() } else { suite.list()? };
         self.built = Some((suite, tests.into_iter().map(|test| (test.name.clone(), test)).collect()));
@@ -108,13 +111,15 @@ impl Workshop {
     }
 
     fn lay_out(&mut self, sources: &Replacements, mutants: usize) -> Result<()> {
-        let copy = &self.suite.site.root;
+        let (top, copy) = (git::top(&self.original), &self.copy);
         // A Makefile may not know that an object depends on a header. That does no harm while mutants only go.
         let mut mirror = match self.mirror.take() {
             Some((mirror, before)) if mutants <= before => mirror,
-            _ => remove(copy).map(|()| Mirror::default())?,
+            _ => remove(copy).map(|()| Mirror::of_project(&top, &self.original))?,
         };
-        mirror.sync(&Route { from: &self.original, to: copy, untracked: &treat_untracked }, sources)?;
+        let route = Route { from: &top, to: copy, untracked: &treat_untracked };
+        mirror.sync(&route, sources)?;
+        mirror.link_stand_ins(&route)?;
         self.mirror = Some((mirror, mutants));
         Ok(())
     }

@@ -193,6 +193,15 @@ fn nextest() {
 }
 
 #[test(needs("git", "go"))]
+fn the_copy_for_mutants_has_the_sibling_folders() {
+    let job = Job::new("go", 1, "true");
+    edit(&job.sandbox, "clone/app/shop_test.go", "\tOpen()\n\tif common.Vat()", "\tif !Open() || common.Vat()");
+    let job = job.measured();
+    let mutated = Run::of(&mut job.command("mutate --json"));
+    assert_has(&mutated.expect_code(0).stdout, &["example.com/shop.TestSibling"]);
+}
+
+#[test(needs("git", "go"))]
 fn go() {
     let job = restored("go", "true", "rates.go", ("GOFLAGS", "-tags=other"));
     job.selects_all(&[("SHOP_EARLY", "on")], "shop.go");
