@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use super::stretches::Stretch;
+use super::events::Stretch;
 use crate::coverage::Recording;
 use crate::ecosystem::javascript::packages::{self, folder_of};
 use crate::hook::{Access, How, Section};

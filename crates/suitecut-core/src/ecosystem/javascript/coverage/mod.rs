@@ -1,7 +1,9 @@
 //! Coverage of JavaScript and TypeScript: V8's own counters, mapped to the sources by `recorder.cjs`.
 
 mod caches;
+mod events;
 mod installed;
 mod stretches;
 
-pub(crate) use stretches::{Modules, RECORDER, Source, Stretch};
+pub(crate) use events::{Source, Stretch};
+pub(crate) use stretches::{Modules, RECORDER};

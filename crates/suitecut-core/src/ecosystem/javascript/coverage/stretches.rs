@@ -4,14 +4,13 @@
 //! ran in its own stretches, while its file was loaded, and in the hooks of its groups. It inherits what ran in other
 //! hooks, and in earlier tests that may have left it a result.
 
-use super::installed;
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
-
 use super::caches::cache_lines;
+use super::events::{Points, Source, Stretch};
+use super::installed;
 use crate::coverage::Recording;
 use crate::coverage::test_code::WHOLE_FILE;
 use crate::ecosystem::javascript::packages;
@@ -21,45 +20,6 @@ use crate::model::{Doubt, Flaw, Kind, Observation, PerKind, PointSet};
 
 /// The name and the text of the module that asks V8.
 pub(crate) const RECORDER: (&str, &str) = ("recorder.cjs", include_str!("recorder.cjs"));
-
-#[derive(Deserialize)]
-struct Points {
-    lines: Vec<u32>,
-    /// Each as its line and column.
-    branches: Vec<(u32, u32)>,
-}
-
-/// All the points of a file.
-#[derive(Deserialize)]
-pub(crate) struct Source {
-    file: PathBuf,
-    #[serde(flatten)]
-    points: Points,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Stretch {
-    /// The file of tests that was running.
-    pub(crate) file: PathBuf,
-    /// Names its section of the hook's journal.
-    pub(super) mark: String,
-    /// At the end of a file, for a tool that loads all other modules anew for each: those that it keeps.
-    pub(super) kept: Option<Vec<PathBuf>>,
-    /// Several if they ran side by side.
-    tests: Vec<String>,
-    /// A test that was not started may have been running.
-    is_crowded: bool,
-    /// If no test ran: those for which this code runs. `None` stands for all.
-    group: Option<HashSet<String>>,
-    /// A function went on that had been called before the stretch.
-    resumed: bool,
-    ran: BTreeMap<PathBuf, Points>,
-    /// The modules that were loaded.
-    loaded: Vec<PathBuf>,
-    /// The sources that the thread of the tests read itself.
-    read_as_text: HashSet<PathBuf>,
-}
 
 struct Module {
     /// The columns of the branches of each line, ascending. A branch is named by its rank, which outlasts a new indent.

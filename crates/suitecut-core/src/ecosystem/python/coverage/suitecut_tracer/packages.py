@@ -23,7 +23,7 @@ class Imports:
         self.under_way.setdefault(get_ident(), []).append(name)
 
     def end(self, names: list[str], importer: Any, is_at_top: bool) -> None:
-        """`importer` has the globals of the code that imported these, and `is_at_top` says that it is in no function."""
+        """`importer` has the globals of the importing code, and `is_at_top` says that it is in no function."""
         outer = self.under_way[get_ident()]
         outer.pop()
         own = str(importer.get("__name__", "")) if type(importer) is dict else ""
