@@ -28,7 +28,10 @@ pub(super) fn record(unseen: &Unseen, instruments: &Instruments, catalogue: &Cat
             None => files.push(source),
         }
     }
-    let files: Vec<_> = files.par_iter().map(|path| surroundings.file(path)).collect();
+    let files: Vec<_> = files
+        .par_iter()
+        .flat_map_iter(|path| surroundings.program(path).into_iter().chain([surroundings.file(path)]))
+        .collect();
     variables.chain(files).for_each(|(kind, id)| catalogue.mark_shared(kind, id));
     record_mentions(instruments, catalogue);
 }

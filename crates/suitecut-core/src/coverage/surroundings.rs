@@ -81,6 +81,14 @@ impl<'a> Surroundings<'a> {
         self.intern(Kind::Outside, &Outside::at(path, &self.job), None)
     }
 
+    /// For a path in a folder of `PATH`: whichever program is found under its name.
+    pub(crate) fn program(&self, path: &Path) -> Option<(Kind, u32)> {
+        // What the project's own programs do is known from their coverage.
+        let is_foreign = |name: &&str| self.job.find_program(name).is_none_or(|found| self.is_outside(&found));
+        let name = self.job.program_name(path).filter(is_foreign)?;
+        Some(self.intern(Kind::Outside, &Outside::program(name, &self.job), None))
+    }
+
     fn intern(&self, kind: Kind, state: &impl Serialize, place: Option<(FileId, u32)>) -> (Kind, u32) {
         let name = serde_json::to_string(state).expect("a state holds only texts and numbers");
         (kind, self.catalogue.intern(kind, place.map(|it| it.0), place.map_or(0, |it| it.1), &name))
@@ -90,15 +98,9 @@ impl<'a> Surroundings<'a> {
         if !self.is_steady(path, how) {
             return Vec::new();
         }
-        let mut points = Vec::new();
-        let mut is_found_by_name = false;
-        if let Some(name) = self.job.program_name(path) {
-            let found = self.job.find_program(name);
-            is_found_by_name = found.as_deref() == Some(path);
-            // What the project's own programs do is known from their coverage.
-            let is_foreign = found.is_none_or(|found| self.is_outside(&found));
-            points.extend(is_foreign.then(|| self.intern(Kind::Outside, &Outside::program(name, &self.job), None)));
-        }
+        let mut points = Vec::from_iter(self.program(path));
+        let is_found_by_name =
+            self.job.program_name(path).and_then(|name| self.job.find_program(name)).as_deref() == Some(path);
         let is_read = matches!(how, How::Read | How::Ran) && path.is_file();
         if (is_read && !is_found_by_name) || (how == How::Listed && !self.job.is_around(path)) {
             points.push(self.file(path));

@@ -24,8 +24,8 @@ use crate::locking::lock;
 use crate::model::{Kind, MutantStatus, Outcome, PointSet};
 use crate::paths::WORK_FOLDER;
 use crate::progress::Progress;
-use crate::site::{Locks, Scratch, gaps_in_confinement, require_confinement, write_if_changed};
-use crate::store::{Store, TestId};
+use crate::site::{Locks, Scratch, gaps_in_confinement, require_confinement};
+use crate::store::{Store, TestId, work_folder};
 use crate::switch::{MutantId, Switchboard};
 use crate::{Error, InFile, Result};
 
@@ -150,7 +150,8 @@ impl Experiment<'_> {
     /// Its folder, and the lock that keeps a second run out of that.
     fn take_folder(&self) -> Result<(PathBuf, File)> {
         let folder = self.project.root.join(WORK_FOLDER).join(&self.folder);
-        write_if_changed(&folder.join(".gitignore"), "*\n")?;
+        work_folder::prepare(&self.project.root);
+        std::fs::create_dir_all(&folder).in_file(&folder)?;
         let lock = File::create(folder.join("lock")).in_file(&folder)?;
         if matches!(lock.try_lock(), Err(std::fs::TryLockError::WouldBlock)) {
             return Err(Error::new("another suitecut is trying mutants here")

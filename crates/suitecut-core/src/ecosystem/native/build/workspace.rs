@@ -24,7 +24,8 @@ use super::wrapper::{self, Phase, Shims};
 use crate::config::{BuildConfig, CONFIG_FILE, RunnerConfig, SuiteConfig};
 use crate::paths::{WORK_FOLDER, glob_set};
 use crate::progress::Progress;
-use crate::site::{Mirror, Printed, Replacements, Route, Site, Treatment, git, lock, remove, write_whole};
+use crate::site::{Mirror, Printed, Replacements, Route, Site, Treatment, git, lock, remove};
+use crate::store::work_folder;
 use crate::surroundings::Job;
 use crate::text::{head, text_of};
 use crate::{Error, ErrorKind, InFile, Result};
@@ -145,7 +146,7 @@ impl Workspace {
     pub(crate) fn update(&self, variant: &Variant, progress: &dyn Progress) -> Result<Built> {
         let home = &self.layout.home;
         fs::create_dir_all(home).in_file(home)?;
-        write_whole(&self.layout.root.join(WORK_FOLDER).join(".gitignore"), b"*\n", 0o644)?;
+        work_folder::prepare(&self.layout.root);
         let _alone = lock(&home.join("lock"))?;
         let mut state = self.state()?;
         // Whatever stops us from here on leaves a workspace of which nothing is assumed.
