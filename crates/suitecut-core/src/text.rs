@@ -147,10 +147,13 @@ pub fn write_list<'a>(path: &Path, names: impl IntoIterator<Item = &'a str>) -> 
     names.iter().try_for_each(|name| writeln!(file, "{name}")).and_then(|()| file.flush()).in_file(path)
 }
 
-/// At most so many bytes from the start of a file.
+/// At most so many bytes from the start of a file. Anything else has none: opening a pipe would wait for a writer.
 pub(crate) fn head(path: &Path, most: u64) -> std::io::Result<Vec<u8>> {
     let mut head = Vec::new();
-    std::fs::File::open(path)?.take(most).read_to_end(&mut head).map(|_| head)
+    if path.metadata()?.is_file() {
+        std::fs::File::open(path)?.take(most).read_to_end(&mut head)?;
+    }
+    Ok(head)
 }
 
 #[cfg(test)]

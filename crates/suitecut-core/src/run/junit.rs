@@ -12,7 +12,7 @@ use crate::{Error, InFile, Result, text};
 
 /// Refuses a file that holds anything but an earlier report: it could be the list, the config, a store or a source.
 pub fn check_target(path: &Path) -> Result<()> {
-    let start = if path.is_file() { text::head(path, 4096).in_file(path)? } else { Vec::new() };
+    let start = if path.exists() { text::head(path, 4096).in_file(path)? } else { Vec::new() };
     if start.trim_ascii().is_empty() || memchr::memmem::find(&start, b"<testsuite").is_some() {
         return Ok(());
     }

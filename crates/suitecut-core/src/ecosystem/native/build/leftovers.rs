@@ -34,6 +34,6 @@ pub(super) fn is_left_over(root: &Path, path: &Path, about: &Metadata) -> bool {
 
 /// It also knows the script that libtool leaves in the place of a program.
 fn is_compiled(path: &Path) -> bool {
-    let head = path.is_file().then(|| text::head(path, 256).ok()).flatten().unwrap_or_default();
+    let head = text::head(path, 256).unwrap_or_default();
     kinds::is_compiled(&head) || memchr::memmem::find(&head, b" - temporary wrapper script for .libs/").is_some()
 }
