@@ -102,7 +102,10 @@ impl<'a> Surroundings<'a> {
         let is_found_by_name =
             self.job.program_name(path).and_then(|name| self.job.find_program(name)).as_deref() == Some(path);
         let is_read = matches!(how, How::Read | How::Ran) && path.is_file();
-        if (is_read && !is_found_by_name) || (how == How::Listed && !self.job.is_around(path)) {
+        if (is_read && !is_found_by_name)
+            || (how == How::Listed && !self.job.is_around(path))
+            || (how == How::Missing && self.may_appear(path))
+        {
             points.push(self.file(path));
         }
         if is_read && text::head(path, 2).is_ok_and(|head| head == b"#!") {
@@ -112,6 +115,14 @@ impl<'a> Surroundings<'a> {
             );
         }
         points
+    }
+
+    /// Whether it can matter that nothing is there. In a folder that the tests write to, they only look for a free name.
+    fn may_appear(&self, path: &Path) -> bool {
+        let around = path.ancestors().find_map(|folder| folder.metadata().ok());
+        !path.exists()
+            && self.job.program_name(path).is_none()
+            && around.is_some_and(|it| !written_since(&it, self.began))
     }
 
     /// What the tests themselves, suitecut or a tool's cache hold is no input.

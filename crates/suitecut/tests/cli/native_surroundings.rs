@@ -203,7 +203,7 @@ fn what_the_build_takes_from_outside_selects_by_its_effect() {
     assert_eq!(after("generator bin 1"), NONE);
     assert_eq!(after("generator first 2"), ["made"]);
     assert_eq!(after("rm $S/first/generate"), NONE);
-    assert_eq!(after("tool first/cc \"exec $(command -v cc) -Dvat=rand \\\"\\$@\\\"\""), ["vat"]);
+    assert_eq!(after("tool first/cc \"exec $(command -v cc) -Dvat=rand \\\"\\$@\\\"\""), ["limit", "made", "vat"]);
 }
 
 #[test(needs("cmake", "make", "git", "ar"))]

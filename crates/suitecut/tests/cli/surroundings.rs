@@ -181,6 +181,9 @@ fn vitest_in_threads() {
 #[test(needs("git", rust()))]
 fn cargo() {
     let job = restored("rust", "cargo generate-lockfile --offline", "src/lib.rs", ("RUSTFLAGS", "--cfg other"));
+    job.sandbox.write("home/settings/shop.toml", "");
+    job.selects(&[], &["passes"]);
+    job.sandbox.shell("rm -r home/settings");
     job.an_edit_selects("clone/common/src/limits.rs", "5", "6", &["limit"]);
     edit(&job.sandbox, "clone/common/Cargo.toml", "2021", "2018");
     job.selects_all(&[], "common/Cargo.toml");
