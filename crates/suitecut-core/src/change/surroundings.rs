@@ -34,7 +34,9 @@ pub(super) fn compare(suite: &SuiteConfig, sources: &Sources, change: &mut Chang
         let file: Outside = state(point)?;
         let path = file.has_changed(&job).then(|| file.path(&job));
         let path = path.map(|path| path.strip_prefix(root).unwrap_or(&path).to_string_lossy().into_owned());
-        Ok(path.filter(|path| !ignored.is_match(path)).map(|path| (id as u32, path)))
+        let worded =
+            |path| if file.is_found_on_path() { format!("the program that PATH finds, {path},") } else { path };
+        Ok(path.filter(|path| !ignored.is_match(path)).map(|path| (id as u32, worded(path))))
     };
     let points = sources.store.points(Kind::Outside)?.par_iter().enumerate().filter(|it| is_own(it.1));
     change.outside = points.map(changed).filter_map(Result::transpose).collect::<Result<_>>()?;

@@ -102,7 +102,12 @@ pub(super) fn belongs_to_a_tool(path: &Path) -> bool {
         folder.parent() == Some(&std::env::temp_dir())
             && folder.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"jest"))
     };
-    path.ancestors().any(|folder| TOOLS_FOLDERS.iter().any(|name| folder.ends_with(name)) || is_jests(folder))
+    // An installer notes there when and where it ran. The packages themselves are compared.
+    let is_installers = path.ends_with(".pnpm/lock.yaml")
+        || (path.parent().is_some_and(|it| it.ends_with("node_modules"))
+            && path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b".")));
+    is_installers
+        || path.ancestors().any(|folder| TOOLS_FOLDERS.iter().any(|name| folder.ends_with(name)) || is_jests(folder))
 }
 
 /// `None` for anything but a file that holds something.

@@ -58,6 +58,10 @@ impl Outside {
         }
     }
 
+    pub(crate) fn is_found_on_path(&self) -> bool {
+        matches!(self.place, Place::Program(_))
+    }
+
     pub(crate) fn has_changed(&self, job: &Job) -> bool {
         let path = self.place.find(job);
         let is_untouched = self.stamp.is_some() && self.stamp == path.as_deref().and_then(Stamp::of);

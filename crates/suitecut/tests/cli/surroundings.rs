@@ -147,7 +147,8 @@ fn javascript(tool: &str, options: &str) {
         ln -s '{}' ../node_modules
         echo node_modules > .gitignore
         mkdir -p node_modules/money node_modules/linter
-        echo 'exports.unit = 100;' > node_modules/money/index.js
+        echo "prunedAt: $$" > node_modules/.modules.yaml
+        echo 'exports.unit = 100; require("fs").readFileSync(__dirname + "/../.modules.yaml");' > node_modules/money/index.js
         echo '{{"version": "1.0"}}' | tee node_modules/money/package.json > node_modules/linter/package.json
         "#,
         repository().join("node_modules").canonicalize().unwrap().display()
