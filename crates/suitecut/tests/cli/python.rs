@@ -193,18 +193,20 @@ fn a_library_that_one_test_loads_serves_the_others_too() {
 
 #[test(needs(pytest()))]
 fn a_name_that_comes_to_mean_another_test_is_selected() {
-    let tests = "import os, pytest\n\
+    // A service decides, because a file or a variable would be observed and select the whole module.
+    let tests = "import pytest, socket\n\
+                 with socket.socket(socket.AF_UNIX) as client: swapped = client.connect_ex(SERVICE) == 0\n\
                  class Base:\n    def test_it(self): pass\n\
                  class Other:\n    def test_it(self): pass\n\
-                 class TestChild(Other if os.path.exists(os.environ['SWAP']) else Base): pass\n\
-                 @pytest.mark.parametrize('case', [(1,), (2,)][::-1 if os.path.exists(os.environ['SWAP']) else 1])\n\
+                 class TestChild(Other if swapped else Base): pass\n\
+                 @pytest.mark.parametrize('case', [(1,), (2,)][::-1 if swapped else 1])\n\
                  def test_numbered(case): pass\n\
                  def test_plain(): pass\n";
     let outside = Sandbox::new();
-    let tests = tests.replace("os.environ['SWAP']", &format!("{:?}", outside.path("swap")));
+    let tests = tests.replace("SERVICE", &format!("{:?}", outside.path("swap")));
     let sandbox = project(&[("test_ids.py", &tests)]);
     sandbox.ok("collect");
-    outside.write("swap", "");
+    let _service = std::os::unix::net::UnixListener::bind(outside.path("swap")).unwrap();
     let selected = ["TestChild::test_it", "test_numbered[case0]", "test_numbered[case1]"];
     assert_eq!(names(&sandbox.json("run --changed")["selected"]), selected.map(|name| format!("test_ids.py::{name}")));
 }
