@@ -104,7 +104,7 @@ impl<'a> Surroundings<'a> {
         let is_read = matches!(how, How::Read | How::Ran) && path.is_file();
         if (is_read && !is_found_by_name)
             || (how == How::Listed && !self.job.is_around(path))
-            || (how == How::Missing && self.may_appear(path))
+            || (how == How::Missing && !path.exists() && self.job.program_name(path).is_none())
         {
             points.push(self.file(path));
         }
@@ -115,14 +115,6 @@ impl<'a> Surroundings<'a> {
             );
         }
         points
-    }
-
-    /// Whether it can matter that nothing is there. In a folder that the tests write to, they only look for a free name.
-    fn may_appear(&self, path: &Path) -> bool {
-        let around = path.ancestors().find_map(|folder| folder.metadata().ok());
-        !path.exists()
-            && self.job.program_name(path).is_none()
-            && around.is_some_and(|it| !written_since(&it, self.began))
     }
 
     /// What the tests themselves, suitecut or a tool's cache hold is no input.

@@ -91,8 +91,8 @@ fn mark(path: &Path, job: &Job) -> Option<Mark> {
     Some(Mark(short(whole), short(whole)))
 }
 
-/// Without those that tools add for themselves.
+/// Without the cache that Python adds to any folder that it imports from.
 fn entries(folder: &Path) -> String {
     let names = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| to_stored(entry.file_name().as_ref()));
-    names.filter(|name| !name.starts_with('.') && name != "__pycache__").sorted().join("/")
+    names.filter(|name| name != "__pycache__").sorted().join("/")
 }

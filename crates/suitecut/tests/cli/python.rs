@@ -212,6 +212,27 @@ fn a_name_that_comes_to_mean_another_test_is_selected() {
 }
 
 #[test(needs(pytest()))]
+fn an_outside_file_counts_when_it_appears_hidden_or_beside_what_a_test_writes() {
+    let outside = Sandbox::new();
+    outside.write("listed/old", "");
+    outside.write("busy/old", "");
+    let (listed, busy) = (outside.path("listed"), outside.path("busy"));
+    let tests = format!(
+        "import os\n\
+         def test_lists(): assert os.listdir({listed:?}) == ['old']\n\
+         def test_looks():\n    open(os.path.join({busy:?}, 'log'), 'w').close()\n    \
+         assert not os.path.exists(os.path.join({busy:?}, 'settings'))\n"
+    );
+    let sandbox = project(&[("test_it.py", &tests)]);
+    sandbox.ok("collect");
+    assert!(names(&sandbox.json("select")["selected"]).is_empty());
+    outside.write("listed/.hidden", "");
+    assert_eq!(names(&sandbox.json("select")["selected"]), ["test_it.py::test_lists"]);
+    outside.write("busy/settings", "");
+    assert_eq!(names(&sandbox.json("select")["selected"]), ["test_it.py::test_lists", "test_it.py::test_looks"]);
+}
+
+#[test(needs(pytest()))]
 fn run_fails_when_pytest_does_and_keeps_to_the_jobs_that_are_asked_for() {
     let test = "import os\ndef test_it():\n    open(f'pids/{os.getpid()}', 'w').close()\n\
                 import pytest, random\n@pytest.mark.parametrize('_', [random.random()])\ndef test_unsteady(_): pass\n";
