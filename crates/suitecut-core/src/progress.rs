@@ -2,6 +2,13 @@
 
 use crate::{Error, Result};
 
+/// One of the two streams that a program prints to.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Stream {
+    Output,
+    Errors,
+}
+
 /// Receives events from any thread. The library itself never prints.
 pub trait Progress: Sync {
     /// A new phase begins, with `total` steps if that is known. It ends the phase before it.
@@ -11,6 +18,9 @@ pub trait Progress: Sync {
 
     /// Something that the user should know, though the work goes on.
     fn warn(&self, _message: &str) {}
+
+    /// The project's own command has printed this, for the user to see.
+    fn relay(&self, _stream: Stream, _printed: &[u8]) {}
 
     /// `collect --changed` can carry no test over, for this reason.
     fn measures_all(&self, why: &dyn std::fmt::Display) {

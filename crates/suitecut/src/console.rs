@@ -9,7 +9,7 @@ use anyhow::Context;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 use signal_hook::consts::{SIGINT, SIGTERM};
-use suitecut_core::progress::Progress;
+use suitecut_core::progress::{Progress, Stream};
 
 use crate::exit::Exit;
 use crate::summary::Summary;
@@ -38,13 +38,21 @@ pub(crate) struct Console {
     bar: Mutex<ProgressBar>,
     exit_on_signal: Arc<AtomicBool>,
     interrupted: Arc<AtomicBool>,
+    /// What the project's own command has printed under `--quiet`, which is shown only if it fails.
+    withheld: Mutex<Vec<u8>>,
 }
 
 impl Console {
     pub(crate) fn new(display: Display) -> Self {
         let exit_on_signal = Arc::new(AtomicBool::new(true));
         let interrupted = Arc::default();
-        Self { display, bar: Mutex::new(ProgressBar::hidden()), exit_on_signal, interrupted }
+        Self {
+            display,
+            bar: Mutex::new(ProgressBar::hidden()),
+            exit_on_signal,
+            interrupted,
+            withheld: Mutex::default(),
+        }
     }
 
     /// Makes Ctrl-C and SIGTERM end the process with 130, until [`Console::defer_interrupt`].
@@ -121,6 +129,10 @@ impl Console {
         }
     }
 
+    pub(crate) fn show_withheld(&self) {
+        let _ = io::stderr().write_all(&self.withheld.lock().unwrap_or_else(PoisonError::into_inner));
+    }
+
     pub(crate) fn error(&self, error: &anyhow::Error) {
         self.bar().finish_and_clear();
         let mut causes = Vec::new();
@@ -168,6 +180,17 @@ impl Progress for Console {
 
     fn warn(&self, message: &str) {
         self.note(&format!("warning: {message}"));
+    }
+
+    fn relay(&self, stream: Stream, printed: &[u8]) {
+        self.bar().finish_and_clear();
+        if self.display.quiet {
+            self.withheld.lock().unwrap_or_else(PoisonError::into_inner).extend(printed);
+        } else if stream == Stream::Output && !self.display.json {
+            let _ = io::stdout().write_all(printed).and_then(|()| io::stdout().flush());
+        } else {
+            let _ = io::stderr().write_all(printed);
+        }
     }
 
     fn interrupted(&self) -> bool {

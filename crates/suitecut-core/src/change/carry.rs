@@ -7,9 +7,8 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::kills;
-use super::request::{Request, select_in_suite};
+use super::request::Assessment;
 use crate::Result;
-use crate::config::SuiteConfig;
 use crate::coverage::test_code::WHOLE_FILE;
 use crate::ecosystem::languages;
 use crate::model::{FileId, Kind, Point, PointSet, Recorder, TestCase};
@@ -23,14 +22,13 @@ use crate::syntax::edits::Comparison;
 ///
 /// A test is left out too if it ran a line that was laid out anew, since only a run tells how that is counted.
 pub(crate) fn carry_over(
-    suite: &SuiteConfig,
-    old: &Store,
+    assessment: &Assessment,
     tests: &[TestCase],
     writer: &StoreWriter,
     progress: &dyn Progress,
 ) -> Result<()> {
-    let request = Request { tests: Some(tests), ..Request::default() };
-    let (selection, changes) = select_in_suite(suite, old, &request, progress)?;
+    let (old, changes) = (assessment.store, &assessment.files);
+    let selection = assessment.selection(Some(tests))?;
     if let Some(why) = selection.everything.first() {
         progress.measures_all(why);
         return Ok(());

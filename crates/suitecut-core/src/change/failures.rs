@@ -20,13 +20,17 @@ pub fn last_failed(root: &Path) -> Result<BTreeSet<String>> {
 
 /// Keeps the tests that failed selected until they pass.
 pub fn note_outcomes<'a>(root: &Path, outcomes: impl IntoIterator<Item = (&'a str, Outcome)>) -> Result<()> {
-    let mut failed = last_failed(root)?;
+    let before = last_failed(root)?;
+    let mut failed = before.clone();
     for (name, outcome) in outcomes {
         if outcome.is_failure() {
             failed.insert(name.to_owned());
         } else if outcome == Outcome::Passed {
             failed.remove(name);
         }
+    }
+    if failed == before {
+        return Ok(());
     }
     work_folder::prepare(root);
     text::write_list(&path(root), failed.iter().map(String::as_str))

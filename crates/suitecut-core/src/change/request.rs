@@ -1,17 +1,20 @@
 //! One selection, from the request to the tests.
 
 use super::surroundings;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::{failures, listing};
 use crate::config::suites::name_in;
 use crate::config::{Project, SuiteConfig};
-use crate::ecosystem::{self, ECOSYSTEMS, Inquiry};
+use crate::ecosystem::{self, ECOSYSTEMS, Inquiry, TestSuite};
 use crate::model::{FileId, TestCase};
 use crate::paths::{Paths, glob_set};
 use crate::progress::Progress;
-use crate::select::{Build, Change, Numbering, Origin, Reason, Selection, Sources, Step, Trust, Version, impact_of};
+use crate::runner::News;
+use crate::select::{
+    Build, Change, Impact, Numbering, Origin, Reason, Selection, Sources, Step, Trust, Version, impact_of,
+};
 use crate::site::git;
 use crate::source::diff::{FileChange, changed_files};
 use crate::source::kinds;
@@ -42,34 +45,101 @@ pub struct Request<'a> {
     pub outputs: Vec<PathBuf>,
 }
 
+/// What a change means for one suite, as far as that is known before any test is listed.
+pub(crate) struct Assessment<'s> {
+    /// As it was measured.
+    suite: SuiteConfig,
+    pub(crate) store: &'s Store,
+    impact: Impact,
+    /// Every path that differs in any version.
+    paths: Vec<String>,
+    /// The files that differ between the store and the working tree.
+    pub(super) files: Vec<FileChange>,
+    pub(crate) news: News,
+}
+
 /// The tests that can fail because of the change. Each suite is judged by what it measured itself.
 pub fn select(project: &Project, store: &Store, request: &Request, progress: &dyn Progress) -> Result<Selection> {
     let measured = store.suites()?;
     let mut selections = Vec::new();
     for suite in project.suites() {
-        let Some(own_store) = measured.get(&suite.name) else {
-            let cause = match &*suite.name {
-                "" => "this store is of several suites, and the config has no [[suite]]".into(),
-                name => format!("the suite `{name}` has not been measured"),
-            };
-            return Err(Error::new(cause).in_file(store.path()).cure("Run `suitecut collect`."));
+        let own_store = part_for(&suite, &measured, store)?;
+        let select = || {
+            let mut assessment = assess(&suite, own_store, request, progress)?;
+            let given = request.tests.map(|tests| suite.own_tests(tests));
+            let listed = if given.is_some() { given } else { assessment.list(progress)? };
+            assessment.selection(listed.as_deref())
         };
-        let tests = request.tests.map(|tests| suite.own_tests(tests));
-        let selected =
-            select_in_suite(&suite, own_store, &Request { tests: tests.as_deref(), ..request.clone() }, progress);
-        let (selection, _) = selected.map_err(|error| error.in_suite(&suite.name))?;
-        selections.push((suite.name, selection));
+        selections.push((suite.name.clone(), select().map_err(|error| error.in_suite(&suite.name))?));
     }
     Ok(Selection::of_suites(selections, store))
 }
 
-/// The selection in one suite, with the files that differ between its store and the working tree.
-pub(super) fn select_in_suite(
-    configured: &SuiteConfig,
+/// `measured` are the suites of `store`.
+pub(crate) fn part_for<'m>(
+    suite: &SuiteConfig,
+    measured: &'m BTreeMap<String, Store>,
     store: &Store,
+) -> Result<&'m Store> {
+    measured.get(&suite.name).ok_or_else(|| {
+        let cause = match &*suite.name {
+            "" => "this store is of several suites, and the config has no [[suite]]".into(),
+            name => format!("the suite `{name}` has not been measured"),
+        };
+        Error::new(cause).in_file(store.path()).cure("Run `suitecut collect`.")
+    })
+}
+
+impl Assessment<'_> {
+    /// The tests as they are now. `None` if the store's list still holds, or no other can be had.
+    pub(crate) fn list(&mut self, progress: &dyn Progress) -> Result<Option<Vec<TestCase>>> {
+        if self.news == News::Nowhere {
+            return Ok(None);
+        }
+        progress.start("Listing the tests", None);
+        match listing::ask(&self.suite, self.store, &self.news) {
+            Ok(tests) => {
+                self.news = News::Nowhere;
+                Ok(Some(tests))
+            }
+            Err(error) if self.suite.build.is_some() => Err(error),
+            Err(error) => {
+                let error = error.unless_interrupted()?;
+                progress
+                    .warn(&format!("new tests are not in the selection, since the tests cannot be listed: {error}"));
+                self.impact.select_everything(Reason::new(Origin::SetUp, Step::Unlisted));
+                self.news = News::Anywhere;
+                Ok(None)
+            }
+        }
+    }
+
+    /// The same, in a session that is built, and goes on to measure those that are not carried over.
+    pub(crate) fn list_to_measure(&self, session: &mut TestSuite) -> Result<Vec<TestCase>> {
+        let is_code = |file: &FileChange| ecosystem::languages().of(file.path()).is_some();
+        match &self.news {
+            News::Anywhere => session.list(),
+            News::InFiles(files) => listing::list_again(session, self.store, files),
+            News::Nowhere if self.files.iter().any(is_code) || !self.selection(None)?.tests.is_empty() => {
+                listing::list_again(session, self.store, &BTreeSet::new())
+            }
+            News::Nowhere => ecosystem::stored_tests(self.store),
+        }
+    }
+
+    /// Without `listed`, it is made among the tests of the store.
+    pub(crate) fn selection(&self, listed: Option<&[TestCase]>) -> Result<Selection> {
+        let listed = listed.map(|tests| listing::as_measured(tests.to_vec(), self.store));
+        Selection::new(self.store, self.impact.clone(), listed.as_deref(), self.paths.clone())
+    }
+}
+
+pub(crate) fn assess<'s>(
+    configured: &SuiteConfig,
+    store: &'s Store,
     request: &Request,
     progress: &dyn Progress,
-) -> Result<(Selection, Vec<FileChange>)> {
+) -> Result<Assessment<'s>> {
     progress.start("Comparing the sources", None);
     let settings = store.fact::<Settings>()?;
     let suite = &settings.as_ref().map_or(configured.clone(), |settings| settings.applied_to(configured));
@@ -94,17 +164,14 @@ pub(super) fn select_in_suite(
 
     let trust = trust(&inquiry, &change)?;
     let mut impact = impact_of(&change, sources, &suite.select, &trust, &ecosystem::selection_rules())?;
-    impact.relist |= change.working_tree.is_built;
+    impact.relist |= change.working_tree.is_built || settings.as_ref().is_some_and(|it| it.tests_file().is_some());
     impact.warnings.iter().for_each(|warning| progress.warn(warning));
-    let listed = match request.tests {
-        None => listing::list(&inquiry, trust.lists_by_file(sources.languages), &mut impact)?,
-        Some(_) => None,
+    let news = match settings {
+        Some(_) => listing::news(sources, &impact, trust.lists_by_file(sources.languages))?,
+        None => News::Nowhere,
     };
-
-    let listed = request.tests.map(|given| listing::as_measured(given.to_vec(), store)).or(listed);
-    progress.start("Selecting the tests", None);
     let paths = change.paths().into_iter().map(str::to_owned).collect();
-    Ok((Selection::new(store, impact, listed.as_deref(), paths)?, change.working_tree.files))
+    Ok(Assessment { suite: suite.clone(), store, impact, paths, files: change.working_tree.files, news })
 }
 
 /// Finds the files in which the working tree, and the versions that the request names, differ from the store.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::measure::measure;
 use super::unseen;
+use crate::change::{self, Assessment, Request};
 use crate::config::{Project, SuiteConfig};
 use crate::coverage::Instruments;
 use crate::ecosystem::{self, ECOSYSTEMS, TestSuite};
@@ -19,7 +20,7 @@ use crate::store::facts::{Baseline, Cases, MeasuredAt, RunnerSettings, Settings,
 use crate::store::snapshot::{Measured, snapshot};
 use crate::store::suites::Joiner;
 use crate::store::{Store, StoreWriter, Test};
-use crate::{Error, Result, change};
+use crate::{Error, Result};
 
 /// What to measure, and where to put it. All other settings come from the project's config.
 #[derive(Debug, Clone)]
@@ -105,12 +106,17 @@ impl Collecting<'_> {
         let paths = Paths::new(root, &settings.sources)?.in_repository(git::top(root));
         progress.start("Building and listing the tests", None);
         let mut session = TestSuite::open(&Opening::new(suite, Purpose::Measure)?)?;
-        let mut tests = session.build_and_list()?;
+        session.build()?;
+        let assessment = self.assess()?;
+        let mut tests = match &assessment {
+            Some(assessment) if plan.shard.is_none() => assessment.list_to_measure(&mut session)?,
+            _ => session.list()?,
+        };
         let paths = paths.built_in(session.session.build_copy());
         let cases = Cases::among(&tests);
         let part = plan.shard.map(|shard| shard::keep(shard, &mut tests, self.times)).transpose()?;
 
-        let writer = if plan.changed { self.carry_over(&tests)? } else { self.resume(&tests)? };
+        let writer = if plan.changed { self.carry_over(assessment.as_ref(), &tests)? } else { self.resume(&tests)? };
         let done = writer.tests().into_iter().filter(|test| plan.changed || is_settled(test));
         let done: HashSet<String> = done.map(|test| test.name).collect();
         tests.retain(|test| !done.contains(&test.name));
@@ -160,22 +166,31 @@ impl Collecting<'_> {
         StoreWriter::resume(&self.path, &key)
     }
 
-    /// A writer that holds the earlier store's tests that no change can affect.
-    fn carry_over(&self, tests: &[TestCase]) -> Result<StoreWriter> {
-        let Self { suite, progress, .. } = self;
-        let writer = StoreWriter::create(&self.path)?;
-        match self.earlier {
+    /// What has changed since the earlier store, if that one's tests can be carried over.
+    fn assess(&self) -> Result<Option<Assessment<'_>>> {
+        let hindrance = match self.earlier {
+            _ if !self.plan.changed => return Ok(None),
             // Its tests lack the variables and files that are recorded now, and would seem not to use them.
             Some(old) if old.points(Kind::Variable)?.iter().all(|point| point.name.is_empty()) => {
-                progress.warn("the store was made by an earlier release, which measured less, so every test is run.");
+                "the store was made by an earlier release, which measured less"
             }
             Some(old) if old.fact::<Settings>()?.as_ref() == Some(&self.settings) => {
-                change::carry_over(suite, old, tests, &writer, *progress)?;
-                let measured: Baseline = old.fact()?.unwrap_or_default();
-                writer.set_fact(&measured.renewed(&suite.site.root))?;
+                return change::assess(&self.suite, old, &Request::default(), self.progress).map(Some);
             }
-            Some(_) => progress.warn("the store was made with other settings, so every test is run."),
-            None => progress.warn("there is no earlier store, so every test is run."),
+            Some(_) => "the store was made with other settings",
+            None => "there is no earlier store",
+        };
+        self.progress.warn(&format!("{hindrance}, so every test is run."));
+        Ok(None)
+    }
+
+    /// A writer that holds the earlier store's tests that no change can affect.
+    fn carry_over(&self, assessment: Option<&Assessment>, tests: &[TestCase]) -> Result<StoreWriter> {
+        let writer = StoreWriter::create(&self.path)?;
+        if let Some(assessment) = assessment {
+            change::carry_over(assessment, tests, &writer, self.progress)?;
+            let measured: Baseline = assessment.store.fact()?.unwrap_or_default();
+            writer.set_fact(&measured.renewed(&self.suite.site.root))?;
         }
         Ok(writer)
     }

@@ -90,6 +90,12 @@ pub(crate) trait Ecosystem: SelectionRules {
         Ok(())
     }
 
+    /// For its own suites: gives a clone of the project a plain build of its own, which is configured like the user's.
+    /// Without it, the project's own command would have no build to work in there.
+    fn configure_like(&self, _original: &SuiteConfig, _clone: &SuiteConfig) -> Result<()> {
+        Ok(())
+    }
+
     /// For its own suites. It may give the suite a build of its own, unless the user has named a command for this build.
     fn place_mutants(&self, _suite: &mut SuiteConfig, _has_build_command: bool) -> Result<Placement> {
         Ok(Placement::WorkFolder)

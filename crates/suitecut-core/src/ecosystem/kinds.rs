@@ -56,15 +56,20 @@ pub(crate) fn filter(config: &RunnerConfig, tests: &[TestCase], is_wanted: impl 
 /// Like [`filter`], for the tests of a store. `None` if no runner measured them.
 pub fn filter_in_store(store: &Store, is_wanted: impl Fn(&str) -> bool) -> Result<Option<String>> {
     let Some(settings) = store.fact::<Settings>()? else { return Ok(None) };
+    filter(&settings.runner.config(), &stored_tests(store)?, is_wanted).map(Some)
+}
+
+/// The tests of one suite's store, as its runner listed them. No session can start them.
+pub(crate) fn stored_tests(store: &Store) -> Result<Vec<TestCase>> {
     let Cases(mut wholes) = store.fact()?.unwrap_or_default();
     let case = |test: &Test| TestCase {
         name: test.name.clone(),
         command: test.command.as_deref().unwrap_or_default().into(),
+        file: test.file.as_deref().map(String::from),
         part_of: wholes.remove(&test.name),
         ..TestCase::default()
     };
-    let tests: Vec<TestCase> = store.tests().iter().map(case).collect();
-    filter(&settings.runner.config(), &tests, is_wanted).map(Some)
+    Ok(store.tests().iter().map(case).collect())
 }
 
 fn check_key(kind: &RunnerKind, name: &str, value: &Setting) -> Result<()> {

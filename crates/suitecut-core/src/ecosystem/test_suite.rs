@@ -41,11 +41,10 @@ impl TestSuite {
             .in_file(config_file)
             .cure("Give it a `build` command in the place of [build] or `own_build`."));
         }
-        let build = config.text("build").filter(|command| !command.is_empty() && !has_own_build);
         work_folder::prepare(&suite.site.root);
         Ok(Self {
             session: (kind.open)(opening)?,
-            build: build.map(|command| suite.site.command("/bin/sh", "").args(["-c", command])),
+            build: build_command(suite),
             has_own_build,
             skip: glob_set(config.words("skip"))?,
             root: suite.site.root.clone(),
@@ -118,8 +117,18 @@ impl TestSuite {
     }
 }
 
+fn build_command(suite: &SuiteConfig) -> Option<Invocation> {
+    let command = suite.runner.as_ref()?.text("build").filter(|command| !command.is_empty() && suite.build.is_none());
+    Some(suite.site.command("/bin/sh", "").args(["-c", command?]))
+}
+
+/// Runs the config's command for the build, unless a build of our own does.
+pub(crate) fn run_build_command(suite: &SuiteConfig) -> Result<()> {
+    build_command(suite).iter().try_for_each(|command| build(command).map(drop))
+}
+
 /// CTest, for one, lets tests of different folders share a name. The second becomes `name (2)`.
-fn number_namesakes(tests: &mut [TestCase]) {
+pub(super) fn number_namesakes(tests: &mut [TestCase]) {
     let mut taken = HashSet::new();
     for test in tests {
         let numbered = (2..).map(|number| format!("{} ({number})", test.name));

@@ -1,6 +1,5 @@
 //! Goes through the commits as a team would have: `select`, then `collect --changed`.
 
-use itertools::Itertools;
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Mutex;
 
@@ -11,10 +10,9 @@ use crate::collect::{Plan, collect};
 use crate::config::Project;
 use crate::ecosystem::{ecosystem_of, kind_of};
 use crate::locking::lock;
-use crate::model::{Kind, TestCase};
+use crate::model::Kind;
 use crate::progress::{Progress, Silent};
-use crate::run::{Suites, execute};
-use crate::runner::RunOptions;
+use crate::run::{RunPlan, run};
 use crate::select::{Reason, Selection};
 
 use crate::store::Store;
@@ -227,30 +225,23 @@ impl Replay<'_> {
 
     /// Runs the whole suite, and gives the new failures among the tests that are not selected.
     fn check(&mut self, is_selected: impl Fn(&str) -> bool) -> Result<Unselected> {
-        let mut suite = Suites::open(&self.project, None, false)?;
-        let tests = suite.list()?;
-        let settings = &self.project.config.collect;
-        let options = RunOptions { jobs: settings.jobs(), timeout: settings.timeout(), deadline: None };
-        let failures_of = |tests: &[TestCase]| -> Result<BTreeSet<String>> {
-            let results = execute(&suite, tests, options, &Silent, &|_| {})?;
-            Ok(results.failures().map(|result| result.name.clone()).collect())
+        let failures = || -> Result<BTreeSet<String>> {
+            let ran = run(&self.project, None, &RunPlan::default(), &Silent)?;
+            Ok(ran.results.failures().map(|result| result.name.clone()).collect())
         };
-
-        let failing = failures_of(&tests)?;
-        let is_new = |name: &String| failing.contains(name) && !self.failing.contains(name);
-        let mut suspects: Vec<TestCase> =
-            tests.iter().filter(|test| is_new(&test.name) && !is_selected(&test.name)).cloned().collect();
+        let failing = failures()?;
+        let mut suspects = Vec::from_iter(failing.difference(&self.failing).filter(|name| !is_selected(name)).cloned());
         let mut flaky = Vec::new();
         // The whole suite runs again, since a test may fail only after another.
         for _ in 0..CONFIRMATIONS {
             if !suspects.is_empty() {
-                let again = failures_of(&tests)?;
-                flaky.extend(suspects.extract_if(.., |test| !again.contains(&test.name)).map(|test| test.name));
+                let again = failures()?;
+                flaky.extend(suspects.extract_if(.., |name| !again.contains(name)));
             }
         }
         self.failing = failing.into_iter().filter(|name| !flaky.contains(name)).collect();
         flaky.sort();
-        Ok(Unselected { failed: suspects.into_iter().map(|test| test.name).sorted().collect(), flaky })
+        Ok(Unselected { failed: suspects, flaky })
     }
 }
 

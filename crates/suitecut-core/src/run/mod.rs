@@ -1,11 +1,14 @@
-//! Running tests with the project's own runner, without coverage.
+//! Running tests with the project's own command, without coverage.
 
+mod budget;
+mod choice;
 pub mod junit;
+mod plan;
 mod results;
 mod suites;
 mod workflow;
 
-pub use results::{Results, Unrun};
+pub use plan::{Choice, RunPlan};
+pub use results::{Ran, Results, Unrun};
 pub use suites::Suites;
-pub(crate) use workflow::execute;
-pub use workflow::{Choice, Ran, RunPlan, run};
+pub use workflow::run;

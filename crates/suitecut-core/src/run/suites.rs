@@ -5,22 +5,28 @@ use crate::config::suites::full_name;
 use crate::config::{Project, SuiteConfig};
 use crate::ecosystem::{self, TestSuite};
 use crate::model::TestCase;
-use crate::runner::{Opening, Purpose, Report, RunOptions, TestResult};
+use crate::runner::{Opening, Purpose};
 use crate::store::Store;
 use crate::store::facts::Settings;
 
-/// Each suite, with a session that runs its tests without coverage.
+/// Each suite, with a session that lists its tests.
 pub struct Suites(Vec<(SuiteConfig, TestSuite)>);
 
+/// Where the config has no runner, the one that made the store is taken.
+pub(super) fn configured(project: &Project, store: Option<&Store>) -> Result<Vec<SuiteConfig>> {
+    let complete = |suite: SuiteConfig| {
+        let settings = store.filter(|_| suite.runner.is_none()).map(Store::fact::<Settings>).transpose()?.flatten();
+        Ok(settings.map_or(suite.clone(), |settings| settings.applied_to(&suite)))
+    };
+    project.suites().into_iter().map(complete).collect()
+}
+
 impl Suites {
-    /// Builds them too. Where the config has no runner, the one that made the store is taken.
-    pub fn open(project: &Project, store: Option<&Store>, only_lists: bool) -> Result<Self> {
+    /// Builds them too.
+    pub fn open(project: &Project, store: Option<&Store>) -> Result<Self> {
         let mut suites = Vec::new();
-        for mut suite in project.suites() {
-            if let Some(settings) = store.filter(|_| suite.runner.is_none()).map(Store::fact::<Settings>) {
-                suite = settings?.map_or(suite.clone(), |settings| settings.applied_to(&suite));
-            }
-            let mut opened = TestSuite::open(&Opening { only_lists, ..Opening::new(&suite, Purpose::Run)? })?;
+        for suite in configured(project, store)? {
+            let mut opened = TestSuite::open(&Opening { only_lists: true, ..Opening::new(&suite, Purpose::Run)? })?;
             opened.build().map_err(|error| error.in_suite(&suite.name))?;
             suites.push((suite, opened));
         }
@@ -45,18 +51,5 @@ impl Suites {
             .iter()
             .map(|(suite, _)| (&*suite.name, filter(suite).map_err(|error| error.in_suite(&suite.name))))
             .collect()
-    }
-
-    /// Runs tests of the latest list, one suite after another. An empty list never reaches a runner, to which it could
-    /// mean "all".
-    pub(crate) fn run(&self, tests: &[TestCase], options: RunOptions, report: Report<'_>) -> Result<()> {
-        for (config @ SuiteConfig { name, .. }, suite) in &self.0 {
-            let own = config.own_tests(tests);
-            let report = |result: TestResult| report(TestResult { name: full_name(name, &result.name), ..result });
-            if !own.is_empty() {
-                suite.session.run(&own, options, &report).map_err(|error| error.in_suite(name))?;
-            }
-        }
-        Ok(())
     }
 }

@@ -17,6 +17,7 @@ use tempfile::TempDir;
 
 use crate::locking::lock;
 use crate::model::Outcome;
+use crate::progress::Progress;
 use crate::site::{Exit, Finished, Invocation, Running, json_values, last_lines, scratch_folder, write_if_changed};
 use crate::switch::{Custody, Switchboard};
 use crate::{Error, InFile, Result};
@@ -94,6 +95,19 @@ impl Adapter {
         if self.running.as_mut().map_or(Ok(false), |running| running.has_ended_after(nap))? {
             self.stop()?;
         }
+        self.read_events()
+    }
+
+    /// The same for the project's own command. What it prints goes to `progress`, and what it leaves running stays.
+    pub(crate) fn relayed_news<E: DeserializeOwned>(&mut self, progress: &dyn Progress) -> Result<Vec<E>> {
+        let relay = |stream, printed: &[u8]| progress.relay(stream, printed);
+        if self.running.as_mut().map_or(Ok(false), |running| running.follow_for(LONGEST_NAP, relay))? {
+            self.finished = self.running.take().map(|it| it.finish(Some(Duration::ZERO), true)).transpose()?;
+        }
+        self.read_events()
+    }
+
+    fn read_events<E: DeserializeOwned>(&mut self) -> Result<Vec<E>> {
         let mut news = Vec::new();
         while self.events.read_until(b'\n', &mut self.line).in_file(&self.folder)? > 0 && self.line.ends_with(b"\n") {
             news.extend(json_values::<E>(

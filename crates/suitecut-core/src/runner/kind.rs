@@ -5,6 +5,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::filter::Names;
+use super::own_command::OwnCommand;
 use super::session::{Opening, Session};
 use crate::Result;
 use crate::config::RunnerConfig;
@@ -23,6 +24,7 @@ pub struct RunnerKind {
     /// What must be mended before it can measure the project, in the order in which to mend it.
     pub(crate) problems: fn(&Path, &RunnerConfig) -> Vec<Problem>,
     pub(crate) open: fn(&Opening) -> Result<Box<dyn Session>>,
+    pub(crate) own_command: OwnCommand,
     /// What makes its own tool run at least the wanted tests. If none is wanted, it must not mean "all".
     pub(crate) filter: fn(&Names<'_>) -> Result<String>,
 }

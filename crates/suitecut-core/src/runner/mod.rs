@@ -1,21 +1,30 @@
 //! What the test runners of all ecosystems share.
 //!
 //! A [`RunnerKind`] recognises a project and says which keys its config has. It opens a `Session`, which lists the tests
-//! and runs them. Most start a process for each test, and are `OneByOne`. The others talk to an `Adapter`.
+//! and measures them. Most start a process for each test, and are `OneByOne`. The others talk to an `Adapter`. Without
+//! coverage, tests are run by the project's `OwnCommand`.
 
 pub(crate) mod adapter;
 pub(crate) mod arguments;
+mod attendance;
 mod filter;
 mod kind;
 mod one_by_one;
+mod own_command;
+mod pick;
 mod session;
 pub(crate) mod shard;
+mod tally;
 mod tools;
 
+pub(crate) use attendance::attend;
 pub(crate) use filter::Names;
 pub(crate) use kind::{Draft, Evidence, Key};
 pub use kind::{Problem, RunnerKind};
-pub(crate) use one_by_one::OneByOne;
+pub(crate) use one_by_one::{OneByOne, run_one_by_one};
+pub(crate) use own_command::{Account, Order, OwnCommand, file_in_name};
+pub(crate) use pick::{News, Pick};
+pub use session::TestResult;
 pub(crate) use session::{Lister, Mutation, Observed, Opening, Purpose, Session};
-pub use session::{Report, RunOptions, TestResult};
+pub(crate) use tally::{Tally, Verdict};
 pub(crate) use tools::{build, lacking, quoted};

@@ -1,13 +1,18 @@
 //! The runners that start a process for each test.
 
+use std::collections::HashMap;
 use std::path::Path;
+use std::sync::Mutex;
 use std::time::Instant;
 
-use super::session::{Lister, Mutation, Observed, Report, RunOptions, Session, TestResult};
+use super::own_command::{Account, Order};
+use super::session::{Lister, Mutation, Observed, Session, TestResult};
 use crate::Result;
 use crate::coverage::llvm::PROFILE_FILE;
 use crate::coverage::{CoverageSource, Launch, Meter, Recording, discard_counters};
+use crate::locking::lock;
 use crate::model::{Observation, Outcome, TestCase};
+use crate::progress::Stream;
 use crate::site::{Finished, Invocation, pool, scratch_folder};
 
 /// Such a runner only says how to run one test. That makes it a [`Session`].
@@ -37,20 +42,6 @@ impl<R: OneByOne> Session for R {
         Ok(())
     }
 
-    fn run(&self, tests: &[TestCase], options: RunOptions, report: Report<'_>) -> Result<()> {
-        // A coverage build would otherwise add to the .gcda files in the build tree, and complain of old ones.
-        let prepare = |invocation: Invocation, scratch: &Path| {
-            let timeout = invocation.timeout.or(options.timeout);
-            discard_counters(invocation, scratch).timeout(timeout)
-        };
-        let work = |(): &mut (), batch: &[TestCase]| {
-            let mut in_time =
-                batch.iter().filter(|_| options.deadline.is_none_or(|deadline| Instant::now() < deadline));
-            in_time.try_for_each(|test| run_unmeasured(self, test, prepare).map(report))
-        };
-        pool::for_each(&tests.chunks(1).collect::<Vec<_>>(), options.jobs, || Ok(()), work)
-    }
-
     fn run_mutated(
         &self,
         tests: &[&TestCase],
@@ -73,6 +64,43 @@ impl<R: OneByOne> Session for R {
         }
         Ok(results)
     }
+}
+
+/// For a suite that has no command of its own but one for each test. They run side by side.
+pub(crate) fn run_one_by_one(mut runner: impl OneByOne, order: &Order) -> Result<Account> {
+    runner.build()?;
+    let mut tests = runner.list()?;
+    if let Some(pick) = order.pick {
+        tests.retain(|test| pick.takes(&test.name));
+        if pick.is_ranked {
+            let ranks: HashMap<&str, usize> = pick.wanted.iter().map(|test| test.name.as_str()).zip(0..).collect();
+            tests.sort_by_key(|test| ranks.get(&*test.name).copied());
+        }
+    }
+    // A coverage build would otherwise add to the .gcda files in the build tree, and complain of old ones.
+    let prepare = |invocation: Invocation, scratch: &Path| {
+        let timeout = invocation.timeout.or(order.timeout);
+        discard_counters(invocation, scratch).timeout(timeout)
+    };
+    let results = Mutex::new(HashMap::new());
+    let work = |(): &mut (), batch: &[TestCase]| {
+        for test in batch.iter().filter(|_| order.deadline.is_none_or(|deadline| Instant::now() < deadline)) {
+            let result = run_unmeasured(&runner, test, prepare)?;
+            if result.outcome.is_failure() {
+                let heading = format!("{}: {}\n", result.outcome, result.name);
+                order.progress.relay(Stream::Output, &[heading.as_bytes(), &result.output].concat());
+            }
+            order.progress.advance(1);
+            lock(&results).insert(test.index, result);
+        }
+        Ok(())
+    };
+    order.progress.start("Running the tests", Some(tests.len() as u64));
+    let jobs = order.jobs.or_else(|| Some(std::thread::available_parallelism().ok()?.get())).unwrap_or(1);
+    pool::for_each(&tests.chunks(1).collect::<Vec<_>>(), jobs, || Ok(()), work)?;
+    let results: Vec<TestResult> = tests.iter().filter_map(|test| lock(&results).remove(&test.index)).collect();
+    let failure = results.iter().any(|result| result.outcome.is_failure()).then(Vec::new);
+    Ok(Account { results, failure, ..Account::default() })
 }
 
 fn run_unmeasured(

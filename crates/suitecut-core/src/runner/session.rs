@@ -1,9 +1,9 @@
-//! What a runner opens. It lists the tests, and runs given ones: plain, measured, or with a mutant on.
+//! What a runner opens. It lists the tests, and runs given ones under coverage or with a mutant on.
 
 use crate::surroundings::Unseen;
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
 use crate::Result;
 use crate::config::{RunnerConfig, SuiteConfig};
@@ -40,24 +40,6 @@ impl<'a> Opening<'a> {
     }
 }
 
-/// How a list is run without coverage.
-#[derive(Debug, Clone, Copy)]
-pub struct RunOptions {
-    pub jobs: usize,
-    /// For each test.
-    pub timeout: Option<Duration>,
-    /// No test starts after this.
-    pub deadline: Option<Instant>,
-}
-
-impl RunOptions {
-    /// The deadline as an adapter takes it, in seconds since 1970.
-    pub(crate) fn unix_deadline(&self) -> Option<f64> {
-        let time = SystemTime::now() + self.deadline?.saturating_duration_since(Instant::now());
-        Some(time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_secs_f64())
-    }
-}
-
 /// How tests are run on a build with mutants.
 #[derive(Clone, Copy)]
 pub(crate) struct Mutation<'a> {
@@ -85,9 +67,6 @@ impl TestResult {
         Self { name: name.into(), outcome, seconds: 0.0, output: output.into(), exit_code: None }
     }
 }
-
-/// Receives each result as its test ends, from any thread.
-pub type Report<'a> = &'a (dyn Fn(TestResult) + Sync);
 
 /// Receives one run of a test under coverage.
 pub(crate) type Observed<'a> = &'a mut dyn FnMut(Observation) -> Result<()>;
@@ -145,9 +124,6 @@ pub(crate) trait Session: Lister {
     /// Runs a batch under coverage, and gives each test to `observed` as it ends. A test that is not reported
     /// is stored as not measured. Batches run side by side, and one batch may be measured several times.
     fn measure(&self, batch: &[TestCase], meter: &mut Meter<'_>, observed: Observed<'_>) -> Result<()>;
-
-    /// Runs tests without coverage. It reports only those that it saw run.
-    fn run(&self, tests: &[TestCase], options: RunOptions, report: Report<'_>) -> Result<()>;
 
     /// Runs tests until one does not pass.
     fn run_mutated(&self, tests: &[&TestCase], mutation: Mutation) -> Result<Vec<TestResult>>;

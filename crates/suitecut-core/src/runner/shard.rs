@@ -1,14 +1,14 @@
-//! Splits a suite into parts of about equal time, in the same way on every machine.
+//! Splits a suite into parts, in the same way on every machine.
 //!
-//! The rule is longest processing time first (Graham, 1969): each test, longest first, goes to the shard with the
+//! Where times are known, the rule is longest processing time first (Graham, 1969): each test, longest first, goes to the shard with the
 //! least so far. The slowest shard then takes at most 4/3 of the best possible. It costs O(n log n).
 
 use itertools::Itertools;
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BTreeMap, BinaryHeap, HashMap};
 
 use crate::Result;
-use crate::hashing::name_for;
+use crate::hashing::{digest, name_for};
 use crate::model::TestCase;
 use crate::store::Store;
 use crate::store::facts::{Part, Shard};
@@ -33,6 +33,34 @@ pub(crate) fn keep(shard: Shard, tests: &mut Vec<TestCase>, times: Option<&Store
     let mut ours = by_name.into_iter().zip(numbers).sorted_unstable().map(|(_, number)| number == shard.number);
     tests.retain(|_| ours.next() == Some(true));
     Ok(part)
+}
+
+/// The shards of `run`. Its jobs may have other stores, and so other selections, and no step compares what they did. So a
+/// test's shard follows from its name, and from a file of times that all jobs share.
+#[derive(Clone)]
+pub(crate) struct ByName {
+    shard: Shard,
+    unit: fn(&str) -> &str,
+    balanced: HashMap<String, u32>,
+}
+
+impl ByName {
+    /// Tests whose names have the same `unit` stay together.
+    pub(crate) fn new(shard: Shard, unit: fn(&str) -> &str, times: &[(&str, Option<f64>)]) -> Self {
+        let mut units = BTreeMap::<&str, u64>::new();
+        for ((name, _), time) in times.iter().zip(microseconds(&times.iter().map(|it| it.1).collect_vec())) {
+            let sum = units.entry(unit(name)).or_default();
+            *sum = sum.saturating_add(time);
+        }
+        let numbers = split(&units.values().copied().collect_vec(), shard.count);
+        Self { shard, unit, balanced: units.into_keys().map(String::from).zip(numbers).collect() }
+    }
+
+    pub(crate) fn holds(&self, test: &str) -> bool {
+        let unit = (self.unit)(test);
+        let by_digest = || (u128::from_le_bytes(digest(unit.as_bytes())) % u128::from(self.shard.count)) as u32 + 1;
+        self.balanced.get(unit).copied().unwrap_or_else(by_digest) == self.shard.number
+    }
 }
 
 /// A test without a time counts as the mean of the others.

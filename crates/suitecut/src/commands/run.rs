@@ -1,4 +1,4 @@
-//! `suitecut run`: run a selection with the project's own runner.
+//! `suitecut run`: run a selection with the project's own command.
 
 mod result;
 
@@ -9,7 +9,6 @@ use anyhow::Result;
 use clap::ArgGroup;
 use suitecut_core::config::Timeout;
 use suitecut_core::run::{self, Choice, RunPlan, junit};
-use suitecut_core::runner::TestResult;
 use suitecut_core::store::facts::Shard;
 
 use self::result::RunReport;
@@ -27,7 +26,7 @@ Examples:
   suitecut run --budget 5m                      the likeliest to fail first, for five minutes
   suitecut run --changed --shadow               run everything, and check the selection against it
 
-The exit code is 1 if a test fails, and 3 if a test that was asked for did not run.";
+The exit code is 1 if the project's own command fails, and 3 if a test that was asked for did not run.";
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES, group = ArgGroup::new("selection").args(["changed", "list"]))]
@@ -46,13 +45,16 @@ pub(crate) struct Args {
     /// Run every test, and report the failures that the selection would have missed
     #[arg(long, requires = "selection", conflicts_with = "budget")]
     shadow: bool,
-    /// Run only part K of N of the tests, counted from 1; the parts take about equal time
+    /// Run only part K of N of the tests, counted from 1; a test's part follows from its name
     #[arg(long, value_name = "K/N", conflicts_with = "shadow")]
     shard: Option<Shard>,
+    /// Balance the parts by the times in this store, which must be the same file for all jobs
+    #[arg(long, value_name = "STORE", requires = "shard")]
+    times: Option<PathBuf>,
     /// Start no test after this long, such as 90s or 5m
     #[arg(long, value_name = "TIME", value_parser = budget)]
     budget: Option<Duration>,
-    /// Keep the order of the list, or else the runner's own
+    /// Run files of tests in the order of the list; under --budget without a list, in the runner's own
     #[arg(long)]
     keep_order: bool,
     /// Write the results as JUnit XML
@@ -77,12 +79,10 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
     let store = if args.changed { Some(args.store.open(&project)?) } else { args.store.open_if_any(&project)? };
 
     console.supervise_children()?;
-    let note_failure = |result: TestResult| {
-        if result.outcome.is_failure() {
-            console.note(&format!("{}: {}", result.outcome, result.name));
-        }
-    };
-    let ran = run::run(&project, store.as_ref(), &args.plan(), console, &note_failure)?;
+    let ran = run::run(&project, store.as_ref(), &args.plan(), console)?;
+    if ran.results.has_failed {
+        console.show_withheld();
+    }
     if let Some(path) = &args.junit {
         junit::write(path, &ran.results)?;
     }
@@ -105,6 +105,13 @@ impl Args {
             None if self.changed => Choice::Changed { base: self.base.base(), outputs: outputs(self.junit.clone()) },
             None => Choice::All,
         };
-        RunPlan { choice, shadow: self.shadow, shard: self.shard, budget: self.budget, keep_order: self.keep_order }
+        RunPlan {
+            choice,
+            shadow: self.shadow,
+            shard: self.shard,
+            times: self.times.clone(),
+            budget: self.budget,
+            keep_order: self.keep_order,
+        }
     }
 }

@@ -102,7 +102,7 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
     let store = args.store.open(&project)?;
     console.supervise_children()?;
     // A filter must know the new tests, and what the runner's tool calls each.
-    let mut suites = args.filter.then(|| Suites::open(&project, Some(&store), true)).transpose()?;
+    let mut suites = args.filter.then(|| Suites::open(&project, Some(&store))).transpose()?;
     let tests = suites.as_mut().map(Suites::list).transpose()?;
     let outputs = outputs(args.list.list_out.clone());
     let request = Request { base: args.base.base(), outputs, tests: tests.as_deref() };

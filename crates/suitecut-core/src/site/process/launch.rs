@@ -3,16 +3,21 @@
 use std::io::ErrorKind;
 use std::os::unix::process::CommandExt;
 use std::process::Stdio;
+use std::time::{Duration, Instant};
 
 use super::finished::{Exit, Finished};
 use super::invocation::Invocation;
 use super::protection::present_confinement;
 use super::stop::check_stop;
 use super::supervise::Running;
+use crate::progress::Stream;
 use crate::{Error, Result};
 
 /// How many bytes of each stream [`Invocation::run`] keeps. A digest of the rest is appended to them.
 const STREAM_CAP: usize = 16 << 20;
+
+/// How soon a followed program that is silent is seen to be overdue, or to be interrupted.
+const NAP: Duration = Duration::from_millis(50);
 
 /// How many of its last lines an error quotes from a tool.
 const QUOTED_LINES: usize = 20;
@@ -26,6 +31,22 @@ impl Invocation {
     /// Runs a test. Only a program that cannot be started, and an interrupt, are errors.
     pub fn run(&self) -> Result<Finished> {
         self.start()?.finish(self.timeout, self.leave_running)
+    }
+
+    /// Runs the project's own command, and gives `listen` what it prints, as it does. It is ended as timed out once it has
+    /// printed nothing for as long as its time limit. What it leaves running stays, as it would without us.
+    pub(crate) fn follow(&self, mut listen: impl FnMut(Stream, &[u8])) -> Result<Finished> {
+        let mut running = self.start()?;
+        let mut last_heard = Instant::now();
+        loop {
+            let has_ended = running.follow_for(NAP, |stream, printed| {
+                last_heard = Instant::now();
+                listen(stream, printed);
+            })?;
+            if has_ended || self.timeout.is_some_and(|limit| last_heard.elapsed() >= limit) {
+                return running.finish(Some(Duration::ZERO), true);
+            }
+        }
     }
 
     /// Runs a tool for all that it prints. Anything but exit code 0 is an error that quotes it.
@@ -88,8 +109,6 @@ pub(crate) fn last_lines(text: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
-
     use super::*;
     use crate::site::process::supervise;
 

@@ -13,7 +13,7 @@ use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
 use super::finished::{Exit, Finished};
 use super::stop::check_stop;
 use super::watchdog;
-use crate::{Error, Result};
+use crate::{Error, Result, progress};
 
 /// How long background processes may go on after the program itself has ended.
 const LINGER: Duration = Duration::from_secs(3);
@@ -24,6 +24,9 @@ const LONG_NAP: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
 const SHORT_NAP: Timespec = Timespec { tv_sec: 0, tv_nsec: 5_000_000 };
 /// More reads than it takes to empty a pipe, yet a bound on a daemon that keeps filling it.
 const LAST_READS: usize = 64;
+/// After fewer bytes than this, a followed program is left alone for a moment.
+const TRICKLE: usize = 4096;
+const PAUSE: Duration = Duration::from_millis(10);
 
 pub(crate) struct Running {
     heeds_interrupt: bool,
@@ -35,11 +38,14 @@ pub(crate) struct Running {
     streams: [Stream; 2],
 }
 
+#[derive(Default)]
 struct Stream {
     pipe: Option<File>,
     kept: Vec<u8>,
     cap: usize,
     rest: blake3::Hasher,
+    /// What was read since it was last handed on, for a program that is followed.
+    fresh: Option<Vec<u8>>,
 }
 
 impl Running {
@@ -48,8 +54,7 @@ impl Running {
         let started = Instant::now();
         watchdog::guard(child.id());
         let pipes = [child.stdout.take().map(OwnedFd::from), child.stderr.take().map(OwnedFd::from)];
-        let stream =
-            |pipe: Option<OwnedFd>| Stream { pipe: pipe.map(File::from), kept: vec![], cap, rest: <_>::default() };
+        let stream = |pipe: Option<OwnedFd>| Stream { pipe: pipe.map(File::from), cap, ..Stream::default() };
         Self {
             heeds_interrupt,
             end_signal: end_signal(&child),
@@ -65,6 +70,35 @@ impl Running {
         self.check_stop()?;
         self.look(&Timespec::try_from(nap).map_err(Error::wrap)?)?;
         Ok(self.ended.is_some())
+    }
+
+    /// Gives `listen` what the program prints in about this long, and says whether it has ended. It must be the first
+    /// method that is called.
+    pub(crate) fn follow_for(
+        &mut self,
+        nap: Duration,
+        mut listen: impl FnMut(progress::Stream, &[u8]),
+    ) -> Result<bool> {
+        self.streams.iter_mut().for_each(|stream| stream.fresh = Some(Vec::new()));
+        let has_ended = self.has_ended_after(nap)?;
+        // A runner prints a dot for each test, and waking for each would cost as much as a quick test.
+        if (1..TRICKLE).contains(&self.streams.iter().flat_map(|stream| &stream.fresh).map(Vec::len).sum()) {
+            std::thread::sleep(PAUSE);
+        }
+        self.read_the_rest()?;
+        for (stream, name) in self.streams.iter_mut().zip([progress::Stream::Output, progress::Stream::Errors]) {
+            stream.fresh.take().filter(|it| !it.is_empty()).iter().for_each(|it| listen(name, it));
+        }
+        Ok(has_ended)
+    }
+
+    fn read_the_rest(&mut self) -> io::Result<()> {
+        for _ in 0..LAST_READS {
+            if !self.read(&Timespec::default())? {
+                break;
+            }
+        }
+        Ok(())
     }
 
     fn check_stop(&self) -> Result<()> {
@@ -83,11 +117,7 @@ impl Running {
         }
         // A program that our interrupt also reached has not failed.
         self.check_stop()?;
-        for _ in 0..LAST_READS {
-            if !self.read(&Timespec::default())? {
-                break;
-            }
-        }
+        self.read_the_rest()?;
         let [stdout, stderr] = self.streams.each_mut().map(Stream::take);
         let killed_stragglers = !settled && exit != Exit::TimedOut;
         Ok(Finished { exit, seconds: time.as_secs_f64(), stdout, stderr, killed_stragglers, process: self.child.id() })
@@ -167,6 +197,7 @@ impl Stream {
         if length == 0 {
             self.pipe = None;
         }
+        self.fresh.iter_mut().for_each(|fresh| fresh.extend_from_slice(&buffer[..length]));
         let (kept, rest) = buffer[..length].split_at(length.min(self.cap - self.kept.len()));
         self.kept.extend_from_slice(kept);
         self.rest.update(rest);

@@ -12,13 +12,10 @@ use crate::exit::Exit;
 use crate::summary::Summary;
 use crate::words::{counted, duration, number, percent, quoted};
 
-/// How much of the failures' output is shown without `--all`.
-const FAILURES_QUOTED: usize = 3;
-const LINES_QUOTED: usize = 20;
-
 pub(super) struct RunReport<'a> {
     results: &'a [TestResult],
     unrun: &'a [(String, Unrun)],
+    has_failed: bool,
     selected: Vec<&'a str>,
     shadow: Option<Shadow<'a>>,
 }
@@ -57,7 +54,7 @@ impl<'a> RunReport<'a> {
         let selected = sorted(ran.chosen.iter().map(String::as_str));
         let spared = || results.iter().filter(|result| selected.binary_search(&result.name.as_str()).is_err());
         let shadow = shadow.then(|| Shadow { missed: failed(spared()), seconds_saved: seconds(spared()) });
-        Self { results, unrun: &ran.results.unrun, selected, shadow }
+        Self { results, unrun: &ran.results.unrun, has_failed: ran.results.has_failed, selected, shadow }
     }
 
     fn unrun(&self, reason: Unrun) -> Vec<&'a str> {
@@ -66,7 +63,7 @@ impl<'a> RunReport<'a> {
 
     pub(super) fn exit(&self) -> Exit {
         match () {
-            () if !failed(self.results).is_empty() => Exit::CheckFailed,
+            () if self.has_failed => Exit::CheckFailed,
             () if !self.unrun(Unrun::Lost).is_empty() => Exit::Incomplete,
             () => Exit::Done,
         }
@@ -173,20 +170,12 @@ impl<'a> RunReport<'a> {
         ));
     }
 
+    /// The runner has printed their messages.
     fn describe_failures(&self, summary: &mut Summary) {
         let failures: Vec<&TestResult> = self.results.iter().filter(|result| result.outcome.is_failure()).collect();
-        let [quoted, lines] =
-            [FAILURES_QUOTED, LINES_QUOTED].map(|few| if summary.shows_all() { usize::MAX } else { few });
-        for TestResult { name, outcome, output, .. } in failures.iter().take(quoted) {
-            summary.heading(format!("{outcome}: {name}"));
-            let output = String::from_utf8_lossy(output).replace('\t', "    ");
-            for line in output.lines().skip(output.lines().count().saturating_sub(lines)) {
-                summary.line(format!("  {line:.500}").trim_end());
-            }
-        }
-        if let Some(others) = failures.get(quoted..).filter(|others| !others.is_empty()) {
-            summary.heading(format!("{} (--all prints their output)", counted(others.len(), "more failure")));
-            summary.list(&["", ""], others.iter().map(|result| [result.outcome.to_string(), result.name.clone()]));
+        if !failures.is_empty() {
+            summary.heading(counted(failures.len(), "failure"));
+            summary.list(&["", ""], failures.iter().map(|result| [result.outcome.to_string(), result.name.clone()]));
         }
     }
 }

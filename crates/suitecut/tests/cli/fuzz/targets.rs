@@ -52,7 +52,7 @@ pub fn typed(data: &[u8]) {
     // Listing reads the commands, and runs none.
     let mut project = Project::at(folder.path()).unwrap();
     project.config.runner = Some(RunnerConfig::commands(&file));
-    _ = Suites::open(&project, None, true).and_then(|mut suite| suite.list());
+    _ = Suites::open(&project, None).and_then(|mut suite| suite.list());
 }
 
 const FILES: [&str; 5] = ["a.c", "a.cpp", "a.rs", "a.py", "a.go"];

@@ -7,7 +7,7 @@ use super::modules;
 use super::session::GoTest;
 use crate::Result;
 use crate::config::RunnerConfig;
-use crate::runner::{Draft, Evidence, Key, Names, Problem, RunnerKind, lacking};
+use crate::runner::{Draft, Evidence, Key, Names, OwnCommand, Problem, RunnerKind, lacking, run_one_by_one};
 use crate::site::Invocation;
 
 pub(crate) const GO: RunnerKind = RunnerKind {
@@ -18,6 +18,7 @@ pub(crate) const GO: RunnerKind = RunnerKind {
     draft,
     problems,
     open: |opening| Ok(Box::new(GoTest::new(opening))),
+    own_command: OwnCommand::compiled(|opening, order| run_one_by_one(GoTest::new(opening), order)),
     filter,
 };
 

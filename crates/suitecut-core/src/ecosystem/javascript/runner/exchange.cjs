@@ -2,13 +2,18 @@
 "use strict";
 
 // Taken now, since a test may mock them.
-const { appendFileSync, readFileSync } = require("node:fs");
+const { appendFileSync, existsSync, readFileSync } = require("node:fs");
 const { parse, stringify } = JSON;
+const clock = process.hrtime.bigint;
 const path = require("node:path");
 
 const EXCHANGE = process.env.SUITECUT_EXCHANGE ?? "";
 
-/** @returns {{job: "list" | "measure" | "run" | "serve", root: string, top: string, tests: string[], files: string[], deadline: number | null}} */
+/**
+ * `exchange.rs` says what each part means.
+ * @returns {{job: "list" | "measure" | "run" | "serve", root: string, top: string, tests: string[], files: string[] | null,
+ *   asks: boolean, spared_files: string[], ranked_files: string[], deadline: number | null}}
+ */
 function readRequest() {
   return parse(readFileSync(path.join(EXCHANGE, "request.json"), "utf8"));
 }
@@ -16,6 +21,32 @@ function readRequest() {
 /** Each event is one line of JSON. */
 function emit(/** @type {object} */ event) {
   appendFileSync(path.join(EXCHANGE, "events.jsonl"), `${stringify(event)}\n`);
+}
+
+/** A name that no other thread or process makes. */
+function uniqueName() {
+  return `${process.pid}-${require("node:worker_threads").threadId}-${clock()}`;
+}
+
+/** @param {string[]} names of the tests in a file @returns {number[]} the places of those that are to run */
+function ask(names) {
+  const reply = `reply-${uniqueName()}`;
+  emit({ asks: { tests: names.map((name) => ({ name })), reply } });
+  while (!existsSync(path.join(EXCHANGE, reply))) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 3);
+  return parse(readFileSync(path.join(EXCHANGE, reply), "utf8"));
+}
+
+/** Gives a function that says whether a file of tests is to be loaded. */
+function fileFilter() {
+  const request = readRequest();
+  const [only, spared] = [request.files && new Set(request.files), new Set(request.spared_files)];
+  return (/** @type {string} */ file) => (only?.has(file) ?? true) && !spared.has(file);
+}
+
+/** @template T @param {T[]} items @param {(item: T) => string} fileOf */
+function inRank(items, fileOf) {
+  const ranks = new Map(readRequest().ranked_files.map((file, rank) => [file, rank]));
+  return items.toSorted((a, b) => (ranks.get(fileOf(a)) ?? -1) - (ranks.get(fileOf(b)) ?? -1));
 }
 
 /**
@@ -27,10 +58,10 @@ async function serve(run) {
   const orders = await require("node:fs/promises").open(path.join(EXCHANGE, "orders"));
   emit({ ready: {} });
   while ((await orders.read()).bytesRead > 0) {
-    await run(readRequest().files[0]);
+    await run(readRequest().files?.[0] ?? "");
     emit({ ready: {} });
   }
   await orders.close();
 }
 
-module.exports = { emit, readRequest, serve };
+module.exports = { ask, emit, fileFilter, inRank, readRequest, serve, uniqueName };

@@ -1,7 +1,7 @@
 //! What we and the adapters inside Jest and Vitest tell each other.
 
 use crate::site::git;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -10,17 +10,24 @@ use serde::{Deserialize, Serialize};
 use crate::ecosystem::javascript::coverage::{RECORDER, Source, Stretch};
 use crate::model::Outcome;
 use crate::runner::adapter::Files;
+use crate::runner::{Tally, TestResult, Verdict};
 
 pub(super) const ADAPTERS: Files = &[
     RECORDER,
     ("variables.cjs", include_str!("../coverage/variables.cjs")),
     ("exchange.cjs", include_str!("exchange.cjs")),
     ("test-file.cjs", include_str!("test-file.cjs")),
+    ("jest-filter.cjs", include_str!("jest-filter.cjs")),
+    ("jest-in-turn.cjs", include_str!("jest-in-turn.cjs")),
     ("jest-packages.cjs", include_str!("jest-packages.cjs")),
     ("jest-runner.cjs", include_str!("jest-runner.cjs")),
+    ("jest-sequencer.cjs", include_str!("jest-sequencer.cjs")),
     ("jest-server.cjs", include_str!("jest-server.cjs")),
     ("vitest-reporter.mjs", include_str!("vitest-reporter.mjs")),
+    ("vitest-reporters.mjs", include_str!("vitest-reporters.mjs")),
+    ("vitest-settings.mjs", include_str!("vitest-settings.mjs")),
     ("vitest-runner.mjs", include_str!("vitest-runner.mjs")),
+    ("vitest-tasks.cjs", include_str!("vitest-tasks.cjs")),
 ];
 /// The time to start and to load a file, on top of a test's own limit.
 pub(super) const LOADING: Duration = Duration::from_secs(120);
@@ -30,6 +37,7 @@ pub(super) const LOADING: Duration = Duration::from_secs(120);
 pub(super) enum Job {
     List,
     Measure,
+    /// The project's own run. `attendance.rs` hears its events.
     Run,
     /// Run one file after another, as they are asked for.
     Serve,
@@ -43,12 +51,17 @@ pub(super) struct Request<'a> {
     pub(super) top: PathBuf,
     /// In the order in which they are to run within each file.
     pub(super) tests: Vec<&'a str>,
-    /// The files of those tests. Without any, all files.
-    pub(super) files: BTreeSet<&'a Path>,
+    /// The only files to load, unless all are.
+    pub(super) files: Option<BTreeSet<PathBuf>>,
+    /// In the project's own run, not every test is to run.
+    pub(super) asks: bool,
+    pub(super) spared_files: Vec<PathBuf>,
+    /// They run in this order, after all others.
+    pub(super) ranked_files: Vec<PathBuf>,
     /// No test starts later than this, in seconds since 1970.
     pub(super) deadline: Option<f64>,
     #[serde(skip)]
-    pub(super) jobs: usize,
+    pub(super) jobs: Option<usize>,
     #[serde(skip)]
     pub(super) timeout: Option<Duration>,
 }
@@ -57,6 +70,7 @@ pub(super) struct Request<'a> {
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Event {
+    Began {},
     Listed {
         name: String,
         file: PathBuf,
@@ -68,13 +82,8 @@ pub(super) enum Event {
     Started {
         name: String,
     },
-    Ended {
-        name: String,
-        outcome: Outcome,
-        seconds: f64,
-        output: String,
-    },
-    Finished {
+    Ended(Verdict),
+    Closed {
         file: PathBuf,
     },
     Source(Source),
@@ -90,15 +99,26 @@ impl<'a> Request<'a> {
             root,
             top: git::top(root),
             tests: Vec::new(),
-            files: BTreeSet::new(),
+            files: None,
+            asks: false,
+            spared_files: Vec::new(),
+            ranked_files: Vec::new(),
             deadline: None,
-            jobs: 1,
+            jobs: None,
             timeout: None,
         }
     }
 }
 
-/// The path at the start of a test's name.
-pub(super) fn file_of(test: &str) -> &str {
-    test.split_once("::").map_or(test, |(file, _)| file)
+/// The result of each test that began. One that did not end has the outcome `cut_short`.
+pub(super) fn results(events: &[Event], cut_short: Outcome) -> HashMap<String, TestResult> {
+    let mut tally = Tally::default();
+    for event in events {
+        match event {
+            Event::Started { name } => tally.start(name.clone()),
+            Event::Ended(verdict) => tally.end(verdict.clone()),
+            _ => {}
+        }
+    }
+    tally.finish(cut_short, "").into_iter().map(|result| (result.name.clone(), result)).collect()
 }

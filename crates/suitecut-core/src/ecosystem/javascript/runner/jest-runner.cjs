@@ -1,8 +1,11 @@
 // Jest's `testRunner`: its own, jest-circus, with a listener for each test.
 "use strict";
 
+const { emit } = require("./exchange.cjs");
 const fromJest = require("./jest-packages.cjs");
 const { TestFile, watchVariables } = require("./test-file.cjs");
+
+emit({ began: {} });
 
 const [MAJOR, MINOR] = fromJest("jest-circus/package.json").version.split(".").map(Number);
 
@@ -17,21 +20,32 @@ function testsIn(/** @type {any} */ child) {
   return child.type === "describeBlock" ? child.children.flatMap(testsIn) : [child];
 }
 
-/** Skips the tests of a group that are not to run. */
-function choose(/** @type {TestFile} */ file, /** @type {any} */ group, /** @type {string[]} */ titles) {
-  for (const child of group.children) {
+/** @returns {[any, string[]][]} each test of a group, with its titles */
+function titled(/** @type {any} */ group, /** @type {string[]} */ titles) {
+  return group.children.flatMap((/** @type {any} */ child) => {
     const path = [...titles, String(child.name)];
-    if (child.type === "describeBlock") choose(file, child, path);
-    else if (!file.choose(child, path)) child.mode = "skip";
-    else if (startsEarly(child)) file.early.add(child);
-  }
+    return child.type === "describeBlock" ? titled(child, path) : [[child, path]];
+  });
+}
+
+function order(/** @type {TestFile} */ file, /** @type {any} */ group) {
+  for (const child of group.children) if (child.type === "describeBlock") order(file, child);
   file.order(group.children, testsIn);
+}
+
+/** Skips the tests that are not to run. */
+function choose(/** @type {TestFile} */ file, /** @type {any} */ root) {
+  const tests = titled(root, []);
+  if (tests.length === 0) file.broken(["Your test suite must contain at least one test."]);
+  for (const test of file.choose(tests)) test.mode = "skip";
+  for (const [test] of tests) if (startsEarly(test)) file.early.add(test);
+  order(file, root);
 }
 
 /** @param {TestFile} file @param {any} event @param {any} state */
 function listen(file, { name, test, hook }, state) {
   if (name === "run_start") {
-    choose(file, state.rootDescribeBlock, []);
+    choose(file, state.rootDescribeBlock);
   } else if (name === "test_start" && !file.start(test)) {
     test.mode = "skip";
   } else if (name === "hook_start" && hook.type.endsWith("All")) {
@@ -64,7 +78,7 @@ module.exports = async function runTestFile(...parts) {
     const result = await fromJest("jest-circus/runner")(...parts);
     // A snapshot that differs, or a wrong number of assertions, is added to a test after its last event.
     for (const test of done) {
-      file.result(test, test.errors.length > 0 ? "failed" : "passed", test.duration ?? 0, test.errors);
+      if (test.errors.length > 0) file.result(test, "failed", test.duration ?? 0, test.errors);
     }
     if (result.testExecError) file.broken([result.testExecError]);
     return result;

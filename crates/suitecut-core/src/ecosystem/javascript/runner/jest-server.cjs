@@ -19,8 +19,10 @@ function withoutTypeChecks(/** @type {any} */ config) {
 }
 
 module.exports = class extends fromJest("jest-runner") {
-  /** @param {any[]} tests one for each file in each project @param {any[]} rest */
-  async runTests(tests, ...rest) {
+  isSerial = true;
+
+  /** @param {any[]} tests one for each file in each project @param {any} watcher @param {any} options */
+  async runTests(tests, watcher, options) {
     const contexts = new Map();
     for (const context of new Set(tests.map((test) => test.context))) {
       contexts.set(context, { ...context, config: withoutTypeChecks(context.config) });
@@ -29,7 +31,8 @@ module.exports = class extends fromJest("jest-runner") {
       const asked = tests.filter((test) => test.path === file);
       return super.runTests(
         asked.map((test) => ({ ...test, context: contexts.get(test.context) })),
-        ...rest,
+        watcher,
+        { ...options, serial: true },
       );
     });
   }

@@ -5,12 +5,12 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::exchange::file_of;
+use super::own_command::run;
 use super::session::JavaScriptTests;
 use super::tool::Tool;
 use crate::Result;
 use crate::config::RunnerConfig;
-use crate::runner::{Evidence, Key, Names, Problem, RunnerKind, lacking};
+use crate::runner::{Evidence, Key, Names, OwnCommand, Problem, RunnerKind, file_in_name, lacking};
 use crate::site::Invocation;
 use crate::text::text_of;
 
@@ -21,15 +21,19 @@ pub(crate) const JEST: RunnerKind = RunnerKind {
     search: None,
     draft: |root, draft| draft.find_test_folders(root),
     problems: |root, config| problems(root, config, Tool::Jest),
-    open: |opening| Ok(Box::new(JavaScriptTests::new(Tool::Jest, opening))),
-    filter,
+    open: |opening| Ok(Box::new(JavaScriptTests::new(Tool::Jest, opening)?)),
+    own_command: OwnCommand::with_plugin(|opening, order| run(Tool::Jest, opening, order)),
+    // Jest reads each word as a regular expression.
+    filter: |names| filter(names, regex::escape),
 };
 
 pub(crate) const VITEST: RunnerKind = RunnerKind {
     name: "vitest",
     detect: |root| evidence(root, Tool::Vitest),
     problems: |root, config| problems(root, config, Tool::Vitest),
-    open: |opening| Ok(Box::new(JavaScriptTests::new(Tool::Vitest, opening))),
+    open: |opening| Ok(Box::new(JavaScriptTests::new(Tool::Vitest, opening)?)),
+    own_command: OwnCommand::with_plugin(|opening, order| run(Tool::Vitest, opening, order)),
+    filter: |names| filter(names, str::to_owned),
     ..JEST
 };
 
@@ -51,8 +55,8 @@ fn problems(root: &Path, config: &RunnerConfig, tool: Tool) -> Vec<Problem> {
 }
 
 /// The files of the tests, one a line. Without any, both tools would run every test.
-fn filter(names: &Names<'_>) -> Result<String> {
-    let files: BTreeSet<&str> = names.wanted.iter().map(|name| file_of(name)).collect();
+fn filter(names: &Names<'_>, spell: fn(&str) -> String) -> Result<String> {
+    let files: BTreeSet<String> = names.wanted.iter().map(|name| spell(file_in_name(name))).collect();
     if files.is_empty() {
         return Ok("--passWithNoTests\nno-test-is-selected".into());
     }

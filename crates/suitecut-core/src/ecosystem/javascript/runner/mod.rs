@@ -2,10 +2,11 @@
 //!
 //! Small adapters run inside the project's own Jest or Vitest, so the project needs to install nothing.
 
+mod arguments;
 mod exchange;
 mod kinds;
 mod mutated;
-mod results;
+mod own_command;
 mod session;
 mod tool;
 

@@ -6,12 +6,11 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use super::exchange::{Event, Job, LOADING, Request, file_of};
-use super::results::results;
+use super::exchange::{Event, Job, LOADING, Request, results};
 use super::tool::Launcher;
 use crate::model::{Outcome, TestCase};
 use crate::runner::adapter::{Adapter, Resident};
-use crate::runner::{Mutation, TestResult};
+use crate::runner::{Mutation, TestResult, file_in_name};
 use crate::switch::{Setting, Switchboard};
 use crate::{Error, Result};
 
@@ -45,10 +44,10 @@ impl Server {
         let mut in_order = Vec::new();
         for test in tests {
             if !ended.contains_key(&test.name) {
-                let file = file_of(&test.name);
-                let names = tests.iter().map(|it| it.name.as_str()).filter(|name| file_of(name) == file).collect();
-                let path = root.join(file);
-                let request = Request { tests: names, files: [&*path].into(), ..Request::new(Job::Serve, root) };
+                let file = file_in_name(&test.name);
+                let names = tests.iter().map(|it| it.name.as_str()).filter(|name| file_in_name(name) == file).collect();
+                let request =
+                    Request { tests: names, files: Some([root.join(file)].into()), ..Request::new(Job::Serve, root) };
                 ended.extend(self.run_file(launcher, &request, mutation)?);
             }
             let result: TestResult = ended.remove(&test.name).expect("each test of a file gets a result");
@@ -72,7 +71,7 @@ impl Server {
             Some(adapter) => adapter,
             None => start(launcher, request.root, board).inspect(|_| self.runs = 0)?,
         };
-        let file = request.files.first().map(PathBuf::from).unwrap_or_default();
+        let file = request.files.iter().flatten().next().cloned().unwrap_or_default();
         let loading = self.first_times.get(&file).map_or(LOADING, |&time| LOADING_FACTOR * time);
         if board.custody.watch.is_some() {
             board.attach(launcher.marking(request.tests[0]), &adapter.folder).output()?;

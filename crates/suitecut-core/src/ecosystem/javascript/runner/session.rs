@@ -1,21 +1,20 @@
-//! Lists, measures and runs tests in processes of Jest or Vitest.
+//! Lists and measures tests in processes of Jest or Vitest, and runs them on mutants.
 
 use crate::surroundings::Unseen;
 use itertools::Itertools;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::exchange::{Event, Job, LOADING, Request};
+use super::exchange::{Event, Job, LOADING, Request, results};
 use super::mutated::Server;
-use super::results::results;
-use super::tool::{Launcher, Tool};
+use super::tool::{CURE, Launcher, Tool};
 use crate::coverage::Meter;
 use crate::ecosystem::javascript::coverage::{Modules, Stretch};
 use crate::ecosystem::javascript::packages;
 use crate::hook::{Hook, Journal};
 use crate::model::{Observation, Outcome, Output, TestCase};
 use crate::runner::adapter::{Adapter, Residents};
-use crate::runner::{Lister, Mutation, Observed, Opening, Purpose, Report, RunOptions, Session, TestResult};
+use crate::runner::{Lister, Mutation, Observed, Opening, Purpose, Session, TestResult, file_in_name};
 use crate::site::{Exit, Finished};
 use crate::store::facts::Inputs;
 use crate::{Error, Result};
@@ -26,16 +25,12 @@ const FEWEST_FILES_MEASURED: usize = 4;
 const MOST_FILES_MEASURED: usize = 8;
 /// The hook's journal must hold all that they read.
 const MOST_FILES_WATCHED: usize = 30;
-/// Their names must fit on a command line.
-const MOST_FILES_RUN: usize = 2000;
 
 pub(super) struct JavaScriptTests {
     root: PathBuf,
     launcher: Launcher,
     hook: Option<Hook>,
     servers: Residents<Server>,
-    /// The file of each test.
-    files: Vec<PathBuf>,
 }
 
 /// A process that has done its one job.
@@ -47,23 +42,14 @@ struct Ended {
 }
 
 impl JavaScriptTests {
-    pub(super) fn new(tool: Tool, Opening { suite, config, purpose, only_lists, .. }: &Opening) -> Self {
+    pub(super) fn new(tool: Tool, Opening { suite, config, purpose, only_lists, .. }: &Opening) -> Result<Self> {
         let measures = *purpose == Purpose::Measure && !only_lists;
-        Self {
+        Ok(Self {
             root: suite.site.root.clone(),
-            launcher: Launcher::new(tool, &suite.site, config),
+            launcher: Launcher::new(tool, &suite.site, config)?,
             hook: measures.then(|| Hook::install(&[std::env::temp_dir()], false)).flatten(),
             servers: Residents::default(),
-            files: Vec::new(),
-        }
-    }
-
-    fn request<'a>(&'a self, job: Job, tests: &[&'a TestCase]) -> Request<'a> {
-        Request {
-            tests: tests.iter().map(|test| test.name.as_str()).collect(),
-            files: tests.iter().map(|test| self.file(test)).collect(),
-            ..Request::new(job, &self.root)
-        }
+        })
     }
 
     /// Runs the tool to its end, or until it has reported nothing for longer than a test may take.
@@ -79,8 +65,8 @@ impl JavaScriptTests {
         Ok(Ended { finished, events, journal, adapter })
     }
 
-    fn file(&self, test: &TestCase) -> &Path {
-        &self.files[test.index]
+    fn file(&self, test: &TestCase) -> PathBuf {
+        self.root.join(test.file.as_deref().unwrap_or(file_in_name(&test.name)))
     }
 
     fn relative(&self, file: &Path) -> String {
@@ -89,7 +75,7 @@ impl JavaScriptTests {
 
     fn failure(&self, ended: &Ended) -> Error {
         Error::new(format!("`{}` {}{}", self.launcher.command, ended.finished.exit, ended.adapter.last_words()))
-            .cure("Check that the project's packages are installed, and that its tests start by hand.")
+            .cure(CURE)
     }
 
     /// The result of each of `tests` that a process ran, or that failed with its file.
@@ -97,7 +83,7 @@ impl JavaScriptTests {
         let mut results = results(&ended.events, ended.adapter.cut_short());
         for event in &ended.events {
             let Event::Broken { file, output } = event else { continue };
-            for name in tests.iter().filter(|test| self.file(test) == file).map(|test| &test.name) {
+            for name in tests.iter().filter(|test| self.file(test) == *file).map(|test| &test.name) {
                 results.insert(name.clone(), TestResult::untimed(name, Outcome::Failed, output.as_str()));
             }
         }
@@ -111,8 +97,12 @@ impl JavaScriptTests {
         meter: &mut Meter<'_>,
         observed: Observed<'_>,
     ) -> Result<Vec<&'t TestCase>> {
-        let mut ended =
-            self.start(&Request { timeout: meter.instruments.timeout, ..self.request(Job::Measure, &tests) })?;
+        let mut ended = self.start(&Request {
+            tests: tests.iter().map(|test| test.name.as_str()).collect(),
+            files: Some(tests.iter().map(|test| self.file(test)).collect()),
+            timeout: meter.instruments.timeout,
+            ..Request::new(Job::Measure, &self.root)
+        })?;
         let mut results = self.results(&tests, &ended);
         let mut sources = Vec::new();
         let mut stretches: HashMap<PathBuf, Vec<Stretch>> = HashMap::new();
@@ -121,7 +111,7 @@ impl JavaScriptTests {
             match event {
                 Event::Source(source) => sources.push(source),
                 Event::Stretch(stretch) => stretches.entry(stretch.file.clone()).or_default().push(stretch),
-                Event::Finished { file } => _ = finished.insert(file),
+                Event::Closed { file } => _ = finished.insert(file),
                 _ => {}
             }
         }
@@ -132,7 +122,7 @@ impl JavaScriptTests {
         let modules = Modules::new(sources, &stretches, ended.journal.as_ref(), &mut meter.recording);
         let mut unreached = Vec::new();
         for test in tests {
-            let file = self.file(test);
+            let file = &self.file(test);
             let Some(result) = results.remove(&test.name) else {
                 unreached.extend((!finished.contains(file)).then_some(test));
                 continue;
@@ -149,13 +139,10 @@ impl JavaScriptTests {
         }
         Ok(unreached)
     }
-}
 
-impl Lister for JavaScriptTests {
-    /// Loads every file of tests, and skips all that it finds. A file that cannot be loaded is a test of its own.
-    fn list(&mut self) -> Result<Vec<TestCase>> {
-        let jobs = std::thread::available_parallelism().map_or(1, usize::from);
-        let mut ended = self.start(&Request { jobs, ..self.request(Job::List, &[]) })?;
+    /// Loads these files of tests, or all, and skips all that it finds. A file that cannot be loaded is a test of its own.
+    fn load(&self, files: Option<BTreeSet<PathBuf>>) -> Result<Vec<TestCase>> {
+        let mut ended = self.start(&Request { files, ..Request::new(Job::List, &self.root) })?;
         let mut listed = Vec::new();
         let mut is_any_broken = false;
         for event in std::mem::take(&mut ended.events) {
@@ -174,7 +161,6 @@ impl Lister for JavaScriptTests {
         listed.sort_by(|a, b| a.0.cmp(&b.0));
         // Two of Jest's projects may run one file.
         let listed = listed.into_iter().unique_by(|(_, name)| name.clone()).collect_vec();
-        self.files = listed.iter().map(|(file, _)| file.clone()).collect();
         let case = |(index, (file, name)): (usize, (PathBuf, String))| TestCase {
             name,
             index,
@@ -182,6 +168,17 @@ impl Lister for JavaScriptTests {
             ..TestCase::default()
         };
         Ok(listed.into_iter().enumerate().map(case).collect())
+    }
+}
+
+impl Lister for JavaScriptTests {
+    fn list(&mut self) -> Result<Vec<TestCase>> {
+        self.load(None)
+    }
+
+    fn list_files(&mut self, files: &BTreeSet<String>) -> Result<Option<Vec<TestCase>>> {
+        let files = BTreeSet::from_iter(files.iter().map(|file| self.root.join(file)));
+        if files.is_empty() { Ok(Some(Vec::new())) } else { self.load(Some(files)).map(Some) }
     }
 
     fn unseen(&self) -> Result<Unseen> {
@@ -199,7 +196,7 @@ impl Lister for JavaScriptTests {
 impl Session for JavaScriptTests {
     /// No file is split, since its tests share their modules.
     fn batches<'t>(&self, mut tests: &'t [TestCase], jobs: usize) -> Vec<&'t [TestCase]> {
-        let sizes: Vec<usize> = tests.chunk_by(|a, b| self.file(a) == self.file(b)).map(<[_]>::len).collect();
+        let sizes: Vec<usize> = tests.chunk_by(|a, b| a.file == b.file).map(<[_]>::len).collect();
         let most_files = if self.launcher.tool == Tool::Jest { MOST_FILES_MEASURED } else { MOST_FILES_WATCHED };
         let files_each = sizes.len().div_ceil(jobs.max(1)).clamp(FEWEST_FILES_MEASURED, most_files);
         sizes.chunks(files_each).filter_map(|files| tests.split_off(..files.iter().sum::<usize>())).collect()
@@ -215,28 +212,6 @@ impl Session for JavaScriptTests {
                 return Ok(());
             }
         }
-    }
-
-    fn run(&self, tests: &[TestCase], options: RunOptions, report: Report<'_>) -> Result<()> {
-        // A file's tests keep their own order, as under the project's own command.
-        let mut by_file: Vec<&TestCase> = tests.iter().collect();
-        by_file.sort_by_key(|test| test.index);
-        let files: Vec<&[&TestCase]> = by_file.chunk_by(|a, b| self.file(a) == self.file(b)).collect();
-        for tests in files.chunks(MOST_FILES_RUN).map(<[_]>::concat) {
-            let deadline = options.unix_deadline();
-            let request =
-                Request { deadline, jobs: options.jobs, timeout: options.timeout, ..self.request(Job::Run, &tests) };
-            let ended = self.start(&request)?;
-            let results = self.results(&tests, &ended);
-            let is_explained = results.values().any(|result| result.outcome.is_failure());
-            results.into_values().for_each(report);
-            // An error after the last test, such as a rejection that nothing handled.
-            if ended.finished.exit != Exit::Code(0) && !is_explained {
-                let name = format!("({} itself)", self.launcher.tool.name());
-                report(TestResult::untimed(&name, Outcome::Failed, ended.finished.printed()));
-            }
-        }
-        Ok(())
     }
 
     fn run_mutated(&self, tests: &[&TestCase], mutation: Mutation) -> Result<Vec<TestResult>> {

@@ -5,7 +5,7 @@
 const { existsSync } = require("node:fs");
 const { now, parse: parseDate } = Date;
 const path = require("node:path");
-const { emit, readRequest } = require("./exchange.cjs");
+const { ask, emit, readRequest, uniqueName } = require("./exchange.cjs");
 
 // As `toISOString`, `toString` and `getTime` give it.
 const TIME = /\d{4}-\d\d-\d\dT[\d:.]+Z|\w{3} \w{3} \d\d \d{4} [\d:]{8} GMT[+-]\d{4}|\b\d{13}\b/g;
@@ -54,6 +54,8 @@ class TestFile {
       wanted = ranks();
     }
     this.file = file;
+    this.relative = path.relative(request.root, file);
+    this.run = uniqueName();
     /** @type {Map<object, string>} each of the framework's own tests that is to run, with its name */
     this.chosen = new Map();
     /** @type {Map<string, number>} */
@@ -72,18 +74,29 @@ class TestFile {
   }
 
   /**
-   * Lists a test, and says whether it is to run.
-   * @param {object} test @param {string[]} titles its own and those of the groups around it, outermost first
+   * Names the file's tests, and gives those that are not to run.
+   * @param {[object, string[]][]} tests each with its title and those of the groups around it, outermost first
+   * @param {boolean} [hasRun] for tests that nothing could be left out of
+   * @returns {any[]}
    */
-  choose(test, titles) {
+  choose(tests, hasRun = false) {
+    const names = tests.map(([, titles]) => this.name(titles));
+    if (request.job === "list") names.forEach((name) => emit({ listed: { name, file: this.file } }));
+    const places = request.asks && !hasRun ? new Set(ask(names)) : undefined;
+    names.forEach((name, place) => {
+      const isChosen = request.job === "run" ? (places?.has(place) ?? true) : wanted.has(name);
+      if (isChosen) this.chosen.set(tests[place][0], name);
+    });
+    return tests.map(([test]) => test).filter((test) => !this.chosen.has(test));
+  }
+
+  /** @param {string[]} titles */
+  name(titles) {
     const title = withoutClock(titles.join(" > "));
-    const plain = `${path.relative(request.root, this.file)}::${title}`.replace(/\s*[\r\n]\s*/g, " ");
+    const plain = `${this.relative}::${title}`.replace(/\s*[\r\n]\s*/g, " ");
     const number = (this.namesakes.get(plain) ?? 0) + 1;
     this.namesakes.set(plain, number);
-    const name = (number > 1 ? `${plain} (${number})` : plain).toWellFormed().trimEnd();
-    if (request.job === "list") emit({ listed: { name, file: this.file } });
-    if (wanted.has(name)) this.chosen.set(test, name);
-    return wanted.has(name);
+    return (number > 1 ? `${plain} (${number})` : plain).toWellFormed().trimEnd();
   }
 
   /**
@@ -91,6 +104,7 @@ class TestFile {
    * @param {object[]} members @param {(member: any) => object[]} testsIn
    */
   order(members, testsIn) {
+    if (request.job === "run") return;
     const first = (/** @type {number} */ least, /** @type {object} */ test) =>
       Math.min(least, wanted.get(this.chosen.get(test) ?? "") ?? Infinity);
     const ranked = members.map((member, place) => ({ member, place, rank: testsIn(member).reduce(first, Infinity) }));
@@ -131,19 +145,20 @@ class TestFile {
    */
   result(test, outcome, milliseconds, errors) {
     const name = this.chosen.get(test);
-    if (name !== undefined) emit({ ended: { name, outcome, seconds: milliseconds / 1000, output: text(errors) } });
+    if (name === undefined) return;
+    emit({ ended: { name, outcome, seconds: milliseconds / 1000, output: text(errors), run: this.run } });
   }
 
   /** The file cannot be loaded, or fails outside its tests. @param {unknown[]} errors */
   broken(errors) {
-    emit({ broken: { file: this.file, output: text(errors) } });
+    emit({ broken: { name: this.relative, file: this.file, output: text(errors) } });
   }
 
   /** @param {string[]} [kept] with a tool that loads all other modules anew for each file of tests, those that it keeps */
   end(kept) {
     this.kept = kept;
     this.endStretch();
-    emit({ finished: { file: this.file } });
+    emit({ closed: { file: this.file } });
   }
 
   endStretch() {

@@ -2,12 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use super::exchange::{ADAPTERS, Job, Request};
+use super::arguments::arguments;
+use super::exchange::{ADAPTERS, Request};
 use crate::Result;
 use crate::config::RunnerConfig;
 use crate::ecosystem::javascript::packages;
 use crate::runner::adapter::Adapter;
 use crate::site::{Invocation, Site};
+
+pub(super) const CURE: &str = "Check that the project's packages are installed, and that its tests start by hand.";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Tool {
@@ -35,45 +38,14 @@ impl Tool {
         let programs = folder.ancestors().map(|above| above.join(packages::FOLDER).join(".bin").join(self.name()));
         programs.into_iter().find(|path| path.exists())
     }
-
-    fn arguments(self, request: &Request<'_>, exchange: &Path) -> Vec<String> {
-        let adapter = |option: &str, name: &str| format!("{option}={}", exchange.join(name).display());
-        let mut words = match self {
-            Self::Jest => vec![adapter("--testRunner", "jest-runner.cjs"), "--watchman=false".into()],
-            Self::Vitest => vec!["run".into(), adapter("--reporter", "vitest-reporter.mjs")],
-        };
-        match (self, request.job) {
-            (Self::Jest, Job::Serve) => words.extend([adapter("--runner", "jest-server.cjs"), "--bail=0".into()]),
-            (Self::Vitest, Job::Serve) => words.push("--bail=0".into()),
-            (Self::Vitest, _) => words.push("--reporter=dot".into()),
-            (Self::Jest, _) => {}
-        }
-        if request.job == Job::Measure {
-            // V8's counters cannot tell apart tests that run side by side.
-            words.push("--maxConcurrency=1".into());
-        }
-        // A threshold of coverage cannot be met by a part of the suite, and the tool's counters would disturb ours.
-        words.push(if self == Self::Jest { "--coverage=false" } else { "--coverage.enabled=false" }.into());
-        words.push(match (self, request.jobs) {
-            // The hook can tell the files of tests apart only while they run in turn.
-            (Self::Vitest, 1) => "--no-file-parallelism".into(),
-            (Self::Jest, 1) => "--runInBand".into(),
-            (_, jobs) => format!("--maxWorkers={jobs}"),
-        });
-        if self == Self::Jest && !request.files.is_empty() {
-            words.push("--runTestsByPath".into());
-        }
-        words.extend(request.files.iter().map(|file| file.display().to_string()));
-        words
-    }
 }
 
 impl Launcher {
-    pub(super) fn new(tool: Tool, site: &Site, config: &RunnerConfig) -> Self {
+    pub(super) fn new(tool: Tool, site: &Site, config: &RunnerConfig) -> Result<Self> {
         let folder = config.folder(&site.root);
         let own = || site.command(tool.installed(&folder).unwrap_or_else(|| tool.name().into()), &folder);
         let command = site.command_of(config.words("command"), &folder).unwrap_or_else(own);
-        Self { tool, command, args: config.words("args").to_vec() }
+        Ok(Self { tool, command, args: config.words("args").to_vec() })
     }
 
     /// Whether the tool is started without a script of `package.json`.
@@ -95,11 +67,18 @@ impl Launcher {
         request: &Request<'_>,
         watch: impl FnOnce(&Path, Invocation) -> Result<Invocation>,
     ) -> Result<Adapter> {
-        // Vite loads no source from outside the project, but leaves packages to Node.js.
-        let mut adapter = Adapter::new(packages::FOLDER, ADAPTERS, request)?;
-        // Files come before the user's `args`, since an option of Jest's can take all the words after it.
-        let command = self.command.clone().args(self.tool.arguments(request, &adapter.folder)).args(&self.args);
-        adapter.start(&watch(&adapter.folder, command.env("SUITECUT_EXCHANGE", &adapter.folder))?)?;
+        let (mut adapter, command) = self.prepare(request)?;
+        adapter.start(&watch(&adapter.folder, command)?)?;
         Ok(adapter)
+    }
+
+    /// The adapters' folder, and the command that uses them.
+    pub(super) fn prepare(&self, request: &Request<'_>) -> Result<(Adapter, Invocation)> {
+        // Vite loads no source from outside the project, but leaves packages to Node.js.
+        let adapter = Adapter::new(packages::FOLDER, ADAPTERS, request)?;
+        let command = self.command.clone().args(&self.args);
+        let ours = arguments(self.tool, request, &adapter.folder, &command.to_string());
+        let command = command.args(ours).env("SUITECUT_EXCHANGE", &adapter.folder);
+        Ok((adapter, command))
     }
 }

@@ -1,16 +1,15 @@
-// A Vitest reporter that reports nothing. It is the one way to name a runner without touching the project's config.
+// A Vitest reporter that prints nothing. It is the one way into Vitest that leaves the project's config untouched.
 
+import { existsSync } from "node:fs";
+import { createRequire } from "node:module";
 import { fileURLToPath, pathToFileURL } from "node:url";
 
 import { emit, readRequest, serve } from "./exchange.cjs";
+import { restoreReporters } from "./vitest-reporters.mjs";
+import { filterFiles, liftThresholds, rankFiles, runInTurn, stopCoverage } from "./vitest-settings.mjs";
+import { report, titled } from "./vitest-tasks.cjs";
 
-/** Without isolation a module is loaded once for many files, and only the first would be credited with that. */
-function isolate(/** @type {any} */ config) {
-  config.isolate = true;
-  for (const pool of ["forks", "threads"]) {
-    if (config.poolOptions?.[pool]) config.poolOptions[pool].isolate = true;
-  }
-}
+const RUNNER = fileURLToPath(new URL("vitest-runner.mjs", import.meta.url));
 
 async function serveFiles(/** @type {any} */ vitest) {
   if (!vitest.runTestSpecifications) throw new Error("mutants need Vitest 3 or later");
@@ -24,21 +23,54 @@ async function serveFiles(/** @type {any} */ vitest) {
   process.exit();
 }
 
+/** The address of one of Vitest's own modules. Ours lie outside the project, from where Node.js would not find them. */
+function moduleOf(/** @type {any} */ vitest, /** @type {string[]} */ names) {
+  return pathToFileURL(names.map((name) => `${vitest.distPath}/${name}`).find(existsSync) ?? "").href;
+}
+
 export default class {
+  /** @type {Set<string>} the projects whose tests our runner does not see */
+  foreign = new Set();
+  hasReported = false;
+
   /** @param {any} vitest */
   async onInit(vitest) {
-    const { job } = readRequest();
-    // Our runner lies outside the project, from where Node.js would not find Vitest.
-    process.env.SUITECUT_VITEST_RUNNERS = pathToFileURL(`${vitest.distPath}/runners.js`).href;
+    emit({ began: {} });
+    const { job, asks, ranked_files } = readRequest();
+    process.env.SUITECUT_VITEST_RUNNERS = moduleOf(vitest, ["runners.js", "index.js"]);
+    await restoreReporters(vitest, await import(moduleOf(vitest, ["reporters.js", "node.js"])), job === "run");
     for (const { config } of vitest.projects) {
-      if (config.runner || config.browser?.enabled) {
-        throw new Error("suitecut cannot measure a Vitest project that has a runner of its own or runs in a browser");
-      }
-      config.runner = fileURLToPath(new URL("vitest-runner.mjs", import.meta.url));
+      if (!config.runner && !config.browser?.enabled) config.runner = RUNNER;
+      else if (job === "run") this.foreign.add(config.name ?? "");
+      else throw new Error("suitecut cannot measure a Vitest project that has a runner of its own or runs in a browser");
     }
-    if (job === "measure" || job === "serve") {
-      for (const { config } of [vitest, ...vitest.projects]) isolate(config);
-    }
+    if (job === "run" && !asks) return;
+
+    if (job === "run" && process.argv.some((word) => word.startsWith("--coverage"))) liftThresholds(vitest);
+    else stopCoverage(vitest);
+    if (ranked_files.length > 0) rankFiles(vitest);
+    if (job === "measure" || job === "serve") runInTurn(vitest, job === "measure");
     if (job === "serve") await serveFiles(vitest);
+    filterFiles(vitest);
+  }
+
+  /** From version 3 on. @param {any[]} modules */
+  onTestRunEnd(modules) {
+    this.onFinished(modules.map((module) => module.task));
+  }
+
+  /** Tells of the tests that our runner has not seen. Tests of types are among them, since no runner runs them. */
+  onFinished(/** @type {any[]} */ files = []) {
+    if (this.hasReported || readRequest().job === "serve") return;
+    this.hasReported = true;
+    for (const file of files.filter((one) => one.meta?.typecheck || this.foreign.has(one.projectName ?? ""))) {
+      /** @type {typeof import("./test-file.cjs")} */
+      const { TestFile } = createRequire(import.meta.url)("./test-file.cjs");
+      const tests = new TestFile(file.filepath);
+      if (file.tasks.length === 0 && file.result?.state === "fail") tests.broken(file.result.errors ?? []);
+      tests.choose(titled(file), true);
+      report(tests, file);
+      emit({ closed: { file: file.filepath } });
+    }
   }
 }

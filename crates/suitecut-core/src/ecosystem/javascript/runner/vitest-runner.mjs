@@ -2,16 +2,16 @@
 
 import { createRequire } from "node:module";
 
-const { VitestTestRunner } = await import(process.env.SUITECUT_VITEST_RUNNERS ?? "");
+const runners = await import(process.env.SUITECUT_VITEST_RUNNERS ?? "");
+const require = createRequire(`${process.env.SUITECUT_EXCHANGE}/`);
 /** @type {typeof import("./test-file.cjs")} */
-const { TestFile } = createRequire(`${process.env.SUITECUT_EXCHANGE}/`)("./test-file.cjs");
+const { TestFile } = require("./test-file.cjs");
+/** @type {typeof import("./vitest-tasks.cjs")} */
+const { report, titled } = require("./vitest-tasks.cjs");
 
-/** Skips the tests of a group that are not to run, and the group too if that leaves none. */
-function choose(/** @type {any} */ file, /** @type {any} */ group, /** @type {string[]} */ titles) {
-  for (const task of group.tasks) {
-    if (task.tasks) choose(file, task, [...titles, task.name]);
-    else if (!file.choose(task, [...titles, task.name])) task.mode = "skip";
-  }
+/** Orders the tests of a group, and skips the group if none of them is left. */
+function settle(/** @type {any} */ file, /** @type {any} */ group) {
+  for (const task of group.tasks) if (task.tasks) settle(file, task);
   file.order(group.tasks, testsIn);
   if (group.tasks.length > 0 && group.tasks.every((/** @type {any} */ task) => task.mode === "skip")) {
     group.mode = "skip";
@@ -23,19 +23,7 @@ function testsIn(/** @type {any} */ task) {
   return task.tasks ? task.tasks.flatMap(testsIn) : [task];
 }
 
-/** `errors` are those of the groups around, whose hooks may have kept the tests from running. */
-function report(/** @type {any} */ file, /** @type {any} */ task, /** @type {unknown[]} */ errors) {
-  const all = [...errors, ...(task.result?.state === "pass" ? [] : (task.result?.errors ?? []))];
-  if (task.tasks) {
-    for (const child of task.tasks) report(file, child, all);
-  } else if (all.length > 0 || task.result?.state === "fail") {
-    file.result(task, "failed", task.result?.duration ?? 0, all);
-  } else {
-    file.result(task, task.result?.state === "pass" ? "passed" : "skipped", task.result?.duration ?? 0, []);
-  }
-}
-
-export default class extends VitestTestRunner {
+export default class extends (runners.VitestTestRunner ?? runners.TestRunner) {
   /** @type {any} */
   current;
 
@@ -49,7 +37,8 @@ export default class extends VitestTestRunner {
   async onCollected(files) {
     for (const file of files) {
       if (file.result?.state === "fail") this.current.broken(file.result.errors ?? []);
-      choose(this.current, file, file.projectName ? [`[${file.projectName}]`] : []);
+      for (const task of this.current.choose(titled(file))) task.mode = "skip";
+      settle(this.current, file);
     }
     await super.onCollected?.(files);
   }
@@ -71,7 +60,10 @@ export default class extends VitestTestRunner {
   /** Vitest does not tell of the end of a test that skips itself. */
   stopSkipped() {
     for (const test of this.current.running) {
-      if (test.mode === "skip" || test.result?.state === "skip") this.current.stop(test);
+      if (test.mode === "skip" || test.result?.state === "skip") {
+        this.current.stop(test);
+        report(this.current, test);
+      }
     }
   }
 
@@ -79,6 +71,7 @@ export default class extends VitestTestRunner {
   async onAfterRunTask(test) {
     await super.onAfterRunTask(test);
     this.current.stop(test);
+    report(this.current, test);
     // After the last test of a group come its hooks.
     const isWaiting = (/** @type {any} */ task) => !task.tasks && !task.result && ["run", "queued"].includes(task.mode);
     const group = test.suite ?? test.file;
@@ -88,7 +81,7 @@ export default class extends VitestTestRunner {
   /** @param {any[]} files */
   async onAfterRunFiles(files) {
     await super.onAfterRunFiles(files);
-    for (const file of files) report(this.current, file, []);
+    for (const file of files) report(this.current, file);
     this.current.end();
   }
 }

@@ -12,7 +12,9 @@ use crate::ecosystem::native::build::systems::make::Make;
 use crate::ecosystem::native::cases::{Case, LIST_CASES, RUN_CASE, cases_by_command};
 use crate::model::{Outcome, TestCase};
 use crate::paths::BuildCopy;
-use crate::runner::{Draft, Evidence, Key, Lister, OneByOne, Opening, Problem, RunnerKind, Session, quoted};
+use crate::runner::{
+    Draft, Evidence, Key, Lister, OneByOne, Opening, OwnCommand, Problem, RunnerKind, quoted, run_one_by_one,
+};
 use crate::site::Finished;
 use crate::store::StoreWriter;
 use crate::surroundings::Unseen;
@@ -27,7 +29,11 @@ pub(super) const COMMANDS: RunnerKind = RunnerKind {
     search: None,
     draft,
     problems,
-    open,
+    open: |opening| Ok(Box::new(open(opening)?)),
+    own_command: OwnCommand {
+        keeps_a_budget: true,
+        ..OwnCommand::compiled(|opening, order| run_one_by_one(open(opening)?, order))
+    },
     filter: |names| Ok(names.wanted.join("\n")),
 };
 
@@ -45,19 +51,19 @@ fn problems(root: &Path, config: &RunnerConfig) -> Vec<Problem> {
     vec![Problem::new("there is no file of tests yet", example)]
 }
 
-fn open(opening @ Opening { suite, config, .. }: &Opening) -> Result<Box<dyn Session>> {
+fn open(opening @ Opening { suite, config, .. }: &Opening) -> Result<Commands> {
     let root = &suite.site.root;
     if config.text("tests").is_none() && config.text(LIST_CASES.name).is_none() {
         return Err(Error::new("the runner `commands` has no file of tests")
             .cure("Set `tests = \"tests.tsv\"` under [runner], or pass --tests FILE."));
     }
-    Ok(Box::new(Commands {
+    Ok(Commands {
         file: config.text("tests").map(|file| root.join(file)),
         building: Building::new(opening, root)?,
         config: (*config).clone(),
         cases: Vec::new(),
         scripts: Vec::new(),
-    }))
+    })
 }
 
 struct Commands {

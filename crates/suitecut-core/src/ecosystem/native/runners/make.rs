@@ -12,7 +12,7 @@ use path_clean::PathClean;
 use regex::Regex;
 
 use super::harness::{Harness, Listed};
-use super::session::open_harness;
+use super::session::{open_harness, run_harness};
 use super::setup;
 use crate::coverage::Launch;
 use crate::ecosystem::native::build::systems::BuildSystem;
@@ -22,7 +22,7 @@ use crate::ecosystem::native::build::systems::recipes::{self, Line, Mode, Role, 
 use crate::ecosystem::native::build::{BuildDir, is_compiler};
 use crate::ecosystem::native::cases::SPLIT;
 use crate::model::{Outcome, TestCase};
-use crate::runner::{Draft, Evidence, Key, RunnerKind};
+use crate::runner::{Draft, Evidence, Key, OwnCommand, RunnerKind};
 use crate::site::{Finished, Invocation, scratch_folder};
 use crate::{Error, Result};
 
@@ -34,6 +34,7 @@ pub(super) const MAKE: RunnerKind = RunnerKind {
     draft,
     problems: |root, config| setup::problems(&Make, root, config),
     open: |opening| open_harness(MakeCheck, opening),
+    own_command: OwnCommand::compiled(|opening, order| run_harness(MakeCheck, opening, order)),
     filter: |_| Err(Error::new("a plain Makefile takes no list of tests").cure("Use `suitecut run --changed`.")),
 };
 

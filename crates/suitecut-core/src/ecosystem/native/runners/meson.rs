@@ -10,14 +10,14 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use super::harness::{Harness, Listed};
-use super::session::open_harness;
+use super::session::{open_harness, run_harness};
 use super::setup;
 use crate::coverage::Launch;
 use crate::ecosystem::native::build::BuildDir;
 use crate::ecosystem::native::build::systems::meson::{Meson, introspection};
 use crate::ecosystem::native::cases::{LIST_CASES, RUN_CASE, SPLIT};
 use crate::model::{Outcome, TestCase};
-use crate::runner::{Key, RunnerKind};
+use crate::runner::{Key, OwnCommand, RunnerKind};
 use crate::site::{Finished, Invocation};
 use crate::text::text_of;
 use crate::{Error, Result};
@@ -30,6 +30,7 @@ pub(super) const MESON: RunnerKind = RunnerKind {
     draft: |root, draft| setup::draft(&Meson, root, draft),
     problems: |root, config| setup::problems(&Meson, root, config),
     open: |opening| open_harness(MesonTests, opening),
+    own_command: OwnCommand::compiled(|opening, order| run_harness(MesonTests, opening, order)),
     // The arguments of `meson test`. Without any it would run every test.
     filter: |names| Ok(if names.wholes.is_empty() { "--list".into() } else { names.wholes.join("\n") }),
 };

@@ -14,7 +14,7 @@ use crate::coverage::{Launch, Recording};
 use crate::ecosystem::native::cases::{Case, Splitter, programs_in, programs_named_for_tests};
 use crate::model::{Flaw, Observation, Outcome, TestCase};
 use crate::paths::BuildCopy;
-use crate::runner::{Lister, OneByOne, Opening, Session};
+use crate::runner::{Account, Lister, OneByOne, Opening, Order, Session, run_one_by_one};
 use crate::site::{Finished, Invocation};
 use crate::store::StoreWriter;
 use crate::store::secrets::Secrets;
@@ -42,18 +42,23 @@ enum Entry<Start> {
     Unlisted(Invocation),
 }
 
-pub(crate) fn open_harness(
-    harness: impl Harness,
-    opening @ Opening { suite, config, .. }: &Opening,
-) -> Result<Box<dyn Session>> {
-    Ok(Box::new(Native {
+pub(crate) fn open_harness(harness: impl Harness, opening: &Opening) -> Result<Box<dyn Session>> {
+    Ok(Box::new(native(harness, opening)?))
+}
+
+pub(crate) fn run_harness(harness: impl Harness, opening: &Opening, order: &Order) -> Result<Account> {
+    run_one_by_one(native(harness, opening)?, order)
+}
+
+fn native<H: Harness>(harness: H, opening @ Opening { suite, config, .. }: &Opening) -> Result<Native<H>> {
+    Ok(Native {
         harness,
         building: Building::new(opening, &config.folder(&suite.site.root))?,
         must_build: config.text("build").is_none() && suite.build.is_none(),
         splitter: Splitter::new(config)?,
         entries: Vec::new(),
         secrets: Secrets::default(),
-    }))
+    })
 }
 
 impl<H: Harness> Native<H> {

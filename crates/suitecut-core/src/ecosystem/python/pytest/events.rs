@@ -14,6 +14,7 @@ pub(super) enum Job {
     #[default]
     List,
     Measure,
+    /// The project's own run. `attendance.rs` hears its events.
     Run,
     /// Run each request in a fork, for mutants.
     Serve,
@@ -27,15 +28,35 @@ pub(super) struct Request {
     pub(super) files: Option<Vec<PathBuf>>,
     /// The hook is preloaded.
     pub(super) is_watched: bool,
-    /// pytest-cov stays on.
-    pub(super) keeps_coverage: bool,
+    pub(super) coverage: Coverage,
+    #[serde(flatten)]
+    pub(super) running: Running,
+}
+
+/// What becomes of pytest-cov. Its threshold means nothing for a part of the suite, and it would slow a measurement.
+#[derive(Clone, Copy, Default, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Coverage {
+    #[default]
+    Off,
+    WithoutThreshold,
+    AsSet,
+}
+
+/// For [`Job::Run`].
+#[derive(Clone, Default, Serialize)]
+pub(super) struct Running {
+    /// Not every test is to run.
+    pub(super) asks: bool,
+    pub(super) spared_files: Vec<PathBuf>,
+    pub(super) jobs: Option<usize>,
+    /// No test starts later than this, in seconds since 1970.
+    pub(super) deadline: Option<f64>,
 }
 
 #[derive(Serialize)]
 pub(super) struct Orders<'a> {
     pub(super) tests: Vec<&'a Listed>,
-    /// No test starts later than this, in seconds since 1970.
-    pub(super) deadline: Option<f64>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -55,9 +76,8 @@ pub(super) struct Listed {
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Event {
-    /// The project's settings turn pytest-cov on.
-    Covering {},
-    Uncollected {
+    /// A module cannot be collected.
+    Broken {
         name: String,
         file: PathBuf,
         output: String,
@@ -69,7 +89,7 @@ pub(super) enum Event {
     Started {
         name: String,
     },
-    Finished(Ended),
+    Ended(Ended),
     /// A fork has ended.
     Served {},
     Module(Module),

@@ -6,7 +6,7 @@ use super::interpreter::command;
 use super::session::Pytest;
 use crate::Result;
 use crate::config::RunnerConfig;
-use crate::runner::{Draft, Evidence, Key, Names, Problem, RunnerKind, lacking, quoted};
+use crate::runner::{Draft, Evidence, Key, Names, OwnCommand, Problem, RunnerKind, lacking, quoted};
 use crate::site::{Invocation, Site, walk};
 use crate::text::text_of;
 
@@ -18,6 +18,7 @@ pub(crate) const PYTEST: RunnerKind = RunnerKind {
     draft,
     problems,
     open: |opening| Ok(Box::new(Pytest::new(opening))),
+    own_command: OwnCommand::with_plugin(super::own_command::run),
     filter: argument_file,
 };
 

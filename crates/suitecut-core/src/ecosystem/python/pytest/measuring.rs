@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::driver::Listener;
 use super::events::{Ended, Event};
 use crate::Result;
 use crate::coverage::Meter;
@@ -56,19 +55,19 @@ impl<'m, 'r> Measuring<'m, 'r> {
             ..Observation::named(&test.name)
         })
     }
-}
 
-impl Listener for Measuring<'_, '_> {
-    fn process_began(&mut self, folder: &Path) {
+    /// A process has begun, and reports to this folder.
+    pub(super) fn process_began(&mut self, folder: &Path) {
         self.tracer = Some(PythonTracer::new(folder, self.hook));
     }
 
-    fn hear(&mut self, event: Event) -> Result<()> {
+    /// The end of a test that was asked for, or what the tracer sends.
+    pub(super) fn hear(&mut self, event: Event) {
         self.waiting.push(event);
-        Ok(())
     }
 
-    fn caught_up(&mut self, is_over: bool) -> Result<()> {
+    /// All events so far have been heard.
+    pub(super) fn caught_up(&mut self, is_over: bool) -> Result<()> {
         let began = Instant::now();
         if self.waiting.is_empty() || (!is_over && began < self.next_reading) {
             return Ok(());
@@ -80,7 +79,7 @@ impl Listener for Measuring<'_, '_> {
         }
         for event in std::mem::take(&mut self.waiting) {
             match (event, &mut self.tracer) {
-                (Event::Finished(ended), _) => self.observe(ended)?,
+                (Event::Ended(ended), _) => self.observe(ended)?,
                 (Event::Module(module), Some(tracer)) => tracer.add_module(module, &mut self.meter.recording),
                 (Event::Scope(scope), Some(tracer)) => tracer.add_scope(&scope, self.meter)?,
                 _ => {}
@@ -89,7 +88,8 @@ impl Listener for Measuring<'_, '_> {
         Ok(())
     }
 
-    fn session_failed(&mut self, finished: &Finished) {
+    /// pytest has failed although no test did, as it does for a hook.
+    pub(super) fn session_failed(&mut self, finished: &Finished) {
         let said = last_lines(&String::from_utf8_lossy(&finished.printed()));
         let message = format!("pytest {} although no test failed{said}", finished.exit);
         self.meter.instruments.warn_once("pytest session", &message);

@@ -8,6 +8,7 @@ mod interpreter;
 mod kind;
 mod measuring;
 mod mutated;
+mod own_command;
 mod process;
 mod session;
 

@@ -104,9 +104,9 @@ fn request(module: Option<PathBuf>) -> Request {
 
 fn run_in_fork(adapter: &mut Adapter, tests: &[&TestCase], timeout: Duration) -> Result<Vec<TestResult>> {
     let named = Vec::from_iter(tests.iter().map(|test| Listed { name: test.name.clone(), ..Listed::default() }));
-    adapter.order(&Orders { tests: named.iter().collect(), deadline: None })?;
+    adapter.order(&Orders { tests: named.iter().collect() })?;
     let events = adapter.gather(Duration::ZERO, Some(timeout), |event| matches!(event, Event::Served {}))?;
-    let ended = |event| if let Event::Finished(ended) = event { Some(TestResult::from(ended)) } else { None };
+    let ended = |event| if let Event::Ended(ended) = event { Some(TestResult::from(ended)) } else { None };
     let mut results = Vec::from_iter(events.into_iter().filter_map(ended));
     if let Some(next) = tests.get(results.len())
         && results.iter().all(|result| result.outcome == Outcome::Passed)

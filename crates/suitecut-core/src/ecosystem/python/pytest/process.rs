@@ -4,9 +4,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::events::{Event, Job, Listed, Request};
+use super::interpreter::{command, interpreter};
 use crate::ecosystem::python::coverage::{install_tracer, search_first};
 use crate::hook::Hook;
 use crate::runner::adapter::{Adapter, Files};
+use crate::runner::{Opening, Purpose};
 use crate::site::{Exit, Invocation};
 use crate::switch::Switchboard;
 use crate::{Error, Result};
@@ -18,8 +20,11 @@ const PLUGIN: Files = &[
     ("suitecut_pytest/measuring.py", include_str!("suitecut_pytest/measuring.py")),
     ("suitecut_pytest/picking.py", include_str!("suitecut_pytest/picking.py")),
     ("suitecut_pytest/reporting.py", include_str!("suitecut_pytest/reporting.py")),
+    ("suitecut_pytest/running.py", include_str!("suitecut_pytest/running.py")),
     ("suitecut_pytest/serving.py", include_str!("suitecut_pytest/serving.py")),
 ];
+
+pub(super) const CURE: &str = "Check that `command` under [runner] starts pytest 7 or later in the project's environment, and passes arguments on.";
 
 /// How pytest is started in a project.
 pub(super) struct Launcher {
@@ -27,13 +32,9 @@ pub(super) struct Launcher {
     pub(super) root: PathBuf,
     /// For measurements.
     pub(super) hook: Option<Hook>,
-}
-
-/// What a process has collected.
-#[derive(Default)]
-pub(super) struct Listing {
-    pub(super) tests: Vec<Listed>,
-    pub(super) is_covering: bool,
+    /// The command is a wrapper such as tox, which may take our plugin's folder out of the environment. The hook puts it
+    /// back.
+    lender: Option<Hook>,
 }
 
 /// A process that has collected its tests, and waits for its orders.
@@ -45,7 +46,26 @@ pub(super) struct Process {
 }
 
 impl Launcher {
-    pub(super) fn collect(&self, request: Request) -> Result<(Process, Listing)> {
+    pub(super) fn new(Opening { suite, config, purpose, .. }: &Opening) -> Self {
+        let pytest = command(&suite.site, config).args(config.words("args")).args(["-p", "suitecut_pytest"]);
+        let is_wrapped = *purpose != Purpose::Mutants && interpreter(&pytest).is_none();
+        let lender = is_wrapped.then(|| Hook::install(&[std::env::temp_dir(), "/dev/shm".into()], false)).flatten();
+        Self { pytest, root: suite.site.root.clone(), hook: None, lender }
+    }
+
+    /// The plugin's folder, and the command that finds the plugin there.
+    pub(super) fn prepare(&self, request: &Request) -> Result<(Adapter, Invocation)> {
+        let adapter = Adapter::new("pytest", PLUGIN, request)?;
+        let mut pytest = search_first(&adapter.folder, self.pytest.clone());
+        if let Some(hook) = self.lender.as_ref().filter(|_| !request.is_watched) {
+            hook.begin_large(&adapter.folder)?;
+            hook.lend_python_path(&adapter.folder, &adapter.folder)?;
+            pytest = hook.watch(&adapter.folder, pytest);
+        }
+        Ok((adapter, pytest))
+    }
+
+    pub(super) fn collect(&self, request: Request) -> Result<(Process, Vec<Listed>)> {
         let (process, listing) = self.try_to_collect(request, None, None)?;
         let listing = listing.ok_or_else(|| self.failure(&process.adapter))?;
         Ok((process, listing))
@@ -57,10 +77,9 @@ impl Launcher {
         mut request: Request,
         board: Option<&Switchboard>,
         limit: Option<Duration>,
-    ) -> Result<(Process, Option<Listing>)> {
+    ) -> Result<(Process, Option<Vec<Listed>>)> {
         request.is_watched = request.job == Job::Measure && self.hook.is_some();
-        let mut adapter = Adapter::new("pytest", PLUGIN, &request)?;
-        let pytest = search_first(&adapter.folder, self.pytest.clone());
+        let (mut adapter, pytest) = self.prepare(&request)?;
         let pytest = match board {
             Some(board) => board.attach(pytest, &adapter.folder),
             None => pytest,
@@ -71,17 +90,16 @@ impl Launcher {
             Job::Run => pytest,
             Job::Serve => pytest.args(["-p", "no:randomly", "-qq", "--basetemp"]).arg(adapter.folder.join("tmp")),
         })?;
-        let mut listing = Listing::default();
+        let mut listing = Vec::new();
         let mut is_complete = false;
         let mut early = Vec::new();
         for event in adapter.gather(Duration::ZERO, limit, |event| matches!(event, Event::Listed { .. }))? {
             match event {
-                Event::Covering {} => listing.is_covering = true,
-                Event::Uncollected { name, file, output } => {
-                    listing.tests.push(Listed { name, file, error: Some(output), ..Listed::default() });
+                Event::Broken { name, file, output } => {
+                    listing.push(Listed { name, file, error: Some(output), ..Listed::default() });
                 }
                 Event::Listed { tests } => {
-                    listing.tests.extend(tests);
+                    listing.extend(tests);
                     is_complete = true;
                 }
                 other => early.push(other),
@@ -93,7 +111,6 @@ impl Launcher {
     /// For a process that has ended.
     pub(super) fn failure(&self, adapter: &Adapter) -> Error {
         let exit = adapter.finished.as_ref().map_or(Exit::TimedOut, |finished| finished.exit);
-        Error::new(format!("`{}` {exit} before it came to a test{}", self.pytest, adapter.last_words()))
-            .cure("Check that `command` under [runner] starts pytest 7 or later, in the project's environment.")
+        Error::new(format!("`{}` {exit} before it came to a test{}", self.pytest, adapter.last_words())).cure(CURE)
     }
 }

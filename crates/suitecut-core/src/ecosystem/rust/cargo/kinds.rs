@@ -8,7 +8,7 @@ use super::runner::Cargo;
 use crate::Result;
 use crate::config::RunnerConfig;
 use crate::coverage::llvm_tools::Tools;
-use crate::runner::{Draft, Evidence, Key, Names, Problem, RunnerKind, lacking};
+use crate::runner::{Draft, Evidence, Key, Names, OwnCommand, Problem, RunnerKind, lacking, run_one_by_one};
 use crate::site::Invocation;
 use crate::text::text_of;
 
@@ -20,6 +20,7 @@ pub(crate) const CARGO: RunnerKind = RunnerKind {
     draft,
     problems,
     open: |opening| Ok(Box::new(Cargo::new(opening, false))),
+    own_command: OwnCommand::compiled(|opening, order| run_one_by_one(Cargo::new(opening, false), order)),
     filter: harness_arguments,
 };
 
@@ -27,6 +28,7 @@ pub(crate) const NEXTEST: RunnerKind = RunnerKind {
     name: "nextest",
     detect: |root| evidence(root).filter(|_| configures_nextest(root)),
     open: |opening| Ok(Box::new(Cargo::new(opening, true))),
+    own_command: OwnCommand::compiled(|opening, order| run_one_by_one(Cargo::new(opening, true), order)),
     filter: filterset,
     ..CARGO
 };

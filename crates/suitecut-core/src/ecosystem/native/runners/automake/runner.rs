@@ -13,10 +13,10 @@ use crate::ecosystem::native::build::BuildDir;
 use crate::ecosystem::native::build::systems::autotools::{self, Autotools, Folder, make};
 use crate::ecosystem::native::cases::{LIST_CASES, RUN_CASE, SPLIT};
 use crate::ecosystem::native::runners::harness::{Harness, Listed};
-use crate::ecosystem::native::runners::session::open_harness;
+use crate::ecosystem::native::runners::session::{open_harness, run_harness};
 use crate::ecosystem::native::runners::setup;
 use crate::model::{Outcome, TestCase};
-use crate::runner::{Draft, Key, RunnerKind};
+use crate::runner::{Draft, Key, OwnCommand, RunnerKind};
 use crate::site::{Exit, Finished, Invocation};
 use crate::text::text_of;
 use crate::{InFile, Result};
@@ -29,6 +29,7 @@ pub(crate) const AUTOMAKE: RunnerKind = RunnerKind {
     draft,
     problems: |root, config| setup::problems(&Autotools, root, config),
     open: |opening| open_harness(Automake, opening),
+    own_command: OwnCommand::compiled(|opening, order| run_harness(Automake, opening, order)),
     filter: value_of_tests,
 };
 

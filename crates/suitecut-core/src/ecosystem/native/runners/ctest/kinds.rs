@@ -11,10 +11,10 @@ use crate::ecosystem::native::build::systems::cmake::{CMake, DOWNLOADS};
 use crate::ecosystem::native::build::systems::make::Make;
 use crate::ecosystem::native::cases::{self, LIST_CASES, RUN_CASE, SPLIT};
 use crate::ecosystem::native::runners::programs::Programs;
-use crate::ecosystem::native::runners::session::open_harness;
+use crate::ecosystem::native::runners::session::{open_harness, run_harness};
 use crate::ecosystem::native::runners::setup::{self, relative};
 use crate::paths::WORK_FOLDER;
-use crate::runner::{Draft, Key, Opening, RunnerKind, Session};
+use crate::runner::{Account, Draft, Key, Opening, Order, OwnCommand, RunnerKind, Session};
 use crate::site::walk;
 use crate::text::text_of;
 
@@ -28,6 +28,7 @@ pub(crate) const CTEST: RunnerKind = RunnerKind {
     draft: draft_cmake,
     problems: |root, config| setup::problems(&CMake, root, config),
     open,
+    own_command: OwnCommand::compiled(run),
     filter: ctest_pattern,
 };
 
@@ -39,6 +40,7 @@ pub(crate) const GOOGLETEST: RunnerKind = RunnerKind {
     draft: draft_googletest,
     problems: |root, config| setup::problems(if CMake.is_used_in(root) { &CMake } else { &Make }, root, config),
     open,
+    own_command: OwnCommand::compiled(run),
     filter: googletest_pattern,
 };
 
@@ -74,5 +76,13 @@ fn open(opening @ Opening { config, .. }: &Opening) -> Result<Box<dyn Session>> 
         open_harness(CTest::new(config)?, opening)
     } else {
         open_harness(Programs((*config).clone()), opening)
+    }
+}
+
+fn run(opening @ Opening { config, .. }: &Opening, order: &Order) -> Result<Account> {
+    if config.words("programs").is_empty() {
+        run_harness(CTest::new(config)?, opening, order)
+    } else {
+        run_harness(Programs((*config).clone()), opening, order)
     }
 }

@@ -13,7 +13,8 @@ FOLDER = os.path.dirname(os.path.dirname(__file__))
 class Real:
     """Out of the reach of mocks, and of those libraries that replace the globals of every module."""
 
-    dumps = staticmethod(json.dumps)
+    encode = json.JSONEncoder(ensure_ascii=False).encode
+    sleep = time.sleep
     time = time.time
     write = os.write
 
@@ -30,7 +31,7 @@ ORDERS = os.open(os.path.join(FOLDER, "orders"), os.O_RDONLY)
 
 def send(event: str, **fields: Any) -> None:
     """Lone surrogates, which JSON readers refuse, are replaced."""
-    data = f"{Real.dumps({event: fields}, ensure_ascii=False)}\n".encode(errors="replace")
+    data = f"{Real.encode({event: fields})}\n".encode(errors="replace")
     while data:
         data = data[Real.write(EVENTS, data) :]
 
@@ -38,3 +39,12 @@ def send(event: str, **fields: Any) -> None:
 def wait_for_orders() -> Any:
     """None if no more will come."""
     return read("request.json") if os.read(ORDERS, 1) else None
+
+
+def ask(tests: list[dict[str, str]]) -> list[int]:
+    """The places of those that are to run, in their order. Several processes may ask at once."""
+    reply = f"reply-{os.urandom(8).hex()}"
+    send("asks", tests=tests, reply=reply)
+    while not os.path.exists(os.path.join(FOLDER, reply)):
+        Real.sleep(0.005)
+    return list(read(reply))

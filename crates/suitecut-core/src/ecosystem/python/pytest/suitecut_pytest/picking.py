@@ -9,9 +9,7 @@ from typing import Any
 import pytest
 
 from . import exchange, identity
-
-NAME: Any = pytest.StashKey()
-DEADLINE: Any = pytest.StashKey()
+from .reporting import NAME, name_tests, report_collection
 
 
 class Picking:
@@ -20,19 +18,25 @@ class Picking:
         self.files = None if files is None else set(files)
         self.uncollected = 0
 
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_cmdline_main(self, config: Any) -> Iterator[None]:
+        """Turns off what would drop, shuffle or hand away tests."""
+        options = vars(config.option)
+        overrides = {"maxfail": 0, "continue_on_collection_errors": True, "numprocesses": 0, "dist": "no", "tx": []}
+        overrides.update(lf=False, failedfirst=False, newfirst=False, stepwise=False, randomly_reorganize=False)
+        if exchange.REQUEST["job"] == "measure" and options.get("randomly_seed") == "default":
+            overrides["randomly_seed"] = 0
+        options.update({name: value for name, value in overrides.items() if name in options})
+        yield
+
     def pytest_ignore_collect(self, collection_path: Any) -> bool | None:
         is_module = collection_path.suffix == ".py" and collection_path.name != "__init__.py"
         return True if self.files is not None and is_module and str(collection_path) not in self.files else None
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_make_collect_report(self, collector: Any) -> Iterator[None]:
-        """A module that cannot be collected stands in for its tests, as one test that fails."""
         result: Any = yield
-        if (report := result.get_result()).failed:
-            self.uncollected += 1
-            exchange.send(
-                "uncollected", name=report.nodeid or ".", file=str(collector.path), output=report.longreprtext
-            )
+        self.uncollected += report_collection(collector, result.get_result())
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(self, session: Any, config: Any, items: list[Any]) -> Iterator[None]:
@@ -46,8 +50,7 @@ class Picking:
             return
         if exchange.REQUEST["job"] == "serve":
             return
-        orders = exchange.wait_for_orders() or {"tests": [], "deadline": None}
-        config.stash[DEADLINE] = orders["deadline"]
+        orders = exchange.wait_for_orders() or {"tests": []}
         items[:] = pick(items, listed, orders["tests"])
         # A module that cannot be collected fails the run only if it was asked for, and suitecut knows that.
         session.testsfailed -= min(session.testsfailed, self.uncollected)
@@ -55,13 +58,11 @@ class Picking:
 
 def list_tests(items: list[Any], root: str) -> list[dict[str, Any]]:
     listed = []
-    namesakes: Counter[str] = Counter()
+    name_tests(items)
     relatives: Counter[str] = Counter()
     for item, definition in zip(items, identity.definitions(items, root)):
-        name, family = item.nodeid.encode(errors="replace").decode(), identity.family(item)
-        namesakes[name] += 1
+        family = identity.family(item)
         relatives[family] += 1
-        item.stash[NAME] = name if namesakes[name] == 1 else f"{name} ({namesakes[name]})"
         test = {"name": item.stash[NAME], "file": str(item.path), "definition": definition}
         listed.append({**test, "position": f"{family} {relatives[family]}", "is_doctest": hasattr(item, "dtest")})
     return listed

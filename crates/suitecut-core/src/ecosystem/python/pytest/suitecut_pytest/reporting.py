@@ -2,16 +2,36 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
 from . import exchange
-from .picking import DEADLINE, NAME
 
 if TYPE_CHECKING:
     from .measuring import Measuring
+
+NAME: Any = pytest.StashKey()
+
+
+def name_tests(items: list[Any]) -> None:
+    namesakes: Counter[str] = Counter()
+    for item in items:
+        name = item.nodeid.encode(errors="replace").decode()
+        # Under `--dist loadgroup`, xdist appends the name of a test's group.
+        if getattr(item.config.option, "loadgroup", False) and item.get_closest_marker("xdist_group"):
+            name = name.rpartition("@")[0] or name
+        namesakes[name] += 1
+        item.stash[NAME] = name if namesakes[name] == 1 else f"{name} ({namesakes[name]})"
+
+
+def report_collection(collector: Any, report: Any) -> bool:
+    """Says whether it failed. A module that cannot be collected stands in for its tests, as one test that fails."""
+    if report.failed:
+        exchange.send("broken", name=report.nodeid or ".", file=str(collector.path), output=report.longreprtext)
+    return bool(report.failed)
 
 
 class Reporting:
@@ -26,9 +46,6 @@ class Reporting:
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: Any) -> Iterator[None]:
-        deadline = item.config.stash.get(DEADLINE, None)
-        if deadline and exchange.Real.time() > deadline:
-            pytest.exit("the time budget is spent", returncode=0)
         name = item.stash.get(NAME, item.nodeid)
         reports = self.reports = []
         exchange.send("started", name=name)
@@ -39,7 +56,7 @@ class Reporting:
             printed = reports[-1].capstdout + reports[-1].capstderr if reports else ""
             failures = [report.longreprtext for report in reports if report.failed and self.adds_failures]
             exchange.send(
-                "finished",
+                "ended",
                 name=name,
                 outcome=outcome(reports),
                 seconds=sum(report.duration for report in reports if not hasattr(report, "context")),

@@ -13,8 +13,7 @@ from typing import Any, NoReturn
 import pytest
 
 from . import exchange
-from .picking import NAME
-from .reporting import Reporting, outcome
+from .reporting import NAME, Reporting, outcome
 
 
 class Serving:
@@ -54,7 +53,7 @@ class Serving:
             for (name, item), (_, following) in zip(tests, [*tests[1:], ("", None)]):
                 # A mutant that breaks the import of a test's module has made that test fail.
                 if item is None:
-                    exchange.send("finished", name=name, outcome="failed", seconds=0, output="")
+                    exchange.send("ended", name=name, outcome="failed", seconds=0, output="")
                     break
                 # If the hook is watching, this tells it whose writes follow.
                 with contextlib.suppress(ValueError):

@@ -1,0 +1,42 @@
+//! What we add to the command line of Jest or Vitest.
+
+use std::path::Path;
+
+use super::exchange::{Job, Request};
+use super::tool::Tool;
+
+/// `own` is the project's command line. Both tools refuse some options if they are given twice, so its options stay.
+pub(super) fn arguments(tool: Tool, request: &Request<'_>, exchange: &Path, own: &str) -> Vec<String> {
+    let has = |options: &[&str]| own.split([' ', '=', '\'', '"']).any(|word| options.contains(&word));
+    let adapter = |option: &str, name: &str| format!("{option}={}", exchange.join(name).display());
+    let is_own_run = request.job == Job::Run;
+    let is_whole_run = is_own_run && !request.asks;
+    let mut words = Vec::new();
+    let mut add = |is_needed: bool, word: String| words.extend(is_needed.then_some(word));
+    add(!is_whole_run && !has(&["--passWithNoTests"]), "--passWithNoTests".into());
+    if let Some(jobs) = request.jobs {
+        add(!has(&["--maxWorkers", "--max-workers", "-w", "--runInBand", "-i"]), format!("--maxWorkers={jobs}"));
+    }
+    match tool {
+        Tool::Jest => {
+            add(true, adapter("--testRunner", "jest-runner.cjs"));
+            add(!is_whole_run && !has(&["--filter"]), adapter("--filter", "jest-filter.cjs"));
+            let is_ranked = !request.ranked_files.is_empty();
+            add(is_ranked && !has(&["--testSequencer"]), adapter("--testSequencer", "jest-sequencer.cjs"));
+            add(request.job == Job::Measure, adapter("--runner", "jest-in-turn.cjs"));
+            add(request.job == Job::Serve, adapter("--runner", "jest-server.cjs"));
+            add(!is_own_run && !has(&["--watchman", "--no-watchman"]), "--watchman=false".into());
+            add(!is_own_run && !has(&["--bail", "-b"]), "--bail=0".into());
+            // A part of the suite cannot meet a threshold of coverage, and the tool's counters would disturb ours.
+            let keeps_coverage = is_whole_run || (is_own_run && has(&["--coverage", "--collectCoverage"]));
+            add(!keeps_coverage, "--coverage=false".into());
+            add(keeps_coverage && !is_whole_run && !has(&["--coverageThreshold"]), "--coverageThreshold={}".into());
+        }
+        // Our reporter makes all other settings.
+        Tool::Vitest => {
+            add(!has(&["--run"]), "--run".into());
+            add(true, adapter("--reporter", "vitest-reporter.mjs"));
+        }
+    }
+    words
+}

@@ -1,0 +1,152 @@
+//! Attends the project's own command, inside which a plugin of ours asks what to leave out and tells how each test ends.
+
+use std::collections::{HashMap, HashSet};
+use std::fs;
+use std::path::Path;
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use super::adapter::Adapter;
+use super::own_command::{Account, Order, file_in_name};
+use super::pick::{News, Pick};
+use super::tally::{Tally, Verdict};
+use crate::model::{Outcome, TestCase};
+use crate::site::Invocation;
+use crate::store::definition;
+use crate::{Error, InFile, Result};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Event {
+    /// The plugin is loaded.
+    Began {},
+    /// The runner has found these tests. The plugin waits for the file `reply`, with the places of those that are to run.
+    Asks {
+        tests: Vec<Found>,
+        reply: String,
+    },
+    /// A file of tests cannot be loaded, or fails outside its tests.
+    Broken {
+        name: String,
+        output: String,
+    },
+    Started {
+        name: String,
+    },
+    Ended(Verdict),
+    Closed(IgnoredAny),
+    Warning {
+        message: String,
+    },
+}
+
+#[derive(Deserialize)]
+struct Found {
+    name: String,
+    #[serde(default)]
+    definition: String,
+}
+
+/// What the runner has found so far.
+#[derive(Default)]
+struct Findings {
+    names: HashSet<String>,
+    /// The files that were loaded, each with whether its tests have other names now. A broken one is a test itself.
+    files: HashMap<String, bool>,
+    redefined: HashSet<String>,
+}
+
+/// Starts `command`, which must load the plugin in the adapter's folder, and sees it through. `cure` says what to do if it
+/// does not.
+pub(crate) fn attend(
+    mut adapter: Adapter,
+    command: &Invocation,
+    root: &Path,
+    order: &Order,
+    cure: &str,
+) -> Result<Account> {
+    let mut tally = Tally::default();
+    let mut findings = Findings::default();
+    let mut has_begun = false;
+    adapter.start(command)?;
+    while adapter.finished.is_none() {
+        if order.timeout.is_some_and(|limit| tally.longest_running() >= limit) {
+            adapter.stop()?;
+        }
+        for event in adapter.relayed_news(order.progress)? {
+            match event {
+                Event::Began {} => has_begun = true,
+                Event::Asks { tests, reply } => {
+                    let places = order.pick.map(|pick| findings.answer(pick, tests)).unwrap_or_default();
+                    let [draft, reply] = ["reply", &reply].map(|name| adapter.folder.join(name));
+                    let text = serde_json::to_vec(&places).map_err(Error::wrap)?;
+                    fs::write(&draft, text).and_then(|()| fs::rename(&draft, &reply)).in_file(&reply)?;
+                }
+                Event::Broken { name, output } => {
+                    findings.files.insert(file_in_name(&name).into(), true);
+                    tally.end(Verdict { name, outcome: Outcome::Failed, seconds: 0.0, output, run: String::new() });
+                }
+                Event::Started { name } => tally.start(name),
+                Event::Ended(verdict) => tally.end(verdict),
+                Event::Closed(_) => {}
+                Event::Warning { message } => order.progress.warn(&message),
+            }
+        }
+    }
+    let finished = adapter.finished.as_ref().expect("the loop ends with the process");
+    if !has_begun {
+        let cause = format!("`{:.500}` {} before it came to a test", command.to_string(), finished.exit);
+        return Err(Error::new(cause + &adapter.last_words()).cure(cure));
+    }
+    let mut account = Account::new(Vec::new(), finished);
+    if let Some(pick) = order.pick {
+        let is_sound = account.failure.is_none();
+        let is_gone = |test: &&TestCase| !tally.has(&test.name) && findings.lack(test, &pick.news, root, is_sound);
+        account.gone = pick.wanted.iter().filter(is_gone).map(|test| test.name.clone()).collect();
+    }
+    let results = tally.finish(adapter.cut_short(), &adapter.last_words());
+    Ok(Account { results, redefined: findings.redefined.into_iter().collect(), ..account })
+}
+
+impl Findings {
+    /// The places of the tests that are to run, in their order.
+    fn answer(&mut self, pick: &Pick, tests: Vec<Found>) -> Vec<usize> {
+        let mut places = Vec::new();
+        for (place, Found { name, definition }) in tests.iter().enumerate() {
+            let is_redefined =
+                |is_private| pick.is_redefined(name, &definition::seal_test(name, definition, || is_private));
+            let is_taken = pick.takes(name);
+            if is_taken {
+                places.push(place);
+            } else if is_redefined(false) && is_redefined(true) {
+                places.push(place);
+                self.redefined.insert(name.clone());
+            }
+            *self.files.entry(file_in_name(name).into()).or_default() |= is_taken && !pick.knows(name);
+        }
+        if pick.is_ranked {
+            let mut ranks = HashMap::new();
+            pick.wanted.iter().zip(0..).for_each(|(it, rank)| _ = ranks.entry(file_in_name(&it.name)).or_insert(rank));
+            places.sort_by_key(|&place| ranks.get(file_in_name(&tests[place].name)));
+        }
+        self.names.extend(tests.into_iter().map(|test| test.name));
+        places
+    }
+
+    /// Whether the runner looked for a test and did not find it, and there is a reason why. `is_sound` says that it did
+    /// not fail, and so came to every file.
+    fn lack(&self, test: &TestCase, news: &News, root: &Path, is_sound: bool) -> bool {
+        let may_differ = match news {
+            News::Nowhere => false,
+            News::InFiles(files) => test.file.as_ref().is_some_and(|file| files.contains(file)),
+            News::Anywhere => true,
+        };
+        let is_deleted = || test.file.as_ref().is_some_and(|file| !root.join(file).exists());
+        !self.names.contains(&test.name)
+            && match self.files.get(file_in_name(&test.name)) {
+                Some(&has_other_names) => may_differ || has_other_names,
+                None => may_differ && (is_sound || is_deleted()),
+            }
+    }
+}
