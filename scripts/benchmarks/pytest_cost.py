@@ -5,7 +5,6 @@ import shutil
 import sys
 from pathlib import Path
 
-from scripts.checks.edits.beside_testmon import VERSION
 from scripts.support import projects
 from scripts.support.markdown import table
 from scripts.support.places import cached, suitecut
@@ -13,6 +12,7 @@ from scripts.support.running import measure
 from scripts.support.running import run as output_of
 
 ROUNDS = int(os.environ.get("ROUNDS", "5"))
+TESTMON_VERSION = "2.4.2"
 # One of click's tests fails now and then.
 PLAIN = "python3 -m pytest -q -p no:pytest-testmon || true"
 TESTMON = "rm -f .testmondata*; python3 -m pytest -q --testmon || true"
@@ -21,7 +21,7 @@ TESTMON = "rm -f .testmondata*; python3 -m pytest -q --testmon || true"
 def environment(python: str, version: str, root: Path) -> dict[str, str]:
     def install(folder: Path) -> None:
         output_of([python, "-m", "venv", folder])
-        output_of([folder / "bin/pip", "install", "pytest<9.1", f"pytest-testmon=={VERSION}", "--editable", root])
+        output_of([folder / "bin/pip", "install", "pytest<9.1", f"pytest-testmon=={TESTMON_VERSION}", "--editable", root])
 
     folder = cached(f"projects/pytest-cost/python-{version}", install)
     path = os.pathsep.join([str(folder / "bin"), os.environ["PATH"]])
@@ -50,5 +50,5 @@ def run() -> str:
     root = projects.click("pytest-cost").root
     (root / "suitecut.toml").write_text('[runner]\nkind = "pytest"\n')
     rows = [row(python, root) for python in os.environ.get("PYTHONS", sys.executable).split()]
-    heads = ["Python", ">Plain pytest: s", ">`collect`", ">The first `collect`", f">pytest-testmon {VERSION}"]
+    heads = ["Python", ">Plain pytest: s", ">`collect`", ">The first `collect`", f">pytest-testmon {TESTMON_VERSION}"]
     return table(heads, rows)

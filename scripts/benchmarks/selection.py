@@ -3,14 +3,16 @@
 import itertools
 from statistics import median
 
-from scripts.checks.edits.catalogue import CLICK
-from scripts.checks.edits.rules import applied
 from scripts.support import projects
+from scripts.support.edits import Rule, applied
 from scripts.support.markdown import table
 from scripts.support.places import suitecut
 from scripts.support.running import measure
 
 EDITS = 20
+IN_BODY = r"^ {8,}(?![\w*]+: |@|def )"
+OPERATOR = r"[^\n\"]* (?P<it>==|!=|<=|>=|<|>|\+|-|and|or|is not|is(?! not)) "
+RULE = Rule("changed statement", "src/click/*.py", IN_BODY + OPERATOR)
 
 
 def run() -> str:
@@ -21,7 +23,7 @@ def run() -> str:
     suite = measure(["sh", "-c", "python3 -m pytest -q || true"], click.root, env, repeat=3)
     collect = measure([suitecut(), "collect"], click.root, env)
     runs = []
-    for edit in itertools.islice(CLICK[0].edits(click.root), EDITS):
+    for edit in itertools.islice(RULE.edits(click.root), EDITS):
         with applied(edit, click.root):
             runs.append(measure([suitecut(), "select", "--json"], click.root, click.env, repeat=3))
     times, peak = [it.seconds for it in runs], max(it.peak_mib for it in runs)

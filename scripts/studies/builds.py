@@ -7,8 +7,8 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from scripts.checks.edits.rules import Edit, read
 from scripts.support import subjects
+from scripts.support.edits import Edit, read
 from scripts.support.places import cached
 from scripts.support.running import run
 

@@ -5,8 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from scripts.checks.edits.catalogue import OPERATOR
-from scripts.checks.edits.rules import Rule, applied, restore
+from scripts.support.edits import Rule, applied, restore
 from scripts.support.places import cached, scratch
 from scripts.support.running import ask
 
@@ -14,6 +13,7 @@ from . import commands
 from .programs import Program, Version
 
 FAULTS = 5
+OPERATOR = r"^ +[^#\n\"]* (?P<it>==|!=|<=|>=|<|>|&&|\|\||\+|-) "
 
 
 def store(program: Program, version: Version) -> Path | None:
@@ -40,7 +40,7 @@ def faulty(program: Program, first: Path) -> Iterator[tuple[str, Path]]:
     """
     tests = ask("show", first)["tests"].values()
     runs = Counter(f"{path}:{line}" for test in tests for path, lines in test["lines"].items() for line in lines)
-    for edit in Rule("fault", FAULTS, program.own_sources, OPERATOR).edits(program.first.build.folder):
+    for edit in Rule("fault", program.own_sources, OPERATOR).edits(program.first.build.folder):
         if 0 < runs[edit.where] <= len(tests) / 2:
             measured = store(program, Version(edit.where, program.first.build, edit))
             if measured and ask("affected", first, measured)["revealing"]:

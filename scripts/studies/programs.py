@@ -3,7 +3,7 @@
 import shlex
 from dataclasses import dataclass
 
-from scripts.checks.edits.rules import Edit
+from scripts.support.edits import Edit
 from scripts.support import fetch
 from scripts.support.subject_tests import lua_scripts
 

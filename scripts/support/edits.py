@@ -1,15 +1,15 @@
-"""How edits are made: a rule finds every place that it fits, and a seeded shuffle picks among them."""
+"""Edits to the subjects of studies and benchmarks. A rule finds each place that it fits, in a seeded order."""
 
 import hashlib
 import json
 import random
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-# Comments and docstrings, where only a rule of the kind `comment` or `docstring` may match.
+# Comments and docstrings, where no rule matches.
 PROSE = re.compile(r'"""(?s:.*?)"""|/\*(?s:.*?)\*/|(?<!:)//.*|(?<!\S)# .*')
 SWAPS = {"==": "!=", "!=": "==", "<": ">=", ">": "<=", "<=": ">", ">=": "<", "&&": "||", "||": "&&", "+": "-", "-": "+"}
 SWAPS |= {"and": "or", "or": "and", "is": "is not", "is not": "is", "True": "False", "False": "True"}
@@ -72,41 +72,21 @@ def swapped(found: re.Match[str]) -> str:
 @dataclass(frozen=True)
 class Rule:
     kind: str
-    # How many of its edits that build are tried.
-    count: int
     files: str
+    # Its group `it` is swapped.
     pattern: str
-    replacement: str | Callable[[re.Match[str]], str] = swapped
 
     def edits(self, root: Path) -> Iterator[Edit]:
         places = [(path, found) for path in sorted(root.glob(self.files)) for found in self._matches(read(path))]
         random.Random(f"{self.kind} {self.files} {self.pattern}").shuffle(places)
         for path, found in places:
             text, name = found.string, str(path.relative_to(root))
-            new = self.replacement(found) if callable(self.replacement) else found.expand(self.replacement)
+            new = swapped(found)
             line = text.count("\n", 0, found.start()) + 1
             yield Edit(self.kind, f"{name}:{line}", {name: text[: found.start()] + new + text[found.end() :]})
 
     def _matches(self, text: str) -> Iterator[re.Match[str]]:
         code = PROSE.sub(lambda prose: re.sub(r"\S", "\0", prose[0]), text)
         for found in re.finditer(self.pattern, text, re.MULTILINE):
-            if self.kind in ("comment", "docstring", "data file") or "\0" not in code[found.start() : found.end()]:
+            if "\0" not in code[found.start() : found.end()]:
                 yield found
-
-
-@dataclass(frozen=True)
-class Rename:
-    """Renames a file, and replaces a text in the files that refer to it."""
-
-    old: str
-    new: str
-    referrers: str = "none"
-    before: str = ""
-    after: str = ""
-    kind: str = "rename"
-    count: int = 1
-
-    def edits(self, root: Path) -> Iterator[Edit]:
-        texts = {str(path.relative_to(root)): read(path) for path in sorted(root.glob(self.referrers))}
-        mended = {path: text.replace(self.before, self.after) for path, text in texts.items() if self.before in text}
-        yield Edit(self.kind, self.old, {**mended, self.old: None, self.new: read(root / self.old)})

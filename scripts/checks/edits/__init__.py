@@ -1,1 +1,0 @@
-"""Seeded edits to real projects, and what each does to the full suite."""
