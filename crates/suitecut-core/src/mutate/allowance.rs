@@ -7,15 +7,11 @@ use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
 use crate::paths::{from_stored, to_stored};
-use crate::site::{Confinement, Ports};
+use crate::site::{Confinement, DEVICES, Ports, SHARED_MEMORY_FOLDER};
 
 /// The made-up paths of `hook/c/ports.c`.
 const PORT: &str = "/suitecut-port";
 const SHARED_MEMORY: &str = "/suitecut-shared-memory";
-const SHARED_MEMORY_FOLDER: &str = "/dev/shm";
-/// They hold no data. Programs open some from within the C library, where the hook does not see it.
-const DEVICES: [&str; 8] =
-    ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/ptmx", "/dev/pts"];
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) struct Allowance {

@@ -43,6 +43,11 @@ pub(crate) fn tracked_with_folders(root: &Path) -> HashSet<PathBuf> {
     files.iter().flat_map(|file| Path::new(file).ancestors()).map(Path::to_owned).collect()
 }
 
+/// The files under `root` that git does not track, ignored or not. A folder without tracked files stands for all in it.
+pub(crate) fn untracked(root: &Path) -> Result<Vec<String>> {
+    Ok(entries(&ask(root, &["ls-files", "-z", "--others", "--directory"])?))
+}
+
 /// The commit that is checked out at `root`, if that lies in a git repository.
 pub(crate) fn head(root: &Path) -> Option<String> {
     let commit = ask(root, &["rev-parse", "--verify", "HEAD"]).ok()?;

@@ -18,6 +18,11 @@ use crate::{Error, Result};
 const FOR_FILES: ABI = ABI::V3;
 const FOR_PORTS: ABI = ABI::V4;
 
+/// They hold no data. Programs open some from within the C library, where the hook does not see it.
+pub(crate) const DEVICES: [&str; 8] =
+    ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/ptmx", "/dev/pts"];
+pub(crate) const SHARED_MEMORY_FOLDER: &str = "/dev/shm";
+
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Confinement {
     /// Files, and folders with all below them. A link or a missing path among them allows nothing.

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde::de::DeserializeOwned;
 
+use super::protection::admit;
 use crate::{Error, InFile, Result};
 
 /// Reads what a tool printed as one JSON value after another.
@@ -15,7 +16,11 @@ pub(crate) fn json_values<T: DeserializeOwned>(tool: &str, text: &str) -> Result
 }
 
 pub(crate) fn scratch_folder() -> Result<tempfile::TempDir> {
-    tempfile::Builder::new().prefix("suitecut-").tempdir().in_file(std::env::temp_dir())
+    scratch_folder_in(&std::env::temp_dir()).in_file(std::env::temp_dir())
+}
+
+pub(super) fn scratch_folder_in(parent: &Path) -> std::io::Result<tempfile::TempDir> {
+    tempfile::Builder::new().prefix("suitecut-").tempdir_in(parent).inspect(|folder| admit(folder.path()))
 }
 
 /// Shards on a farm share the build folder, so a file that is right already must stay untouched.

@@ -12,6 +12,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 
 use tempfile::TempDir;
 
+use super::exchange::scratch_folder_in;
 use super::invocation::Invocation;
 
 const KILL_GROUPS: &str = r#"
@@ -60,7 +61,7 @@ pub(crate) struct Scratch {
 
 impl Scratch {
     pub(crate) fn new_in(parent: &Path) -> io::Result<Self> {
-        let folder = tempfile::Builder::new().prefix("suitecut-").tempdir_in(parent.canonicalize()?)?;
+        let folder = scratch_folder_in(&parent.canonicalize()?)?;
         Ok(Self { watchdog: start(REMOVE_FOLDER, folder.path().as_os_str())?, folder })
     }
 
