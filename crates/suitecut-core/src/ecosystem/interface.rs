@@ -96,6 +96,11 @@ pub(crate) trait Ecosystem: SelectionRules {
         Ok(())
     }
 
+    /// Keeps what its tools would share between two clones in the clone or in `caches`, so that neither warms the other.
+    fn keep_caches_apart(&self, _caches: &Path, _clone: &mut SuiteConfig) -> Result<()> {
+        Ok(())
+    }
+
     /// For its own suites. It may give the suite a build of its own, unless the user has named a command for this build.
     fn place_mutants(&self, _suite: &mut SuiteConfig, _has_build_command: bool) -> Result<Placement> {
         Ok(Placement::WorkFolder)

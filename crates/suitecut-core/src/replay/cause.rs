@@ -32,13 +32,14 @@ impl Cause {
         }
     }
 
-    /// The cause of a selection, with the reason that the most tests have.
-    pub(super) fn of(selection: &Selection) -> (Self, Option<&Reason>) {
+    /// The cause of a selection, with the reason that the most tests have. Those of `chosen` that it lacks are new.
+    pub(super) fn of<'s>(selection: &'s Selection, chosen: &[String]) -> (Self, Option<&'s Reason>) {
         let first_of_change = |test| selection.reasons(test).into_iter().find(|it| *it.origin() != Origin::Standing);
         let tests_by_reason = selection.tests.iter().filter_map(first_of_change).counts();
         let commonest = tests_by_reason.into_iter().max_by_key(|&(reason, tests)| (tests, reason.to_string()));
         let reason = selection.everything.first().or(commonest.map(|(reason, _)| reason));
         let cause = match reason.map(Reason::origin) {
+            None if chosen.iter().any(|name| selection.find(name).is_none()) => Self::NewTests,
             None | Some(Origin::Standing) => Self::Unseen,
             Some(Origin::Test) => Self::NewTests,
             Some(Origin::SetUp) => Self::BuildFile,

@@ -1,135 +1,151 @@
-//! A clone of the project's repository in which old commits can be checked out. The user's own is only read.
+//! A clone of the project's repository, in which old commits can be checked out and files edited.
 
 use std::cell::RefCell;
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
+use super::edit::Edit;
+use super::ground::{Ground, cache_folder};
+use super::history::Commit;
 use super::installed::copy_installed;
-use crate::config::CONFIG_FILE;
-use crate::ecosystem::treat_untracked;
+use crate::config::{CONFIG_FILE, Project};
+use crate::ecosystem::{ECOSYSTEMS, ecosystem_of, kind_of, treat_untracked};
 use crate::progress::Progress;
-use crate::site::git::git;
-use crate::site::{
-    Mirror, Protection, Replacements, Route, Scratch, Site, Treatment, moved, remove, require_confinement,
-};
-use crate::{Error, InFile, Result};
+use crate::site::git::{self, git};
+use crate::site::{Mirror, Replacements, Route, Site, Treatment, moved, remove};
+use crate::{InFile, Result};
 
-/// How git lists a submodule.
-const SUBMODULE_MODE: &str = "160000 ";
+/// The clock that dates files can be this far behind the one that we read.
+const CLOCK_LAG: Duration = Duration::from_millis(20);
 
-pub(super) struct Commit {
-    pub(super) id: String,
-    pub(super) subject: String,
-}
-
-pub(super) struct Checkout {
-    /// The user's project, and the same folder in the clone.
-    original: PathBuf,
-    root: PathBuf,
-    /// The tops of the two repositories.
-    original_top: PathBuf,
+pub(super) struct Checkout<'a> {
+    original: &'a Project,
+    /// The same project in the clone.
+    pub(super) project: Project,
     top: PathBuf,
-    scratch: Scratch,
-    _protection: Option<Protection>,
+    /// Holds the clone, its temporary files and its caches.
+    folder: PathBuf,
+    has_build: bool,
+    last_written: SystemTime,
 }
 
-/// The last `count` commits on the first-parent line and the one before them, oldest first.
-pub(super) fn history(root: &Path, count: usize) -> Result<Vec<Commit>> {
-    let most = format!("--max-count={}", count.saturating_add(1).min(i32::MAX as usize));
-    let log = git(root).args(["log", "--first-parent", "--no-show-signature", "--format=%H %s", &most]).output();
-    let log = log.map_err(|error| error.cure("Run `suitecut replay` in a git repository that has commits."))?;
-    let commit =
-        |line: &str| line.split_once(' ').map(|(id, subject)| Commit { id: id.into(), subject: subject.into() });
-    let commits: Vec<Commit> = log.lines().rev().filter_map(commit).collect();
-    if commits.len() < 2 {
-        return Err(Error::new("there is only one commit, so there is no change to replay")
-            .cure("In a shallow clone, fetch more of the history with `git fetch --deepen=50`."));
-    }
-    Ok(commits)
-}
-
-impl Checkout {
-    /// Unless `unconfined`, no program that starts while it lives can write in the user's repository.
-    pub(super) fn new(root: &Path, unconfined: bool, progress: &dyn Progress) -> Result<Self> {
-        let original_top = git(root).args(["rev-parse", "--show-toplevel"]).output()?;
-        let original_top = Path::new(original_top.trim_end_matches('\n')).canonicalize().in_file(root)?;
-        if std::env::temp_dir().canonicalize().is_ok_and(|temporary| temporary.starts_with(&original_top)) {
-            return Err(Error::new("the temporary folder lies in the project, in which `replay` writes nothing")
-                .cure("Set TMPDIR to a folder outside it."));
-        }
-        if !unconfined {
-            require_confinement("the tests of an old commit could write in your project")?;
-        }
-        let protection = (!unconfined).then(|| Protection::of(&original_top));
-        let scratch = Scratch::new_in(&std::env::temp_dir()).in_file(std::env::temp_dir())?;
+impl<'a> Checkout<'a> {
+    /// At first it holds the files of the user's working tree.
+    pub(super) fn new(original: &'a Project, ground: &Ground, name: &str, progress: &dyn Progress) -> Result<Self> {
+        let original_top = &ground.original_top;
+        let folder = ground.path().join(name);
         // Some builds and tests depend on the name of the top folder.
-        let top = scratch.path().join("clone").join(original_top.file_name().unwrap_or("project".as_ref()));
-        git(root)
-            .args(["clone", "--quiet", "--shared", "--no-checkout", "--"])
-            .arg(&original_top)
-            .arg(&top)
-            .output()?;
-
-        // Tests may need what the history lacks, such as generated files and data. The index tells the first checkout which of
-        // the copied files to replace or remove.
-        let linked = RefCell::new(Vec::new());
-        let untracked = |path: &Path, about: &fs::Metadata| {
-            let treatment = treat_untracked(path, about);
-            linked.borrow_mut().extend((treatment == Treatment::Link).then(|| path.to_owned()));
-            treatment
-        };
-        Mirror::default()
-            .sync(&Route { from: &original_top, to: &top, untracked: &untracked }, &Replacements::new())?;
-        if !copy_installed(&linked.take(), &original_top, &top)? {
-            progress.warn("the installed packages are too large to copy, so the clone links to them.");
+        let top = folder.join("clone").join(original_top.file_name().unwrap_or("project".as_ref()));
+        clone(original_top, &top, progress)?;
+        let inside = original.root.strip_prefix(original_top).unwrap_or(Path::new(""));
+        let mut site = site_in(&folder, original_top, &top)?;
+        site.root = top.join(inside).components().collect();
+        for suite in original.suites() {
+            ecosystem_of(kind_of(suite.runner()?)?).aim_at_copy(&suite, &mut site)?;
         }
-        git(&top).args(["read-tree", "HEAD"]).output()?;
-        let inside = root.strip_prefix(&original_top).unwrap_or(Path::new(""));
-        let inside = top.join(inside).components().collect();
-        Ok(Self { original: root.into(), root: inside, original_top, top, scratch, _protection: protection })
+        let project = Project { root: site.root, env: site.env, config: original.config.clone() };
+        Ok(Self { original, project, top, folder, has_build: false, last_written: SystemTime::UNIX_EPOCH })
     }
 
-    /// The clone as a place to run in. Each variable that leads into the project, as an activated environment's `PATH`
-    /// does, leads into the clone.
-    pub(super) fn site(&self) -> Result<Site> {
-        let mut site = Site::at(&self.root);
-        let top = self.original_top.to_string_lossy();
-        for (name, value) in std::env::vars_os() {
-            if let Some(value) = value.to_str().filter(|value| value.contains(&*top)) {
-                site.env.push((name, moved(value, &self.original_top, &self.top).into()));
+    /// For a clone whose work is timed, or which cannot write in the usual caches.
+    pub(super) fn with_own_caches(mut self) -> Result<Self> {
+        let caches = self.folder.join("caches");
+        for mut suite in self.project.suites() {
+            suite.site.env = std::mem::take(&mut self.project.env);
+            ECOSYSTEMS.iter().try_for_each(|ecosystem| ecosystem.keep_caches_apart(&caches, &mut suite))?;
+            self.project.env = suite.site.env;
+        }
+        Ok(self)
+    }
+
+    /// Gives the project's own command a build to work in, unless it has one by now.
+    pub(super) fn configure(&mut self) -> Result<()> {
+        if !self.has_build {
+            for (original, clone) in self.original.suites().iter().zip(self.project.suites()) {
+                ecosystem_of(kind_of(clone.runner()?)?).configure_like(original, &clone)?;
             }
-        }
-        // Nothing new can be made directly in a folder above the project, which the usual places for these may be.
-        let mut own_folder = |variable: &str, name: &str| {
-            let folder = self.scratch.path().join(name);
-            site.set(variable, &folder);
-            fs::create_dir(&folder).in_file(&folder)
-        };
-        own_folder("TMPDIR", "tmp")?;
-        let has_cache = std::env::home_dir().is_some_and(|home| home.join(".cache").is_dir());
-        if !has_cache && std::env::var_os("XDG_CACHE_HOME").is_none() {
-            own_folder("XDG_CACHE_HOME", "cache")?;
-        }
-        Ok(site)
-    }
-
-    /// Checks a commit out, with the user's present config.
-    pub(super) fn move_to(&self, commit: &Commit) -> Result<()> {
-        git(&self.top).args(["checkout", "--quiet", "--force", "--detach", &commit.id]).output()?;
-        let config = self.original.join(CONFIG_FILE);
-        if config.exists() {
-            fs::create_dir_all(&self.root).in_file(&self.root)?;
-            // The commit may have a link there, which could lead to the user's own file.
-            remove(&self.root.join(CONFIG_FILE))?;
-            fs::copy(&config, self.root.join(CONFIG_FILE)).in_file(&config)?;
+            self.has_build = true;
         }
         Ok(())
     }
 
-    /// Whether a commit moves a submodule. The clone has each submodule as it is now, whatever the commit.
-    pub(super) fn moves_a_submodule(&self, commit: &Commit) -> Result<bool> {
-        let parent = format!("{}^", commit.id);
-        let changes = git(&self.top).args(["diff-tree", "-r", "--raw", &parent, &commit.id]).output()?;
-        Ok(changes.lines().any(|line| line.starts_with(':') && line[1..].contains(SUBMODULE_MODE)))
+    /// Checks a commit out, with the user's present config.
+    pub(super) fn move_to(&mut self, commit: &Commit) -> Result<()> {
+        self.write(|this| {
+            git(&this.top).args(["checkout", "--quiet", "--force", "--detach", &commit.id]).output()?;
+            let (config, root) = (this.original.root.join(CONFIG_FILE), &this.project.root);
+            if config.exists() {
+                fs::create_dir_all(root).in_file(root)?;
+                // The commit may have a link there, which could lead to the user's own file.
+                remove(&root.join(CONFIG_FILE))?;
+                fs::copy(&config, root.join(CONFIG_FILE)).in_file(&config)?;
+            }
+            Ok(())
+        })
     }
+
+    pub(super) fn apply(&mut self, edit: &Edit) -> Result<()> {
+        self.write(|this| edit.apply(&this.project.root))
+    }
+
+    /// The files, and the whole folders, that git does not track.
+    pub(super) fn untracked(&self) -> Result<HashSet<PathBuf>> {
+        Ok(git::untracked(&self.top)?.into_iter().map(|path| self.top.join(path)).collect())
+    }
+
+    /// Some caches of compiled code know a source by its size and the whole second of its last change. So no two versions
+    /// are written in the same second.
+    fn write(&mut self, write: impl FnOnce(&Self) -> Result<()>) -> Result<()> {
+        let last = self.last_written.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+        let next = SystemTime::UNIX_EPOCH + Duration::from_secs(last.as_secs() + 1) + CLOCK_LAG;
+        std::thread::sleep(next.duration_since(SystemTime::now()).unwrap_or_default());
+        write(self)?;
+        self.last_written = SystemTime::now();
+        Ok(())
+    }
+}
+
+fn clone(original_top: &Path, top: &Path, progress: &dyn Progress) -> Result<()> {
+    git(original_top)
+        .args(["clone", "--quiet", "--shared", "--no-checkout", "--"])
+        .args([original_top, top])
+        .output()?;
+
+    // Tests may need what the history lacks, such as generated files and data. The index tells the first checkout which of
+    // the copied files to replace or remove.
+    let linked = RefCell::new(Vec::new());
+    let untracked = |path: &Path, about: &fs::Metadata| {
+        let treatment = treat_untracked(path, about);
+        linked.borrow_mut().extend((treatment == Treatment::Link).then(|| path.to_owned()));
+        treatment
+    };
+    Mirror::default().sync(&Route { from: original_top, to: top, untracked: &untracked }, &Replacements::new())?;
+    if !copy_installed(&linked.take(), original_top, top)? {
+        progress.warn("the installed packages are too large to copy, so the clone links to them.");
+    }
+    git(top).args(["read-tree", "HEAD"]).output().map(drop)
+}
+
+/// The clone as a place to run in. Each variable that leads into the project, as an activated environment's `PATH` does,
+/// leads into the clone.
+fn site_in(folder: &Path, original_top: &Path, top: &Path) -> Result<Site> {
+    let mut site = Site::at(top);
+    for (name, value) in std::env::vars_os() {
+        if let Some(value) = value.to_str().filter(|value| value.contains(&*original_top.to_string_lossy())) {
+            site.env.push((name, moved(value, original_top, top).into()));
+        }
+    }
+    // Nothing new can be made directly in a folder above the project, which the usual places for these may be.
+    let mut own_folder = |variable: &str, name: &str| {
+        let folder = folder.join(name);
+        site.set(variable, &folder);
+        fs::create_dir(&folder).in_file(&folder)
+    };
+    own_folder("TMPDIR", "tmp")?;
+    if cache_folder().is_none() {
+        own_folder("XDG_CACHE_HOME", "cache")?;
+    }
+    Ok(site)
 }

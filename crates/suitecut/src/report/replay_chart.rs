@@ -19,10 +19,12 @@ pub(crate) struct ReplayedCommit {
     pub(crate) subject: String,
     /// From 0 to 1.
     pub(crate) share_of_tests: f64,
+    /// Of the CPU time of the project's own command if the commit was checked, and then it may exceed 1. Otherwise of the
+    /// tests' own times.
     pub(crate) share_of_time: Option<f64>,
     /// The main reason for the selection, in a few words that commits of its kind share.
     pub(crate) cause: String,
-    /// How many tests changed their outcome and were not selected. `None` if that was not checked.
+    /// How many failures were missed. `None` if that was not checked.
     pub(crate) missed: Option<usize>,
 }
 
@@ -31,6 +33,7 @@ pub(crate) struct ReplayedCommit {
 struct Chart {
     title: String,
     headline: String,
+    remark: String,
     timed: bool,
     /// How many commits were checked for misses.
     checked: usize,
@@ -60,7 +63,7 @@ struct Row {
 }
 
 /// One HTML page that loads nothing. `commits` are oldest first.
-pub(crate) fn replay_chart(title: &str, commits: &[ReplayedCommit]) -> Result<String> {
+pub(crate) fn replay_chart(title: &str, [headline, remark]: [String; 2], commits: &[ReplayedCommit]) -> Result<String> {
     let causes = causes(commits);
     let row = |commit: &ReplayedCommit| {
         let cause = shown(&commit.cause);
@@ -77,7 +80,8 @@ pub(crate) fn replay_chart(title: &str, commits: &[ReplayedCommit]) -> Result<St
     let rows = commits.iter().map(row).collect();
     let chart = Chart {
         title: shown(title),
-        headline: headline(commits),
+        headline,
+        remark,
         timed: commits.iter().any(|commit| commit.share_of_time.is_some()),
         checked: commits.iter().filter(|commit| commit.missed.is_some()).count(),
         missed: commits.iter().filter_map(|commit| commit.missed).sum(),
@@ -89,18 +93,7 @@ pub(crate) fn replay_chart(title: &str, commits: &[ReplayedCommit]) -> Result<St
 }
 
 fn share_gauge(part: f64, whole: f64) -> Gauge {
-    Gauge::new(percent(part, whole), part, whole)
-}
-
-fn headline(commits: &[ReplayedCommit]) -> String {
-    if commits.is_empty() {
-        return "No commit was replayed".into();
-    }
-    let count = commits.len() as f64;
-    let tests = percent(commits.iter().map(|commit| commit.share_of_tests).sum(), count);
-    let time: Option<f64> = commits.iter().map(|commit| commit.share_of_time).sum();
-    let time = time.map(|time| format!(", in {} of the time", percent(time, count))).unwrap_or_default();
-    format!("Over {}, selection runs {tests} of the tests{time}", counted(commits.len(), "commit"))
+    Gauge::new(percent(part, whole), part.min(whole), whole)
 }
 
 fn causes(commits: &[ReplayedCommit]) -> Vec<Cause> {
@@ -142,14 +135,13 @@ mod tests {
         let commits = [commit("code", 0.1, None), commit("settings", 0.9, None), commit("code", 0.2, None)];
         let ranked: Vec<_> = causes(&commits).into_iter().map(|it| (it.name, it.commits, it.part.value)).collect();
         assert_eq!(ranked, [("settings".into(), 1, "75.0 %".into()), ("code".into(), 2, "25.0 %".into())]);
-        assert_eq!(headline(&commits), "Over 3 commits, selection runs 40.0 % of the tests, in 20.0 % of the time");
     }
 
     #[test]
     fn the_page_claims_no_safety_that_was_not_checked_and_keeps_subjects_as_text() {
-        let page = |missed| replay_chart("calc", &[commit("code", 0.5, missed)]).unwrap();
+        let page = |missed| replay_chart("calc", Default::default(), &[commit("code", 0.5, missed)]).unwrap();
         assert!(page(None).contains("was not checked") && !page(None).contains("<img"));
-        assert!(page(Some(0)).contains("No test was missed"));
+        assert!(page(Some(0)).contains("No failure was missed"));
         assert!(page(Some(2)).contains("2 missed"));
     }
 }

@@ -1,5 +1,7 @@
 //! `suitecut replay`, and `select --filter`.
 
+mod faults;
+
 use serde_json::json;
 
 use crate::landlock::{full_landlock, run_without_landlock};
@@ -43,6 +45,31 @@ fn each_commit_is_judged_on_a_copy_against_the_one_before() {
     assert_eq!(sandbox.shell("git status --porcelain --ignored"), "?? suitecut.toml\n");
 }
 
+/// It uses a second of CPU time however busy the machine is, and sleeps for another.
+const SLOW_TEST: &str = "import time\nfrom lib import half\n\n\ndef test_slow():\n    time.sleep(1)\n    \
+                         end = time.process_time() + 1\n    while time.process_time() < end:\n        half(8)\n";
+
+#[test(needs("git", pytest()))]
+fn a_check_times_both_commands_and_says_when_nothing_is_saved() {
+    let sandbox = python_project();
+    commit(&sandbox, "tests/test_slow.py", SLOW_TEST);
+    commit(&sandbox, "README.md", "Doubles.\n");
+    commit(&sandbox, "src/lib.py", &LIBRARY.replace("n // 2", "n >> 1"));
+    let replayed = run(&sandbox, "replay --commits 2 --check --json").expect_code(0).json();
+    let column = |key: &str| [0, 1].map(|commit| replayed["commits"][commit][key].as_f64().unwrap());
+    let [own, ours, upkeep] = ["own_seconds", "run_seconds", "upkeep_seconds"].map(column);
+    assert!(own[0] >= 1.0 && own[1] >= 1.0, "{replayed}");
+    assert!(ours[0] < 1.0 && upkeep[0] < 1.0 && ours[1] >= 1.0 && upkeep[1] >= 1.0, "{replayed}");
+    let is_ratio = |key: &str, sum: f64| (replayed[key].as_f64().unwrap() - sum / (own[0] + own[1])).abs() < 1e-9;
+    assert!(is_ratio("cost", ours[0] + ours[1]), "{replayed}");
+    assert!(is_ratio("cost_with_upkeep", ours[0] + ours[1] + upkeep[0] + upkeep[1]), "{replayed}");
+
+    let text = run(&sandbox, "replay --commits 1 --check").expect_code(0).stdout;
+    assert_has(&text, &["for keeping the store current, it saves no time"]);
+    let unchecked = run(&sandbox, "replay --commits 1 --json").expect_code(0).json();
+    assert_eq!(json!([unchecked["cost"], unchecked["commits"][0]["own_seconds"]]), json!([null, null]));
+}
+
 #[test(needs("git", "cc"))]
 fn a_missed_failure_fails_the_check_and_a_broken_commit_saves_nothing() {
     let sandbox = Sandbox::new();
@@ -58,7 +85,7 @@ fn a_missed_failure_fails_the_check_and_a_broken_commit_saves_nothing() {
     sandbox.write("suitecut.toml", config);
     let text = sandbox.run("replay --commits 2 --check --chart chart.html").expect_code(1).stdout;
     assert_has(&sandbox.read("chart.html"), &["NOTES.md", "could not be measured"]);
-    assert_has(&text, &["runs 50", "Missed: 1 failure", "spy", "could not be measured"]);
+    assert_has(&text, &["and misses 1 failure", "Missed: 1 failure", "spy", "could not be measured"]);
     Sandbox::new().write("suitecut.toml", config).refuses("replay", &["git repository"]);
 }
 

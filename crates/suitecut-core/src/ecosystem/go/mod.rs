@@ -6,6 +6,7 @@ use std::path::Path;
 
 use super::interface::Ecosystem;
 use crate::Result;
+use crate::config::SuiteConfig;
 use crate::runner::RunnerKind;
 use crate::select::{Context, Edited, SelectionRules, Version, trace_by_names};
 use crate::site::Site;
@@ -33,6 +34,13 @@ impl Ecosystem for GoEcosystem {
     fn examine(&self, inquiry: &Inquiry, change: &mut Change) -> Result<()> {
         let Some(measured) = inquiry.inputs_for(&syntax::GO) else { return Ok(()) };
         compare_tools(measured, || runner::tools(&inquiry.suite.site), change)
+    }
+
+    /// The cache holds the results of tests as well as builds.
+    fn keep_caches_apart(&self, caches: &Path, clone: &mut SuiteConfig) -> Result<()> {
+        clone.site.set("GOCACHE", caches.join("go-build"));
+        clone.site.set("GOCACHEPROG", "");
+        Ok(())
     }
 
     fn prepare_for_mutants(&self, _: &Path, site: &mut Site) -> Result<()> {

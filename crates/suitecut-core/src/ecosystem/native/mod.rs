@@ -99,6 +99,13 @@ impl Ecosystem for NativeEcosystem {
         Ok(())
     }
 
+    fn keep_caches_apart(&self, caches: &Path, clone: &mut SuiteConfig) -> Result<()> {
+        clone.site.set("CCACHE_DIR", caches.join("ccache"));
+        clone.site.set("CCACHE_TEMPDIR", caches.join("ccache/tmp"));
+        clone.site.set("CCACHE_REMOTE_STORAGE", "");
+        Ok(())
+    }
+
     fn place_mutants(&self, suite: &mut SuiteConfig, has_build_command: bool) -> Result<Placement> {
         runners::setup::place_mutants(suite, has_build_command)
     }

@@ -6,9 +6,10 @@ use std::path::Path;
 
 use super::interface::Ecosystem;
 use crate::Result;
+use crate::config::SuiteConfig;
 use crate::runner::RunnerKind;
 use crate::select::{Context, Edited, SelectionRules, Version, differs_apart_from, trace_by_names};
-use crate::site::{Site, write_whole};
+use crate::site::{Site, git, write_whole};
 use crate::source::diff::FileChange;
 use crate::source::kinds::file_name;
 use crate::switch::Switches;
@@ -43,6 +44,17 @@ impl Ecosystem for RustEcosystem {
 
     fn is_part_of_larger(&self, root: &Path, _: &Path) -> bool {
         root.join("Cargo.toml").exists()
+    }
+
+    /// A variable or a config file may name one target folder for all checkouts. One in the clone stays, since tests may
+    /// know its path.
+    fn keep_caches_apart(&self, caches: &Path, clone: &mut SuiteConfig) -> Result<()> {
+        let folder = clone.runner()?.folder(&clone.site.root);
+        let target = cargo::target_folder(&clone.site, &folder);
+        if target.is_none_or(|target| !target.starts_with(git::top(&clone.site.root))) {
+            clone.site.set("CARGO_TARGET_DIR", caches.join("target"));
+        }
+        Ok(())
     }
 
     fn prepare_for_mutants(&self, folder: &Path, site: &mut Site) -> Result<()> {

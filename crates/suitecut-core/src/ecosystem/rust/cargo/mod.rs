@@ -8,4 +8,4 @@ mod runner;
 mod workspace;
 
 pub(super) use kinds::{CARGO, NEXTEST};
-pub(super) use workspace::tools;
+pub(super) use workspace::{target_folder, tools};

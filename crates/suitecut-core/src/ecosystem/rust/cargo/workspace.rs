@@ -38,6 +38,12 @@ pub(super) fn metadata(cargo: &Invocation, flags: &Flags) -> Result<Metadata> {
     json_values("cargo", &json)?.pop().ok_or_else(|| Error::new("`cargo metadata` printed nothing"))
 }
 
+/// Where cargo builds when it is started in `folder`, if that lies in a package.
+pub(in crate::ecosystem::rust) fn target_folder(site: &Site, folder: &Path) -> Option<PathBuf> {
+    folder.ancestors().find(|it| it.join("Cargo.toml").is_file())?;
+    Some(metadata(&site.command("cargo", folder), &Flags::default()).ok()?.target_directory.into())
+}
+
 /// As [`metadata`], with the packages from outside the workspace that it uses by their paths.
 pub(super) fn with_path_dependencies(cargo: &Invocation, flags: &Flags) -> Result<Metadata> {
     let mut all = metadata(cargo, flags)?;
