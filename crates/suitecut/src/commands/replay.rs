@@ -2,14 +2,14 @@
 
 mod commits;
 mod faults;
+mod totals;
 
-use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::Serialize;
-use suitecut_core::replay::{FaultPlan, Overlooked, ReplayPlan, replay, seed_faults};
+use suitecut_core::replay::{FaultPlan, ReplayPlan, replay, seed_faults};
 use suitecut_core::store::facts::Settings;
 
 use self::commits::{CommitReport, CommitsJson};
@@ -126,20 +126,4 @@ struct Json<'a> {
     commits: CommitsJson<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
     faults: Option<FaultsJson<'a>>,
-}
-
-fn mean(shares: impl Iterator<Item = f64>) -> Option<f64> {
-    let shares: Vec<f64> = shares.collect();
-    (!shares.is_empty()).then(|| shares.iter().sum::<f64>() / shares.len() as f64)
-}
-
-fn flaky<'a>(overlooked: impl Iterator<Item = &'a Overlooked>) -> BTreeSet<&'a str> {
-    overlooked.flat_map(|it| &it.flaky).map(String::as_str).collect()
-}
-
-fn describe_flaky(flaky: BTreeSet<&str>, summary: &mut Summary) {
-    if !flaky.is_empty() {
-        let names = summary.few(flaky.into_iter());
-        summary.gap().line(format!("Not counted, since they fail only at times: {names}."));
-    }
 }

@@ -9,7 +9,7 @@ use serde::Serialize;
 use suitecut_core::InFile;
 use suitecut_core::replay::{Cause, Cost, Overlooked, Replayed};
 
-use super::{describe_flaky, flaky, mean};
+use super::totals::{describe_flaky, flaky, mean};
 use crate::report::{ReplayedCommit, replay_chart};
 use crate::summary::Summary;
 use crate::words::{counted, duration, number, percent};

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde::Serialize;
 use suitecut_core::replay::{Fault, Place};
 
-use super::{describe_flaky, flaky, mean};
+use super::totals::{describe_flaky, flaky, mean};
 use crate::summary::Summary;
 use crate::words::{counted, number, percent};
 
