@@ -11,10 +11,10 @@ pub(crate) const FARM: &str = "On many machines";
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct LimitArgs {
-    /// Stop a test after S seconds; 0 never does [default: 1500]
+    /// Stop a test after S seconds; 0 never does [default: 1500; for `run`, the runner's own limit]
     #[arg(long, value_name = "S")]
     pub(crate) timeout: Option<Timeout>,
-    /// How many tests run at once [default: one for each core]
+    /// How many tests run at once [default: one for each core; for `run`, as the runner is set]
     #[arg(short, long, value_name = "N")]
     pub(crate) jobs: Option<NonZeroUsize>,
 }

@@ -2,13 +2,15 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use itertools::Itertools;
+
 use crate::Result;
 use crate::config::SuiteConfig;
 use crate::ecosystem::{TestSuite, stored_tests};
-use crate::model::TestCase;
+use crate::model::{Kind, PointSet, TestCase};
 use crate::runner::{News, Opening, Purpose};
-use crate::select::{Impact, Selection, Sources};
-use crate::store::{Store, definition};
+use crate::select::{Impact, Loaders, Selection, Sources};
+use crate::store::{Store, TestId, definition};
 
 /// `is_by_file` says whether the runner finds the tests of a file by loading it.
 pub(super) fn news(sources: &Sources, impact: &Impact, is_by_file: bool) -> Result<News> {
@@ -16,15 +18,32 @@ pub(super) fn news(sources: &Sources, impact: &Impact, is_by_file: bool) -> Resu
         return Ok(News::Anywhere);
     }
     let files = if is_by_file { files_to_list(sources, impact)? } else { BTreeSet::new() };
-    Ok(if files.is_empty() { News::Nowhere } else { News::InFiles(files) })
+    Ok(match () {
+        () if files.is_empty() => News::Nowhere,
+        // What concerns all files, such as a setting, may also make the runner find others.
+        () if sources.tests_by_file().keys().all(|file| files.contains(file)) => News::Anywhere,
+        () => News::InFiles(files),
+    })
 }
 
 /// What ran while a file was loaded counts as run by all its tests, so a file of which one is spared lists the same.
 fn files_to_list(sources: &Sources, impact: &Impact) -> Result<BTreeSet<String>> {
     let selection = Selection::new(sources.store, impact.clone(), None, Vec::new())?;
     let selected: HashSet<_> = selection.tests.iter().filter_map(|test| test.id).collect();
-    let whole = sources.tests_by_file().iter().filter(|(_, tests)| tests.iter().all(|test| selected.contains(test)));
-    Ok(whole.map(|(file, _)| file.clone()).chain(impact.relist_files.iter().cloned()).collect())
+    let by_file = || sources.tests_by_file().iter();
+    let whole = by_file().filter(|(_, tests)| tests.iter().all(|test| selected.contains(test)));
+    let mut files: BTreeSet<String> = whole.map(|(file, _)| file).chain(&impact.relist_files).cloned().collect();
+    for &(module, wanted) in &impact.reload {
+        let lines: PointSet = sources.lines(module).all().iter().map(|point| point.1).collect();
+        let runs_it = sources.store.map_tests(Kind::Line, |set| !set.is_disjoint(&lines))?;
+        let loaders = by_file().filter(|(_, tests)| tests.iter().any(|&test| runs_it[test as usize] == Some(true)));
+        // A file that is loaded anyway costs nothing.
+        let is_loaded =
+            |file: &String, tests: &[TestId]| files.contains(file) || tests.iter().any(|it| selected.contains(it));
+        let loaders = loaders.sorted_by_key(|(file, tests)| (!is_loaded(file, tests), tests.len(), *file));
+        files.extend(loaders.take(if wanted == Loaders::One { 1 } else { usize::MAX }).map(|(file, _)| file.clone()));
+    }
+    Ok(files)
 }
 
 /// Lists the tests in a session of their own.

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
@@ -13,11 +14,13 @@ use crate::coverage::{Instruments, Meter, Objects};
 use crate::locking::lock;
 use crate::model::{Flaw, Kind, Observation, TestCase};
 use crate::runner::Session;
-use crate::site::pool;
+use crate::site::{last_lines, pool};
 use crate::store::StoreWriter;
 
 /// A kill loses at most the tests that ended in this long.
 const CHECKPOINT_INTERVAL: Duration = Duration::from_millis(500);
+/// The output of further tests that fail is only in the store.
+const MOST_FAILURES_SHOWN: usize = 5;
 
 /// Puts each of `tests` into `writer`. After an error, those that had ended are saved for the next run.
 pub(super) fn measure(
@@ -33,9 +36,14 @@ pub(super) fn measure(
     let objects = Objects::default();
     let checkpoints = &Checkpoints::new(writer, instruments);
     let ignored_text = Mutex::new(IgnoredText::new(instruments.root()));
+    let shown = AtomicUsize::new(0);
     let store = |runs| {
         let mut observation = repeat::combine(runs);
         lock(&ignored_text).remove_from(&mut observation, writer.catalogue());
+        if observation.outcome.is_failure() && shown.fetch_add(1, Ordering::Relaxed) < MOST_FAILURES_SHOWN {
+            let printed = observation.outputs.last().map(|output| last_lines(&output.text)).unwrap_or_default();
+            instruments.progress.test_failed(&observation.name, observation.outcome, &printed);
+        }
         checkpoints.add(observation)
     };
 

@@ -15,4 +15,5 @@ mod workflow;
 
 pub use merge::merge;
 
+pub(crate) use workflow::collect_after;
 pub use workflow::{Collected, Plan, collect};

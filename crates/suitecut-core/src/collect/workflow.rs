@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 use super::measure::measure;
 use super::unseen;
 use crate::change::{self, Assessment, Request};
+use crate::config::suites::{full_name, name_in};
 use crate::config::{Project, SuiteConfig};
 use crate::coverage::Instruments;
 use crate::ecosystem::{self, ECOSYSTEMS, TestSuite};
 use crate::hashing::name_for;
-use crate::model::{Criterion, Kind, Outcome, TestCase};
+use crate::model::{Criterion, Flaw, Kind, Observation, Outcome, TestCase};
 use crate::paths::{Elsewhere, Paths, SourcesConfig};
 use crate::progress::Progress;
 use crate::runner::{Opening, Purpose, shard};
@@ -49,13 +50,25 @@ impl Plan {
 
 /// Measures each suite in turn. Until all have succeeded, the store at the plan's output stays as it was.
 pub fn collect(project: &Project, plan: &Plan, progress: &dyn Progress) -> Result<Collected> {
+    let (store, measured) = collect_after(project, plan, &[], progress)?;
+    Ok(Collected { store, measured: measured.len() })
+}
+
+/// The same after a run in which the tests in `failed` have failed. They stay selected even if they pass now. Also gives
+/// the full names of the tests that were measured.
+pub(crate) fn collect_after(
+    project: &Project,
+    plan: &Plan,
+    failed: &[String],
+    progress: &dyn Progress,
+) -> Result<(Store, Vec<String>)> {
     let suites_of = |path: Option<&Path>| path.map_or(Ok(BTreeMap::new()), |path| Store::open(path)?.suites());
     let earlier = suites_of(Some(&*plan.output).filter(|path| plan.changed && path.exists()))?;
     let times = suites_of(plan.times.as_deref().filter(|_| plan.shard.is_some()))?;
     let suites = plan.suites(project);
     let joiner = Joiner::new(&plan.output, suites.iter().map(|suite| &suite.name))?;
     let mut writers = Vec::new();
-    let mut measured = 0;
+    let mut measured = Vec::new();
     for mut suite in suites {
         let name = suite.name.clone();
         if let Some(settings) = earlier.get(&name).map(Store::fact).transpose()?.flatten() {
@@ -65,12 +78,17 @@ pub fn collect(project: &Project, plan: &Plan, progress: &dyn Progress) -> Resul
         let settings = Settings::of(&suite)?;
         let collecting =
             Collecting { suite, settings, plan, path, earlier: earlier.get(&name), times: times.get(&name), progress };
-        let (writer, count) = collecting.run().map_err(|error| error.in_suite(&name))?;
-        measured += count;
+        let (writer, tests) = collecting.run().map_err(|error| error.in_suite(&name))?;
+        measured.extend(tests.iter().map(|test| full_name(&name, &test.name)));
+        let failed: HashSet<&str> = failed.iter().filter_map(|test| name_in(&name, test)).collect();
+        for test in writer.tests().into_iter().filter(|it| failed.contains(&*it.name) && !it.outcome.is_failure()) {
+            writer
+                .add(Observation { doubts: vec![Flaw::FailedUnmeasured.on_all()], ..Observation::named(test.name) })?;
+        }
         writers.push((name, writer));
     }
     progress.check()?;
-    Ok(Collected { store: joiner.finish(writers)?, measured })
+    Ok((joiner.finish(writers)?, measured))
 }
 
 /// What neither a flag nor the config says is taken from the settings of the earlier store.
@@ -98,9 +116,9 @@ struct Collecting<'a> {
 }
 
 impl Collecting<'_> {
-    /// Gives the suite's store, and how many tests were run. The store is not finished, so that its checkpoints outlive
+    /// Gives the suite's store, and the tests that were run. The store is not finished, so that its checkpoints outlive
     /// an interrupt of a later suite.
-    fn run(&self) -> Result<(StoreWriter, usize)> {
+    fn run(&self) -> Result<(StoreWriter, Vec<TestCase>)> {
         let Self { suite, settings, plan, progress, .. } = self;
         let (root, progress) = (&suite.site.root, *progress);
         let paths = Paths::new(root, &settings.sources)?.in_repository(git::top(root));
@@ -151,7 +169,7 @@ impl Collecting<'_> {
                 writer.set_fact(&Baseline { objects: baseline.objects, ..Baseline::default() })?;
             }
         }
-        Ok((writer, tests.len()))
+        Ok((writer, tests))
     }
 
     /// Takes up an interrupted run of the same tests, unless something that it measured has changed.

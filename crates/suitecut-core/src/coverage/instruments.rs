@@ -19,7 +19,7 @@ use crate::locking::lock;
 use crate::model::{Catalogue, Flaw, Observation};
 use crate::paths::Paths;
 use crate::progress::Progress;
-use crate::site::Scratch;
+use crate::site::{Finished, Scratch, last_lines};
 use crate::store::StoreWriter;
 use crate::store::facts::{Baseline, Settings};
 use crate::{Error, InFile, Result};
@@ -114,8 +114,15 @@ impl<'a> Instruments<'a> {
     }
 
     /// Casts doubt on tests, whether or not they are stored already.
-    pub(super) fn doubt(&self, tests: Vec<String>, reason: Flaw) {
+    pub(crate) fn doubt(&self, tests: Vec<String>, reason: Flaw) {
         lock(&self.late_doubts).extend(tests.into_iter().map(|test| (test, reason.clone())));
+    }
+
+    /// A runner has failed although none of these tests did, as for a hook or a stray error. Any of them may be to blame.
+    pub(crate) fn run_failed(&self, runner: &'static str, tests: Vec<String>, finished: &Finished) {
+        let said = last_lines(&String::from_utf8_lossy(&finished.printed()));
+        self.warn_once(runner, &format!("{runner} {} although no test failed:{said}", finished.exit));
+        self.doubt(tests, Flaw::RunFailed);
     }
 
     /// Once no test is running, adds what the tests have shown about each other.

@@ -6,7 +6,7 @@ use std::path::Path;
 use crate::config::{Config, Project, RunnerConfig};
 use crate::ecosystem::{TestSuite, ecosystem_of, kinds};
 use crate::paths::WORK_FOLDER;
-use crate::runner::{Draft, Evidence, Purpose, RunnerKind};
+use crate::runner::{Draft, Evidence, Purpose, RunnerKind, quoted};
 use crate::{Error, Result};
 
 /// How deep below the root a suite is looked for, as in `packages/web`.
@@ -34,6 +34,13 @@ pub struct Found {
     pub(super) suites: Vec<(&'static RunnerKind, Draft)>,
     /// The runners that the project also shows signs of.
     pub passed_over: Vec<&'static str>,
+}
+
+impl Found {
+    /// What the user should know of the settings, each as a sentence.
+    pub fn notes(&self) -> Vec<String> {
+        self.suites.iter().flat_map(|(_, draft)| draft.notes.clone()).collect()
+    }
 }
 
 /// With `only`, the project has one suite, of that kind.
@@ -143,6 +150,9 @@ fn draft(root: &Path, folder: &str, kind: &RunnerKind) -> Draft {
         let mut command = draft.runner.words("command").to_vec();
         command.iter_mut().take(1).filter(|program| program.contains('/')).for_each(|it| *it = from_root(it));
         draft.runner.set_words("command", command);
+        if let Some(build) = draft.runner.text("build") {
+            draft.runner.set_text("build", format!("cd {} && {build}", quoted(folder)));
+        }
         let tests: Vec<String> = draft.tests.iter().map(from_root).collect();
         draft.tests.clear();
         if draft.build_system.is_none() {

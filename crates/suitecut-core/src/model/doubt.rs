@@ -26,6 +26,10 @@ pub enum Flaw {
     OutcomeVaries,
     /// the runner did not report it
     Unreported,
+    /// the run that it was in failed, although no test did
+    RunFailed,
+    /// it failed under the project's own command, and not when it was measured
+    FailedUnmeasured,
     /// other tests need it
     NeededByOthers,
     /// it ran at the same time as another test

@@ -6,6 +6,7 @@ pub mod junit;
 mod plan;
 mod results;
 mod suites;
+mod update;
 mod workflow;
 
 pub use plan::{Choice, RunPlan};

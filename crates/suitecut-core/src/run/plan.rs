@@ -23,6 +23,8 @@ pub struct RunPlan {
     pub choice: Choice,
     /// Run every test, so that the choice can be checked.
     pub shadow: bool,
+    /// For a change: also bring the store up to date. It goes with no shadow, shard or budget.
+    pub update: bool,
     /// Run only one part of the chosen tests.
     pub shard: Option<Shard>,
     /// A store that all jobs share, whose times balance the shards.

@@ -7,6 +7,7 @@ use super::budget;
 use super::choice::{Chooser, Share};
 use super::plan::RunPlan;
 use super::results::{Ran, Unrun};
+use super::update::run_and_update;
 use crate::config::Project;
 use crate::config::suites::full_name;
 use crate::ecosystem::run_build_command;
@@ -23,6 +24,9 @@ pub fn run(project: &Project, store: Option<&Store>, plan: &RunPlan, progress: &
     }
     let deadline = plan.budget.and_then(|budget| Instant::now().checked_add(budget));
     let mut ran = Ran { selection, ..Ran::default() };
+    if let Some(store) = store.filter(|_| plan.update) {
+        return run_and_update(project, store, &shares, &mut ran, progress).map(|()| ran);
+    }
     for mut share in shares {
         share.is_whole |= plan.shadow && share.suite.runner()?.words("skip").is_empty();
         let account = start(&share, store, plan.shadow, deadline, progress);

@@ -77,6 +77,8 @@ pub(crate) struct Draft {
     pub(crate) exclude: Vec<String>,
     /// The folders of the tests' own code.
     pub(crate) tests: Vec<String>,
+    /// What the user should know of these settings, each as a sentence.
+    pub(crate) notes: Vec<String>,
 }
 
 impl Draft {

@@ -97,8 +97,8 @@ impl Trust {
         matches!(&self.build, Build::Reads(inputs) if inputs.language == language.name)
     }
 
-    /// Whether nothing is built, and the runner lists the tests of a file by importing it.
+    /// Whether nothing is built, and the runner lists the tests of a file by loading it.
     pub(crate) fn lists_by_file(&self, languages: &Languages) -> bool {
-        languages.0.iter().any(|&language| language.runs_at_import && self.measures(language))
+        languages.0.iter().any(|&language| language.is_script && self.measures(language))
     }
 }

@@ -163,7 +163,9 @@ impl Files<'_, '_> {
     }
 
     fn is_compiled_in(&self, path: &str) -> Result<bool> {
-        Ok(!self.context.lists_by_file() && self.context.sources.index()?.is_compiled_in(path))
+        let Context { sources, trust, .. } = &self.context;
+        let is_all_imported = sources.languages.0.iter().any(|it| it.runs_at_import && trust.measures(it));
+        Ok(!is_all_imported && sources.index()?.is_compiled_in(path))
     }
 
     /// Selects the tests that can tell that files have come or gone, and with them perhaps their folders.

@@ -31,7 +31,16 @@ pub(crate) struct Impact {
     pub(crate) relist: bool,
     /// It may list other tests in these files, or fail to import them.
     pub(crate) relist_files: BTreeSet<String>,
+    /// These modules may fail to load, which shows only if files of tests that load them are loaded.
+    pub(crate) reload: Vec<(FileId, Loaders)>,
     pub(crate) warnings: Vec<String>,
+}
+
+/// How many of the files of tests that load a module.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Loaders {
+    One,
+    All,
 }
 
 /// Changed lines of a file, and the line points of which a test must run one to get there.

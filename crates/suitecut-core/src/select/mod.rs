@@ -26,7 +26,7 @@ pub(crate) use change::{Build, Change, Numbering, Trust, Version};
 pub(crate) use context::Context;
 pub(crate) use decide::impact_of;
 pub(crate) use file_pair::FilePair;
-pub(crate) use impact::{Impact, ReasonId, points_in};
+pub(crate) use impact::{Impact, Loaders, ReasonId, points_in};
 pub use line_tests::{LineTests, tests_of_line};
 pub(crate) use manifests::{differs_apart_from, differs_as_toml, manifest_texts};
 pub(crate) use reach::{Reach, Spans};

@@ -16,7 +16,7 @@ use crate::commands::collect::result::describe_dominant_test;
 use crate::console::Console;
 use crate::exit::Exit;
 use crate::input;
-use crate::words::{counted, series};
+use crate::words::{counted, printable, series};
 
 const EXAMPLES: &str = "\
 Run it in the project's top folder. Where suitecut.toml exists, it only checks the build and the tools.
@@ -43,6 +43,7 @@ struct Json {
     runners: Vec<String>,
     written: bool,
     also_found: Vec<&'static str>,
+    notes: Vec<String>,
     problems: Vec<Problem>,
 }
 
@@ -51,13 +52,14 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
     console.start("Looking at the project", None);
     let root = Path::new(".").canonicalize().in_file(".")?;
     let path = root.join(CONFIG_FILE);
-    let mut also_found = Vec::new();
+    let (mut also_found, mut notes) = (Vec::new(), Vec::new());
     let written = args.force || !path.exists();
     if written {
         let only = args.runner.as_deref().map(|name| kind_of(&RunnerConfig::new(name))).transpose()?;
         let found = init::find_suites(&root, only)?;
         console.check()?;
         std::fs::write(&path, init::config_text(&found)).in_file(&path)?;
+        notes = found.notes();
         also_found = found.passed_over;
     }
     let project = input::checked(Project::at(&root)?)?;
@@ -75,14 +77,14 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
             "{CONFIG_FILE} exists, and does not name this project's runner\nEdit its table [runner], or replace it with --force."
         );
     }
-    let result = Json { runner: runners[0].clone(), runners, written, also_found, problems };
+    let result = Json { runner: runners[0].clone(), runners, written, also_found, notes, problems };
     console.check()?;
     if console.wants_json() { console.print_json(&result) } else { describe(&result, &project, console) }?;
     Ok(Exit::Done)
 }
 
 fn describe(
-    Json { runners, written, also_found, problems, .. }: &Json,
+    Json { runners, written, also_found, notes, problems, .. }: &Json,
     project: &Project,
     console: &Console,
 ) -> Result<()> {
@@ -96,6 +98,9 @@ fn describe(
     if !also_found.is_empty() {
         let others = series(also_found.iter().copied());
         summary.line(format!("There are also signs of {others}; `suitecut init --force --runner KIND` switches."));
+    }
+    for note in notes {
+        summary.line(printable(note));
     }
     if !problems.is_empty() {
         summary.heading(format!("{} to mend first", counted(problems.len(), "thing")));

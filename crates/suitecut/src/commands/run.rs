@@ -21,6 +21,7 @@ use crate::running::LimitArgs;
 const EXAMPLES: &str = "\
 Examples:
   suitecut run --changed                        the tests that your edits can affect
+  suitecut run --changed --update               the same, and bring the store up to date
   suitecut run --list smoke.txt --junit out.xml
   suitecut run --changed --shard 2/4            a quarter of them, for one of four CI jobs
   suitecut run --budget 5m                      the likeliest to fail first, for five minutes
@@ -35,6 +36,9 @@ pub(crate) struct Args {
     /// Run the tests that the changes since the store was made can affect
     #[arg(long)]
     changed: bool,
+    /// Also bring the store up to date, as `collect --changed` does
+    #[arg(long, requires = "changed", conflicts_with_all = ["list", "shadow", "shard", "budget"])]
+    update: bool,
     /// Run the tests in a file, one name a line
     #[arg(long, value_name = "FILE")]
     list: Option<PathBuf>,
@@ -92,7 +96,7 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
         console.print_json(&report.json())?;
     } else {
         let mut summary = console.summary();
-        report.describe(ran.suite_size, ran.selection.as_ref(), &mut summary);
+        report.describe(ran.suite_size, ran.selection.as_ref(), args.update, &mut summary);
         console.print(&summary)?;
     }
     Ok(report.exit())
@@ -108,6 +112,7 @@ impl Args {
         RunPlan {
             choice,
             shadow: self.shadow,
+            update: self.update,
             shard: self.shard,
             times: self.times.clone(),
             budget: self.budget,

@@ -17,6 +17,7 @@ use crate::{InFile, Result};
 mod coverage;
 mod packages;
 mod runner;
+mod scripts;
 mod select;
 mod switches;
 mod syntax;

@@ -95,7 +95,13 @@ impl<'a> RunReport<'a> {
         }
     }
 
-    pub(super) fn describe(&self, suite: usize, selection: Option<&Selection>, summary: &mut Summary) {
+    pub(super) fn describe(
+        &self,
+        suite: usize,
+        selection: Option<&Selection>,
+        is_updated: bool,
+        summary: &mut Summary,
+    ) {
         summary.heading(self.headline(suite));
         if let Some(selection) = selection {
             match selection.changed.as_slice() {
@@ -128,6 +134,8 @@ impl<'a> RunReport<'a> {
         let missed = self.shadow.as_ref().and_then(|shadow| shadow.missed.first());
         match (missed, selection) {
             (Some(test), _) => summary.next(format!("suitecut why {}", quoted(test)), "what is known of that test"),
+            (None, Some(_)) if self.exit() == Exit::Done && is_updated => summary.line("The store is up to date."),
+            (None, Some(it)) if self.exit() == Exit::Done && it.changed.is_empty() => summary,
             (None, Some(_)) if self.exit() == Exit::Done => {
                 summary.next("suitecut collect --changed", "bring the store up to date")
             }

@@ -6,4 +6,4 @@ mod installed;
 mod stretches;
 
 pub(crate) use events::{Source, Stretch};
-pub(crate) use stretches::{Modules, RECORDER};
+pub(crate) use stretches::{Modules, NEXT_START, RECORDER};

@@ -21,6 +21,9 @@ use crate::model::{Doubt, Flaw, Kind, Observation, PerKind, PointSet};
 /// The name and the text of the module that asks V8.
 pub(crate) const RECORDER: (&str, &str) = ("recorder.cjs", include_str!("recorder.cjs"));
 
+/// The mark in the hook's journal at which a script starts the tool once more.
+pub(crate) const NEXT_START: &str = "next-start";
+
 struct Module {
     /// The columns of the branches of each line, ascending. A branch is named by its rank, which outlasts a new indent.
     branches: HashMap<u32, Vec<u32>>,
@@ -83,8 +86,9 @@ impl<'j> Modules<'j> {
         let mut start_up = HashSet::new();
         for (index, section) in sections.iter().enumerate().filter(|(_, it)| !points.contains_key(it.label.as_str())) {
             // No counters show which parts of a module the config or a global set-up ran.
+            let is_start = index == 0 || section.label == NEXT_START;
             let is_counted =
-                |path: &PathBuf| stretches.contains_key(path) || (index > 0 && with_lines.contains_key(path));
+                |path: &PathBuf| stretches.contains_key(path) || (!is_start && with_lines.contains_key(path));
             start_up.extend(section.accesses.iter().filter(|it| is_read(it) && !is_counted(&it.path)));
             for access in
                 section.accesses.iter().filter(|it| is_outside(it) && !matches!(it.how, How::Wrote | How::Listed))

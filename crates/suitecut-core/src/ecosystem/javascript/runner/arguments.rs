@@ -13,12 +13,12 @@ pub(super) fn arguments(tool: Tool, request: &Request<'_>, exchange: &Path, own:
     let is_whole_run = is_own_run && !request.asks;
     let mut words = Vec::new();
     let mut add = |is_needed: bool, word: String| words.extend(is_needed.then_some(word));
-    add(!is_whole_run && !has(&["--passWithNoTests"]), "--passWithNoTests".into());
     if let Some(jobs) = request.jobs {
         add(!has(&["--maxWorkers", "--max-workers", "-w", "--runInBand", "-i"]), format!("--maxWorkers={jobs}"));
     }
     match tool {
         Tool::Jest => {
+            add(!is_whole_run && !has(&["--passWithNoTests"]), "--passWithNoTests".into());
             add(true, adapter("--testRunner", "jest-runner.cjs"));
             add(!is_whole_run && !has(&["--filter"]), adapter("--filter", "jest-filter.cjs"));
             let is_ranked = !request.ranked_files.is_empty();
@@ -29,7 +29,7 @@ pub(super) fn arguments(tool: Tool, request: &Request<'_>, exchange: &Path, own:
             add(!is_own_run && !has(&["--bail", "-b"]), "--bail=0".into());
             // A part of the suite cannot meet a threshold of coverage, and the tool's counters would disturb ours.
             let keeps_coverage = is_whole_run || (is_own_run && has(&["--coverage", "--collectCoverage"]));
-            add(!keeps_coverage, "--coverage=false".into());
+            add(!keeps_coverage && !own.contains("--coverage=false"), "--coverage=false".into());
             add(keeps_coverage && !is_whole_run && !has(&["--coverageThreshold"]), "--coverageThreshold={}".into());
         }
         // Our reporter makes all other settings.

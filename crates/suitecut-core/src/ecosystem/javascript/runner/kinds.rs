@@ -10,16 +10,22 @@ use super::session::JavaScriptTests;
 use super::tool::Tool;
 use crate::Result;
 use crate::config::RunnerConfig;
-use crate::runner::{Evidence, Key, Names, OwnCommand, Problem, RunnerKind, file_in_name, lacking};
+use crate::ecosystem::javascript::scripts::{Scripts, Steps};
+use crate::runner::{Draft, Evidence, Key, Names, OwnCommand, Problem, RunnerKind, file_in_name, lacking, quoted};
 use crate::site::Invocation;
 use crate::text::text_of;
 
 pub(crate) const JEST: RunnerKind = RunnerKind {
     name: "jest",
-    keys: &[Key::START_FOLDER, Key::list("command", "How the runner is started."), Key::ARGS],
+    keys: &[
+        Key::START_FOLDER,
+        Key::text("script", "The script of package.json whose commands start the runner."),
+        Key::list("command", "How the runner is started."),
+        Key::ARGS,
+    ],
     detect: |root| evidence(root, Tool::Jest),
     search: None,
-    draft: |root, draft| draft.find_test_folders(root),
+    draft: |root, it| draft(root, it, Tool::Jest),
     problems: |root, config| problems(root, config, Tool::Jest),
     open: |opening| Ok(Box::new(JavaScriptTests::new(Tool::Jest, opening)?)),
     own_command: OwnCommand::with_plugin(|opening, order| run(Tool::Jest, opening, order)),
@@ -30,6 +36,7 @@ pub(crate) const JEST: RunnerKind = RunnerKind {
 pub(crate) const VITEST: RunnerKind = RunnerKind {
     name: "vitest",
     detect: |root| evidence(root, Tool::Vitest),
+    draft: |root, it| draft(root, it, Tool::Vitest),
     problems: |root, config| problems(root, config, Tool::Vitest),
     open: |opening| Ok(Box::new(JavaScriptTests::new(Tool::Vitest, opening)?)),
     own_command: OwnCommand::with_plugin(|opening, order| run(Tool::Vitest, opening, order)),
@@ -43,6 +50,29 @@ fn evidence(root: &Path, tool: Tool) -> Option<Evidence> {
     let depends = ["devDependencies", "dependencies"].iter().any(|table| package[table].get(tool.name()).is_some());
     let script = package["scripts"]["test"].as_str().unwrap_or_default();
     (depends || script.split_whitespace().any(|word| word == tool.name())).then_some(Evidence::Manifest)
+}
+
+fn draft(root: &Path, draft: &mut Draft, tool: Tool) {
+    draft.find_test_folders(root);
+    let scripts = Scripts::in_folder(root);
+    let name = scripts.for_tests(tool.name());
+    if name != Some("test") && scripts.names().any(|it| it == "test") {
+        draft
+            .notes
+            .push(format!("The script `test` has no plain command that starts {}, so it is not used.", tool.name()));
+    }
+    let Some(name) = name else { return };
+    draft.runner.set_text("script", name);
+    let Steps { preparing, others, .. } = scripts.steps(name, tool.name());
+    if !preparing.is_empty() {
+        draft.runner.set_text("build", format!("npm exec -c {}", quoted(preparing.join(" && "))));
+    }
+    if !others.is_empty() {
+        let others = others.join(" && ");
+        draft
+            .notes
+            .push(format!("suitecut does not run this part of the script `{name}`, so keep it in your CI: {others}"));
+    }
 }
 
 fn problems(root: &Path, config: &RunnerConfig, tool: Tool) -> Vec<Problem> {

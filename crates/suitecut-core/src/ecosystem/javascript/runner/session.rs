@@ -118,6 +118,9 @@ impl JavaScriptTests {
         if results.is_empty() && ended.finished.exit != Exit::Code(0) {
             return Err(self.failure(&ended));
         }
+        if ended.finished.exit != Exit::Code(0) && results.values().all(|result| !result.outcome.is_failure()) {
+            meter.instruments.run_failed(self.launcher.tool.name(), results.keys().cloned().collect(), &ended.finished);
+        }
 
         let modules = Modules::new(sources, &stretches, ended.journal.as_ref(), &mut meter.recording);
         let mut unreached = Vec::new();

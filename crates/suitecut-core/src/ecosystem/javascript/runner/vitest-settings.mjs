@@ -10,14 +10,22 @@ function configsOf(/** @type {any} */ vitest) {
 /** Leaves out the files of tests that need not be loaded. */
 export function filterFiles(/** @type {any} */ vitest) {
   const isLoaded = fileFilter();
+  const { passWithNoTests } = vitest.config;
+  let isAnyLoaded = false;
+  const keep = (/** @type {string[]} */ files) => {
+    const kept = files.filter(isLoaded);
+    isAnyLoaded ||= kept.length > 0;
+    // It would also let a file without tests pass.
+    vitest.config.passWithNoTests = passWithNoTests || !isAnyLoaded;
+    return kept;
+  };
   for (const project of vitest.projects) {
     const own = project.globTestFiles.bind(project);
     project.globTestFiles = async (/** @type {any[]} */ ...parts) => {
       const found = await own(...parts);
       // Version 1 gives one list.
-      if (Array.isArray(found)) return found.filter(isLoaded);
-      const [testFiles, typecheckTestFiles] = [found.testFiles, found.typecheckTestFiles].map((it) => it.filter(isLoaded));
-      return { ...found, testFiles, typecheckTestFiles };
+      if (Array.isArray(found)) return keep(found);
+      return { ...found, testFiles: keep(found.testFiles), typecheckTestFiles: keep(found.typecheckTestFiles) };
     };
   }
 }

@@ -12,16 +12,15 @@ use regex::bytes::Regex;
 use super::steps::JavaScriptStep;
 use crate::Result;
 use crate::ecosystem::javascript::syntax::JAVASCRIPT;
-use crate::model::{FileId, Kind};
-use crate::select::{Context, FilePair, Reason, points_in};
+use crate::model::{FileId, Kind, Point};
+use crate::select::{Context, FilePair, Loaders, Reason, points_in};
 use crate::source::diff::FileChange;
 use crate::source::kinds::file_name;
 use crate::syntax::edits::{Comparison, Edit};
 use crate::syntax::{Outline, ROOT, Role, UnitId, pattern, words};
 
 pub(crate) fn file_changed(context: &mut Context, pair: &FilePair) -> Result<()> {
-    // Any code that runs at load can define tests.
-    context.impact.relist = true;
+    context.impact.relist_files.insert(pair.path.to_owned());
     let comparison = Comparison::new(&pair.old, &pair.new);
     let measured = pair.file.filter(|&file| context.sources.is_measured(file));
     let Some(file) = measured else {
@@ -34,6 +33,10 @@ pub(crate) fn file_changed(context: &mut Context, pair: &FilePair) -> Result<()>
         context.select_file(file, &pair.why);
         return select_importers(context, pair.path, &pair.why);
     }
+
+    // Even code that no test runs can keep its module from loading. An error of types shows in the modules that use it.
+    let loaders = if are_types_checked(context, pair.path)? { Loaders::All } else { Loaders::One };
+    context.impact.reload.push((file, loaders));
 
     let mut is_interface_changed = false;
     for &edit in &comparison.edits {
@@ -57,6 +60,13 @@ pub(crate) fn file_changed(context: &mut Context, pair: &FilePair) -> Result<()>
     Ok(())
 }
 
+/// Whether a source has types, and the tests may have loaded TypeScript's compiler.
+fn are_types_checked(Context { sources, .. }: &Context, path: &str) -> Result<bool> {
+    let has_types = path.rsplit('.').next().is_some_and(|extension| extension.contains("ts"));
+    let is_compiler = |point: &Point| point.name.contains("/typescript/lib/");
+    Ok(has_types && (!sources.knows_asked || sources.store.points(Kind::Outside)?.iter().any(is_compiler)))
+}
+
 /// Selects the tests for an added or deleted file that no import names: a mock, or a match of a glob import.
 pub(crate) fn entry_changed(context: &mut Context, change: &FileChange) -> Result<()> {
     static GLOB: LazyLock<Regex> = LazyLock::new(|| pattern(r"import\.meta\s*\.glob|\bimport\(\s*`"));
@@ -76,7 +86,7 @@ pub(super) fn select_matching_modules(context: &mut Context, word: &str, spellin
         if JAVASCRIPT.owns(path) && sources.store.source(file)?.is_some_and(|it| spelling.is_match(&it)) {
             context.select_file(file, why);
             // A config is read, and has no lines.
-            context.impact.relist |= context.select_users(Kind::Opened, path, why) || sources.is_measured(file);
+            context.select_users(Kind::Opened, path, why);
         }
     }
     Ok(())

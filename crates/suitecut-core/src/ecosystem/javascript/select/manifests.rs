@@ -10,13 +10,14 @@ use super::edits::select_matching_modules;
 use super::steps::JavaScriptStep;
 use crate::Result;
 use crate::ecosystem::javascript::packages::{LOCK_FILES, MANIFEST};
+use crate::ecosystem::javascript::scripts::{Scripts, Step, Steps};
 use crate::ecosystem::javascript::syntax::json_members;
 use crate::select::{Build, Context, Reason};
 use crate::source::diff::FileChange;
 use crate::source::kinds::file_name;
 use crate::syntax::{is_listed, pattern};
 
-/// The keys that neither Node.js nor a test runner reads.
+/// The keys that neither Node.js nor a test runner reads. Of the scripts, only those that start a runner matter.
 const UNREAD: &str = "author bugs contributors description engines eslintConfig files funding homepage husky keywords \
                       license lint-staged maintainers prettier private publishConfig release repository scripts version";
 /// The keys that say what to install.
@@ -42,9 +43,18 @@ pub(crate) fn narrow(context: &mut Context, change: &FileChange, is_on_disk: boo
         let members = json_members(text)?;
         Some(Vec::from_iter(members.into_iter().filter(|(key, _)| !is_harmless(key))))
     });
-    if old.is_none() || old != new {
+    let [tests_before, tests_now] = change.texts().map(test_commands);
+    if old.is_none() || old != new || tests_before != tests_now {
         return Ok(false);
     }
     select_matching_modules(context, "package", &NAME, &Reason::of(change).and(JavaScriptStep::LoadsReader))?;
     Ok(true)
+}
+
+/// For each script that starts a runner, what it runs up to the end of its tests.
+fn test_commands(manifest: &[u8]) -> Vec<(String, Vec<String>, Vec<Step>)> {
+    let scripts = Scripts::parse(manifest);
+    let steps = scripts.names().flat_map(|name| ["jest", "vitest"].map(|tool| (name, scripts.steps(name, tool))));
+    let testing = steps.filter(|(_, steps)| !steps.testing.is_empty());
+    testing.map(|(name, Steps { preparing, testing, .. })| (name.to_owned(), preparing, testing)).collect()
 }

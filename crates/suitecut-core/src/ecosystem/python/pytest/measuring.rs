@@ -11,7 +11,7 @@ use crate::ecosystem::python::coverage::PythonTracer;
 use crate::hook::Hook;
 use crate::model::{Observation, Output, TestCase};
 use crate::runner::Observed;
-use crate::site::{Finished, last_lines};
+use crate::site::Finished;
 
 /// The hook's journal is read from its start each time, so events wait until that costs little beside the run.
 const SHORTEST_WAIT: Duration = Duration::from_millis(400);
@@ -90,8 +90,6 @@ impl<'m, 'r> Measuring<'m, 'r> {
 
     /// pytest has failed although no test did, as it does for a hook.
     pub(super) fn session_failed(&mut self, finished: &Finished) {
-        let said = last_lines(&String::from_utf8_lossy(&finished.printed()));
-        let message = format!("pytest {} although no test failed{said}", finished.exit);
-        self.meter.instruments.warn_once("pytest session", &message);
+        self.meter.instruments.run_failed("pytest", self.tests.keys().map(|&name| name.into()).collect(), finished);
     }
 }

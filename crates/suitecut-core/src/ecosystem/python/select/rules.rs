@@ -32,7 +32,7 @@ impl SelectionRules for PythonEcosystem {
             return Ok(());
         }
         context.count_new_words(&modules);
-        let can_list = version.is_applied() && context.lists_by_file();
+        let can_list = version.is_applied() && context.trust.measures(&PYTHON);
         let mut tracer = Tracer::new(context, &modules, can_list);
         modules
             .iter()

@@ -1,0 +1,179 @@
+//! Reads the scripts of `package.json`, to find the commands in them that start Jest or Vitest.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use lazy_regex::{regex, regex_captures, regex_is_match};
+use serde::Deserialize;
+
+use super::packages::{FOLDER, MANIFEST};
+use crate::text::text_of;
+
+/// Deeper than this, scripts are taken to call each other in a circle.
+const MOST_NESTED: usize = 8;
+
+#[derive(Default, Deserialize)]
+pub(super) struct Scripts {
+    #[serde(default)]
+    scripts: BTreeMap<String, String>,
+}
+
+/// The commands of a script and of those that it calls, by what becomes of them.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(super) struct Steps {
+    /// They come before the first start of the tool, and may make what the tests need.
+    pub(super) preparing: Vec<String>,
+    /// They make up the suite. The last one starts the tool.
+    pub(super) testing: Vec<Step>,
+    /// Linters, and whatever comes after the tests, a second stage with a build of its own too.
+    pub(super) others: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) enum Step {
+    /// It changes the shell's folder or variables.
+    Setting(String),
+    /// It starts the tool, and hands it any words that are appended.
+    Start(String),
+}
+
+impl Scripts {
+    pub(super) fn in_folder(folder: &Path) -> Self {
+        Self::parse(text_of(folder.join(MANIFEST)).as_bytes())
+    }
+
+    /// A manifest that cannot be read has none.
+    pub(super) fn parse(manifest: &[u8]) -> Self {
+        serde_json::from_slice(manifest.strip_prefix(b"\xef\xbb\xbf").unwrap_or(manifest)).unwrap_or_default()
+    }
+
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+        self.scripts.keys().map(String::as_str)
+    }
+
+    /// `test`, or else the only other script that runs the tool once and plainly.
+    pub(super) fn for_tests(&self, tool: &str) -> Option<&str> {
+        let has_option = |name: &str, options: &regex::Regex| {
+            self.steps(name, tool).testing.iter().any(|step| matches!(step, Step::Start(it) if options.is_match(it)))
+        };
+        let waits = regex!(r"\s(--watch\w*|watch|dev|--ui|--inspect\S*|bench|-u|--update\w*)(\s|$)");
+        let is_sound = |name: &&str| !self.steps(name, tool).testing.is_empty() && !has_option(name, waits);
+        let mut plain = self.names().filter(is_sound).filter(|name| !has_option(name, regex!("--coverage")));
+        Some("test").filter(is_sound).or_else(|| plain.next().filter(|_| plain.next().is_none()))
+    }
+
+    pub(super) fn steps(&self, name: &str, tool: &str) -> Steps {
+        let mut steps = Steps::default();
+        let mut is_over = false;
+        for command in self.commands(name, 0) {
+            let has_begun = steps.testing.iter().any(|step| matches!(step, Step::Start(_)));
+            if regex_is_match!(r"^(echo|date)\b[^>|]*$", &command) {
+                continue;
+            } else if is_over || only_checks(&command) {
+                steps.others.push(command);
+            } else if regex_is_match!(r"^(cd|export|unset|set|source|\.)\s", &command) {
+                steps.preparing.extend((!has_begun).then(|| command.clone()));
+                steps.testing.push(Step::Setting(command));
+            } else if starts(&command, tool) {
+                steps.testing.push(Step::Start(command));
+            } else if has_begun {
+                is_over = true;
+                steps.others.push(command);
+            } else {
+                steps.preparing.push(command);
+            }
+        }
+        while steps.testing.pop_if(|step| matches!(step, Step::Setting(_))).is_some() {}
+        while steps.preparing.pop_if(|it| steps.testing.contains(&Step::Setting(it.clone()))).is_some() {}
+        steps
+    }
+
+    /// What `npm run NAME` runs, in order.
+    fn commands(&self, name: &str, depth: usize) -> Vec<String> {
+        let scripts = [format!("pre{name}"), name.to_owned()].map(|name| self.scripts.get(&name));
+        let parts = scripts.into_iter().flatten().flat_map(|script| split(script));
+        parts.flat_map(|part| self.called_by(part, depth).unwrap_or_else(|| vec![part.to_owned()])).collect()
+    }
+
+    /// The commands of the script that `command` runs, each with the variables that it sets.
+    fn called_by(&self, command: &str, depth: usize) -> Option<Vec<String>> {
+        let (_, variables, name, arguments) = regex_captures!(
+            r#"^((?:(?:env|cross-env|\w+=(?:"[^"]*"|'[^']*'|\S)*)\s+)*)(?:npm|yarn|pnpm|bun)\s+(?:-s\s+|--silent\s+)?(?:run(?:-script)?\s+)?(?:-s\s+|--silent\s+)?([\w:.-]+)(?:\s+--(?:\s|$))?(.*)$"#,
+            command
+        )?;
+        if depth >= MOST_NESTED || !self.scripts.contains_key(name) {
+            return None;
+        }
+        let mut commands = Vec::from_iter(self.commands(name, depth + 1).iter().map(|it| format!("{variables}{it}")));
+        let last = commands.last_mut()?;
+        *last = format!("{last} {}", arguments.trim()).trim_end().to_owned();
+        Some(commands)
+    }
+}
+
+/// The parts of a script between its `&&`.
+fn split(script: &str) -> Vec<&str> {
+    let parts = regex!(r#"(?:"(?:\\.|[^"\\])*"|'[^']*'|\([^)]*\)|\\.|[^&]|&[^&])+"#).find_iter(script);
+    parts.map(|part| part.as_str().trim_start_matches('&').trim()).filter(|part| !part.is_empty()).collect()
+}
+
+/// A command that is wrongly taken for more than a check only costs time.
+fn only_checks(command: &str) -> bool {
+    regex_is_match!(r"^(npx\s+)?(\w*lint|prettier|standard|xo|biome|flow|tsd)\b|\s--noEmit\b", command)
+}
+
+fn starts(command: &str, tool: &str) -> bool {
+    let unquoted = regex!(r#""(?:\\.|[^"\\])*"|'[^']*'"#).replace_all(command, "");
+    let is_tool =
+        |word: &str| word == tool || (word.contains(FOLDER) && Path::new(word).file_stem() == Some(tool.as_ref()));
+    !unquoted.contains(['|', ';', '&', '(', '#']) && unquoted.split_whitespace().any(is_tool)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn scripts(scripts: serde_json::Value) -> Scripts {
+        Scripts::parse(json!({ "scripts": scripts }).to_string().as_bytes())
+    }
+
+    fn start(command: &str) -> Step {
+        Step::Start(command.into())
+    }
+
+    #[test]
+    fn follows_the_scripts_that_a_script_calls() {
+        let scripts = scripts(json!({
+            "pretest": "eslint --plugin jest . && tsc",
+            "test": "TZ='A B' npm run zone -- --ci && jest -t 'a && b' && yarn built",
+            "zone": "date && jest zone.test.js",
+            "built": "rollup -c && jest -c dist.js",
+        }));
+        let expected = Steps {
+            preparing: vec!["tsc".into()],
+            testing: vec![start("TZ='A B' jest zone.test.js --ci"), start("jest -t 'a && b'")],
+            others: ["eslint --plugin jest .", "rollup -c", "jest -c dist.js"].map(String::from).into(),
+        };
+        assert_eq!(scripts.steps("test", "jest"), expected);
+    }
+
+    #[test]
+    fn keeps_what_changes_the_shell() {
+        let steps =
+            scripts(json!({"test": "cd web && node ../node_modules/jest/bin/jest.js && cd .."})).steps("test", "jest");
+        assert_eq!(steps.testing, [Step::Setting("cd web".into()), start("node ../node_modules/jest/bin/jest.js")]);
+        assert!(steps.preparing.is_empty());
+    }
+
+    #[test]
+    fn chooses_a_script_only_where_there_is_no_doubt() {
+        let chosen = |json| scripts(json).for_tests("vitest").map(String::from);
+        assert_eq!(chosen(json!({"test": "vitest", "a": "vitest run a"})).unwrap(), "test");
+        assert_eq!(chosen(json!({"test": "run-s a b", "a": "vitest run", "b": "vitest --watch"})).unwrap(), "a");
+        assert_eq!(chosen(json!({"a": "vitest run a", "b": "vitest run b"})), None);
+        assert_eq!(chosen(json!({"test": "vitest | tee log"})), None);
+        assert_eq!(chosen(json!({"test": "npm test"})), None);
+    }
+}
