@@ -83,6 +83,10 @@ impl Summary {
         self
     }
 
+    pub(crate) fn shows_all(&self) -> bool {
+        self.all
+    }
+
     /// How many of `rows` rows [`Summary::list`] shows.
     pub(crate) fn shown(&self, rows: usize) -> usize {
         if self.all || rows <= ROWS_SHOWN + 1 { rows } else { ROWS_SHOWN }
