@@ -3,8 +3,6 @@
 use std::collections::HashMap;
 use std::time::Instant;
 
-use itertools::Itertools;
-
 use super::choice::Share;
 use crate::Result;
 use crate::analysis::order::order;
@@ -52,12 +50,13 @@ pub(super) fn in_parts(
         });
         let end = done + sums.take_while(|sum| *sum <= left.as_secs_f64() / 2.0).count().max(1);
         let others = [&pick.wanted[..done], &pick.wanted[end..], &pick.spared].concat();
-        let part = Pick::new(pick.wanted[done..end].to_vec(), others, |_| false);
+        let mut part = Pick::new(pick.wanted[done..end].to_vec(), others, |_| false);
+        if done == 0 {
+            part.edited.clone_from(&pick.edited);
+        }
         account.join(start(&Order { pick: Some(&part), deadline: None, ..order })?);
         done = end;
     }
-    // A coarse filter runs some tests in several parts. A failure in any of them counts.
-    let failed: Vec<_> = account.results.extract_if(.., |result| result.outcome.is_failure()).collect();
-    account.results = failed.into_iter().chain(account.results).unique_by(|result| result.name.clone()).collect();
-    Ok(account)
+    // A coarse filter runs some tests in several parts.
+    Ok(account.without_repeats())
 }

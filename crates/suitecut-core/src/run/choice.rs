@@ -46,6 +46,8 @@ struct Stock {
     news: News,
     /// A test that only the runner knows is wanted too.
     is_open: bool,
+    /// As [`Pick::edited`].
+    edited: Option<Vec<String>>,
     must_build: bool,
 }
 
@@ -64,7 +66,8 @@ impl Chooser<'_> {
         for suite in suites {
             let stock = match (&self.plan.choice, self.store, &listed) {
                 (_, _, Some([wanted, spared])) => {
-                    Ok(Stock { wanted: suite.own_tests(wanted), spared: suite.own_tests(spared), ..Stock::default() })
+                    let [wanted, spared] = [wanted, spared].map(|tests| suite.own_tests(tests));
+                    Ok(Stock { wanted, spared, edited: Some(Vec::new()), ..Stock::default() })
                 }
                 (Choice::Changed { base, outputs }, Some(store), _) => {
                     let request = Request { base: base.clone(), outputs: outputs.clone(), tests: None };
@@ -116,14 +119,16 @@ impl Chooser<'_> {
         let tests = listed.map_or_else(|| stored_tests(store), Ok)?;
         let (wanted, spared) = tests.into_iter().partition(|test| selection.find(&test.name).is_some());
         let is_compiled = |path: &String| ecosystem::languages().of(path).is_some_and(|it| !it.is_script);
-        let must_build = command.compiles && selection.changed.iter().any(is_compiled);
+        let edited = Vec::from_iter(selection.changed.iter().cloned().filter(is_compiled));
+        let must_build = command.compiles && !edited.is_empty();
+        let edited = selection.everything.is_empty().then_some(edited);
         // What reaches every test, such as a setting, may also add some.
         let news = if selection.everything.is_empty() || self.needs_names(suite)? || !command.finds_new_tests {
             assessment.news
         } else {
             News::Anywhere
         };
-        Ok((Stock { wanted, spared, news, is_open: true, must_build }, selection))
+        Ok((Stock { wanted, spared, news, is_open: true, edited, must_build }, selection))
     }
 
     /// The tests in a file, in its order, and the others. All have their full names.
@@ -152,7 +157,7 @@ impl Chooser<'_> {
     }
 
     fn share(&self, suite: SuiteConfig, stock: Stock, times: Option<&Store>) -> Result<Share> {
-        let Stock { wanted, mut spared, news, is_open, must_build } = stock;
+        let Stock { wanted, mut spared, news, is_open, edited, must_build } = stock;
         let command = kind_of(suite.runner()?)?.own_command;
         let skip = glob_set(suite.runner()?.words("skip"))?;
         let is_whole = is_open && spared.is_empty() && skip.is_empty() && self.plan.shard.is_none();
@@ -165,7 +170,7 @@ impl Chooser<'_> {
         spared.extend(others);
 
         let mut pick = Pick::new(wanted, spared, move |name| is_open && is_ours(name));
-        pick.news = news;
+        (pick.news, pick.edited) = (news, edited);
         pick.is_ranked = self.plan.keep_order && !is_open;
         Ok(Share { suite, command, pick, is_whole: is_whole && self.plan.budget.is_none(), must_build })
     }

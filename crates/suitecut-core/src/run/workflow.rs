@@ -75,6 +75,7 @@ pub(super) fn record(share: &Share, mut account: Account, shadow: bool, reason: 
     if *is_whole && pick.news != News::Nowhere && account.failure.is_none() {
         let is_reported = |name: &String| reported.contains(&**name);
         let absent = pick.wanted.iter().filter(|it| !is_reported(&it.name) && !it.part_of.iter().any(is_reported));
+        let absent = absent.filter(|test| !account.unfinished.iter().any(|start| test.name.starts_with(start)));
         account.gone.extend(absent.map(|test| test.name.clone()));
     }
     let gone: HashSet<&str> = account.gone.iter().map(String::as_str).collect();

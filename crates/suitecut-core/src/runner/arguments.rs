@@ -9,6 +9,11 @@ pub(crate) struct Argument<'a> {
 }
 
 impl Argument<'_> {
+    pub(crate) fn value(&self) -> Option<String> {
+        let after_sign = || Some(self.words.first()?.split_once('=')?.1.to_owned());
+        self.words.get(1).cloned().or_else(after_sign)
+    }
+
     /// `flags` are parted by spaces.
     pub(crate) fn is_one_of(&self, flags: &str) -> bool {
         flags.split_whitespace().any(|flag| flag == self.flag)

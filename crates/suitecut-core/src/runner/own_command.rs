@@ -2,13 +2,18 @@
 //!
 //! Order, parallelism, environment and verdict are the runner's. We only say what it may leave out.
 
+use std::collections::HashMap;
 use std::time::{Duration, Instant, SystemTime};
 
 use super::pick::Pick;
 use super::session::{Opening, TestResult};
 use crate::Result;
+use crate::model::Outcome;
 use crate::progress::Progress;
 use crate::site::{Exit, Finished};
+
+/// Linux allows 128 KiB for one argument.
+pub(crate) const LONGEST_ARGUMENT: usize = 120_000;
 
 /// How a kind of runner runs tests without coverage.
 #[derive(Clone, Copy)]
@@ -88,6 +93,8 @@ pub(crate) struct Account {
     pub(crate) results: Vec<TestResult>,
     /// The wanted tests that it looked for, and that no longer exist. Any other without a result is lost.
     pub(crate) gone: Vec<String>,
+    /// For each program that ended without a full report, how the names of its tests begin. None of them counts as gone.
+    pub(crate) unfinished: Vec<String>,
     /// The spared tests that it ran because their names now mean something else.
     pub(crate) redefined: Vec<String>,
     /// The verdict: what it printed, if it failed.
@@ -104,7 +111,23 @@ impl Account {
     pub(crate) fn join(&mut self, later: Self) {
         self.results.extend(later.results);
         self.gone.extend(later.gone);
+        self.unfinished.extend(later.unfinished);
         self.redefined.extend(later.redefined);
         self.failure = self.failure.take().or(later.failure);
+    }
+
+    /// Keeps one result for a test that ran several times. A failure in any run counts.
+    pub(crate) fn without_repeats(self) -> Self {
+        let mut places = HashMap::new();
+        let mut results: Vec<TestResult> = Vec::new();
+        for result in self.results {
+            let place = *places.entry(result.name.clone()).or_insert(results.len());
+            match results.get_mut(place) {
+                Some(kept) if kept.outcome.is_failure() || result.outcome == Outcome::Skipped => {}
+                Some(kept) => *kept = result,
+                None => results.push(result),
+            }
+        }
+        Self { results, ..self }
     }
 }

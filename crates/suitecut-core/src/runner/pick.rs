@@ -24,6 +24,9 @@ pub(crate) struct Pick {
     /// The known tests that are not wanted. Where the runner's filter is coarse, some may run all the same.
     pub(crate) spared: Vec<TestCase>,
     pub(crate) news: News,
+    /// The changed sources of compiled languages. What is built from them must still build, though no test of it is
+    /// wanted. `None` if anything may have changed.
+    pub(crate) edited: Option<Vec<String>>,
     /// For each known test, its place among the spared ones.
     places: HashMap<String, Option<usize>>,
     takes_unknown: Box<dyn Fn(&str) -> bool + Sync>,
@@ -38,7 +41,8 @@ impl Pick {
     ) -> Self {
         let of_spared = spared.iter().enumerate().map(|(place, test)| (test.name.clone(), Some(place)));
         let places = of_spared.chain(wanted.iter().map(|test| (test.name.clone(), None))).collect();
-        Self { wanted, is_ranked: false, spared, news: News::Nowhere, places, takes_unknown: Box::new(takes_unknown) }
+        let (news, edited, takes_unknown) = (News::Nowhere, Some(Vec::new()), Box::new(takes_unknown));
+        Self { wanted, is_ranked: false, spared, news, edited, places, takes_unknown }
     }
 
     /// The pick that wants the spared tests too.

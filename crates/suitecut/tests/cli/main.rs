@@ -32,6 +32,7 @@ mod redundant;
 mod replay;
 mod report;
 mod run;
+mod run_go;
 mod runners;
 mod secrets;
 mod select;

@@ -39,9 +39,10 @@ impl CoverageSource for GoProfiles<'_> {
     fn attach(&self, mut program: Invocation, folder: &Path) -> Result<Invocation> {
         let children = folder.join(CHILDREN);
         std::fs::create_dir_all(&children).in_file(&children)?;
-        // Go reads flags only up to the first other word.
+        // Go reads flags only up to the first other word. The words before its own flags are those of a wrapper.
+        let first = program.args.iter().position(|word| word.to_string_lossy().starts_with("-test.")).unwrap_or(0);
         program.args.splice(
-            ..0,
+            first..first,
             [
                 "-test.coverprofile".into(),
                 folder.join(PROFILE).into(),

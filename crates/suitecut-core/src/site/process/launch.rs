@@ -49,6 +49,32 @@ impl Invocation {
         }
     }
 
+    /// As [`Self::follow`], with whole lines. `listen` says when the program is to be ended as timed out.
+    pub(crate) fn follow_lines(&self, mut listen: impl FnMut(Stream, &[u8]) -> Option<Instant>) -> Result<Finished> {
+        let mut running = self.start()?;
+        let mut pending = [(Stream::Output, Vec::new()), (Stream::Errors, Vec::new())];
+        let mut deadline = None;
+        loop {
+            let has_ended = running.follow_for(NAP, |stream, printed| {
+                let text = &mut pending[usize::from(stream == Stream::Errors)].1;
+                for piece in printed.split_inclusive(|&byte| byte == b'\n') {
+                    text.extend_from_slice(piece);
+                    if piece.ends_with(b"\n") {
+                        deadline = listen(stream, text);
+                        text.clear();
+                    }
+                }
+            })?;
+            if has_ended || deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+                pending
+                    .iter()
+                    .filter(|(_, text)| !text.is_empty())
+                    .for_each(|(stream, text)| _ = listen(*stream, text));
+                return running.finish(Some(Duration::ZERO), true);
+            }
+        }
+    }
+
     /// Runs a tool for all that it prints. Anything but exit code 0 is an error that quotes it.
     pub fn output(&self) -> Result<String> {
         Ok(String::from_utf8_lossy(&self.output_bytes()?).into_owned())

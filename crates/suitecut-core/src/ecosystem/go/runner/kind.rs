@@ -1,13 +1,12 @@
 //! How a Go project is recognised and set up.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::modules;
 use super::session::GoTest;
+use super::{modules, own_command};
 use crate::Result;
 use crate::config::RunnerConfig;
-use crate::runner::{Draft, Evidence, Key, Names, OwnCommand, Problem, RunnerKind, lacking, run_one_by_one};
+use crate::runner::{Draft, Evidence, Key, Names, OwnCommand, Problem, RunnerKind, lacking};
 use crate::site::Invocation;
 
 pub(crate) const GO: RunnerKind = RunnerKind {
@@ -18,14 +17,13 @@ pub(crate) const GO: RunnerKind = RunnerKind {
     draft,
     problems,
     open: |opening| Ok(Box::new(GoTest::new(opening))),
-    own_command: OwnCommand::compiled(|opening, order| run_one_by_one(GoTest::new(opening), order)),
+    own_command: OwnCommand { finds_new_tests: true, ..OwnCommand::compiled(own_command::run) },
     filter,
 };
 
 /// The value of `-run`. It cannot tell packages apart, so a namesake in another one runs too.
 fn filter(names: &Names<'_>) -> Result<String> {
-    let functions: BTreeSet<&str> = names.wanted.iter().filter_map(|name| name.rsplit('.').next()).collect();
-    Ok(format!("^({})$", Vec::from_iter(functions).join("|")))
+    Ok(own_command::any_of(names.wanted.iter().filter_map(|name| name.rsplit('.').next()).collect()))
 }
 
 fn draft(root: &Path, draft: &mut Draft) {

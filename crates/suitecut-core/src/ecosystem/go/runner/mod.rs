@@ -3,8 +3,11 @@
 mod flags;
 mod kind;
 mod modules;
+mod own_command;
 mod packages;
+mod report;
 mod session;
+mod toolchain;
 
 pub(super) use kind::GO;
-pub(super) use session::tools;
+pub(super) use toolchain::tools;

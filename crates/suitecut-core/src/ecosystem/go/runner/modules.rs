@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use path_clean::PathClean;
 use walkdir::{DirEntry, WalkDir};
 
+use super::flags::Flags;
 use crate::site::{Invocation, Site};
 
 pub(super) const EVERYTHING: &str = "./...";
@@ -33,7 +34,8 @@ fn pattern_for(path: &Path, folder: &Path) -> String {
 }
 
 /// Sorts patterns by the module that holds them, and makes them relative to its folder.
-pub(super) fn by_module(patterns: &[String], root: &Path) -> BTreeMap<PathBuf, Vec<String>> {
+pub(super) fn by_module(Flags { patterns, folder, .. }: &Flags, root: &Path) -> BTreeMap<PathBuf, Vec<String>> {
+    let root = &root.join(folder).clean();
     let defaults = if root.join("go.mod").is_file() { vec![EVERYTHING.into()] } else { with_tests(root) };
     let mut modules = BTreeMap::<PathBuf, Vec<String>>::new();
     for pattern in if patterns.is_empty() { &defaults } else { patterns } {

@@ -2,7 +2,7 @@
 
 use crate::site::git;
 use crate::surroundings::Unseen;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use lazy_regex::{Lazy, bytes_lazy_regex};
@@ -25,6 +25,7 @@ struct Listed {
     /// It is a copy of a package, compiled for the tests of this one.
     for_test: String,
     dep_only: bool,
+    incomplete: bool,
     module: Option<Module>,
     deps: Vec<String>,
     go_files: Vec<PathBuf>,
@@ -60,18 +61,77 @@ pub(crate) struct Package {
 #[derive(Default)]
 pub(super) struct Packages {
     pub(super) tested: Vec<Package>,
-    pub(super) untested: Vec<String>,
     /// The folder of each of the project's packages, by import path.
     pub(super) folders: HashMap<String, PathBuf>,
     /// What those packages are built from that lie outside the project's folder, and that no version of a module pins.
     pub(super) beside: Unseen,
 }
 
+/// A package that the patterns match, with or without tests.
+pub(super) struct Linked {
+    pub(super) import_path: String,
+    folder: PathBuf,
+    /// Of all the packages that it or its tests are built from.
+    folders: HashSet<PathBuf>,
+    /// One of those cannot be loaded.
+    pub(super) is_broken: bool,
+    functions: Vec<String>,
+}
+
+impl Linked {
+    /// For a Go source, which need not exist any more.
+    pub(super) fn may_be_built_from(&self, file: &Path) -> bool {
+        let (Some(folder), name) = (file.parent(), file.to_string_lossy()) else { return false };
+        if name.ends_with("_test.go") {
+            self.folder == folder
+        } else {
+            name.ends_with(".go") && self.folders.contains(folder)
+        }
+    }
+
+    /// The name and the function of all that may be a test of it.
+    pub(super) fn tests(&self) -> impl Iterator<Item = (String, &str)> {
+        self.functions.iter().map(|function| (format!("{}.{function}", self.import_path), function.as_str()))
+    }
+}
+
+/// Compiles nothing. Where Go `takes_fields`, it is spared the work for the others, such as hashing every source.
+pub(super) fn survey(
+    go: &Invocation,
+    flags: &[String],
+    patterns: &[String],
+    takes_fields: bool,
+) -> Result<Vec<Linked>> {
+    let fields = "-json=Dir,ImportPath,ForTest,DepOnly,Incomplete,Deps,TestGoFiles,XTestGoFiles";
+    let list = go.clone().args(["list", "-e", "-deps", "-test", if takes_fields { fields } else { "-json" }]);
+    let all: Vec<Listed> = json_values("go list", &build(&list.args(flags).args(patterns))?)?;
+    let by_path = by_path(&all);
+    let linked = |listed: &Listed| {
+        let roots = std::iter::once(listed).chain(listed.test_main(&by_path));
+        let parts =
+            || roots.clone().chain(roots.clone().flat_map(|it| &it.deps).flat_map(|it| by_path.get(&**it)).copied());
+        Ok(Linked {
+            import_path: listed.import_path.clone(),
+            folder: listed.dir.clone(),
+            folders: parts().map(|part| part.dir.clone()).collect(),
+            is_broken: parts().any(|part| part.incomplete),
+            functions: test_functions(&listed.test_files())?,
+        })
+    };
+    all.iter().filter(|listed| listed.is_matched(&by_path)).map(linked).collect()
+}
+
+type ByPath<'a> = HashMap<&'a str, &'a Listed>;
+
+fn by_path(all: &[Listed]) -> ByPath<'_> {
+    all.iter().map(|listed| (listed.import_path.as_str(), listed)).collect()
+}
+
 /// `list` is `go list` with its flags and patterns. What the tests depend on is known only if it has `-deps -test`.
 pub(super) fn list(list: &Invocation, root: &Path) -> Result<Packages> {
     let all: Vec<Listed> = json_values("go list", &build(list)?)?;
-    let by_path: HashMap<&str, &Listed> = all.iter().map(|listed| (listed.import_path.as_str(), listed)).collect();
-    let is_test_main = |it: &Listed| it.import_path.strip_suffix(".test").is_some_and(|of| by_path.contains_key(of));
+    let by_path = by_path(&all);
+    let is_test_main = |it: &Listed| it.is_test_main(&by_path);
     let mut packages = Packages::default();
     let top = git::top(root);
     for listed in all.iter().filter(|it| !it.dir.starts_with(root) && !is_test_main(it)) {
@@ -90,13 +150,12 @@ pub(super) fn list(list: &Invocation, root: &Path) -> Result<Packages> {
         packages.folders.insert(listed.import_path.clone(), listed.dir.clone());
         own.insert(listed.import_path.as_str(), listed.inputs());
     }
-    for listed in all.iter().filter(|it| !it.dep_only && it.for_test.is_empty() && !is_test_main(it)) {
-        let test_files = listed.paths(&[&listed.test_go_files, &listed.x_test_go_files]);
+    for listed in all.iter().filter(|it| it.is_matched(&by_path)) {
+        let test_files = listed.test_files();
         if test_files.is_empty() {
-            packages.untested.push(listed.import_path.clone());
             continue;
         }
-        let main = by_path.get(format!("{}.test", listed.import_path).as_str());
+        let main = listed.test_main(&by_path);
         // A copy is named `path [path.test]`.
         let deps: Vec<&str> = main.iter().flat_map(|main| &main.deps).filter_map(|dep| dep.split(' ').next()).collect();
         let linked: BTreeSet<&str> = deps.iter().copied().chain([listed.import_path.as_str()]).collect();
@@ -120,6 +179,23 @@ pub(super) fn list(list: &Invocation, root: &Path) -> Result<Packages> {
 }
 
 impl Listed {
+    /// Whether it is the package that `go test` writes to start the tests of another.
+    fn is_test_main(&self, all: &ByPath) -> bool {
+        self.import_path.strip_suffix(".test").is_some_and(|of| all.contains_key(of))
+    }
+
+    fn test_main<'a>(&self, all: &ByPath<'a>) -> Option<&'a Self> {
+        all.get(format!("{}.test", self.import_path).as_str()).copied()
+    }
+
+    fn is_matched(&self, all: &ByPath) -> bool {
+        !self.dep_only && self.for_test.is_empty() && !self.is_test_main(all)
+    }
+
+    fn test_files(&self) -> Vec<PathBuf> {
+        self.paths(&[&self.test_go_files, &self.x_test_go_files])
+    }
+
     fn belongs_to(&self, root: &Path) -> bool {
         // The module cache can lie inside the project, and has a version in each module's folder name.
         let is_foreign = |part: &std::ffi::OsStr| part == "vendor" || part.to_string_lossy().contains("@v");
@@ -161,19 +237,15 @@ impl Listed {
     }
 }
 
-impl Package {
-    /// Every name in its test files that could be a test's.
-    pub(super) fn test_functions(&self) -> Result<Vec<String>> {
-        let mut names = Vec::new();
-        for path in &self.test_files {
-            let text = std::fs::read(path).in_file(path)?;
-            names.extend(
-                TEST_FUNCTION.captures_iter(&text).map(|found| String::from_utf8_lossy(&found[1]).into_owned()),
-            );
-        }
-        names.retain(|name| name != "TestMain");
-        Ok(names)
+/// Every name in these files that could be a test's.
+pub(super) fn test_functions(files: &[PathBuf]) -> Result<Vec<String>> {
+    let mut names = Vec::new();
+    for path in files {
+        let text = std::fs::read(path).in_file(path)?;
+        names.extend(TEST_FUNCTION.captures_iter(&text).map(|found| String::from_utf8_lossy(&found[1]).into_owned()));
     }
+    names.retain(|name| name != "TestMain");
+    Ok(names)
 }
 
 #[cfg(test)]

@@ -1,22 +1,22 @@
 //! Builds, lists and runs the tests of Go packages.
 
-use crate::hashing::name_for;
 use crate::surroundings::{OF_C_COMPILERS, Unseen};
 use itertools::Itertools;
-use std::collections::BTreeSet;
 use std::collections::{HashMap, HashSet};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::flags::Flags;
+use super::flags::{Flags, alternatives};
 use super::modules;
 use super::packages::{self, Package};
+use super::toolchain::{Toolchain, tools};
 use crate::Result;
 use crate::coverage::{CoverageSource, Launch};
 use crate::ecosystem::go::coverage::GoProfiles;
 use crate::model::{Outcome, TestCase};
 use crate::paths::WORK_FOLDER;
 use crate::runner::{Lister, OneByOne, Opening, Purpose, build};
-use crate::site::{Finished, Invocation, Site};
+use crate::site::{Exit, Finished, Invocation, Site};
 use crate::store::facts::Inputs;
 
 /// The variables that `go`, or the runtime of its programs, acts on.
@@ -27,20 +27,23 @@ GOTRACEBACK GOTOOLCHAIN GOWORK GOFIPS140 GO111MODULE CGO_*";
 pub(super) struct GoTest {
     site: Site,
     measures: bool,
+    args: Vec<String>,
     flags: Flags,
+    /// The PATH of a test.
+    path: OsString,
     /// Each package with tests, and how its test program is started.
     programs: Vec<(Package, Invocation)>,
     /// The folder of each of the project's packages, by import path.
     folders: HashMap<String, PathBuf>,
     beside: Unseen,
-    /// Each test's program and function.
-    tests: Vec<(usize, String)>,
+    /// Each test's program, its function, and the value of `-run` for it alone.
+    tests: Vec<(usize, String, String)>,
 }
 
 impl GoTest {
     pub(super) fn new(Opening { suite, config, purpose, .. }: &Opening) -> Self {
-        let flags = Flags::new(config.words("args"));
-        Self { site: suite.site.clone(), measures: *purpose == Purpose::Measure, flags, ..Self::default() }
+        let args = config.words("args").to_vec();
+        Self { site: suite.site.clone(), measures: *purpose == Purpose::Measure, args, ..Self::default() }
     }
 
     fn build_module(&mut self, go: &Invocation, patterns: &[String]) -> Result<()> {
@@ -48,10 +51,6 @@ impl GoTest {
         let list = go.clone().args(["list", "-json"]).args(if measures { &["-deps", "-test"][..] } else { &[] });
         let packages = packages::list(&list.args(&self.flags.build).args(patterns), &self.site.root)?;
         let go_test = go.clone().arg("test").args(&self.flags.build).args(&self.flags.vet);
-        // `go test` also fails if a package without tests does not compile.
-        if !measures && !packages.untested.is_empty() {
-            build(&go_test.clone().args(&packages.untested))?;
-        }
         let folder = self.site.root.join(WORK_FOLDER).join(if measures { "go-measured" } else { "go" });
         for package in packages.tested {
             let program = folder.join(format!("{}.test", package.import_path));
@@ -61,7 +60,11 @@ impl GoTest {
                 compile = compile.args(["-cover", "-covermode=atomic", "-coverpkg", &linked]);
             }
             build(&compile.arg(&package.import_path))?;
-            let start = self.site.command(program, &package.folder).env("PWD", &package.folder);
+            let start = match self.flags.wrapper.split_first() {
+                Some((wrapper, words)) => self.site.command(wrapper, &package.folder).args(words).arg(program),
+                None => self.site.command(program, &package.folder),
+            };
+            let start = start.env("PWD", &package.folder).env("PATH", &self.path);
             self.programs.push((package, start));
         }
         self.folders.extend(packages.folders);
@@ -70,23 +73,48 @@ impl GoTest {
         Ok(())
     }
 
-    /// The program's own list, in which `init` and `TestMain` can print anything, even on the line of a name.
-    fn functions_of(&self, package: &Package, start: &Invocation) -> Result<Vec<String>> {
-        let (filter, _) = self.flags.filters();
-        let listed = start.clone().arg(format!("-test.list={filter}")).args(&self.flags.program).output()?;
-        let candidates = package.test_functions()?;
+    /// The tests that `-run` and `-skip` leave, each with the value of `-run` for it alone.
+    fn functions_of(&self, package: &Package, start: &Invocation) -> Result<Vec<(String, String)>> {
+        let candidates = packages::test_functions(&package.test_files)?;
         let known: HashSet<&str> = candidates.iter().map(String::as_str).collect();
+        let list = |filter: &str| start.clone().arg(format!("-test.list=(?:{filter})")).args(&self.flags.program);
+        // `init` and `TestMain` can print anything, even on the line of a name.
         let name_in = |line: &str| line.char_indices().find_map(|(at, _)| known.get(&line[at..]).copied());
-        let functions = listed.lines().filter_map(name_in).unique().map(String::from).collect_vec();
-        // A `TestMain` that sends the output elsewhere hides the list too.
-        Ok(if functions.is_empty() && self.flags.only.is_none() { candidates } else { functions })
+        let matching = |filter: &str| -> Result<Vec<&str>> {
+            Ok(list(filter).output()?.lines().filter_map(name_in).unique().collect())
+        };
+        let mut found = Vec::new();
+        for (top, below) in alternatives(self.flags.only.as_deref().unwrap_or_default()) {
+            found.extend(matching(top)?.into_iter().map(|function| (function, below)));
+        }
+        // A `TestMain` that sends the output elsewhere hides the list. One that runs no test misses the faulty filter.
+        if found.is_empty() && self.flags.only.is_none() && list("(").run()?.exit != Exit::Code(0) {
+            found = candidates.iter().map(|function| (function.as_str(), "")).collect();
+        }
+        let skips = self.flags.skip.iter().filter(|skip| !skip.is_empty()).flat_map(|skip| alternatives(skip));
+        for (top, _) in skips.filter(|(_, below)| below.is_empty()) {
+            let skipped = matching(top)?;
+            found.retain(|(function, _)| !skipped.contains(function));
+        }
+        let filters =
+            found.iter().map(|(function, below)| (*function, format!("^{function}${below}"))).into_group_map();
+        Ok(found
+            .iter()
+            .map(|it| it.0)
+            .unique()
+            .map(|function| (function.into(), filters[function].join("|")))
+            .collect())
     }
 }
 
 impl Lister for GoTest {
     fn build(&mut self) -> Result<()> {
+        let toolchain = Toolchain::of(&self.site)?;
+        self.flags = Flags::new(&self.args).with_defaults(&toolchain.flags);
+        self.path = toolchain.programs.into();
+        self.path.extend(self.site.command("go", "").variable("PATH").into_iter().flat_map(|rest| [":".into(), rest]));
         self.programs.clear();
-        for (module, patterns) in modules::by_module(&self.flags.patterns, &self.site.root) {
+        for (module, patterns) in modules::by_module(&self.flags, &self.site.root) {
             self.build_module(&modules::go_in(&self.site, &module), &patterns)?;
         }
         Ok(())
@@ -96,13 +124,14 @@ impl Lister for GoTest {
         let mut cases = Vec::new();
         self.tests.clear();
         for (index, (package, start)) in self.programs.iter().enumerate() {
-            for function in self.functions_of(package, start)? {
+            for (function, only) in self.functions_of(package, start)? {
                 let name = format!("{}.{function}", package.import_path);
                 let command = format!("go test -run {function}");
                 // `go test` runs packages side by side, and the tests of one package in turn.
                 let locks = vec![package.import_path.clone()];
-                cases.push(TestCase { name, command, index: self.tests.len(), locks, ..TestCase::default() });
-                self.tests.push((index, function));
+                let serial = self.flags.is_serial;
+                cases.push(TestCase { name, command, index: self.tests.len(), locks, serial, ..TestCase::default() });
+                self.tests.push((index, function, only));
             }
         }
         Ok(cases)
@@ -121,9 +150,8 @@ impl Lister for GoTest {
 
 impl OneByOne for GoTest {
     fn execute(&self, test: &TestCase, _: &Path, launch: Launch<'_>) -> Result<(Outcome, Finished)> {
-        let (program, function) = &self.tests[test.index];
-        let (_, subtests) = self.flags.filters();
-        let only = format!("-test.run=^{function}${subtests}");
+        let (program, function, only) = &self.tests[test.index];
+        let only = format!("-test.run={only}");
         let start = self.programs[*program].1.clone().args(["-test.v", "-test.paniconexit0", &only]);
         let finished = launch(start.args(&self.flags.program))?;
         let printed = String::from_utf8_lossy(&finished.stdout);
@@ -142,13 +170,4 @@ impl OneByOne for GoTest {
             starts_programs: package.starts_programs,
         })]
     }
-}
-
-/// The version of Go, and the settings that `go env -w` keeps in a file.
-pub(in crate::ecosystem::go) fn tools(site: &Site) -> Result<BTreeSet<String>> {
-    let names = ["GOVERSION", "GOFLAGS", "GOEXPERIMENT", "CGO_ENABLED"];
-    let said = site.command("go", "").without(names).arg("env").args(names).output()?;
-    let mut values = said.lines();
-    let version = format!("Go {}", values.next().unwrap_or_default());
-    Ok([version, format!("Go's settings {}", name_for(&Vec::from_iter(values))?)].into())
 }
