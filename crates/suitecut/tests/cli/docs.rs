@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
+use crate::select::{BUILD_C, edit};
 use crate::support::{Sandbox, repository};
 
 /// Each page with its text.
@@ -62,6 +63,23 @@ fn each_flag_and_each_sample_file_is_accepted() {
             assert_eq!(sandbox.write("table.csv", table).json("minimize table.csv")["kept"][0], "login");
         }
     }
+}
+
+#[test]
+fn the_workflow_for_ci_fails_on_a_fault_in_each_event() {
+    let page = fs::read_to_string(repository().join("docs/ci.md")).unwrap();
+    let script = page.split("- run: |\n").nth(1).and_then(|rest| rest.split("      - ").next()).unwrap();
+    let sandbox = Sandbox::with_fixture("select/c");
+    sandbox.write("tests.tsv", "low\ttest $(./calc clamp -5) = 0\n");
+    sandbox.write("suitecut.toml", format!("[runner]\ntests = 'tests.tsv'\nbuild = '{BUILD_C}'\n"));
+    let program = env!("CARGO_BIN_EXE_suitecut");
+    let passes =
+        |event| sandbox.succeeds(&format!("suitecut() {{ '{program}' \"$@\"; }}; GITHUB_EVENT_NAME={event}\n{script}"));
+    let events = ["pull_request", "merge_group", "schedule", "push"];
+    assert_eq!(events.map(passes), [true; 4]);
+    assert!(sandbox.path(".suitecut/suite.db").exists());
+    edit(&sandbox, "calc.c", "return 0;", "return 1;");
+    assert_eq!(events.map(passes), [false; 4]);
 }
 
 #[test]
