@@ -20,6 +20,7 @@ mod ignored_files;
 mod import;
 mod init;
 mod javascript;
+mod javascript_run;
 mod landlock;
 mod merge;
 mod minimize;

@@ -58,26 +58,62 @@ fn a_budget_names_the_tests_that_it_left_out() {
 }
 
 #[test]
-fn shards_share_a_selection_out_by_time_and_lose_no_test() {
+fn shards_go_by_name_or_by_shared_times_and_lose_no_test() {
     let sandbox = Sandbox::new();
     sandbox.write("tests.tsv", "a\ttrue\nb\ttrue\nc\ttrue\nlong\ttrue\nunlisted\ttrue\n");
     sandbox.write("suitecut.toml", "[runner]\ntests = 'tests.tsv'").write("list", "a\nb\nc\nlong\n");
     sandbox.write("m/line.tsv", "a\t1\nb\t1\nc\t1\nlong\t1\n").write("m/seconds.tsv", "a\t1\nb\t1\nc\t1\nlong\t3\n");
     sandbox.ok("import m");
-    let shard = |number| sandbox.json(&format!("run --list list --shard {number}/2"))["selected"].take();
-    assert_eq!([shard(1), shard(2)], [json!(["long"]), json!(["a", "b", "c"])]);
+    let shards = |options: &str| {
+        [1, 2].map(|number| sandbox.json(&format!("run --list list --shard {number}/2 {options}"))["selected"].take())
+    };
+    assert_eq!(shards("--times .suitecut/suite.db"), [json!(["long"]), json!(["a", "b", "c"])]);
+
+    // A job's own store has no say, since another job may have another.
+    let by_name = shards("");
+    sandbox.write("m/seconds.tsv", "a\t9\nb\t1\nc\t1\nlong\t1\n").ok("import m");
+    assert_eq!(shards(""), by_name);
+    let mut all = [names(&by_name[0]), names(&by_name[1])].concat();
+    all.sort_unstable();
+    assert_eq!(all, ["a", "b", "c", "long"]);
 }
 
 #[test]
-fn a_failure_stays_selected_through_a_skip_and_does_not_move_other_tests_between_shards() {
+fn a_failure_stays_selected_through_a_skip() {
     let sandbox = measured();
     let moody = "exit ${MOOD:-0}; ";
     sandbox.write("tests.tsv", TESTS.replace("low\t", &format!("low\t./calc kind 1; {moody}"))).ok("collect");
     let run_in = |mood| crate::support::Run::of(sandbox.command("run --json").env("MOOD", mood)).code;
     assert_eq!([run_in("1"), run_in("77")], [Some(1), Some(0)]);
     assert_eq!(sandbox.json("select")["selected"], json!(["low"]));
-    // Only this machine knows of the failure, so it runs the test whatever its shard.
-    assert_eq!(sandbox.json("run --changed --shard 2/2")["ran"], json!(["low"]));
+}
+
+#[test]
+fn an_update_gives_the_verdict_and_leaves_only_failures_selected() {
+    let sandbox = measured();
+    edit(&sandbox, "calc.c", "return 0;", "return 0 * 1;");
+    assert_eq!(sandbox.run("run --changed --update --json").expect_code(1).json()["failed"], json!(["spy"]));
+    assert_eq!(sandbox.json("select")["selected"], json!(["spy"]));
+    edit(&sandbox, "calc.c", "return 0 * 1;", "return 0;");
+    assert_eq!(sandbox.json("run --changed --update")["ran"], json!(["low", "spy"]));
+    assert_eq!(sandbox.json("select")["selected"], json!([]));
+}
+
+#[test]
+fn an_update_does_not_forget_a_failure_that_measuring_lacks() {
+    let sandbox = measured();
+    let once = "once\t./calc kind 1; test -e .suitecut/seen || { touch .suitecut/seen; false; }\n";
+    sandbox.write("tests.tsv", format!("{TESTS}{once}")).run("run --changed --update").expect_code(1);
+    // CI keeps only the store.
+    std::fs::remove_file(sandbox.path(".suitecut/last-failed")).unwrap();
+    assert_has(&sandbox.ok("select --json"), &["it failed under the project's own command"]);
+}
+
+#[test]
+fn collect_shows_what_a_failing_test_printed() {
+    let sandbox = measured();
+    sandbox.write("tests.tsv", format!("{TESTS}loud\techo the cause; false\n"));
+    assert_has(&sandbox.run("collect").expect_code(0).stderr, &["failed: loud", "the cause"]);
 }
 
 #[test]

@@ -28,9 +28,9 @@ pub(super) fn arguments(tool: Tool, request: &Request<'_>, exchange: &Path, own:
             add(!is_own_run && !has(&["--watchman", "--no-watchman"]), "--watchman=false".into());
             add(!is_own_run && !has(&["--bail", "-b"]), "--bail=0".into());
             // A part of the suite cannot meet a threshold of coverage, and the tool's counters would disturb ours.
-            let keeps_coverage = is_whole_run || (is_own_run && has(&["--coverage", "--collectCoverage"]));
-            add(!keeps_coverage && !own.contains("--coverage=false"), "--coverage=false".into());
-            add(keeps_coverage && !is_whole_run && !has(&["--coverageThreshold"]), "--coverageThreshold={}".into());
+            add(!request.keeps_coverage, "--coverage=false".into());
+            let has_threshold = has(&["--coverageThreshold"]);
+            add(request.keeps_coverage && !is_whole_run && !has_threshold, "--coverageThreshold={}".into());
         }
         // Our reporter makes all other settings.
         Tool::Vitest => {

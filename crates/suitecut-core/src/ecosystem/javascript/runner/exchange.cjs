@@ -12,7 +12,7 @@ const EXCHANGE = process.env.SUITECUT_EXCHANGE ?? "";
 /**
  * `exchange.rs` says what each part means.
  * @returns {{job: "list" | "measure" | "run" | "serve", root: string, top: string, tests: string[], files: string[] | null,
- *   asks: boolean, spared_files: string[], ranked_files: string[], deadline: number | null}}
+ *   asks: boolean, keeps_coverage: boolean, spared_files: string[], ranked_files: string[], deadline: number | null}}
  */
 function readRequest() {
   return parse(readFileSync(path.join(EXCHANGE, "request.json"), "utf8"));

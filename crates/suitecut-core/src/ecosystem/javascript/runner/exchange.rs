@@ -55,6 +55,8 @@ pub(super) struct Request<'a> {
     pub(super) files: Option<BTreeSet<PathBuf>>,
     /// In the project's own run, not every test is to run.
     pub(super) asks: bool,
+    /// The tool's own coverage stays on, if it is.
+    pub(super) keeps_coverage: bool,
     pub(super) spared_files: Vec<PathBuf>,
     /// They run in this order, after all others.
     pub(super) ranked_files: Vec<PathBuf>,
@@ -101,6 +103,7 @@ impl<'a> Request<'a> {
             tests: Vec::new(),
             files: None,
             asks: false,
+            keeps_coverage: false,
             spared_files: Vec::new(),
             ranked_files: Vec::new(),
             deadline: None,

@@ -36,17 +36,18 @@ export default class {
   /** @param {any} vitest */
   async onInit(vitest) {
     emit({ began: {} });
-    const { job, asks, ranked_files } = readRequest();
+    const { job, asks, keeps_coverage, ranked_files } = readRequest();
     process.env.SUITECUT_VITEST_RUNNERS = moduleOf(vitest, ["runners.js", "index.js"]);
     await restoreReporters(vitest, await import(moduleOf(vitest, ["reporters.js", "node.js"])), job === "run");
     for (const { config } of vitest.projects) {
       if (!config.runner && !config.browser?.enabled) config.runner = RUNNER;
       else if (job === "run") this.foreign.add(config.name ?? "");
-      else throw new Error("suitecut cannot measure a Vitest project that has a runner of its own or runs in a browser");
+      else
+        throw new Error("suitecut cannot measure a Vitest project that has a runner of its own or runs in a browser");
     }
     if (job === "run" && !asks) return;
 
-    if (job === "run" && process.argv.some((word) => word.startsWith("--coverage"))) liftThresholds(vitest);
+    if (keeps_coverage) liftThresholds(vitest);
     else stopCoverage(vitest);
     if (ranked_files.length > 0) rankFiles(vitest);
     if (job === "measure" || job === "serve") runInTurn(vitest, job === "measure");

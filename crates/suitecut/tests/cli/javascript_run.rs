@@ -1,0 +1,80 @@
+//! `run` starts Jest and Vitest as the project does.
+
+use serde_json::json;
+
+use crate::select::edit;
+use crate::support::{Sandbox, assert_has, names, repository};
+use crate::tools::npm_package;
+
+const SUM: &str = "exports.sum = (a, b) => {\n  return a + b;\n};\nexports.unused = () => {\n  let one;\n};\n";
+
+/// Each file of tests notes in `.suitecut/log` that it is loaded, and each test that it runs.
+fn project(script: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    let packages = repository().join("node_modules").canonicalize().unwrap();
+    std::os::unix::fs::symlink(packages, sandbox.path("node_modules")).unwrap();
+    let file = |name: &str, body: &str| {
+        let note = "const note = (text) => require('fs').appendFileSync('.suitecut/log', text + '\\n');";
+        format!("{note}\nnote('load {name}');\n{body}\n")
+    };
+    let sum = "const { sum } = require('../sum.js');\n\
+               test('adds', () => { note('adds'); expect(sum(1, 2)).toBe(3); });\n\
+               test('idles', () => note('idles'));";
+    let zone = "test('is local', () => expect(new Date(0).getHours()).toBe(9));";
+    sandbox.write("test/sum.test.js", file("sum", sum)).write("test/zone.test.js", file("zone", zone));
+    sandbox.write("sum.js", SUM).write("package.json", json!({"scripts": {"test": script}}).to_string());
+    sandbox
+}
+
+fn logged(sandbox: &Sandbox, arguments: &str, code: i32) -> Vec<String> {
+    sandbox.write(".suitecut/log", "").run(arguments).expect_code(code);
+    sandbox.read(".suitecut/log").lines().map(String::from).collect()
+}
+
+#[test(needs("node", npm_package("jest")))]
+fn jest_starts_as_the_script_says_and_loads_only_what_a_change_touches() {
+    let sandbox = project("eslint . && TZ=Asia/Tokyo jest --runInBand");
+    assert_has(&sandbox.ok("init"), &["keep it in your CI: eslint ."]);
+    assert_eq!(sandbox.json("collect")["outcomes"], json!({"passed": 3}));
+    assert!(logged(sandbox.write("README.md", "Words.\n"), "run --changed", 0).is_empty());
+
+    edit(&sandbox, "sum.js", "a + b", "b + a");
+    assert_eq!(logged(&sandbox, "run --changed", 0), ["load sum", "adds"]);
+    assert_eq!(logged(&sandbox, "run --changed --update", 0).iter().filter(|line| *line == "adds").count(), 1);
+    assert!(logged(&sandbox, "run --changed", 0).is_empty());
+
+    // No test runs this function, and only Jest can tell that the module no longer loads.
+    edit(&sandbox, "sum.js", "let one;", "let one; let one;");
+    assert_has(&sandbox.run("run --changed").expect_code(1).stderr, &["has already been declared"]);
+    edit(&sandbox, "sum.js", "let one; let one;", "let one;");
+
+    edit(&sandbox, "package.json", "Asia/Tokyo", "UTC");
+    let ran = sandbox.run("run --changed --json").expect_code(1).json();
+    assert_eq!(names(&ran["failed"]), ["test/zone.test.js::is local"]);
+}
+
+#[test(needs("node", npm_package("jest")))]
+fn a_test_that_fails_in_one_start_of_a_script_has_failed() {
+    let sandbox = project("TZ=Asia/Tokyo jest zone && TZ=UTC jest zone && TZ=Asia/Tokyo jest");
+    sandbox.ok("init");
+    assert_eq!(sandbox.json("collect")["outcomes"], json!({"passed": 2, "failed": 1}));
+    sandbox.run("run --changed").expect_code(1);
+}
+
+#[test(needs("node", npm_package("vitest")))]
+fn vitest_keeps_its_reporters_and_its_verdict() {
+    let sandbox = project("TZ=Asia/Tokyo vitest");
+    let config =
+        "export default { test: { globals: true, reporters: [['junit', { outputFile: '.suitecut/own.xml' }]] } };";
+    sandbox.write("vitest.config.mjs", config).ok("init");
+    sandbox.ok("collect");
+    assert!(!sandbox.path(".suitecut/own.xml").exists());
+
+    sandbox.write("test/empty.test.js", "").run("run --changed").expect_code(1);
+    assert_has(&sandbox.read(".suitecut/own.xml"), &["No test suite found"]);
+
+    let stray =
+        "test('strays', () => new Promise((done) => { Promise.reject(new Error('lost')); setTimeout(done, 50); }));";
+    sandbox.write("test/empty.test.js", stray).run("run --changed --update").expect_code(1);
+    sandbox.run("run --changed").expect_code(1);
+}
