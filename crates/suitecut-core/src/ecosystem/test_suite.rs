@@ -1,6 +1,6 @@
 //! A session of a suite's runner, with the settings that all runners share.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use globset::GlobSet;
@@ -10,7 +10,7 @@ use crate::config::{CONFIG_FILE, SuiteConfig};
 use crate::model::TestCase;
 use crate::paths::glob_set;
 use crate::progress::Progress;
-use crate::runner::{Opening, Purpose, Session, build};
+use crate::runner::{Opening, Purpose, Session, build, number_namesakes};
 use crate::site::Invocation;
 use crate::store::ignored::Ignored;
 use crate::store::snapshot::Snapshot;
@@ -125,17 +125,4 @@ fn build_command(suite: &SuiteConfig) -> Option<Invocation> {
 /// Runs the config's command for the build, unless a build of our own does.
 pub(crate) fn run_build_command(suite: &SuiteConfig) -> Result<()> {
     build_command(suite).iter().try_for_each(|command| build(command).map(drop))
-}
-
-/// CTest, for one, lets tests of different folders share a name. The second becomes `name (2)`.
-pub(super) fn number_namesakes(tests: &mut [TestCase]) {
-    let mut taken = HashSet::new();
-    for test in tests {
-        let numbered = (2..).map(|number| format!("{} ({number})", test.name));
-        let free = std::iter::once(test.name.clone()).chain(numbered).find(|name| taken.insert(name.clone()));
-        let own = std::mem::replace(&mut test.name, free.expect("the numbers never end"));
-        if own != test.name {
-            test.part_of.get_or_insert(own);
-        }
-    }
 }

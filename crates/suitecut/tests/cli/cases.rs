@@ -25,10 +25,16 @@ fn check(sandbox: &Sandbox, doubles: &[&str], triples: &[&str]) {
     assert!(loss.contains("calc.c") && !loss.contains("_test.cpp"), "{loss}");
 
     edit(sandbox, "calc.c", "3 * n", "4 * n");
-    let ran = sandbox.run("run --json").expect_code(1).json();
-    let mut failed = names(&ran["failed"]);
-    failed.sort_unstable();
-    assert_eq!(failed, triples);
+    let failed = |command| {
+        let ran = sandbox.run(command).expect_code(1).json();
+        assert!(command == "run --json" || doubles.iter().all(|test| !names(&ran["ran"]).contains(test)), "{ran}");
+        let mut failed = Vec::from_iter(names(&ran["failed"]).into_iter().map(String::from));
+        failed.sort_unstable();
+        failed
+    };
+    assert_eq!(failed("run --changed --json"), triples);
+    // A program of no known framework does not tell which of its cases has failed.
+    assert_eq!(failed("run --json"), Vec::from_iter(triples.iter().map(|test| test.replace("own triples", "own"))));
 }
 
 #[test(needs("cmake", "make", header("catch2/catch.hpp")))]

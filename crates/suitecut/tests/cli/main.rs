@@ -25,6 +25,7 @@ mod landlock;
 mod merge;
 mod minimize;
 mod mutate;
+mod native_command;
 mod native_surroundings;
 mod order;
 mod own_build;

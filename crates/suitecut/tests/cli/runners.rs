@@ -56,7 +56,13 @@ impl Project<'_> {
     fn check_lists(&self, sandbox: &Sandbox) {
         let list = [self.twins[1], self.child];
         let ran = sandbox.write(".suitecut/list", list.join("\n")).json("run --list .suitecut/list --keep-order");
-        assert_eq!((names(&ran["ran"]), names(&ran["failed"])), (list.to_vec(), vec![]));
+        let mut tests = names(&ran["ran"]);
+        // Fixtures run with the test that needs them, and the cases of one program keep its order.
+        tests.retain(|test| !["set-up", "clean-up"].contains(test));
+        if self.runner == "googletest" {
+            tests.reverse();
+        }
+        assert_eq!((tests, names(&ran["failed"])), (list.to_vec(), vec![]));
         assert_eq!(sandbox.write(".suitecut/list", "").json("run --list .suitecut/list")["ran"], json!([]));
     }
 

@@ -106,6 +106,10 @@ impl Ecosystem for NativeEcosystem {
         Ok(())
     }
 
+    fn configure_like(&self, original: &SuiteConfig, clone: &SuiteConfig) -> Result<()> {
+        runners::setup::configure_like(original, clone)
+    }
+
     fn place_mutants(&self, suite: &mut SuiteConfig, has_build_command: bool) -> Result<Placement> {
         runners::setup::place_mutants(suite, has_build_command)
     }

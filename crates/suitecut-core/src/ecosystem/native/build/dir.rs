@@ -28,7 +28,7 @@ pub(crate) struct BuildDir {
     pub(crate) runner_args: Vec<String>,
     /// Globs for the tests that are no part of the suite, and need not be built.
     pub(crate) skip: Vec<String>,
-    /// The target of a hand-written Makefile that runs the tests, where the config names it.
+    /// The target that runs the tests, where the config names it.
     pub(super) test_target: Option<String>,
     /// Whether a build goes on after an error, to report them all.
     pub(super) keep_going: bool,
@@ -61,7 +61,7 @@ impl BuildDir {
     }
 
     /// The folder of the main build file, such as CMakeLists.txt.
-    pub(super) fn top(&self) -> PathBuf {
+    pub(crate) fn top(&self) -> PathBuf {
         self.source.join(&self.config.source).clean()
     }
 
@@ -88,6 +88,11 @@ impl BuildDir {
         }
         let error = step.failure(&finished);
         Err(if self.log.is_some() { error } else { error.cure("Mend the build, then run this command again.") })
+    }
+
+    /// Whether it is a build in our own folder, while it is being made.
+    pub(super) fn is_ours(&self) -> bool {
+        self.log.is_some()
     }
 
     /// The number of compilers that a build may run at once.

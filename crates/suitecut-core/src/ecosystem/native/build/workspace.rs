@@ -32,6 +32,8 @@ use crate::{Error, ErrorKind, InFile, Result};
 
 /// The name of the usual workspace.
 pub(crate) const HOME: &str = "build";
+/// The build folder in a clone of a project that has none.
+const PLAIN_BUILD: &str = "plain-build";
 const STATE: &str = "state.json";
 
 #[derive(Clone)]
@@ -133,13 +135,43 @@ impl Workspace {
         self.layout.home.join("log")
     }
 
-    /// Brings the user's own build up to date. `None` if there is none.
+    /// Brings the user's own build up to date. `None` if there is none, and the project does not say how to set it up.
     pub(crate) fn update_users_build(&self) -> Result<Option<BuildDir>> {
+        if let (None, Some(folder)) = (self.users_build(), self.named_build()) {
+            self.system.configure_as_told(&self.users_dir(&folder), &self.runner)?;
+        }
         let Some(folder) = self.users_build() else { return Ok(None) };
-        let variables = self.system.variables(&self.config.options);
-        let dir = BuildDir { variables, ..self.dir(&self.layout.repository, &self.layout.root, &folder) };
+        let dir = self.users_dir(&folder);
         self.build(&dir)?;
         Ok(Some(dir))
+    }
+
+    /// In a clone of the project, sets up a build like the user's in the original, or else with the defaults.
+    pub(crate) fn configure_like(&self, original: &Self) -> Result<()> {
+        let users_build = original.users_build();
+        let (root, top) = (&self.layout.root, self.top_in(&self.layout.root));
+        let in_clone = |folder: &PathBuf| Some(root.join(pathdiff::diff_paths(folder, &original.layout.root)?).clean());
+        let mut layout = original.layout.clone();
+        layout.mirror.clone_from(&self.layout.repository);
+        layout.out = self.named_build().or(users_build.as_ref().and_then(in_clone)).unwrap_or(root.join(PLAIN_BUILD));
+        let setup = Setup {
+            layout: &layout,
+            users_top: self.top_in(&original.layout.root),
+            top,
+            users_build: users_build.as_deref(),
+            runner: &self.runner,
+            shims: None,
+        };
+        let dir = self.users_dir(&self.system.folder(&setup));
+        if !dir.folder.starts_with(self.layout.repository.parent().unwrap_or(root)) {
+            return Err(Error::new("your build lies so far from the project that a clone cannot have one of its own")
+                .in_file(&dir.folder)
+                .cure("In `folder` under [runner], name a build inside the project, by a relative path."));
+        }
+        fs::create_dir_all(&dir.folder).in_file(&dir.folder)?;
+        self.system.configure(&dir, &[self.system.options(&setup)?, self.config.options.clone()].concat())?;
+        // Only its products show that a hand-written Makefile has a build.
+        if self.users_build().is_none() { self.build(&dir) } else { Ok(()) }
     }
 
     /// Makes the build equal to a clean one of the working tree, as the variant alters it.
@@ -206,7 +238,8 @@ impl Workspace {
             users_top: self.top_in(&self.layout.root),
             top: self.top_in(&self.layout.source),
             users_build: users_build.as_deref(),
-            shims: &shims,
+            runner: &self.runner,
+            shims: Some(&shims),
         };
         let options = [self.system.options(&setup)?, self.config.options.clone()].concat();
         let mut dir = self.dir(&self.layout.mirror, &self.layout.source, &self.system.folder(&setup));
@@ -353,9 +386,17 @@ impl Workspace {
         state.outside = Outside::of(steps, &state.record, &layout, &job);
     }
 
+    fn named_build(&self) -> Option<PathBuf> {
+        self.system.named_build(&self.layout.root, &self.top_in(&self.layout.root), &self.runner)
+    }
+
     fn users_build(&self) -> Option<PathBuf> {
-        let named = self.runner.text("folder").map(|_| self.runner.folder(&self.layout.root));
-        self.system.find_build(&self.layout.root, &self.top_in(&self.layout.root), named.as_deref())
+        self.system.find_build(&self.layout.root, &self.top_in(&self.layout.root), self.named_build().as_deref())
+    }
+
+    fn users_dir(&self, folder: &Path) -> BuildDir {
+        let variables = self.system.variables(&self.config.options);
+        BuildDir { variables, ..self.dir(&self.layout.repository, &self.layout.root, folder) }
     }
 
     /// The folder of the main build file, in the project or in its mirror.

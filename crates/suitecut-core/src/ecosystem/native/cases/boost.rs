@@ -1,11 +1,15 @@
 //! Boost.Test, from 1.59. A case is named by its path, as in `suite/case`.
 
+use std::collections::HashSet;
 use std::path::Path;
 
-use super::framework::{Framework, ask};
+use lazy_regex::regex;
+
+use super::framework::{Framework, ask, last_number, results_by_count};
 use crate::Result;
 use crate::coverage::Launch;
 use crate::model::Outcome;
+use crate::runner::TestResult;
 use crate::site::{Exit, Finished, Invocation};
 
 const INDENT: usize = 4;
@@ -31,8 +35,19 @@ impl Framework for BoostTest {
         Some((&["--list_content=DOT"], r#"label="[^"|]*\|([^"|]+)\(\d+\)"#))
     }
 
-    fn filter(&self, case: &str) -> String {
-        format!("--run_test={case}")
+    fn filter(&self, cases: &[&str]) -> String {
+        format!("--run_test={}", cases.join(":"))
+    }
+
+    fn results(&self, printed: &str, cases: &[&str]) -> Option<Vec<TestResult>> {
+        // The count comes first, and a signal ends the program in the middle.
+        let is_complete = regex!(r"\*\*\* (No errors|\d+ failures? \w+) detected").is_match(printed);
+        let ran = last_number(regex!(r"Running (\d+) test case"), printed)?;
+        let errors = regex!(r#"error: in "([^"]+)": "#).captures_iter(printed);
+        let failed: HashSet<&str> = errors.map(|found| found.extract::<1>().1[0]).collect();
+        let has_crashed = printed.contains("memory access violation") || printed.contains("signal: ");
+        results_by_count(cases, [ran, failed.len()], |case| failed.contains(case))
+            .filter(|_| is_complete && !has_crashed)
     }
 
     /// Boost fails by itself on a filter that matches nothing.

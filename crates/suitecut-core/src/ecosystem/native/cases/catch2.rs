@@ -1,11 +1,16 @@
 //! Catch2, versions 2 and 3. A case is a `TEST_CASE`, with all its sections.
 
+use std::collections::HashSet;
 use std::path::Path;
 
-use super::framework::{Framework, ask, fail_if_nothing_ran};
+use itertools::Itertools;
+use lazy_regex::regex;
+
+use super::framework::{Framework, ask, fail_if_nothing_ran, last_number, results_by_count};
 use crate::Result;
 use crate::coverage::Launch;
 use crate::model::Outcome;
+use crate::runner::TestResult;
 use crate::site::{Exit, Finished, Invocation};
 
 /// Version 3 exits with this when every case that it ran was skipped.
@@ -54,16 +59,19 @@ impl Framework for Catch2 {
         })
     }
 
-    fn filter(&self, case: &str) -> String {
-        let mut filter = String::new();
-        for (offset, character) in case.char_indices() {
-            let is_special_start = offset == 0 && (character == '-' || case.starts_with("exclude:"));
-            if is_special_start || "\\,[]\"~".contains(character) {
-                filter.push('\\');
-            }
-            filter.push(character);
-        }
-        filter
+    fn filter(&self, cases: &[&str]) -> String {
+        cases.iter().map(|case| escaped(case)).join(",")
+    }
+
+    fn results(&self, printed: &str, cases: &[&str]) -> Option<Vec<TestResult>> {
+        let ran = last_number(regex!(r"(?m)^(?:test cases: +|All tests passed \(\d+ assertions? in )(\d+)"), printed);
+        let ran = ran.or(printed.contains("No tests ran").then_some(0))?;
+        let failed = last_number(regex!(r"(?m)^test cases:.* (\d+) failed(?: \||$)"), printed).unwrap_or(0);
+        // A long name is wrapped, and the names of sections follow it with an indent.
+        let headings = regex!(r"(?m)^-{20,}\n((?:\S.*\n)+?)(?: .*\n)*-{20,}$").captures_iter(printed);
+        let joined = |name: &str| name.split_whitespace().collect::<String>();
+        let named: HashSet<String> = headings.map(|found| joined(&found[1])).collect();
+        results_by_count(cases, [ran, failed], |case| named.contains(&joined(case)))
     }
 
     fn execute(&self, cases: &Invocation, _: &Path, launch: Launch<'_>) -> Result<(Outcome, Finished)> {
@@ -75,4 +83,16 @@ impl Framework for Catch2 {
         }
         Ok(fail_if_nothing_ran(finished, &["No test cases matched", "No tests ran"]))
     }
+}
+
+fn escaped(case: &str) -> String {
+    let mut filter = String::new();
+    for (offset, character) in case.char_indices() {
+        let is_special_start = offset == 0 && (character == '-' || case.starts_with("exclude:"));
+        if is_special_start || "\\,[]\"~".contains(character) {
+            filter.push('\\');
+        }
+        filter.push(character);
+    }
+    filter
 }

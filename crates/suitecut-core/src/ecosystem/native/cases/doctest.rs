@@ -1,11 +1,16 @@
 //! doctest. A case is a `TEST_CASE`, with all its subcases. Cases of one name count as one.
 
+use std::collections::HashSet;
 use std::path::Path;
 
-use super::framework::{Framework, ask};
+use itertools::Itertools;
+use lazy_regex::regex;
+
+use super::framework::{Framework, ask, last_number, results_by_count};
 use crate::Result;
 use crate::coverage::Launch;
 use crate::model::Outcome;
+use crate::runner::TestResult;
 use crate::site::{Exit, Finished, Invocation};
 
 pub(super) struct Doctest;
@@ -33,9 +38,16 @@ impl Framework for Doctest {
         Some((&["--dt-list-test-cases", "--dt-reporters=xml"], r#" filename="([^"]+)""#))
     }
 
-    fn filter(&self, case: &str) -> String {
+    fn filter(&self, cases: &[&str]) -> String {
         // Not every release can escape these, but `?` matches any byte.
-        format!("--dt-test-case={}", case.replace([',', '\\', '*'], "?"))
+        format!("--dt-test-case={}", cases.iter().map(|case| case.replace([',', '\\', '*'], "?")).join(","))
+    }
+
+    fn results(&self, printed: &str, cases: &[&str]) -> Option<Vec<TestResult>> {
+        let ran = last_number(regex!(r"test cases: +(\d+)"), printed)?;
+        let failed = last_number(regex!(r"test cases:.* (\d+) failed"), printed)?;
+        let named: HashSet<&str> = printed.lines().filter_map(|line| line.strip_prefix("TEST CASE:  ")).collect();
+        results_by_count(cases, [ran, failed], |case| named.contains(case))
     }
 
     fn execute(&self, cases: &Invocation, _: &Path, launch: Launch<'_>) -> Result<(Outcome, Finished)> {

@@ -9,6 +9,7 @@ use regex::Regex;
 use crate::Result;
 use crate::coverage::{Launch, discard_counters};
 use crate::model::Outcome;
+use crate::runner::TestResult;
 use crate::site::{Finished, Invocation, scratch_folder};
 
 pub(super) trait Framework: Sync {
@@ -21,8 +22,11 @@ pub(super) trait Framework: Sync {
     /// The names of the cases that the program would run. None if it does not answer as the framework does.
     fn list(&self, program: &Invocation) -> Result<Vec<String>>;
 
-    /// The argument that runs one case. Where a name cannot be said exactly, it errs toward running more.
-    fn filter(&self, case: &str) -> String;
+    /// The argument that runs these cases. Where a name cannot be said exactly, it errs toward running more.
+    fn filter(&self, cases: &[&str]) -> String;
+
+    /// What a program, which was to run these cases, has printed of them. `None` if that does not tell them apart.
+    fn results(&self, printed: &str, cases: &[&str]) -> Option<Vec<TestResult>>;
 
     /// Runs the cases that an invocation's filter names. A filter that matches nothing is never a pass.
     fn execute(&self, cases: &Invocation, scratch: &Path, launch: Launch<'_>) -> Result<(Outcome, Finished)>;
@@ -61,6 +65,11 @@ impl Case {
         }
     }
 
+    /// Whether one start of its program can run it together with others.
+    pub(crate) fn is_of_a_framework(&self) -> bool {
+        self.framework.is_some()
+    }
+
     /// The folder in which it runs.
     pub(crate) fn folder(&self) -> &Path {
         &self.invocation.folder
@@ -97,4 +106,24 @@ pub(super) fn fail_if_nothing_ran(finished: Finished, nothing_ran: &[&str]) -> (
         outcome => outcome,
     };
     (outcome, finished)
+}
+
+/// For a framework that names only the cases that fail, and counts them all. A program that passes with fewer cases than
+/// it was to run has no results, since nobody knows which it missed.
+pub(super) fn results_by_count(
+    cases: &[&str],
+    [ran, failed]: [usize; 2],
+    has_failed: impl Fn(&str) -> bool,
+) -> Option<Vec<TestResult>> {
+    if ran < cases.len() {
+        return (failed == 0).then(Vec::new);
+    }
+    let outcome = |case| if failed > 0 && has_failed(case) { Outcome::Failed } else { Outcome::Passed };
+    let results = Vec::from_iter(cases.iter().map(|case| TestResult::untimed(case, outcome(case), "")));
+    (results.iter().filter(|result| result.outcome.is_failure()).count() == failed).then_some(results)
+}
+
+/// The number in the first group of the pattern's last match.
+pub(super) fn last_number(pattern: &Regex, printed: &str) -> Option<usize> {
+    pattern.captures_iter(printed).last()?.get(1)?.as_str().parse().ok()
 }

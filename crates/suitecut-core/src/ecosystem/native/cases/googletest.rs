@@ -3,12 +3,15 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
+use lazy_regex::regex;
 use serde::Deserialize;
 
-use super::framework::{Framework, ask};
+use super::framework::{Framework, ask, last_number};
 use crate::Result;
 use crate::coverage::Launch;
 use crate::model::Outcome;
+use crate::runner::TestResult;
 use crate::site::{Finished, Invocation, json_values, scratch_folder};
 
 pub(crate) const FILTER: &str = "--gtest_filter=";
@@ -52,9 +55,19 @@ impl Framework for GoogleTest {
         Ok(read_results(scratch.path())?.into_iter().flatten().map(|case| case.name).collect())
     }
 
-    fn filter(&self, case: &str) -> String {
+    fn filter(&self, cases: &[&str]) -> String {
         // A filter cannot escape its own signs, but `?` matches any byte.
-        format!("{FILTER}{}", case.replace([':', '-', '*'], "?"))
+        format!("{FILTER}{}", cases.iter().map(|case| case.replace([':', '-', '*'], "?")).join(":"))
+    }
+
+    fn results(&self, printed: &str, cases: &[&str]) -> Option<Vec<TestResult>> {
+        let mut results: Vec<TestResult> = printed.split("[ RUN      ] ").skip(1).map(result_of_case).collect();
+        if results.is_empty() && !printed.contains("Running 0 tests from") {
+            return None;
+        }
+        let disabled = cases.iter().filter(|case| regex!(r"(^|[./])DISABLED_").is_match(case));
+        results.extend(disabled.map(|case| TestResult::untimed(case, Outcome::Skipped, "")));
+        Some(results)
     }
 
     fn execute(&self, cases: &Invocation, scratch: &Path, launch: Launch<'_>) -> Result<(Outcome, Finished)> {
@@ -75,6 +88,19 @@ impl Framework for GoogleTest {
         // A program that was stopped may have left half a file, and then none is known.
         read_results(scratch).ok().flatten().into_iter().flatten().filter_map(|case| case.file).collect()
     }
+}
+
+/// Reads what is printed from a case's name on, up to the start of the next case.
+fn result_of_case(printed: &str) -> TestResult {
+    let name = printed.lines().next().unwrap_or_default();
+    let ends =
+        [("[  FAILED  ]", Outcome::Failed), ("[  SKIPPED ]", Outcome::Skipped), ("[       OK ]", Outcome::Passed)];
+    let end = |(mark, outcome)| Some((printed.find(&format!("{mark} {name}"))?, outcome));
+    let (place, outcome) =
+        ends.into_iter().filter_map(end).min_by_key(|end| end.0).unwrap_or((printed.len(), Outcome::Crashed));
+    let last_line = printed[place..].lines().next().unwrap_or_default();
+    let milliseconds = last_number(regex!(r" \((\d+) ms\)$"), last_line).unwrap_or(0);
+    TestResult { seconds: milliseconds as f64 / 1e3, ..TestResult::untimed(name, outcome, &printed[name.len()..place]) }
 }
 
 fn with_results(program: &Invocation, folder: &Path) -> Invocation {

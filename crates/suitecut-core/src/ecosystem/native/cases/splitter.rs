@@ -89,7 +89,7 @@ impl Splitter {
         let unasked = Arc::new(Mutex::new(Some(program.clone())));
         let case = |name: String| Case {
             unasked: unasked.clone(),
-            invocation: program.clone().arg(framework.filter(&name)),
+            invocation: program.clone().arg(framework.filter(&[&name])),
             framework: Some(framework),
             name,
         };

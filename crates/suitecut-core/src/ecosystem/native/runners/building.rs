@@ -7,7 +7,7 @@ use crate::Result;
 use crate::ecosystem::native::build::{BuildDir, Built, Variant, Workspace, steering_variables, unseen_by_hand};
 use crate::ecosystem::native::compiler::record_fingerprints;
 use crate::paths::BuildCopy;
-use crate::progress::Silent;
+use crate::progress::{Progress, Silent};
 use crate::runner::{Opening, Purpose};
 use crate::store::StoreWriter;
 use crate::surroundings::Unseen;
@@ -42,6 +42,20 @@ impl Building {
             None => self.built.insert(workspace.update(&self.variant, &Silent)?).dir.clone(),
         };
         Ok(())
+    }
+
+    /// Whether it is our own, or one that the user makes for measuring.
+    pub(super) fn is_for_coverage(&self) -> bool {
+        self.workspace.is_none() || self.built.is_some()
+    }
+
+    pub(super) fn warn_if_ours(&self, progress: &dyn Progress) {
+        if self.built.is_some() {
+            progress.warn(
+                "you have no build of your own, so the tests run in suitecut's, at -O0. Configure yours to test with \
+                 your own flags.",
+            );
+        }
     }
 
     pub(super) fn copy(&self) -> Option<Box<dyn BuildCopy>> {

@@ -1,29 +1,33 @@
 //! `make check` or `make test` in a hand-written Makefile.
 //!
-//! Each line of the recipe that starts a program is a test, and so is each round of a `for` loop. A test runs as the
+//! Each line of the recipe that starts a program is a test, and so is each round of a `for` loop. Tests run as the
 //! whole target does, with the lines of the other tests held back. Lines that may depend on each other stay together.
 
 use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use lazy_regex::{Lazy, lazy_regex};
+use itertools::Itertools;
+use lazy_regex::{Lazy, lazy_regex, regex};
 use path_clean::PathClean;
 use regex::Regex;
 
-use super::harness::{Harness, Listed};
-use super::session::{open_harness, run_harness};
+use super::harness::{Choice, Harness, Listed, relay};
+use super::own_command::run_harness;
+use super::programs::result_of;
+use super::session::open_harness;
 use super::setup;
 use crate::coverage::Launch;
 use crate::ecosystem::native::build::systems::BuildSystem;
 use crate::ecosystem::native::build::systems::autotools::Autotools;
 use crate::ecosystem::native::build::systems::make::{Check, Make, make};
-use crate::ecosystem::native::build::systems::recipes::{self, Line, Mode, Role, commands};
+use crate::ecosystem::native::build::systems::recipes::{self, Ended, Line, Mode, Role, commands};
 use crate::ecosystem::native::build::{BuildDir, is_compiler};
 use crate::ecosystem::native::cases::SPLIT;
 use crate::model::{Outcome, TestCase};
-use crate::runner::{Draft, Evidence, Key, OwnCommand, RunnerKind};
-use crate::site::{Finished, Invocation, scratch_folder};
+use crate::runner::{Account, Draft, Evidence, Key, Order, OwnCommand, RunnerKind, TestResult, quoted};
+use crate::site::{Exit, Finished, Invocation, scratch_folder};
+use crate::text::text_of;
 use crate::{Error, Result};
 
 pub(super) const MAKE: RunnerKind = RunnerKind {
@@ -40,8 +44,9 @@ pub(super) const MAKE: RunnerKind = RunnerKind {
 
 const INTERPRETERS: [&str; 7] = ["sh", "bash", "perl", "python", "python3", "valgrind", "timeout"];
 
-/// What comes before the words of a loop, the words, and the rest.
-static LOOP: Lazy<Regex> = lazy_regex!(r#"(?s)^(.*?\bfor\s+\w+\s+in\s)([^;$`'"]*)(;[\s\\]*do\b.*)$"#);
+static LOOP: Lazy<Regex> = lazy_regex!(
+    r#"(?s)^(?<head>.*?\bfor\s+(?<variable>\w+)\s+in\s)(?<words>[^;$`'"]*)(?<do>;[\s\\]*do\b)(?<body>.*)$"#
+);
 
 struct MakeCheck;
 
@@ -56,8 +61,23 @@ struct Start {
 struct Piece {
     name: String,
     lines: Vec<Line>,
-    /// For a round of a loop, what runs in the place of its one line.
+    /// For a round of a loop, which is its one line: the word that it is for.
     round: Option<String>,
+}
+
+impl Piece {
+    /// For a round of a loop, what runs it alone.
+    fn loop_alone(&self) -> Option<String> {
+        loop_over(&self.lines.first()?.text, &[self.round.as_ref()?], None)
+    }
+}
+
+/// A loop with other words. Each round first adds its word to the `log`.
+fn loop_over(line: &str, words: &[&String], log: Option<&Path>) -> Option<String> {
+    let found = LOOP.captures(line)?;
+    let note = log.map(|log| format!(" printf '%s\\n' \"${}\" >>{};", &found["variable"], quoted(log)));
+    let words = words.iter().map(quoted).join(" ");
+    Some(format!("{}{words}{}{}{}", &found["head"], &found["do"], note.unwrap_or_default(), &found["body"]))
 }
 
 fn detect(root: &Path) -> Option<Evidence> {
@@ -95,13 +115,10 @@ fn pieces_of_line(line: &Line, dir: &BuildDir) -> Result<Option<Vec<Piece>>> {
         Piece { name: folder.join(name).clean().to_string_lossy().into_owned(), lines: vec![line.clone()], round }
     };
     let loops = commands(&line.text).iter().filter(|words| ["for", "while"].contains(&words[0].as_str())).count();
-    if let Some(found) = LOOP.captures(&line.text).filter(|found| loops == 1 && !found[1].contains("cd ")) {
+    if let Some(found) = LOOP.captures(&line.text).filter(|found| loops == 1 && !found["head"].contains("cd ")) {
         // The shell expands wildcards.
-        let words = Invocation::shell(&format!("printf '%s\\n' {}", &found[2]), &line.folder).output()?;
-        let round = |word: &str| {
-            let quoted = shlex::try_quote(word).unwrap_or_default();
-            piece(word, Some(format!("{}{quoted}{}", &found[1], &found[3])))
-        };
+        let words = Invocation::shell(&format!("printf '%s\\n' {}", &found["words"]), &line.folder).output()?;
+        let round = |word: &str| piece(word, Some(word.into()));
         return Ok(Some(words.lines().filter(|word| !word.is_empty()).map(round).collect()));
     }
     Ok(started_by(line, dir).filter(|_| !writes_a_file(line)).map(|words| vec![piece(&words.join(" "), None)]))
@@ -144,6 +161,61 @@ fn keeps_its_programs(lines: &[Line]) -> bool {
     lines.iter().all(&mut keeps)
 }
 
+/// One call of make for these tests. It goes on after a failure, as far as make can.
+fn run_pieces(dir: &BuildDir, tests: &[&Start], order: &Order) -> Result<Account> {
+    let Some(Start { check, optional, .. }) = tests.first() else { return Ok(Account::default()) };
+    let scratch = scratch_folder()?;
+    let pieces = || tests.iter().map(|test| &test.piece);
+    let is_skipped = |line: &&Line| line.role() == Role::Builds || !pieces().any(|piece| piece.lines.contains(line));
+    let skipped: Vec<Line> = optional.iter().filter(is_skipped).cloned().collect();
+    let loops: Vec<&Line> = pieces().filter(|piece| piece.round.is_some()).map(|it| &it.lines[0]).dedup().collect();
+    let log_of =
+        |line: &Line| Some(scratch.path().join(format!("rounds-{}", loops.iter().position(|it| *it == line)?)));
+    let narrowed = |&line: &&Line| {
+        let words = Vec::from_iter(pieces().filter(|it| it.lines.first() == Some(line)).flat_map(|it| &it.round));
+        Some((line.clone(), loop_over(&line.text, &words, log_of(line).as_deref())?))
+    };
+    let replaced = loops.iter().filter_map(narrowed).collect();
+    let mode = Mode::Test { skipped: skipped.clone(), replaced, is_reported: true };
+    let make = check.recipes.steer(make(dir), mode, scratch.path())?.arg("--keep-going").arg(&check.target);
+    let finished = relay(&make.timeout(order.timeout), order)?;
+
+    let ended = recipes::ended(scratch.path())?;
+    let result = |piece: &Piece| {
+        let lines = Vec::from_iter(piece.lines.iter().filter(|line| !skipped.contains(line)));
+        let ends = Vec::from_iter(ended.iter().filter(|end| lines.contains(&&end.line)));
+        // make may have been told to ignore a failure.
+        let mut failure = ends.iter().find(|end| end.code != 0 && finished.exit != Exit::Code(0));
+        let mut seconds = ends.iter().map(|end| end.seconds).sum();
+        if let Some(word) = &piece.round {
+            let rounds = text_of(log_of(&piece.lines[0])?);
+            rounds.lines().find(|round| round == word)?;
+            // Of a loop that goes on after a failure, any round can have been the one.
+            let stops = regex!(r"(?s)\bset -e|\bdo\b.*\bexit\b.*\bdone\b").is_match(&piece.lines[0].text);
+            failure = failure.filter(|_| !stops || rounds.lines().last() == Some(word));
+            seconds /= rounds.lines().count() as f64;
+        }
+        // The text of a line can differ from one call of make to the next.
+        let stands_for = |end: &Ended, line: &Line| {
+            let is_unlisted = !optional.contains(&end.line) && end.line.role() == line.role();
+            end.line == *line || (is_unlisted && finished.exit == Exit::Code(0) && end.line.target == line.target)
+        };
+        let result = match failure {
+            Some(end) => result_of(
+                &piece.name,
+                Finished { exit: Exit::Code(end.code), ..finished.clone() }.strict_outcome(),
+                &finished,
+            ),
+            None if lines.iter().all(|line| ended.iter().any(|end| stands_for(end, line))) => {
+                TestResult::untimed(&piece.name, Outcome::Passed, "")
+            }
+            None => return None,
+        };
+        Some(TestResult { seconds, exit_code: None, ..result })
+    };
+    Ok(Account::new(pieces().filter_map(result).collect(), &finished))
+}
+
 impl Harness for MakeCheck {
     type Start = Start;
 
@@ -177,7 +249,7 @@ impl Harness for MakeCheck {
             let texts: Vec<&str> = piece.lines.iter().map(|line| line.text.as_str()).collect();
             let test = TestCase {
                 name: piece.name.clone(),
-                command: piece.round.clone().unwrap_or_else(|| texts.join("\n")),
+                command: piece.loop_alone().unwrap_or_else(|| texts.join("\n")),
                 // The lines of a recipe have always run in turn.
                 locks: vec!["make".into()],
                 ..TestCase::default()
@@ -185,6 +257,13 @@ impl Harness for MakeCheck {
             Listed::new(test, Start { check: check.clone(), optional: optional.clone(), piece })
         };
         Ok(pieces.into_iter().map(listed).collect())
+    }
+
+    fn run(&self, dir: &BuildDir, choice: Option<Choice<'_, Start>>, order: &Order) -> Result<Account> {
+        match choice {
+            Some(choice) => run_pieces(dir, &Vec::from_iter(choice.tests().map(|(test, _)| &test.start)), order),
+            None => run_pieces(dir, &Vec::from_iter(self.list(dir, false)?.iter().map(|test| &test.start)), order),
+        }
     }
 
     fn execute(
@@ -198,7 +277,8 @@ impl Harness for MakeCheck {
         let is_skipped = |line: &&Line| line.role() == Role::Builds || !piece.lines.contains(line);
         let mode = Mode::Test {
             skipped: optional.iter().filter(is_skipped).cloned().collect(),
-            replaced: piece.round.clone().map(|round| (piece.lines[0].clone(), round)),
+            replaced: piece.loop_alone().map(|round| (piece.lines[0].clone(), round)).into_iter().collect(),
+            is_reported: false,
         };
         let finished = launch(check.recipes.steer(make(dir), mode, scratch)?.arg("--silent").arg(&check.target))?;
         Ok((finished.strict_outcome(), finished))

@@ -7,6 +7,7 @@ mod ctest;
 mod harness;
 mod make;
 mod meson;
+mod own_command;
 mod programs;
 mod session;
 pub(super) mod setup;

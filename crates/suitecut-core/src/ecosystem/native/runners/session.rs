@@ -14,86 +14,94 @@ use crate::coverage::{Launch, Recording};
 use crate::ecosystem::native::cases::{Case, Splitter, programs_in, programs_named_for_tests};
 use crate::model::{Flaw, Observation, Outcome, TestCase};
 use crate::paths::BuildCopy;
-use crate::runner::{Account, Lister, OneByOne, Opening, Order, Session, run_one_by_one};
+use crate::runner::{Lister, OneByOne, Opening, Session};
 use crate::site::{Finished, Invocation};
 use crate::store::StoreWriter;
 use crate::store::secrets::Secrets;
 use crate::surroundings::Unseen;
 
-struct Native<H: Harness> {
-    harness: H,
-    building: Building,
+pub(super) struct Native<H: Harness> {
+    pub(super) harness: H,
+    pub(super) building: Building,
     /// Neither suitecut's own build nor a command of the config brings the build up to date.
     must_build: bool,
     splitter: Splitter,
-    entries: Vec<Entry<H::Start>>,
+    pub(super) listed: Vec<Listed<H::Start>>,
+    /// The test programs of a build that lists no tests.
+    pub(super) unlisted: Vec<Listed<Invocation>>,
+    /// For each test, by its index.
+    pub(super) entries: Vec<Entry>,
     /// The values of the variables that the build system sets for its tests. It may have taken them from an environment
     /// that is gone.
     secrets: Secrets,
 }
 
-enum Entry<Start> {
-    Whole {
-        start: Start,
-        needed_by_others: bool,
-    },
-    Case(Case),
-    /// A program of no known framework, which the build system does not list.
-    Unlisted(Invocation),
+pub(super) struct Entry {
+    /// The place of the test, or of the one that it is a case of, among those that are listed or else unlisted.
+    pub(super) whole: usize,
+    pub(super) case: Option<Case>,
 }
 
 pub(crate) fn open_harness(harness: impl Harness, opening: &Opening) -> Result<Box<dyn Session>> {
-    Ok(Box::new(native(harness, opening)?))
-}
-
-pub(crate) fn run_harness(harness: impl Harness, opening: &Opening, order: &Order) -> Result<Account> {
-    run_one_by_one(native(harness, opening)?, order)
-}
-
-fn native<H: Harness>(harness: H, opening @ Opening { suite, config, .. }: &Opening) -> Result<Native<H>> {
-    Ok(Native {
-        harness,
-        building: Building::new(opening, &config.folder(&suite.site.root))?,
-        must_build: config.text("build").is_none() && suite.build.is_none(),
-        splitter: Splitter::new(config)?,
-        entries: Vec::new(),
-        secrets: Secrets::default(),
-    })
+    Ok(Box::new(Native::new(harness, opening)?))
 }
 
 impl<H: Harness> Native<H> {
-    /// Adds each case, and notes the test that it is a part of.
-    fn add_cases(&mut self, whole: &TestCase, cases: Vec<Case>, tests: &mut Vec<(TestCase, String)>) {
+    pub(super) fn new(harness: H, opening @ Opening { suite, config, .. }: &Opening) -> Result<Self> {
+        Ok(Self {
+            building: Building::new(opening, &harness.folder(&suite.site.root, config))?,
+            harness,
+            must_build: config.text("build").is_none() && suite.build.is_none(),
+            splitter: Splitter::new(config)?,
+            listed: Vec::new(),
+            unlisted: Vec::new(),
+            entries: Vec::new(),
+            secrets: Secrets::default(),
+        })
+    }
+
+    pub(super) fn splits(&self) -> bool {
+        self.splitter.is_on()
+    }
+
+    /// Adds a test, or else each of its cases, which notes the test that it is a part of.
+    fn add(&mut self, place: usize, whole: &TestCase, cases: Vec<Case>, tests: &mut Vec<TestCase>) {
+        if cases.is_empty() {
+            tests.push(TestCase { index: self.entries.len(), ..whole.clone() });
+            self.entries.push(Entry { whole: place, case: None });
+        }
         for case in cases {
             // The cases of one program have always run in turn.
             let mut locks = whole.locks.clone();
             locks.push(whole.name.clone());
             let part_of = Some(whole.name.clone());
-            let test = TestCase { name: case.name.clone(), index: self.entries.len(), locks, part_of, ..whole.clone() };
-            tests.push((test, whole.name.clone()));
-            self.entries.push(Entry::Case(case));
+            tests.push(TestCase {
+                name: case.name.clone(),
+                index: self.entries.len(),
+                locks,
+                part_of,
+                ..whole.clone()
+            });
+            self.entries.push(Entry { whole: place, case: Some(case) });
         }
     }
 
     /// Many projects build a test program, and leave it to their CI to start it.
-    fn add_unlisted_programs(&mut self, tests: &mut Vec<(TestCase, String)>) -> Result<()> {
+    fn add_unlisted_programs(&mut self, tests: &mut Vec<TestCase>) -> Result<()> {
         let of_frameworks = programs_in(&self.building.dir.folder);
         let goes_by_name = of_frameworks.is_empty();
         for path in if goes_by_name { programs_named_for_tests(&self.building.dir.folder) } else { of_frameworks } {
             let name = path.strip_prefix(&self.building.dir.folder).unwrap_or(&path).to_string_lossy().into_owned();
             let program = self.building.dir.invocation(&path, path.parent().unwrap_or(&path));
             let cases = self.splitter.cases(&name, &program)?;
-            let whole = TestCase { command: name.clone(), name: name.clone(), ..TestCase::default() };
-            if !cases.is_empty() {
-                self.add_cases(&whole, cases, tests);
-            } else if goes_by_name {
-                tests.push((TestCase { index: self.entries.len(), serial: true, ..whole }, name));
-                self.entries.push(Entry::Unlisted(program));
-            } else {
+            if cases.is_empty() && !goes_by_name {
                 return Err(crate::Error::new("this test program gives no list of its cases")
                     .in_file(path)
                     .cure("Start it by hand to see why, or have the build system list it as a test."));
             }
+            let whole = TestCase { command: name.clone(), name, serial: cases.is_empty(), ..TestCase::default() };
+            self.add(self.unlisted.len(), &whole, cases, tests);
+            self.unlisted.push(Listed::new(whole, program));
         }
         Ok(())
     }
@@ -118,28 +126,24 @@ impl<H: Harness> Lister for Native<H> {
 
     fn list(&mut self) -> Result<Vec<TestCase>> {
         self.entries.clear();
+        self.unlisted.clear();
         self.splitter.forget_programs();
         let mut tests = Vec::new();
         let mut variables = Vec::new();
-        for Listed { mut test, start, program, needed_by_others } in
-            self.harness.list(&self.building.dir, self.splitter.is_on())?
-        {
+        let mut listed = self.harness.list(&self.building.dir, self.splitter.is_on())?;
+        for (place, Listed { test, program, needed_by_others, .. }) in listed.iter_mut().enumerate() {
             let own = program.iter().flat_map(|it| &it.env).filter(|it| !self.building.dir.env.contains(it));
             let text = |it: &OsString| it.to_string_lossy().into_owned();
             variables
                 .extend(own.map(|(name, value)| (text(name), text(value))).filter(|it| !it.1.starts_with(['/', '.'])));
             test.command = self.building.dir.portable(&test.command);
-            let cases = match program.filter(|_| !needed_by_others) {
-                Some(program) => self.splitter.cases(&test.name, &program)?,
+            let cases = match program.as_ref().filter(|_| !*needed_by_others) {
+                Some(program) => self.splitter.cases(&test.name, program)?,
                 None => Vec::new(),
             };
-            if cases.is_empty() {
-                tests.push((TestCase { index: self.entries.len(), ..test.clone() }, test.name));
-                self.entries.push(Entry::Whole { start, needed_by_others });
-            } else {
-                self.add_cases(&test, cases, &mut tests);
-            }
+            self.add(place, test, cases, &mut tests);
         }
+        self.listed = listed;
         self.secrets = Secrets::of_variables(variables.into_iter().unique());
         if tests.is_empty() && self.splitter.is_on() {
             self.add_unlisted_programs(&mut tests)?;
@@ -150,37 +154,36 @@ impl<H: Harness> Lister for Native<H> {
 
 impl<H: Harness> OneByOne for Native<H> {
     fn execute(&self, test: &TestCase, scratch: &Path, launch: Launch<'_>) -> Result<(Outcome, Finished)> {
-        match &self.entries[test.index] {
-            Entry::Whole { start, .. } => self.harness.execute(&self.building.dir, start, scratch, launch),
-            Entry::Case(case) => case.execute(scratch, launch),
-            Entry::Unlisted(program) => launch(program.clone()).map(|finished| (finished.strict_outcome(), finished)),
+        let Entry { whole, case } = &self.entries[test.index];
+        match (case, self.listed.get(*whole)) {
+            (Some(case), _) => case.execute(scratch, launch),
+            (None, Some(listed)) => self.harness.execute(&self.building.dir, &listed.start, scratch, launch),
+            (None, None) => launch(self.unlisted[*whole].start.clone()).map(|it| (it.strict_outcome(), it)),
         }
     }
 
     fn annotate(&self, test: &TestCase, scratch: &Path, observation: &mut Observation, recording: &Recording<'_>) {
         observation.outputs.iter_mut().for_each(|output| self.secrets.conceal_output(output));
-        match &self.entries[test.index] {
-            Entry::Whole { needed_by_others: true, .. } => observation.doubts.push(Flaw::NeededByOthers.on_all()),
-            Entry::Whole { .. } | Entry::Unlisted(_) => {}
-            Entry::Case(case) => {
-                for file in case.files(scratch) {
-                    let bases = [&self.building.dir.source, &self.building.dir.folder, case.folder()];
-                    let found = bases.iter().map(|base| base.join(&file).clean()).find(|path| path.is_file());
-                    found.iter().for_each(|path| mark_test_file(path, recording));
-                }
-            }
+        let Entry { whole, case } = &self.entries[test.index];
+        if self.listed.get(*whole).is_some_and(|listed| listed.needed_by_others) {
+            observation.doubts.push(Flaw::NeededByOthers.on_all());
+        }
+        let Some(case) = case else { return };
+        for file in case.files(scratch) {
+            let bases = [&self.building.dir.source, &self.building.dir.folder, case.folder()];
+            let found = bases.iter().map(|base| base.join(&file).clean()).find(|path| path.is_file());
+            found.iter().for_each(|path| mark_test_file(path, recording));
         }
     }
 }
 
 /// Puts the name of its test before each case whose own name is not unique.
-fn qualify_namesakes(tests: Vec<(TestCase, String)>) -> Vec<TestCase> {
-    let counts = tests.iter().counts_by(|(test, _)| test.name.clone());
-    let qualified = |(mut test, whole): (TestCase, String)| {
-        if counts[&test.name] > 1 && whole != test.name {
+fn qualify_namesakes(mut tests: Vec<TestCase>) -> Vec<TestCase> {
+    let counts = tests.iter().counts_by(|test| test.name.clone());
+    for test in &mut tests {
+        if let Some(whole) = test.part_of.as_ref().filter(|whole| counts[&test.name] > 1 && **whole != test.name) {
             test.name = format!("{whole}:{}", test.name);
         }
-        test
-    };
-    tests.into_iter().map(qualified).collect()
+    }
+    tests
 }

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use crate::config::{BuildConfig, CONFIG_FILE, RunnerConfig, SuiteConfig};
 use crate::ecosystem::interface::Placement;
-use crate::ecosystem::native::build::BuildDir;
 use crate::ecosystem::native::build::systems::{self, BuildSystem};
+use crate::ecosystem::native::build::{BuildDir, Workspace};
 use crate::runner::{Draft, Evidence, Problem};
 use crate::site::walk;
 use crate::text::text_of;
@@ -135,19 +135,37 @@ pub(crate) fn place_mutants(suite: &mut SuiteConfig, has_build_command: bool) ->
             .cure("Remove CMakeCache.txt, and build in a folder of its own.")),
         false => Ok(Placement::WorkFolder),
     };
-    let system = match runner.kind() {
+    let system = match (system_by_hand(root, runner), runner.kind()) {
         _ if has_build_command => return in_a_copy(),
         _ if suite.build.is_some() => return Ok(Placement::OwnBuild),
-        "ctest" | "googletest" if root.join("CMakeLists.txt").exists() => "cmake",
-        "automake" => "autotools",
-        "meson" => "meson",
-        "commands" if runner.text("build").is_none() => {
+        (Some(build), _) => build,
+        (None, "commands") if runner.text("build").is_none() => {
             return Err(Error::new("nothing says how to build the programs that the tests run").cure(
                 "Pass --build COMMAND, or set `build` under [runner] in suitecut.toml. It runs in a copy of the project.",
             ));
         }
         _ => return in_a_copy(),
     };
-    suite.build = Some(BuildConfig { system: system.into(), ..BuildConfig::default() });
+    suite.build = Some(system);
     Ok(Placement::OwnBuild)
+}
+
+/// For a config without `[build]`: the table that would describe the build which the user has configured.
+fn system_by_hand(root: &Path, runner: &RunnerConfig) -> Option<BuildConfig> {
+    let system = match runner.kind() {
+        "ctest" | "googletest" if root.join("CMakeLists.txt").exists() => "cmake",
+        "automake" => "autotools",
+        "meson" => "meson",
+        _ => return None,
+    };
+    Some(BuildConfig { system: system.into(), ..BuildConfig::default() })
+}
+
+/// Without `[build]`, a command for the build must set up a clone by itself.
+pub(crate) fn configure_like(original: &SuiteConfig, clone: &SuiteConfig) -> Result<()> {
+    let runner = original.runner()?;
+    let by_hand = || system_by_hand(&original.site.root, runner).filter(|_| runner.text("build").is_none());
+    let build = original.build.clone().or_else(by_hand);
+    let workspace = |suite: &SuiteConfig| Workspace::of(&SuiteConfig { build: build.clone(), ..suite.clone() });
+    workspace(original)?.zip(workspace(clone)?).map_or(Ok(()), |(original, clone)| clone.configure_like(&original))
 }

@@ -125,7 +125,7 @@ impl BuildSystem for Autotools {
         let mut options = Vec::new();
         for word in words.iter().filter(|word| !LOCAL_ARGUMENTS.iter().any(|local| word.starts_with(local))) {
             options.push(match word.split_once('=') {
-                Some((variable @ ("CC" | "CXX"), command)) => format!("{variable}={}", setup.shims.wrap(command)?),
+                Some((variable @ ("CC" | "CXX"), command)) => format!("{variable}={}", setup.wrapped(command)?),
                 _ => setup.moved(word),
             });
         }

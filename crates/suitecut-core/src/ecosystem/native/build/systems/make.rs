@@ -150,7 +150,7 @@ impl BuildSystem for Make {
         let printed = printed.output().unwrap_or_default();
         let mut options = Vec::new();
         for (variable, command) in printed.lines().filter_map(|line| line.strip_prefix("suitecut ")?.split_once('=')) {
-            let wrapped = setup.shims.wrap(command)?;
+            let wrapped = setup.wrapped(command)?;
             options.extend((wrapped != command).then(|| format!("{variable}={wrapped}")));
         }
         Ok(options)

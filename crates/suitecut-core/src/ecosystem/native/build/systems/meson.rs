@@ -1,12 +1,14 @@
 //! Meson. Our build takes the options, the machine files and the compilers of the user's.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use path_clean::PathClean;
 use serde_json::Value;
 
-use super::system::{BuildSystem, Setup, names_a_framework, turns_tests_on};
+use super::system::{BuildSystem, Setup, names_a_framework, turns_tests_on, value_of};
 use crate::Result;
+use crate::config::RunnerConfig;
 use crate::ecosystem::native::build::dir::BuildDir;
 use crate::site::walk;
 use crate::text::text_of;
@@ -63,6 +65,10 @@ impl BuildSystem for Meson {
         source.as_str().and_then(|source| Path::new(source).canonicalize().ok()).as_deref() == Some(top)
     }
 
+    fn named_build(&self, root: &Path, _: &Path, runner: &RunnerConfig) -> Option<PathBuf> {
+        value_of(runner.words("args"), &["-C"]).or(runner.text("folder")).map(|folder| root.join(folder).clean())
+    }
+
     /// A word such as `CC=clang` stands for a variable.
     fn options(&self, setup: &Setup<'_>) -> Result<Vec<String>> {
         let mut options = Vec::new();
@@ -71,8 +77,10 @@ impl BuildSystem for Meson {
         // Left to itself, Meson would put a compiler cache before the shim.
         for (language, variable, usual) in COMPILERS {
             let users = Some(texts(&compilers["host"][language]["exelist"]).join(" ")).filter(|it| !it.is_empty());
-            let command = users.or_else(|| std::env::var(variable).ok()).unwrap_or_else(|| usual.into());
-            options.push(format!("{variable}={}", setup.shims.wrap(&command)?));
+            let named = users.or_else(|| std::env::var(variable).ok());
+            if let Some(command) = named.or(setup.shims.map(|_| usual.into())) {
+                options.push(format!("{variable}={}", setup.wrapped(&command)?));
+            }
         }
         let Some(folder) = setup.users_build else {
             return Ok([options, test_switches(&setup.top)].concat());
@@ -84,7 +92,7 @@ impl BuildSystem for Meson {
             if name == "cross_file" || name == "native_file" {
                 let files = value.split('\'').skip(1).step_by(2);
                 options.extend(files.map(|file| format!("--{}={}", name.replace('_', "-"), setup.moved(file))));
-            } else if name != "b_coverage" {
+            } else if name != "b_coverage" || setup.shims.is_none() {
                 settings.insert(name.to_owned(), value.to_owned());
             }
         }

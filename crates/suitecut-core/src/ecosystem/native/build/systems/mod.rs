@@ -2,12 +2,14 @@
 
 pub(crate) mod autotools;
 pub(crate) mod cmake;
+mod codemodel;
 pub(crate) mod make;
 pub(crate) mod meson;
+pub(crate) mod presets;
 pub(crate) mod recipes;
 mod system;
 
-pub(crate) use self::system::{BuildSystem, Setup};
+pub(crate) use self::system::{BuildSystem, Setup, value_of};
 
 use crate::Result;
 use crate::config::mistakes::unknown;

@@ -1,4 +1,4 @@
-//! Stands in for make's shell, so that `make check` can build without testing, list its commands, or run only one.
+//! Stands in for make's shell, so that `make check` can build without testing, list its commands, or run only some.
 //!
 //! make still decides what runs, in which folder and with which variables. We only hold back some lines of recipes.
 
@@ -6,9 +6,11 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::Write;
-use std::os::unix::process::CommandExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::ecosystem::native::build::steps;
@@ -21,6 +23,7 @@ pub(crate) const ROLE: &str = "stand-in-for-shell";
 /// It names the file of the [`Orders`].
 const ORDERS: &str = "SUITECUT_RECIPES";
 const HELD_BACK: &str = "held-back.json";
+const ENDED: &str = "ended.json";
 
 const CHATTER: [&str; 5] = ["echo", "printf", ":", "true", "cd"];
 const BUILD_TOOLS: [&str; 4] = ["ar", "ranlib", "mkdir", "ccache"];
@@ -61,8 +64,17 @@ pub(crate) enum Mode {
     Build,
     /// No line is run.
     List,
-    /// Every line is run but these, and one may be replaced.
-    Test { skipped: Vec<Line>, replaced: Option<(Line, String)> },
+    /// Every line is run but these, and some are replaced. `is_reported` keeps an [`Ended`] for each.
+    Test { skipped: Vec<Line>, replaced: Vec<(Line, String)>, is_reported: bool },
+}
+
+/// A line that has run.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Ended {
+    pub(crate) line: Line,
+    /// As a shell would report it.
+    pub(crate) code: i32,
+    pub(crate) seconds: f64,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -85,8 +97,21 @@ impl Recipes {
 
 /// The lines that a call of make, which was steered with this folder, has not run.
 pub(crate) fn held_back(scratch: &Path) -> Result<Vec<Line>> {
-    let file = scratch.join(HELD_BACK);
-    match std::fs::read_to_string(&file) {
+    read_log(&scratch.join(HELD_BACK))
+}
+
+/// The lines that it has run, if they were to be reported.
+pub(crate) fn ended(scratch: &Path) -> Result<Vec<Ended>> {
+    read_log(&scratch.join(ENDED))
+}
+
+fn append(log: &Path, entry: &impl Serialize) -> Result<()> {
+    let entry = serde_json::to_vec(entry).map_err(Error::wrap)?;
+    File::options().create(true).append(true).open(log).and_then(|mut file| file.write_all(&entry)).in_file(log)
+}
+
+fn read_log<T: DeserializeOwned>(file: &Path) -> Result<Vec<T>> {
+    match std::fs::read_to_string(file) {
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(Vec::new()),
         text => json_values("make's shell", &text.in_file(file)?),
     }
@@ -178,6 +203,13 @@ pub(crate) fn run(arguments: &[OsString]) -> Result<u8> {
         if line.role() != Role::Recurses {
             command.env_remove(ORDERS);
         }
+        if matches!(orders.mode, Mode::Test { is_reported: true, .. }) {
+            let began = Instant::now();
+            let status = command.args(arguments).status().in_file(&*shell)?;
+            let code = status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0));
+            append(&file.with_file_name(ENDED), &Ended { line, code, seconds: began.elapsed().as_secs_f64() })?;
+            return Ok(code as u8);
+        }
     }
     Err(command.args(arguments).exec()).in_file(&*shell)
 }
@@ -190,20 +222,16 @@ impl Mode {
             Ok(held.iter().any(|other| other.target == line.target && other.folder == line.folder))
         };
         let runs = match (self, line.role()) {
-            (Self::Test { replaced: Some((old, new)), .. }, _) if old == line => return Ok(Some(new.clone())),
-            (Self::Test { skipped, .. }, _) => return Ok((!skipped.contains(line)).then(|| line.text.clone())),
+            (Self::Test { skipped, replaced, .. }, _) => {
+                let instead = replaced.iter().find(|(old, _)| old == line).map(|(_, new)| new);
+                return Ok(instead.or((!skipped.contains(line)).then_some(&line.text)).cloned());
+            }
             (_, Role::Recurses) | (Self::Build, Role::Builds | Role::Chatter) => true,
             (Self::Build, Role::Housekeeping) => !follows_a_test()?,
             _ => false,
         };
         if !runs {
-            let entry = serde_json::to_vec(line).map_err(Error::wrap)?;
-            File::options()
-                .create(true)
-                .append(true)
-                .open(log)
-                .and_then(|mut file| file.write_all(&entry))
-                .in_file(log)?;
+            append(log, line)?;
         }
         Ok(runs.then(|| line.text.clone()))
     }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use path_clean::PathClean;
 
 use crate::Result;
+use crate::config::RunnerConfig;
 use crate::ecosystem::native::build::dir::BuildDir;
 use crate::ecosystem::native::build::layout::Layout;
 use crate::ecosystem::native::build::wrapper::Shims;
@@ -30,6 +31,16 @@ pub(crate) trait BuildSystem: Sync {
 
     /// Whether the user has set up a build in this folder, from the build files in `top`.
     fn is_build_folder(&self, top: &Path, folder: &Path) -> bool;
+
+    /// Where the config says that the user's build lies, whether or not it is there.
+    fn named_build(&self, root: &Path, _top: &Path, runner: &RunnerConfig) -> Option<PathBuf> {
+        runner.text("folder").map(|_| runner.folder(root))
+    }
+
+    /// Sets up the user's build, if the project itself says how and where.
+    fn configure_as_told(&self, _dir: &BuildDir, _runner: &RunnerConfig) -> Result<()> {
+        Ok(())
+    }
 
     /// The user's build: the one in `named`, or else the nearest to the root.
     fn find_build(&self, root: &Path, top: &Path, named: Option<&Path>) -> Option<PathBuf> {
@@ -68,10 +79,17 @@ pub(crate) struct Setup<'a> {
     pub(crate) users_top: PathBuf,
     pub(crate) top: PathBuf,
     pub(crate) users_build: Option<&'a Path>,
-    pub(crate) shims: &'a Shims,
+    pub(crate) runner: &'a RunnerConfig,
+    /// `None` for a plain build in a clone, which then stands in the place of the mirror.
+    pub(crate) shims: Option<&'a Shims>,
 }
 
 impl Setup<'_> {
+    /// The command of a compiler, as this build is to call it.
+    pub(super) fn wrapped(&self, command: &str) -> Result<String> {
+        self.shims.map_or_else(|| Ok(self.moved(command)), |shims| shims.wrap(command))
+    }
+
     /// An option of the user's build, with each path into their project or build turned to ours. Otherwise our build
     /// would read other sources than the mirror's, and could write among the user's files.
     pub(super) fn moved(&self, option: &str) -> String {
@@ -108,6 +126,16 @@ impl Setup<'_> {
             _ => path.into(),
         }
     }
+}
+
+/// The last value of an option that has these names, given as `--name value`, `--name=value` or `-Nvalue`.
+pub(crate) fn value_of<'a>(arguments: &'a [String], names: &[&str]) -> Option<&'a str> {
+    let value = |place: usize, name: &str| match arguments[place].strip_prefix(name)? {
+        "" => arguments.get(place + 1).map(String::as_str),
+        rest if name.starts_with("--") => rest.strip_prefix('='),
+        rest => Some(rest),
+    };
+    (0..arguments.len()).rev().find_map(|place| names.iter().find_map(|name| value(place, name)))
 }
 
 /// Whether a build file names a framework whose programs we find even if the build does not list them.

@@ -41,3 +41,16 @@ pub(super) fn outcome(finished: &Finished) -> Outcome {
         failure => failure,
     }
 }
+
+/// Reads the line `  12: reads a file   ok`, among all that `make check` has printed.
+pub(super) fn outcome_among(printed: &str, Group { number, title }: &Group) -> Option<Outcome> {
+    let start = format!("{number}: {title}");
+    let words = printed.lines().filter_map(|line| line.trim_start().strip_prefix(&start)).map(str::trim);
+    let outcomes = words.filter_map(|words| match words.split(" (").next()? {
+        "ok" => Some(Outcome::Passed),
+        "skipped" | "expected failure" => Some(Outcome::Skipped),
+        "FAILED" | "UNEXPECTED PASS" => Some(Outcome::Failed),
+        _ => None,
+    });
+    outcomes.max_by_key(|outcome| outcome.is_failure())
+}

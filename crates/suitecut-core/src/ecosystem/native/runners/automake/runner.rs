@@ -1,22 +1,24 @@
 //! Lists and runs the tests of each folder, through GNU make. A test is named by its path below the build folder.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use lazy_regex::{Lazy, lazy_regex};
 use path_clean::PathClean;
 use regex::Regex;
 
 use super::filter::{ENTRY_COMMAND, value_of_tests};
-use super::{autotest, own_rules};
+use super::start::{Start, Way, logged_outcome};
+use super::{autotest, check, own_rules};
 use crate::coverage::Launch;
 use crate::ecosystem::native::build::BuildDir;
 use crate::ecosystem::native::build::systems::autotools::{self, Autotools, Folder, make};
 use crate::ecosystem::native::cases::{LIST_CASES, RUN_CASE, SPLIT};
-use crate::ecosystem::native::runners::harness::{Harness, Listed};
-use crate::ecosystem::native::runners::session::{open_harness, run_harness};
+use crate::ecosystem::native::runners::harness::{Choice, Harness, Listed};
+use crate::ecosystem::native::runners::own_command::run_harness;
+use crate::ecosystem::native::runners::session::open_harness;
 use crate::ecosystem::native::runners::setup;
 use crate::model::{Outcome, TestCase};
-use crate::runner::{Draft, Key, OwnCommand, RunnerKind};
+use crate::runner::{Account, Draft, Key, Order, OwnCommand, RunnerKind};
 use crate::site::{Exit, Finished, Invocation};
 use crate::text::text_of;
 use crate::{InFile, Result};
@@ -42,20 +44,6 @@ const NOT_THE_TESTS: [&str; 8] = ["MAKEFLAGS", "MAKELEVEL", "MAKEOVERRIDES", "MF
 static ORDERED: Lazy<Regex> = lazy_regex!(r"(?m)^[^\s#][^:=\n]*\.log\s*:[^=\n]*\.log\b");
 
 struct Automake;
-
-struct Start {
-    folder: PathBuf,
-    way: Way,
-}
-
-enum Way {
-    /// What its .log and .trs files are named after.
-    Logged(String),
-    /// An entry of `TESTS` under the old serial harness.
-    Serial(String),
-    Target(String),
-    AutotestGroup(u32),
-}
 
 fn draft(root: &Path, draft: &mut Draft) {
     setup::draft(&Autotools, root, draft);
@@ -86,7 +74,8 @@ fn harness_tests(dir: &BuildDir, folder: &Folder, makefile: &str, wants_programs
         let word = written.strip_prefix(&source).unwrap_or(written);
         let program = without_suffix(word, folder.words("program-suffix"));
         let base = without_suffix(program, folder.words("suffix"));
-        let way = if is_logged { Way::Logged(base.into()) } else { Way::Serial(word.into()) };
+        let way =
+            if is_logged { Way::Logged { entry: word.into(), base: base.into() } } else { Way::Serial(word.into()) };
         let mut test = listed(folder, word, format!("{ENTRY_COMMAND}{word}"), is_ordered || !is_logged, way);
         let path = dir.folder.join(&folder.path).join(word);
         let is_plain = base == program && path.is_file() && !folder.words("expected-failure").contains(written);
@@ -136,9 +125,9 @@ fn own_tests(dir: &BuildDir, folder: &Folder, makefile: &str) -> Result<Vec<List
             tests.push(listed(folder, &target, format!("make {target}"), true, Way::Target(target.clone())));
         }
         for group in groups {
-            let mut test =
-                listed(folder, "testsuite", format!("make {target}"), true, Way::AutotestGroup(group.number));
-            test.test.name += &format!(": {}", group.title);
+            let title = format!(": {}", group.title);
+            let mut test = listed(folder, "testsuite", format!("make {target}"), true, Way::AutotestGroup(group));
+            test.test.name += &title;
             tests.push(test);
         }
     }
@@ -147,20 +136,6 @@ fn own_tests(dir: &BuildDir, folder: &Folder, makefile: &str) -> Result<Vec<List
 
 fn without_suffix<'a>(word: &'a str, suffixes: &[String]) -> &'a str {
     suffixes.iter().find_map(|suffix| word.strip_suffix(suffix)).unwrap_or(word)
-}
-
-/// Reads a .trs file. A TAP test has many results. An expected failure counts as a skip, since it may have stopped
-/// anywhere.
-fn logged_outcome(results: &str) -> Outcome {
-    let results = results.lines().filter_map(|line| line.trim_start().strip_prefix(":test-result:"));
-    let words: Vec<&str> = results.filter_map(|result| result.split_whitespace().next()).collect();
-    if words.is_empty() || words.iter().any(|word| !["PASS", "SKIP", "XFAIL"].contains(word)) {
-        Outcome::Failed
-    } else if words.contains(&"PASS") {
-        Outcome::Passed
-    } else {
-        Outcome::Skipped
-    }
 }
 
 /// The serial harness fails make by itself, and prints its word on the test after all that the test has printed.
@@ -205,28 +180,28 @@ impl Harness for Automake {
         Ok(tests)
     }
 
+    fn run(&self, dir: &BuildDir, choice: Option<Choice<'_, Start>>, order: &Order) -> Result<Account> {
+        match choice {
+            Some(choice) => check::run(dir, &choice, order),
+            None => {
+                let listed = &self.list(dir, false)?;
+                check::run(
+                    dir,
+                    &Choice { listed, chosen: &(0..listed.len()).map(|place| (place, None)).collect() },
+                    order,
+                )
+            }
+        }
+    }
+
     fn execute(&self, dir: &BuildDir, start: &Start, _: &Path, launch: Launch<'_>) -> Result<(Outcome, Finished)> {
         let make = make(dir, &start.folder);
         let (make, judge): (_, fn(&Finished) -> Outcome) = match &start.way {
-            Way::Logged(base) => return execute_logged(make, base, launch),
+            Way::Logged { base, .. } => return execute_logged(make, base, launch),
             Way::Serial(word) => (make.arg("check-TESTS").arg(format!("TESTS={word}")), serial_outcome),
             Way::Target(target) => (make.arg(target), Finished::strict_outcome),
-            Way::AutotestGroup(number) => (autotest::only(make, *number), autotest::outcome),
+            Way::AutotestGroup(group) => (autotest::only(make, group.number), autotest::outcome),
         };
         launch(make).map(|finished| (judge(&finished), finished))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_worst_result_decides_and_none_is_no_pass() {
-        let results = ["SKIP PASS", "PASS XPASS", "PASS ERROR", "XFAIL", ""];
-        let file =
-            |words: &str| words.split_whitespace().map(|word| format!(":test-result: {word}\n")).collect::<String>();
-        let outcomes = results.map(|words| logged_outcome(&file(words)).name());
-        assert_eq!(outcomes, ["passed", "failed", "failed", "skipped", "failed"]);
     }
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::filter::{ctest_pattern, googletest_pattern};
+use super::habits;
 use super::runner::CTest;
 use crate::Result;
 use crate::ecosystem::native::build::HOME;
@@ -10,19 +11,22 @@ use crate::ecosystem::native::build::systems::BuildSystem;
 use crate::ecosystem::native::build::systems::cmake::{CMake, DOWNLOADS};
 use crate::ecosystem::native::build::systems::make::Make;
 use crate::ecosystem::native::cases::{self, LIST_CASES, RUN_CASE, SPLIT};
+use crate::ecosystem::native::runners::own_command::run_harness;
 use crate::ecosystem::native::runners::programs::Programs;
-use crate::ecosystem::native::runners::session::{open_harness, run_harness};
+use crate::ecosystem::native::runners::session::open_harness;
 use crate::ecosystem::native::runners::setup::{self, relative};
 use crate::paths::WORK_FOLDER;
 use crate::runner::{Account, Draft, Key, Opening, Order, OwnCommand, RunnerKind, Session};
 use crate::site::walk;
 use crate::text::text_of;
 
+const PRESET: Key = Key::text("preset", "The preset that configures the build, unless `args` names a test preset.");
+const TARGET: Key = Key::text("target", "The target that runs the tests. What it depends on is built for them.");
 const PROGRAMS: Key = Key::list("programs", "Each case of these programs is a test.");
 
 pub(crate) const CTEST: RunnerKind = RunnerKind {
     name: "ctest",
-    keys: &[Key::BUILD_FOLDER, Key::ARGS, SPLIT, LIST_CASES, RUN_CASE],
+    keys: &[Key::BUILD_FOLDER, PRESET, TARGET, Key::ARGS, SPLIT, LIST_CASES, RUN_CASE],
     detect: |root| setup::evidence(&CMake, root).filter(|_| !mentions(root, "gtest")),
     search: None,
     draft: draft_cmake,
@@ -34,7 +38,7 @@ pub(crate) const CTEST: RunnerKind = RunnerKind {
 
 pub(crate) const GOOGLETEST: RunnerKind = RunnerKind {
     name: "googletest",
-    keys: &[Key::BUILD_FOLDER, PROGRAMS, Key::ARGS, SPLIT, LIST_CASES, RUN_CASE],
+    keys: &[Key::BUILD_FOLDER, PRESET, TARGET, PROGRAMS, Key::ARGS, SPLIT, LIST_CASES, RUN_CASE],
     detect: |root| setup::evidence(&CMake, root).filter(|_| mentions(root, "gtest")),
     search: Some(|root| !googletest_programs(root).is_empty()),
     draft: draft_googletest,
@@ -55,6 +59,7 @@ fn googletest_programs(root: &Path) -> Vec<PathBuf> {
 
 fn draft_cmake(root: &Path, draft: &mut Draft) {
     setup::draft(&CMake, root, draft);
+    habits::adopt(root, CMake.find_build(root, root, None).as_deref(), &mut draft.runner);
     if mentions(root, "fetchcontent") || mentions(root, "cpmaddpackage") {
         draft.exclude.push(format!("{WORK_FOLDER}/{HOME}/{DOWNLOADS}"));
     }
@@ -73,7 +78,7 @@ fn draft_googletest(root: &Path, draft: &mut Draft) {
 
 fn open(opening @ Opening { config, .. }: &Opening) -> Result<Box<dyn Session>> {
     if config.words("programs").is_empty() {
-        open_harness(CTest::new(config)?, opening)
+        open_harness(CTest::new(opening), opening)
     } else {
         open_harness(Programs((*config).clone()), opening)
     }
@@ -81,7 +86,7 @@ fn open(opening @ Opening { config, .. }: &Opening) -> Result<Box<dyn Session>> 
 
 fn run(opening @ Opening { config, .. }: &Opening, order: &Order) -> Result<Account> {
     if config.words("programs").is_empty() {
-        run_harness(CTest::new(config)?, opening, order)
+        run_harness(CTest::new(opening), opening, order)
     } else {
         run_harness(Programs((*config).clone()), opening, order)
     }

@@ -4,68 +4,42 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::command::CommandLine;
 use super::filter::ctest_alternatives;
 use super::plan::{self, INERT, Test};
+use super::start::{Start, Way};
+use super::{report, steering};
+use crate::Result;
 use crate::config::RunnerConfig;
 use crate::coverage::Launch;
 use crate::ecosystem::native::build::BuildDir;
+use crate::ecosystem::native::build::systems::BuildSystem;
 use crate::ecosystem::native::build::systems::cmake::{self, CMake};
 use crate::ecosystem::native::cases::FILTER as GOOGLETEST_FILTER;
-use crate::ecosystem::native::runners::harness::{Harness, Listed};
+use crate::ecosystem::native::runners::harness::{Choice, Harness, Listed};
 use crate::ecosystem::native::runners::setup;
 use crate::model::{Outcome, TestCase};
+use crate::runner::{Account, Opening, Order};
 use crate::site::{Exit, Finished, Invocation};
-use crate::{Error, Result};
 
 /// The properties that a direct start honours.
 const DIRECT: [&str; 5] = ["WORKING_DIRECTORY", "ENVIRONMENT", "TIMEOUT", "RUN_SERIAL", "RESOURCE_LOCK"];
 /// What `gtest_discover_tests` sets so that ctest notices a skip.
 const GOOGLETEST_SKIP: &str = r"\[  SKIPPED \]";
-/// The options of ctest that only choose tests or shape its own output. Any other needs ctest to run each test.
-#[rustfmt::skip]
-const CHOOSING_OPTIONS: [&str; 22] = [
-    "-C", "-E", "-I", "-L", "-Q", "-R", "-V", "-j", "--build-config", "--exclude-regex", "--extra-verbose",
-    "--label-exclude", "--label-regex", "--no-label-summary", "--no-tests", "--output-on-failure", "--parallel",
-    "--progress", "--quiet", "--tests-information", "--tests-regex", "--verbose",
-];
-/// These would send ctest to another build.
-const REFUSED_OPTIONS: [&str; 2] = ["--test-dir", "--preset"];
 
-pub(super) struct CTest {
-    args: Vec<String>,
-}
-
-pub(super) enum Start {
-    Directly(Invocation),
-    ThroughCtest { name: String, ctest: Invocation },
-}
+pub(super) struct CTest(CommandLine);
 
 impl CTest {
-    pub(super) fn new(config: &RunnerConfig) -> Result<Self> {
-        let args = config.words("args").to_vec();
-        if let Some(option) = REFUSED_OPTIONS.iter().find(|option| args.iter().any(|arg| arg.starts_with(*option))) {
-            return Err(Error::new(format!(
-                "`args` under [runner] cannot hold {option}, as suitecut picks the build folder"
-            ))
-            .cure("Name your build folder in `folder`, and give ctest's other options one by one."));
-        }
-        Ok(Self { args })
-    }
-
-    fn ctest(&self, dir: &BuildDir) -> Invocation {
-        let configuration = cmake::configuration(dir).into_iter().flat_map(|name| ["-C".into(), name]);
-        dir.invocation("ctest", "").args(configuration).args(&self.args)
+    pub(super) fn new(Opening { suite, config, .. }: &Opening) -> Self {
+        Self(CommandLine::new(&suite.site.root, config))
     }
 
     /// `None` if only ctest can run or judge the test. `ignored` is a property that the caller sees to.
     fn direct(&self, dir: &BuildDir, test: &Test, ignored: Option<&str>) -> Option<Invocation> {
         let honoured = |name: &str| DIRECT.contains(&name) || INERT.contains(&name) || ignored == Some(name);
-        let only_chooses =
-            |arg: &String| !arg.starts_with('-') || CHOOSING_OPTIONS.iter().any(|it| arg.starts_with(it));
         let (program, args) = test.command.split_first()?;
         let folder = test.texts("WORKING_DIRECTORY").next().map_or(dir.folder.clone(), PathBuf::from);
-        let customised = dir.folder.join("CTestCustom.cmake").exists() || !self.args.iter().all(only_chooses);
-        if customised || !folder.is_dir() || !test.properties.keys().all(|name| honoured(name)) {
+        if !folder.is_dir() || !test.properties.keys().all(|name| honoured(name)) {
             return None;
         }
         let seconds = test.properties.get("TIMEOUT").and_then(|value| value.as_f64()).filter(|&limit| limit > 0.0);
@@ -98,26 +72,22 @@ fn definition(test: &Test) -> String {
     words.join(" ")
 }
 
-/// Reads the line `3/5 Test #2: name ....***Skipped`. A failure of a fixture fails its test too.
-fn outcome_in_ctest(name: &str, finished: &Finished) -> Outcome {
-    let printed = String::from_utf8_lossy(&finished.stdout);
-    let label = format!(": {name} .");
-    // Under --repeat, the last try counts.
-    let judgement =
-        printed.lines().rev().filter(|line| line.contains(" Test ")).find_map(|line| line.split_once(&label));
-    let says = |word| judgement.is_some_and(|(_, words)| words.contains(word));
-    match finished.exit {
-        Exit::Code(0) if says("Passed") => Outcome::Passed,
-        Exit::Code(0) if says("Skipped") || says("Disabled") => Outcome::Skipped,
-        Exit::Code(_) if says("Timeout") => Outcome::Timeout,
-        Exit::Code(_) if says("Exception") => Outcome::Crashed,
-        Exit::Code(_) => Outcome::Failed,
-        stopped => stopped.outcome(),
+/// A failure of a fixture fails its test too.
+fn outcome_in_ctest(name: &str, printed: &[u8], finished: &Finished) -> Outcome {
+    let reported = report::results(printed, "").into_iter().rfind(|result| result.name == name);
+    match (finished.exit, reported.map(|result| result.outcome)) {
+        (Exit::Code(code), Some(outcome)) if code == 0 || outcome.is_failure() => outcome,
+        (Exit::Code(_), _) => Outcome::Failed,
+        (stopped, _) => stopped.outcome(),
     }
 }
 
 impl Harness for CTest {
     type Start = Start;
+
+    fn folder(&self, root: &Path, config: &RunnerConfig) -> PathBuf {
+        CMake.named_build(root, root, config).unwrap_or(root.into())
+    }
 
     fn build(&self, dir: &BuildDir) -> Result<()> {
         // A folder of tests that was copied from a build has nothing to build.
@@ -128,16 +98,19 @@ impl Harness for CTest {
     }
 
     fn list(&self, dir: &BuildDir, _: bool) -> Result<Vec<Listed<Start>>> {
-        let ctest = self.ctest(dir);
+        let ctest = self.0.ctest(dir, &self.0.folder(dir), &[]);
+        let only_chooses = self.0.only_chooses(dir);
         let tests = plan::read(&ctest)?;
+        // The user's numbers have shaped the list, and would count anew among the names of one company.
+        let ctest = if self.0.counts_tests(dir) { ctest.args(["-I", "1,,1"]) } else { ctest };
         let needed: HashSet<&str> = tests.iter().flat_map(Test::prerequisites).collect();
         let mut listed = Vec::new();
         for (test, company) in tests.iter().zip(plan::companies(&tests)) {
             let members = || company.iter().map(|&index| &tests[index]);
             let locks = members().flat_map(|member| member.texts("RESOURCE_LOCK").chain([member.name.as_str()]));
-            let start = match self.direct(dir, test, None) {
-                Some(program) => Start::Directly(program),
-                None => Start::ThroughCtest { name: test.name.clone(), ctest: only(&ctest, members()) },
+            let way = match self.direct(dir, test, None).filter(|_| only_chooses) {
+                Some(program) => Way::Directly(program),
+                None => Way::ThroughCtest { name: test.name.clone(), ctest: only(&ctest, members()) },
             };
             listed.push(Listed {
                 test: TestCase {
@@ -147,19 +120,38 @@ impl Harness for CTest {
                     locks: locks.map(String::from).collect(),
                     ..TestCase::default()
                 },
-                start,
-                program: self.program(dir, test),
+                start: Start { company, way },
+                program: self.program(dir, test).filter(|_| only_chooses),
                 needed_by_others: test.is_fixture() || needed.contains(test.name.as_str()),
             });
         }
         Ok(listed)
     }
 
-    fn execute(&self, _: &BuildDir, start: &Start, _: &Path, launch: Launch<'_>) -> Result<(Outcome, Finished)> {
-        match start {
-            Start::Directly(program) => launch(program.clone()).map(|finished| (finished.strict_outcome(), finished)),
-            Start::ThroughCtest { name, ctest } => {
-                launch(ctest.clone()).map(|finished| (outcome_in_ctest(name, &finished), finished))
+    /// CMake may have read its tests from a source, and does not notice an edit to that.
+    fn refresh(&self, dir: &BuildDir) -> Result<bool> {
+        let is_configured = dir.folder.join("CMakeCache.txt").is_file();
+        if is_configured { cmake::configure_again(dir).map(|()| true) } else { Ok(false) }
+    }
+
+    fn run(&self, dir: &BuildDir, choice: Option<Choice<'_, Start>>, order: &Order) -> Result<Account> {
+        steering::run(&self.0, dir, choice, order)
+    }
+
+    fn execute(
+        &self,
+        dir: &BuildDir,
+        start: &Start,
+        scratch: &Path,
+        launch: Launch<'_>,
+    ) -> Result<(Outcome, Finished)> {
+        match &start.way {
+            Way::Directly(program) => launch(program.clone()).map(|finished| (finished.strict_outcome(), finished)),
+            Way::ThroughCtest { name, ctest } => {
+                let log = self.0.is_quiet(dir).then(|| scratch.join("console"));
+                let finished = launch(ctest.clone().args(log.iter().flat_map(|log| [Path::new("-O"), log])))?;
+                let logged = log.and_then(|log| std::fs::read(log).ok());
+                Ok((outcome_in_ctest(name, logged.as_ref().unwrap_or(&finished.stdout), &finished), finished))
             }
         }
     }

@@ -1,0 +1,17 @@
+//! What is kept of a test in order to run it.
+
+use std::collections::BTreeSet;
+
+use crate::site::Invocation;
+
+pub(super) struct Start {
+    /// The places of the tests that must run with it, its own included.
+    pub(super) company: BTreeSet<usize>,
+    pub(super) way: Way,
+}
+
+/// How a test is measured.
+pub(super) enum Way {
+    Directly(Invocation),
+    ThroughCtest { name: String, ctest: Invocation },
+}
