@@ -31,8 +31,8 @@ pub(super) struct Steps {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) enum Step {
-    /// It changes the shell's folder or variables.
-    Setting(String),
+    /// It changes the shell's folder or variables, or lies between two starts.
+    Other(String),
     /// It starts the tool, and hands it any words that are appended.
     Start(String),
 }
@@ -67,24 +67,32 @@ impl Scripts {
         let mut is_over = false;
         for command in self.commands(name, 0) {
             let has_begun = steps.testing.iter().any(|step| matches!(step, Step::Start(_)));
-            if regex_is_match!(r"^(echo|date)\b[^>|]*$", &command) {
+            let (_, bare) = apart_from_variables(&command);
+            if regex_is_match!(r"^(echo|date)\b[^>|]*$", bare) {
                 continue;
-            } else if is_over || only_checks(&command) {
+            } else if is_over || only_checks(bare) {
                 steps.others.push(command);
             } else if regex_is_match!(r"^(cd|export|unset|set|source|\.)\s", &command) {
                 steps.preparing.extend((!has_begun).then(|| command.clone()));
-                steps.testing.push(Step::Setting(command));
+                steps.testing.push(Step::Other(command));
             } else if starts(&command, tool) {
                 steps.testing.push(Step::Start(command));
-            } else if has_begun {
+            } else if steps.testing.contains(&Step::Start(tool.into()))
+                || steps.testing.contains(&Step::Start(format!("{tool} run")))
+            {
+                // The whole suite has run. A second stage, as on a bundle, is a suite of its own.
                 is_over = true;
                 steps.others.push(command);
+            } else if has_begun {
+                steps.testing.push(Step::Other(command));
             } else {
                 steps.preparing.push(command);
             }
         }
-        while steps.testing.pop_if(|step| matches!(step, Step::Setting(_))).is_some() {}
-        while steps.preparing.pop_if(|it| steps.testing.contains(&Step::Setting(it.clone()))).is_some() {}
+        while let Some(Step::Other(after)) = steps.testing.pop_if(|step| matches!(step, Step::Other(_))) {
+            steps.others.insert(0, after);
+        }
+        while steps.preparing.pop_if(|it| steps.testing.contains(&Step::Other(it.clone()))).is_some() {}
         steps
     }
 
@@ -97,8 +105,9 @@ impl Scripts {
 
     /// The commands of the script that `command` runs, each with the variables that it sets.
     fn called_by(&self, command: &str, depth: usize) -> Option<Vec<String>> {
-        let (_, variables, name, arguments) = regex_captures!(
-            r#"^((?:(?:env|cross-env|\w+=(?:"[^"]*"|'[^']*'|\S)*)\s+)*)(?:npm|yarn|pnpm|bun)\s+(?:-s\s+|--silent\s+)?(?:run(?:-script)?\s+)?(?:-s\s+|--silent\s+)?([\w:.-]+)(?:\s+--(?:\s|$))?(.*)$"#,
+        let (variables, command) = apart_from_variables(command);
+        let (_, name, arguments) = regex_captures!(
+            r#"^(?:npm|yarn|pnpm|bun)\s+(?:-s\s+|--silent\s+)?(?:run(?:-script)?\s+)?(?:-s\s+|--silent\s+)?([\w:.-]+)(?:\s+--(?:\s|$))?(.*)$"#,
             command
         )?;
         if depth >= MOST_NESTED || !self.scripts.contains_key(name) {
@@ -109,6 +118,12 @@ impl Scripts {
         *last = format!("{last} {}", arguments.trim()).trim_end().to_owned();
         Some(commands)
     }
+}
+
+/// The words at the start of a command that set variables, and the rest.
+fn apart_from_variables(command: &str) -> (&str, &str) {
+    let variables = regex!(r#"^((env|cross-env|\w+=("[^"]*"|'[^']*'|\S)*)\s+)*"#).find(command);
+    command.split_at(variables.map_or(0, |it| it.end()))
 }
 
 /// The parts of a script between its `&&`.
@@ -147,13 +162,13 @@ mod tests {
     fn follows_the_scripts_that_a_script_calls() {
         let scripts = scripts(json!({
             "pretest": "eslint --plugin jest . && tsc",
-            "test": "TZ='A B' npm run zone -- --ci && jest -t 'a && b' && yarn built",
+            "test": "TZ='A B' npm run zone -- --ci && rm -r 'a && b' && jest && yarn built",
             "zone": "date && jest zone.test.js",
             "built": "rollup -c && jest -c dist.js",
         }));
         let expected = Steps {
             preparing: vec!["tsc".into()],
-            testing: vec![start("TZ='A B' jest zone.test.js --ci"), start("jest -t 'a && b'")],
+            testing: vec![start("TZ='A B' jest zone.test.js --ci"), Step::Other("rm -r 'a && b'".into()), start("jest")],
             others: ["eslint --plugin jest .", "rollup -c", "jest -c dist.js"].map(String::from).into(),
         };
         assert_eq!(scripts.steps("test", "jest"), expected);
@@ -162,8 +177,8 @@ mod tests {
     #[test]
     fn keeps_what_changes_the_shell() {
         let steps =
-            scripts(json!({"test": "cd web && node ../node_modules/jest/bin/jest.js && cd .."})).steps("test", "jest");
-        assert_eq!(steps.testing, [Step::Setting("cd web".into()), start("node ../node_modules/jest/bin/jest.js")]);
+            scripts(json!({"test": "cd web && node ../node_modules/jest/bin/jest.js"})).steps("test", "jest");
+        assert_eq!(steps.testing, [Step::Other("cd web".into()), start("node ../node_modules/jest/bin/jest.js")]);
         assert!(steps.preparing.is_empty());
     }
 

@@ -108,7 +108,7 @@ impl Launcher {
             self.command.clone().args(added(&self.command.to_string()))
         } else {
             let steps = self.script.iter().map(|step| match step {
-                Step::Setting(command) => command.clone(),
+                Step::Other(command) => command.clone(),
                 Step::Start(command) => format!("{command} {}", added(command).map(quoted).join(" ")),
             });
             // A measurement goes on after a failure, and the hook is told where each start begins.
