@@ -15,7 +15,7 @@ pub(crate) fn git(folder: &Path) -> Invocation {
     Invocation::new("git", folder).without(REDIRECTIONS).args(["-c", "core.hooksPath=/dev/null"])
 }
 
-fn ask(root: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
+pub(super) fn ask(root: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
     git(root).args(arguments).output_bytes()
 }
 

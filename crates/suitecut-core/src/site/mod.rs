@@ -5,6 +5,7 @@
 
 mod folders;
 pub(crate) mod git;
+mod git_index;
 mod locks;
 mod mirror;
 mod place;
@@ -15,6 +16,7 @@ mod siblings;
 mod stamp;
 
 pub(crate) use folders::{is_scratch, lock, remove, walk, write_whole};
+pub(crate) use git_index::{BlobId, GitIndex, blob_id};
 pub(crate) use locks::{Locks, Turn};
 pub(crate) use mirror::{Changes, Mirror, Replacements};
 pub use place::Site;

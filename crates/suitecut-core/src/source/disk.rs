@@ -29,8 +29,13 @@ impl DiskFile {
         };
         let bytes = (about.len() <= LARGEST_SOURCE).then(|| fs::read(path)).transpose().ok()?;
         let digest = bytes.as_ref().map_or_else(|| digest_file(path).ok(), |bytes| Some(digest(bytes)))?;
+        Some(Self { bytes, ..Self::unread(&about, digest)? })
+    }
+
+    /// For a file whose digest is known by other means.
+    pub(crate) fn unread(about: &fs::Metadata, digest: Digest) -> Option<Self> {
         let executable = about.permissions().mode() & 0o100 != 0;
-        Some(Self { digest, bytes, executable, modified: about.modified().ok()? })
+        Some(Self { digest, bytes: None, executable, modified: about.modified().ok()? })
     }
 }
 
@@ -70,8 +75,14 @@ fn is_foreign(folder: &Path) -> bool {
 fn files_of<'a>(root: &'a Path, walk: &ignore::WalkBuilder) -> impl Iterator<Item = String> + use<'a> {
     let entries =
         walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|it| it.is_file() || it.is_symlink()));
-    let paths = entries.filter_map(move |entry| Some(entry.path().strip_prefix(root).ok()?.to_str()?.to_owned()));
+    let paths = entries.filter_map(move |entry| Some(below(root, entry.path())?.to_owned()));
     paths.filter(move |path| belongs(root, path))
+}
+
+/// `path` was made by joining names to `root`. So its bytes can be cut, which is much quicker than comparing components.
+fn below<'p>(root: &Path, path: &'p Path) -> Option<&'p str> {
+    let rest = path.as_os_str().as_bytes().strip_prefix(root.as_os_str().as_bytes())?;
+    Some(str::from_utf8(rest).ok()?.trim_start_matches('/'))
 }
 
 /// Whether a file is the project's own, and not written by a tool.

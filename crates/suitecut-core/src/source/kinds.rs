@@ -28,9 +28,10 @@ pub(crate) fn is_build_file(path: &str) -> bool {
 
 /// Whether compilers, coverage tools, test runners or editors write files of this name.
 pub(crate) fn is_product(path: &str) -> bool {
-    const EXTENSIONS: &str = "o lo la gch pch gcno gcda gcov profraw profdata pyc pyo trs swp partial partial-journal";
     let name = file_name(path);
-    EXTENSIONS.split(' ').any(|it| it == extension(path))
+    let extension = extension(name);
+    ["o", "lo", "la", "gch", "pch", "gcno", "gcda", "gcov", "profraw", "profdata", "pyc", "pyo"].contains(&extension)
+        || ["trs", "swp", "partial", "partial-journal"].contains(&extension)
         || [".git", ".coverage", ".dirstamp", ".DS_Store", "test-suite.log", "config.log"].contains(&name)
         || [".coverage.", ".testmondata", ".ninja_"].iter().any(|start| name.starts_with(start))
         || name.ends_with('~')

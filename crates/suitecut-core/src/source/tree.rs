@@ -1,13 +1,10 @@
 //! The project as it is on disk now, and versions that differ from that in a few files.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-
-use rayon::prelude::*;
 
 use super::diff::Version;
 use super::disk::DiskFile;
-use super::kinds;
 use crate::Result;
 use crate::model::{Digest, FileId, digest};
 
@@ -23,15 +20,6 @@ pub(crate) enum Content {
 /// By path, the files in which a version differs from the working tree.
 pub(crate) type Overlay = BTreeMap<String, Content>;
 
-/// What is known of the version that the working tree is compared with.
-pub(crate) struct Recorded<'a> {
-    /// `None` for a file that was absent.
-    pub(crate) digests: BTreeMap<&'a str, Option<Digest>>,
-    pub(crate) executable: &'a BTreeSet<String>,
-    /// These count as unchanged, whatever is on disk.
-    pub(crate) unread: BTreeSet<&'a str>,
-}
-
 #[derive(Clone)]
 pub(crate) struct Tree {
     root: PathBuf,
@@ -43,28 +31,9 @@ pub(crate) struct Tree {
 }
 
 impl Tree {
-    /// Reads the files at `paths`, and those that were recorded.
-    pub(crate) fn read(root: &Path, paths: impl Iterator<Item = String>, recorded: &Recorded) -> Self {
-        let paths: BTreeSet<String> = paths.chain(recorded.digests.keys().map(|&path| path.to_owned())).collect();
-        let read = |path: String| {
-            let was = recorded.digests.get(&*path).copied().flatten();
-            if recorded.unread.contains(&*path) {
-                return Some((path, was?, false));
-            }
-            let found = DiskFile::read(&root.join(&path))?;
-            let is_new = !recorded.digests.contains_key(&*path);
-            let is_built = is_new && found.bytes.as_deref().is_some_and(kinds::is_compiled);
-            let has_other_mode = was.is_some() && found.executable != recorded.executable.contains(&path);
-            (!is_built).then_some((path, found.digest, has_other_mode))
-        };
-        let found: Vec<_> = Vec::from_iter(paths).into_par_iter().filter_map(read).collect();
-        let mut tree =
-            Self { root: root.to_owned(), files: Vec::new(), overlay: Overlay::new(), other_modes: Vec::new() };
-        for (path, digest, has_other_mode) in found {
-            tree.other_modes.extend(has_other_mode.then(|| path.clone()));
-            tree.files.push((path, digest));
-        }
-        tree
+    pub(crate) fn new(root: &Path, mut files: Vec<(String, Digest)>, other_modes: Vec<String>) -> Self {
+        files.sort();
+        Self { root: root.to_owned(), files, overlay: Overlay::new(), other_modes }
     }
 
     pub(crate) fn with(&self, overlay: Overlay) -> Self {

@@ -3,6 +3,7 @@
 //! `schema.sql` is the format. A store is written under another name and renamed when it is whole, and never changes
 //! after that, so readers need no lock. Sets, counts, calls, outputs and sources are read only on demand.
 
+mod blobs;
 mod checksums;
 mod codec;
 mod copy;
@@ -23,6 +24,7 @@ pub(crate) mod secrets;
 pub mod snapshot;
 mod state;
 pub(crate) mod suites;
+mod survey;
 #[cfg(test)]
 mod tests;
 mod watched;

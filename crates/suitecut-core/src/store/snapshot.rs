@@ -10,11 +10,13 @@ use serde::{Deserialize, Serialize};
 use crate::Result;
 use crate::config::CONFIG_FILE;
 
+use super::blobs::Blobs;
 use super::facts::{Fact, Inputs, Withheld};
 use super::format::is_store;
 use super::ignored::Ignored;
 use super::reader::Store;
 use super::secrets::Secrets;
+use super::survey::{Query, Surveyed, survey};
 use super::watched::{self, Watched};
 use super::writer::StoreWriter;
 use crate::hashing::Digest;
@@ -23,7 +25,7 @@ use crate::site::git;
 use crate::source::diff::{UNKNOWN_DIGEST, Version};
 use crate::source::disk::{self, DiskFile};
 use crate::source::kinds;
-use crate::source::tree::{Recorded, Tree};
+use crate::source::tree::Tree;
 use crate::syntax::Languages;
 
 /// What a store knows of its files besides their content. Whoever copies its sources copies this too.
@@ -43,6 +45,8 @@ pub(crate) struct Snapshot {
     pub(crate) roots: BTreeSet<String>,
     pub(crate) inputs: Option<Inputs>,
     pub(super) watched: Watched,
+    /// Of the files that git tracks.
+    pub(super) blobs: Blobs,
 }
 
 impl Fact for Snapshot {
@@ -59,6 +63,7 @@ impl Snapshot {
         self.settings.extend(other.settings);
         self.roots.extend(other.roots);
         self.watched.join(other.watched);
+        self.blobs.join(other.blobs);
         if let Some(inputs) = other.inputs {
             self.inputs.get_or_insert_default().join(inputs);
         }
@@ -74,8 +79,8 @@ impl Snapshot {
             return Ok(());
         }
         let known: HashSet<String> = writer.catalogue().paths().into_iter().collect();
-        for path in project_files(root, &self.watched, &HashSet::new()) {
-            let is_new = !known.contains(&path) && !self.products.contains(&path);
+        for path in self.watched.files(root, &HashSet::new()) {
+            let is_new = !known.contains(&path) && !self.products.contains(&path) && !is_store(&root.join(&path));
             if let Some(found) = is_new.then(|| DiskFile::read(&root.join(&path))).flatten() {
                 writer.add_source_digest(&path, found.digest)?;
                 self.executable.extend(found.executable.then_some(path));
@@ -133,40 +138,39 @@ pub fn snapshot(root: &Path, writer: &StoreWriter, when: Measured, languages: &L
     let watched = Watched::new(&measured_languages, listed);
     let compiled: Vec<String> = disk::walk_with_ignored(root).filter(|path| is_compiled(path)).collect();
     let spelled = compiled.par_iter().flat_map_iter(|path| watched::names_in(&root.join(path))).collect();
-    let paths: BTreeSet<String> = project_files(root, &watched, &spelled)
-        .chain(tracked.filter(|path| !is_store(&root.join(path))))
-        .chain(watched::manifests(root, &measured_languages))
-        .chain(known.iter().cloned())
-        .collect();
-    let paths = Vec::from_iter(paths);
+    let mut paths = watched.files(root, &spelled);
+    paths.extend(tracked);
+    paths.retain(|path| !is_store(&root.join(path)));
+    paths.extend(watched::manifests(root, &measured_languages).into_iter().chain(known.iter().cloned()));
+    let queries = paths.iter().map(|path| Query { path, recorded: None, needs_receipt: in_git.contains(path) });
+    let surveyed = survey(root, &Vec::from_iter(queries), &Blobs::default());
+    let blobs = Blobs::new(surveyed.iter().flatten().filter_map(|it| it.receipt).collect());
     let ignored = Ignored::at(root);
     let mut texts = Texts { writer, ignored: &ignored, withheld: Withheld::default(), private: HashSet::new() };
     let mut generated = Vec::new();
-    let mut facts = Snapshot { watched, ..Snapshot::default() };
+    let mut facts = Snapshot { watched, blobs, ..Snapshot::default() };
     let mut unsettled = Vec::new();
-    for batch in paths.chunks(64) {
-        let found: Vec<Option<DiskFile>> = batch.par_iter().map(|path| DiskFile::read(&root.join(path))).collect();
-        for (path, found) in batch.iter().zip(found).filter_map(|(path, found)| Some((path, found?))) {
-            let source = measured.contains(path.as_str()) || path == CONFIG_FILE || languages.is_code(path);
-            let fresh = when.precedes(found.modified);
-            let built = found.bytes.as_deref().is_some_and(|it| kinds::is_compiled(it) && kinds::is_instrumented(it));
-            let input = source || kinds::is_build_file(path) || opened.contains(path.as_str());
-            let is_needed = || measured.contains(path.as_str()) || opened.contains(path.as_str()) || is_compiled(path);
-            if built || (just_now && fresh && (!input || (ignored.holds(path) && !is_needed()))) {
-                facts.products.insert(path.clone());
-                continue;
-            }
-            facts.executable.extend(found.executable.then(|| path.clone()));
-            // What a test wrote itself does not count as opened, so it may have read an earlier version of this.
-            let is_used = opened.contains(path.as_str()) || in_git.contains(path);
-            if fresh && (source || (just_now && is_used)) {
-                writer.add_source_digest(path, UNKNOWN_DIGEST)?;
-                unsettled.push(path.clone());
-            } else if source && ignored.holds(path) && ignored.is_generated(path) {
-                generated.push((path, found));
-            } else {
-                texts.add(path, found, source)?;
-            }
+    for (path, surveyed) in paths.iter().zip(surveyed) {
+        let Some(Surveyed { file, is_instrumented, .. }) = surveyed else { continue };
+        let source = measured.contains(path.as_str()) || path == CONFIG_FILE || languages.is_code(path);
+        let Some(found) = (if source { DiskFile::read(&root.join(path)) } else { Some(file) }) else { continue };
+        let fresh = when.precedes(found.modified);
+        let input = || source || kinds::is_build_file(path) || opened.contains(path.as_str());
+        let is_needed = || measured.contains(path.as_str()) || opened.contains(path.as_str()) || is_compiled(path);
+        if is_instrumented || (just_now && fresh && (!input() || (ignored.holds(path) && !is_needed()))) {
+            facts.products.insert(path.clone());
+            continue;
+        }
+        facts.executable.extend(found.executable.then(|| path.clone()));
+        // What a test wrote itself does not count as opened, so it may have read an earlier version of this.
+        let is_used = opened.contains(path.as_str()) || in_git.contains(path);
+        if fresh && (source || (just_now && is_used)) {
+            writer.add_source_digest(path, UNKNOWN_DIGEST)?;
+            unsettled.push(path.clone());
+        } else if source && ignored.holds(path) && ignored.is_generated(path) {
+            generated.push((path, found));
+        } else {
+            texts.add(path, found)?;
         }
     }
     generated.into_iter().try_for_each(|(path, found)| texts.add_generated(path, found))?;
@@ -185,8 +189,8 @@ struct Texts<'a> {
 }
 
 impl Texts<'_> {
-    fn add(&mut self, path: &str, found: DiskFile, is_source: bool) -> Result<()> {
-        match found.bytes.filter(|_| is_source) {
+    fn add(&mut self, path: &str, found: DiskFile) -> Result<()> {
+        match found.bytes {
             Some(_) if self.ignored.holds(path) => {
                 self.private.insert(found.digest);
                 self.withhold(path, found.digest)
@@ -211,29 +215,38 @@ impl Texts<'_> {
     }
 }
 
-fn project_files<'a>(
-    root: &'a Path,
-    watched: &Watched,
-    names: &HashSet<String>,
-) -> impl Iterator<Item = String> + use<'a> {
-    watched.files(root, names).into_iter().filter(|path| !is_store(&root.join(path)))
-}
-
 /// The working tree, to be compared with a store. The files that are `exempt` count as unchanged.
 pub(crate) fn working_tree(root: &Path, store: &Store, snapshot: &Snapshot, exempt: &BTreeSet<String>) -> Tree {
     // The tools make an ignored lock file when they first run, so a fresh clone has none.
-    let is_not_made = |path: &&str| {
+    let is_not_made = |path: &str| {
         ["lock", "sum"].contains(&kinds::extension(path))
             && !root.join(path).exists()
             && store.is_withheld(path).unwrap_or(false)
     };
-    let not_made = store.files().iter().map(|file| &*file.path).filter(is_not_made);
-    let recorded = Recorded {
-        digests: store.files().iter().map(|file| (&*file.path, file.digest)).collect(),
-        executable: &snapshot.executable,
-        unread: exempt.iter().chain(&snapshot.products).map(String::as_str).chain(not_made).collect(),
-    };
-    Tree::read(root, project_files(root, &snapshot.watched, &HashSet::new()), &recorded)
+    let is_unread = |path: &str| exempt.contains(path) || snapshot.products.contains(path) || is_not_made(path);
+    let (unread, recorded): (Vec<_>, Vec<_>) = store.files().iter().partition(|file| is_unread(&file.path));
+    let mut files = Vec::from_iter(unread.iter().filter_map(|file| Some((file.path.clone(), file.digest?))));
+    let mut other_modes = Vec::new();
+
+    let queries = recorded.iter().map(|file| Query { path: &file.path, recorded: file.digest, needs_receipt: false });
+    for (was, found) in recorded.iter().zip(survey(root, &Vec::from_iter(queries), &snapshot.blobs)) {
+        let Some(Surveyed { file, .. }) = found else { continue };
+        files.push((was.path.clone(), file.digest));
+        if was.digest.is_some() && file.executable != snapshot.executable.contains(&was.path) {
+            other_modes.push(was.path.clone());
+        }
+    }
+    other_modes.sort();
+
+    let known: HashSet<&str> = store.files().iter().map(|file| &*file.path).collect();
+    let is_new =
+        |path: &String| !known.contains(&**path) && !exempt.contains(path) && !snapshot.products.contains(path);
+    let new = Vec::from_iter(snapshot.watched.files(root, &HashSet::new()).into_iter().filter(is_new));
+    files.par_extend(new.into_par_iter().filter(|path| !is_store(&root.join(path))).filter_map(|path| {
+        let found = DiskFile::read(&root.join(&path))?;
+        (!found.bytes.as_deref().is_some_and(kinds::is_compiled)).then_some((path, found.digest))
+    }));
+    Tree::new(root, files, other_modes)
 }
 
 impl Version for Store {

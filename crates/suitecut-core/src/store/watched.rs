@@ -7,6 +7,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::path::Path;
 
+use itertools::Itertools;
 use lazy_regex::bytes_regex;
 use serde::{Deserialize, Serialize};
 
@@ -52,7 +53,8 @@ impl Watched {
         if self.extensions.is_empty() && self.listed.is_empty() {
             return files;
         }
-        let folders: HashSet<&Path> = files.iter().flat_map(|file| Path::new(file).ancestors().skip(1)).collect();
+        let parents = files.iter().map(|file| &file[..file.len() - file_name(file).len()]).dedup();
+        let folders: HashSet<&Path> = parents.flat_map(|parent| Path::new(parent).ancestors()).collect();
         let is_watched = |path: &String| {
             let is_among_sources = || Path::new(path).parent().is_some_and(|folder| folders.contains(folder));
             self.extensions.contains(extension(path))

@@ -45,6 +45,7 @@ mod suites;
 mod support;
 mod surroundings;
 mod tools;
+mod unchanged_files;
 mod verify;
 mod why;
 
