@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use serde_json::Value;
 
 use crate::select::edit;
-use crate::support::{Sandbox, assert_has, names};
+use crate::support::{Run, Sandbox, assert_has, names};
 use crate::tools::{pytest, python_module};
 
 const CONFIG: &str = "[runner]\nkind = \"pytest\"\n";
@@ -272,4 +272,19 @@ fn a_long_reason_gives_every_step() {
     edit(&sandbox, "steps.py", "STEP_0 = 0", "STEP_0 = 1");
     let reasons = sandbox.json("select")["reasons"].to_string();
     (0..12).for_each(|step| assert_has(&reasons, &[&format!("STEP_{step}")]));
+}
+
+#[test(needs(pytest()))]
+fn the_tracer_shows_in_no_traceback_warning_or_stack() {
+    let (sandbox, seen) = (Sandbox::with_fixture("python_frames"), Sandbox::new());
+    let frames = || seen.shell("tail -n +1 ./*; rm ./*");
+    sandbox.shell(&format!("SEEN={:?} python3 -m pytest", seen.root()));
+    let plain = frames();
+    Run::of(sandbox.command("collect").env("SEEN", seen.root())).expect_code(0);
+    assert_eq!(frames(), plain);
+    assert_has(&plain, &["ModuleNotFoundError", "curious.py", "at exit"]);
+    let shown = sandbox.json("show");
+    for (test, file) in [("test_script[pass]", "script.py"), ("test_import[exec]", "curious.py")] {
+        assert!(shown["tests"][format!("test_frames.py::{test}")]["lines"][file].is_object(), "{test}");
+    }
 }

@@ -9,7 +9,7 @@ from __future__ import annotations
 import posix
 import sys
 
-from . import compiling, loading, system
+from . import compiling, loading, scripts, system
 from .tracer import tracer
 
 TYPE_CHECKING = False
@@ -170,9 +170,5 @@ def audit(event: str, arguments: tuple[Any, ...]) -> None:
         except Exception:
             # Most likely the test is at the limit of recursion, where no further call is possible.
             tracer.ledgers[-1].memory[0] = 1
-    elif event == "cpython.run_file" and not sys.flags.inspect:
-        loading.run_script(arguments[0])
-
-
-# A script runs within the hook, and may be debugged.
-audit.__cantrace__ = True  # type: ignore[attr-defined]
+    elif event == scripts.EVENT and not sys.flags.inspect:
+        scripts.take_over()

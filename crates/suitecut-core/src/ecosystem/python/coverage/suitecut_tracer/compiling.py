@@ -55,7 +55,7 @@ def probed(source: bytes, name: str, path: str, variant: str = "", rewrite: Rewr
     return numbered(path, *made)
 
 
-def with_probes(source: Any, name: str, rewrite: Rewrite | None = None) -> tuple[CodeType, int, str]:
+def with_probes(source: Any, name: str, rewrite: Rewrite | None = None, flags: int = 0) -> tuple[CodeType, int, str]:
     """The code for a text or a syntax tree, the number of its probes, and their table."""
     limit, collects = sys.getrecursionlimit(), gc.isenabled()
     sys.setrecursionlimit(limit + DEPTH)
@@ -69,7 +69,7 @@ def with_probes(source: Any, name: str, rewrite: Rewrite | None = None) -> tuple
         probes.module(module)
         if rewrite:
             rewrite(module)
-        return Real.compile(module, name, "exec", dont_inherit=True), probes.count, probes.table()
+        return Real.compile(module, name, "exec", flags, dont_inherit=True), probes.count, probes.table()
     finally:
         sys.setrecursionlimit(limit)
         if collects:

@@ -6,13 +6,16 @@ import os
 import sys
 from opcode import opmap
 
-from . import auditing, system
+from . import auditing, frameless, system
+from .frameless import Frameless, partial
 from .tracer import tracer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import FrameType
     from typing import Any
+
+    from .frameless import Steps
 
 GO_BETWEENS = {"os", "collections", "_collections_abc", "posixpath"}
 LOOPS = {opmap[name] for name in ("GET_ITER", "FOR_ITER", "GET_YIELD_FROM_ITER") if name in opmap}
@@ -43,15 +46,12 @@ def install() -> None:
     environ: Any = type(os.environ)
     plain_get, plain_iterate = environ.__getitem__, environ.__iter__
 
-    @system.hidden
-    def __getitem__(self: Any, name: Any) -> Any:
-        __tracebackhide__ = True
-        caller = auditing.first_outside(sys._getframe(1), GO_BETWEENS)
+    def __getitem__(self: Any, name: Any) -> Steps:
+        caller = auditing.first_outside(frameless.caller(), GO_BETWEENS)
         if isinstance(name, (str, bytes)) and place_of(caller) != Copying.place:
             tracer.recorder.note("variable", system.decoded(name), shared=auditing.may_keep(caller))
-        return plain_get(self, name)
+        return (yield partial(plain_get, self, name))
 
-    @system.hidden
     def __iter__(self: Any) -> Any:
         caller = auditing.first_outside(sys._getframe(1), GO_BETWEENS)
         Copying.place = place_of(caller)
@@ -59,4 +59,4 @@ def install() -> None:
             tracer.recorder.note("variable", ALL, shared=auditing.may_keep(caller))
         return plain_iterate(self)
 
-    environ.__getitem__, environ.__iter__ = __getitem__, __iter__
+    environ.__getitem__, environ.__iter__ = Frameless(plain_get, __getitem__), __iter__

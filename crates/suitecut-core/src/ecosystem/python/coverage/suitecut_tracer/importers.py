@@ -5,11 +5,14 @@ from __future__ import annotations
 import builtins
 import importlib
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from . import system
+from .frameless import Frameless, caller, partial
 from .packages import Imports
 from .scopes import Scopes
+
+if TYPE_CHECKING:
+    from .frameless import Steps
 
 
 def in_full(name: str, package: Any, level: int) -> str:
@@ -22,13 +25,11 @@ def follow(scopes: Scopes) -> None:
     imports = Imports(scopes)
     plain_import, plain_import_module = builtins.__import__, importlib.import_module
 
-    @system.hidden
-    def __import__(name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
-        __tracebackhide__ = True
+    def __import__(name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Steps:
         full_name = in_full(str(name), globals.get("__package__") if type(globals) is dict else None, level)
         imports.begin(full_name)
         try:
-            module = plain_import(name, globals, locals, fromlist, level)
+            module = yield partial(plain_import, name, globals, locals, fromlist, level)
         finally:
             members = [member for it in fromlist or () if (member := f"{full_name}.{it}") in sys.modules]
             imports.end([full_name, *members], globals, locals is globals)
@@ -38,19 +39,16 @@ def follow(scopes: Scopes) -> None:
                 scopes.imported(f"{full_name}.{member}")
         return module
 
-    @system.hidden
-    def import_module(name: str, package: str | None = None) -> Any:
-        __tracebackhide__ = True
+    def import_module(name: str, package: str | None = None) -> Steps:
+        importer = getattr(caller(), "f_globals", None)
         full_name = in_full(str(name).lstrip("."), package, len(str(name)) - len(str(name).lstrip(".")))
         imports.begin(full_name)
         try:
-            module = plain_import_module(name, package)
+            module = yield partial(plain_import_module, name, package)
         finally:
-            imports.end([full_name], sys._getframe(1).f_globals, is_at_top=False)
+            imports.end([full_name], importer, is_at_top=False)
         scopes.imported(getattr(module, "__name__", name) if name.startswith(".") else name)
         return module
 
-    # So that they can be pickled.
-    for function, module in ((__import__, builtins), (import_module, importlib)):
-        function.__module__, function.__qualname__ = module.__name__, function.__name__
-        setattr(module, function.__name__, function)
+    builtins.__import__ = Frameless(plain_import, __import__)
+    importlib.import_module = Frameless(plain_import_module, import_module)

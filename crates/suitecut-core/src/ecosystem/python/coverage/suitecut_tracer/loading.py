@@ -1,4 +1,4 @@
-"""Gives probed code to those who load the project's modules: `import`, `runpy`, pytest, and the interpreter itself.
+"""Gives probed code to those who load the project's modules: `import`, `runpy`, `exec` and pytest.
 
 Where that fails, the plain code runs, so that errors are Python's own, and `auditing.py` notices it.
 """
@@ -10,6 +10,7 @@ import builtins
 import sys
 
 from . import compiling, system
+from .frameless import Frameless, Within, partial
 from .system import Real
 from .tracer import tracer
 
@@ -18,6 +19,11 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from types import CodeType
     from typing import Any
+
+    from .frameless import Steps
+
+# `compile` takes this flag over from its caller.
+FUTURE_ANNOTATIONS = 0x1000000
 
 plain_get_code = importing.SourceLoader.get_code
 plain_source_to_code = importing.SourceLoader.source_to_code
@@ -36,83 +42,73 @@ def code_of(name: str, variant: str = "", rewrite: Any = None) -> CodeType | Non
         return None
 
 
-def compile_with_probes(source: Any, name: Any, mode: str, *rest: Any, **keywords: Any) -> Any:
+def compile_probed(source: Any, filename: Any, mode: str, *rest: Any, **keywords: Any) -> Steps:
     """Stands in for `compile` where the result is run at once, and never saved."""
     flags = rest[0] if rest else keywords.get("flags", 0)
-    path = system.project_path(name) if mode == "exec" and not flags else None
+    path = system.project_path(filename) if mode == "exec" and not flags else None
     if path is not None:
         try:
-            return compiling.numbered(path, *compiling.with_probes(source, system.decoded(name)))
+            return compiling.numbered(path, *compiling.with_probes(source, system.decoded(filename)))
         except Exception:
             pass
-    return Real.compile(source, name, mode, *rest, **keywords)
+    return (yield partial(Real.compile, source, filename, mode, *rest, **keywords))
 
 
-@system.hidden
-def get_code(loader: Any, module: str) -> Any:
+compile_with_probes = Frameless(Real.compile, compile_probed)
+
+
+def exec_probed(*arguments: Any, **keywords: Any) -> Steps:
+    """Stands in for `exec`, with which frameworks load a file of settings."""
+    if arguments and type(arguments[0]) is compiling.CodeType:
+        arguments = (probed_twin(arguments[0]) or arguments[0], *arguments[1:])
+    return (yield partial(Real.exec, *arguments, **keywords))
+
+
+def probed_twin(code: CodeType) -> CodeType | None:
+    """The same code with probes, if it has none and is just what one of the project's files compiles to."""
+    name, flags = code.co_filename, code.co_flags & FUTURE_ANNOTATIONS
+    path = system.project_path(name) if name.endswith(".py") and not compiling.has_probes(code) else None
+    if path is None:
+        return None
+    try:
+        source = system.read_file(name)
+        if Real.compile(source, name, "exec", flags, dont_inherit=True) != code:
+            return None
+        return compiling.numbered(path, *compiling.with_probes(source, name, flags=flags))
+    except Exception:
+        return None
+
+
+def get_code(loader: Any, fullname: str) -> Steps:
     adapt_loaded_modules()
-    name = loader.get_filename(module)
+    name = loader.get_filename(fullname)
+    plainly = partial(plain_get_code, loader, fullname)
     if type(loader).source_to_code is plain_source_to_code and type(loader).get_data is importing.FileLoader.get_data:
-        return code_of(name) or plain_get_code(loader, module)
+        return code_of(name) or (yield plainly)
     if system.project_path(name) is None:
-        return plain_get_code(loader, module)
+        return (yield plainly)
     # This loader changes the code, as typeguard's does. Probes go into what it hands to the compiler.
     earlier = builtins.compile
-    builtins.compile = compile_with_probes  # type: ignore[assignment]
+    builtins.compile = compile_with_probes
     try:
-        return loader.source_to_code(loader.get_data(name), name)
+        return (yield partial(loader.source_to_code, loader.get_data(name), name))
     finally:
         builtins.compile = earlier
 
 
-@system.hidden
-def find_spec(finder: Any, module: str, target: Any = None) -> Any:
+def find_spec(finder: Any, fullname: str, target: Any = None) -> Steps:
     """A module that is not in one of the project's folders, or not installed, may be found there tomorrow."""
-    spec = plain_find_spec(finder, module, target)
+    spec = yield partial(plain_find_spec, finder, fullname, target)
     is_package_folder = finder.path.endswith("-packages")
     if spec is None and is_package_folder:
         for ending in ("", ".py", importing.EXTENSION_SUFFIXES[0]):
-            tracer.recorder.note("sought", f"{finder.path}/{module}{ending}", shared=True)
+            tracer.recorder.note("sought", f"{finder.path}/{fullname}{ending}", shared=True)
     elif (spec is None or spec.loader is None) and finder.path.startswith(system.ROOT):
-        stem = system.absolute(f"{finder.path}/{module.rpartition('.')[2]}")
+        stem = system.absolute(f"{finder.path}/{fullname.rpartition('.')[2]}")
         if system.is_in_project(stem):
             tracer.recorder.note("sought", f"{stem}.py", shared=True)
             tracer.recorder.note("sought", f"{stem}/__init__.py", shared=True)
     return spec
-
-
-def run_script(name: str) -> None:
-    """Runs `python script.py` in the place of the interpreter, which would compile it out of our reach."""
-    code = code_of(name)
-    if code is None:
-        return
-    main = vars(sys.modules["__main__"])
-    main.update(__file__=name, __loader__=importing.SourceFileLoader("__main__", name))
-    if sys.version_info < (3, 15):
-        main["__cached__"] = None
-    try:
-        exec(code, main)
-    except SystemExit:
-        raise
-    except BaseException as error:
-        if error.__traceback__ is not None:
-            error.__traceback__ = error.__traceback__.tb_next
-        sys.excepthook(type(error), error, error.__traceback__)
-        if isinstance(error, KeyboardInterrupt):
-            die_of_interrupt()
-        raise SystemExit(1) from None
-    raise SystemExit
-
-
-def die_of_interrupt() -> None:
-    """As Python does when nothing catches the interrupt."""
-    import _signal
-    import atexit
-
-    atexit._run_exitfuncs()
-    sys.stdout.flush()
-    _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
-    _signal.raise_signal(_signal.SIGINT)
 
 
 def adapt_pytest(rewriting: Any) -> None:
@@ -137,12 +133,9 @@ def adapt_functools(functools: Any) -> None:
     make_cache = functools._lru_cache_wrapper
 
     def make_watched_cache(function: Any, *rest: Any) -> Any:
-        @system.hidden
-        def fill(*arguments: Any, **keywords: Any) -> Any:
-            with tracer.recorder.cached():
-                return function(*arguments, **keywords)
-
-        return make_cache(fill if needs_watching(function) else function, *rest)
+        if needs_watching(function):
+            function = Within(function, lambda: tracer.recorder.cached())
+        return make_cache(function, *rest)
 
     # Only `lru_cache` gets to see this, since libraries ask whether something is an instance of the real class.
     names = {**vars(functools), "_lru_cache_wrapper": make_watched_cache}
@@ -178,6 +171,9 @@ def adapt_loaded_modules() -> None:
 
 
 def install() -> None:
-    importing.SourceFileLoader.get_code = get_code  # type: ignore[assignment, method-assign]
-    importing.FileFinder.find_spec = find_spec  # type: ignore[assignment, method-assign]
+    importing.SourceFileLoader.get_code = Frameless(plain_get_code, get_code)  # type: ignore[method-assign]
+    importing.FileFinder.find_spec = Frameless(plain_find_spec, find_spec)  # type: ignore[method-assign]
+    # Each stand-in between two imports would count against the limit of recursion.
+    vars(importing)["exec"] = Real.exec
+    builtins.exec = Frameless(Real.exec, exec_probed)
     adapt_loaded_modules()

@@ -9,10 +9,7 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any, TypeVar
-
-    Function = TypeVar("Function", bound=Callable[..., Any])
+    from typing import Any
 
 
 class Real:
@@ -36,6 +33,7 @@ class Real:
     unlink = posix.unlink
     write = posix.write
     compile = compile
+    exec = exec
     stream = _io.FileIO
 
 
@@ -122,9 +120,3 @@ def project_path(name: Any) -> str | None:
     finally:
         Real.close(descriptor)
     return path if is_in_project(path) else None
-
-
-def hidden(function: Function) -> Function:
-    """For a function that stands between a caller and its callee. Warnings pass over frames with such a file name."""
-    function.__code__ = function.__code__.replace(co_filename="<suitecut, as if in importlib._bootstrap>")
-    return function
