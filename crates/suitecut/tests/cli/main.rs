@@ -30,6 +30,7 @@ mod native_surroundings;
 mod order;
 mod own_build;
 mod python;
+mod python_environments;
 mod redundant;
 mod replay;
 mod report;

@@ -66,6 +66,8 @@ impl Ecosystem for PythonEcosystem {
     }
 
     fn aim_at_copy(&self, original: &SuiteConfig, copy: &mut Site) -> Result<()> {
+        pytest::tox::spare_environment(copy);
+        pytest::uv::spare_environment(copy);
         import_path::lead_into_copy(original, copy)
     }
 

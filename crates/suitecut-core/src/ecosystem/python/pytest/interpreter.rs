@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
 
+use super::tox;
 use crate::config::RunnerConfig;
 use crate::ecosystem::python::compilation::Compilation;
 use crate::site::{Invocation, Site, json_values, scratch_folder};
@@ -56,6 +57,9 @@ pub(super) fn inputs(pytest: &Invocation, root: &Path) -> Result<Option<Inputs>>
 
 /// `None` if the command does not show which Python it starts.
 pub(crate) fn interpreter(pytest: &Invocation) -> Option<Invocation> {
+    if tox::is_started_by(pytest) {
+        return tox::interpreter(pytest);
+    }
     let with = |args: &[OsString]| Invocation { args: args.to_vec(), ..pytest.clone() };
     match pytest.args.iter().position(|arg| arg == "pytest") {
         Some(index) if index > 0 && pytest.args[index - 1] == "-m" => Some(with(&pytest.args[..index - 1])),

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::interpreter::command;
 use super::session::Pytest;
+use super::{tox, uv};
 use crate::Result;
 use crate::config::RunnerConfig;
 use crate::runner::{Draft, Evidence, Key, Names, OwnCommand, Problem, RunnerKind, lacking, quoted};
@@ -35,20 +36,39 @@ fn has_python_tests(root: &Path) -> bool {
         || walk(root, 4).any(|path| path.file_name().is_some_and(|it| is_test(&it.to_string_lossy())))
 }
 
+/// uv comes before tox, which takes a second or more to start.
 fn draft(root: &Path, draft: &mut Draft) {
+    let kept = uv::draft(root).map(|command| [command, Vec::new()]).or_else(|| tox::draft(root));
+    let [command, args] = kept.unwrap_or_else(|| [plain_command(root), Vec::new()]);
+    draft.runner.set_words("command", command);
+    if !args.is_empty() {
+        draft.runner.set_words("args", args);
+    }
+    draft.find_test_folders(root);
+}
+
+fn plain_command(root: &Path) -> Vec<String> {
     let own = [".venv/bin/python", "venv/bin/python"].into_iter().find(|python| root.join(python).exists());
     let works = |words: &[&str]| Invocation::new(words[0], root).args(&words[1..]).arg("--version").output().is_ok();
     let as_module = [own.unwrap_or("python3"), "-m", "pytest"];
     let words = if own.is_none() && !works(&as_module) && works(&["pytest"]) { &["pytest"][..] } else { &as_module };
-    draft.runner.set_words("command", words.iter().copied());
-    draft.find_test_folders(root);
+    words.iter().map(|&word| word.into()).collect()
 }
 
 fn problems(root: &Path, runner: &RunnerConfig) -> Vec<Problem> {
     let pytest = command(&Site::at(root), runner);
+    if tox::is_started_by(&pytest) {
+        // tox installs what the tests need, and prints too much else for a version to be found in it.
+        return Vec::from_iter(pytest.clone().arg("--version").output().err().map(|error| {
+            Problem::new(format!("tox cannot start pytest: {}", error.cause()), format!("{pytest} --version"))
+        }));
+    }
     let is_module = pytest.args == ["-m", "pytest"];
     let python = quoted(runner.words("command").first().filter(|_| is_module).map_or("python3", String::as_str));
-    let installation = format!("{python} -m pip install --upgrade pytest");
+    let installation = match pytest.program == "uv" {
+        true => "uv add --dev --upgrade-package pytest pytest".into(),
+        false => format!("{python} -m pip install --upgrade pytest"),
+    };
     let mut problems = Vec::from_iter(lacking("pytest", &pytest.clone().arg("--version"), (7, 0), &installation));
 
     // Under src/, a package is found only where it is installed, and a copy in site-packages would not be measured.

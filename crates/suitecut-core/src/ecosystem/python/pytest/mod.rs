@@ -11,6 +11,8 @@ mod mutated;
 mod own_command;
 mod process;
 mod session;
+pub(super) mod tox;
+pub(super) mod uv;
 
 pub(crate) use interpreter::{command, describe, interpreter};
 pub(super) use kind::PYTEST;

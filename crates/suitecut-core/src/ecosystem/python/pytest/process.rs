@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::events::{Event, Job, Listed, Request};
 use super::interpreter::{command, interpreter};
+use super::tox;
 use crate::ecosystem::python::coverage::{install_tracer, search_first};
 use crate::hook::Hook;
 use crate::runner::adapter::{Adapter, Files};
@@ -48,7 +49,8 @@ pub(super) struct Process {
 impl Launcher {
     pub(super) fn new(Opening { suite, config, purpose, .. }: &Opening) -> Self {
         let pytest = command(&suite.site, config).args(config.words("args")).args(["-p", "suitecut_pytest"]);
-        let is_wrapped = *purpose != Purpose::Mutants && interpreter(&pytest).is_none();
+        let is_direct = interpreter(&pytest).is_some() && !tox::is_started_by(&pytest);
+        let is_wrapped = *purpose != Purpose::Mutants && !is_direct;
         let lender = is_wrapped.then(|| Hook::install(&[std::env::temp_dir(), "/dev/shm".into()], false)).flatten();
         Self { pytest, root: suite.site.root.clone(), hook: None, lender }
     }

@@ -1,9 +1,9 @@
 """Wraps a function without putting a frame between it and its caller.
 
-An ordinary wrapper shows in tracebacks, shifts the `stacklevel` of warnings, and is what `sys._getframe(1)` finds. Tests
-depend on all three. So a wrapper here is a generator, which is off the stack while it waits: it yields the call to make,
-as a `partial`, and is sent the result. If the call raises, the generator is closed, which runs its `finally` and `with`
-blocks. All that lies between the caller and the call is written in C, and so has no frame.
+An ordinary wrapper shows in tracebacks, shifts the `stacklevel` of warnings, and is what `sys._getframe(1)` finds.
+Tests depend on all three. So a wrapper here is a generator, which is off the stack while it waits: it yields the call
+to make, as a `partial`, and is sent the result. If the call raises, the generator is closed, which runs its `finally`
+and `with` blocks. All that lies between the caller and the call is written in C, and so has no frame.
 """
 
 from __future__ import annotations
@@ -34,8 +34,8 @@ CALL = methodcaller("__call__")
 class Relay:
     """One call, which poses as the metaclass of a `class` statement whose bases are the arguments.
 
-    No other builtin hands any arguments to Python code, and then goes on to a second step. `__build_class__` first calls
-    `__prepare__`. Then it looks up `__call__`, and that lookup makes the wrapped call.
+    No other builtin hands any arguments to Python code, and then goes on to a second step. `__build_class__` first
+    calls `__prepare__`. Then it looks up `__call__`, and that lookup makes the wrapped call.
     """
 
     __slots__ = ("proceed", "wrapper")

@@ -27,7 +27,7 @@ def run_script(event: str, arguments: tuple[Any, ...]) -> Steps:
     if event != EVENT:
         return
     # No hook can be removed. This builtin takes any two arguments, and does nothing with them.
-    Hook.__call__ = slice
+    Hook.__call__ = slice  # type: ignore[method-assign]
     name = arguments[0]
     code = loading.code_of(name)
     if code is None:
