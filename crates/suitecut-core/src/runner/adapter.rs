@@ -3,6 +3,8 @@
 //! We talk through a folder. The plugin reads `request.json`, and appends each event to `events.jsonl` as a line of JSON.
 //! If it waits for a further request, a byte in the pipe `orders` says that there is one, and the pipe's end that none
 //! will come. Unlike standard input, the folder also reaches a process that a wrapper has started.
+//!
+//! In the project's own command, a process may hold events back in a file `*.outbox` that it maps, padded with zeros.
 
 use std::collections::HashMap;
 use std::fs::{self, File};
@@ -18,7 +20,9 @@ use tempfile::TempDir;
 use crate::locking::lock;
 use crate::model::Outcome;
 use crate::progress::Progress;
-use crate::site::{Exit, Finished, Invocation, Running, json_values, last_lines, scratch_folder, write_if_changed};
+use crate::site::{
+    Exit, Finished, Invocation, Running, json_values, last_lines, scratch_folder, walk, write_if_changed,
+};
 use crate::switch::{Custody, Switchboard};
 use crate::{Error, InFile, Result};
 
@@ -103,8 +107,24 @@ impl Adapter {
         let relay = |stream, printed: &[u8]| progress.relay(stream, printed);
         if self.running.as_mut().map_or(Ok(false), |running| running.follow_for(LONGEST_NAP, relay))? {
             self.finished = self.running.take().map(|it| it.finish(Some(Duration::ZERO), true)).transpose()?;
+            let mut events = self.read_events()?;
+            events.extend(self.unsent_events()?);
+            return Ok(events);
         }
         self.read_events()
+    }
+
+    /// The whole lines that ended processes have left in their outboxes.
+    fn unsent_events<E: DeserializeOwned>(&self) -> Result<Vec<E>> {
+        let mut events = Vec::new();
+        let is_outbox = |path: &PathBuf| path.extension().is_some_and(|it| it == "outbox");
+        for path in walk(&self.folder, 1).filter(is_outbox) {
+            let bytes = fs::read(&path).in_file(&path)?;
+            let written = &bytes[..memchr::memchr(0, &bytes).unwrap_or(bytes.len())];
+            let lines = &written[..memchr::memrchr(b'\n', written).unwrap_or(0)];
+            events.extend(json_values::<E>("the test runner", &String::from_utf8_lossy(lines))?);
+        }
+        Ok(events)
     }
 
     fn read_events<E: DeserializeOwned>(&mut self) -> Result<Vec<E>> {

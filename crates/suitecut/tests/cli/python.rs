@@ -207,8 +207,10 @@ fn a_name_that_comes_to_mean_another_test_is_selected() {
     let sandbox = project(&[("test_ids.py", &tests)]);
     sandbox.ok("collect");
     let _service = std::os::unix::net::UnixListener::bind(outside.path("swap")).unwrap();
-    let selected = ["TestChild::test_it", "test_numbered[case0]", "test_numbered[case1]"];
-    assert_eq!(names(&sandbox.json("run --changed")["selected"]), selected.map(|name| format!("test_ids.py::{name}")));
+    // A file is loaded only if something has changed for it.
+    edit(&sandbox, "test_ids.py", "def test_plain", "def test_new(): pass\ndef test_plain");
+    let ran = ["TestChild::test_it", "test_numbered[case0]", "test_numbered[case1]", "test_new"];
+    assert_eq!(names(&sandbox.json("run --changed")["ran"]), ran.map(|name| format!("test_ids.py::{name}")));
 }
 
 #[test(needs(pytest()))]
@@ -232,10 +234,10 @@ fn an_outside_file_counts_when_it_appears_hidden_or_beside_what_a_test_writes() 
     assert_eq!(names(&sandbox.json("select")["selected"]), ["test_it.py::test_lists", "test_it.py::test_looks"]);
 }
 
-#[test(needs(pytest()))]
+#[test(needs(pytest(), python_module("xdist")))]
 fn run_fails_when_pytest_does_and_keeps_to_the_jobs_that_are_asked_for() {
     let test = "import os\ndef test_it():\n    open(f'pids/{os.getpid()}', 'w').close()\n\
-                import pytest, random\n@pytest.mark.parametrize('_', [random.random()])\ndef test_unsteady(_): pass\n";
+                def test_other(): pass\n";
     let hook = "def pytest_sessionfinish(session):\n    session.exitstatus = 0\n";
     let files = [("test_a.py", test), ("test_b.py", test), ("conftest.py", hook), ("pids/.keep", "")];
     let sandbox = project(&files);
@@ -260,6 +262,20 @@ fn other_plugins_keep_their_options_and_a_threshold_holds_for_the_whole_suite() 
     assert_eq!(sandbox.json("show")["tests"]["test_calc.py::test_a"]["lines"]["calc.py"]["2"], 1);
     sandbox.ok("run --list list");
     assert_has(&sandbox.run("run").expect_code(1).stdout, &["(pytest session)", "90"]);
+}
+
+#[test(needs(pytest()))]
+fn run_reports_each_ending_under_a_name_that_needs_quoting_or_differs_each_time() {
+    let tests = "import os, pytest, random\n\
+                 @pytest.mark.parametrize('_', [random.random()])\ndef test_unsteady(_): pass\n\
+                 @pytest.mark.parametrize('_', ['\"\\\\'])\ndef test_größe(_): print('\"said\"'); assert False\n\
+                 @pytest.mark.parametrize('_', range(1000))\ndef test_many(_): pass\n\
+                 def test_skips(): pytest.skip()\n\
+                 def test_dies(): os._exit(0)\n";
+    let sandbox = project(&[("test_a.py", tests)]);
+    let result = sandbox.run("run --json").expect_code(1).json();
+    assert_eq!(names(&result["failed"]), [r#"test_a.py::test_größe["\\]"#, "test_a.py::test_dies"]);
+    assert_eq!(names(&result["ran"]).len(), 1004);
 }
 
 #[test(needs(pytest()))]

@@ -50,6 +50,8 @@ pub(super) struct Running {
     pub(super) asks: bool,
     pub(super) spared_files: Vec<PathBuf>,
     pub(super) jobs: Option<usize>,
+    /// Each test has a time limit, so its start must be told at once.
+    pub(super) is_timed: bool,
     /// No test starts later than this, in seconds since 1970.
     pub(super) deadline: Option<f64>,
 }

@@ -20,6 +20,7 @@ pub(super) fn run(opening: &Opening, order: &Order) -> Result<Account> {
             asks: order.pick.is_some(),
             spared_files: spared_files.iter().map(|file| launcher.root.join(file)).collect(),
             jobs: order.jobs,
+            is_timed: order.timeout.is_some(),
             deadline: order.unix_deadline(),
         },
         ..Request::default()

@@ -19,6 +19,7 @@ const PLUGIN: Files = &[
     ("suitecut_pytest/exchange.py", include_str!("suitecut_pytest/exchange.py")),
     ("suitecut_pytest/identity.py", include_str!("suitecut_pytest/identity.py")),
     ("suitecut_pytest/measuring.py", include_str!("suitecut_pytest/measuring.py")),
+    ("suitecut_pytest/outbox.py", include_str!("suitecut_pytest/outbox.py")),
     ("suitecut_pytest/picking.py", include_str!("suitecut_pytest/picking.py")),
     ("suitecut_pytest/reporting.py", include_str!("suitecut_pytest/reporting.py")),
     ("suitecut_pytest/running.py", include_str!("suitecut_pytest/running.py")),

@@ -1,4 +1,4 @@
-"""The folder through which the plugin and suitecut talk. `adapter.rs` is the other side."""
+"""The folder through which the plugin and suitecut talk. `adapter.rs` is the other side. PYTEST_DONT_REWRITE"""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ class Real:
     """Out of the reach of mocks, and of those libraries that replace the globals of every module."""
 
     encode = json.JSONEncoder(ensure_ascii=False).encode
+    quote = json.encoder.encode_basestring
     sleep = time.sleep
     time = time.time
     write = os.write
@@ -30,8 +31,15 @@ ORDERS = os.open(os.path.join(FOLDER, "orders"), os.O_RDONLY)
 
 
 def send(event: str, **fields: Any) -> None:
+    write(as_line(Real.encode({event: fields})))
+
+
+def as_line(event: str) -> bytes:
     """Lone surrogates, which JSON readers refuse, are replaced."""
-    data = f"{Real.encode({event: fields})}\n".encode(errors="replace")
+    return f"{event}\n".encode(errors="replace")
+
+
+def write(data: bytes) -> None:
     while data:
         data = data[Real.write(EVENTS, data) :]
 

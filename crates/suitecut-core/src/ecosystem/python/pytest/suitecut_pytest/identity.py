@@ -1,4 +1,4 @@
-"""What a test's name stands for. A name can stay the same while that changes."""
+"""What a test's name stands for. A name can stay the same while that changes. PYTEST_DONT_REWRITE"""
 
 from __future__ import annotations
 

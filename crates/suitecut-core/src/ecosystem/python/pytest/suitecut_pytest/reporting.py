@@ -1,8 +1,7 @@
-"""Tells suitecut when each test starts, and how it ends."""
+"""Tells suitecut when each test starts, and how it ends. PYTEST_DONT_REWRITE"""
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -17,14 +16,15 @@ NAME: Any = pytest.StashKey()
 
 
 def name_tests(items: list[Any]) -> None:
-    namesakes: Counter[str] = Counter()
+    namesakes: dict[str, int] = {}
+    # Under `--dist loadgroup`, xdist appends the name of a test's group.
+    is_grouped = bool(items) and getattr(items[0].config.option, "loadgroup", False)
     for item in items:
-        name = item.nodeid.encode(errors="replace").decode()
-        # Under `--dist loadgroup`, xdist appends the name of a test's group.
-        if getattr(item.config.option, "loadgroup", False) and item.get_closest_marker("xdist_group"):
+        name = item.nodeid if item.nodeid.isascii() else item.nodeid.encode(errors="replace").decode()
+        if is_grouped and item.get_closest_marker("xdist_group"):
             name = name.rpartition("@")[0] or name
-        namesakes[name] += 1
-        item.stash[NAME] = name if namesakes[name] == 1 else f"{name} ({namesakes[name]})"
+        number = namesakes[name] = namesakes.get(name, 0) + 1
+        item.stash[NAME] = name if number == 1 else f"{name} ({number})"
 
 
 def report_collection(collector: Any, report: Any) -> bool:
@@ -59,16 +59,27 @@ class Reporting:
                 "ended",
                 name=name,
                 outcome=outcome(reports),
-                seconds=sum(report.duration for report in reports if not hasattr(report, "context")),
+                seconds=seconds(reports),
                 output=printed + "".join(failures),
                 scope=scope,
             )
 
 
+def is_subtest(report: Any) -> bool:
+    return hasattr(report, "context")
+
+
+def seconds(reports: list[Any]) -> float:
+    return float(sum([report.duration for report in reports if not is_subtest(report)]))
+
+
 def outcome(reports: list[Any]) -> str:
-    if any(report.failed for report in reports):
-        return "failed"
-    # A skipped subtest has a context, and does not make its test a skipped one.
-    if any(report.skipped and not hasattr(report, "context") for report in reports):
-        return "skipped"
-    return "passed" if any(report.when == "call" for report in reports) else "unknown"
+    found = "unknown"
+    for report in reports:
+        if report.outcome == "failed":
+            return "failed"
+        if report.outcome == "skipped" and not is_subtest(report):
+            found = "skipped"
+        elif report.when == "call" and found == "unknown":
+            found = "passed"
+    return found

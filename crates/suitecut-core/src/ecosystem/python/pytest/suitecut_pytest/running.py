@@ -1,4 +1,7 @@
-"""The project's own run. It leaves out what suitecut spares, and reports the rest. All else is pytest's."""
+"""The project's own run. It leaves out what suitecut spares, and reports the rest. All else is pytest's.
+
+PYTEST_DONT_REWRITE
+"""
 
 from __future__ import annotations
 
@@ -9,7 +12,9 @@ from typing import Any
 import pytest
 
 from . import exchange, identity
-from .reporting import NAME, name_tests, outcome, report_collection
+from .exchange import Real
+from .outbox import Outbox
+from .reporting import NAME, name_tests, outcome, report_collection, seconds
 
 REQUEST = exchange.REQUEST
 
@@ -25,7 +30,9 @@ class Attending:
 
     def __init__(self) -> None:
         self.run = str(os.getpid())
-        self.item: Any = None
+        self.outbox = Outbox(holds_back=not REQUEST["is_timed"])
+        # Of the test that runs in this process, as JSON.
+        self.name: str | None = None
         self.reports: list[Any] = []
 
     @pytest.hookimpl(hookwrapper=True)
@@ -36,7 +43,10 @@ class Attending:
                 exchange.send("warning", message="pytest runs one test at a time, since pytest-xdist is not installed.")
             elif options.numprocesses is None:
                 # The tests of a file may rely on each other.
-                options.numprocesses, options.dist = REQUEST["jobs"], "loadfile" if options.dist == "no" else options.dist
+                options.numprocesses, options.dist = (
+                    REQUEST["jobs"],
+                    "loadfile" if options.dist == "no" else options.dist,
+                )
         yield
 
     @pytest.hookimpl(hookwrapper=True)
@@ -50,26 +60,26 @@ class Attending:
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: Any) -> Iterator[None]:
-        self.item, self.reports = item, []
+        """The JSON is written by hand, since the encoder is slow beside a quick test."""
+        name = self.name = Real.quote(item.stash.get(NAME, None) or item.nodeid)
+        reports = self.reports = []
         result: Any = yield
-        self.item, reports = None, self.reports
-        if reports and result.excinfo is None:
+        self.name = None
+        if not reports or result.excinfo is not None:
+            return
+        ending, output = outcome(reports), ""
+        if ending == "failed":
             failures = [report.longreprtext for report in reports if report.failed]
-            exchange.send(
-                "ended",
-                name=item.stash.get(NAME, item.nodeid),
-                outcome=outcome(reports),
-                seconds=sum(report.duration for report in reports if not hasattr(report, "context")),
-                output="".join([reports[-1].capstdout, reports[-1].capstderr, *failures]) if failures else "",
-                run=self.run,
-            )
+            output = "".join([reports[-1].capstdout, reports[-1].capstderr, *failures])
+        fields = f'"outcome":"{ending}","seconds":{seconds(reports):f},"output":{Real.quote(output)},"run":"{self.run}"'
+        self.outbox.send(f'{{"ended":{{"name":{name},{fields}}}}}')
 
     def pytest_runtest_logstart(self) -> None:
-        if self.item is not None:
-            exchange.send("started", name=self.item.stash.get(NAME, self.item.nodeid))
+        if self.name is not None:
+            self.outbox.send(f'{{"started":{{"name":{self.name}}}}}')
 
     def pytest_runtest_logreport(self, report: Any) -> None:
-        if self.item is not None:
+        if self.name is not None:
             self.reports.append(report)
 
 
@@ -89,7 +99,9 @@ class Sparing:
             return
         name_tests(items)
         definitions = identity.definitions(items, str(config.rootpath))
-        places = exchange.ask([{"name": item.stash[NAME], "definition": text} for item, text in zip(items, definitions)])
+        places = exchange.ask(
+            [{"name": item.stash[NAME], "definition": text} for item, text in zip(items, definitions)]
+        )
         if spared := sorted(set(range(len(items))).difference(places)):
             config.hook.pytest_deselected(items=[items[place] for place in spared])
         items[:] = [items[place] for place in places]
@@ -97,7 +109,7 @@ class Sparing:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_protocol(self) -> bool | None:
         """Once the time budget is spent, each test is passed over as if it had been dealt with."""
-        return True if REQUEST["deadline"] and exchange.Real.time() > REQUEST["deadline"] else None
+        return True if REQUEST["deadline"] and Real.time() > REQUEST["deadline"] else None
 
     def pytest_sessionfinish(self, session: Any) -> None:
         if session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
