@@ -71,7 +71,7 @@ impl<'a> Meter<'a> {
             Err(error) => return Err(error),
         }
         if let Some(journal) = &journal {
-            doubts.extend(self.record_surroundings(test, &trial, journal)?);
+            doubts.extend(self.record_surroundings(test, &trial, journal, &sources)?);
         }
 
         let mut observation = Observation {
@@ -95,7 +95,13 @@ impl<'a> Meter<'a> {
     }
 
     /// Records the files that a test used, and what it shares with other tests through files and servers.
-    fn record_surroundings(&mut self, test: &TestCase, trial: &Trial<'_>, journal: &Journal) -> Result<Option<Doubt>> {
+    fn record_surroundings(
+        &mut self,
+        test: &TestCase,
+        trial: &Trial<'_>,
+        journal: &Journal,
+        sources: &[Box<dyn CoverageSource + '_>],
+    ) -> Result<Option<Doubt>> {
         let instruments = self.instruments;
         let Some(hook) = trial.hook else { return Ok(None) };
         let served = instruments.servers.served(&test.name, &trial.activity, hook)?;
@@ -126,7 +132,8 @@ impl<'a> Meter<'a> {
         {
             self.recording.surrounding(name.as_ref(), How::Variable);
         }
-        Ok(self.recording.accessed(accesses.chain(&served.accesses)))
+        let is_input = |access: &&Access| !sources.iter().any(|source| source.is_product(&access.path));
+        Ok(self.recording.accessed(accesses.chain(&served.accesses).filter(is_input)))
     }
 
     fn calls_through_gdb(&self, trial: &Trial<'_>, observation: &mut Observation) -> Result<Option<CallSequence>> {

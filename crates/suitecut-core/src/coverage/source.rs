@@ -14,4 +14,9 @@ pub(crate) trait CoverageSource {
 
     /// Records what a test with this outcome left in `folder`, and gives the reasons to think that it ran more.
     fn read(&mut self, folder: &Path, outcome: Outcome, recording: &mut Recording<'_>) -> Result<Vec<Doubt>>;
+
+    /// Whether a path that the test used is no input of it, since a build makes it from sources that are known.
+    fn is_product(&self, _path: &Path) -> bool {
+        false
+    }
 }

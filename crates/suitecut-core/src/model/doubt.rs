@@ -115,6 +115,11 @@ impl Flaw {
         serde_json::to_value(self).ok().and_then(|name| Some(name.as_str()?.to_owned())).unwrap_or_default()
     }
 
+    /// Whether it is only unknown which code the test ran. What else it used is known, if it was watched.
+    pub(crate) fn is_only_of_counts(&self) -> bool {
+        matches!(self, Self::Doctest | Self::CountersWrong | Self::CountersUnwritten | Self::UnmeasuredProgram)
+    }
+
     pub fn on(self, criterion: Criterion) -> Doubt {
         Doubt { criterion: Some(criterion), reason: self }
     }

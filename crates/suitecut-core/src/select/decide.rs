@@ -14,6 +14,7 @@ use super::sources::Sources;
 use crate::Result;
 use crate::config::SelectConfig;
 use crate::source::diff::FileChange;
+use crate::syntax::Language;
 
 pub(crate) fn impact_of(
     change: &Change,
@@ -27,6 +28,7 @@ pub(crate) fn impact_of(
     trace(change, &mut Files { context: &mut context, all_rules })?;
     surroundings::trace(change, &mut context)?;
     let mut impact = context.impact;
+    impact.is_same_build = is_same_build(change, sources, trust);
     for why in &change.other_set_up {
         impact.select_everything(why.clone());
     }
@@ -40,6 +42,17 @@ pub(crate) fn impact_of(
     let failed = change.last_failed.iter().filter_map(|name| sources.store.find(name));
     impact.select_tests(failed, Reason::new(Origin::Standing, Step::FailedLast));
     Ok(impact)
+}
+
+/// For a runner that compiles its language and tells what else its build reads. A change to that selects every test.
+fn is_same_build(change: &Change, sources: &Sources, trust: &Trust) -> bool {
+    let is_compiled = |language: &Language| !language.is_script;
+    let is_code = |path: &str| sources.languages.of(path).is_some_and(is_compiled) || sources.is_path_measured(path);
+    let files = change.named.iter().chain([&change.working_tree]).flat_map(|version| &version.files);
+    sources.languages.0.iter().any(|&language| is_compiled(language) && trust.measures(language))
+        && !files.flat_map(|file| [file.old_path(), file.path()]).any(is_code)
+        && change.variables.is_empty()
+        && change.outside.is_empty()
 }
 
 fn trace(change: &Change, files: &mut Files) -> Result<()> {

@@ -27,6 +27,9 @@ pub(crate) struct Impact {
     /// Selects everything unless a test runs one of these line points.
     pub(crate) unless_run: Vec<(Vec<u32>, ReasonId)>,
     pub(crate) edited: Vec<EditedLines>,
+    /// The test programs are built from the same code as the measured ones, in the same surroundings. So it does not
+    /// matter which of their lines a test runs.
+    pub(crate) is_same_build: bool,
     /// The runner may now list other tests.
     pub(crate) relist: bool,
     /// It may list other tests in these files, or fail to import them.

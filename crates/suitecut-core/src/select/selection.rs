@@ -72,7 +72,8 @@ impl Selection {
                 Some(cases) if !cases.contains_key(&*test.name) => continue,
                 cases => cases.as_ref().map(|cases| cases[&*test.name]),
             };
-            let mut reasons = Vec::from_iter(standing(test, command, lines.is_some()).map(|why| impact.reason(why)));
+            let standing = standing(test, command, lines.is_some(), impact.is_same_build);
+            let mut reasons = Vec::from_iter(standing.map(|why| impact.reason(why)));
             let used = paths.iter().flat_map(|hits| &hits[id as usize]);
             reasons.extend(lines.iter().chain(used).flat_map(|reasons| reasons.iter()));
             reasons.extend(named.range((id, 0)..(id + 1, 0)).map(|named| named.1).take(MOST_REASONS));
@@ -129,8 +130,11 @@ impl Selection {
 }
 
 /// Why a test is selected whatever the change, if it is.
-fn standing(test: &Test, command: Option<&str>, has_lines: bool) -> Option<Reason> {
-    let doubt = test.doubts.iter().find(|doubt| doubt.criterion.is_none_or(|it| it == Criterion::Line));
+fn standing(test: &Test, command: Option<&str>, has_lines: bool, is_same_build: bool) -> Option<Reason> {
+    // Only the tests whose every use of a file was watched have a set of this kind.
+    let needs_lines = !is_same_build || test.sets[Kind::Asked].is_none();
+    let mut doubts = test.doubts.iter().filter(|doubt| doubt.criterion.is_none_or(|it| it == Criterion::Line));
+    let doubt = doubts.find(|doubt| needs_lines || !doubt.reason.is_only_of_counts());
     let step = match (test.outcome, doubt) {
         _ if command.is_some_and(|now| now != test.command.as_deref().unwrap_or_default()) => {
             return Some(Reason::new(Origin::Test, Step::EditedTest));
@@ -138,6 +142,7 @@ fn standing(test: &Test, command: Option<&str>, has_lines: bool) -> Option<Reaso
         (Outcome::Timeout, _) => Step::TimedOut,
         (outcome, _) if outcome.is_failure() => Step::Failed(outcome),
         (_, Some(doubt)) => Step::InDoubt(doubt.clone()),
+        _ if !needs_lines => return None,
         (Outcome::Skipped, _) if !has_lines => Step::Skipped,
         _ if !has_lines => Step::Unmeasured,
         _ => return None,

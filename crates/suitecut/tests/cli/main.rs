@@ -36,6 +36,7 @@ mod replay;
 mod report;
 mod run;
 mod run_go;
+mod run_rust;
 mod runners;
 mod secrets;
 mod select;

@@ -10,7 +10,7 @@ use tree_sitter::Node;
 use crate::coverage::llvm::{PROFILE_FILE, PROFILES, read_profiles, watched_programs};
 use crate::coverage::llvm_tools::Tools;
 use crate::coverage::{CoverageSource, Recording};
-use crate::model::{Doubt, Outcome};
+use crate::model::{Doubt, Flaw, Outcome};
 use crate::site::{Invocation, write_if_changed};
 use crate::syntax::{descendants, lines, parse};
 use crate::{InFile, Result};
@@ -51,6 +51,27 @@ impl CoverageSource for LlvmProfiles<'_> {
         let mut programs: BTreeSet<PathBuf> = self.programs.iter().map(|&program| program.into()).collect();
         programs.extend(watched_programs(recording).into_keys());
         read_profiles(&folder.join(PROFILES), self.tools, &programs, recording)
+    }
+}
+
+/// They leave no coverage. But what rustdoc and they read is watched, such as a file that only `cfg(doctest)` includes.
+pub(super) struct Doctests<'a> {
+    /// The folder of the measured build.
+    pub(super) target: &'a Path,
+}
+
+impl CoverageSource for Doctests<'_> {
+    fn attach(&self, program: Invocation, _: &Path) -> Result<Invocation> {
+        Ok(program)
+    }
+
+    fn read(&mut self, _: &Path, _: Outcome, _: &mut Recording<'_>) -> Result<Vec<Doubt>> {
+        Ok(vec![Flaw::Doctest.on_all()])
+    }
+
+    fn is_product(&self, path: &Path) -> bool {
+        let in_temporary = path.strip_prefix(std::env::temp_dir()).unwrap_or(Path::new(""));
+        path.starts_with(self.target) || in_temporary.as_os_str().as_encoded_bytes().starts_with(b"rustdoctest")
     }
 }
 

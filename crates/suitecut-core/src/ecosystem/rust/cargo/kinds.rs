@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::nextest;
 use super::runner::Cargo;
+use super::{cargo_run, nextest, nextest_run};
 use crate::Result;
 use crate::config::RunnerConfig;
 use crate::coverage::llvm_tools::Tools;
-use crate::runner::{Draft, Evidence, Key, Names, OwnCommand, Problem, RunnerKind, lacking, run_one_by_one};
+use crate::runner::{Draft, Evidence, Key, Names, OwnCommand, Problem, RunnerKind, lacking};
 use crate::site::Invocation;
 use crate::text::text_of;
 
@@ -20,7 +20,7 @@ pub(crate) const CARGO: RunnerKind = RunnerKind {
     draft,
     problems,
     open: |opening| Ok(Box::new(Cargo::new(opening, false))),
-    own_command: OwnCommand::compiled(|opening, order| run_one_by_one(Cargo::new(opening, false), order)),
+    own_command: OwnCommand::compiled(cargo_run::run),
     filter: harness_arguments,
 };
 
@@ -28,7 +28,7 @@ pub(crate) const NEXTEST: RunnerKind = RunnerKind {
     name: "nextest",
     detect: |root| evidence(root).filter(|_| configures_nextest(root)),
     open: |opening| Ok(Box::new(Cargo::new(opening, true))),
-    own_command: OwnCommand::compiled(|opening, order| run_one_by_one(Cargo::new(opening, true), order)),
+    own_command: OwnCommand { finds_new_tests: true, ..OwnCommand::compiled(nextest_run::run) },
     filter: filterset,
     ..CARGO
 };

@@ -1,9 +1,12 @@
 //! `cargo test` and cargo-nextest. A test is named as nextest names it: its program's id, a space, and its path.
 
+mod cargo_run;
 mod flags;
 mod inputs;
 mod kinds;
 mod nextest;
+mod nextest_run;
+mod report;
 mod runner;
 mod workspace;
 

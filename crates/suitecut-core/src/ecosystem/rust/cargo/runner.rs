@@ -9,22 +9,19 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use super::flags::{self, Flags};
-use super::nextest::{self, Nextest};
-use super::workspace::{self, Built};
+use super::nextest::{self, Listed, Nextest};
+use super::workspace::{self, Built, DOCTESTS};
+use crate::Result;
 use crate::coverage::llvm::PROFILE_FILE;
 use crate::coverage::llvm_tools::Tools;
 use crate::coverage::test_code::WHOLE_FILE;
 use crate::coverage::{CoverageSource, Launch, Recording};
-use crate::ecosystem::rust::coverage::{LlvmProfiles, instrument, rust_test_items};
+use crate::ecosystem::rust::coverage::{Doctests, LlvmProfiles, instrument, rust_test_items};
 use crate::locking::lock;
-use crate::model::{Catalogue, Flaw, Observation, Outcome, TestCase};
+use crate::model::{Catalogue, Observation, Outcome, TestCase};
 use crate::runner::{Lister, OneByOne, Opening, Purpose};
 use crate::site::{Finished, Invocation, Site};
 use crate::store::facts::Inputs;
-use crate::{Error, Result};
-
-/// One test stands for them all, since their names hold line numbers and stable Rust cannot measure them.
-const DOCTESTS: &str = "doctests";
 
 #[derive(Default)]
 pub(super) struct Cargo {
@@ -58,6 +55,13 @@ enum Start {
     Whole(Invocation),
 }
 
+impl Start {
+    fn invocation(&self) -> &Invocation {
+        let (Self::Harness(invocation) | Self::Nextest(invocation) | Self::Whole(invocation)) = self;
+        invocation
+    }
+}
+
 impl Cargo {
     pub(super) fn new(Opening { suite, config, purpose, .. }: &Opening, uses_nextest: bool) -> Self {
         Self {
@@ -78,11 +82,7 @@ impl Cargo {
         let mut tests = Vec::new();
         let mut invocations = workspace::invocations(&self.site, cargo_test, &self.flags)?;
         for (index, program) in self.built.test_programs.iter().enumerate().filter(|_| !self.flags.only_doctests) {
-            let mut plain = invocations.remove(&program.path).ok_or_else(|| {
-                Error::new("cargo starts this program through a runner of the project's own")
-                    .in_file(&program.path)
-                    .cure("Use `kind = \"nextest\"` under [runner], which honours that runner.")
-            })?;
+            let mut plain = invocations.remove(&program.path).ok_or_else(workspace::own_runner)?;
             if !program.has_harness {
                 tests.push(Test { name: program.id.clone(), program: Some(index), start: Start::Whole(plain) });
                 continue;
@@ -107,10 +107,10 @@ impl Cargo {
     }
 
     fn tests_of_nextest(&self, nextest: &Nextest) -> Vec<Test> {
-        let test = |(id, name): &(String, String)| Test {
-            name: format!("{id} {name}"),
-            program: self.built.test_programs.iter().position(|program| program.id == *id),
-            start: Start::Nextest(nextest.only(id, name)),
+        let test = |listed: &Listed| Test {
+            name: listed.name(),
+            program: self.built.test_programs.iter().position(|program| program.id == listed.program),
+            start: Start::Nextest(nextest.only(&listed.program, &listed.path)),
         };
         nextest.tests.iter().map(test).collect()
     }
@@ -139,7 +139,7 @@ impl Lister for Cargo {
         self.cargo = self.site.command("cargo", &folder);
         let metadata = workspace::metadata(&self.cargo, &self.flags)?;
         self.target = metadata.target_directory.clone().into();
-        if let Some(own) = &self.flags.target_folder {
+        if let Some(own) = self.flags.value("target-dir") {
             self.target = folder.join(own);
             self.cargo = self.cargo.clone().env("CARGO_TARGET_DIR", &self.target);
         }
@@ -153,7 +153,7 @@ impl Lister for Cargo {
     }
 
     fn list(&mut self) -> Result<Vec<TestCase>> {
-        let mut serial = false;
+        let serial;
         self.tests = if self.uses_nextest {
             // In the target folder they would count as data that each test reads.
             let notes = self.site.root.join(WORK_FOLDER).join("nextest").join(name_for(&self.target)?);
@@ -161,7 +161,11 @@ impl Lister for Cargo {
             serial = nextest.serial;
             self.tests_of_nextest(&nextest)
         } else {
-            self.tests_of_cargo(&self.cargo_test())?
+            let tests = self.tests_of_cargo(&self.cargo_test())?;
+            // cargo's `[env]` can set the variable too.
+            let threads = tests.first().and_then(|test| test.start.invocation().variable("RUST_TEST_THREADS"));
+            serial = self.flags.is_serial("", threads);
+            tests
         };
         let case =
             |(index, test): (usize, &Test)| TestCase { name: test.name.clone(), index, serial, ..TestCase::default() };
@@ -186,8 +190,7 @@ impl Lister for Cargo {
 impl OneByOne for Cargo {
     fn execute(&self, test: &TestCase, _: &Path, launch: Launch<'_>) -> Result<(Outcome, Finished)> {
         let start = &self.tests[test.index].start;
-        let (Start::Harness(invocation) | Start::Nextest(invocation) | Start::Whole(invocation)) = start;
-        let finished = launch(invocation.clone())?;
+        let finished = launch(start.invocation().clone())?;
         let was_ignored = || String::from_utf8_lossy(&finished.stdout).contains("\ntest result: ok. 0 passed;");
         let outcome = match (start, finished.strict_outcome()) {
             (Start::Nextest(_), _) => nextest::outcome(&finished),
@@ -198,15 +201,15 @@ impl OneByOne for Cargo {
     }
 
     fn sources(&self, test: &TestCase) -> Vec<Box<dyn CoverageSource + '_>> {
-        let (Some(program), Some(tools)) = (self.tests[test.index].program, &self.tools) else { return Vec::new() };
+        let Some(tools) = &self.tools else { return Vec::new() };
+        let Some(program) = self.tests[test.index].program else {
+            return vec![Box::new(Doctests { target: &self.target })];
+        };
         let programs = std::iter::once(&self.built.test_programs[program].path).chain(&self.built.other_programs);
         vec![Box::new(LlvmProfiles { tools, programs: programs.map(PathBuf::as_path).collect() })]
     }
 
-    fn annotate(&self, test: &TestCase, _: &Path, observation: &mut Observation, recording: &Recording<'_>) {
-        if self.tests[test.index].program.is_none() {
-            observation.doubts.insert(0, Flaw::Doctest.on_all());
-        }
+    fn annotate(&self, _: &TestCase, _: &Path, _: &mut Observation, recording: &Recording<'_>) {
         self.mark_test_code(recording.recorder.catalogue());
     }
 }

@@ -17,6 +17,24 @@ use crate::{Error, InFile, Result, text};
 /// Stands in for each test program, and prints its path, its folder, each argument after a `=`, and its environment.
 const SPY: &str = r#"target."cfg(all())".runner = ['sh', '-c', 'printf "\\0\\0%s\\0%s\\0" "$0" "$PWD"; for word; do printf "=%s\\0" "$word"; done; env -0']"#;
 
+/// One test stands for them all, since their names hold line numbers and stable Rust cannot measure them.
+pub(super) const DOCTESTS: &str = "doctests";
+
+/// The id of a test's program, or [`DOCTESTS`].
+pub(super) fn program_of(test: &str) -> &str {
+    test.split_once(' ').map_or(test, |(program, _)| program)
+}
+
+/// What cargo can build a test program from.
+pub(super) struct TestTarget {
+    pub(super) id: String,
+    /// It makes cargo test this target, and its namesakes in other packages.
+    pub(super) flag: String,
+    pub(super) has_harness: bool,
+    /// `cargo test` tests it without being asked, whatever the features.
+    pub(super) is_always_tested: bool,
+}
+
 pub(super) struct TestProgram {
     /// As nextest names it: `package`, `package::test` or `package::bin/name`.
     pub(super) id: String,
@@ -44,6 +62,11 @@ pub(in crate::ecosystem::rust) fn target_folder(site: &Site, folder: &Path) -> O
     Some(metadata(&site.command("cargo", folder), &Flags::default()).ok()?.target_directory.into())
 }
 
+/// For a run, in which cargo itself says what is wrong with a manifest.
+pub(super) fn metadata_if_sound(cargo: &Invocation, flags: &Flags) -> Result<Option<Metadata>> {
+    metadata(cargo, flags).map(Some).or_else(|error| error.unless_interrupted().map(|_| None))
+}
+
 /// As [`metadata`], with the packages from outside the workspace that it uses by their paths.
 pub(super) fn with_path_dependencies(cargo: &Invocation, flags: &Flags) -> Result<Metadata> {
     let mut all = metadata(cargo, flags)?;
@@ -53,11 +76,9 @@ pub(super) fn with_path_dependencies(cargo: &Invocation, flags: &Flags) -> Resul
             Vec::from_iter(package.dependencies.iter().filter_map(|it| Some(it.path.as_ref()?.join("Cargo.toml"))));
         for manifest in manifests {
             if all.packages.iter().all(|known| known.manifest_path != manifest) {
-                let flags = Flags { manifest: vec![format!("--manifest-path={manifest}")], ..Flags::default() };
+                let flags = Flags::new(&[format!("--manifest-path={manifest}")], false);
                 // One that only the tests of another package use may not be there.
-                let found = metadata(cargo, &flags)
-                    .map(|it| it.packages)
-                    .or_else(|error| error.unless_interrupted().map(|_| Vec::new()))?;
+                let found = metadata_if_sound(cargo, &flags)?.map(|it| it.packages).unwrap_or_default();
                 all.packages.extend(found.into_iter().filter(|it| it.manifest_path == manifest));
             }
         }
@@ -78,11 +99,14 @@ pub(super) fn build_programs(metadata: &Metadata, cargo_test: &Invocation) -> Re
     let mut built = Built::default();
     for message in Message::parse_stream(messages.as_bytes()) {
         let Message::CompilerArtifact(artifact) = message? else { continue };
+        built.test_programs.extend(test_program(metadata, &artifact)?);
         let Artifact { package_id, target, profile, executable, filenames, .. } = artifact;
-        let Some(package) = metadata.packages.iter().find(|it| it.id == package_id) else { continue };
+        if metadata.packages.iter().all(|it| it.id != package_id) {
+            continue;
+        }
         built.may_have_doctests |= target.doctest;
         match executable {
-            Some(path) if profile.test => built.test_programs.push(test_program(package, &target, path.into())?),
+            Some(_) if profile.test => {}
             Some(path) => built.other_programs.push(path.into()),
             None if target.is_dylib() || target.is_cdylib() => {
                 let libraries = filenames.into_iter().filter(|path| path.extension() == Some(DLL_EXTENSION));
@@ -96,25 +120,60 @@ pub(super) fn build_programs(metadata: &Metadata, cargo_test: &Invocation) -> Re
     Ok(built)
 }
 
-fn test_program(package: &Package, target: &Target, path: PathBuf) -> Result<TestProgram> {
+/// `None` for any other artifact.
+pub(super) fn test_program(metadata: &Metadata, artifact: &Artifact) -> Result<Option<TestProgram>> {
+    let package = metadata.packages.iter().find(|it| it.id == artifact.package_id).filter(|_| artifact.profile.test);
+    let (Some(package), Some(path)) = (package, &artifact.executable) else { return Ok(None) };
+    let TestTarget { id, has_harness, .. } = test_target(package, &manifest_of(package)?, &artifact.target);
+    Ok(Some(TestProgram { id, path: path.into(), has_harness }))
+}
+
+pub(super) fn test_targets(metadata: &Metadata) -> Result<Vec<TestTarget>> {
+    let mut targets = Vec::new();
+    for package in &metadata.packages {
+        let manifest = manifest_of(package)?;
+        let testable = package.targets.iter().filter(|target| !target.is_custom_build());
+        targets.extend(testable.map(|target| test_target(package, &manifest, target)));
+    }
+    Ok(targets)
+}
+
+fn manifest_of(package: &Package) -> Result<toml::Table> {
+    let path = package.manifest_path.as_std_path();
+    toml::from_str(&text::read(path)?).map_err(Error::new).in_file(path)
+}
+
+fn test_target(package: &Package, manifest: &toml::Table, target: &Target) -> TestTarget {
     let kind =
         target.kind.first().map(ToString::to_string).filter(|it| ["test", "bin", "example", "bench"].contains(&&**it));
+    let flag = kind.as_ref().map_or("--lib".into(), |kind| format!("--{kind}={}", target.name));
     let kind = RustTestBinaryKind::new(kind.unwrap_or("lib".into()));
     // Cargo's JSON does not say which targets have `harness = false`.
-    let manifest = package.manifest_path.as_std_path();
-    let manifest: toml::Table = toml::from_str(&text::read(manifest)?).map_err(Error::new).in_file(manifest)?;
     let is_this = |entry: &&toml::Value| entry.get("name").and_then(toml::Value::as_str) == Some(&target.name);
     let entry =
         manifest.get(kind.as_str()).and_then(|it| it.as_array().map_or(Some(it), |all| all.iter().find(is_this)));
-    let has_harness = entry.and_then(|entry| entry.get("harness")?.as_bool()).unwrap_or(true);
-    Ok(TestProgram { id: RustBinaryId::from_parts(&package.name, &kind, &target.name).to_string(), path, has_harness })
+    TestTarget {
+        id: RustBinaryId::from_parts(&package.name, &kind, &target.name).to_string(),
+        flag,
+        has_harness: entry.and_then(|entry| entry.get("harness")?.as_bool()).unwrap_or(true),
+        is_always_tested: target.test && target.required_features.is_empty(),
+    }
+}
+
+/// Whether `--doc` would also run the doctests of a library that has turned them off.
+pub(super) fn has_doctests_off(metadata: &Metadata) -> bool {
+    let is_library = |target: &Target| target.is_lib() || target.is_rlib() || target.is_proc_macro();
+    metadata.packages.iter().flat_map(|package| &package.targets).any(|target| is_library(target) && !target.doctest)
 }
 
 /// How cargo starts each test program: with its arguments, and the variables of the package, of its build script and of
 /// `[env]`.
 pub(super) fn invocations(site: &Site, cargo_test: &Invocation, flags: &Flags) -> Result<HashMap<PathBuf, Invocation>> {
     let only_programs = Some("--tests").filter(|_| !flags.picks_targets);
-    let printed = cargo_test.clone().args(only_programs).args(["--config", SPY, "--"]).args(&flags.harness).output()?;
+    let spied = cargo_test.clone().args(only_programs).args(["--config", SPY, "--"]).args(&flags.harness).output();
+    // cargo refuses two runners that are both under a `cfg`.
+    let printed =
+        spied.map_err(|error| if error.cause().contains("several matching") { own_runner() } else { error })?;
     let mut invocations = HashMap::new();
     for record in printed.split("\0\0") {
         let mut fields = record.trim_start_matches('\0').split('\0');
@@ -132,4 +191,9 @@ pub(super) fn invocations(site: &Site, cargo_test: &Invocation, flags: &Flags) -
         invocations.insert(program.into(), start);
     }
     Ok(invocations)
+}
+
+pub(super) fn own_runner() -> Error {
+    Error::new("cargo starts the test programs through a runner of the project's own, so they cannot be measured")
+        .cure("Use `kind = \"nextest\"` under [runner], which honours that runner.")
 }
