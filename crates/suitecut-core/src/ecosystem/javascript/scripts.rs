@@ -168,7 +168,11 @@ mod tests {
         }));
         let expected = Steps {
             preparing: vec!["tsc".into()],
-            testing: vec![start("TZ='A B' jest zone.test.js --ci"), Step::Other("rm -r 'a && b'".into()), start("jest")],
+            testing: vec![
+                start("TZ='A B' jest zone.test.js --ci"),
+                Step::Other("rm -r 'a && b'".into()),
+                start("jest"),
+            ],
             others: ["eslint --plugin jest .", "rollup -c", "jest -c dist.js"].map(String::from).into(),
         };
         assert_eq!(scripts.steps("test", "jest"), expected);
@@ -176,8 +180,7 @@ mod tests {
 
     #[test]
     fn keeps_what_changes_the_shell() {
-        let steps =
-            scripts(json!({"test": "cd web && node ../node_modules/jest/bin/jest.js"})).steps("test", "jest");
+        let steps = scripts(json!({"test": "cd web && node ../node_modules/jest/bin/jest.js"})).steps("test", "jest");
         assert_eq!(steps.testing, [Step::Other("cd web".into()), start("node ../node_modules/jest/bin/jest.js")]);
         assert!(steps.preparing.is_empty());
     }
