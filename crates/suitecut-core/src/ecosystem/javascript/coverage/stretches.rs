@@ -35,6 +35,8 @@ pub(crate) struct Modules<'j> {
     with_lines: HashMap<PathBuf, Module>,
     /// The lines and branches that ran in each stretch, by its mark.
     points: HashMap<&'j str, PerKind<PointSet>>,
+    /// The marks of the stretches that may have left a result for later tests.
+    with_results: HashSet<&'j str>,
     sections: HashMap<&'j str, &'j Section>,
     /// What the runner read outside all stretches, such as its config. It also lists every folder then, to find the
     /// tests, and that is left out: a new test shows when they are listed again.
@@ -96,7 +98,9 @@ impl<'j> Modules<'j> {
                 recording.share_surrounding(&access.path, access.how);
             }
         }
+        let with_results = stretches.values().flatten().filter(|stretch| leaves_results(stretch, &with_lines));
         Self {
+            with_results: with_results.map(|stretch| stretch.mark.as_str()).collect(),
             start_up: start_up.into_iter().filter(|access| is_project_input(&access.path, recording)).collect(),
             sections: sections.iter().map(|section| (section.label.as_str(), section)).collect(),
             with_lines,
@@ -111,7 +115,7 @@ impl<'j> Modules<'j> {
         // A test that is skipped has no stretch of its own.
         let last = stretches.iter().rposition(is_own).unwrap_or(0);
         let counts = |&(index, stretch): &(usize, &Stretch)| {
-            stretch.tests.is_empty() || is_own(stretch) || (index < last && self.leaves_results(stretch))
+            stretch.tests.is_empty() || is_own(stretch) || (index < last && self.with_results.contains(&*stretch.mark))
         };
         let credited: Vec<&Stretch> = stretches.iter().enumerate().filter(counts).map(|(_, stretch)| stretch).collect();
         let runs_for_it = |stretch: &Stretch| match &stretch.group {
@@ -139,15 +143,6 @@ impl<'j> Modules<'j> {
             observation.doubts.push(Flaw::Concurrent.on_all());
         }
         Observation { profile: recording.recorder.finish(), ..observation }
-    }
-
-    /// A module that one test loads is there for the next, and so is a cache that it fills.
-    fn leaves_results(&self, stretch: &Stretch) -> bool {
-        let fills_a_cache = |(path, points): (&PathBuf, &Points)| {
-            let caches = self.with_lines.get(path).map_or(&[][..], |module| &module.cache_lines);
-            caches.iter().any(|lines| points.lines.iter().any(|line| lines.contains(line)))
-        };
-        stretch.resumed || !stretch.loaded.is_empty() || stretch.ran.iter().any(fills_a_cache)
     }
 
     fn record_files(&self, stretches: &[&Stretch], recording: &mut Recording<'_>) -> Vec<Doubt> {
@@ -190,6 +185,15 @@ impl<'j> Modules<'j> {
     fn is_module(&self, path: &Path) -> bool {
         self.with_lines.contains_key(path)
     }
+}
+
+/// A module that one test loads is there for the next, and so is a cache that it fills.
+fn leaves_results(stretch: &Stretch, modules: &HashMap<PathBuf, Module>) -> bool {
+    let fills_a_cache = |(path, points): (&PathBuf, &Points)| {
+        let caches = modules.get(path).map_or(&[][..], |module| &module.cache_lines);
+        caches.iter().any(|lines| points.lines.iter().any(|line| lines.contains(line)))
+    };
+    stretch.resumed || !stretch.loaded.is_empty() || stretch.ran.iter().any(fills_a_cache)
 }
 
 fn points_of(
