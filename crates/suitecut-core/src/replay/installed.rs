@@ -18,7 +18,7 @@ const LONGEST_TEXT: u64 = 1 << 20;
 /// Replaces the clone's links to these paths of the project by copies. It does so for all or for none, since a package
 /// that is linked would load the originals of the others. Returns whether it did.
 pub(super) fn copy_installed(linked: &[PathBuf], project: &Path, clone: &Path) -> Result<bool> {
-    let entries = || linked.iter().flat_map(|top| WalkDir::new(top).follow_root_links(false)).flatten();
+    let entries = || linked.iter().flat_map(WalkDir::new).flatten();
     if entries().flat_map(|entry| entry.metadata()).map(|about| about.len()).sum::<u64>() > MOST_BYTES {
         return Ok(false);
     }
@@ -40,7 +40,8 @@ pub(super) fn copy_installed(linked: &[PathBuf], project: &Path, clone: &Path) -
 
 fn copy_entry(entry: &DirEntry, copy: &Path, project: &Path, clone: &Path) -> std::io::Result<()> {
     let original = entry.path();
-    let about = original.symlink_metadata()?;
+    // The folder of the packages can itself be a link to a place outside the project.
+    let about = if entry.depth() == 0 { original.metadata() } else { original.symlink_metadata() }?;
     if about.is_dir() {
         return fs::create_dir(copy);
     }

@@ -80,6 +80,9 @@ fn version(package: &Path) -> Option<String> {
 /// own.
 pub(super) fn treatment(path: &Path, about: &Metadata) -> Option<Treatment> {
     let name = path.file_name()?.to_string_lossy();
+    if name == FOLDER && about.is_symlink() && path.is_dir() {
+        return Some(Treatment::Link);
+    }
     let parent = path.parent()?;
     let holder = if parent.file_name()?.as_encoded_bytes().starts_with(b"@") { parent.parent()? } else { parent };
     Some(match holder.ends_with(FOLDER).then_some(&*name)? {
