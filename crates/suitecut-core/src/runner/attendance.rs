@@ -105,6 +105,10 @@ pub(crate) fn attend(
         let is_gone = |test: &&TestCase| !tally.has(&test.name) && findings.lack(test, &pick.news, root, is_sound);
         account.gone = pick.wanted.iter().filter(is_gone).map(|test| test.name.clone()).collect();
     }
+    // A test that ends the runner, even with exit code 0, keeps the later ones from running.
+    if tally.is_amid_a_test() {
+        account.failure = Some(finished.printed());
+    }
     let results = tally.finish(adapter.cut_short(), &adapter.last_words());
     Ok(Account { results, redefined: findings.redefined.into_iter().collect(), ..account })
 }

@@ -48,6 +48,10 @@ impl Tally {
         self.places.contains_key(name) || self.running.contains_key(name)
     }
 
+    pub(crate) fn is_amid_a_test(&self) -> bool {
+        !self.running.is_empty()
+    }
+
     pub(crate) fn longest_running(&self) -> Duration {
         self.running.values().map(Instant::elapsed).max().unwrap_or_default()
     }
