@@ -28,12 +28,12 @@ pub(super) fn draft(root: &Path) -> Option<[Vec<String>; 2]> {
     let ask = |words: &[&str]| String::from_utf8(Invocation::new(program, root).args(words).run().ok()?.stdout).ok();
     let settings_of = |names: &str, positional: &[&str]| {
         let keys = ["commands", "base_python", "package", "change_dir"];
-        ask(&[&["config", "--colored", "no", "-e", names, "-k"], &keys[..], &["--"], positional].concat())
+        ask(&[&["config", "--colored", "no", "-e", names, "-k"], &keys[..], positional].concat())
     };
     let listed = ask(&["list", "-qq", "--colored", "no", "-d", "--no-desc"])?;
     let names = Vec::from_iter(listed.split_whitespace());
     let names = if names.is_empty() { vec!["py"] } else { names };
-    let (plain, marked) = (settings_of(&names.join(","), &[])?, settings_of(&names.join(","), &[MARK])?);
+    let (plain, marked) = (settings_of(&names.join(","), &[])?, settings_of(&names.join(","), &["--", MARK])?);
     names.into_iter().find_map(|name| {
         let (plain, marked) = (section(&plain, name), section(&marked, name));
         let defaults = default_arguments(plain.get("commands")?, marked.get("commands")?)?;
