@@ -21,7 +21,9 @@ TESTMON = "rm -f .testmondata*; python3 -m pytest -q --testmon || true"
 def environment(python: str, version: str, root: Path) -> dict[str, str]:
     def install(folder: Path) -> None:
         output_of([python, "-m", "venv", folder])
-        output_of([folder / "bin/pip", "install", "pytest<9.1", f"pytest-testmon=={TESTMON_VERSION}", "--editable", root])
+        output_of(
+            [folder / "bin/pip", "install", "pytest<9.1", f"pytest-testmon=={TESTMON_VERSION}", "--editable", root]
+        )
 
     folder = cached(f"projects/pytest-cost/python-{version}", install)
     path = os.pathsep.join([str(folder / "bin"), os.environ["PATH"]])

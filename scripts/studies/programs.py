@@ -3,8 +3,8 @@
 import shlex
 from dataclasses import dataclass
 
-from scripts.support.edits import Edit
 from scripts.support import fetch
+from scripts.support.edits import Edit
 from scripts.support.subject_tests import lua_scripts
 
 from . import commands

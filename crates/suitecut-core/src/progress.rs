@@ -1,6 +1,5 @@
 //! How long work tells its caller where it is, and learns that it should stop.
 
-use crate::model::Outcome;
 use crate::{Error, Result};
 
 /// One of the two streams that a program prints to.
@@ -22,11 +21,6 @@ pub trait Progress: Sync {
 
     /// The project's own command has printed this, for the user to see.
     fn relay(&self, _stream: Stream, _printed: &[u8]) {}
-
-    /// A test has failed while it was measured. `last_words` are the last lines of its output, each after a line feed.
-    fn test_failed(&self, name: &str, outcome: Outcome, last_words: &str) {
-        self.warn(&format!("{outcome}: {name}{last_words}"));
-    }
 
     /// `collect --changed` can carry no test over, for this reason.
     fn measures_all(&self, why: &dyn std::fmt::Display) {

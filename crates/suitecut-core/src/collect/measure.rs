@@ -42,7 +42,7 @@ pub(super) fn measure(
         lock(&ignored_text).remove_from(&mut observation, writer.catalogue());
         if observation.outcome.is_failure() && shown.fetch_add(1, Ordering::Relaxed) < MOST_FAILURES_SHOWN {
             let printed = observation.outputs.last().map(|output| last_lines(&output.text)).unwrap_or_default();
-            instruments.progress.test_failed(&observation.name, observation.outcome, &printed);
+            instruments.progress.warn(&format!("{}: {}{printed}", observation.outcome, observation.name));
         }
         checkpoints.add(observation)
     };

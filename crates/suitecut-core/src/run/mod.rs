@@ -2,6 +2,7 @@
 
 mod budget;
 mod choice;
+mod execution;
 pub mod junit;
 mod plan;
 mod results;

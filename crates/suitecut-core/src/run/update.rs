@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use super::choice::Share;
+use super::execution::{record, start};
 use super::results::{Ran, Unrun};
-use super::workflow::{record, start};
 use crate::Result;
 use crate::collect::{Plan, collect_after};
 use crate::config::Project;

@@ -5,6 +5,7 @@
 mod arguments;
 mod exchange;
 mod kinds;
+mod launcher;
 mod mutated;
 mod own_command;
 mod session;

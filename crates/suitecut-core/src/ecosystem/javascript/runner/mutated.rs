@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::exchange::{Event, Job, LOADING, Request, results};
-use super::tool::Launcher;
+use super::launcher::Launcher;
 use crate::model::{Outcome, TestCase};
 use crate::runner::adapter::{Adapter, Resident};
 use crate::runner::{Mutation, TestResult, file_in_name};

@@ -3,7 +3,8 @@
 use itertools::Itertools;
 
 use super::exchange::{Job, Request};
-use super::tool::{CURE, Launcher, Tool};
+use super::launcher::{CURE, Launcher};
+use super::tool::Tool;
 use crate::Result;
 use crate::runner::{Account, Opening, Order, Pick, attend};
 

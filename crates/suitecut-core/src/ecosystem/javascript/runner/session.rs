@@ -6,8 +6,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::exchange::{Event, Job, LOADING, Request, results};
+use super::launcher::{CURE, Launcher};
 use super::mutated::Server;
-use super::tool::{CURE, Launcher, Tool};
+use super::tool::Tool;
 use crate::coverage::Meter;
 use crate::ecosystem::javascript::coverage::{Modules, Stretch};
 use crate::ecosystem::javascript::packages;

@@ -1,0 +1,103 @@
+//! How Jest or Vitest is started with our adapters.
+
+use std::path::Path;
+
+use itertools::Itertools;
+
+use super::arguments::arguments;
+use super::exchange::{ADAPTERS, Job, Request};
+use super::tool::{Tool, programs_of};
+use crate::config::RunnerConfig;
+use crate::ecosystem::javascript::coverage::NEXT_START;
+use crate::ecosystem::javascript::packages;
+use crate::ecosystem::javascript::scripts::{Scripts, Step};
+use crate::runner::adapter::Adapter;
+use crate::runner::quoted;
+use crate::site::{Invocation, Site};
+use crate::{Error, Result};
+
+pub(super) const CURE: &str = "Check that the project's packages are installed, and that its tests start by hand.";
+
+/// A tool as a project's config starts it.
+pub(crate) struct Launcher {
+    pub(super) tool: Tool,
+    /// For a script, only its folder and variables count.
+    pub(super) command: Invocation,
+    /// Empty, unless the config names a script.
+    script: Vec<Step>,
+    args: Vec<String>,
+}
+
+impl Launcher {
+    pub(super) fn new(tool: Tool, site: &Site, config: &RunnerConfig) -> Result<Self> {
+        let folder = config.folder(&site.root);
+        let own = || site.command(tool.installed(&folder).unwrap_or_else(|| tool.name().into()), &folder);
+        let mut command = site.command_of(config.words("command"), &folder).unwrap_or_else(own);
+        let mut script = Vec::new();
+        if let Some(name) = config.text("script").filter(|_| config.words("command").is_empty()) {
+            script = Scripts::in_folder(&folder).steps(name, tool.name()).testing;
+            if script.is_empty() {
+                let cause =
+                    format!("package.json has no script `{name}` with a plain command that starts {}", tool.name());
+                return Err(config.blame("script", Error::new(cause).cure("Name another script, or set `command`.")));
+            }
+            let path = command.variable("PATH").unwrap_or_default();
+            let folders = programs_of(&folder).filter(|it| it.is_dir()).chain(std::env::split_paths(&path));
+            command = command.env("PATH", std::env::join_paths(folders).map_err(Error::wrap)?);
+        }
+        Ok(Self { tool, command, script, args: config.words("args").to_vec() })
+    }
+
+    /// Whether the tool is started without a package manager, which could read anything in `package.json`.
+    pub(super) fn is_direct(&self) -> bool {
+        let program = Path::new(&self.command.program);
+        [self.tool.name(), "node", "npx"].iter().any(|name| program.ends_with(name))
+    }
+
+    /// A program that tells the hook which test the next accesses belong to.
+    pub(super) fn marking(&self, test: &str) -> Invocation {
+        let node = Invocation { program: "node".into(), args: Vec::new(), ..self.command.clone() };
+        let mark = format!("/suitecut-mark/{}", test.replace('\0', ""));
+        node.args(["-e", "require('fs').access(process.argv[1], () => {})", &mark]).env("NODE_OPTIONS", "")
+    }
+
+    /// `watch` gives the command what else it needs, and learns the adapter's folder.
+    pub(super) fn start(
+        &self,
+        request: &Request<'_>,
+        watch: impl FnOnce(&Path, Invocation) -> Result<Invocation>,
+    ) -> Result<Adapter> {
+        let (mut adapter, command) = self.prepare(request)?;
+        adapter.start(&watch(&adapter.folder, command)?)?;
+        Ok(adapter)
+    }
+
+    /// The adapters' folder, and the command that uses them.
+    pub(super) fn prepare(&self, request: &Request<'_>) -> Result<(Adapter, Invocation)> {
+        // Vite loads no source from outside the project, but leaves packages to Node.js.
+        let adapter = Adapter::new(packages::FOLDER, ADAPTERS, request)?;
+        let added = |own: &str| {
+            let ours = arguments(self.tool, request, &adapter.folder, &format!("{own} {}", self.args.join(" ")));
+            self.args.iter().cloned().chain(ours)
+        };
+        let command = if self.script.is_empty() {
+            self.command.clone().args(added(&self.command.to_string()))
+        } else {
+            let steps = self.script.iter().map(|step| match step {
+                Step::Other(command) => command.clone(),
+                Step::Start(command) => format!("{command} {}", added(command).map(quoted).join(" ")),
+            });
+            // A measurement goes on after a failure, and the hook is told where each start begins.
+            let script = match request.job {
+                Job::Run => steps.collect_vec().join(" && "),
+                _ => {
+                    steps.collect_vec().join(&format!(" || failed=1; test -e /suitecut-mark/{NEXT_START}; "))
+                        + " && exit ${failed:-0}"
+                }
+            };
+            Invocation { program: "/bin/sh".into(), ..self.command.clone() }.args(["-c", &script])
+        };
+        let command = command.env("SUITECUT_EXCHANGE", &adapter.folder);
+        Ok((adapter, command))
+    }
+}
