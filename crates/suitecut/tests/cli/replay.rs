@@ -59,7 +59,8 @@ fn a_check_times_both_commands_and_says_when_nothing_is_saved() {
     let column = |key: &str| [0, 1].map(|commit| replayed["commits"][commit][key].as_f64().unwrap());
     let [own, ours, upkeep] = ["own_seconds", "run_seconds", "upkeep_seconds"].map(column);
     assert!(own[0] >= 1.0 && own[1] >= 1.0, "{replayed}");
-    assert!(ours[0] < 1.0 && upkeep[0] < 1.0 && ours[1] >= 1.0 && upkeep[1] >= 1.0, "{replayed}");
+    assert!(ours[1] >= 1.0 && upkeep[1] >= 1.0, "{replayed}");
+    assert_eq!(replayed["commits"][0]["selected"], json!([]));
     let is_ratio = |key: &str, sum: f64| (replayed[key].as_f64().unwrap() - sum / (own[0] + own[1])).abs() < 1e-9;
     assert!(is_ratio("cost", ours[0] + ours[1]), "{replayed}");
     assert!(is_ratio("cost_with_upkeep", ours[0] + ours[1] + upkeep[0] + upkeep[1]), "{replayed}");

@@ -107,12 +107,10 @@ fn a_test_that_ends_its_program_leaves_the_others_lost() {
 #[test(needs(rust()))]
 fn tests_without_measured_lines_are_spared_until_code_or_a_file_that_they_read_changes() {
     let sandbox = project("cargo", "");
-    sandbox.write(
-        "src/lib.rs",
-        format!("{SHOP}\n#[cfg(doctest)]\n#[doc = include_str!(\"../README.md\")]\nstruct Readme;\n"),
-    );
+    let reads = r#"assert_eq!(std::fs::read_to_string("answer.txt").unwrap(), "true");"#;
     sandbox
-        .write("README.md", "```\nassert!(true);\n```\n")
+        .write("src/lib.rs", format!("{SHOP}\n/// ```\n/// {reads}\n/// ```\npub struct Reader;\n"))
+        .write("answer.txt", "true")
         .write("CHANGELOG.md", "")
         .write("examples/use.rs", "fn main() {}\n");
     sandbox.ok("collect");
@@ -120,9 +118,9 @@ fn tests_without_measured_lines_are_spared_until_code_or_a_file_that_they_read_c
     assert_eq!(sandbox.json("run --changed")["ran"], json!([]));
     assert!(!sandbox.path("target").exists());
 
-    edit(&sandbox, "README.md", "true", "false");
+    edit(&sandbox, "answer.txt", "true", "false");
     assert_eq!(outcomes(&sandbox.run("run --changed --json").expect_code(1).json()), json!({"doctests": "failed"}));
-    edit(&sandbox, "README.md", "false", "true");
+    edit(&sandbox, "answer.txt", "false", "true");
 
     edit(&sandbox, "src/lib.rs", "\"shop\"", "\"store\"");
     let expected = json!({"shop shares_a_name": "passed", "shop needs_people": "passed", "shop slow": "skipped", "doctests": "passed"});
@@ -135,10 +133,14 @@ fn tests_without_measured_lines_are_spared_until_code_or_a_file_that_they_read_c
 
 #[test(needs(rust(), "cargo-nextest"))]
 fn nextest_keeps_the_users_filterset_and_report() {
-    let sandbox =
-        project("nextest", r#""-Pci", "-E", "test(shares) | test(slow)", "--cargo-quiet", "--flaky-result", "fail""#);
+    let sandbox = project(
+        "nextest",
+        r#""-Pci", "-E", "test(shares) | test(slow) | test(splits)", "--cargo-quiet", "--flaky-result", "fail""#,
+    );
     sandbox.write(".config/nextest.toml", "[profile.ci.junit]\npath = \"own.xml\"\n");
-    let all = json!({"shop shares": "passed", "shop shares_a_name": "passed", "shop slow": "skipped"});
+    let all = json!({
+        "shop shares": "passed", "shop shares_a_name": "passed", "shop slow": "skipped", "shop::outside splits": "passed",
+    });
     assert_eq!(outcomes(&sandbox.json("run")), all);
     assert_has(&sandbox.read("target/nextest/ci/own.xml"), &["shares_a_name"]);
 

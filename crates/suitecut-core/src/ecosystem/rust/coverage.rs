@@ -54,7 +54,7 @@ impl CoverageSource for LlvmProfiles<'_> {
     }
 }
 
-/// They leave no coverage. But what rustdoc and they read is watched, such as a file that only `cfg(doctest)` includes.
+/// They leave no coverage. But what rustdoc and they read is watched.
 pub(super) struct Doctests<'a> {
     /// The folder of the measured build.
     pub(super) target: &'a Path,
