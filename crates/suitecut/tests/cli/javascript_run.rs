@@ -57,7 +57,9 @@ fn jest_starts_as_the_script_says_and_loads_only_what_a_change_touches() {
 fn a_test_that_fails_in_one_start_of_a_script_has_failed() {
     let sandbox = project("TZ=Asia/Tokyo jest zone && TZ=UTC jest zone && TZ=Asia/Tokyo jest");
     sandbox.ok("init");
-    assert_eq!(sandbox.json("collect")["outcomes"], json!({"passed": 2, "failed": 1}));
+    let collected = sandbox.run("collect --json").expect_code(0);
+    assert_eq!(collected.json()["outcomes"], json!({"passed": 2, "failed": 1}));
+    assert_has(&collected.stderr, &["failed: test/zone.test.js::is local", "Expected"]);
     sandbox.run("run --changed").expect_code(1);
 }
 

@@ -274,7 +274,7 @@ fn run_reports_each_ending_under_a_name_that_needs_quoting_or_differs_each_time(
                  def test_dies(): os._exit(0)\n";
     let sandbox = project(&[("test_a.py", tests)]);
     let result = sandbox.run("run --json").expect_code(1).json();
-    assert_eq!(names(&result["failed"]), [r#"test_a.py::test_größe["\\]"#, "test_a.py::test_dies"]);
+    assert_eq!(names(&result["failed"]), ["test_a.py::test_dies", r#"test_a.py::test_größe["\\]"#]);
     assert_eq!(names(&result["ran"]).len(), 1004);
 }
 

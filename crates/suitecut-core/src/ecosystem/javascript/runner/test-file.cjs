@@ -174,9 +174,12 @@ class TestFile {
   }
 }
 
+/** The frames of the tools are so many that they would push the message out of a quoted ending. */
+const FRAME_OF_A_TOOL = /\n +at .*(\/node_modules\/|\(node:|\(<anonymous>\)).*/g;
+
 function text(/** @type {any[]} */ errors) {
   const described = errors.flat().map((error) => (error?.stack ? error.stack : (error?.message ?? String(error))));
-  return described.join("\n").toWellFormed();
+  return described.join("\n").replace(FRAME_OF_A_TOOL, "").toWellFormed();
 }
 
 module.exports = { TestFile, watchVariables };
