@@ -103,9 +103,10 @@ pub(super) fn belongs_to_a_tool(path: &Path) -> bool {
             && folder.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"jest"))
     };
     // An installer notes there when and where it ran. The packages themselves are compared.
+    let (name, folder) = (path.file_name().unwrap_or_default(), path.parent().unwrap_or(path));
     let is_installers = path.ends_with(".pnpm/lock.yaml")
-        || (path.parent().is_some_and(|it| it.ends_with("node_modules"))
-            && path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b".")));
+        || (folder.ends_with("node_modules") && name.as_encoded_bytes().starts_with(b"."))
+        || (folder.extension().is_some_and(|it| it == "dist-info") && (name == "RECORD" || name == "uv_cache.json"));
     is_installers
         || path.ancestors().any(|folder| TOOLS_FOLDERS.iter().any(|name| folder.ends_with(name)) || is_jests(folder))
 }

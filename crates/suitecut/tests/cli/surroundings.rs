@@ -108,7 +108,9 @@ fn python() {
         packages=$(.venv/bin/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
         ln -s "$packages" ../../packages
         python3 -c 'import pytest; print(pytest.__path__[0] + "/..")' > "$packages/outer.pth"
-        echo 'from cents import UNIT' > "$packages/money.py"
+        mkdir "$packages/money-1.0.dist-info"
+        echo "../../../bin/money,sha256=$$" > "$packages/money-1.0.dist-info/RECORD"
+        echo 'from cents import UNIT; open(__file__[:-3] + "-1.0.dist-info/RECORD").read()' > "$packages/money.py"
         echo 'UNIT = 100' > "$packages/cents.py"
         mkdir "$packages/linter-1.0.dist-info"
         printf '[console_scripts]\nlint = linter:main\n' > "$packages/linter-1.0.dist-info/entry_points.txt"
