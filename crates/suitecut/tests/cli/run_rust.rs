@@ -82,6 +82,7 @@ fn cargo_runs_a_selection_beside_the_users_filter_and_a_harness_of_the_projects_
     assert_eq!(run_list(&sandbox, &["shop shares"]), json!({"shop shares": "passed"}));
     assert_eq!(run_list(&sandbox, &["shop shares_a_name"])["shop shares_a_name"], "passed");
     assert_eq!(run_list(&sandbox, &["doctests"]), json!({"doctests": "passed"}));
+    assert_has(&sandbox.ok("run --list .suitecut/list"), &[": 1 passed\n"]);
 
     sandbox.write("suitecut.toml", "[runner]\nkind = \"cargo\"\n");
     sandbox.write("Cargo.toml", format!("{MANIFEST}[[test]]\nname = \"own\"\nharness = false\n"));

@@ -152,7 +152,9 @@ impl<'a> RunReport<'a> {
             let count = self.results.iter().filter(|result| result.outcome == outcome).count();
             (count > 0).then(|| format!("{} {outcome}", number(count)))
         });
-        let facts: Vec<String> = outcomes.chain([duration(seconds(self.results)) + " in all"]).collect();
+        // Some runners report no times.
+        let time = Some(seconds(self.results)).filter(|&sum| sum > 0.0).map(|sum| duration(sum) + " in all");
+        let facts: Vec<String> = outcomes.chain(time).collect();
         format!("Ran {} of {}: {}", number(self.results.len()), counted(suite, "test"), facts.join(", "))
     }
 
@@ -170,12 +172,12 @@ impl<'a> RunReport<'a> {
             summary.list(&[""], missed.iter().map(|&name| [name.to_owned()]));
         }
         let tests = counted(self.selected.len(), "test");
-        let share = percent(*seconds_saved, whole);
-        summary.line(format!(
-            "It has {tests}, and would have saved {} of {} ({share}).",
-            duration(*seconds_saved),
-            duration(whole)
-        ));
+        summary.line(if whole > 0.0 {
+            let (saved, share) = (duration(*seconds_saved), percent(*seconds_saved, whole));
+            format!("It has {tests}, and would have saved {saved} of {} ({share}).", duration(whole))
+        } else {
+            format!("It has {tests}. The runner reports no times, so the saving is not known.")
+        });
     }
 
     /// The runner has printed their messages.
