@@ -21,7 +21,7 @@ use crate::locking::lock;
 use crate::model::Outcome;
 use crate::progress::Progress;
 use crate::site::{
-    Exit, Finished, Invocation, Running, json_values, last_lines, scratch_folder, walk, write_if_changed,
+    Exit, Finished, Invocation, NAP, Running, json_values, last_lines, scratch_folder, walk, write_if_changed,
 };
 use crate::switch::{Custody, Switchboard};
 use crate::{Error, InFile, Result};
@@ -103,9 +103,15 @@ impl Adapter {
     }
 
     /// The same for the project's own command. What it prints goes to `progress`, and what it leaves running stays.
-    pub(crate) fn relayed_news<E: DeserializeOwned>(&mut self, progress: &dyn Progress) -> Result<Vec<E>> {
+    /// Each look costs CPU time, so we look often only if the plugin has `last_asked` a moment ago, and may soon wait again.
+    pub(crate) fn relayed_news<E: DeserializeOwned>(
+        &mut self,
+        last_asked: Option<Instant>,
+        progress: &dyn Progress,
+    ) -> Result<Vec<E>> {
+        let nap = last_asked.map_or(NAP, |time| (time.elapsed() / 50).clamp(LONGEST_NAP, NAP));
         let relay = |stream, printed: &[u8]| progress.relay(stream, printed);
-        if self.running.as_mut().map_or(Ok(false), |running| running.follow_for(LONGEST_NAP, relay))? {
+        if self.running.as_mut().map_or(Ok(false), |running| running.follow_for(nap, relay))? {
             self.finished = self.running.take().map(|it| it.finish(Some(Duration::ZERO), true)).transpose()?;
             let mut events = self.read_events()?;
             events.extend(self.unsent_events()?);

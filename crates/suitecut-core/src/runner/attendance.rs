@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::Path;
+use std::time::Instant;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -69,15 +70,17 @@ pub(crate) fn attend(
     let mut tally = Tally::default();
     let mut findings = Findings::default();
     let mut has_begun = false;
+    let mut last_asked = order.pick.map(|_| Instant::now());
     adapter.start(command)?;
     while adapter.finished.is_none() {
         if order.timeout.is_some_and(|limit| tally.longest_running() >= limit) {
             adapter.stop()?;
         }
-        for event in adapter.relayed_news(order.progress)? {
+        for event in adapter.relayed_news(last_asked, order.progress)? {
             match event {
                 Event::Began {} => has_begun = true,
                 Event::Asks { tests, reply } => {
+                    last_asked = Some(Instant::now());
                     let places = order.pick.map(|pick| findings.answer(pick, tests)).unwrap_or_default();
                     let [draft, reply] = ["reply", &reply].map(|name| adapter.folder.join(name));
                     let text = serde_json::to_vec(&places).map_err(Error::wrap)?;

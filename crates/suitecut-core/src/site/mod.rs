@@ -22,7 +22,7 @@ pub(crate) use mirror::{Changes, Mirror, Replacements};
 pub use place::Site;
 pub(crate) use place::moved;
 pub(crate) use process::{
-    Confinement, DEVICES, Ports, Printed, Protection, Running, SHARED_MEMORY_FOLDER, Scratch, check_stop,
+    Confinement, DEVICES, NAP, Ports, Printed, Protection, Running, SHARED_MEMORY_FOLDER, Scratch, check_stop,
     gaps_in_confinement, json_values, last_lines, require_confinement, scratch_folder, unless_runaway, with_cpu_time,
     write_if_changed,
 };

@@ -17,7 +17,7 @@ use crate::{Error, Result};
 const STREAM_CAP: usize = 16 << 20;
 
 /// How soon a followed program that is silent is seen to be overdue, or to be interrupted.
-const NAP: Duration = Duration::from_millis(50);
+pub(crate) const NAP: Duration = Duration::from_millis(100);
 
 /// How many of its last lines an error quotes from a tool.
 const QUOTED_LINES: usize = 20;

@@ -18,7 +18,7 @@ pub(crate) use cpu_time::with_cpu_time;
 pub(crate) use exchange::{json_values, scratch_folder, write_if_changed};
 pub use finished::{Exit, Finished};
 pub use invocation::Invocation;
-pub(crate) use launch::{Printed, last_lines};
+pub(crate) use launch::{NAP, Printed, last_lines};
 pub(crate) use ports::Ports;
 pub(crate) use protection::Protection;
 pub(crate) use runaway::unless_runaway;

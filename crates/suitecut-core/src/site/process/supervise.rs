@@ -24,9 +24,8 @@ const LONG_NAP: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
 const SHORT_NAP: Timespec = Timespec { tv_sec: 0, tv_nsec: 5_000_000 };
 /// More reads than it takes to empty a pipe, yet a bound on a daemon that keeps filling it.
 const LAST_READS: usize = 64;
-/// After fewer bytes than this, a followed program is left alone for a moment.
+/// After fewer bytes than this, a followed program is left alone for one more nap.
 const TRICKLE: usize = 4096;
-const PAUSE: Duration = Duration::from_millis(10);
 
 pub(crate) struct Running {
     heeds_interrupt: bool,
@@ -82,8 +81,11 @@ impl Running {
         self.streams.iter_mut().for_each(|stream| stream.fresh = Some(Vec::new()));
         let has_ended = self.has_ended_after(nap)?;
         // A runner prints a dot for each test, and waking for each would cost as much as a quick test.
-        if (1..TRICKLE).contains(&self.streams.iter().flat_map(|stream| &stream.fresh).map(Vec::len).sum()) {
-            std::thread::sleep(PAUSE);
+        let fresh = self.streams.iter().flat_map(|stream| &stream.fresh).map(Vec::len).sum();
+        if !has_ended && (1..TRICKLE).contains(&fresh) {
+            // However this ends, the next call looks again.
+            let mut end = Vec::from_iter(self.end_signal.iter().map(|end| PollFd::new(end, PollFlags::IN)));
+            let _ = poll(&mut end, Some(&Timespec::try_from(nap).map_err(Error::wrap)?));
         }
         self.read_the_rest()?;
         for (stream, name) in self.streams.iter_mut().zip([progress::Stream::Output, progress::Stream::Errors]) {
