@@ -48,7 +48,8 @@ pub(super) fn record(share: &Share, mut account: Account, shadow: bool, reason: 
     let Share { suite, pick, is_whole, .. } = share;
     let reported: HashSet<&str> = account.results.iter().map(|result| result.name.as_str()).collect();
     // Without a filter nothing was left out. So a stored test that a sound run did not report is no longer there.
-    if *is_whole && pick.news != News::Nowhere && account.failure.is_none() {
+    // A run that reports none at all is not sound.
+    if *is_whole && pick.news != News::Nowhere && account.failure.is_none() && !reported.is_empty() {
         let is_reported = |name: &String| reported.contains(&**name);
         let absent = pick.wanted.iter().filter(|it| !is_reported(&it.name) && !it.part_of.iter().any(is_reported));
         let absent = absent.filter(|test| !account.unfinished.iter().any(|start| test.name.starts_with(start)));

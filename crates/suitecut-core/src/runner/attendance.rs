@@ -27,6 +27,10 @@ enum Event {
         tests: Vec<Found>,
         reply: String,
     },
+    /// The runner has found this many tests, and asks nothing.
+    Counted {
+        tests: usize,
+    },
     /// A file of tests cannot be loaded, or fails outside its tests.
     Broken {
         name: String,
@@ -70,6 +74,7 @@ pub(crate) fn attend(
     let mut tally = Tally::default();
     let mut findings = Findings::default();
     let mut has_begun = false;
+    let mut count = 0;
     let mut last_asked = order.pick.map(|_| Instant::now());
     adapter.start(command)?;
     while adapter.finished.is_none() {
@@ -86,6 +91,7 @@ pub(crate) fn attend(
                     let text = serde_json::to_vec(&places).map_err(Error::wrap)?;
                     fs::write(&draft, text).and_then(|()| fs::rename(&draft, &reply)).in_file(&reply)?;
                 }
+                Event::Counted { tests } => count = count.max(tests),
                 Event::Broken { name, output } => {
                     findings.files.insert(file_in_name(&name).into(), true);
                     tally.end(Verdict { name, outcome: Outcome::Failed, seconds: 0.0, output, run: String::new() });
@@ -112,7 +118,10 @@ pub(crate) fn attend(
     if tally.is_amid_a_test() {
         account.failure = Some(finished.printed());
     }
-    let results = tally.finish(adapter.cut_short(), &adapter.last_words());
+    let mut results = tally.finish(adapter.cut_short(), &adapter.last_words());
+    // Of such a test only the fixtures were run, or planned.
+    results.retain(|result| result.outcome != Outcome::Unknown);
+    account.unfinished.extend((results.len() < count).then(String::new));
     Ok(Account { results, redefined: findings.redefined.into_iter().collect(), ..account })
 }
 

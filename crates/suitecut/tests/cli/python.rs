@@ -279,6 +279,20 @@ fn run_reports_each_ending_under_a_name_that_needs_quoting_or_differs_each_time(
 }
 
 #[test(needs(pytest()))]
+fn tests_that_pytest_finds_and_does_not_run_are_lost_and_a_deleted_one_is_not() {
+    let sandbox = project(&[("test_a.py", "def test_one(): pass\ndef test_two(): pass\n")]);
+    sandbox.ok("collect");
+    for option in ["--collect-only", "--setup-plan"] {
+        let ran = sandbox.write("pytest.ini", format!("[pytest]\naddopts = {option}\n")).run("run --changed --json");
+        assert_eq!(names(&ran.expect_code(3).json()["not_run"]), ["test_a.py::test_one", "test_a.py::test_two"]);
+    }
+    sandbox.write("pytest.ini", "[pytest]\naddopts = -q\n");
+    sandbox.write("conftest.py", "def pytest_runtest_protocol(item):\n    return item.name == 'test_two' or None\n");
+    assert_eq!(names(&sandbox.run("run --changed --json").expect_code(3).json()["not_run"]), ["test_a.py::test_two"]);
+    sandbox.write("test_a.py", "def test_one(): pass\n").ok("run --changed");
+}
+
+#[test(needs(pytest()))]
 fn a_long_reason_gives_every_step() {
     let sandbox = Sandbox::new();
     let chain: String = (1..12).map(|step| format!("STEP_{step} = STEP_{} + 1\n", step - 1)).collect();

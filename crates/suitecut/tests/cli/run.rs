@@ -19,7 +19,7 @@ fn measured() -> Sandbox {
 #[test]
 fn runs_nothing_until_an_edit_and_a_failure_until_it_passes() {
     let sandbox = measured();
-    assert_has(&sandbox.ok("run --changed --junit .suitecut/none.xml"), &["nothing was run"]);
+    assert_has(&sandbox.ok("run --changed --junit .suitecut/none.xml"), &["none was run"]);
     assert_has(&sandbox.read(".suitecut/none.xml"), &["tests=\"1\"", "failures=\"0\"", "skipped=\"1\""]);
     edit(&sandbox, "calc.c", "return 0;", "return 1;");
     assert_eq!(sandbox.run("run --changed --json").expect_code(1).json()["failed"], json!(["low", "spy"]));

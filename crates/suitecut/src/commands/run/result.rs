@@ -146,7 +146,7 @@ impl<'a> RunReport<'a> {
 
     fn headline(&self, suite: usize) -> String {
         if self.results.is_empty() && self.unrun.is_empty() {
-            return format!("No test is selected, so nothing was run (the suite has {})", counted(suite, "test"));
+            return format!("No test is selected, so none was run (the suite has {})", counted(suite, "test"));
         }
         let outcomes = Outcome::ALL.into_iter().filter_map(|outcome| {
             let count = self.results.iter().filter(|result| result.outcome == outcome).count();

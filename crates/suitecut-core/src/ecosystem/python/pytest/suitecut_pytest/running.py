@@ -57,6 +57,7 @@ class Attending:
     def pytest_collection_finish(self, session: Any) -> None:
         if not REQUEST["asks"]:
             name_tests(session.items)
+            exchange.send("counted", tests=len(session.items))
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: Any) -> Iterator[None]:
