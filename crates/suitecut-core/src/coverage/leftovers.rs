@@ -96,6 +96,8 @@ impl Leftovers {
     }
 }
 
+const INSTALLERS_NOTES: [&str; 3] = ["RECORD", "direct_url.json", "uv_cache.json"];
+
 pub(super) fn belongs_to_a_tool(path: &Path) -> bool {
     // Jest's cache has the user's number in its name.
     let is_jests = |folder: &Path| {
@@ -106,7 +108,7 @@ pub(super) fn belongs_to_a_tool(path: &Path) -> bool {
     let (name, folder) = (path.file_name().unwrap_or_default(), path.parent().unwrap_or(path));
     let is_installers = path.ends_with(".pnpm/lock.yaml")
         || (folder.ends_with("node_modules") && name.as_encoded_bytes().starts_with(b"."))
-        || (folder.extension().is_some_and(|it| it == "dist-info") && (name == "RECORD" || name == "uv_cache.json"));
+        || (folder.extension().is_some_and(|it| it == "dist-info") && INSTALLERS_NOTES.iter().any(|it| name == *it));
     is_installers
         || path.ancestors().any(|folder| TOOLS_FOLDERS.iter().any(|name| folder.ends_with(name)) || is_jests(folder))
 }

@@ -66,7 +66,7 @@ impl Ecosystem for PythonEcosystem {
     }
 
     fn aim_at_copy(&self, original: &SuiteConfig, copy: &mut Site) -> Result<()> {
-        pytest::tox::spare_environment(copy);
+        pytest::tox::pass_variables(copy);
         pytest::uv::spare_environment(copy);
         import_path::lead_into_copy(original, copy)
     }

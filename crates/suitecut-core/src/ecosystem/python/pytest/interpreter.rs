@@ -49,6 +49,7 @@ pub(super) fn inputs(pytest: &Invocation, root: &Path) -> Result<Option<Inputs>>
     // As in `-c ci.ini` or `@arguments.txt`.
     let named = pytest.args.iter().filter_map(|arg| arg.to_str()?.rsplit(['=', '@']).next());
     let files = named
+        .chain(tox::SETTINGS.into_iter().filter(|_| tox::is_started_by(pytest)))
         .map(|name| pytest.folder.join(name))
         .filter(|path| path.is_file() && path.extension() != Some("py".as_ref()));
     let read = files.filter_map(|path| Some(path.canonicalize().ok()?.strip_prefix(root).ok()?.to_str()?.to_owned()));

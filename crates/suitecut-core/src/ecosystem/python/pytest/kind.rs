@@ -38,7 +38,13 @@ fn has_python_tests(root: &Path) -> bool {
 
 /// uv comes before tox, which takes a second or more to start.
 fn draft(root: &Path, draft: &mut Draft) {
-    let kept = uv::draft(root).map(|command| [command, Vec::new()]).or_else(|| tox::draft(root));
+    let mut kept = uv::draft(root).map(|command| [command, Vec::new()]);
+    if kept.is_none() && tox::is_set_up(root) {
+        kept = tox::draft(root);
+        draft.notes.extend(kept.is_none().then(|| {
+            "tox is not used: it is not installed, or no default environment can run here and hands {posargs} to pytest.".into()
+        }));
+    }
     let [command, args] = kept.unwrap_or_else(|| [plain_command(root), Vec::new()]);
     draft.runner.set_words("command", command);
     if !args.is_empty() {

@@ -12,6 +12,7 @@ use super::events::{Job, Listed, Request};
 use super::measuring::Measuring;
 use super::mutated::Servers;
 use super::process::{Launcher, Process};
+use super::tox;
 use crate::Result;
 use crate::coverage::Meter;
 use crate::coverage::test_code::mark_test_file;
@@ -83,6 +84,9 @@ impl Lister for Pytest {
     }
 
     fn build(&mut self) -> Result<()> {
+        if self.job == Job::Measure && tox::is_started_by(&self.launcher.pytest) {
+            self.launcher.pytest = tox::install_beforehand(&self.launcher.pytest)?;
+        }
         if self.job == Job::Measure && self.watches_files {
             self.launcher.hook = Hook::install(&[std::env::temp_dir(), "/dev/shm".into()], false);
         }

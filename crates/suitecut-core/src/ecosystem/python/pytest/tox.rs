@@ -6,6 +6,7 @@ use std::path::Path;
 
 use lazy_regex::regex_captures;
 
+use crate::Result;
 use crate::site::{Invocation, Site};
 use crate::text::text_of;
 
@@ -15,14 +16,20 @@ const MARK: &str = "suitecut-mark";
 /// The settings of one environment by their keys, each as its lines.
 type Settings<'t> = HashMap<&'t str, Vec<&'t str>>;
 
+/// tox makes the environment from these, and only when it runs the tests. So their effect cannot be compared.
+pub(super) const SETTINGS: [&str; 5] = ["tox.ini", "tox.toml", "setup.cfg", "setup.py", "pyproject.toml"];
+
+pub(super) fn is_set_up(root: &Path) -> bool {
+    let has = |file: &str, text: &str| text_of(root.join(file)).contains(text);
+    has("tox.ini", "[testenv")
+        || has("setup.cfg", "[tox:tox]")
+        || has("pyproject.toml", "[tool.tox")
+        || root.join("tox.toml").exists()
+}
+
 /// The command and the arguments for the first of the default environments that can run here, and that hands its
 /// positional arguments to pytest. `None` without one, or without tox.
 pub(super) fn draft(root: &Path) -> Option<[Vec<String>; 2]> {
-    let has = |file: &str, text: &str| text_of(root.join(file)).contains(text);
-    let is_set_up = has("tox.ini", "[testenv") || has("setup.cfg", "[tox:tox]") || has("pyproject.toml", "[tool.tox");
-    if !is_set_up && !root.join("tox.toml").exists() {
-        return None;
-    }
     let program = [".venv/bin/tox", "venv/bin/tox"].into_iter().find(|it| root.join(it).exists()).unwrap_or("tox");
     // tox fails if it cannot make out one of the environments, and still prints the others.
     let ask = |words: &[&str]| String::from_utf8(Invocation::new(program, root).args(words).run().ok()?.stdout).ok();
@@ -71,7 +78,7 @@ fn default_arguments(plain: &[&str], marked: &[&str]) -> Option<Vec<String>> {
     let [(plain, marked)] = taking[..] else { return None };
     let (plain, marked) = (shlex::split(plain)?, shlex::split(marked)?);
     let (before, after) = marked.split_at(marked.iter().position(|word| word == MARK)?);
-    before.iter().find(|word| Path::new(word).ends_with("pytest"))?;
+    before.iter().find(|word| ["pytest", "py.test"].iter().any(|name| Path::new(word).ends_with(name)))?;
     Some(plain.strip_prefix(before)?.strip_suffix(&after[1..])?.to_vec())
 }
 
@@ -110,10 +117,21 @@ pub(super) fn interpreter(command: &Invocation) -> Option<Invocation> {
     (is_one && is_run).then(|| tox.args(["exec", "-qq"]).args(options).args(["--", "python"]))
 }
 
-/// A copy of the project shares the user's environments, into which tox must not install the copy. Variables lead the
-/// tests into the copy instead, so tox has to hand them on.
-pub(crate) fn spare_environment(copy: &mut Site) {
-    copy.set("TOX_SKIP_PKG_INSTALL", "true");
+/// Has tox install the project now, and gives the command that then leaves that out. Packaging reads the README and lists
+/// every folder, which must not count as something that the tests do.
+pub(super) fn install_beforehand(command: &Invocation) -> Result<Invocation> {
+    let Some(end) = command.args.iter().position(|word| word == "--") else { return Ok(command.clone()) };
+    let with = |option: &str| {
+        let mut command = command.clone();
+        command.args.insert(end, option.into());
+        command
+    };
+    with("--notest").output()?;
+    Ok(with("--skip-pkg-install"))
+}
+
+/// tox makes its own environments in a copy of the project. It has to hand on the variables that steer the tests there.
+pub(crate) fn pass_variables(copy: &mut Site) {
     let own = copy.command("", "").variable("TOX_OVERRIDE").filter(|it| !it.is_empty());
     let mut overrides = own.map(|own| [own, ";".into()].into_iter().collect::<OsString>()).unwrap_or_default();
     overrides.push("testenv.pass_env+=*;env_run_base.pass_env+=*");
