@@ -33,13 +33,17 @@ fn logged(sandbox: &Sandbox, arguments: &str, code: i32) -> Vec<String> {
 
 #[test(needs("node", npm_package("jest")))]
 fn jest_starts_as_the_script_says_and_loads_only_what_a_change_touches() {
-    let sandbox = project("eslint . && TZ=Asia/Tokyo jest --runInBand");
+    let sandbox = project("eslint . && TZ=Asia/Tokyo jest --runInBand --cacheDirectory=.suitecut/cache");
     assert_has(&sandbox.ok("init"), &["keep it in your CI: eslint ."]);
     assert_eq!(sandbox.json("collect")["outcomes"], json!({"passed": 3}));
     assert!(logged(sandbox.write("README.md", "Words.\n"), "run --changed", 0).is_empty());
 
     edit(&sandbox, "sum.js", "a + b", "b + a");
     assert_eq!(logged(&sandbox, "run --changed", 0), ["load sum", "adds"]);
+    let cached = || sandbox.shell("find .suitecut/cache -path '*transform*' -type f | sort");
+    let before = cached();
+    sandbox.ok("run --changed");
+    assert!(!before.is_empty() && cached() == before, "Jest's cache was not used");
     assert_eq!(logged(&sandbox, "run --changed --update", 0).iter().filter(|line| *line == "adds").count(), 1);
     assert!(logged(&sandbox, "run --changed", 0).is_empty());
 

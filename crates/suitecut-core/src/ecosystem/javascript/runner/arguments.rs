@@ -6,9 +6,9 @@ use super::exchange::{Job, Request};
 use super::tool::Tool;
 
 /// `own` is the project's command line. Both tools refuse some options if they are given twice, so its options stay.
-pub(super) fn arguments(tool: Tool, request: &Request<'_>, exchange: &Path, own: &str) -> Vec<String> {
+pub(super) fn arguments(tool: Tool, request: &Request<'_>, adapters: &Path, own: &str) -> Vec<String> {
     let has = |options: &[&str]| own.split([' ', '=', '\'', '"']).any(|word| options.contains(&word));
-    let adapter = |option: &str, name: &str| format!("{option}={}", exchange.join(name).display());
+    let adapter = |option: &str, name: &str| format!("{option}={}", adapters.join(name).display());
     let is_own_run = request.job == Job::Run;
     let is_whole_run = is_own_run && !request.asks;
     let mut words = Vec::new();

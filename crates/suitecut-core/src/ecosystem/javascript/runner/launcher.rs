@@ -1,6 +1,6 @@
 //! How Jest or Vitest is started with our adapters.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
@@ -11,7 +11,8 @@ use crate::config::RunnerConfig;
 use crate::ecosystem::javascript::coverage::NEXT_START;
 use crate::ecosystem::javascript::packages;
 use crate::ecosystem::javascript::scripts::{Scripts, Step};
-use crate::runner::adapter::Adapter;
+use crate::paths::WORK_FOLDER;
+use crate::runner::adapter::{Adapter, write_files};
 use crate::runner::quoted;
 use crate::site::{Invocation, Site};
 use crate::{Error, Result};
@@ -72,12 +73,20 @@ impl Launcher {
         Ok(adapter)
     }
 
+    /// The adapters' paths are part of the keys of Jest's cache, so new ones would have it transform every file again.
+    /// `None` where that is not wanted, or the project cannot be written.
+    fn lasting_copy(&self, request: &Request<'_>) -> Option<PathBuf> {
+        let folder = request.root.join(WORK_FOLDER).join("jest").join(packages::FOLDER);
+        (self.tool == Tool::Jest && request.job == Job::Run && write_files(ADAPTERS, &folder).is_ok()).then_some(folder)
+    }
+
     /// The adapters' folder, and the command that uses them.
     pub(super) fn prepare(&self, request: &Request<'_>) -> Result<(Adapter, Invocation)> {
         // Vite loads no source from outside the project, but leaves packages to Node.js.
         let adapter = Adapter::new(packages::FOLDER, ADAPTERS, request)?;
+        let code = self.lasting_copy(request).unwrap_or(adapter.folder.clone());
         let added = |own: &str| {
-            let ours = arguments(self.tool, request, &adapter.folder, &format!("{own} {}", self.args.join(" ")));
+            let ours = arguments(self.tool, request, &code, &format!("{own} {}", self.args.join(" ")));
             self.args.iter().cloned().chain(ours)
         };
         let command = if self.script.is_empty() {
