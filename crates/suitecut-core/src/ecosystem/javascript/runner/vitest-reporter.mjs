@@ -1,6 +1,5 @@
 // A Vitest reporter that prints nothing. It is the one way into Vitest that leaves the project's config untouched.
 
-import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { fileURLToPath, pathToFileURL } from "node:url";
 
@@ -24,8 +23,8 @@ async function serveFiles(/** @type {any} */ vitest) {
 }
 
 /** The address of one of Vitest's own modules. Ours lie outside the project, from where Node.js would not find them. */
-function moduleOf(/** @type {any} */ vitest, /** @type {string[]} */ names) {
-  return pathToFileURL(names.map((name) => `${vitest.distPath}/${name}`).find(existsSync) ?? "").href;
+function moduleOf(/** @type {any} */ vitest, /** @type {string} */ name) {
+  return pathToFileURL(`${vitest.distPath}/${name}`).href;
 }
 
 export default class {
@@ -37,8 +36,11 @@ export default class {
   async onInit(vitest) {
     emit({ began: {} });
     const { job, asks, keeps_coverage, ranked_files } = readRequest();
-    process.env.SUITECUT_VITEST_RUNNERS = moduleOf(vitest, ["runners.js", "index.js"]);
-    await restoreReporters(vitest, await import(moduleOf(vitest, ["reporters.js", "node.js"])), job === "run");
+    // Vitest 4.1 moved its runner and its reporters, and warns of the old places.
+    const node = await import(moduleOf(vitest, "node.js"));
+    const hasMoved = "ReportersMap" in node;
+    process.env.SUITECUT_VITEST_RUNNERS = moduleOf(vitest, hasMoved ? "index.js" : "runners.js");
+    await restoreReporters(vitest, hasMoved ? node : await import(moduleOf(vitest, "reporters.js")), job === "run");
     for (const { config } of vitest.projects) {
       if (!config.runner && !config.browser?.enabled) config.runner = RUNNER;
       else if (job === "run") this.foreign.add(config.name ?? "");
