@@ -134,7 +134,10 @@ fn split(script: &str) -> Vec<&str> {
 
 /// A command that is wrongly taken for more than a check only costs time.
 fn only_checks(command: &str) -> bool {
-    regex_is_match!(r"^(npx\s+)?(\w*lint|prettier|standard|xo|biome|flow|tsd)\b|\s--noEmit\b", command)
+    regex_is_match!(
+        r"^(npx\s+)?(\w*lint|prettier|standard|xo|biome|flow|tsd)\b|\s--(noEmit|check|list-different)(\s|$)",
+        command
+    )
 }
 
 fn starts(command: &str, tool: &str) -> bool {
@@ -161,7 +164,7 @@ mod tests {
     #[test]
     fn follows_the_scripts_that_a_script_calls() {
         let scripts = scripts(json!({
-            "pretest": "eslint --plugin jest . && tsc",
+            "pretest": "eslint --plugin jest . && tidy --check src && tsc",
             "test": "TZ='A B' npm run zone -- --ci && rm -r 'a && b' && jest && yarn built",
             "zone": "date && jest zone.test.js",
             "built": "rollup -c && jest -c dist.js",
@@ -173,7 +176,9 @@ mod tests {
                 Step::Other("rm -r 'a && b'".into()),
                 start("jest"),
             ],
-            others: ["eslint --plugin jest .", "rollup -c", "jest -c dist.js"].map(String::from).into(),
+            others: ["eslint --plugin jest .", "tidy --check src", "rollup -c", "jest -c dist.js"]
+                .map(String::from)
+                .into(),
         };
         assert_eq!(scripts.steps("test", "jest"), expected);
     }

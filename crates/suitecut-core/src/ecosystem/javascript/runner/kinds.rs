@@ -65,7 +65,12 @@ fn draft(root: &Path, draft: &mut Draft, tool: Tool) {
     draft.runner.set_text("script", name);
     let Steps { preparing, others, .. } = scripts.steps(name, tool.name());
     if !preparing.is_empty() {
-        draft.runner.set_text("build", format!("npm exec -c {}", quoted(preparing.join(" && "))));
+        let preparing = preparing.join(" && ");
+        draft.runner.set_text("build", format!("npm exec -c {}", quoted(&preparing)));
+        draft.notes.push(format!(
+            "`{preparing}` comes before the tests, and is kept as `build`. Remove that key if the tests do not need it, \
+             since with it an edit to any file that no test reads selects every test."
+        ));
     }
     if !others.is_empty() {
         let others = others.join(" && ");
