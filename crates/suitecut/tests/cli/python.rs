@@ -293,6 +293,17 @@ fn tests_that_pytest_finds_and_does_not_run_are_lost_and_a_deleted_one_is_not() 
 }
 
 #[test(needs(pytest()))]
+fn of_the_folder_of_hypothesis_only_the_examples_count() {
+    let tests = "open('.hypothesis/constants/a').read()\n\
+                 def test_drawn(): open('.hypothesis/examples/b').read()\n\
+                 def test_other(): pass\n";
+    let sandbox = project(&[("test_a.py", tests), (".hypothesis/constants/a", "1"), (".hypothesis/examples/b", "1")]);
+    sandbox.ok("collect");
+    sandbox.write(".hypothesis/constants/a", "2").write(".hypothesis/examples/b", "2");
+    assert_eq!(names(&sandbox.json("select")["selected"]), ["test_a.py::test_drawn"]);
+}
+
+#[test(needs(pytest()))]
 fn a_long_reason_gives_every_step() {
     let sandbox = Sandbox::new();
     let chain: String = (1..12).map(|step| format!("STEP_{step} = STEP_{} + 1\n", step - 1)).collect();

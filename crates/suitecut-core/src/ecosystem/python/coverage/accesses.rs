@@ -61,7 +61,14 @@ pub(super) fn sort(scope: &Scope, sections: &[&Section], leader: Option<u32>, in
     }
     sorted.data.extend(scope.paths(Note::Sought).map(|path| Access::of(path, How::Missing)));
     sorted.data.extend(scope.paths(Note::Variable).map(|name| Access::of(name, How::Variable)));
+    sorted.data.retain(|access| !is_cache_of_hypothesis(&access.path));
     sorted
+}
+
+/// Hypothesis keeps there what it has worked out from sources that it reads anyway. Only its examples steer a test.
+fn is_cache_of_hypothesis(path: &Path) -> bool {
+    let mut inside = path.iter().skip_while(|name| *name != ".hypothesis");
+    inside.next().is_some() && inside.next().is_none_or(|name| name != "examples")
 }
 
 /// Leaves out how a launcher, such as pyenv's shim, looks for the file that chooses the Python for pytest.
