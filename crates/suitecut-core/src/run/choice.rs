@@ -118,8 +118,8 @@ impl Chooser<'_> {
         let selection = assessment.selection(listed.as_deref())?;
         let tests = listed.map_or_else(|| stored_tests(store), Ok)?;
         let (wanted, spared) = tests.into_iter().partition(|test| selection.find(&test.name).is_some());
-        let is_compiled = |path: &String| ecosystem::languages().of(path).is_some_and(|it| !it.is_script);
-        let edited = Vec::from_iter(selection.changed.iter().cloned().filter(is_compiled));
+        let is_compiled = |path: &&String| ecosystem::languages().of(path).is_some_and(|it| !it.is_script);
+        let edited = Vec::from_iter(selection.changed.iter().filter(is_compiled).cloned());
         let must_build = command.compiles && !edited.is_empty();
         let edited = selection.everything.is_empty().then_some(edited);
         // What reaches every test, such as a setting, may also add some.
