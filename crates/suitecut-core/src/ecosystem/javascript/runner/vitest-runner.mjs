@@ -9,6 +9,12 @@ const { TestFile } = require("./test-file.cjs");
 /** @type {typeof import("./vitest-tasks.cjs")} */
 const { report, titled } = require("./vitest-tasks.cjs");
 
+/** Out of the reach of fake timers. */
+const [{ setImmediate: nextTurn }, clock] = [require("node:timers/promises"), process.uptime];
+/** Vitest fails a run whose worker reads no answer for a minute, and measuring can stretch synchronous tests that far. */
+const SECONDS_BETWEEN_TURNS = 10;
+let lastTurn = clock();
+
 /** Orders the tests of a group, and skips the group if none of them is left. */
 function settle(/** @type {any} */ file, /** @type {any} */ group) {
   for (const task of group.tasks) if (task.tasks) settle(file, task);
@@ -45,6 +51,10 @@ export default class extends (runners.VitestTestRunner ?? runners.TestRunner) {
 
   /** @param {any} test */
   async onBeforeRunTask(test) {
+    if (clock() - lastTurn > SECONDS_BETWEEN_TURNS) {
+      lastTurn = clock();
+      await nextTurn();
+    }
     this.stopSkipped();
     if (["run", "queued"].includes(test.mode) && !this.current.start(test)) test.mode = "skip";
     await super.onBeforeRunTask(test);
