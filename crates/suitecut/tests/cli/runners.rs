@@ -62,6 +62,10 @@ impl Project<'_> {
         if self.runner == "googletest" {
             tests.reverse();
         }
+        // nextest runs tests side by side, and reports each as it ends.
+        if self.runner == "nextest" {
+            tests.sort_by_key(|test| list.iter().position(|it| it == test));
+        }
         assert_eq!((tests, names(&ran["failed"])), (list.to_vec(), vec![]));
         assert_eq!(sandbox.write(".suitecut/list", "").json("run --list .suitecut/list")["ran"], json!([]));
     }
