@@ -11,12 +11,15 @@ use super::request::Assessment;
 use crate::Result;
 use crate::coverage::test_code::WHOLE_FILE;
 use crate::ecosystem::languages;
-use crate::model::{FileId, Kind, Point, PointSet, Recorder, TestCase};
+use crate::model::{FileId, Kind, Outcome, Point, PointSet, Recorder, TestCase};
 use crate::progress::Progress;
 use crate::source::diff::FileChange;
 use crate::store::{Copier, Store, StoreWriter, TestId};
 use crate::syntax::Outline;
 use crate::syntax::edits::Comparison;
+
+/// By the name of a test that is measured again, the lines that it ran before, in the ids of the new store.
+pub(crate) type EarlierLines = HashMap<String, PointSet>;
 
 /// Adds to `writer` each of `tests` that is not selected, with its lines renumbered. The caller measures the rest.
 ///
@@ -26,12 +29,12 @@ pub(crate) fn carry_over(
     tests: &[TestCase],
     writer: &StoreWriter,
     progress: &dyn Progress,
-) -> Result<()> {
+) -> Result<EarlierLines> {
     let (old, changes) = (assessment.store, &assessment.files);
     let selection = assessment.selection(Some(tests))?;
     if let Some(why) = selection.everything.first() {
         progress.measures_all(why);
-        return Ok(());
+        return Ok(EarlierLines::new());
     }
     let moves =
         Moves(changes.par_iter().filter_map(|change| Some((change.old.as_ref()?.file, Move::of(change)))).collect());
@@ -53,8 +56,11 @@ pub(crate) fn carry_over(
     {
         carried.pop();
     }
+    let listed: PointSet = tests.iter().filter_map(|test| old.find(&test.name)).collect();
+    let again = old.needs()?.with_needed(&listed - PointSet::from_iter(&carried));
+    carried.retain(|&test| !again.contains(test));
     if carried.is_empty() {
-        return Ok(());
+        return Ok(EarlierLines::new());
     }
 
     let loses_kills = match old.points(Kind::Mutant)?.is_empty() {
@@ -80,7 +86,14 @@ pub(crate) fn carry_over(
         }
         writer.add(observation)
     };
-    carried.par_iter().try_for_each_init(|| Recorder::new(writer.catalogue()), carry)
+    carried.par_iter().try_for_each_init(|| Recorder::new(writer.catalogue()), carry)?;
+
+    let is_plain = |&id: &TestId| {
+        let test = old.test(id);
+        !is_stranded[id as usize] && test.outcome == Outcome::Passed && test.sets[Kind::Needed].is_none()
+    };
+    let lines_of = |id: TestId| Ok((old.test(id).name.clone(), copier.set(id, Kind::Line)?));
+    again.iter().filter(is_plain).map(lines_of).collect()
 }
 
 /// The names of the variables and outside files that these tests use. The others may stand for a state that is past.

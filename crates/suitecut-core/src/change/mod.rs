@@ -9,7 +9,7 @@ mod listing;
 mod request;
 mod surroundings;
 
-pub(crate) use carry::carry_over;
+pub(crate) use carry::{EarlierLines, carry_over};
 pub use failures::{last_failed, note_outcomes};
 pub(crate) use request::{Assessment, assess, part_for};
 pub use request::{Base, Request, select};

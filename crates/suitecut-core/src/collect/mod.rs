@@ -7,7 +7,9 @@ mod checkpoints;
 mod ignored_text;
 mod measure;
 mod merge;
+mod needs;
 mod repeat;
+mod second_order;
 pub mod slurm;
 
 mod unseen;

@@ -1,9 +1,8 @@
 //! Makes one observation of several runs of a test, and tells noise from behaviour.
 
 use itertools::Itertools;
-use std::collections::BTreeMap;
 
-use crate::model::{Criterion, Doubt, Flaw, Hits, Kind, Observation, Outcome, PerKind, PointSet};
+use crate::model::{Criterion, Doubt, Flaw, Kind, Observation, Outcome, PerKind, PointSet};
 
 /// So many of a test's points of a kind may come and go, or a tenth of them. If more do, what is left says too little
 /// about the test, and it is unstable.
@@ -31,7 +30,7 @@ pub(super) fn combine(mut runs: Vec<Observation>) -> Observation {
         for kind in Kind::ALL {
             all.inherited[kind] |= &run.inherited[kind];
             all.profile[kind] = match (all.profile[kind].take(), run.profile[kind].take()) {
-                (Some(ours), Some(theirs)) => Some(union(ours, &theirs)),
+                (Some(ours), Some(theirs)) => Some(ours.union(&theirs)),
                 // The paths that one run used are unknown, so those of the test are.
                 _ if Kind::PATHS.contains(&kind) => None,
                 (ours, theirs) => ours.or(theirs),
@@ -58,15 +57,6 @@ fn mask_noise(runs: &[Observation], criterion: Criterion, noise: &mut PerKind<Po
     }
     noise[kind] = varying;
     None
-}
-
-fn union(first: Hits, later: &Hits) -> Hits {
-    if later.points.is_subset(&first.points) {
-        return first;
-    }
-    let counted = first.counts.is_some() && later.counts.is_some();
-    let counts = counted.then(|| later.iter().chain(first.iter()).collect::<BTreeMap<_, _>>().into_values().collect());
-    Hits { points: first.points | &later.points, counts }
 }
 
 #[cfg(test)]

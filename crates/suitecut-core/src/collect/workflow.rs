@@ -5,8 +5,8 @@ use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use super::measure::measure;
-use super::unseen;
-use crate::change::{self, Assessment, Request};
+use super::{second_order, unseen};
+use crate::change::{self, Assessment, EarlierLines, Request};
 use crate::config::suites::{full_name, name_in};
 use crate::config::{Project, SuiteConfig};
 use crate::coverage::Instruments;
@@ -134,15 +134,22 @@ impl Collecting<'_> {
         let cases = Cases::among(&tests);
         let part = plan.shard.map(|shard| shard::keep(shard, &mut tests, self.times)).transpose()?;
 
-        let writer = if plan.changed { self.carry_over(assessment.as_ref(), &tests)? } else { self.resume(&tests)? };
+        let (writer, earlier_lines) = match plan.changed {
+            true => self.carry_over(assessment.as_ref(), &tests)?,
+            false => (self.resume(&tests)?, EarlierLines::new()),
+        };
         let done = writer.tests().into_iter().filter(|test| plan.changed || is_settled(test));
         let done: HashSet<String> = done.map(|test| test.name).collect();
+        // An interrupted run has not compared the orders.
+        let resumed = (!plan.changed && !done.is_empty()).then(|| tests.clone());
         tests.retain(|test| !done.contains(&test.name));
 
         let mut instruments = Instruments::new(settings, suite.collect.timeout(), &paths, &writer, progress)?;
         let began = session.session.began().unwrap_or(instruments.began);
         instruments.surroundings.began = began;
         measure(&*session.session, &tests, suite.collect.jobs(), &instruments, &writer)?;
+        let (runner, compared) = (&*session.session, resumed.as_ref().unwrap_or(&tests));
+        second_order::compare(runner, compared, &earlier_lines, suite.collect.jobs(), &mut instruments, &writer)?;
         unseen::record(&session.session.unseen()?, &instruments, writer.catalogue());
         drop(instruments);
 
@@ -203,14 +210,13 @@ impl Collecting<'_> {
     }
 
     /// A writer that holds the earlier store's tests that no change can affect.
-    fn carry_over(&self, assessment: Option<&Assessment>, tests: &[TestCase]) -> Result<StoreWriter> {
+    fn carry_over(&self, assessment: Option<&Assessment>, tests: &[TestCase]) -> Result<(StoreWriter, EarlierLines)> {
         let writer = StoreWriter::create(&self.path)?;
-        if let Some(assessment) = assessment {
-            change::carry_over(assessment, tests, &writer, self.progress)?;
-            let measured: Baseline = assessment.store.fact()?.unwrap_or_default();
-            writer.set_fact(&measured.renewed(&self.suite.site.root))?;
-        }
-        Ok(writer)
+        let Some(assessment) = assessment else { return Ok((writer, EarlierLines::new())) };
+        let earlier_lines = change::carry_over(assessment, tests, &writer, self.progress)?;
+        let measured: Baseline = assessment.store.fact()?.unwrap_or_default();
+        writer.set_fact(&measured.renewed(&self.suite.site.root))?;
+        Ok((writer, earlier_lines))
     }
 
     /// Refuses a result that must not replace a store.

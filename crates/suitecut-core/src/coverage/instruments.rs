@@ -53,6 +53,8 @@ pub(crate) struct Instruments<'a> {
     baseline: Mutex<Baseline>,
     folders: AtomicUsize,
     gdb: OnceLock<Result<()>>,
+    /// The tests have their results, and run again only to be compared.
+    is_repeating: bool,
     warned: Mutex<HashSet<&'static str>>,
 }
 
@@ -91,6 +93,7 @@ impl<'a> Instruments<'a> {
             baseline: Mutex::new(writer.fact()?.unwrap_or_default()),
             folders: AtomicUsize::new(0),
             gdb: OnceLock::new(),
+            is_repeating: false,
             warned: Mutex::default(),
         })
     }
@@ -120,9 +123,18 @@ impl<'a> Instruments<'a> {
 
     /// A runner has failed although none of these tests did, as for a hook or a stray error. Any of them may be to blame.
     pub(crate) fn run_failed(&self, runner: &'static str, tests: Vec<String>, finished: &Finished) {
+        if self.is_repeating {
+            return;
+        }
         let said = last_lines(&String::from_utf8_lossy(&finished.printed()));
         self.warn_once(runner, &format!("{runner} {} although no test failed:{said}", finished.exit));
         self.doubt(tests, Flaw::RunFailed);
+    }
+
+    /// From now on tests run only to be compared, each for at most this long.
+    pub(crate) fn repeat_within(&mut self, limit: Duration) {
+        self.timeout = Some(self.timeout.map_or(limit, |own| own.min(limit)));
+        self.is_repeating = true;
     }
 
     /// Once no test is running, adds what the tests have shown about each other.

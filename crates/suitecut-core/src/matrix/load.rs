@@ -17,7 +17,7 @@ use super::judge::{self, NotJudged};
 use super::{Column, Lists, Matrix};
 use crate::Result;
 use crate::locking::lock;
-use crate::model::{Criteria, Criterion, Kind, PerKind, runs};
+use crate::model::{Criteria, Criterion, Flaw, Kind, PerKind, runs};
 use crate::store::{BlobId, Store, Test, TestId};
 
 type Signature = Wrapping<u128>;
@@ -47,9 +47,13 @@ fn key(domain: u64, index: usize) -> Signature {
 
 impl Matrix {
     /// The matrix of the tests that may be dropped or stand in for others. A test that failed, was skipped, is in
-    /// doubt, lacks one of `criteria` or covers nothing is not judged.
+    /// doubt, is needed by another, lacks one of `criteria` or covers nothing is not judged.
     pub fn load(store: &Store, criteria: Criteria) -> Result<Self> {
-        Self::load_unless(store, criteria, |_, test| judge::distrust(test, criteria))
+        let needed = store.needs()?.needed();
+        Self::load_unless(store, criteria, |index, test| {
+            let is_needed = needed.contains(index as u32);
+            judge::distrust(test, criteria).or_else(|| is_needed.then(|| Flaw::NeededByOthers.to_string().into()))
+        })
     }
 
     /// The matrix of all tests that have coverage, whatever their outcome: for analyses that drop no test.

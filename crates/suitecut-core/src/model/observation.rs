@@ -1,5 +1,7 @@
 //! What every reader and runner emits for one test.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::calls::CallSequence;
@@ -59,6 +61,17 @@ impl Hits {
     /// Each point with its count, which is 1 where counts are unknown.
     pub fn iter(&self) -> impl Iterator<Item = (u32, u64)> {
         self.points.iter().zip(self.counts.iter().flatten().copied().chain(std::iter::repeat(1)))
+    }
+
+    /// A point that both have keeps its count.
+    pub(crate) fn union(self, later: &Self) -> Self {
+        if later.points.is_subset(&self.points) {
+            return self;
+        }
+        let counted = self.counts.is_some() && later.counts.is_some();
+        let counts =
+            counted.then(|| later.iter().chain(self.iter()).collect::<BTreeMap<_, _>>().into_values().collect());
+        Self { points: self.points | &later.points, counts }
     }
 }
 

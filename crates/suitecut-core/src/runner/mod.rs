@@ -27,6 +27,6 @@ pub(crate) use one_by_one::{OneByOne, run_one_by_one};
 pub(crate) use own_command::{Account, LONGEST_ARGUMENT, Order, OwnCommand, file_in_name};
 pub(crate) use pick::{News, Pick};
 pub use session::TestResult;
-pub(crate) use session::{Lister, Mutation, Observed, Opening, Purpose, Session};
+pub(crate) use session::{Lister, Memory, Mutation, Observed, Opening, Purpose, Session};
 pub(crate) use tally::{Tally, Verdict};
 pub(crate) use tools::{build, lacking, quoted};

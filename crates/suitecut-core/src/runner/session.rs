@@ -68,6 +68,20 @@ impl TestResult {
     }
 }
 
+/// Which of the tests that run in one process can leave state for each other.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Memory {
+    /// The runner loads the project's code anew for each file of tests.
+    OfFile,
+    OfProcess,
+}
+
+impl Memory {
+    pub(crate) fn joins(self, a: &TestCase, b: &TestCase) -> bool {
+        self == Self::OfProcess || a.file == b.file
+    }
+}
+
 /// Receives one run of a test under coverage.
 pub(crate) type Observed<'a> = &'a mut dyn FnMut(Observation) -> Result<()>;
 
@@ -124,6 +138,11 @@ pub(crate) trait Session: Lister {
     /// Runs a batch under coverage, and gives each test to `observed` as it ends. A test that is not reported
     /// is stored as not measured. Batches run side by side, and one batch may be measured several times.
     fn measure(&self, batch: &[TestCase], meter: &mut Meter<'_>, observed: Observed<'_>) -> Result<()>;
+
+    /// `None` if each test has a process of its own.
+    fn memory(&self) -> Option<Memory> {
+        None
+    }
 
     /// Runs tests until one does not pass.
     fn run_mutated(&self, tests: &[&TestCase], mutation: Mutation) -> Result<Vec<TestResult>>;

@@ -18,7 +18,7 @@ pub enum Origin {
     Build,
     /// The tools or settings differ from those that were measured.
     SetUp,
-    /// The test is new, or its name now means another.
+    /// The test is new, its name now means another, or it goes with another test.
     Test,
     /// The test is selected after any change.
     Standing,
@@ -116,6 +116,10 @@ pub(crate) enum Step {
     FailedLast,
     /// its coverage is in doubt: {0}
     InDoubt(Doubt),
+    /// it needs an earlier test that can see the change
+    NeedsSelected,
+    /// a selected test passes only after it
+    Needed,
     /// it was skipped, so its lines are not known
     Skipped,
     /// its lines were not measured

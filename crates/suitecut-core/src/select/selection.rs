@@ -65,13 +65,10 @@ impl Selection {
 
         let cases: Option<HashMap<&str, &str>> =
             listed.map(|tests| tests.iter().map(|it| (&*it.name, &*it.command)).collect());
-        let mut tests = Vec::new();
+        let mut reasons_of = Vec::new();
         let named = std::mem::take(&mut impact.tests);
         for ((id, test), lines) in (0..).zip(store.tests()).zip(lines) {
-            let command = match &cases {
-                Some(cases) if !cases.contains_key(&*test.name) => continue,
-                cases => cases.as_ref().map(|cases| cases[&*test.name]),
-            };
+            let command = cases.as_ref().and_then(|cases| cases.get(&*test.name).copied());
             let standing = standing(test, command, lines.is_some(), impact.is_same_build);
             let mut reasons = Vec::from_iter(standing.map(|why| impact.reason(why)));
             let used = paths.iter().flat_map(|hits| &hits[id as usize]);
@@ -79,8 +76,13 @@ impl Selection {
             reasons.extend(named.range((id, 0)..(id + 1, 0)).map(|named| named.1).take(MOST_REASONS));
             reasons.extend(impact.unwatched.iter().find(|(kind, _)| test.sets[**kind].is_none()).map(|it| *it.1));
             reasons.extend(impact.everything.iter().take(MOST_REASONS));
-            if !reasons.is_empty() {
-                let reasons = reasons.into_iter().unique().take(MOST_REASONS).collect();
+            reasons_of.push(Vec::from_iter(reasons.into_iter().unique().take(MOST_REASONS)));
+        }
+        follow_needs(store, &mut reasons_of, &mut impact)?;
+
+        let mut tests = Vec::new();
+        for ((id, test), reasons) in (0..).zip(store.tests()).zip(reasons_of) {
+            if !reasons.is_empty() && cases.as_ref().is_none_or(|cases| cases.contains_key(&*test.name)) {
                 tests.push(Selected { name: test.name.clone(), id: Some(id), reasons });
             }
         }
@@ -127,6 +129,18 @@ impl Selection {
     pub fn find(&self, name: &str) -> Option<&Selected> {
         self.tests.get(self.tests.binary_search_by(|test| test.name.as_str().cmp(name)).ok()?)
     }
+}
+
+/// A test sees a change through the tests that it needs, and passes only after them.
+fn follow_needs(store: &Store, reasons_of: &mut [Vec<ReasonId>], impact: &mut Impact) -> Result<()> {
+    let needs = store.needs()?;
+    let hit: PointSet = (0..).zip(&*reasons_of).filter(|it| !it.1.is_empty()).map(|it| it.0).collect();
+    let affected = needs.with_needing(hit.clone());
+    for id in needs.with_needed(affected.clone()) - hit {
+        let step = if affected.contains(id) { Step::NeedsSelected } else { Step::Needed };
+        reasons_of[id as usize].push(impact.reason(Reason::new(Origin::Test, step)));
+    }
+    Ok(())
 }
 
 /// Why a test is selected whatever the change, if it is.

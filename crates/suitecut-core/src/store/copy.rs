@@ -84,6 +84,11 @@ impl<'a> Copier<'a> {
         Ok(observation)
     }
 
+    /// One of a test's sets, in the writer's ids.
+    pub(crate) fn set(&self, test: TestId, kind: Kind) -> Result<PointSet> {
+        Ok(self.from.set(test, kind)?.iter().flatten().filter_map(|old| self.ids[kind][old as usize]).collect())
+    }
+
     /// Carries the whole store: sources, facts, and each test as `amend` leaves it.
     pub(crate) fn copy_all(
         &self,

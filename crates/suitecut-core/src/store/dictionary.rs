@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use rusqlite::{Connection, OptionalExtension, params};
-use zstd::zstd_safe::CDict;
+use zstd::zstd_safe::{CDict, DDict};
 
 use super::codec::{self, LEVEL, SMALLEST_PACKED_SET, Table};
 use crate::Result;
@@ -19,6 +19,7 @@ const BYTES: usize = 256 << 10;
 pub(super) struct Dictionary {
     sample: Vec<u8>,
     pub(super) ready: Option<Arc<CDict<'static>>>,
+    pub(super) for_reading: Option<DDict<'static>>,
 }
 
 pub(super) fn read(connection: &Connection, table: Table) -> Result<Option<Vec<u8>>> {
@@ -32,7 +33,8 @@ pub(super) fn read(connection: &Connection, table: Table) -> Result<Option<Vec<u
 
 impl Dictionary {
     pub(super) fn of(bytes: Option<&[u8]>) -> Self {
-        Self { sample: Vec::new(), ready: bytes.map(|bytes| Arc::new(CDict::create(bytes, LEVEL))) }
+        let ready = bytes.map(|bytes| Arc::new(CDict::create(bytes, LEVEL)));
+        Self { sample: Vec::new(), ready, for_reading: bytes.map(DDict::create) }
     }
 
     pub(super) fn learns_from(table: Table, plain: &[u8]) -> bool {

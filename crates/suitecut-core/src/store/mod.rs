@@ -17,6 +17,7 @@ pub(crate) mod fixture;
 mod format;
 pub(crate) mod ignored;
 mod migration;
+mod needs;
 mod on_disk;
 mod reader;
 mod rows;

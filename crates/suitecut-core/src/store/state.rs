@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 use rusqlite::{Connection, params};
 
 use super::checksums::Part;
-use super::codec::Table;
+use super::codec::{self, Table};
 use super::dictionary::{self, Dictionary};
 use super::entries::{BlobId, Test};
 use super::{format, rows};
@@ -91,6 +91,12 @@ impl State {
         self.connection.prepare_cached(&sql)?.execute(params![id, hash, data.map(|data| table.crc(id, data)), data])?;
         known.insert(hash, id);
         Ok(id)
+    }
+
+    /// A value that was inserted.
+    pub(super) fn value(&self, table: Table, id: BlobId) -> Result<Vec<u8>> {
+        let mut query = self.connection.prepare_cached(&format!("SELECT data FROM {} WHERE id = ?", table.name()))?;
+        codec::unpack(query.query_row([id], |row| row.get(0))?, self.dictionaries[table as usize].for_reading.as_ref())
     }
 
     pub(super) fn put(&mut self, test: Test, combine: impl FnOnce(&mut Test, Test) -> Result<()>) -> Result<()> {

@@ -16,7 +16,7 @@ use super::state::State;
 use super::{format, rows};
 use crate::hashing::{Digest, digest};
 use crate::locking::lock;
-use crate::model::{Catalogue, Kind, Observation, Outcome};
+use crate::model::{Catalogue, Hits, Kind, Observation, Outcome, PointSet};
 use crate::{Error, InFile, Result};
 
 /// A store under construction. Nothing replaces the store at its path until [`StoreWriter::finish`].
@@ -91,6 +91,31 @@ impl StoreWriter {
         let test = self.encode(observation)?;
         self.state().put(test, |old, new| {
             *old = new;
+            Ok(())
+        })
+    }
+
+    /// What a test that was added has reached, if that was measured.
+    pub(crate) fn hits(&self, test: &str, kind: Kind) -> Result<Option<Hits>> {
+        let state = self.state();
+        let Some(test) = state.indexes.get(test).map(|&index| &state.tests[index]) else { return Ok(None) };
+        let Some(set) = test.sets[kind] else { return Ok(None) };
+        let counts = test.counts[kind].map(|id| state.value(Table::HitCount, id)).transpose()?;
+        let points = codec::decode_set(&state.value(Table::PointSet, set)?)?;
+        Ok(Some(Hits { points, counts: counts.map(|bytes| codec::decode_counts(&bytes)) }))
+    }
+
+    /// Gives a test that was added further points, as in [`Observation::inherited`].
+    pub(crate) fn inherit(&self, test: &str, kind: Kind, points: &PointSet) -> Result<()> {
+        let Some(own) = self.hits(test, kind)?.filter(|own| !points.is_subset(&own.points)) else { return Ok(()) };
+        let mut more = Observation::named(test);
+        more.profile[kind] =
+            Some(own.union(&Hits { points: points.clone(), counts: Some(vec![1; points.len() as usize]) }));
+        let more = self.encode(more)?;
+        self.state().put(more, |known, more| {
+            known.steady_sets[kind] =
+                known.steady_sets[kind].or(known.sets[kind].filter(|_| Kind::CODE.contains(&kind)));
+            (known.sets[kind], known.counts[kind]) = (more.sets[kind], more.counts[kind]);
             Ok(())
         })
     }

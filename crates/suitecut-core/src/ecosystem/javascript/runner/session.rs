@@ -15,7 +15,7 @@ use crate::ecosystem::javascript::packages;
 use crate::hook::{Hook, Journal};
 use crate::model::{Observation, Outcome, Output, TestCase};
 use crate::runner::adapter::{Adapter, Residents};
-use crate::runner::{Lister, Mutation, Observed, Opening, Purpose, Session, TestResult, file_in_name};
+use crate::runner::{Lister, Memory, Mutation, Observed, Opening, Purpose, Session, TestResult, file_in_name};
 use crate::site::{Exit, Finished};
 use crate::store::facts::Inputs;
 use crate::{Error, Result};
@@ -216,6 +216,10 @@ impl Session for JavaScriptTests {
                 return Ok(());
             }
         }
+    }
+
+    fn memory(&self) -> Option<Memory> {
+        Some(Memory::OfFile)
     }
 
     fn run_mutated(&self, tests: &[&TestCase], mutation: Mutation) -> Result<Vec<TestResult>> {

@@ -21,7 +21,7 @@ use crate::hook::Hook;
 use crate::locking::lock;
 use crate::model::TestCase;
 use crate::runner::adapter::Residents;
-use crate::runner::{Lister, Mutation, Observed, Opening, Purpose, Session, TestResult};
+use crate::runner::{Lister, Memory, Mutation, Observed, Opening, Purpose, Session, TestResult};
 use crate::store::facts::Inputs;
 use crate::switch::{Marks, Switchboard};
 
@@ -141,6 +141,10 @@ impl Session for Pytest {
         let mut measuring = Measuring::new(batch, self.launcher.hook.as_ref(), meter, observed);
         let ready = lock(&self.ready).take();
         driver.drive(&tests, ready, &mut measuring)
+    }
+
+    fn memory(&self) -> Option<Memory> {
+        Some(Memory::OfProcess)
     }
 
     fn run_mutated(&self, tests: &[&TestCase], mutation: Mutation) -> Result<Vec<TestResult>> {

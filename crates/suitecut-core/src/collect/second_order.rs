@@ -1,0 +1,222 @@
+//! Runs tests once more, last first, to see what they leave for each other.
+//!
+//! A cache or a one-time set-up runs in the first test that needs it, and serves later ones without a trace. In reverse
+//! another test is first, so that code *moves*. A test that fails in reverse may need an earlier one.
+
+use std::collections::{HashMap, HashSet};
+use std::time::{Duration, Instant};
+
+use itertools::{EitherOrBoth, Itertools};
+
+use super::needs::Trials;
+use crate::Result;
+use crate::change::EarlierLines;
+use crate::coverage::{Instruments, Meter, Objects};
+use crate::model::{Hits, Kind, Observation, Outcome, PointSet, Profile, Recorder, TestCase};
+use crate::runner::{Memory, Session};
+use crate::site::pool;
+use crate::store::StoreWriter;
+
+const COMPARED: [Kind; 4] = [Kind::Line, Kind::Opened, Kind::Asked, Kind::Listed];
+/// A test may wait for ever for what an earlier one starts. It gets this many times the time of the slowest, and a margin.
+const PATIENCE: (f64, Duration) = (10.0, Duration::from_secs(20));
+
+/// `tests` are in `writer`, as they ran in this order.
+pub(super) fn compare(
+    session: &dyn Session,
+    tests: &[TestCase],
+    earlier: &EarlierLines,
+    jobs: usize,
+    instruments: &mut Instruments<'_>,
+    writer: &StoreWriter,
+) -> Result<()> {
+    let Some(memory) = session.memory().filter(|_| tests.len() > 1) else { return Ok(()) };
+    let stored = writer.tests();
+    let slowest = stored.iter().filter_map(|test| test.seconds).fold(0.0, f64::max);
+    let patience = Duration::from_secs_f64(slowest * PATIENCE.0) + PATIENCE.1;
+    instruments.repeat_within(patience);
+    let instruments = &*instruments;
+    let outcomes = stored.iter().map(|test| (test.name.as_str(), test.outcome)).collect();
+    let comparison = Comparison { session, memory, outcomes, earlier, instruments, writer };
+
+    instruments.progress.start("Running the tests in reverse", Some(tests.len() as u64));
+    let objects = Objects::default();
+    let new_meter = || Ok(Meter::new(instruments, &objects));
+    pool::for_each(&session.batches(tests, jobs), jobs, new_meter, |meter, batch| comparison.of_batch(batch, meter))
+}
+
+struct Comparison<'a> {
+    session: &'a dyn Session,
+    memory: Memory,
+    /// In the usual order.
+    outcomes: HashMap<&'a str, Outcome>,
+    earlier: &'a EarlierLines,
+    instruments: &'a Instruments<'a>,
+    writer: &'a StoreWriter,
+}
+
+impl Comparison<'_> {
+    fn of_batch(&self, batch: &[TestCase], meter: &mut Meter<'_>) -> Result<()> {
+        let groups = Vec::from_iter(batch.chunk_by(|a, b| self.memory.joins(a, b)).filter(|group| group.len() > 1));
+        let mut group_of = HashMap::new();
+        let mut reversed = Vec::new();
+        for (number, test) in groups.iter().enumerate().flat_map(|(at, it)| it.iter().map(move |test| (at, test))).rev()
+        {
+            if self.may_hide_news(test)? {
+                group_of.insert(test.name.as_str(), number);
+                reversed.push(test.clone());
+            }
+        }
+        self.instruments.progress.advance((batch.len() - reversed.len()) as u64);
+        if reversed.is_empty() {
+            return Ok(());
+        }
+
+        let began = Instant::now();
+        let mut shifts = Vec::from_iter(groups.iter().map(|_| Vec::new()));
+        let mut suspects = HashSet::new();
+        self.session.measure(&reversed, meter, &mut |second| {
+            self.instruments.progress.advance(1);
+            let Some((&name, &group)) = group_of.get_key_value(second.name.as_str()) else { return Ok(()) };
+            if second.outcome == self.outcomes[name] {
+                shifts[group].extend(Some(self.shifts_of(name, &second.profile)?).filter(|it| !it.is_empty()));
+            } else if self.outcomes[name] == Outcome::Passed {
+                suspects.insert(name);
+            }
+            Ok(())
+        })?;
+        for (group, shifts) in groups.iter().zip(&shifts) {
+            self.record_moved(group, &moved(shifts))?;
+        }
+
+        let trials = Trials::new(self.session, self.memory, meter, began.elapsed());
+        let mut recorder = Recorder::new(self.writer.catalogue());
+        for (test, needed) in trials.needs_among(batch, &suspects)? {
+            needed.iter().for_each(|needed| recorder.named(Kind::Needed, &needed.name));
+            self.writer.add(Observation { profile: recorder.finish(), ..Observation::named(&test.name) })?;
+        }
+        Ok(())
+    }
+
+    /// A test that crashed would only do so again. One that runs the lines that it did has come to use no other cache.
+    fn may_hide_news(&self, test: &TestCase) -> Result<bool> {
+        if !matches!(self.outcomes.get(&*test.name), Some(Outcome::Passed | Outcome::Failed | Outcome::Skipped)) {
+            return Ok(false);
+        }
+        let Some(earlier) = self.earlier.get(&test.name) else { return Ok(true) };
+        Ok(self.writer.hits(&test.name, Kind::Line)?.is_none_or(|hits| hits.points != *earlier))
+    }
+
+    fn shifts_of(&self, test: &str, second: &Profile) -> Result<Vec<Shift>> {
+        let mut all = Vec::new();
+        for kind in COMPARED {
+            if let Some((first, second)) = self.writer.hits(test, kind)?.as_ref().zip(second[kind].as_ref()) {
+                all.extend(shifts(kind, first, second));
+            }
+        }
+        Ok(all)
+    }
+
+    /// Nobody knows which of the tests between the first and the last use the result.
+    fn record_moved(&self, group: &[TestCase], moved: &HashSet<(Kind, u32)>) -> Result<()> {
+        if self.memory == Memory::OfProcess {
+            moved.iter().for_each(|&(kind, id)| self.writer.catalogue().mark_shared(kind, id));
+            return Ok(());
+        }
+        for (kind, points) in moved.iter().copied().into_grouping_map().collect::<PointSet>() {
+            group.iter().try_for_each(|test| self.writer.inherit(&test.name, kind, &points))?;
+        }
+        Ok(())
+    }
+}
+
+/// A point that one test reached more often in one order than in the other.
+#[derive(Debug, Clone, Copy)]
+struct Shift {
+    point: (Kind, u32),
+    first: u64,
+    second: u64,
+}
+
+impl Shift {
+    fn comes_or_goes(&self) -> bool {
+        self.first == 0 || self.second == 0
+    }
+}
+
+fn shifts(kind: Kind, first: &Hits, second: &Hits) -> impl Iterator<Item = Shift> {
+    let pairs = first.iter().merge_join_by(second.iter(), |a, b| a.0.cmp(&b.0)).map(|pair| match pair {
+        EitherOrBoth::Both((id, first), (_, second)) => (id, first, second),
+        EitherOrBoth::Left((id, first)) => (id, first, 0),
+        EitherOrBoth::Right((id, second)) => (id, 0, second),
+    });
+    pairs.filter(|it| it.1 != it.2).map(move |(id, first, second)| Shift { point: (kind, id), first, second })
+}
+
+/// Tells work that has moved from counts that only vary, as with random data. `by_test` has the shifts of each test.
+///
+/// A point has moved if it comes or goes, or if its count over all tests stays the same. Where it does both, the test
+/// has filled a cache, and whatever else differs in that test may be part of the filling.
+fn moved(by_test: &[Vec<Shift>]) -> HashSet<(Kind, u32)> {
+    let gains = by_test.iter().flatten().map(|it| (it.point, i128::from(it.second) - i128::from(it.first)));
+    let totals = gains.into_grouping_map().sum();
+    let is_conserved = |shift: &Shift| totals[&shift.point] == 0;
+    let mut moved = HashSet::new();
+    for shifts in by_test {
+        let fills = shifts.iter().any(|shift| shift.comes_or_goes() && is_conserved(shift));
+        moved.extend(shifts.iter().filter(|it| fills || it.comes_or_goes() || is_conserved(it)).map(|it| it.point));
+    }
+    moved
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn moved_lines(by_test: &[&[(u32, u64, u64)]]) -> Vec<u32> {
+        let shift = |&(id, first, second): &(u32, u64, u64)| Shift { point: (Kind::Line, id), first, second };
+        let by_test = Vec::from_iter(by_test.iter().map(|shifts| shifts.iter().map(shift).collect()));
+        moved(&by_test).into_iter().map(|point| point.1).sorted().collect()
+    }
+
+    #[test]
+    fn counts_that_only_vary_have_not_moved_unless_their_test_fills_a_cache() {
+        assert_eq!(moved_lines(&[&[(1, 5, 7)], &[(1, 9, 3)]]), [0; 0]);
+        assert_eq!(moved_lines(&[&[(1, 5, 7)], &[(1, 9, 7)]]), [1]);
+        assert_eq!(moved_lines(&[&[(1, 5, 7), (2, 0, 1)]]), [2]);
+        assert_eq!(moved_lines(&[&[(1, 5, 7), (2, 0, 1)], &[(2, 1, 0)]]), [1, 2]);
+    }
+
+    /// What each test runs in this order. It asks for keys, and the line `key % 3` fills the cache for one.
+    fn run<'t>(tests: impl Iterator<Item = &'t Vec<u32>>) -> Vec<Hits> {
+        let mut cache = HashSet::new();
+        let hits = |keys: &Vec<u32>| {
+            let counts = keys.iter().filter(|&&key| cache.insert(key)).map(|key| key % 3).counts();
+            let (points, counts): (Vec<_>, _) = counts.into_iter().sorted().map(|(id, it)| (id, it as u64)).unzip();
+            Hits { points: points.into_iter().collect(), counts: Some(counts) }
+        };
+        tests.map(hits).collect()
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded(256))]
+
+        /// The slow twin runs each test alone. Keys can hide each other only if a test asks for two of one line.
+        #[test]
+        fn every_line_that_a_test_would_run_alone_is_its_own_or_has_moved(
+            tests in prop::collection::vec(prop::collection::vec(0..9_u32, 0..4), 2..7)
+        ) {
+            let tests = Vec::from_iter(tests.into_iter().map(|it| it.into_iter().unique_by(|key| key % 3).collect_vec()));
+            let (first, second) = (run(tests.iter()), run(tests.iter().rev()));
+            let pairs = first.iter().zip(second.iter().rev());
+            let moved = moved(&pairs.map(|(a, b)| shifts(Kind::Line, a, b).collect()).collect_vec());
+            for (test, own) in tests.iter().zip(&first) {
+                for line in &run([test].into_iter())[0].points {
+                    prop_assert!(own.points.contains(line) || moved.contains(&(Kind::Line, line)));
+                }
+            }
+        }
+    }
+}
