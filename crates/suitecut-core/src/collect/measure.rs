@@ -1,6 +1,6 @@
 //! Measures tests on a pool of threads, each as often as the settings say.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
@@ -13,7 +13,7 @@ use crate::Result;
 use crate::coverage::{Instruments, Meter, Objects};
 use crate::locking::lock;
 use crate::model::{Flaw, Kind, Observation, TestCase};
-use crate::runner::Session;
+use crate::runner::{Session, file_in_name};
 use crate::site::{last_lines, pool};
 use crate::store::StoreWriter;
 
@@ -22,20 +22,27 @@ const CHECKPOINT_INTERVAL: Duration = Duration::from_millis(500);
 /// The output of further tests that fail is only in the store.
 const MOST_FAILURES_SHOWN: usize = 5;
 
+/// By the name of a whole file, its tests in the order in which they ran.
+type Found = Mutex<HashMap<String, Vec<TestCase>>>;
+
 /// Puts each of `tests` into `writer`. After an error, those that had ended are saved for the next run.
+///
+/// Gives the same tests, but for each whole file those that were found in it.
 pub(super) fn measure(
     session: &dyn Session,
     tests: &[TestCase],
     jobs: usize,
     instruments: &Instruments<'_>,
     writer: &StoreWriter,
-) -> Result<()> {
+) -> Result<Vec<TestCase>> {
     let phase = if writer.test_count() == 0 { "Running the tests" } else { "Running the remaining tests" };
-    instruments.progress.start(phase, Some(tests.len() as u64));
+    let is_counted = !tests.iter().any(TestCase::is_whole_file);
+    instruments.progress.start(phase, is_counted.then_some(tests.len() as u64));
     let batches = if tests.is_empty() { Vec::new() } else { session.batches(tests, jobs) };
     let objects = Objects::default();
     let checkpoints = &Checkpoints::new(writer, instruments);
     let ignored_text = Mutex::new(IgnoredText::new(instruments.root()));
+    let found = Found::default();
     let shown = AtomicUsize::new(0);
     let store = |runs| {
         let mut observation = repeat::combine(runs);
@@ -53,13 +60,15 @@ pub(super) fn measure(
         let _running = running;
         let new_meter = || Ok(Meter::new(instruments, &objects));
         pool::for_each(&batches, jobs, new_meter, |meter, batch| {
-            measure_batch(session, batch, meter, instruments, &store)
+            measure_batch(session, batch, meter, instruments, &store, &found)
         })
     });
     match instruments.settle(writer).and(measured) {
         Ok(()) => checkpoints.save_baseline().and_then(|()| checkpoints.save()),
         Err(error) => checkpoints.save().and(Err(error)),
-    }
+    }?;
+    let mut found = lock(&found);
+    Ok(tests.iter().flat_map(|test| found.remove(&test.name).unwrap_or_else(|| vec![test.clone()])).collect())
 }
 
 fn save_until(ended: &Receiver<()>, checkpoints: &Checkpoints<'_>) {
@@ -78,17 +87,25 @@ fn measure_batch(
     meter: &mut Meter<'_>,
     instruments: &Instruments<'_>,
     store: &dyn Fn(Vec<Observation>) -> Result<()>,
+    found: &Found,
 ) -> Result<()> {
     let settings = instruments.settings;
     let mut unfinished: HashMap<&str, Vec<Observation>> =
         batch.iter().map(|test| (test.name.as_str(), Vec::new())).collect();
+    let wholes: HashSet<&str> = batch.iter().filter(|test| test.is_whole_file()).map(|test| &*test.name).collect();
     for _ in 0..settings.repeat {
         instruments.progress.check()?;
         session.measure(batch, meter, &mut |mut observation| {
-            let Some((name, mut runs)) = unfinished.remove_entry(observation.name.as_str()) else { return Ok(()) };
             if !settings.opened {
                 observation.profile[Kind::Opened] = None;
             }
+            let Some((name, mut runs)) = unfinished.remove_entry(observation.name.as_str()) else {
+                let Some(&whole) = wholes.get(file_in_name(&observation.name)) else { return Ok(()) };
+                let test =
+                    TestCase { name: observation.name.clone(), file: observation.file.clone(), ..TestCase::default() };
+                lock(found).entry(whole.into()).or_default().push(test);
+                return store(vec![observation]);
+            };
             runs.push(observation);
             if runs.len() < settings.repeat as usize {
                 unfinished.insert(name, runs);
@@ -97,7 +114,7 @@ fn measure_batch(
             store(runs)
         })?;
     }
-    for test in batch {
+    for test in batch.iter().filter(|test| !lock(found).contains_key(&test.name)) {
         let Some(mut runs) = unfinished.remove(test.name.as_str()) else { continue };
         runs.push(Observation {
             command: Some(test.command.clone()),

@@ -128,6 +128,7 @@ impl Collecting<'_> {
         let assessment = self.assess()?;
         let mut tests = match &assessment {
             Some(assessment) if plan.shard.is_none() => assessment.list_to_measure(&mut session)?,
+            _ if plan.shard.is_none() && settings.repeat == 1 => session.list_coarsely()?,
             _ => session.list()?,
         };
         let paths = paths.built_in(session.session.build_copy());
@@ -138,6 +139,10 @@ impl Collecting<'_> {
             true => self.carry_over(assessment.as_ref(), &tests)?,
             false => (self.resume(&tests)?, EarlierLines::new()),
         };
+        if writer.test_count() > 0 && !plan.changed && tests.iter().all(TestCase::is_whole_file) {
+            // The interrupted run may have ended amid a file.
+            tests = session.list()?;
+        }
         let done = writer.tests().into_iter().filter(|test| plan.changed || is_settled(test));
         let done: HashSet<String> = done.map(|test| test.name).collect();
         // An interrupted run has not compared the orders.
@@ -147,7 +152,7 @@ impl Collecting<'_> {
         let mut instruments = Instruments::new(settings, suite.collect.timeout(), &paths, &writer, progress)?;
         let began = session.session.began().unwrap_or(instruments.began);
         instruments.surroundings.began = began;
-        measure(&*session.session, &tests, suite.collect.jobs(), &instruments, &writer)?;
+        let tests = measure(&*session.session, &tests, suite.collect.jobs(), &instruments, &writer)?;
         let (runner, compared) = (&*session.session, resumed.as_ref().unwrap_or(&tests));
         second_order::compare(runner, compared, &earlier_lines, suite.collect.jobs(), &mut instruments, &writer)?;
         unseen::record(&session.session.unseen()?, &instruments, writer.catalogue());

@@ -60,6 +60,11 @@ pub(crate) trait Ecosystem: SelectionRules {
         false
     }
 
+    /// The folders that a workspace at this root names as its packages, relative to the root.
+    fn members(&self, _root: &Path) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Adds its own facts to the store of a suite that was just measured.
     fn record(&self, _suite: &SuiteConfig, _writer: &StoreWriter) -> Result<()> {
         Ok(())

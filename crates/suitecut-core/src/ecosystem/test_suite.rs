@@ -84,6 +84,12 @@ impl TestSuite {
         self.list()
     }
 
+    /// As [`Self::list`], but a runner that lists while it measures gives only its files.
+    pub(crate) fn list_coarsely(&mut self) -> Result<Vec<TestCase>> {
+        let files = if self.skip.is_empty() { self.session.list_whole_files()? } else { None };
+        files.map_or_else(|| self.list(), Ok)
+    }
+
     pub(crate) fn list_files(&mut self, files: &BTreeSet<String>) -> Result<Option<Vec<TestCase>>> {
         let mut tests = self.session.list_files(files)?;
         tests.iter_mut().for_each(|tests| self.settle(tests));

@@ -4,7 +4,8 @@ use itertools::Itertools;
 use std::path::Path;
 
 use crate::config::{Config, Project, RunnerConfig};
-use crate::ecosystem::{TestSuite, ecosystem_of, kinds};
+use crate::ecosystem::{ECOSYSTEMS, TestSuite, ecosystem_of, kinds};
+use crate::model::TestCase;
 use crate::paths::WORK_FOLDER;
 use crate::runner::{Draft, Evidence, Purpose, RunnerKind, quoted};
 use crate::{Error, Result};
@@ -123,7 +124,8 @@ fn builds_in_folders(root: &Path) -> Vec<(Evidence, &'static RunnerKind, String)
 /// A runner that the root has is taken to reach the folders too.
 fn add_suites_in_folders(root: &Path, suites: &mut Vec<(&'static RunnerKind, Draft)>) {
     let at_root: Vec<_> = detect(root).into_iter().map(|(_, kind)| kind.name).collect();
-    for folder in own_folders(root) {
+    let members = ECOSYSTEMS.iter().flat_map(|ecosystem| ecosystem.members(root));
+    for folder in own_folders(root).into_iter().chain(members).unique() {
         let path = root.join(&folder);
         for (evidence, kind) in detect_below(root, &folder) {
             let is_reached = |(other, draft): &(&RunnerKind, Draft)| {
@@ -175,7 +177,6 @@ fn has_tests(root: &Path, kind: &RunnerKind, draft: &Draft) -> bool {
     let config = Config { runner: Some(draft.runner.clone()), ..Config::default() };
     let list = || TestSuite::list_only(&Project { root: root.into(), env: Vec::new(), config }.suite(""), Purpose::Run);
     // A file that cannot be loaded is listed under its bare path.
-    let is_test = |name: &str| !root.join(name).is_file();
-    (kind.problems)(root, &draft.runner).is_empty()
-        && list().is_ok_and(|tests| tests.iter().any(|it| is_test(&it.name)))
+    let is_test = |test: &TestCase| test.file.as_ref().is_none_or(|file| !file.ends_with(&test.name));
+    (kind.problems)(root, &draft.runner).is_empty() && list().is_ok_and(|tests| tests.iter().any(is_test))
 }

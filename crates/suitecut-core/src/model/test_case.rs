@@ -19,3 +19,10 @@ pub struct TestCase {
     /// It must not run beside a test that has one of these too.
     pub locks: Vec<String>,
 }
+
+impl TestCase {
+    /// It stands for all tests of a file, which has not been loaded or cannot be.
+    pub(crate) fn is_whole_file(&self) -> bool {
+        self.file.as_ref() == Some(&self.name)
+    }
+}

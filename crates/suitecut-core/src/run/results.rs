@@ -51,10 +51,11 @@ impl Results {
         expected: &[TestCase],
         reason: Unrun,
     ) -> Vec<(String, Outcome)> {
-        let Account { mut results, gone, failure, .. } = account;
+        let Account { mut results, gone, failure, failed_as_expected, .. } = account;
         let in_full = |name: &str| full_name(&suite.name, name);
         let reported: HashMap<&str, Outcome> = results.iter().map(|it| (it.name.as_str(), it.outcome)).collect();
         let mut outcomes = Vec::from_iter(reported.iter().map(|(name, &outcome)| (in_full(name), outcome)));
+        outcomes.extend(failed_as_expected.iter().map(|name| (in_full(name), Outcome::Passed)));
         let gone: HashSet<String> = gone.into_iter().collect();
         let mut cases = Vec::new();
         let mut passed_wholes = HashSet::new();

@@ -40,6 +40,15 @@ enum Event {
         name: String,
     },
     Ended(Verdict),
+    /// A test that is reported as skipped has run, and failed as it is meant to.
+    Expected {
+        name: String,
+    },
+    /// The plugin has ended the process, since its results would mislead.
+    Refused {
+        cause: String,
+        cure: String,
+    },
     Closed(IgnoredAny),
     Warning {
         message: String,
@@ -75,6 +84,7 @@ pub(crate) fn attend(
     let mut findings = Findings::default();
     let mut has_begun = false;
     let mut count = 0;
+    let mut failed_as_expected = Vec::new();
     let mut last_asked = order.pick.map(|_| Instant::now());
     adapter.start(command)?;
     while adapter.finished.is_none() {
@@ -98,6 +108,8 @@ pub(crate) fn attend(
                 }
                 Event::Started { name } => tally.start(name),
                 Event::Ended(verdict) => tally.end(verdict),
+                Event::Expected { name } => failed_as_expected.push(name),
+                Event::Refused { cause, cure } => return Err(Error::new(cause).cure(cure)),
                 Event::Closed(_) => {}
                 Event::Warning { message } => order.progress.warn(&message),
             }
@@ -122,7 +134,7 @@ pub(crate) fn attend(
     // Of such a test only the fixtures were run, or planned.
     results.retain(|result| result.outcome != Outcome::Unknown);
     account.unfinished.extend((results.len() < count).then(String::new));
-    Ok(Account { results, redefined: findings.redefined.into_iter().collect(), ..account })
+    Ok(Account { results, failed_as_expected, redefined: findings.redefined.into_iter().collect(), ..account })
 }
 
 impl Findings {

@@ -97,6 +97,8 @@ pub(crate) struct Account {
     pub(crate) unfinished: Vec<String>,
     /// The spared tests that it ran because their names now mean something else.
     pub(crate) redefined: Vec<String>,
+    /// The tests that count as skipped, although they ran and failed as they are meant to.
+    pub(crate) failed_as_expected: Vec<String>,
     /// The verdict: what it printed, if it failed.
     pub(crate) failure: Option<Vec<u8>>,
 }
@@ -111,6 +113,7 @@ impl Account {
     pub(crate) fn join(&mut self, later: Self) {
         self.results.extend(later.results);
         self.gone.extend(later.gone);
+        self.failed_as_expected.extend(later.failed_as_expected);
         self.unfinished.extend(later.unfinished);
         self.redefined.extend(later.redefined);
         self.failure = self.failure.take().or(later.failure);

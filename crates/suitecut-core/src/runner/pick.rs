@@ -62,7 +62,7 @@ impl Pick {
     /// Whether a spared test, whose definition is now this sealed one, has become another test, and so is to run.
     pub(crate) fn is_redefined(&self, name: &str, sealed: &str) -> bool {
         let spared = self.places.get(name).copied().flatten().map(|place| &self.spared[place]);
-        self.news != News::Nowhere && spared.is_some_and(|test| !definition::is_same(&test.command, sealed))
+        (self.takes_unknown)(name) && spared.is_some_and(|test| !definition::is_same(&test.command, sealed))
     }
 
     /// Whether there is no test to run, and none to look for.

@@ -101,6 +101,11 @@ pub(crate) trait Lister: Sync {
         Ok(None)
     }
 
+    /// One case for each file of tests, if [`Session::measure`] can list the tests of a file as it runs them.
+    fn list_whole_files(&mut self) -> Result<Option<Vec<TestCase>>> {
+        Ok(None)
+    }
+
     /// When the measurement began, if the listing was part of it.
     fn began(&self) -> Option<SystemTime> {
         None

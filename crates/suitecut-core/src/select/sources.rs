@@ -54,6 +54,8 @@ pub(crate) struct Sources<'a> {
     ids: HashMap<&'a str, FileId>,
     lines: Vec<Lines>,
     uses: HashMap<(Kind, FileId), Vec<PathPoint>>,
+    /// What tests asked of the code itself, by the file and the name that its ecosystem gave it.
+    reads: HashMap<(Option<FileId>, &'a str), PathPoint>,
     /// The tests by the file that defines them.
     tests: OnceCell<BTreeMap<String, Vec<TestId>>>,
     /// The line points that any test ran.
@@ -81,10 +83,13 @@ impl<'a> Sources<'a> {
             }
         }
         lines.iter_mut().for_each(|lines| lines.0.sort_unstable());
+        let mut reads = HashMap::new();
         let mut uses = HashMap::<_, Vec<_>>::new();
         for kind in [Kind::Opened, Kind::Asked, Kind::Listed] {
             for (id, point) in (0..).zip(store.points(kind)?) {
-                if let Some(file) = point.file {
+                if kind == Kind::Asked && !point.name.is_empty() {
+                    reads.insert((point.file, &*point.name), PathPoint { id, is_shared: point.shared });
+                } else if let Some(file) = point.file {
                     uses.entry((kind, file)).or_default().push(PathPoint { id, is_shared: point.shared });
                 }
             }
@@ -97,6 +102,7 @@ impl<'a> Sources<'a> {
             ids,
             lines,
             uses,
+            reads,
             tests: OnceCell::new(),
             run: OnceCell::new(),
             outlines: RefCell::default(),
@@ -151,6 +157,11 @@ impl<'a> Sources<'a> {
     /// The points of the tests that opened, asked about or listed a path.
     pub(crate) fn uses(&self, kind: Kind, path: &str) -> &[PathPoint] {
         self.id(path).and_then(|file| self.uses.get(&(kind, file))).map_or(&[], Vec::as_slice)
+    }
+
+    /// The point of the tests that asked for this part of the code.
+    pub(crate) fn read<'s>(&'s self, file: Option<FileId>, name: &'s str) -> Option<&'s PathPoint> {
+        self.reads.get(&(file, name))
     }
 
     pub(crate) fn tests_by_file(&self) -> &BTreeMap<String, Vec<TestId>> {

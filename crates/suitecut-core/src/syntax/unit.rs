@@ -54,7 +54,7 @@ pub(crate) struct Traits {
     pub(crate) spread: Spread,
     /// No other translation unit can name it.
     pub(crate) private: bool,
-    /// A function whose result can reach a test that does not run it: the compiler evaluates it, or it is cached.
+    /// A function whose result can reach a test that does not run it, since the compiler evaluates it.
     pub(crate) precomputed: bool,
     /// A Python function, in which an assignment anywhere makes a name local everywhere.
     pub(crate) scope: bool,

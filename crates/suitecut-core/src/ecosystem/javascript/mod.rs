@@ -1,4 +1,4 @@
-//! JavaScript and TypeScript: Jest and Vitest, V8's counters, and selection by the modules that each file of tests loads.
+//! JavaScript and TypeScript: four runners, V8's counters, and selection by the modules that each file of tests loads.
 
 use std::fs::Metadata;
 use std::path::Path;
@@ -23,12 +23,17 @@ mod switches;
 mod syntax;
 #[cfg(test)]
 mod tests;
+mod workspace;
 
 pub(super) struct JavaScriptEcosystem;
 
 impl Ecosystem for JavaScriptEcosystem {
     fn runners(&self) -> &'static [&'static RunnerKind] {
-        &[&runner::VITEST, &runner::JEST]
+        &[&runner::VITEST, &runner::JEST, &runner::MOCHA, &runner::NODE_TEST]
+    }
+
+    fn members(&self, root: &Path) -> Vec<String> {
+        workspace::members(root)
     }
 
     fn switches(&self) -> &'static [&'static dyn Switches] {
@@ -69,7 +74,7 @@ impl SelectionRules for JavaScriptEcosystem {
     }
 
     fn trace(&self, context: &mut Context, _: &Version, edited: &[Edited]) -> Result<()> {
-        context.parse(edited).iter().try_for_each(|pair| select::file_changed(context, pair))
+        select::files_changed(context, edited)
     }
 
     /// Only our own runners credit the loading of a module to every test that sees it.

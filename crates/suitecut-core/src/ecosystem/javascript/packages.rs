@@ -69,7 +69,7 @@ fn entries(folder: &Path) -> impl Iterator<Item = (PathBuf, String)> + use<> {
 }
 
 /// A link to a workspace has no version that matters, since its code is the project's own.
-fn version(package: &Path) -> Option<String> {
+pub(super) fn version(package: &Path) -> Option<String> {
     if package.is_symlink() && !holds(&package.canonicalize().ok()?) {
         return Some("as a link".into());
     }

@@ -1,4 +1,4 @@
-//! Reads the scripts of `package.json`, to find the commands in them that start Jest or Vitest.
+//! Reads the scripts of `package.json`, to find the commands in them that start a runner.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -58,7 +58,8 @@ impl Scripts {
         };
         let waits = regex!(r"\s(--watch\w*|watch|dev|--ui|--inspect\S*|bench|-u|--update\w*)(\s|$)");
         let is_sound = |name: &&str| !self.steps(name, tool).testing.is_empty() && !has_option(name, waits);
-        let mut plain = self.names().filter(is_sound).filter(|name| !has_option(name, regex!("--coverage")));
+        let mut plain =
+            self.names().filter(is_sound).filter(|name| !has_option(name, regex!(r"--coverage|\b(nyc|c8)\s")));
         Some("test").filter(is_sound).or_else(|| plain.next().filter(|_| plain.next().is_none()))
     }
 
@@ -144,7 +145,12 @@ fn starts(command: &str, tool: &str) -> bool {
     let unquoted = regex!(r#""(?:\\.|[^"\\])*"|'[^']*'"#).replace_all(command, "");
     let is_tool =
         |word: &str| word == tool || (word.contains(FOLDER) && Path::new(word).file_stem() == Some(tool.as_ref()));
-    !unquoted.contains(['|', ';', '&', '(', '#']) && unquoted.split_whitespace().any(is_tool)
+    let has = |wanted: &str| unquoted.split_whitespace().any(|word| word == wanted);
+    let is_started = tool.split_once(' ').map_or_else(
+        || unquoted.split_whitespace().any(is_tool),
+        |(node, option)| (has(node) || has("tsx")) && has(option),
+    );
+    !unquoted.contains(['|', ';', '&', '(', '#']) && is_started
 }
 
 #[cfg(test)]

@@ -113,7 +113,8 @@ impl Switches for Dialect {
         let runtime = serde_json::to_string(&with_board(RUNTIME, board)).expect("a text is JSON");
         let tail = format!(
             "\nfunction suitecutSwitch() {{\n  \
-             if (!suitecutSwitch.on) globalThis.Function(\"exports\", {runtime})(suitecutSwitch);\n  \
+             if (!suitecutSwitch.on) \
+             globalThis.process.getBuiltinModule(\"node:vm\").compileFunction({runtime}, [\"exports\"])(suitecutSwitch);\n  \
              return suitecutSwitch;\n}}\nsuitecutSwitch();\n"
         );
         Runtime { tail, ..Runtime::default() }

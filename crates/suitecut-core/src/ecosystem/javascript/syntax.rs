@@ -33,7 +33,8 @@ const ACTIONS: [&str; 9] = [
 /// White space counts in these.
 const VERBATIM: [&str; 4] = ["template_string", "jsx_text", "regex_pattern", "template_literal_type"];
 /// How the names start of the files that Node.js, package managers, compilers and test runners read by themselves.
-const MANIFESTS: [&str; 12] = [
+const MANIFESTS: [&str; 13] = [
+    ".mocharc",
     "package.json",
     "package-lock.json",
     "pnpm-",

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::pytest::{command, interpreter};
+use super::runner::{command, interpreter};
 use crate::config::SuiteConfig;
 use crate::site::Site;
 use crate::{Error, Result};

@@ -1,4 +1,4 @@
-//! Python: pytest, a tracer of our own, and selection by what runs at import and who uses it.
+//! Python: pytest and unittest, a tracer of our own, and selection by what runs at import and who uses it.
 
 use super::interface::compare_tools;
 use std::collections::BTreeMap;
@@ -18,7 +18,7 @@ use crate::switch::Switches;
 mod compilation;
 mod coverage;
 mod import_path;
-mod pytest;
+mod runner;
 mod select;
 mod switches;
 mod syntax;
@@ -29,7 +29,7 @@ pub(crate) use select::PythonEcosystem;
 
 impl Ecosystem for PythonEcosystem {
     fn runners(&self) -> &'static [&'static RunnerKind] {
-        &[&pytest::PYTEST]
+        &[&runner::PYTEST, &runner::UNITTEST]
     }
 
     fn switches(&self) -> &'static [&'static dyn Switches] {
@@ -45,13 +45,15 @@ impl Ecosystem for PythonEcosystem {
                 sources.extend([old, new].into_iter().filter_map(|side| Some((side.digest, side.bytes.as_deref()?))));
             }
         }
-        let pytest = pytest::command(&inquiry.suite.site, inquiry.suite.runner()?);
-        let description = match pytest::describe(&pytest, &Vec::from_iter(sources.values().copied())) {
+        let pytest = runner::command(&inquiry.suite.site, inquiry.suite.runner()?);
+        let description = match runner::describe(&pytest, &Vec::from_iter(sources.values().copied())) {
             Ok(description) => description,
             Err(error) => return unknown_packages(error).map(|why| change.other_set_up.push(why)),
         };
         let compilations: Rc<Compilations> = Rc::new(sources.into_keys().zip(description.compilations).collect());
+        let standard = Rc::new(select::StandardModules(description.standard));
         for version in change.named.iter_mut().chain([&mut change.working_tree]) {
+            version.evidence.push(standard.clone());
             version.evidence.push(compilations.clone());
         }
         change.other_packages.extend(other_packages(&measured.installed, &description.installed));
@@ -66,8 +68,8 @@ impl Ecosystem for PythonEcosystem {
     }
 
     fn aim_at_copy(&self, original: &SuiteConfig, copy: &mut Site) -> Result<()> {
-        pytest::tox::pass_variables(copy);
-        pytest::uv::spare_environment(copy);
+        runner::tox::pass_variables(copy);
+        runner::uv::spare_environment(copy);
         import_path::lead_into_copy(original, copy)
     }
 

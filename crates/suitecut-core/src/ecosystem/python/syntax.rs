@@ -65,10 +65,7 @@ impl Grammar for PythonGrammar {
             "function_definition" => shape(Role::Function)
                 .holding(defined.child_by_field_name("body"))
                 .spread_if(!self.is_plain(defined, &decorators, text), Spread::Dependents)
-                .with(|it| {
-                    it.scope = true;
-                    it.precomputed = decorators.iter().flat_map(|&it| text.words(it)).any(|word| is_cache(&word));
-                }),
+                .with(|it| it.scope = true),
             // This runs only in a process that a test starts for it.
             "if_statement" if text.field(node, "condition") == ["__name__", "__main__"] && blocks(node).len() == 1 => {
                 Shape::new(Role::Function).spread(Spread::Dependents).holding(blocks(node))
@@ -156,10 +153,6 @@ fn blocks(node: Node) -> Vec<Node> {
 
 fn assignment(statement: Node) -> Option<Node> {
     statement.child(0).filter(|it| statement.kind() == "expression_statement" && it.kind().ends_with("assignment"))
-}
-
-fn is_cache(decorator: &str) -> bool {
-    ["cache", "memo"].iter().any(|part| decorator.to_lowercase().contains(part))
 }
 
 fn is_docstring(node: Node) -> bool {

@@ -47,6 +47,8 @@ impl<'a> Code<'a> {
         match outline.function_around(unit) {
             Some(function) if outline.is_test(function) => Place::Test,
             Some(_) => Place::Function,
+            // In JavaScript the top level is made of statements too.
+            None if outline.around(unit).any(|it| outline[it].role() == Role::Block) => Place::Function,
             None if outline[unit].parent == ROOT && outline[unit].role() != Role::Group => Place::TopLevel,
             None => Place::Class,
         }

@@ -143,9 +143,7 @@ mod tests {
         for (name, text) in sources {
             let edits = draw(project(&[(name, text)]).path(), usize::MAX, 1);
             let has = |place, part| edits.iter().any(|edit| edit.place == place && edit.diff.contains(part));
-            // The outline of JavaScript does not tell the body of a function from that of a class.
-            let body = if name == "a.ts" { Place::Class } else { Place::Function };
-            assert!(has(body, "n - ") && has(Place::TopLevel, "= 3"), "{edits:?}");
+            assert!(has(Place::Function, "n - ") && has(Place::TopLevel, "= 3"), "{edits:?}");
         }
     }
 }

@@ -20,6 +20,8 @@ pub(crate) struct Inputs {
     pub(crate) tools: BTreeSet<String>,
     /// The packages that are installed as links to their sources.
     pub(crate) editable: BTreeSet<String>,
+    /// The store tells which tests read a name without spelling it, as by reflection.
+    pub(crate) sees_reads: bool,
 }
 
 impl Inputs {
@@ -35,6 +37,7 @@ impl Inputs {
     /// Adds what another shard of the same suite knows.
     pub(crate) fn join(&mut self, other: Self) {
         self.language = other.language;
+        self.sees_reads = other.sees_reads;
         self.read.extend(other.read);
         self.installed.extend(other.installed);
         self.tools.extend(other.tools);

@@ -8,6 +8,8 @@ use serde::Deserialize;
 #[derive(Deserialize)]
 pub(super) struct Points {
     pub(super) lines: Vec<u32>,
+    /// One for each of the lines.
+    pub(super) counts: Vec<u64>,
     /// Each as its line and column.
     pub(super) branches: Vec<(u32, u32)>,
 }

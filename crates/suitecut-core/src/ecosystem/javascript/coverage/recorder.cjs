@@ -19,7 +19,7 @@ const LINE_END = /\r\n|[\n\r\u2028\u2029]/g;
  * A token of the code that V8 runs, with the line that it stems from.
  * `branch` is its column there, if it can be passed over while the line runs.
  * @typedef {{offset: number, line: number, branch?: number}} Token
- * @typedef {{lines: number[], branches: [number, number][]}} Points
+ * @typedef {{lines: number[], counts: number[], branches: [number, number][]}} Points
  * @typedef {{ran: Record<string, Points>, loaded: string[], readAsText: string[], resumed: boolean}} Taken
  */
 
@@ -37,7 +37,12 @@ class Recorder {
     this.known = new Map();
     /** @type {Set<string>} */
     this.readAsText = new Set();
+    /** @type {Set<string>} the texts of the functions that code has asked for */
+    this.quoted = new Set();
+    /** @type {Map<string, {file: string, tokens: Token[]}[]>} where each such text stands */
+    this.origins = new Map();
     this.noteReads();
+    this.noteQuoting(Function);
     this.workers = 0;
     this.hadWorker = false;
     this.noteWorkers();
@@ -58,6 +63,34 @@ class Recorder {
         return Reflect.apply(target, self, parts);
       },
     });
+  }
+
+  /** The text of a function may be run anywhere, as in a page. @param {FunctionConstructor} realm */
+  noteQuoting(realm) {
+    const quoted = this.quoted;
+    realm.prototype.toString = new Proxy(realm.prototype.toString, {
+      apply(target, self, parts) {
+        const text = Reflect.apply(target, self === realm.prototype.toString ? target : self, parts);
+        quoted.add(text);
+        return text;
+      },
+    });
+  }
+
+  /** @param {string} text */
+  originsOf(text) {
+    let origins = this.origins.get(text);
+    if (!origins) {
+      origins = [];
+      for (const [key, tokens] of text.includes("[native code]") ? [] : this.known) {
+        const [file] = key.split("\n", 1);
+        const start = key.indexOf(text, file.length) - file.length - 1;
+        if (start < 0) continue;
+        origins.push({ file, tokens: tokens.slice(firstFrom(tokens, start), firstFrom(tokens, start + text.length)) });
+      }
+      this.origins.set(text, origins);
+    }
+    return origins;
   }
 
   /** While another thread runs, a source that is read as text may also be run there. */
@@ -86,12 +119,20 @@ class Recorder {
     return answer;
   }
 
-  /** What has run since the last call. @returns {Taken} */
-  take() {
+  /**
+   * What has run since the last call.
+   * @param {string} [unquoted] a file whose functions only the runner has looked at
+   * @returns {Taken}
+   */
+  take(unquoted) {
     /** @type {Taken} */
     const taken = { ran: {}, loaded: [], readAsText: this.hadWorker ? [] : [...this.readAsText], resumed: false };
     this.hadWorker = this.workers > 0;
     this.readAsText.clear();
+    const add = (/** @type {string} */ file, /** @type {Token[]} */ tokens, /** @type {Float64Array=} */ counts) => {
+      const points = addPoints(taken.ran[file] ?? noPoints(), tokens, counts);
+      if (points.lines.length > 0) taken.ran[file] = points;
+    };
     /** @type {inspector.Profiler.ScriptCoverage[]} */
     const scripts = this.ask("Profiler.takePreciseCoverage").result;
     for (const script of scripts) {
@@ -104,9 +145,13 @@ class Recorder {
       // V8 takes a script that it has compiled for one file of tests for the next as well.
       if (isNew || script.functions.some(isTopLevelThatRan)) taken.loaded.push(file);
       taken.resumed ||= script.functions.some(isResumed);
-      const ran = tokensThatRan(this.tokens.get(script.scriptId) ?? [], script.functions);
-      if (ran.length > 0) addPoints((taken.ran[file] ??= { lines: [], branches: [] }), ran);
+      const tokens = this.tokens.get(script.scriptId) ?? [];
+      add(file, tokens, countsOf(tokens, script.functions));
     }
+    for (const text of this.quoted) {
+      for (const { file, tokens } of this.originsOf(text)) if (file !== unquoted) add(file, tokens, undefined);
+    }
+    this.quoted.clear();
     return taken;
   }
 
@@ -125,7 +170,8 @@ class Recorder {
     if (!tokens) {
       tokens = tokensOf(code, file);
       this.known.set(key, tokens);
-      this.describe(file, addPoints({ lines: [], branches: [] }, tokens));
+      this.origins.clear();
+      this.describe(file, addPoints(noPoints(), tokens));
     }
     return tokens;
   }
@@ -147,7 +193,7 @@ function isResumed(/** @type {inspector.Profiler.FunctionCoverage} */ { ranges: 
 function tokensOf(code, file) {
   const start = code.lastIndexOf("//# sourceMappingURL=data:");
   const encoded = start < 0 ? undefined : /base64,([\w+/=]*)/.exec(code.slice(start))?.[1];
-  const payload = encoded && JSON.parse(Buffer.from(encoded, "base64").toString());
+  const payload = encoded ? JSON.parse(Buffer.from(encoded, "base64").toString()) : mapOfVitest(file);
   const isOwnMap = payload?.sources?.length === 1 && path.basename(payload.sources[0] ?? "") === path.basename(file);
   if (!isOwnMap && !keepsItsLines(code, file)) return [];
   const map = isOwnMap ? new SourceMap(payload) : undefined;
@@ -172,11 +218,21 @@ function tokensOf(code, file) {
   return tokens;
 }
 
+/** From version 5 on, Vitest keeps the source map of a module beside its code. @param {string} file */
+function mapOfVitest(file) {
+  const modules = /** @type {any} */ (globalThis).__vitest_worker__?.evaluatedModules?.getModulesByFile?.(file) ?? [];
+  const maps = [...new Set(Array.from(modules, (/** @type {any} */ module) => module.meta?.sourceMap).filter(Boolean))];
+  return maps.length === 1 ? JSON.parse(maps[0]) : undefined;
+}
+
 /** Whether a script is its file's own text, at most with a wrapper that adds no line before it. */
 function keepsItsLines(/** @type {string} */ code, /** @type {string} */ file) {
   if (!existsSync(file)) return false;
   const own = readFileSync(file, "utf8").replace(/^\uFEFF/, "");
   const start = code.indexOf(own);
+  // Node.js puts spaces in the place of types.
+  const isBlanked = /\.[cm]?ts$/.test(file) && own.split("").every((it, at) => it === code[at] || code[at] === " ");
+  if (isBlanked) return true;
   return start >= 0 && !code.slice(0, start).includes("\n");
 }
 
@@ -188,18 +244,18 @@ function originOf(/** @type {SourceMap} */ map, /** @type {number} */ row, /** @
 }
 
 /**
- * The innermost range around a token says whether it ran. V8 lists a range before those inside it, and leaves out
+ * The innermost range around a token says how often it ran. V8 lists a range before those inside it, and leaves out
  * only functions that did not run and lie in one that did not either.
- * @param {Token[]} tokens @param {inspector.Profiler.FunctionCoverage[]} functions @returns {Token[]}
+ * @param {Token[]} tokens @param {inspector.Profiler.FunctionCoverage[]} functions
  */
-function tokensThatRan(tokens, functions) {
+function countsOf(tokens, functions) {
   const ranges = functions.flatMap((covered) => covered.ranges);
   ranges.sort((a, b) => a.startOffset - b.startOffset || b.endOffset - a.endOffset);
-  const ran = new Uint8Array(tokens.length);
+  const counts = new Float64Array(tokens.length);
   for (const { startOffset, endOffset, count } of ranges) {
-    ran.fill(count > 0 ? 1 : 0, firstFrom(tokens, startOffset), firstFrom(tokens, endOffset));
+    counts.fill(count, firstFrom(tokens, startOffset), firstFrom(tokens, endOffset));
   }
-  return tokens.filter((_, index) => ran[index]);
+  return counts;
 }
 
 function firstFrom(/** @type {Token[]} */ tokens, /** @type {number} */ offset) {
@@ -213,9 +269,27 @@ function firstFrom(/** @type {Token[]} */ tokens, /** @type {number} */ offset) 
   return low;
 }
 
-function addPoints(/** @type {Points} */ points, /** @type {Token[]} */ tokens) {
-  points.lines = [...new Set([...points.lines, ...tokens.map((token) => token.line)])];
-  for (const { line, branch } of tokens) {
+/** @returns {Points} */
+function noPoints() {
+  return { lines: [], counts: [], branches: [] };
+}
+
+/**
+ * A line has the highest count of a run of its tokens, and may be listed again.
+ * @param {Points} points @param {Token[]} tokens @param {Float64Array} [counts] without them, each token has run once
+ */
+function addPoints(points, tokens, counts) {
+  for (let index = 0; index < tokens.length; index++) {
+    const count = counts ? counts[index] : 1;
+    if (count === 0) continue;
+    const { line, branch } = tokens[index];
+    const last = points.lines.length - 1;
+    if (points.lines[last] === line) {
+      points.counts[last] = Math.max(points.counts[last], count);
+    } else {
+      points.lines.push(line);
+      points.counts.push(count);
+    }
     if (branch !== undefined) points.branches.push([line, branch]);
   }
   return points;

@@ -1,4 +1,4 @@
-//! What we add to the command line of Jest or Vitest.
+//! What we add to the command line of Jest or Vitest. The other tools are joined through the environment.
 
 use std::path::Path;
 
@@ -13,7 +13,7 @@ pub(super) fn arguments(tool: Tool, request: &Request<'_>, adapters: &Path, own:
     let is_whole_run = is_own_run && !request.asks;
     let mut words = Vec::new();
     let mut add = |is_needed: bool, word: String| words.extend(is_needed.then_some(word));
-    if let Some(jobs) = request.jobs {
+    if let Some(jobs) = request.jobs.filter(|_| tool.has_plugins()) {
         add(!has(&["--maxWorkers", "--max-workers", "-w", "--runInBand", "-i"]), format!("--maxWorkers={jobs}"));
     }
     match tool {
@@ -37,6 +37,14 @@ pub(super) fn arguments(tool: Tool, request: &Request<'_>, adapters: &Path, own:
             add(!has(&["--run"]), "--run".into());
             add(true, adapter("--reporter", "vitest-reporter.mjs"));
         }
+        Tool::Mocha => add(!is_own_run && !has(&["--bail", "-b"]), "--no-bail".into()),
+        Tool::NodeTest => {}
     }
     words
+}
+
+/// Node.js takes options only before the files. The hook can tell those apart only while they run in turn.
+pub(super) fn concurrency_of_node(request: &Request<'_>) -> Option<String> {
+    let jobs = if request.job == Job::Measure { Some(1) } else { request.jobs };
+    jobs.map(|jobs| format!("--test-concurrency={jobs}"))
 }

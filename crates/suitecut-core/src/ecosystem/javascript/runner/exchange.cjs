@@ -11,7 +11,8 @@ const EXCHANGE = process.env.SUITECUT_EXCHANGE ?? "";
 
 /**
  * `exchange.rs` says what each part means.
- * @returns {{job: "list" | "measure" | "run" | "serve", root: string, top: string, tests: string[], files: string[] | null,
+ * @returns {{job: "find" | "list" | "measure" | "run" | "serve", root: string, top: string, tests: string[], files: string[] | null,
+ *   whole_files: string[],
  *   asks: boolean, keeps_coverage: boolean, spared_files: string[], ranked_files: string[], deadline: number | null}}
  */
 function readRequest() {
@@ -40,7 +41,10 @@ function ask(names) {
 function fileFilter() {
   const request = readRequest();
   const [only, spared] = [request.files && new Set(request.files), new Set(request.spared_files)];
-  return (/** @type {string} */ file) => (only?.has(file) ?? true) && !spared.has(file);
+  return (/** @type {string} */ file) => {
+    if (request.job === "find") emit({ found: { file } });
+    return request.job !== "find" && (only?.has(file) ?? true) && !spared.has(file);
+  };
 }
 
 /** @template T @param {T[]} items @param {(item: T) => string} fileOf */

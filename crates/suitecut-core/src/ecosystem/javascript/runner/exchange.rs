@@ -1,4 +1,4 @@
-//! What we and the adapters inside Jest and Vitest tell each other.
+//! What we and the adapters inside a runner tell each other.
 
 use crate::site::git;
 use std::collections::{BTreeSet, HashMap};
@@ -23,6 +23,9 @@ pub(super) const ADAPTERS: Files = &[
     ("jest-runner.cjs", include_str!("jest-runner.cjs")),
     ("jest-sequencer.cjs", include_str!("jest-sequencer.cjs")),
     ("jest-server.cjs", include_str!("jest-server.cjs")),
+    ("mocha.cjs", include_str!("mocha.cjs")),
+    ("node-test.cjs", include_str!("node-test.cjs")),
+    ("preload.cjs", include_str!("preload.cjs")),
     ("vitest-reporter.mjs", include_str!("vitest-reporter.mjs")),
     ("vitest-reporters.mjs", include_str!("vitest-reporters.mjs")),
     ("vitest-settings.mjs", include_str!("vitest-settings.mjs")),
@@ -35,6 +38,8 @@ pub(super) const LOADING: Duration = Duration::from_secs(120);
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Job {
+    /// Name the files of tests, and load none.
+    Find,
     List,
     Measure,
     /// The project's own run. `attendance.rs` hears its events.
@@ -53,6 +58,8 @@ pub(super) struct Request<'a> {
     pub(super) tests: Vec<&'a str>,
     /// The only files to load, unless all are.
     pub(super) files: Option<BTreeSet<PathBuf>>,
+    /// The files whose tests are all to be listed and run.
+    pub(super) whole_files: Vec<PathBuf>,
     /// In the project's own run, not every test is to run.
     pub(super) asks: bool,
     /// The tool's own coverage stays on, if it is.
@@ -73,6 +80,13 @@ pub(super) struct Request<'a> {
 #[serde(rename_all = "lowercase")]
 pub(super) enum Event {
     Began {},
+    Found {
+        file: PathBuf,
+    },
+    /// A file of tests has hooks for those of other files, so it must always be loaded.
+    Indispensable {
+        file: PathBuf,
+    },
     Listed {
         name: String,
         file: PathBuf,
@@ -102,6 +116,7 @@ impl<'a> Request<'a> {
             top: git::top(root),
             tests: Vec::new(),
             files: None,
+            whole_files: Vec::new(),
             asks: false,
             keeps_coverage: false,
             spared_files: Vec::new(),

@@ -3,7 +3,7 @@
 
 const { emit } = require("./exchange.cjs");
 const fromJest = require("./jest-packages.cjs");
-const { TestFile, watchVariables } = require("./test-file.cjs");
+const { TestFile, watchSandbox } = require("./test-file.cjs");
 
 emit({ began: {} });
 
@@ -56,6 +56,8 @@ function listen(file, { name, test, hook }, state) {
   } else if (name === "test_skip" || name === "test_todo") {
     file.stop(test);
     file.result(test, "skipped", 0, []);
+  } else if (name === "run_finish") {
+    file.finishTests();
   }
 }
 
@@ -65,7 +67,7 @@ module.exports = async function runTestFile(...parts) {
   const file = new TestFile(parts[4]);
   // A test must not see our arguments. In one of Jest's workers it sees none either.
   environment.global.process.argv = process.argv.slice(0, 2);
-  watchVariables(environment.global.process);
+  watchSandbox(environment.global);
   const own = environment.handleTestEvent?.bind(environment);
   /** @type {any[]} */
   const done = [];

@@ -1,4 +1,4 @@
-//! How a Jest or Vitest project is recognised and set up.
+//! How a project is recognised and set up.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -11,6 +11,7 @@ use super::tool::Tool;
 use crate::Result;
 use crate::config::RunnerConfig;
 use crate::ecosystem::javascript::scripts::{Scripts, Steps};
+use crate::ecosystem::javascript::workspace;
 use crate::runner::{Draft, Evidence, Key, Names, OwnCommand, Problem, RunnerKind, file_in_name, lacking, quoted};
 use crate::site::Invocation;
 use crate::text::text_of;
@@ -30,7 +31,7 @@ pub(crate) const JEST: RunnerKind = RunnerKind {
     open: |opening| Ok(Box::new(JavaScriptTests::new(Tool::Jest, opening)?)),
     own_command: OwnCommand::with_plugin(|opening, order| run(Tool::Jest, opening, order)),
     // Jest reads each word as a regular expression.
-    filter: |names| filter(names, regex::escape),
+    filter: |names| filter(names, regex::escape, NO_FILE),
 };
 
 pub(crate) const VITEST: RunnerKind = RunnerKind {
@@ -40,16 +41,47 @@ pub(crate) const VITEST: RunnerKind = RunnerKind {
     problems: |root, config| problems(root, config, Tool::Vitest),
     open: |opening| Ok(Box::new(JavaScriptTests::new(Tool::Vitest, opening)?)),
     own_command: OwnCommand::with_plugin(|opening, order| run(Tool::Vitest, opening, order)),
-    filter: |names| filter(names, str::to_owned),
+    filter: |names| filter(names, str::to_owned, NO_FILE),
     ..JEST
 };
+
+pub(crate) const MOCHA: RunnerKind = RunnerKind {
+    name: "mocha",
+    detect: |root| evidence(root, Tool::Mocha),
+    draft: |root, it| draft(root, it, Tool::Mocha),
+    problems: |root, config| problems(root, config, Tool::Mocha),
+    open: |opening| Ok(Box::new(JavaScriptTests::new(Tool::Mocha, opening)?)),
+    own_command: OwnCommand::with_plugin(|opening, order| run(Tool::Mocha, opening, order)),
+    filter: |names| filter(names, str::to_owned, "--grep\nno-test-is-selected"),
+    ..JEST
+};
+
+pub(crate) const NODE_TEST: RunnerKind = RunnerKind {
+    name: "node-test",
+    detect: |root| evidence(root, Tool::NodeTest),
+    draft: |root, it| draft(root, it, Tool::NodeTest),
+    problems: |root, config| problems(root, config, Tool::NodeTest),
+    open: |opening| Ok(Box::new(JavaScriptTests::new(Tool::NodeTest, opening)?)),
+    own_command: OwnCommand::with_plugin(|opening, order| run(Tool::NodeTest, opening, order)),
+    filter: |names| filter(names, str::to_owned, "--test-name-pattern=no-test-is-selected"),
+    ..JEST
+};
+
+/// What makes Jest and Vitest run no test.
+const NO_FILE: &str = "--passWithNoTests\nno-test-is-selected";
 
 fn evidence(root: &Path, tool: Tool) -> Option<Evidence> {
     let package: Value =
         serde_json::from_str(text_of(root.join("package.json")).trim_start_matches('\u{feff}')).ok()?;
     let depends = ["devDependencies", "dependencies"].iter().any(|table| package[table].get(tool.name()).is_some());
-    let script = package["scripts"]["test"].as_str().unwrap_or_default();
-    (depends || script.split_whitespace().any(|word| word == tool.name())).then_some(Evidence::Manifest)
+    let scripts = Scripts::in_folder(root);
+    let is_started = |tool: Tool| !scripts.steps("test", tool.name()).testing.is_empty();
+    let is_named =
+        package["scripts"]["test"].as_str().is_some_and(|it| it.split_whitespace().any(|it| it == tool.name()));
+    // The top of a workspace holds the tool for its members, and a project may keep one that it no longer tests with.
+    let is_for_others = Tool::ALL.into_iter().any(is_started)
+        || (!workspace::members(root).is_empty() && scripts.for_tests(tool.name()).is_none());
+    (is_started(tool) || is_named || (depends && !is_for_others)).then_some(Evidence::Manifest)
 }
 
 fn draft(root: &Path, draft: &mut Draft, tool: Tool) {
@@ -83,17 +115,18 @@ fn draft(root: &Path, draft: &mut Draft, tool: Tool) {
 fn problems(root: &Path, config: &RunnerConfig, tool: Tool) -> Vec<Problem> {
     let node = Invocation::new("node", root).arg("--version");
     let mut problems = Vec::from_iter(lacking("Node.js", &node, (20, 0), "install Node.js 20 or later"));
-    if config.words("command").is_empty() && tool.installed(&config.folder(root)).is_none() {
+    problems.extend(tool.refusal(&config.folder(root)).map(|(cause, command)| Problem::new(cause, command)));
+    if tool != Tool::NodeTest && config.words("command").is_empty() && tool.installed(&config.folder(root)).is_none() {
         problems.push(Problem::new("the project's packages are not installed", "npm install"));
     }
     problems
 }
 
-/// The files of the tests, one a line. Without any, both tools would run every test.
-fn filter(names: &Names<'_>, spell: fn(&str) -> String) -> Result<String> {
+/// The files of the tests, one a line. Without any, each tool would run every test.
+fn filter(names: &Names<'_>, spell: fn(&str) -> String, for_none: &str) -> Result<String> {
     let files: BTreeSet<String> = names.wanted.iter().map(|name| spell(file_in_name(name))).collect();
     if files.is_empty() {
-        return Ok("--passWithNoTests\nno-test-is-selected".into());
+        return Ok(for_none.into());
     }
     Ok(Vec::from_iter(files).join("\n"))
 }

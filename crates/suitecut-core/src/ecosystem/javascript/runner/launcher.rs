@@ -1,10 +1,10 @@
-//! How Jest or Vitest is started with our adapters.
+//! How a tool is started with our adapters.
 
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use super::arguments::arguments;
+use super::arguments::{arguments, concurrency_of_node};
 use super::exchange::{ADAPTERS, Job, Request};
 use super::tool::{Tool, programs_of};
 use crate::config::RunnerConfig;
@@ -32,7 +32,13 @@ pub(crate) struct Launcher {
 impl Launcher {
     pub(super) fn new(tool: Tool, site: &Site, config: &RunnerConfig) -> Result<Self> {
         let folder = config.folder(&site.root);
-        let own = || site.command(tool.installed(&folder).unwrap_or_else(|| tool.name().into()), &folder);
+        if let Some((cause, command)) = tool.refusal(&folder) {
+            return Err(Error::new(cause).cure(format!("Run `{command}`.")));
+        }
+        let own = || match tool {
+            Tool::NodeTest => site.command("node", &folder).arg("--test"),
+            _ => site.command(tool.installed(&folder).unwrap_or_else(|| tool.name().into()), &folder),
+        };
         let mut command = site.command_of(config.words("command"), &folder).unwrap_or_else(own);
         let mut script = Vec::new();
         if let Some(name) = config.text("script").filter(|_| config.words("command").is_empty()) {
@@ -89,12 +95,22 @@ impl Launcher {
             let ours = arguments(self.tool, request, &code, &format!("{own} {}", self.args.join(" ")));
             self.args.iter().cloned().chain(ours)
         };
+        let concurrency = concurrency_of_node(request).filter(|_| self.tool == Tool::NodeTest);
         let command = if self.script.is_empty() {
-            self.command.clone().args(added(&self.command.to_string()))
+            let mut command = self.command.clone().args(added(&self.command.to_string()));
+            if let Some((option, place)) = concurrency.zip(command.args.iter().position(|word| word == "--test")) {
+                command.args.insert(place + 1, option.into());
+            }
+            command
         } else {
             let steps = self.script.iter().map(|step| match step {
                 Step::Other(command) => command.clone(),
-                Step::Start(command) => format!("{command} {}", added(command).map(quoted).join(" ")),
+                Step::Start(command) => {
+                    let whole = format!("{command} {}", added(command).map(quoted).join(" "));
+                    concurrency
+                        .as_ref()
+                        .map_or(whole.clone(), |it| whole.replacen(" --test ", &format!(" --test {it} "), 1))
+                }
             });
             // A measurement goes on after a failure, and the hook is told where each start begins.
             let script = match request.job {
@@ -104,9 +120,15 @@ impl Launcher {
                         + " && exit ${failed:-0}"
                 }
             };
-            Invocation { program: "/bin/sh".into(), ..self.command.clone() }.args(["-c", &script])
+            Invocation { program: "/bin/sh".into(), args: Vec::new(), ..self.command.clone() }.args(["-c", &script])
         };
-        let command = command.env("SUITECUT_EXCHANGE", &adapter.folder);
+        let mut command = command.env("SUITECUT_EXCHANGE", &adapter.folder);
+        if !self.tool.has_plugins() {
+            let preload = serde_json::to_string(&code.join("preload.cjs")).map_err(Error::wrap)?;
+            let own = command.variable("NODE_OPTIONS").unwrap_or_default();
+            let options = format!("{} --require {preload}", own.to_string_lossy());
+            command = command.env("NODE_OPTIONS", options).env("SUITECUT_TOOL", self.tool.name());
+        }
         Ok((adapter, command))
     }
 }

@@ -1,6 +1,7 @@
 //! A process of Jest or Vitest that stays, and runs one file of tests after another on mutants.
 //!
-//! The tool itself keeps the runs apart, as it does its files, so each loads the project's modules anew.
+//! The tool itself keeps the runs apart, as it does its files, so each loads the project's modules anew. The other tools
+//! start anew for each file, and so do these for a mutant in code that runs as they start, such as a global set-up.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -11,7 +12,8 @@ use super::launcher::Launcher;
 use crate::model::{Outcome, TestCase};
 use crate::runner::adapter::{Adapter, Resident};
 use crate::runner::{Mutation, TestResult, file_in_name};
-use crate::switch::{Setting, Switchboard};
+use crate::site::Exit;
+use crate::switch::{Marks, Setting, Switchboard};
 use crate::{Error, Result};
 
 /// Both tools keep something of each file that they have run.
@@ -23,6 +25,8 @@ const LOADING_FACTOR: u32 = 10;
 pub(super) struct Server {
     adapter: Option<Adapter>,
     runs: usize,
+    /// What its start reaches.
+    marks: Option<Marks>,
     first_times: HashMap<PathBuf, Duration>,
 }
 
@@ -32,6 +36,14 @@ impl Resident for Server {
 }
 
 impl Server {
+    pub(super) fn start_up(&mut self, launcher: &Launcher, root: &Path, board: &Switchboard) -> Result<&Marks> {
+        if self.marks.is_none() && launcher.tool.has_plugins() {
+            self.adapter = Some(start(launcher, root, board, Setting::Compare)?);
+            self.marks = Some(board.marks()?);
+        }
+        Ok(self.marks.get_or_insert_default())
+    }
+
     /// The file of the first test without a result runs next, with all its tests among `tests`.
     pub(super) fn run(
         &mut self,
@@ -67,23 +79,37 @@ impl Server {
         request: &Request,
         Mutation { board, setting, timeout }: Mutation,
     ) -> Result<HashMap<String, TestResult>> {
+        let marks = self.start_up(launcher, request.root, board)?;
+        let is_on_at_start = matches!(setting, Setting::Mutant { id, .. } if marks.changed.contains(id));
         let mut adapter = match self.adapter.take().filter(|it| it.finished.is_none() && self.runs < MOST_RUNS) {
-            Some(adapter) => adapter,
-            None => start(launcher, request.root, board).inspect(|_| self.runs = 0)?,
+            _ if !launcher.tool.has_plugins() => {
+                board.set(setting)?;
+                launcher.start(request, |folder, it| Ok(board.attach(it, folder)))?
+            }
+            Some(adapter) if !is_on_at_start => adapter,
+            earlier => {
+                drop(earlier);
+                self.runs = if is_on_at_start { MOST_RUNS } else { 0 };
+                start(launcher, request.root, board, if is_on_at_start { setting } else { Setting::Plain })?
+            }
         };
         let file = request.files.iter().flatten().next().cloned().unwrap_or_default();
         let loading = self.first_times.get(&file).map_or(LOADING, |&time| LOADING_FACTOR * time);
-        if board.custody.watch.is_some() {
-            board.attach(launcher.marking(request.tests[0]), &adapter.folder).output()?;
-        }
-        board.set(setting)?;
         let began = Instant::now();
-        adapter.order(request)?;
+        if launcher.tool.has_plugins() {
+            if board.custody.watch.is_some() {
+                board.attach(launcher.marking(request.tests[0]), &adapter.folder).output()?;
+            }
+            board.set(setting)?;
+            adapter.order(request)?;
+        }
         let events = adapter.gather(loading, Some(timeout), is_ready)?;
         self.runs += 1;
 
         // Vitest reports its tests only at the end of their file.
-        let for_all = if adapter.finished.is_some() || board.read()?.ran_away {
+        let has_died =
+            adapter.finished.as_ref().is_some_and(|it| launcher.tool.has_plugins() || it.exit == Exit::TimedOut);
+        let for_all = if has_died || board.read()?.ran_away {
             Some(adapter.cut_short())
         } else {
             self.first_times.entry(file).or_insert_with(|| began.elapsed());
@@ -104,12 +130,12 @@ fn is_ready(event: &Event) -> bool {
     matches!(event, Event::Ready {})
 }
 
-fn start(launcher: &Launcher, root: &Path, board: &Switchboard) -> Result<Adapter> {
-    // The tool's config may load mutated code, which would then keep the board's setting.
-    board.set(Setting::Plain)?;
+/// The tool's config may load mutated code, which then keeps this setting.
+fn start(launcher: &Launcher, root: &Path, board: &Switchboard, setting: Setting) -> Result<Adapter> {
+    board.set(setting)?;
     let mut adapter = launcher.start(&Request::new(Job::Serve, root), |folder, it| Ok(board.attach(it, folder)))?;
     adapter.gather(Duration::ZERO, Some(LOADING), is_ready)?;
-    if adapter.finished.is_some() {
+    if adapter.finished.is_some() && !matches!(setting, Setting::Mutant { .. }) {
         let cause = format!(
             "{} does not start in suitecut's copy of the project{}",
             launcher.tool.name(),

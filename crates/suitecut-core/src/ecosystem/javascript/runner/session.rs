@@ -1,4 +1,4 @@
-//! Lists and measures tests in processes of Jest or Vitest, and runs them on mutants.
+//! Lists and measures tests in processes of their runner, and runs them on mutants.
 
 use crate::surroundings::Unseen;
 use itertools::Itertools;
@@ -10,7 +10,7 @@ use super::launcher::{CURE, Launcher};
 use super::mutated::Server;
 use super::tool::Tool;
 use crate::coverage::Meter;
-use crate::ecosystem::javascript::coverage::{Modules, Stretch};
+use crate::ecosystem::javascript::coverage::{Modules, Profiles, Stretch};
 use crate::ecosystem::javascript::packages;
 use crate::hook::{Hook, Journal};
 use crate::model::{Observation, Outcome, Output, TestCase};
@@ -18,6 +18,7 @@ use crate::runner::adapter::{Adapter, Residents};
 use crate::runner::{Lister, Memory, Mutation, Observed, Opening, Purpose, Session, TestResult, file_in_name};
 use crate::site::{Exit, Finished};
 use crate::store::facts::Inputs;
+use crate::switch::{Marks, Switchboard};
 use crate::{Error, Result};
 
 /// A start of the tool costs as much as several files of tests.
@@ -92,18 +93,22 @@ impl JavaScriptTests {
     }
 
     /// Measures tests in one process, and gives those in the files that it never came to.
-    fn measure_some<'t>(
-        &self,
-        tests: Vec<&'t TestCase>,
-        meter: &mut Meter<'_>,
-        observed: Observed<'_>,
-    ) -> Result<Vec<&'t TestCase>> {
+    fn measure_some(&self, tests: &[TestCase], meter: &mut Meter<'_>, observed: Observed<'_>) -> Result<Vec<TestCase>> {
+        let (wholes, named): (Vec<&TestCase>, Vec<&TestCase>) = tests.iter().partition(|test| test.is_whole_file());
+        let memory = self.launcher.tool.memory();
         let mut ended = self.start(&Request {
-            tests: tests.iter().map(|test| test.name.as_str()).collect(),
-            files: Some(tests.iter().map(|test| self.file(test)).collect()),
+            tests: named.iter().map(|test| test.name.as_str()).collect(),
+            whole_files: wholes.iter().map(|test| self.file(test)).collect(),
+            // What one file loads is there for the tests of all others.
+            files: (memory == Memory::OfFile).then(|| tests.iter().map(|test| self.file(test)).collect()),
             timeout: meter.instruments.timeout,
             ..Request::new(Job::Measure, &self.root)
         })?;
+        let listed = self.listed(&ended.events);
+        let mut unlisted: HashMap<&str, &TestCase> = wholes.iter().map(|&whole| (&*whole.name, whole)).collect();
+        let mut tests = Vec::from_iter(listed.iter().filter(|test| unlisted.contains_key(file_in_name(&test.name))));
+        tests.iter().for_each(|test| _ = unlisted.remove(file_in_name(&test.name)));
+        tests.extend(named.into_iter().chain(wholes.into_iter().filter(|whole| unlisted.contains_key(&*whole.name))));
         let mut results = self.results(&tests, &ended);
         let mut sources = Vec::new();
         let mut stretches: HashMap<PathBuf, Vec<Stretch>> = HashMap::new();
@@ -125,20 +130,23 @@ impl JavaScriptTests {
 
         let modules = Modules::new(sources, &stretches, ended.journal.as_ref(), &mut meter.recording);
         let mut unreached = Vec::new();
+        let mut profiles = HashMap::new();
         for test in tests {
-            let file = &self.file(test);
+            let file = self.file(test);
             let Some(result) = results.remove(&test.name) else {
-                unreached.extend((!finished.contains(file)).then_some(test));
+                unreached.extend((!finished.contains(&file)).then(|| test.clone()));
                 continue;
             };
-            let of_file = stretches.get(file).map_or(&[][..], Vec::as_slice);
+            let of_file = profiles
+                .entry(file)
+                .or_insert_with_key(|file| Profiles::new(file, &stretches, memory, &modules, &mut meter.recording));
             observed(Observation {
                 file: test.file.clone(),
                 outcome: result.outcome,
                 seconds: Some(result.seconds),
                 command: Some(test.command.clone()),
                 outputs: vec![Output::new(&result.output)],
-                ..modules.observe(&test.name, of_file, &mut meter.recording)
+                ..of_file.observe(&test.name, &mut meter.recording)
             })?;
         }
         Ok(unreached)
@@ -146,32 +154,39 @@ impl JavaScriptTests {
 
     /// Loads these files of tests, or all, and skips all that it finds. A file that cannot be loaded is a test of its own.
     fn load(&self, files: Option<BTreeSet<PathBuf>>) -> Result<Vec<TestCase>> {
-        let mut ended = self.start(&Request { files, ..Request::new(Job::List, &self.root) })?;
-        let mut listed = Vec::new();
-        let mut is_any_broken = false;
-        for event in std::mem::take(&mut ended.events) {
-            match event {
-                Event::Listed { name, file } => listed.push((file, name)),
-                Event::Broken { file, .. } => {
-                    is_any_broken = true;
-                    listed.push((file.clone(), self.relative(&file)));
-                }
-                _ => {}
-            }
-        }
+        let ended = self.start(&Request { files, ..Request::new(Job::List, &self.root) })?;
+        let is_any_broken = ended.events.iter().any(|event| matches!(event, Event::Broken { .. }));
         if ended.finished.exit != Exit::Code(0) && !is_any_broken {
             return Err(self.failure(&ended));
         }
-        listed.sort_by(|a, b| a.0.cmp(&b.0));
+        Ok(self.listed(&ended.events))
+    }
+
+    /// The tests, and the whole files, that a process has named.
+    fn listed(&self, events: &[Event]) -> Vec<TestCase> {
+        let mut listed = Vec::new();
+        let mut indispensable = HashSet::new();
+        for event in events {
+            match event {
+                Event::Listed { name, file } => listed.push((file, name.clone())),
+                Event::Found { file } | Event::Broken { file, .. } => listed.push((file, self.relative(file))),
+                Event::Indispensable { file } => _ = indispensable.insert(file),
+                _ => {}
+            }
+        }
+        if self.launcher.tool.memory() == Memory::OfFile {
+            listed.sort_by(|a, b| a.0.cmp(b.0));
+        }
         // Two of Jest's projects may run one file.
-        let listed = listed.into_iter().unique_by(|(_, name)| name.clone()).collect_vec();
-        let case = |(index, (file, name)): (usize, (PathBuf, String))| TestCase {
+        let listed = listed.into_iter().unique_by(|(_, name)| name.clone());
+        // Only a file that some test is known to lie in can be spared.
+        let case = |(index, (file, name)): (usize, (&PathBuf, String))| TestCase {
             name,
             index,
-            file: Some(self.relative(&file)),
+            file: (!indispensable.contains(file)).then(|| self.relative(file)),
             ..TestCase::default()
         };
-        Ok(listed.into_iter().enumerate().map(case).collect())
+        listed.enumerate().map(case).collect()
     }
 }
 
@@ -183,6 +198,11 @@ impl Lister for JavaScriptTests {
     fn list_files(&mut self, files: &BTreeSet<String>) -> Result<Option<Vec<TestCase>>> {
         let files = BTreeSet::from_iter(files.iter().map(|file| self.root.join(file)));
         if files.is_empty() { Ok(Some(Vec::new())) } else { self.load(Some(files)).map(Some) }
+    }
+
+    fn list_whole_files(&mut self) -> Result<Option<Vec<TestCase>>> {
+        let ended = self.start(&Request::new(Job::Find, &self.root))?;
+        Ok(Some(self.listed(&ended.events)).filter(|files| !files.is_empty()))
     }
 
     fn unseen(&self) -> Result<Unseen> {
@@ -200,6 +220,9 @@ impl Lister for JavaScriptTests {
 impl Session for JavaScriptTests {
     /// No file is split, since its tests share their modules.
     fn batches<'t>(&self, mut tests: &'t [TestCase], jobs: usize) -> Vec<&'t [TestCase]> {
+        if self.launcher.tool.memory() == Memory::OfProcess {
+            return vec![tests];
+        }
         let sizes: Vec<usize> = tests.chunk_by(|a, b| a.file == b.file).map(<[_]>::len).collect();
         let most_files = if self.launcher.tool == Tool::Jest { MOST_FILES_MEASURED } else { MOST_FILES_WATCHED };
         let files_each = sizes.len().div_ceil(jobs.max(1)).clamp(FEWEST_FILES_MEASURED, most_files);
@@ -208,18 +231,16 @@ impl Session for JavaScriptTests {
 
     /// After a test that crashes or hangs, another process takes the rest.
     fn measure(&self, batch: &[TestCase], meter: &mut Meter<'_>, observed: Observed<'_>) -> Result<()> {
-        let mut waiting: Vec<&TestCase> = batch.iter().collect();
-        loop {
-            let before = waiting.len();
-            waiting = self.measure_some(waiting, meter, observed)?;
-            if waiting.is_empty() || waiting.len() == before {
-                return Ok(());
-            }
+        let mut waiting = batch.to_vec();
+        while !waiting.is_empty() {
+            let unreached = self.measure_some(&waiting, meter, observed)?;
+            waiting = if unreached == waiting { Vec::new() } else { unreached };
         }
+        Ok(())
     }
 
     fn memory(&self) -> Option<Memory> {
-        Some(Memory::OfFile)
+        Some(self.launcher.tool.memory())
     }
 
     fn run_mutated(&self, tests: &[&TestCase], mutation: Mutation) -> Result<Vec<TestResult>> {
@@ -228,5 +249,9 @@ impl Session for JavaScriptTests {
 
     fn is_resident(&self) -> bool {
         true
+    }
+
+    fn start_up(&self, board: &Switchboard) -> Result<Marks> {
+        self.servers.with(board, |server| server.start_up(&self.launcher, &self.root, board).cloned())
     }
 }

@@ -1,4 +1,4 @@
-// What the adapters of Jest and Vitest share: naming and choosing the tests of a file, and telling suitecut of them.
+// What the adapters of all runners share: naming and choosing the tests of a file, and telling suitecut of them.
 "use strict";
 
 // Taken now, since a test may mock them.
@@ -34,6 +34,12 @@ function mark() {
 // The tool's own start ends here.
 mark();
 
+/** @param {typeof globalThis} realm that of a sandbox in which tests run */
+function watchSandbox(realm) {
+  watchVariables(realm.process);
+  recorder?.noteQuoting(realm.Function);
+}
+
 /** @param {NodeJS.Process} holder a process object whose variables are a copy */
 function watchVariables(holder) {
   if (recorder) holder.env = require(path.join(__dirname, "variables.cjs")).watched(holder.env);
@@ -47,8 +53,8 @@ function withoutClock(/** @type {string} */ title) {
 }
 
 class TestFile {
-  /** @param {string} file its absolute path */
-  constructor(file) {
+  /** @param {string} file its absolute path @param {string} [openMark] that of a stretch which is to go on for now */
+  constructor(file, openMark) {
     if (request.job === "serve") {
       request = readRequest();
       wanted = ranks();
@@ -70,7 +76,7 @@ class TestFile {
     this.group = undefined;
     /** @type {string[] | undefined} */
     this.kept = undefined;
-    this.mark = mark();
+    this.mark = openMark ?? mark();
   }
 
   /**
@@ -81,10 +87,11 @@ class TestFile {
    */
   choose(tests, hasRun = false) {
     const names = tests.map(([, titles]) => this.name(titles));
-    if (request.job === "list") names.forEach((name) => emit({ listed: { name, file: this.file } }));
+    const isWhole = request.whole_files.includes(this.file);
+    if (request.job === "list" || isWhole) names.forEach((name) => emit({ listed: { name, file: this.file } }));
     const places = request.asks && !hasRun ? new Set(ask(names)) : undefined;
     names.forEach((name, place) => {
-      const isChosen = request.job === "run" ? (places?.has(place) ?? true) : wanted.has(name);
+      const isChosen = request.job === "run" ? (places?.has(place) ?? true) : isWhole || wanted.has(name);
       if (isChosen) this.chosen.set(tests[place][0], name);
     });
     return tests.map(([test]) => test).filter((test) => !this.chosen.has(test));
@@ -105,8 +112,7 @@ class TestFile {
    */
   order(members, testsIn) {
     if (request.job === "run") return;
-    const first = (/** @type {number} */ least, /** @type {object} */ test) =>
-      Math.min(least, wanted.get(this.chosen.get(test) ?? "") ?? Infinity);
+    const first = (/** @type {number} */ least, /** @type {object} */ test) => Math.min(least, this.rank(test));
     const ranked = members.map((member, place) => ({ member, place, rank: testsIn(member).reduce(first, Infinity) }));
     const chosen = ranked.filter(({ rank }) => rank < Infinity);
     chosen.toSorted((a, b) => a.rank - b.rank).forEach(({ member }, index) => (members[chosen[index].place] = member));
@@ -127,6 +133,23 @@ class TestFile {
   /** Its stretch goes on until other code of the project runs, since asking V8 is dear. @param {object} test */
   stop(test) {
     this.running.delete(test);
+  }
+
+  /** Only the runner's own code runs next, as to word the failures. */
+  finishTests() {
+    this.endStretch();
+    this.group = [];
+  }
+
+  /** For a runner that goes from file to file in one process. @param {TestFile} earlier */
+  takeOver(earlier) {
+    earlier.endStretch();
+    this.mark = earlier.mark;
+  }
+
+  /** The place of a test in the order of the request. @param {object} test */
+  rank(test) {
+    return wanted.get(this.chosen.get(test) ?? "") ?? Infinity;
   }
 
   /** The hooks of a group run next, such as `beforeAll`. @param {object[]} tests all within the group */
@@ -167,7 +190,8 @@ class TestFile {
     // A stretch without a test counts for all, the early ones too.
     const tests = names(this.inStretch.size > 0 ? [...this.inStretch, ...this.early] : []);
     const about = { tests, isCrowded: this.early.size > 0, group: this.group && names(this.group) };
-    emit({ stretch: { file: this.file, mark: this.mark, kept: this.kept, ...about, ...recorder.take() } });
+    const taken = recorder.take(tests.length === 0 ? this.file : undefined);
+    emit({ stretch: { file: this.file, mark: this.mark, kept: this.kept, ...about, ...taken } });
     for (const test of this.inStretch) this.early.delete(test);
     this.inStretch = new Set(this.running);
     this.mark = mark();
@@ -182,4 +206,4 @@ function text(/** @type {any[]} */ errors) {
   return described.join("\n").replace(FRAME_OF_A_TOOL, "").toWellFormed();
 }
 
-module.exports = { TestFile, watchVariables };
+module.exports = { TestFile, watchSandbox };

@@ -1,70 +1,171 @@
 //! Edits in a language whose modules are loaded anew for each file of tests.
 //!
-//! What ran while a module was loaded is in the profile of every test of that file. So an edit at the top level needs no
-//! search for names: it selects the tests that ran any line of the module.
+//! What ran while a module was loaded is in the profile of every test of that file. So an edit to such code selects the
+//! tests that ran any line of the module, unless it only declares `names` or is one of the `registrations` of tests.
 
-use std::collections::HashSet;
-use std::ops::RangeInclusive;
+use std::collections::{BTreeSet, HashSet};
+use std::rc::Rc;
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
+use super::erasure::without_types;
+use super::registrations::{is_registration, test_around};
+use super::script::Script;
+use super::search::Search;
 use super::steps::JavaScriptStep;
 use crate::Result;
 use crate::ecosystem::javascript::syntax::JAVASCRIPT;
 use crate::model::{FileId, Kind, Point};
-use crate::select::{Context, FilePair, Loaders, Reason, points_in};
+use crate::select::{Context, Edited, FilePair, Loaders, Reason, points_in};
 use crate::source::diff::FileChange;
 use crate::source::kinds::file_name;
 use crate::syntax::edits::{Comparison, Edit};
 use crate::syntax::{Outline, ROOT, Role, UnitId, pattern, words};
 
-pub(crate) fn file_changed(context: &mut Context, pair: &FilePair) -> Result<()> {
-    context.impact.relist_files.insert(pair.path.to_owned());
-    let comparison = Comparison::new(&pair.old, &pair.new);
-    let measured = pair.file.filter(|&file| context.sources.is_measured(file));
-    let Some(file) = measured else {
-        if pair.change.old.is_some() {
-            context.select_unread(pair.path, &pair.why);
+pub(crate) fn files_changed(context: &mut Context, edited: &[Edited]) -> Result<()> {
+    let pairs = context.parse(edited);
+    let mut search = Search::new(context);
+    for pair in pairs {
+        let is_checked = are_types_checked(search.context, pair.path)?;
+        if has_types(pair.path) && !is_checked {
+            let [old, new] = pair.change.texts().map(|text| Rc::new(Outline::new(&JAVASCRIPT, &without_types(text))));
+            // Without its types a text may be one that the grammar does not take.
+            if old.flaws + new.flaws == 0 {
+                search.file_changed(&FilePair::parsed(pair.change, pair.numbering, old, new), false)?;
+                continue;
+            }
         }
-        return select_importers(context, pair.path, &pair.why);
-    };
-    if pair.change.new.is_none() || pair.old.flaws > 0 || pair.new.flaws > 0 {
-        context.select_file(file, &pair.why);
-        return select_importers(context, pair.path, &pair.why);
+        search.file_changed(&pair, is_checked)?;
+    }
+    search.follow_names()
+}
+
+impl Search<'_, '_> {
+    /// `is_checked` says that its types can fail a test.
+    fn file_changed(&mut self, pair: &FilePair, is_checked: bool) -> Result<()> {
+        self.context.impact.relist_files.insert(pair.path.to_owned());
+        let comparison = Comparison::new(&pair.old, &pair.new);
+        let is_edited = pair.change.old.is_some() && pair.change.new.is_some();
+        let Some(file) = pair.file.filter(|&file| self.context.sources.is_measured(file)) else {
+            if is_edited && !is_checked && comparison.edits.is_empty() {
+                return Ok(());
+            } else if pair.change.old.is_some() {
+                self.context.select_unread(pair.path, &pair.why);
+            }
+            return select_importers(self.context, pair.path, &pair.why);
+        };
+        if !is_edited || pair.old.flaws > 0 || pair.new.flaws > 0 {
+            self.select_loaders(file, &pair.why)?;
+            return select_importers(self.context, pair.path, &pair.why);
+        }
+        // Even code that no test runs can keep its module from loading. An error of types shows in the modules that use it.
+        self.context.impact.reload.push((file, if is_checked { Loaders::All } else { Loaders::One }));
+
+        let [old, new] = [&pair.old, &pair.new].map(|outline| Script { outline: Rc::clone(outline) });
+        for &edit in &comparison.edits {
+            self.edited(file, pair, &comparison, [&old, &new], edit)?;
+        }
+        let is_at_top = |edit: &Edit| edit.parent(&pair.old) == ROOT;
+        if comparison.edits.iter().any(is_at_top) {
+            self.links_edited(file, [&old, &new], &pair.why)?;
+            // TypeScript copies a constant enum into the modules that import it, and then loads nothing.
+            if is_checked || pair.old.within(ROOT).any(|unit| pair.old.has_token(unit, "enum")) {
+                select_importers(self.context, pair.path, &pair.why)?;
+            }
+        }
+        Ok(())
     }
 
-    // Even code that no test runs can keep its module from loading. An error of types shows in the modules that use it.
-    let loaders = if are_types_checked(context, pair.path)? { Loaders::All } else { Loaders::One };
-    context.impact.reload.push((file, loaders));
-
-    let mut is_interface_changed = false;
-    for &edit in &comparison.edits {
+    fn edited(
+        &mut self,
+        file: FileId,
+        pair: &FilePair,
+        comparison: &Comparison,
+        [old, new]: [&Script; 2],
+        edit: Edit,
+    ) -> Result<()> {
         let why = pair.describe(edit);
-        let has_code = |unit: UnitId| !context.sources.lines(file).within(pair.old[unit].lines.clone()).is_empty();
-        let unit = witness(&comparison, edit, has_code);
-        if unit == ROOT {
-            context.select_file(file, &why.and(JavaScriptStep::LoadsModule));
-            is_interface_changed = true;
-            continue;
+        let parent = edit.parent(&pair.old);
+        let is_of_tests = !self.context.sources.tests_in(pair.path).is_empty();
+        for (script, unit) in edit.versions(old, new) {
+            let is_mock = |unit| {
+                script.tokens(unit).windows(3).any(|it| matches!(it, ["vi", ".", "mock" | "unmock" | "hoisted"]))
+            };
+            if script.outline.within(unit).chain(script.outline.around(unit)).any(is_mock) {
+                self.select_loaders(file, &why.and(JavaScriptStep::Hoisted))?;
+            }
+            let test = test_around(script, unit).or(is_registration(script, unit).then_some(unit));
+            match test.filter(|_| is_of_tests) {
+                Some(test) if self.may_leak(script, unit, test)? => {
+                    let siblings = &pair.old[parent].children;
+                    let next = match edit {
+                        Edit::Inserted { index, .. } => {
+                            siblings.get(index).copied().unwrap_or(pair.old.within(parent).end)
+                        }
+                        Edit::Changed { old, .. } | Edit::Deleted(old) => pair.old.within(old).end,
+                    };
+                    self.select_later(file, old, test_around(old, parent).unwrap_or(parent), next, &why)?;
+                }
+                None if parent != ROOT => self.follow_writes(file, script, unit, &why)?,
+                _ => {}
+            }
         }
-        let spans: Vec<RangeInclusive<u32>> = vec![pair.old[unit].lines.clone()];
-        context.select_code_or_all(file, &spans, &why)?;
-        context.note_edit(pair, edit, points_in(context.sources, file, &spans));
+
+        let is_outside_tests = is_of_tests && test_around(old, parent).is_none();
+        if is_outside_tests && edit.versions(old, new).all(|(script, unit)| is_registration(script, unit)) {
+            let mut is_known = true;
+            for (script, unit) in edit.versions(old, new) {
+                is_known &= self.select_registered(file, script, unit, std::ptr::eq(script, old), &why)?;
+            }
+            if is_known {
+                return Ok(());
+            }
+        } else if parent == ROOT {
+            let mut declarations = edit.versions(old, new).filter(|(script, unit)| script.link(*unit).is_none());
+            declarations.try_for_each(|(script, unit)| self.redeclared(file, script, unit, &why))?;
+            return self.context.note_definition(pair, edit);
+        }
+
+        let has_code = |unit: UnitId| !self.context.sources.lines(file).within(pair.old[unit].lines.clone()).is_empty();
+        let unit = witness(comparison, edit, has_code);
+        self.select_statement(file, old, unit, &why)?;
+        if unit != ROOT {
+            let witnesses = points_in(self.context.sources, file, &vec![pair.old[unit].lines.clone()]);
+            self.context.note_edit(pair, edit, witnesses);
+        }
+        Ok(())
     }
-    // TypeScript copies a constant enum into the modules that import it, and then loads nothing.
-    let has_enum = |outline: &Outline| outline.within(ROOT).any(|unit| outline.has_token(unit, "enum"));
-    if is_interface_changed && has_enum(&pair.old) {
-        select_importers(context, pair.path, &pair.why)?;
+
+    /// A module's imports and exports are compared as a whole.
+    fn links_edited(&mut self, file: FileId, scripts: [&Script; 2], why: &Reason) -> Result<()> {
+        let [(old_sources, before), (new_sources, after)] = scripts.map(|script| {
+            let (mut sources, mut names) = (Vec::new(), BTreeSet::new());
+            for &unit in &script.outline[ROOT].children {
+                let Some((source, listed)) = script.link(unit) else { continue };
+                let source = source.map(|it| it.trim_matches(['"', '\'']));
+                sources.extend(source.filter(|it| !sources.contains(it)));
+                names.extend(listed.into_iter().map(|names| (script.outline.has_token(unit, "import"), source, names)));
+            }
+            (sources, names)
+        });
+        if old_sources != new_sources {
+            return self.select_loaders(file, why);
+        }
+        before
+            .symmetric_difference(&after)
+            .try_for_each(|&(is_import, _, (_, alias))| self.relinked(file, is_import, alias, why))
     }
-    Ok(())
+}
+
+fn has_types(path: &str) -> bool {
+    path.rsplit('.').next().is_some_and(|extension| extension.contains("ts"))
 }
 
 /// Whether a source has types, and the tests may have loaded TypeScript's compiler.
 fn are_types_checked(Context { sources, .. }: &Context, path: &str) -> Result<bool> {
-    let has_types = path.rsplit('.').next().is_some_and(|extension| extension.contains("ts"));
     let is_compiler = |point: &Point| point.name.contains("/typescript/lib/");
-    Ok(has_types && (!sources.knows_asked || sources.store.points(Kind::Outside)?.iter().any(is_compiler)))
+    Ok(has_types(path) && (!sources.knows_asked || sources.store.points(Kind::Outside)?.iter().any(is_compiler)))
 }
 
 /// Selects the tests for an added or deleted file that no import names: a mock, or a match of a glob import.

@@ -10,6 +10,7 @@ use super::edits::select_matching_modules;
 use super::steps::JavaScriptStep;
 use crate::Result;
 use crate::ecosystem::javascript::packages::{LOCK_FILES, MANIFEST};
+use crate::ecosystem::javascript::runner::Tool;
 use crate::ecosystem::javascript::scripts::{Scripts, Step, Steps};
 use crate::ecosystem::javascript::syntax::json_members;
 use crate::select::{Build, Context, Reason};
@@ -54,7 +55,7 @@ pub(crate) fn narrow(context: &mut Context, change: &FileChange, is_on_disk: boo
 /// For each script that starts a runner, what it runs up to the end of its tests.
 fn test_commands(manifest: &[u8]) -> Vec<(String, Vec<String>, Vec<Step>)> {
     let scripts = Scripts::parse(manifest);
-    let steps = scripts.names().flat_map(|name| ["jest", "vitest"].map(|tool| (name, scripts.steps(name, tool))));
+    let steps = scripts.names().flat_map(|name| Tool::ALL.map(|tool| (name, scripts.steps(name, tool.name()))));
     let testing = steps.filter(|(_, steps)| !steps.testing.is_empty());
     testing.map(|(name, Steps { preparing, testing, .. })| (name.to_owned(), preparing, testing)).collect()
 }

@@ -1,8 +1,14 @@
 //! Selection for JavaScript and TypeScript.
 
 mod edits;
+mod erasure;
+mod leaks;
 mod manifests;
+mod names;
+mod registrations;
+mod script;
+mod search;
 mod steps;
 
-pub(crate) use edits::{entry_changed, file_changed};
+pub(crate) use edits::{entry_changed, files_changed};
 pub(crate) use manifests::narrow;

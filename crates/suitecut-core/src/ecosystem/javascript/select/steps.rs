@@ -7,6 +7,14 @@ use displaydoc::Display;
 pub(super) enum JavaScriptStep {
     /// this test loads that module
     LoadsModule,
+    /// {0} may take a module as an object
+    HoldsModule(String),
+    /// that code may leave something in `{0}`
+    Writes(String),
+    /// this test runs later, and may see what that leaves behind
+    RunsLater,
+    /// Vitest moves that call to the top of its file
+    Hoisted,
     /// it may take the place of a package
     MayMockPackage,
     /// this test loads a module that imports files by a pattern

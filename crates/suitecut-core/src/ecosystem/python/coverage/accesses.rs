@@ -26,7 +26,10 @@ pub(super) fn sort(scope: &Scope, sections: &[&Section], leader: Option<u32>, in
     let used: HashSet<&Path> = scope.paths(Note::Opened).chain(scope.paths(Note::Listed)).collect();
     let dismissed: HashSet<&Path> = scope.paths(Note::Dismissed).collect();
     let mut sorted = Sorted::default();
-    for access in sections.iter().flat_map(|section| without_choice_of_python(section, root)) {
+    // Plugins ask git for a label for their reports.
+    let only_labels = scope.number == Scope::SHARED && scope.texts(Note::Spawned).eq(["library"]);
+    let accesses = sections.iter().flat_map(|section| without_choice_of_python(section, root));
+    for access in accesses.filter(|access| !(only_labels && access.program.ends_with("git"))) {
         let path = access.path.as_path();
         let by_python = is_python(&access.program);
         if access.how == How::Variable || is_installed(path) || instruments.surroundings.is_outside(path) {

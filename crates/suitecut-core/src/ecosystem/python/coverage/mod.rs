@@ -5,11 +5,13 @@
 mod accesses;
 mod package;
 mod packages;
+mod reads;
 mod scope;
 mod table;
 mod tracer;
 
-pub(crate) use package::{install_tracer, search_first};
+pub(crate) use package::{SITECUSTOMIZE, install_tracer, search_first};
+pub(crate) use reads::Read;
 pub(crate) use scope::Scope;
 pub(crate) use table::Module;
 pub(crate) use tracer::PythonTracer;

@@ -15,8 +15,10 @@ use crate::{InFile, Result};
 
 /// Where the tracer keeps modules with probes, in the work folder.
 const CACHE: &str = "python";
+pub(crate) const SITECUSTOMIZE: (&str, &str) = ("sitecustomize.py", include_str!("sitecustomize.py"));
+
 const TRACER: Files = &[
-    ("sitecustomize.py", include_str!("sitecustomize.py")),
+    SITECUSTOMIZE,
     ("suitecut_tracer/__init__.py", include_str!("suitecut_tracer/__init__.py")),
     ("suitecut_tracer/auditing.py", include_str!("suitecut_tracer/auditing.py")),
     ("suitecut_tracer/children.py", include_str!("suitecut_tracer/children.py")),
@@ -26,20 +28,18 @@ const TRACER: Files = &[
     ("suitecut_tracer/frameless.py", include_str!("suitecut_tracer/frameless.py")),
     ("suitecut_tracer/importers.py", include_str!("suitecut_tracer/importers.py")),
     ("suitecut_tracer/journal.py", include_str!("suitecut_tracer/journal.py")),
-    ("suitecut_tracer/keeping.py", include_str!("suitecut_tracer/keeping.py")),
     ("suitecut_tracer/ledger.py", include_str!("suitecut_tracer/ledger.py")),
     ("suitecut_tracer/loading.py", include_str!("suitecut_tracer/loading.py")),
-    ("suitecut_tracer/memos.py", include_str!("suitecut_tracer/memos.py")),
     ("suitecut_tracer/nodes.py", include_str!("suitecut_tracer/nodes.py")),
     ("suitecut_tracer/packages.py", include_str!("suitecut_tracer/packages.py")),
-    ("suitecut_tracer/places.py", include_str!("suitecut_tracer/places.py")),
+    ("suitecut_tracer/reading.py", include_str!("suitecut_tracer/reading.py")),
     ("suitecut_tracer/probes.py", include_str!("suitecut_tracer/probes.py")),
     ("suitecut_tracer/scopes.py", include_str!("suitecut_tracer/scopes.py")),
     ("suitecut_tracer/scripts.py", include_str!("suitecut_tracer/scripts.py")),
     ("suitecut_tracer/system.py", include_str!("suitecut_tracer/system.py")),
     ("suitecut_tracer/tracer.py", include_str!("suitecut_tracer/tracer.py")),
     ("suitecut_tracer/work.py", include_str!("suitecut_tracer/work.py")),
-    ("suitecut_tracer/wrappers.py", include_str!("suitecut_tracer/wrappers.py")),
+    ("suitecut_tracer/translators.py", include_str!("suitecut_tracer/translators.py")),
 ];
 
 /// Makes a program search `folder` for modules first.

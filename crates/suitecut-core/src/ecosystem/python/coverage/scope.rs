@@ -38,6 +38,14 @@ pub(super) enum Note {
     Imports,
     /// The names of two modules, of which the first imports the second.
     Links,
+    /// A variable of a module that code read without spelling its name, a space, and the module's path.
+    Read,
+    /// The same for a function whose parameters were looked at.
+    Signature,
+    /// The name of a class for which a method ran.
+    Class,
+    /// Who started a process: `project`, or a `library` without any of the project's code.
+    Spawned,
     /// The name of a `Flaw`: a reason to think that more ran than the probes show.
     Doubt,
 }

@@ -1,8 +1,15 @@
-"""Starts the tracer in every Python process of a run, and then runs the `sitecustomize` that this one hides."""
+"""Starts those of our packages that lie beside it, and then runs the `sitecustomize` that this one hides."""
 
 import _frozen_importlib as bootstrap
 import _frozen_importlib_external as importing
+import posix
 import sys
+
+HERE = __file__.rpartition("/")[0]
+
+
+def is_here(name: str) -> bool:
+    return posix.access(f"{HERE}/{name}", posix.F_OK)
 
 
 def start_tracer() -> None:
@@ -19,19 +26,22 @@ def start_tracer() -> None:
     finally:
         sys.dont_write_bytecode = spares_bytecode
         for name in set(sys.modules) - loaded:
-            if not name.startswith("suitecut_tracer"):
+            if not name.startswith("suitecut_"):
                 del sys.modules[name]
 
 
 def run_hidden_namesake() -> None:
-    here = __file__.rpartition("/")[0]
-    later = sys.path[sys.path.index(here) + 1 :] if here in sys.path else sys.path
+    later = sys.path[sys.path.index(HERE) + 1 :] if HERE in sys.path else sys.path
     hidden = importing.PathFinder.find_spec("sitecustomize", later)
     if hidden and hidden.loader:
         sys.modules["sitecustomize"] = bootstrap.module_from_spec(hidden)
         hidden.loader.exec_module(sys.modules["sitecustomize"])
 
 
-if sys.version_info >= (3, 8) and "suitecut_tracer" not in sys.modules:
+if sys.version_info >= (3, 8) and "suitecut_tracer" not in sys.modules and is_here("suitecut_tracer"):
     start_tracer()
+if is_here("suitecut_unittest") and not is_here("claimed"):
+    import suitecut_unittest
+
+    suitecut_unittest.install()
 run_hidden_namesake()

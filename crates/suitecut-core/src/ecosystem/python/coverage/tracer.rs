@@ -11,9 +11,9 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use super::accesses;
 use super::scope::{Note, Scope};
 use super::table::{Module, Probes};
+use super::{accesses, reads};
 use crate::Result;
 use crate::coverage::{Meter, Recording};
 use crate::hook::{Access, Hook, How, Journal, Section};
@@ -85,6 +85,9 @@ impl<'h> PythonTracer<'h> {
         }
         meter.recording.recorder.add(&outside);
         self.probes.record(scope, &mut meter.recording.recorder);
+        if meter.instruments.watches_files() {
+            reads::record(scope, &mut meter.recording);
+        }
         let profile = meter.recording.recorder.finish();
         work.uses.extend(&scope.uses);
         if scope.number == Scope::SHARED {

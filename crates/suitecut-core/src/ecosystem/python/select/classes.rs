@@ -1,10 +1,12 @@
 //! Who, besides the code that spells them, can see the members of a class.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use super::effects::{PURE_LIBRARIES, impure_calls};
+use super::leaks::writes_outside;
 use super::module::Module;
-use super::modules::Modules;
+use super::modules::{Age, Modules};
 use super::tokens::bases;
 use crate::Result;
 use crate::syntax::{UnitId, is_listed};
@@ -79,4 +81,52 @@ impl Classes {
         let is_builtin = is_listed(BUILTIN_BASES, name) || name.ends_with("Error") || name.ends_with("Warning");
         Ok(found.unwrap_or(if is_builtin { Ancestry::Library } else { Ancestry::Active }))
     }
+}
+
+/// A class with all its bases and metaclasses. `None` unless each of those is the project's, or has no members.
+fn lineage(modules: &Modules, module: &Module, class: UnitId) -> Result<Option<Vec<(Rc<Module>, UnitId)>>> {
+    let Some(own) = modules.at(&module.path, if module.is_stored { Age::Stored } else { Age::Now })? else {
+        return Ok(None);
+    };
+    let mut found = vec![(own, class)];
+    let mut next = 0;
+    while let Some((module, class)) = found.get(next).cloned() {
+        for base in bases(&module.tokens(class)) {
+            let base = base.strip_prefix(&["metaclass"]).unwrap_or(&base);
+            if base.last().is_none_or(|name| is_listed(EMPTY_BASES, name) || *name == "type") {
+                continue;
+            }
+            let Some((home, name)) = modules.definition(Rc::clone(&module), None, base)? else { return Ok(None) };
+            let before = found.len();
+            found.extend(
+                home.classes(&name)
+                    .filter(|_| base.last() == Some(&&*name) || base.len() == 1)
+                    .map(|it| (Rc::clone(&home), it)),
+            );
+            if found.len() == before || found.len() > DEEPEST {
+                return Ok(None);
+            }
+        }
+        next += 1;
+    }
+    Ok(Some(found))
+}
+
+/// Whether only the project's methods can run for a class, and no decorator or metaclass hands it to others.
+pub(super) fn is_all_own(modules: &Modules, module: &Module, class: UnitId) -> Result<bool> {
+    let Some(lineage) = lineage(modules, module, class)? else { return Ok(false) };
+    let keeps_to_itself = |(module, class): &(Rc<Module>, UnitId)| {
+        let mut methods = module.outline.definitions(*class).filter(|&it| module.bound(it) == ["__new__"]);
+        module.tokens(*class)[0] != "@" && !methods.any(|method| writes_outside(module, method))
+    };
+    Ok(lineage.iter().all(keeps_to_itself))
+}
+
+pub(super) fn may_derive_from(modules: &Modules, module: &Module, class: UnitId, name: &str) -> Result<bool> {
+    let lineage = lineage(modules, module, class)?;
+    Ok(lineage.is_none_or(|classes| classes.iter().any(|(module, class)| module.bound(*class) == [name])))
+}
+
+pub(super) fn is_metaclass(module: &Module, class: UnitId) -> bool {
+    bases(&module.tokens(class)).iter().any(|base| base.last().is_some_and(|it| *it == "type" || it.ends_with("Meta")))
 }

@@ -1,9 +1,10 @@
 //! Selects tests for a statement outside functions that was added, deleted or edited, or reads a changed name.
 
-use super::classes::Ancestry;
+use super::classes::{Ancestry, is_all_own};
 use super::effects::{Effect, effect_of, has_decorator, impure_calls, is_plainly_decorated};
 use super::module::{Form, Module};
 use super::modules::Age;
+use super::observed::Readers;
 use super::steps::PythonStep;
 use super::tokens::is_dunder;
 use super::tracer::{Aspect, Name, Tracer, Visit};
@@ -24,7 +25,10 @@ impl Tracer<'_, '_> {
             Aspect::Description if module.is_class(unit) && self.ancestry(module, unit)? == Ancestry::Active => {
                 return self.redefine(module, unit, Aspect::Value, why);
             }
-            Aspect::Description | Aspect::Signature | Aspect::Tests => {}
+            Aspect::Description | Aspect::Signature | Aspect::Tests | Aspect::Member => {}
+            // Another name for the same object.
+            Aspect::State if module.outline[unit].role() == Role::Item => return self.bind(module, unit, aspect, why),
+            Aspect::State => return Ok(()),
             Aspect::Objects | Aspect::Value | Aspect::Existence => {
                 let may_fail = module.outline[unit].traits.spread > Spread::Names;
                 // A failure that is caught takes another way through the statement around it.
@@ -95,6 +99,7 @@ impl Tracer<'_, '_> {
     fn bind(&mut self, module: &Module, unit: UnitId, aspect: Aspect, why: &Reason) -> Result<()> {
         for name in module.bound(unit) {
             match module.class_around(unit) {
+                Some(_) if aspect == Aspect::Member => {}
                 Some(class) => self.member_changed(module, class, (unit, name), aspect, why)?,
                 None if name == "*" => self.select_importers(module, why),
                 None => self.follow(Name::Global(module.path.clone(), name.to_owned()), aspect, why),
@@ -132,7 +137,7 @@ impl Tracer<'_, '_> {
         self.bind(module, class, aspect, why)?;
         match aspect {
             Aspect::Description => self.search_own_descriptions(why),
-            Aspect::Signature | Aspect::Tests => Ok(()),
+            Aspect::Signature | Aspect::Tests | Aspect::State | Aspect::Member => Ok(()),
             Aspect::Objects | Aspect::Value | Aspect::Existence => {
                 self.search("__subclasses__", why)?;
                 self.select_methods(module, class, why)
@@ -142,6 +147,7 @@ impl Tracer<'_, '_> {
 
     /// A test can hold an object without naming its class.
     fn select_methods(&mut self, module: &Module, class: UnitId, why: &Reason) -> Result<()> {
+        self.select_class_users(module.bound(class).first().copied().unwrap_or_default(), why);
         let Some(stored) = self.modules.at(&module.path, Age::Stored)? else { return Ok(()) };
         let Some(file) = stored.file else { return Ok(()) };
         for class in stored.classes(module.bound(class).first().copied().unwrap_or_default()) {
@@ -184,10 +190,20 @@ impl Tracer<'_, '_> {
                 _ => self.aliases_changed(module, class, name, why),
             };
         }
-        if !is_dunder(name) {
-            self.follow(Name::Member(name.to_owned()), aspect, why);
-        }
         self.aliases_changed(module, class, name, why)?;
+        let owner = module.bound(class).first().copied().unwrap_or_default().to_owned();
+        let is_private = ancestry == Ancestry::Own && name.starts_with('_');
+        let has_known_users =
+            self.sees_reads() && !is_private && self.select_class_users(&owner, why) != Readers::Shared;
+        if has_known_users && !is_dunder(name) && is_all_own(&self.modules, module, class)? {
+            self.follow(Name::MemberOf(owner, name.to_owned()), aspect, why);
+            self.search("dir getmembers", why)?;
+            return self.redefine(module, class, Aspect::Member, why);
+        }
+        if !is_dunder(name) {
+            let member = if has_known_users { Name::MemberOf(owner, name.into()) } else { Name::Member(name.into()) };
+            self.follow(member, aspect, why);
+        }
         match ancestry {
             Ancestry::Own if !name.starts_with('_') => self.redefine(module, class, Aspect::Objects, why),
             Ancestry::Own if !is_dunder(name) => self.search("dir getmembers", why),

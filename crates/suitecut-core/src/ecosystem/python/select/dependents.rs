@@ -86,7 +86,9 @@ impl Tracer<'_, '_> {
             units.extend(named.filter(|it| !it.in_annotation).map(|mention| mention.unit));
             units.into_iter().try_for_each(|unit| self.imported_at(other, unit, path, why))?;
         }
-        for word in IMPORTERS.split(' ').filter(|_| !is_collected) {
+        is_found |= self.select_by_name(path, None, why);
+        let guesses = !is_collected && !self.sees_reads();
+        for word in IMPORTERS.split(' ').filter(|_| guesses) {
             for other in self.modules.naming(word)? {
                 let calls = other.mentions(word).iter().filter(|&&it| is_operation(&other, it, word));
                 for call in calls.filter(|&&call| may_import(&other, call, name)) {

@@ -13,6 +13,7 @@ use super::tokens::{Part, keyword, parts};
 use super::tracer::{Aspect, Name, Tracer};
 use crate::Result;
 use crate::ecosystem::python::compilation::{Compilation, Compilations};
+use crate::model::Kind;
 use crate::select::{FilePair, Reach, Reason, Step, points_in};
 use crate::syntax::edits::{Comparison, Edit};
 use crate::syntax::{ROOT, Role, Spread, UnitId};
@@ -38,7 +39,8 @@ impl Tracer<'_, '_> {
         let Some(new) = self.modules.at(pair.path, Age::Now)? else {
             self.context.impact.relist_files.insert(pair.path.to_owned());
             self.widen(pair.file, &pair.why);
-            return self.spread(&old, ROOT, &pair.why);
+            let has_run = !self.skip_if_not_imported(&old, &pair.why);
+            return if has_run { self.spread(&old, ROOT, &pair.why) } else { Ok(()) };
         };
         if pair.file.is_none() && !is_conftest(pair.path) {
             return self.module_added(pair, &new);
@@ -77,6 +79,7 @@ impl Tracer<'_, '_> {
             self.widen(Some(inner), &pair.why);
         }
         if self.tests.is_test_module(pair.path) {
+            self.tests_added(new, ROOT, &pair.why)?;
             return self.spread(new, ROOT, &pair.why);
         }
         for edit in Comparison::new(&pair.old, &pair.new).edits {
@@ -121,7 +124,11 @@ impl Tracer<'_, '_> {
             _ => reach.edit(edit, &versions.new.outline),
         };
         self.select_code(file, &spans, why)?;
-        let is_cached = old.outline[function].traits.precomputed;
+        for (module, unit) in edit.versions(old, &versions.new) {
+            let around = module.outline.function_around(unit);
+            around.into_iter().try_for_each(|function| self.follow_leaks(module, function, unit, why))?;
+        }
+        let is_cached = self.may_be_cached(old, function);
         if is_cached || !reach.is_visible(function) {
             self.bind_all(old, function, Aspect::Value, why)?;
         }
@@ -129,6 +136,12 @@ impl Tracer<'_, '_> {
             self.context.note_edit(versions.pair, edit, points_in(self.sources, file, &spans));
         }
         Ok(())
+    }
+
+    /// The runner finds new tests by itself, and other tests may see what they leave behind.
+    fn tests_added(&mut self, module: &Module, unit: UnitId, why: &Reason) -> Result<()> {
+        let mut functions = module.outline.definitions(unit).filter(|&it| module.outline[it].role() == Role::Function);
+        functions.try_for_each(|function| self.follow_leaks(module, function, function, why))
     }
 
     /// A function can come to mean something else even where it was not edited.
@@ -163,11 +176,15 @@ impl Tracer<'_, '_> {
                 self.check_import(new, why)?;
             }
             self.redefine(old, was, aspect, why)?;
+            old.bound(was).iter().for_each(|name| self.select_signature_readers(old, name, why));
             self.compared(versions, &Comparison::inside(&old.outline, &new.outline, was, now))?;
             if aspect == Aspect::Signature {
                 self.context.note_definition(versions.pair, edit)?;
             }
             return Ok(());
+        }
+        if let Some(unit) = edit.now().filter(|_| self.tests.is_test_module(&new.path)) {
+            self.tests_added(new, unit, why)?;
         }
         for (module, unit) in edit.versions(old, new) {
             // The module's own imports are compared as a whole.
@@ -219,7 +236,37 @@ impl Tracer<'_, '_> {
                 self.follow(Name::Global(new.path.clone(), name.to_owned()), aspect, &why);
             }
         }
+        self.libraries_edited(old, new, &why)?;
         self.closure_edited(old, new, &why)
+    }
+
+    /// Importing an installed package may patch anything. That is nothing new if the tests have loaded it before.
+    fn libraries_edited(&mut self, old: &Module, new: &Module, why: &Reason) -> Result<()> {
+        let Some(standard) = &self.standard else { return Ok(()) };
+        let libraries = |module: &Module| -> BTreeSet<String> {
+            let foreign = module.top_imports().filter(|it| self.modules.run_by(module, it).is_empty());
+            foreign.map(|it| it.library().to_owned()).filter(|it| !it.is_empty() && !standard.contains(it)).collect()
+        };
+        let (before, after) = (libraries(old), libraries(new));
+        for library in after.difference(&before) {
+            let places = [format!("/{library}/"), format!("/{library}.")];
+            let mut loaded = self.sources.store.points(Kind::Outside)?.iter();
+            if !loaded.any(|point| point.name.contains("-packages/") && places.iter().any(|it| point.name.contains(it)))
+            {
+                self.context.impact.select_everything(why.and(PythonStep::NewLibrary(library.clone())));
+            }
+        }
+        for library in before.difference(&after) {
+            let is_elsewhere = |other: &Rc<Module>| {
+                other.path != old.path
+                    && other.file.is_some_and(|file| self.sources.is_measured(file))
+                    && other.top_imports().any(|it| it.library() == library)
+            };
+            if !self.modules.naming(library)?.iter().any(is_elsewhere) {
+                self.select_importers(new, &why.and(PythonStep::OtherCodeAtImport));
+            }
+        }
+        Ok(())
     }
 
     /// Which modules an import runs, and in which order, matters only for those that do more than define names.

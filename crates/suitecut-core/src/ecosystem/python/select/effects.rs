@@ -11,7 +11,7 @@ pub(super) const PURE_LIBRARIES: &str = "abc collections contextlib contextvars 
 const PURE_BUILTINS: &str = "all any bool bytes chr classmethod dict enumerate float frozenset getattr hasattr int \
     isinstance len list max min object ord property range repr reversed set sorted staticmethod str sum tuple zip";
 /// Methods of strings and containers, and functions of `os` and `logging`, that only give a value.
-const PURE_METHODS: &str = "abspath decode deleter dirname encode endswith format get getLogger getenv getter items \
+pub(super) const PURE_METHODS: &str = "abspath decode deleter dirname encode endswith format get getLogger getenv getter items \
     join keys lower replace resolve setter split splitlines startswith strip upper values";
 /// Libraries whose decorators and marks affect only the test that they decorate.
 const TEST_LIBRARIES: &str = "hypothesis mock pytest pytest_asyncio unittest";

@@ -1,7 +1,7 @@
 //! The project's Python files before and after a change, and which imports which.
 
 use std::cell::RefCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::rc::Rc;
 
 use itertools::Itertools;
@@ -12,6 +12,9 @@ use crate::Result;
 use crate::ecosystem::python::syntax::PYTHON;
 use crate::model::FileId;
 use crate::select::Sources;
+
+/// A name that is passed on more often than this is taken to go in a circle.
+const MOST_IMPORTS: usize = 16;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Age {
@@ -91,6 +94,52 @@ impl<'a> Modules<'a> {
             is_on_search_path && self.files_of(&target) == [path]
         };
         import.chain().iter().any(is_meant)
+    }
+
+    /// The module that defines the variable which a dotted name in `module` leads through, and that variable. `local` is
+    /// the import in a function that sets its first part.
+    pub(super) fn definition(
+        &self,
+        mut module: Rc<Module>,
+        local: Option<&Import>,
+        dotted: &[&str],
+    ) -> Result<Option<(Rc<Module>, String)>> {
+        let age = if module.is_stored { Age::Stored } else { Age::Now };
+        let mut rest: VecDeque<String> = dotted.iter().map(|&part| part.into()).collect();
+        let mut local = local.cloned();
+        for _ in 0..MOST_IMPORTS {
+            let Some(name) = rest.pop_front() else { break };
+            let inner = Target::Exactly(format!("{}/{name}", stem(&module.path)));
+            let defines = |it: &&Import| {
+                self.source_of(&module, it, age).is_ok_and(|it| it.is_some_and(|it| it.defined().contains(&name)))
+            };
+            let import = local.take().or_else(|| module.origin(&name).cloned());
+            let import = import.or_else(|| {
+                let mut stars = module.top_imports().filter(|it| it.binds == "*" && !module.defined().contains(&name));
+                stars.find(defines).map(|star| Import { name: Some(name.clone()), ..star.clone() })
+            });
+            let next = match (self.files_of(&inner).first(), import) {
+                (Some(path), _) if module.origin(&name).is_none_or(|it| it.module.ends_with('.')) => {
+                    self.at(path, age)?
+                }
+                (_, None) => return Ok(Some((module, name))),
+                (_, Some(import)) => {
+                    import.name.iter().for_each(|name| rest.push_front(name.clone()));
+                    self.source_of(&module, &import, age)?
+                }
+            };
+            let Some(next) = next else { break };
+            module = next;
+        }
+        Ok(None)
+    }
+
+    /// The module that an import gives, or takes a name from.
+    fn source_of(&self, importer: &Module, import: &Import, age: Age) -> Result<Option<Rc<Module>>> {
+        // A plain `import a.b` sets `a`.
+        let is_plain = import.name.is_none() && import.binds == import.library();
+        let target = Target::of(if is_plain { import.library() } else { &import.module }, &importer.path);
+        self.files_of(&target).first().map_or(Ok(None), |path| self.at(path, age))
     }
 
     /// Whether a variable of a module is something that it imports from outside the project.

@@ -109,7 +109,7 @@ impl Tracer<'_, '_> {
                 }
             }
         }
-        if self.tests.is_test_module(path) || is_conftest(path) {
+        if self.tests.is_test_module(path) || is_conftest(path) || self.sees_reads() {
             return Ok(());
         }
         self.select_users(IMPORTERS, why, |_, module, mention| may_import(module, mention, module_name(path)))

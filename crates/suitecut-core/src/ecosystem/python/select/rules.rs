@@ -1,5 +1,7 @@
 //! How `select` hands changes to Python's rules.
 
+use std::collections::BTreeSet;
+
 use super::manifests;
 use super::steps::PythonStep;
 use super::tracer::Tracer;
@@ -15,6 +17,9 @@ pub(crate) struct PythonEcosystem;
 
 /// Evidence that the project's own installed name or version is not the measured one.
 pub(crate) struct OtherMetadata(pub(crate) Reason);
+
+/// The names of the modules that come with Python.
+pub(crate) struct StandardModules(pub(crate) BTreeSet<String>);
 
 impl SelectionRules for PythonEcosystem {
     fn languages(&self) -> &'static [&'static Language] {
@@ -34,6 +39,7 @@ impl SelectionRules for PythonEcosystem {
         context.count_new_words(&modules);
         let can_list = version.is_applied() && context.trust.measures(&PYTHON);
         let mut tracer = Tracer::new(context, &modules, can_list);
+        tracer.standard = version.evidence::<StandardModules>().map(|it| it.0.clone());
         modules
             .iter()
             .try_for_each(|pair| tracer.file_changed(pair, version.evidence().unwrap_or(&Compilations::new())))?;

@@ -35,6 +35,18 @@ pub(crate) enum PythonStep {
     ImportAffectsAll(String),
     /// {0} may see that through `{1}`
     Reflection(String, String),
+    /// this test gets {0} by its name
+    GetsByName(String),
+    /// code that serves all tests gets {0} by its name
+    KeptByName(String),
+    /// this test uses the class `{0}`
+    UsesClass(String),
+    /// the parameters of `{0}` are looked at
+    ReadsSignature(String),
+    /// {0} may leave something in `{1}`
+    Writes(String, String),
+    /// no test has loaded `{0}` so far
+    NewLibrary(String),
     /// pytest reads `{0}`
     PytestReads(String),
     /// the name or version in {0} changed

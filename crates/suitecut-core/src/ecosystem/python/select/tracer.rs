@@ -5,10 +5,12 @@ use std::rc::Rc;
 
 use super::aliases::aliases_of;
 use super::classes::Classes;
+use super::effects::is_plainly_decorated;
 use super::module::Module;
 use super::modules::Modules;
 use super::test_index::TestIndex;
 use crate::Result;
+use crate::ecosystem::python::syntax::PYTHON;
 use crate::model::FileId;
 use crate::select::{Context, FilePair, Reach, Reason, Sources, Spans, Step};
 use crate::syntax::{ROOT, UnitId};
@@ -22,6 +24,10 @@ pub(super) enum Aspect {
     Signature,
     /// The test methods that a class passes on.
     Tests,
+    /// A member of a class whose users are known. Only code that takes the class as an object can tell otherwise.
+    Member,
+    /// What a variable holds once a test has written to it. Imports are over by then.
+    State,
     /// What the objects of a class can do. Making one does what it did.
     Objects,
     Value,
@@ -36,6 +42,8 @@ pub(super) enum Name {
     Global(String, String),
     /// A member of some class.
     Member(String),
+    /// A member of the class with the first name, whose methods are known to run only for its users.
+    MemberOf(String, String),
 }
 
 /// A piece of text from which a statement may put a name together.
@@ -52,6 +60,9 @@ pub(super) enum Visit {
     /// With the path of the unit's module, and whether it is the stored version.
     Redefine(String, bool, UnitId, Aspect),
     Class(String, bool, UnitId, Aspect),
+    Writes(String, bool, UnitId),
+    /// With the number of calls that lead to it.
+    Callee(String, UnitId, usize),
     Statement(FileId, UnitId),
     Dependents(FileId),
     CheckImport(String),
@@ -67,6 +78,8 @@ pub(crate) struct Tracer<'a, 'c> {
     pub(super) classes: Classes,
     /// Listing tests imports the modules as the change leaves them.
     pub(super) can_list: bool,
+    /// The modules that come with Python, if it could be asked.
+    pub(super) standard: Option<BTreeSet<String>>,
     pub(super) pending: VecDeque<(Name, Aspect, Reason)>,
     /// The files whose dependents are yet to be selected.
     pub(super) widened: VecDeque<(FileId, Reason)>,
@@ -91,6 +104,7 @@ impl<'a, 'c> Tracer<'a, 'c> {
             tests: TestIndex::new(sources.store),
             classes: Classes::default(),
             can_list,
+            standard: None,
             pending: VecDeque::new(),
             widened: VecDeque::new(),
             fragments: None,
@@ -136,6 +150,11 @@ impl<'a, 'c> Tracer<'a, 'c> {
     pub(super) fn select_statement(&mut self, module: &Module, unit: UnitId, why: &Reason) -> Result<()> {
         let Some(file) = module.file.filter(|&file| self.is_first(Visit::Statement(file, unit))) else { return Ok(()) };
         self.select_code(file, &Reach::new(self.sources, file, &module.outline).unit(unit), why)
+    }
+
+    /// Imported coverage comes from one order of the tests, in which any decorator may have served later ones from memory.
+    pub(super) fn may_be_cached(&self, module: &Module, function: UnitId) -> bool {
+        !self.context.trust.measures(&PYTHON) && !is_plainly_decorated(module, function)
     }
 
     /// Whether no test imported a module. One that may have run unseen is dealt with here, and counts as not run.

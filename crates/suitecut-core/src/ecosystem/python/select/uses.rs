@@ -5,11 +5,13 @@
 //!
 //! A member of a class is read as an attribute of any object, since types are not known. Either may be named in a string.
 
+use super::classes::{is_metaclass, may_derive_from};
 use super::imports::Target;
 use super::module::{Form, Mention, Module};
 use super::modules::Age;
 use super::steps::PythonStep;
 use super::test_index::{is_conftest, is_read_by_pytest};
+use super::tokens::is_name;
 use super::tracer::{Aspect, Name, Tracer};
 use crate::Result;
 use crate::select::{Reach, Reason, Step, defining_file};
@@ -22,7 +24,8 @@ impl Tracer<'_, '_> {
             if let Some((name, aspect, why)) = self.pending.pop_front() {
                 match name {
                     Name::Global(path, word) => self.follow_global(&path, &word, aspect, &why)?,
-                    Name::Member(word) => self.follow_member(&word, aspect, &why)?,
+                    Name::Member(word) => self.follow_member(&word, None, aspect, &why)?,
+                    Name::MemberOf(class, word) => self.follow_member(&word, Some(&class), aspect, &why)?,
                 }
             } else if let Some((file, why)) = self.widened.pop_front() {
                 self.select_dependents(file, &why)?;
@@ -36,10 +39,11 @@ impl Tracer<'_, '_> {
     fn follow_global(&mut self, path: &str, word: &str, aspect: Aspect, why: &Reason) -> Result<()> {
         if aspect == Aspect::Description {
             self.search_descriptions(why)?;
-        } else {
+        } else if aspect != Aspect::State {
             self.follow_into_pytest(path, word, aspect, why)?;
         }
-        if aspect != Aspect::Tests {
+        if !matches!(aspect, Aspect::Tests | Aspect::State | Aspect::Member) {
+            self.select_by_name(path, Some(word), why);
             self.search_module(path, why)?;
             self.search_fragments(word, why)?;
         }
@@ -77,17 +81,50 @@ impl Tracer<'_, '_> {
         self.follow_imports(path, word, aspect, why)
     }
 
-    fn follow_member(&mut self, word: &str, aspect: Aspect, why: &Reason) -> Result<()> {
+    /// With an `owner`, what its own methods read is left to the tests that use it.
+    fn follow_member(&mut self, word: &str, owner: Option<&str>, aspect: Aspect, why: &Reason) -> Result<()> {
         self.search_fragments(word, why)?;
         self.context.impact.select_tests(self.tests.doctests_with(word).iter().copied(), why.clone());
         for module in self.modules.naming(word)? {
             for &mention in module.mentions(word) {
-                if mention.form != Form::Variable && !self.is_foreign(&module, mention) {
+                if mention.form != Form::Variable
+                    && !self.is_foreign(&module, mention)
+                    && !owner.map_or(Ok(false), |owner| self.is_of_another(&module, mention, owner))?
+                {
                     self.read_at(&module, mention, word, aspect, why)?;
                 }
             }
         }
         Ok(())
+    }
+
+    /// Whether a member is surely not read from the class `owner` here, or only by a method that runs for that class.
+    fn is_of_another(&self, module: &Module, mention: Mention, owner: &str) -> Result<bool> {
+        let receiver = if mention.form == Form::Attribute { module.near(mention, -2) } else { "" };
+        let function = module.outline.function_around(mention.unit);
+        if let Some(class) = function.and_then(|function| module.class_around(function)) {
+            // A metaclass makes a class before any method can run for that.
+            let makes_class = function.is_some_and(|it| module.bound(it) == ["__new__"]);
+            let is_own = match mention.form {
+                Form::Text => is_metaclass(module, class),
+                _ => matches!(receiver, "self" | "cls") && module.near(mention, -3) != ".",
+            };
+            if is_own {
+                return Ok(!makes_class);
+            }
+        }
+        let has_dot = |part: &isize| module.near(mention, 1 - 2 * part) == ".";
+        let mut dotted = Vec::from_iter((1..).take_while(has_dot).map(|part| module.near(mention, -2 * part)));
+        dotted.reverse();
+        if receiver.is_empty() || !dotted.iter().all(|part| is_name(part)) || module.is_local(mention.unit, dotted[0]) {
+            return Ok(false);
+        }
+        let Some(own) = self.modules.at(&module.path, Age::Stored)? else { return Ok(false) };
+        let definition = self.modules.definition(own, None, &dotted)?;
+        let Some((home, name)) = definition.filter(|(_, name)| name == receiver) else { return Ok(false) };
+        let classes = Vec::from_iter(home.classes(&name));
+        let [class] = classes[..] else { return Ok(false) };
+        Ok(!may_derive_from(&self.modules, &home, class, owner)?)
     }
 
     /// Whether an attribute is taken straight from something that is imported from outside the project.
@@ -115,7 +152,7 @@ impl Tracer<'_, '_> {
                 if self.skip_if_not_imported(module, &why) {
                     continue;
                 } else if module.outline.function_around(import.unit).is_some() {
-                    self.select_statement(module, import.unit, &why)?;
+                    self.statement_affected(module, import.unit, aspect, &why)?;
                 } else if word == "__all__" {
                     self.widen(module.file, &why);
                 } else if module.class_around(import.unit).or(module.guard_around(import.unit)).is_some() {
@@ -158,10 +195,15 @@ impl Tracer<'_, '_> {
     /// A statement of a stored module reads a name that changed.
     fn read_at(&mut self, module: &Module, mention: Mention, word: &str, aspect: Aspect, why: &Reason) -> Result<()> {
         let is_base = module.is_class(mention.unit) && !mention.in_annotation;
+        let is_in_function = module.outline.function_around(mention.unit).is_some();
         let can_tell = match aspect {
             Aspect::Tests => is_base,
             Aspect::Description => escapes(module, mention),
             Aspect::Signature => escapes(module, mention) || expects_type_error(module, mention.unit),
+            Aspect::Member => is_base || (is_in_function && mention.form != Form::Text),
+            Aspect::State => {
+                is_in_function || module.bound(mention.unit).len() == 1 && module.class_around(mention.unit).is_none()
+            }
             Aspect::Objects | Aspect::Value | Aspect::Existence => true,
         };
         if !can_tell {
@@ -169,9 +211,10 @@ impl Tracer<'_, '_> {
         }
         let why = why.and(Step::Uses(module.location(mention.unit), word.into()));
         let aspect = match aspect {
+            Aspect::Member | Aspect::State if mention.in_annotation => return Ok(()),
             _ if mention.in_annotation => Aspect::Description,
             Aspect::Description | Aspect::Signature if is_base => aspect,
-            Aspect::Tests | Aspect::Objects => aspect,
+            Aspect::Tests | Aspect::Objects | Aspect::Member | Aspect::State => aspect,
             _ => Aspect::Value,
         };
         let is_evaluated = mention.in_annotation && mention.form != Form::Text && !module.has_lazy_annotations();
@@ -201,10 +244,17 @@ impl Tracer<'_, '_> {
         };
         let is_visible =
             module.file.is_some_and(|file| Reach::new(self.sources, file, &module.outline).is_visible(function));
-        if module.outline[function].traits.precomputed || !is_visible {
+        if self.may_be_cached(module, function) || !is_visible {
             self.bind_all(module, function, Aspect::Value, why)?;
         }
-        self.select_statement(module, unit, why)
+        match module.file.filter(|_| matches!(aspect, Aspect::State | Aspect::Member)) {
+            // What it did outside the tests is over, or has made objects whose users are known.
+            Some(file) => self
+                .context
+                .select_code(file, &Reach::new(self.sources, file, &module.outline).unit(unit), why)
+                .map(drop),
+            None => self.select_statement(module, unit, why),
+        }
     }
 }
 

@@ -11,7 +11,7 @@ from __future__ import annotations
 import os
 import sys
 
-from . import auditing, environment, loading, tracer
+from . import auditing, environment, importers, loading, tracer
 
 __all__ = ["auditing", "loading", "start", "tracer"]
 
@@ -21,5 +21,6 @@ def start() -> None:
     os.register_at_fork(after_in_child=lambda: tracer.tracer.keep_ledger(forked=True))
     loading.install()
     environment.install()
+    importers.install()
     auditing.notice_earlier_imports()
     sys.addaudithook(auditing.audit)

@@ -9,7 +9,7 @@ from __future__ import annotations
 import posix
 import sys
 
-from . import compiling, loading, scripts, system
+from . import compiling, loading, reading, scripts, system
 from .tracer import tracer
 
 TYPE_CHECKING = False
@@ -27,8 +27,9 @@ SOURCE_READERS = {*CODE_FINDERS, "runpy", "pkgutil", "doctest", "traceback", "wa
 STACK_READERS = ("stack", "trace", "getframeinfo", "getouterframes", "getinnerframes")
 # Selection compares the settings and the installed distributions by itself.
 SETTINGS_READERS = ("_pytest.config.findpaths", "_pytest.cacheprovider", "importlib.metadata", "importlib_metadata")
-# Like any installed library, they may keep what they have read.
-KEEPERS = ("gettext", "zipimport")
+# It reads every source that is loaded, to draw examples from the constants in them.
+SAMPLER = "hypothesis.internal.constants_ast"
+SIGNATURE_READER = "_signature_from_function"
 UNPROBED = "unprobed_code"
 
 
@@ -55,22 +56,15 @@ def is_search_for_code(kind: str, path: str, caller: FrameType | None) -> bool:
         return True
     is_importer = module_of(caller).startswith("importlib._bootstrap")
     if kind == "listed":
-        return is_importer or package_of(caller) in CODE_FINDERS
+        return is_importer or package_of(caller) in CODE_FINDERS or module_of(caller) == "unittest.loader"
     while package_of(caller) == "inspect" and caller.f_code.co_name not in STACK_READERS and caller.f_back:
         caller = caller.f_back
     return path.endswith(".py") and (is_importer or package_of(caller) in (*SOURCE_READERS, "inspect"))
 
 
-def may_keep(caller: FrameType | None) -> bool:
-    """Whether the reader of a file may serve later tests from memory, as libraries for templates do."""
-    if caller is None or package_of(caller) == "_pytest":
-        return False
-    return package_of(caller) in KEEPERS or system.is_installed(caller.f_code.co_filename)
-
-
 def accessed(kind: str, name: Any, frame: FrameType | None) -> None:
     try:
-        path = system.absolute(name)
+        path = system.source_of(system.absolute(name))
     except (OSError, TypeError):  # It is a descriptor, or the test has removed its working folder.
         return
     if frame is not None and package_of(frame) == __package__:
@@ -81,12 +75,15 @@ def accessed(kind: str, name: Any, frame: FrameType | None) -> None:
     caller = first_outside(frame, GO_BETWEENS)
     if not any(map(system.is_in_project, spellings)):
         # What a library reads from outside, it may keep, so only the project's own reads belong to one scope.
-        if caller is not None and system.is_in_project(caller.f_code.co_filename):
+        if caller is not None and system.is_own_code(caller.f_code.co_filename):
             tracer.recorder.note(kind, path)
         return
-    if is_search_for_code(kind, path, caller):
+    if caller is not None and module_of(caller) == SAMPLER and path.endswith(".py"):
+        tracer.recorder.sampled(path)
         kind = "dismissed"
-    shared = kind == "opened" and (path.endswith(".pyc") or may_keep(caller))
+    elif is_search_for_code(kind, path, caller):
+        kind = "dismissed"
+    shared = kind == "opened" and path.endswith(".pyc")
     for spelling in spellings:
         tracer.recorder.note(kind, spelling, shared=shared)
 
@@ -124,8 +121,20 @@ def ran_unprobed(path: str, defines_functions: bool) -> None:
         tracer.recorder.note("doubt", UNPROBED)
 
 
-def on_spawn(*_: object) -> None:
-    tracer.recorder.spawning()
+def on_spawn(_: object, frame: FrameType | None) -> None:
+    while frame is not None and not system.is_own_code(frame.f_code.co_filename):
+        frame = frame.f_back
+    tracer.recorder.spawning(frame is not None)
+
+
+def on_attribute(arguments: tuple[Any, ...], frame: FrameType | None) -> None:
+    """Whoever wants to know a function's parameters asks for its code, as a mock with `autospec` does."""
+    if arguments[1] == "__code__" and frame is not None and module_of(frame) == "inspect":
+        # The event is sent for this read too, but not from that module.
+        code = arguments[0].__code__
+        if frame.f_code.co_name == SIGNATURE_READER and reading.is_hidden(reading.asker(frame)):
+            if path := system.source_path(code.co_filename):
+                tracer.recorder.note("signature", f"{code.co_name} {path}")
 
 
 def on_library(arguments: tuple[Any, ...], _: object) -> None:
@@ -155,6 +164,7 @@ LISTENERS: dict[str, Callable[[tuple[Any, ...], FrameType | None], None]] = {
     "os.scandir": on_listing,
     "sqlite3.connect": on_database,
     "exec": on_exec,
+    "object.__getattr__": on_attribute,
     "import": on_import,
     "ctypes.dlopen": on_library,
     "subprocess.Popen": on_spawn,

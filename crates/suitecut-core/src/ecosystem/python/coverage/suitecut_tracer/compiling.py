@@ -7,12 +7,12 @@ import gc
 import marshal
 import sys
 
-from . import ledger, memos, nodes, system
+from . import ledger, nodes, system
 from .nodes import ast
 from .probes import Probes
 from .system import Real
 from .tracer import tracer
-from .wrappers import Wrappers
+from .translators import Translated
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -63,9 +63,7 @@ def with_probes(source: Any, name: str, rewrite: Rewrite | None = None, flags: i
     gc.disable()
     try:
         module: Any = Real.compile(source, name, "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
-        wrappers = Wrappers(module)
-        memos.wrap_fills(module, wrappers)
-        probes = Probes(wrappers)
+        probes = Probes(Translated(module))
         probes.module(module)
         if rewrite:
             rewrite(module)

@@ -34,6 +34,13 @@ def place_of(frame: FrameType | None) -> object:
     return frame and (id(frame), frame.f_code, frame.f_lasti)
 
 
+def may_keep(caller: FrameType | None) -> bool:
+    """Whether a library reads the variable, which may serve later tests from memory."""
+    if caller is None or auditing.package_of(caller) == "_pytest":
+        return False
+    return auditing.package_of(caller) == "gettext" or system.is_installed(caller.f_code.co_filename)
+
+
 def is_search(caller: FrameType | None) -> bool:
     """A loop looks at the names, unless it is one by which the standard library passes the environment on."""
     if caller is None or caller.f_code.co_code[caller.f_lasti] not in LOOPS:
@@ -49,14 +56,14 @@ def install() -> None:
     def __getitem__(self: Any, name: Any) -> Steps:
         caller = auditing.first_outside(frameless.caller(), GO_BETWEENS)
         if isinstance(name, (str, bytes)) and place_of(caller) != Copying.place:
-            tracer.recorder.note("variable", system.decoded(name), shared=auditing.may_keep(caller))
+            tracer.recorder.note("variable", system.decoded(name), shared=may_keep(caller))
         return (yield partial(plain_get, self, name))
 
     def __iter__(self: Any) -> Any:
         caller = auditing.first_outside(sys._getframe(1), GO_BETWEENS)
         Copying.place = place_of(caller)
         if is_search(caller):
-            tracer.recorder.note("variable", ALL, shared=auditing.may_keep(caller))
+            tracer.recorder.note("variable", ALL, shared=may_keep(caller))
         return plain_iterate(self)
 
     environ.__getitem__, environ.__iter__ = Frameless(plain_get, __getitem__), __iter__

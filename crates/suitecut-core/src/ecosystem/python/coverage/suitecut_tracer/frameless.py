@@ -25,7 +25,7 @@ else:
 
     MethodType = type((lambda _: None).__get__(0))
 
-__all__ = ["Frameless", "Within", "caller", "partial"]
+__all__ = ["Frameless", "caller", "calling", "partial"]
 
 build_class = __build_class__
 CALL = methodcaller("__call__")
@@ -71,6 +71,11 @@ def caller() -> FrameType | None:
     return sys._getframe(2).f_back
 
 
+def calling(wrapper: Callable[..., Steps]) -> Any:
+    """Makes one call through `wrapper`."""
+    return partial(build_class, lambda: None, "", metaclass=Relay(wrapper))
+
+
 class Frameless:
     """Takes the place of `plain`, be that a function or a method."""
 
@@ -80,7 +85,7 @@ class Frameless:
 
     @property
     def __call__(self) -> Any:
-        return partial(build_class, lambda: None, "", metaclass=Relay(self.wrapper))
+        return calling(self.wrapper)
 
     def __get__(self, instance: object, _: object = None) -> Frameless:
         if instance is None or isinstance(self.__wrapped__, (MethodType, type(len))):
@@ -102,23 +107,3 @@ class Frameless:
         """A function is pickled by its name."""
         plain = self.__wrapped__
         return plain.__reduce__() if isinstance(plain, MethodType) else plain.__name__
-
-
-class Within:
-    """Calls a function within a `with` block. It never looks at the arguments, which `Relay` asks for an attribute."""
-
-    def __init__(self, function: Callable[..., Any], context: Callable[[], Any]) -> None:
-        self.function = function
-        self.context = context
-
-    @property
-    def __call__(self) -> Any:
-        # Python drops this object as soon as the call is over, and that closes the generator.
-        call: Any = partial(self.function)
-        call.block = self.block()
-        next(call.block)
-        return call
-
-    def block(self) -> Generator[None, None, None]:
-        with self.context():
-            yield

@@ -7,9 +7,10 @@ from __future__ import annotations
 
 import marshal
 import mmap
+import sys
 from itertools import compress
 
-from . import system
+from . import reading, system
 from .system import Real
 
 TYPE_CHECKING = False
@@ -70,10 +71,14 @@ class Ledger:
     def admit_loss(self) -> None:
         self.memory[0] = 1
 
-    def importing(self, *_: object) -> Nothing:
+    def importing(self) -> Nothing:
+        reading.module_runs(self, sys._getframe(1))
         return Nothing()
 
-    fill = cached = keep = consult = spawning = loading_library = importing
+    def ignore(self, *_: object) -> None:
+        pass
+
+    spawning = loading_library = import_begins = import_ends = sampled = ignore
 
 
 def new_name(forked: bool) -> str:

@@ -10,7 +10,7 @@ import builtins
 import sys
 
 from . import compiling, system
-from .frameless import Frameless, Within, partial
+from .frameless import Frameless, partial
 from .system import Real
 from .tracer import tracer
 
@@ -37,6 +37,9 @@ def code_of(name: str, variant: str = "", rewrite: Any = None) -> CodeType | Non
         return None
     try:
         source = system.read_file(path)
+        # A build may write other code into an installed copy.
+        if system.is_copy(name) and system.read_file(name) != source:
+            return None
         return compiling.probed(source, name, path, variant, rewrite and (lambda tree: rewrite(tree, source)))
     except Exception:
         return None
@@ -128,37 +131,24 @@ def adapt_runpy(runpy: Any) -> None:
     runpy.compile = compile_with_probes
 
 
-def adapt_functools(functools: Any) -> None:
-    """For a cache that `memos.py` cannot tell by its name, or that is made in another module than its function."""
-    make_cache = functools._lru_cache_wrapper
+def adapt_django(cached: Any) -> None:
+    """Django reads a template once. Each test that gets it from memory counts as reading it, and no other does."""
+    plain = cached.Loader.get_template
 
-    def make_watched_cache(function: Any, *rest: Any) -> Any:
-        if needs_watching(function):
-            function = Within(function, lambda: tracer.recorder.cached())
-        return make_cache(function, *rest)
+    def get_template(*arguments: Any, **keywords: Any) -> Steps:
+        template = yield partial(plain, *arguments, **keywords)
+        if path := system.project_path(template.origin.name):
+            for spelling in (path, system.source_of(system.absolute(template.origin.name))):
+                tracer.recorder.note("opened", spelling)
+        return template
 
-    # Only `lru_cache` gets to see this, since libraries ask whether something is an instance of the real class.
-    names = {**vars(functools), "_lru_cache_wrapper": make_watched_cache}
-    plain = functools.lru_cache
-    functools.lru_cache = type(plain)(plain.__code__, names, plain.__name__, plain.__defaults__)
-    functools.lru_cache.__doc__ = plain.__doc__
-
-
-def needs_watching(function: Any) -> bool:
-    """Whether a cached function is the project's and has no fill yet, or is cached by the project's code."""
-    code = getattr(function, "__code__", None)
-    if isinstance(code, compiling.CodeType) and compiling.has_probes(code):
-        return "cached" not in code.co_names
-    caller: Any = sys._getframe(2)
-    while caller.f_globals.get("__name__") == "functools" and caller.f_back:
-        caller = caller.f_back
-    return compiling.has_probes(caller.f_code)
+    cached.Loader.get_template = Frameless(plain, get_template)
 
 
 # Each is applied at the first import after its module has been loaded, and before `runpy` compiles a file.
 adaptations: dict[str, Callable[[Any], None]] = {
     "_pytest.assertion.rewrite": adapt_pytest,
-    "functools": adapt_functools,
+    "django.template.loaders.cached": adapt_django,
     "runpy": adapt_runpy,
 }
 

@@ -19,8 +19,7 @@ __all__ = ["ast"]
 TRACER = "\0suitecut's tracer"
 FIRST_PROBE = 0x5C07 << 80
 LOAD, STORE, ADD, OR, NOT = ast.Load(), ast.Store(), ast.Add(), ast.Or(), ast.Not()
-FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
-DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
+DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
 def first_line(node: Any) -> int:
@@ -47,7 +46,7 @@ def item(container: ast.expr, index: int, context: ast.expr_context, at: dict[st
 
 
 def counts(at: dict[str, Any]) -> ast.expr:
-    return ast.Attribute(ast.Constant(TRACER, **at), "counts", LOAD, **at)
+    return of_tracer("counts", at)
 
 
 def count(probe: int, at: dict[str, Any]) -> ast.stmt:
@@ -77,29 +76,30 @@ def count_truth(if_true: int, if_false: int, test: ast.expr) -> ast.expr:
     return ast.IfExp(test, ast.UnaryOp(NOT, counting(if_true, at), **at), counting(if_false, at), **at)
 
 
-def tell(method: str, arguments: list[ast.expr], at: dict[str, Any]) -> ast.expr:
-    """`tracer.recorder.method(arguments)`"""
-    recorder = ast.Attribute(ast.Constant(TRACER, **at), "recorder", LOAD, **at)
-    return ast.Call(ast.Attribute(recorder, method, LOAD, **at), arguments, [], **at)
+def of_tracer(name: str, at: dict[str, Any]) -> ast.expr:
+    return ast.Attribute(ast.Constant(TRACER, **at), name, LOAD, **at)
 
 
-class Within(ast.With):
-    """A `with` statement of ours, which is no line of the project."""
-
-
-class Aside(ast.Try):
-    """A statement of ours that needs no probes."""
-
-
-def within(method: str, arguments: list[ast.expr], body: list[ast.stmt]) -> ast.stmt:
+def importing(body: list[ast.stmt]) -> ast.stmt:
+    """`with tracer.recorder.importing(): body`"""
     at = before(body[0])
-    return Within([ast.withitem(tell(method, arguments, at), None)], body, **at)
+    call = ast.Call(ast.Attribute(of_tracer("recorder", at), "importing", LOAD, **at), [], [], **at)
+    return ast.With([ast.withitem(call, None)], body, **at)
 
 
-def aside(method: str, arguments: list[ast.expr], at: dict[str, Any]) -> ast.stmt:
-    """A call that is left out if it names a variable that is not bound yet."""
-    handler = ast.ExceptHandler(ast.Name("NameError", LOAD, **at), None, [ast.Pass(**at)], **at)
-    return Aside([ast.Expr(tell(method, arguments, at), **at)], [handler], [], [], **at)
+def meeting(method: Any) -> list[ast.stmt]:
+    """`if id(type(self)) not in tracer.classes: tracer.meet(type(self))`, or the same for a class that it is given."""
+    parameters = method.args.posonlyargs + method.args.args
+    decorators = list(map(callee, method.decorator_list))
+    if not parameters or "staticmethod" in decorators:
+        return []
+    at = before(method.body[preamble(method.body)])
+    subject: ast.expr = ast.Name(parameters[0].arg, LOAD, **at)
+    if parameters[0].arg == "self" and "classmethod" not in decorators:
+        subject = ast.Call(of_tracer("type_of", at), [subject], [], **at)
+    identity = ast.Call(of_tracer("id_of", at), [subject], [], **at)
+    is_new = ast.Compare(identity, [ast.NotIn()], [of_tracer("classes", at)], **at)
+    return [ast.If(is_new, [ast.Expr(ast.Call(of_tracer("meet", at), [subject], [], **at), **at)], [], **at)]
 
 
 def is_text(statement: ast.stmt) -> bool:
@@ -122,17 +122,6 @@ def blocks(statement: Any) -> list[list[ast.stmt]]:
     handlers = [handler.body for handler in getattr(statement, "handlers", ())]
     every = [statement.body, *handlers, getattr(statement, "orelse", []), getattr(statement, "finalbody", [])]
     return [block for block in every if block]
-
-
-def descendants(root: ast.AST) -> list[Any]:
-    """A node and all within it, except for what lies in functions and classes."""
-    found: list[Any] = [root]
-    for node in found:
-        if not isinstance(node, DEFINITIONS):
-            for field in node._fields:
-                value = getattr(node, field, None)
-                found.extend(it for it in (value if type(value) is list else [value]) if isinstance(it, ast.AST))
-    return found
 
 
 def callee(node: ast.expr) -> str:

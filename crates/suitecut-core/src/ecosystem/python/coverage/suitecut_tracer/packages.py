@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import sys
 from _thread import get_ident
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import system
-from .scopes import Scopes
+
+if TYPE_CHECKING:
+    from .scopes import Scopes
 
 
 class Imports:
@@ -26,6 +28,8 @@ class Imports:
         """`importer` has the globals of the importing code, and `is_at_top` says that it is in no function."""
         outer = self.under_way[get_ident()]
         outer.pop()
+        for name in names:
+            self.scopes.imported(name)
         own = str(importer.get("__name__", "")) if type(importer) is dict else ""
         # pytest imports each file of tests for that file alone.
         if own and not own.startswith("_pytest.") and system.is_installed(str(importer.get("__file__"))):

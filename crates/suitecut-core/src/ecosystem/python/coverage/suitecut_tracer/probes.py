@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from . import nodes
 from .nodes import ast
-from .wrappers import Wrappers
+from .translators import Translated
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,8 +25,8 @@ EXPRESSION_FIELDS = (
 class Probes:
     """`../table.rs` reads the table. An outcome's name holds no line number, so it outlasts an edit elsewhere."""
 
-    def __init__(self, wrappers: Wrappers) -> None:
-        self.wrappers = wrappers
+    def __init__(self, translated: Translated) -> None:
+        self.translated = translated
         self.count = 0
         self.lines: list[list[int]] = []
         # A probe, a probe whose count is taken from it, a line, and the number of the outcome on that line.
@@ -35,6 +35,7 @@ class Probes:
         self.conditions_by_line: dict[int, int] = {}
         self.namesakes: dict[str, int] = {}
         self.enclosing: list[str] = []
+        self.is_in_class = False
         self.fields: dict[type, list[str]] = {}
 
     def table(self) -> str:
@@ -66,7 +67,7 @@ class Probes:
         entry = nodes.count(self.new(*lines), at)
         if rest:
             self.block(rest, rest[0])
-        module.body = [*kept, nodes.within("importing", [], [entry, *rest])]
+        module.body = [*kept, nodes.importing([entry, *rest])]
 
     def block(self, block: list[ast.stmt], parent: Any, start: int = 0) -> int:
         """Probes the statements from `start` on, and gives the probe that counts how often the block is entered."""
@@ -76,9 +77,7 @@ class Probes:
         if not statements or is_silent(statements[0]):
             block.append(nodes.count(self.new(), nodes.before(statements[0] if statements else parent)))
         for statement in statements:
-            if type(statement) is nodes.Within:
-                self.block(statement.body, statement)
-            elif not is_silent(statement):
+            if not is_silent(statement):
                 decorators = [decorator.lineno for decorator in getattr(statement, "decorator_list", ())]
                 probe = self.new(*decorators, statement.lineno)
                 block.append(nodes.count(probe, nodes.before(statement)))
@@ -110,10 +109,11 @@ class Probes:
             self.match(node)
 
     def definition(self, node: Any, probe: int) -> None:
-        if self.wrappers.compiles(node):
+        if node in self.translated:
             # Nobody sees who runs this code, so it counts as run where it is defined.
             self.lines += [[probe, line] for line in range(node.lineno + 1, node.end_lineno + 1)]
             return
+        is_method, self.is_in_class = self.is_in_class, type(node) is ast.ClassDef
         self.enclosing.append(node.name)
         if type(node) is not ast.ClassDef:
             # Overloads, and the getter and setter of a property, share a name.
@@ -123,6 +123,10 @@ class Probes:
             self.functions.append(f'[{self.count},"{name}",{nodes.first_line(node)},{node.end_lineno}]')
         self.block(node.body, node.body[0], nodes.preamble(node.body))
         self.enclosing.pop()
+        if is_method and not self.is_in_class:
+            start = nodes.preamble(node.body)
+            node.body[start:start] = nodes.meeting(node)
+        self.is_in_class = is_method
 
     def attempt(self, node: Any) -> None:
         self.block(node.body, node)
@@ -229,4 +233,4 @@ def is_negation(node: ast.expr) -> bool:
 
 
 def is_silent(statement: ast.stmt) -> bool:
-    return isinstance(statement, (*SILENT, nodes.Aside)) or nodes.is_text(statement)
+    return isinstance(statement, SILENT) or nodes.is_text(statement)

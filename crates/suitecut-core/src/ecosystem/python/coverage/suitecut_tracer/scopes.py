@@ -1,8 +1,7 @@
 """The recorder of the leading process, which divides all work among scopes.
 
 A *scope* has one owner: a test, the set-up of a fixture for several tests, or the import of a module. It is sent to
-suitecut when it ends. The first scope is the shared one: its work can matter to tests that did not do it. A *fill* is a
-part of a scope whose result may be kept for later scopes. If one of them can have used it, its work is shared as well.
+suitecut when it ends. The first scope is the shared one: its work can matter to tests that did not do it.
 """
 
 from __future__ import annotations
@@ -11,13 +10,12 @@ import sys
 from _thread import RLock
 from itertools import count
 from json import dumps
-from typing import Any
 
-from . import children, system
+from . import children, reading, system
 from .extensions import Extensions
 from .journal import Journal
-from .keeping import Keepers, follow, owner_at
 from .ledger import Nothing
+from .packages import Imports
 from .tracer import tracer
 from .work import Work
 
@@ -43,18 +41,17 @@ class Scope:
 
 
 class Span:
-    """A time during which work goes to one scope, or to one fill."""
+    """A time during which work goes to one scope."""
 
-    __slots__ = ("heirs", "is_pytests", "scope", "scopes", "site", "work")
+    __slots__ = ("is_runners", "is_shared", "scope", "scopes", "work")
 
-    def __init__(self, scopes: Scopes, scope: Scope, work: Work, site: int | None = None) -> None:
+    def __init__(self, scopes: Scopes, scope: Scope) -> None:
         self.scopes = scopes
         self.scope = scope
-        self.work = work
-        self.site = site
-        self.is_pytests = False
-        # Who else gets the work when the span ends.
-        self.heirs: set[Work] = set()
+        self.work = scope.work
+        self.is_runners = False
+        # The shared scope gets the work too when the span ends.
+        self.is_shared = False
 
     def __enter__(self) -> None:
         self.scopes.open(self)
@@ -68,10 +65,11 @@ class Span:
 class Scopes:
     def __init__(self, is_watched: bool) -> None:
         self.shared = Scope()
-        self.spans = [self.span_of(self.shared)]
+        self.spans = [Span(self, self.shared)]
         self.lock = RLock()
         self.children = children.Children()
-        self.keepers = Keepers(self.shared.work)
+        # The sources from which Hypothesis draws constants. They count for the tests that use it.
+        self.samples = Scope()
         # The scopes of the modules that count for those who import them.
         self.imports: dict[str, Scope] = {}
         # While a file of tests is collected: its path and its scope.
@@ -79,11 +77,13 @@ class Scopes:
         self.is_testing = False
         self.journal = Journal() if is_watched else None
         self.extensions = Extensions()
+        imports = Imports(self)
+        self.import_begins, self.import_ends = imports.begin, imports.end
         tracer.recorder = self
-        tracer.counts = self.shared.work.counts
+        self.count_for_innermost()
 
-    def span_of(self, scope: Scope) -> Span:
-        return Span(self, scope, scope.work)
+    def count_for_innermost(self) -> None:
+        tracer.counts, tracer.classes = self.spans[-1].work.counts, {}
 
     def note(self, kind: str, text: str, shared: bool = False) -> None:
         if shared:
@@ -94,8 +94,14 @@ class Scopes:
     def use(self, scope: Scope) -> None:
         self.spans[-1].work.uses.add(scope.number)
 
-    def spawning(self) -> None:
-        """Without the hook, nothing tells whether a process ran the project's code unseen."""
+    def sampled(self, path: str) -> None:
+        self.samples.work.notes.add(("opened", path))
+        if self.spans[-1].scope is not self.shared:
+            self.use(self.samples)
+
+    def spawning(self, is_by_project: bool) -> None:
+        self.note("spawned", "project" if is_by_project else "library")
+        # Without the hook, nothing tells whether a process ran the project's code unseen.
         if self.journal is None and self.spans[-1].scope is not self.shared:
             self.note("doubt", UNWATCHED)
 
@@ -103,16 +109,13 @@ class Scopes:
         self.extensions.may_have_changed = True
         self.note("loading", "")
 
-    def gather(self, thoroughly: bool) -> None:
+    def gather(self) -> None:
         """Gives what other processes and the hook have recorded to the innermost span."""
         work = self.spans[-1].work
-        if thoroughly and self.journal is not None:
+        if self.journal is not None:
             self.extensions.write()
-        # Fills are many, and in most of them nothing happens outside this process.
-        has_grown = self.journal is not None and self.journal.has_grown()
-        if thoroughly or has_grown or self.children.living:
-            owner = next((span for span in reversed(self.spans) if span.is_pytests), None)
-            self.children.read(work, owner, self.shared.work)
+        owner = next((span for span in reversed(self.spans) if span.is_runners), None)
+        self.children.read(work, owner, self.shared.work)
         if self.journal is not None and self.journal.has_grown():
             work.sections.add(self.journal.end_section())
         if tracer.ledgers[-1].memory[0]:
@@ -121,37 +124,31 @@ class Scopes:
 
     def open(self, span: Span) -> None:
         with self.lock:
-            self.gather(thoroughly=span.site is None)
+            self.gather()
             self.spans.append(span)
-            tracer.counts = span.work.counts
+            self.count_for_innermost()
 
     def close(self, span: Span) -> None:
         with self.lock:
             if span not in self.spans:
                 return
-            self.gather(thoroughly=span.site is None)
+            self.gather()
             index = self.spans.index(span)
             del self.spans[index]
-            tracer.counts = self.spans[-1].work.counts
+            self.count_for_innermost()
             # Threads and coroutines end their spans in any order, so the work of later ones may be this one's.
-            for heir in span.heirs:
-                for done in (span, *self.spans[index:]):
-                    if done.work is not heir:
-                        heir.add(done.work)
-            if span.work is not span.scope.work:
-                self.spans[index - 1].work.add(span.work)
-            elif span.scope is not self.shared and not span.is_pytests:
+            for done in (span, *self.spans[index:]) if span.is_shared else ():
+                if done.scope is not self.shared:
+                    self.shared.work.add(done.work)
+            if span.scope is not self.shared and not span.is_runners:
                 span.scope.send()
 
-    def begin(self, scope: Scope, is_test: bool = False) -> Span:
-        """Opens a span of pytest's: a test, the set-up or tear-down of a fixture, or a collector."""
-        with self.lock:
-            if is_test:
-                self.keepers.begin_test()
-            span = self.span_of(scope)
-            span.is_pytests = True
-            self.open(span)
-            return span
+    def begin(self, scope: Scope) -> Span:
+        """Opens a span of the runner's: a test, a set-up or tear-down for several, or the search for tests."""
+        span = Span(self, scope)
+        span.is_runners = True
+        self.open(span)
+        return span
 
     def end(self, span: Span, is_test: bool = False) -> None:
         with self.lock:
@@ -159,24 +156,27 @@ class Scopes:
                 return
             # What is still open, as in a thread or a coroutine, may finish for any later test.
             for unfinished in reversed(self.spans[self.spans.index(span) + 1 :]):
-                unfinished.heirs.add(self.shared.work)
+                unfinished.is_shared = True
                 self.close(unfinished)
             self.close(span)
             if self.children.outlive(span, self.shared.work) and is_test:
                 span.work.notes.add(("doubt", children.LEFT_RUNNING))
-            if self.shared.work:
-                self.shared.send()
+            for scope in (self.shared, self.samples):
+                if scope.work:
+                    scope.send()
             if span.scope is not self.shared:
                 span.scope.send()
 
     def finish(self) -> None:
         with self.lock:
-            self.gather(thoroughly=True)
+            self.gather()
             self.shared.send()
+            self.samples.send()
 
     def importing(self) -> Span | Nothing:
         """A module runs once and serves every later test, unless it is run as a script or kept from `sys.modules`."""
         names = sys._getframe(1).f_globals
+        reading.module_runs(self, sys._getframe(1))
         name = names.get("__name__", "__main__")
         if name == "__main__" or getattr(sys.modules.get(name), "__dict__", None) is not names:
             return Nothing()
@@ -184,41 +184,33 @@ class Scopes:
             self.imports[name] = self.collecting[1]
             return Nothing()
         if not self.is_testing:
-            return self.span_of(self.shared)
+            return Span(self, self.shared)
         scope = self.imports[name] = Scope()
         self.use(scope)
-        span = self.span_of(scope)
-        span.heirs.add(self.shared.work)
+        span = Span(self, scope)
+        span.is_shared = True
         return span
 
     def imported(self, name: str) -> None:
-        while name:
+        while name and self.imports:
             if name in self.imports:
                 self.use(self.imports[name])
             name = name.rpartition(".")[0]
 
-    def fill(self, site: int | None = None) -> Span:
-        return Span(self, self.spans[-1].scope, Work(), site)
+    def begin_file(self, path: str, scope: Scope) -> Span:
+        """What a file of tests does at import, and what makes its parameters, counts for each test in it."""
+        self.collecting = (path, scope)
+        return self.begin(scope)
 
-    def cached(self, *owner: object) -> Span:
-        """The fill of a function with a cache, or of a cached property of `owner`."""
-        span = self.fill()
-        if owner:
-            kept = self.keepers.of(owner[0], span.scope)
-            kept.has_property = True
-            span.heirs.add(kept.work)
-        else:
-            span.heirs.add(self.shared.work)
-        return span
+    def end_search(self, span: Span) -> None:
+        """A runner asks about each file of a folder, which matters to no test unless the project's own code does."""
+        if not span.work.counts:
+            self.note("searching", "")
+        self.end(span)
+        self.shared.work.uses.add(span.scope.number)
 
-    def keep(self, site: int, *place: Any) -> None:
-        """A fill is about to store its result in a variable, or else in the object at `place`."""
-        for span in self.spans:
-            if span.site == site:
-                heir = self.keepers.of(owner_at(follow(*place)), span.scope) if place else self.shared
-                span.heirs.add(heir.work)
-
-    def consult(self, variable: object, attributes: tuple[str, ...]) -> None:
-        """Code is about to look whether an object holds a result."""
-        for owner in follow(variable, attributes)[-2:] if attributes else (variable,):
-            self.keepers.consult(owner, self.spans[-1].scope)
+    def begin_tests(self, idle_files: list[Scope]) -> None:
+        """Once a file without tests is edited it may have some, and nobody would list it."""
+        self.shared.work.uses.update(scope.number for scope in idle_files)
+        self.is_testing = True
+        self.finish()

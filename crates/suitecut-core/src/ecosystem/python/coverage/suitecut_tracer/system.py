@@ -7,6 +7,8 @@ import _json
 import posix
 import sys
 
+from suitecut_copies import source_of as source_of
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -98,13 +100,21 @@ def absolute(name: Any) -> str:
     return "/" + "/".join(parts)
 
 
-def is_installed(path: str) -> bool:
+def is_copy(path: str) -> bool:
+    return source_of(path) != path
+
+
+def is_among_packages(path: str) -> bool:
     return "/site-packages/" in path or "/dist-packages/" in path
+
+
+def is_installed(path: str) -> bool:
+    return is_among_packages(path) and not is_copy(path)
 
 
 def is_in_project(path: str) -> bool:
     path += "/"
-    return path.startswith(INSIDE) and not path.startswith(FOREIGN) and not is_installed(path[len(INSIDE) - 1 :])
+    return path.startswith(INSIDE) and not path.startswith(FOREIGN) and not is_among_packages(path[len(INSIDE) - 1 :])
 
 
 def project_path(name: Any) -> str | None:
@@ -119,4 +129,19 @@ def project_path(name: Any) -> str | None:
         path = absolute(name)
     finally:
         Real.close(descriptor)
+    path = source_of(path)
     return path if is_in_project(path) else None
+
+
+sources: dict[str, str | None] = {}
+
+
+def source_path(name: str) -> str | None:
+    """`project_path` for the file of some code, which is asked for too often to look each time."""
+    if name not in sources:
+        sources[name] = project_path(name) if name.endswith(".py") else None
+    return sources[name]
+
+
+def is_own_code(name: str) -> bool:
+    return source_path(name) is not None

@@ -1,0 +1,65 @@
+//! The state of a search through JavaScript modules, and the steps that every kind of edit shares.
+
+use std::collections::{HashSet, VecDeque};
+
+use super::script::Script;
+use super::steps::JavaScriptStep;
+use crate::Result;
+use crate::ecosystem::javascript::syntax::JAVASCRIPT;
+use crate::model::FileId;
+use crate::select::{Context, Reason, Step};
+use crate::syntax::{ROOT, UnitId};
+
+/// A name whose value has changed.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Name {
+    /// A variable of one module.
+    Own(FileId, String),
+    /// What some module exports.
+    Exported(String),
+}
+
+pub(super) struct Search<'a, 'c> {
+    pub(super) context: &'c mut Context<'a>,
+    pub(super) pending: VecDeque<(Name, Reason)>,
+    seen: HashSet<Name>,
+}
+
+impl<'a, 'c> Search<'a, 'c> {
+    pub(super) fn new(context: &'c mut Context<'a>) -> Self {
+        Self { context, pending: VecDeque::new(), seen: HashSet::new() }
+    }
+
+    pub(super) fn follow(&mut self, name: Name, why: &Reason) {
+        if self.seen.insert(name.clone()) {
+            self.pending.push_back((name, why.clone()));
+        }
+    }
+
+    /// The measured version of a module that some test has loaded.
+    pub(super) fn script(&self, file: FileId) -> Result<Option<Script>> {
+        let sources = self.context.sources;
+        let is_loaded = JAVASCRIPT.owns(sources.path(file)) && sources.is_measured(file);
+        Ok(if is_loaded { sources.outline(file)?.map(|outline| Script { outline }) } else { None })
+    }
+
+    /// Selects the tests that load a module.
+    pub(super) fn select_loaders(&mut self, file: FileId, why: &Reason) -> Result<()> {
+        let why = why.and(JavaScriptStep::LoadsModule);
+        self.context.select_file(file, &why);
+        if self.context.sources.is_any_shared(self.context.sources.lines(file).all())? {
+            self.context.impact.select_everything(why.and(Step::Shared));
+        }
+        Ok(())
+    }
+
+    /// Selects the tests that ran a statement, or the nearest one around it that has lines.
+    pub(super) fn select_statement(&mut self, file: FileId, script: &Script, unit: UnitId, why: &Reason) -> Result<()> {
+        let lines = |unit: UnitId| script.outline[unit].lines.clone();
+        let has_code = |&unit: &UnitId| !self.context.sources.lines(file).within(lines(unit)).is_empty();
+        match script.outline.outward(unit).find(has_code).filter(|&unit| unit != ROOT) {
+            Some(unit) => self.context.select_code_or_all(file, &vec![lines(unit)], why),
+            None => self.select_loaders(file, why),
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! Runs tests on mutants in forks of a process that has collected them, since a start costs as much as hundreds of tests.
+//!
+//! A mutant in code that runs at import must be on from the start, so it gets a process of its own.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use super::events::{Event, Job, Listed, Orders, Request};
+use super::process::{Launcher, Process};
+use crate::model::{Outcome, TestCase};
+use crate::runner::adapter::{Adapter, Resident};
+use crate::runner::{Mutation, TestResult};
+use crate::switch::{Marks, MutantId, Setting, Switchboard};
+use crate::{Error, Result};
+
+#[derive(Default)]
+pub(super) struct Servers {
+    /// Started while no mutant was on.
+    plain: Option<Plain>,
+    mutated: Option<Mutated>,
+}
+
+pub(super) struct Plain {
+    adapter: Adapter,
+    /// What its start reached, and took.
+    pub(super) marks: Marks,
+    steps: u64,
+    time: Duration,
+}
+
+struct Mutated {
+    id: MutantId,
+    /// The only module that it has collected.
+    module: Option<PathBuf>,
+    /// It has ended if the mutant keeps pytest from starting.
+    adapter: Adapter,
+}
+
+impl Resident for Servers {
+    const KEPT: usize = 4;
+}
+
+impl Servers {
+    pub(super) fn plain(&mut self, launcher: &Launcher, board: &Switchboard) -> Result<&mut Plain> {
+        if let Some(alive) = self.plain.take().filter(|plain| plain.adapter.finished.is_none()) {
+            return Ok(self.plain.insert(alive));
+        }
+        board.set(Setting::Compare)?;
+        let began = Instant::now();
+        let (Process { adapter, .. }, listing) = launcher.try_to_collect(request(None), Some(board), None)?;
+        if listing.is_none() {
+            return Err(Error::new(format!(
+                "{} does not start in suitecut's copy of the project{}",
+                launcher.framework.name(),
+                adapter.last_words()
+            ))
+            .cure("Check that the tests run in a fresh copy of the project."));
+        }
+        Ok(self.plain.insert(Plain {
+            adapter,
+            marks: board.marks()?,
+            steps: board.read()?.steps,
+            time: began.elapsed(),
+        }))
+    }
+
+    pub(super) fn run(
+        &mut self,
+        launcher: &Launcher,
+        tests: &[&TestCase],
+        mutation: Mutation,
+    ) -> Result<Vec<TestResult>> {
+        let Mutation { board, setting, timeout } = mutation;
+        let plain = self.plain(launcher, board)?;
+        let (id, most_steps, limit) = match setting {
+            Setting::Mutant { id, most_steps } if plain.marks.changed.contains(id) => {
+                (id, most_steps.saturating_add(10 * plain.steps), timeout.saturating_add(10 * plain.time))
+            }
+            _ => return board.set(setting).and_then(|()| run_in_fork(&mut plain.adapter, tests, timeout)),
+        };
+        // Most mutants fall to the first tests, so at first only their module is collected.
+        let module = tests[0].file.as_ref().filter(|_| tests.iter().all(|test| test.file == tests[0].file));
+        let module = module.map(|file| launcher.root.join(file));
+        let mutated = match self.mutated.take().filter(|it| it.id == id) {
+            Some(earlier)
+                if earlier.adapter.finished.is_none() && (earlier.module.is_none() || earlier.module == module) =>
+            {
+                earlier
+            }
+            earlier => {
+                let module = module.filter(|_| earlier.is_none());
+                board.set(Setting::Mutant { id, most_steps })?;
+                let (process, _) = launcher.try_to_collect(request(module.clone()), Some(board), Some(limit))?;
+                Mutated { id, module, adapter: process.adapter }
+            }
+        };
+        board.set(setting)?;
+        run_in_fork(&mut self.mutated.insert(mutated).adapter, tests, timeout)
+    }
+}
+
+fn request(module: Option<PathBuf>) -> Request {
+    Request { job: Job::Serve, files: module.map(|module| vec![module]), ..Request::default() }
+}
+
+fn run_in_fork(adapter: &mut Adapter, tests: &[&TestCase], timeout: Duration) -> Result<Vec<TestResult>> {
+    let named = Vec::from_iter(tests.iter().map(|test| Listed { name: test.name.clone(), ..Listed::default() }));
+    adapter.order(&Orders { tests: named.iter().collect() })?;
+    let events = adapter.gather(Duration::ZERO, Some(timeout), |event| matches!(event, Event::Served {}))?;
+    let ended = |event| if let Event::Ended(ended) = event { Some(TestResult::from(ended)) } else { None };
+    let mut results = Vec::from_iter(events.into_iter().filter_map(ended));
+    if let Some(next) = tests.get(results.len())
+        && results.iter().all(|result| result.outcome == Outcome::Passed)
+    {
+        results.push(TestResult::untimed(&next.name, adapter.cut_short(), ""));
+    }
+    Ok(results)
+}

@@ -1,0 +1,33 @@
+"""Collects once, and then runs tests on one mutant after another."""
+
+from __future__ import annotations
+
+from typing import Any, NoReturn
+
+import pytest
+from suitecut_link import forks
+
+from .reporting import NAME, Reporting, outcome
+
+
+class Serving:
+    def __init__(self, reporting: Reporting) -> None:
+        self.reporting = reporting
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: Any) -> NoReturn:
+        # Every other style parses each file in the traceback.
+        session.config.option.tbstyle = "native"
+        by_name = {item.stash.get(NAME, item.nodeid): item for item in session.items}
+
+        def run(names: list[str]) -> None:
+            if capture := session.config.pluginmanager.getplugin("capturemanager"):
+                capture.read_global_capture()
+            for name, following in zip(names, [*names[1:], ""]):
+                if not forks.announce(name, name in by_name):
+                    break
+                by_name[name].ihook.pytest_runtest_protocol(item=by_name[name], nextitem=by_name.get(following))
+                if outcome(self.reporting.reports) != "passed":
+                    break
+
+        forks.serve(run)
