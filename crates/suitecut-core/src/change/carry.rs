@@ -51,9 +51,8 @@ pub(crate) fn carry_over(
     let mut carried: Vec<TestId> =
         unselected.filter_map(|test| old.find(&test.name)).filter(|&it| !is_stranded[it as usize]).collect();
     // What runs at import may have changed too, and is measured only together with some test.
-    if carried.len() == tests.len()
-        && changes.iter().any(|it| languages().of(it.path()).is_some_and(|it| it.runs_at_import))
-    {
+    let runs_at_import = |&file: &FileId| languages().of(old.file_path(file)).is_some_and(|it| it.runs_at_import);
+    if carried.len() == tests.len() && assessment.measured_files()?.keys().any(runs_at_import) {
         carried.pop();
     }
     let listed: PointSet = tests.iter().filter_map(|test| old.find(&test.name)).collect();

@@ -4,14 +4,16 @@ use super::surroundings;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
+
 use super::{failures, listing};
 use crate::config::suites::name_in;
 use crate::config::{Project, SuiteConfig};
 use crate::ecosystem::{self, ECOSYSTEMS, Inquiry, TestSuite};
-use crate::model::{FileId, TestCase};
+use crate::model::{FileId, Kind, PointSet, TestCase};
 use crate::paths::{Paths, glob_set};
 use crate::progress::Progress;
-use crate::runner::News;
+use crate::runner::{Memory, News};
 use crate::select::{
     Build, Change, Impact, Numbering, Origin, Reason, Selection, Sources, Step, Trust, Version, impact_of,
 };
@@ -20,9 +22,9 @@ use crate::source::diff::{FileChange, changed_files};
 use crate::source::kinds;
 use crate::source::patch::Diff;
 use crate::source::tree::Overlay;
-use crate::store::Store;
 use crate::store::facts::{Part, Settings, Shard};
 use crate::store::snapshot::working_tree;
+use crate::store::{Store, TestId};
 use crate::{Error, Result};
 
 /// How the change is named. Whatever differs between the store and the working tree counts in any case.
@@ -117,14 +119,51 @@ impl Assessment<'_> {
     /// The same, in a session that is built, and goes on to measure those that are not carried over.
     pub(crate) fn list_to_measure(&self, session: &mut TestSuite) -> Result<Vec<TestCase>> {
         let is_code = |file: &FileChange| ecosystem::languages().of(file.path()).is_some();
-        match &self.news {
-            News::Anywhere => session.list(),
-            News::InFiles(files) => listing::list_again(session, self.store, files),
-            News::Nowhere if self.files.iter().any(is_code) || !self.selection(None)?.tests.is_empty() => {
-                listing::list_again(session, self.store, &BTreeSet::new())
+        let selection = self.selection(None)?;
+        let mut files = match &self.news {
+            News::Anywhere => return session.list(),
+            News::InFiles(files) => files.clone(),
+            News::Nowhere if self.files.iter().any(is_code) || !selection.tests.is_empty() => BTreeSet::new(),
+            News::Nowhere => return ecosystem::stored_tests(self.store),
+        };
+        if session.session.memory() == Some(Memory::OfProcess) {
+            // The process that lists them goes on to measure, and must load each changed module.
+            let selected = Vec::from_iter(selection.tests.iter().filter_map(|test| test.id));
+            let homes: Option<Vec<&str>> = selected.iter().map(|&test| self.store.test(test).file.as_deref()).collect();
+            match homes {
+                Some(homes) if self.run_each_changed_file(&selected)? => {
+                    files.extend(homes.into_iter().map(String::from))
+                }
+                _ => return session.list(),
             }
-            News::Nowhere => ecosystem::stored_tests(self.store),
         }
+        listing::list_again(session, self.store, &files)
+    }
+
+    /// The changed files that have lines in the store.
+    pub(super) fn measured_files(&self) -> Result<BTreeMap<FileId, PointSet>> {
+        let changed: BTreeSet<FileId> =
+            self.files.iter().filter_map(|change| Some(change.old.as_ref()?.file)).collect();
+        let points = self.store.points(Kind::Line)?.iter().zip(0..);
+        let points = points.filter_map(|(point, id)| Some((point.file.filter(|file| changed.contains(file))?, id)));
+        Ok(points.into_grouping_map().collect::<PointSet>().into_iter().collect())
+    }
+
+    fn run_each_changed_file(&self, tests: &[TestId]) -> Result<bool> {
+        let sets = Vec::from_iter(tests.iter().filter_map(|&test| self.store.test(test).sets[Kind::Line]).unique());
+        let run = self
+            .store
+            .map_sets(Kind::Line, &sets, |_, set| set)?
+            .into_iter()
+            .fold(PointSet::new(), |all, set| all | set);
+        // A file of tests is loaded to be listed.
+        let is_listed = |file| matches!(&self.news, News::InFiles(files) if files.contains(self.store.file_path(file)));
+        let has_tests =
+            |file| self.store.tests().iter().any(|it| it.file.as_deref() == Some(self.store.file_path(file)));
+        Ok(self
+            .measured_files()?
+            .into_iter()
+            .all(|(file, lines)| !lines.is_disjoint(&run) || (is_listed(file) && has_tests(file))))
     }
 
     /// Without `listed`, it is made among the tests of the store.

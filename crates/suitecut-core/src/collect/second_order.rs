@@ -4,6 +4,7 @@
 //! another test is first, so that code *moves*. A test that fails in reverse may need an earlier one.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::RangeInclusive;
 use std::time::{Duration, Instant};
 
 use itertools::{EitherOrBoth, Itertools};
@@ -12,12 +13,14 @@ use super::needs::Trials;
 use crate::Result;
 use crate::change::EarlierLines;
 use crate::coverage::{Instruments, Meter, Objects};
-use crate::model::{Hits, Kind, Observation, Outcome, PointSet, Profile, Recorder, TestCase};
+use crate::model::{Hits, Kind, Observation, Outcome, PerKind, PointSet, Profile, Recorder, TestCase};
 use crate::runner::{Memory, Session};
 use crate::site::pool;
 use crate::store::StoreWriter;
 
 const COMPARED: [Kind; 4] = [Kind::Line, Kind::Opened, Kind::Asked, Kind::Listed];
+/// Code that may serve more tests than this, in several files, is marked as shared and not listed for each.
+const MOST_HEIRS: usize = 200;
 /// A test may wait for ever for what an earlier one starts. It gets this many times the time of the slowest, and a margin.
 const PATIENCE: (f64, Duration) = (10.0, Duration::from_secs(20));
 
@@ -60,11 +63,12 @@ impl Comparison<'_> {
         let groups = Vec::from_iter(batch.chunk_by(|a, b| self.memory.joins(a, b)).filter(|group| group.len() > 1));
         let mut group_of = HashMap::new();
         let mut reversed = Vec::new();
-        for (number, test) in groups.iter().enumerate().flat_map(|(at, it)| it.iter().map(move |test| (at, test))).rev()
-        {
-            if self.may_hide_news(test)? {
-                group_of.insert(test.name.as_str(), number);
-                reversed.push(test.clone());
+        for (number, group) in groups.iter().enumerate().rev() {
+            for (place, test) in group.iter().enumerate().rev() {
+                if self.may_hide_news(test)? {
+                    group_of.insert(test.name.as_str(), (number, place));
+                    reversed.push(test.clone());
+                }
             }
         }
         self.instruments.progress.advance((batch.len() - reversed.len()) as u64);
@@ -73,13 +77,13 @@ impl Comparison<'_> {
         }
 
         let began = Instant::now();
-        let mut shifts = Vec::from_iter(groups.iter().map(|_| Vec::new()));
+        let mut shifts = Vec::from_iter(groups.iter().map(|group| vec![Vec::new(); group.len()]));
         let mut suspects = HashSet::new();
         self.session.measure(&reversed, meter, &mut |second| {
             self.instruments.progress.advance(1);
-            let Some((&name, &group)) = group_of.get_key_value(second.name.as_str()) else { return Ok(()) };
+            let Some((&name, &(group, place))) = group_of.get_key_value(second.name.as_str()) else { return Ok(()) };
             if second.outcome == self.outcomes[name] {
-                shifts[group].extend(Some(self.shifts_of(name, &second.profile)?).filter(|it| !it.is_empty()));
+                shifts[group][place] = self.shifts_of(name, &second.profile)?;
             } else if self.outcomes[name] == Outcome::Passed {
                 suspects.insert(name);
             }
@@ -117,18 +121,30 @@ impl Comparison<'_> {
         Ok(all)
     }
 
-    /// Nobody knows which of the tests between the first and the last use the result.
-    fn record_moved(&self, group: &[TestCase], moved: &HashSet<(Kind, u32)>) -> Result<()> {
-        if self.memory == Memory::OfProcess {
-            moved.iter().for_each(|&(kind, id)| self.writer.catalogue().mark_shared(kind, id));
-            return Ok(());
+    /// Nobody knows which of the possible users of a result take it, so all of them inherit the code that made it.
+    fn record_moved(&self, group: &[TestCase], moved: &Moved) -> Result<()> {
+        let mut inherited = vec![PerKind::<PointSet>::default(); group.len()];
+        for (&(kind, id), users) in moved {
+            let is_narrow = |users: &RangeInclusive<usize>| {
+                group[*users.start()].file == group[*users.end()].file || users.end() - users.start() < MOST_HEIRS
+            };
+            match users.clone().filter(is_narrow) {
+                None if self.memory == Memory::OfProcess => self.writer.catalogue().mark_shared(kind, id),
+                users => {
+                    inherited[users.unwrap_or(0..=group.len() - 1)].iter_mut().for_each(|it| _ = it[kind].insert(id))
+                }
+            }
         }
-        for (kind, points) in moved.iter().copied().into_grouping_map().collect::<PointSet>() {
-            group.iter().try_for_each(|test| self.writer.inherit(&test.name, kind, &points))?;
+        for (test, inherited) in group.iter().zip(inherited) {
+            let mut kinds = inherited.iter().filter(|(_, points)| !points.is_empty());
+            kinds.try_for_each(|(kind, points)| self.writer.inherit(&test.name, kind, points))?;
         }
         Ok(())
     }
 }
+
+/// For each point that has moved, the places of the tests that can use its result. `None` if any can.
+type Moved = HashMap<(Kind, u32), Option<RangeInclusive<usize>>>;
 
 /// A point that one test reached more often in one order than in the other.
 #[derive(Debug, Clone, Copy)]
@@ -157,14 +173,22 @@ fn shifts(kind: Kind, first: &Hits, second: &Hits) -> impl Iterator<Item = Shift
 ///
 /// A point has moved if it comes or goes, or if its count over all tests stays the same. Where it does both, the test
 /// has filled a cache, and whatever else differs in that test may be part of the filling.
-fn moved(by_test: &[Vec<Shift>]) -> HashSet<(Kind, u32)> {
-    let gains = by_test.iter().flatten().map(|it| (it.point, i128::from(it.second) - i128::from(it.first)));
-    let totals = gains.into_grouping_map().sum();
-    let is_conserved = |shift: &Shift| totals[&shift.point] == 0;
-    let mut moved = HashSet::new();
+///
+/// Where the count stays the same, the first user and the last have shifted, and all others lie between them.
+fn moved(by_test: &[Vec<Shift>]) -> Moved {
+    let mut totals = HashMap::<_, (i128, RangeInclusive<usize>)>::new();
+    for (place, shift) in by_test.iter().enumerate().flat_map(|(place, it)| it.iter().map(move |shift| (place, shift)))
+    {
+        let (gain, users) = totals.entry(shift.point).or_insert((0, place..=place));
+        *gain += i128::from(shift.second) - i128::from(shift.first);
+        *users = *users.start()..=place;
+    }
+    let users = |shift: &Shift| Some(&totals[&shift.point]).filter(|total| total.0 == 0).map(|total| total.1.clone());
+    let mut moved = Moved::new();
     for shifts in by_test {
-        let fills = shifts.iter().any(|shift| shift.comes_or_goes() && is_conserved(shift));
-        moved.extend(shifts.iter().filter(|it| fills || it.comes_or_goes() || is_conserved(it)).map(|it| it.point));
+        let fills = shifts.iter().any(|shift| shift.comes_or_goes() && users(shift).is_some());
+        let signs = shifts.iter().filter(|it| fills || it.comes_or_goes() || users(it).is_some());
+        moved.extend(signs.map(|shift| (shift.point, users(shift))));
     }
     moved
 }
@@ -178,7 +202,7 @@ mod tests {
     fn moved_lines(by_test: &[&[(u32, u64, u64)]]) -> Vec<u32> {
         let shift = |&(id, first, second): &(u32, u64, u64)| Shift { point: (Kind::Line, id), first, second };
         let by_test = Vec::from_iter(by_test.iter().map(|shifts| shifts.iter().map(shift).collect()));
-        moved(&by_test).into_iter().map(|point| point.1).sorted().collect()
+        moved(&by_test).into_keys().map(|point| point.1).sorted().collect()
     }
 
     #[test]
@@ -212,9 +236,10 @@ mod tests {
             let (first, second) = (run(tests.iter()), run(tests.iter().rev()));
             let pairs = first.iter().zip(second.iter().rev());
             let moved = moved(&pairs.map(|(a, b)| shifts(Kind::Line, a, b).collect()).collect_vec());
-            for (test, own) in tests.iter().zip(&first) {
+            for (place, (test, own)) in tests.iter().zip(&first).enumerate() {
                 for line in &run([test].into_iter())[0].points {
-                    prop_assert!(own.points.contains(line) || moved.contains(&(Kind::Line, line)));
+                    let users = moved.get(&(Kind::Line, line));
+                    prop_assert!(own.points.contains(line) || users.is_some_and(|it| it.as_ref().is_none_or(|it| it.contains(&place))));
                 }
             }
         }

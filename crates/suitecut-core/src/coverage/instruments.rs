@@ -54,7 +54,7 @@ pub(crate) struct Instruments<'a> {
     folders: AtomicUsize,
     gdb: OnceLock<Result<()>>,
     /// The tests have their results, and run again only to be compared.
-    is_repeating: bool,
+    pub(crate) is_repeating: bool,
     warned: Mutex<HashSet<&'static str>>,
 }
 

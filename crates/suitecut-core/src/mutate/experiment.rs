@@ -21,7 +21,7 @@ use crate::analysis::affected::Masks;
 use crate::config::Project;
 use crate::hashing::name_for;
 use crate::locking::lock;
-use crate::model::{Kind, MutantStatus, Outcome, PointSet};
+use crate::model::{Kind, MutantStatus, Outcome, Point, PointSet};
 use crate::paths::WORK_FOLDER;
 use crate::progress::Progress;
 use crate::site::{Locks, Scratch, gaps_in_confinement, require_confinement};
@@ -207,6 +207,13 @@ impl Experiment<'_> {
         let is_shared = open.iter().any(|&id| self.population.is_shared(id));
         let reaches = self.store.map_tests(Kind::Line, |lines| is_shared || !lines.is_disjoint(&points))?;
 
+        // Code that runs unmeasured, as in a global set-up, counts as read.
+        let files: BTreeSet<&str> = open.iter().map(|&id| &*self.population.mutant(id).file).collect();
+        let is_mutated = |point: &Point| point.file.is_some_and(|file| files.contains(self.store.file_path(file)));
+        let read: PointSet =
+            (0..).zip(self.store.points(Kind::Opened)?).filter(|it| is_mutated(it.1)).map(|it| it.0).collect();
+        let reads = self.store.map_tests(Kind::Opened, |opened| !opened.is_disjoint(&read))?;
+
         let mut tests = Vec::new();
         for &id in &question.order {
             let test = self.store.test(id);
@@ -215,7 +222,7 @@ impl Experiment<'_> {
             let is_its = |it: &Workshop| it.suite.name.is_empty() || test.suite.as_deref() == Some(&it.suite.name);
             if let Some(workshop) = workshops.iter().position(is_its)
                 && can_kill
-                && reaches[id as usize] == Some(true)
+                && [&reaches, &reads].iter().any(|hits| hits[id as usize] == Some(true))
             {
                 tests.push(TriedTest::new(id, test, workshop, workshops[workshop].case(test)));
             }

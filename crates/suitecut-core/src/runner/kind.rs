@@ -94,10 +94,13 @@ impl Draft {
 pub struct Problem {
     pub problem: String,
     pub command: String,
+    /// The project cannot be measured with the tools that it has chosen.
+    #[serde(skip)]
+    pub is_refusal: bool,
 }
 
 impl Problem {
     pub(crate) fn new(problem: impl Into<String>, command: impl Into<String>) -> Self {
-        Self { problem: problem.into(), command: command.into() }
+        Self { problem: problem.into(), command: command.into(), is_refusal: false }
     }
 }

@@ -249,7 +249,7 @@ impl Store {
     }
 
     /// The points of [`Store::set`] that do not count as the test's coverage: noise, and those that it inherited.
-    pub(crate) fn unsteady(&self, test: TestId, kind: Kind) -> Result<PointSet> {
+    pub fn unsteady(&self, test: TestId, kind: Kind) -> Result<PointSet> {
         if self.file.version.masks_noise_for_all() {
             let points = self.points(kind)?;
             return Ok(self.set(test, kind)?.iter().flatten().filter(|&id| points[id as usize].noisy).collect());

@@ -77,6 +77,9 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
             "{CONFIG_FILE} exists, and does not name this project's runner\nEdit its table [runner], or replace it with --force."
         );
     }
+    if let Some(Problem { problem, command, .. }) = problems.iter().find(|it| it.is_refusal) {
+        anyhow::bail!("{problem}\nRun `{command}`, and then `suitecut init` again.");
+    }
     let result = Json { runner: runners[0].clone(), runners, written, also_found, notes, problems };
     console.check()?;
     if console.wants_json() { console.print_json(&result) } else { describe(&result, &project, console) }?;
@@ -105,7 +108,7 @@ fn describe(
     if !problems.is_empty() {
         summary.heading(format!("{} to mend first", counted(problems.len(), "thing")));
     }
-    for Problem { problem, command } in problems {
+    for Problem { problem, command, .. } in problems {
         summary.line(format!("- {problem}:")).line(format!("    {command}"));
     }
     // An earlier measurement only adds a hint, so one that cannot be opened is no reason to fail.

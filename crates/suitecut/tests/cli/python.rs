@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use serde_json::Value;
+use suitecut_core::model::Kind;
+use suitecut_core::store::Store;
 
 use crate::select::edit;
 use crate::support::{Run, Sandbox, assert_has, names};
@@ -17,6 +19,8 @@ struct Measured {
     redundant: Value,
     /// As kind, path and line.
     shared: BTreeSet<(String, String, u32)>,
+    /// The lines that the second test with caches has, and does not cover.
+    inherited: BTreeSet<(String, u32)>,
     /// What `twin.py` prints.
     traced_lines: String,
     /// For each file of `data` and `templates`, the tests that a change to it selects.
@@ -45,7 +49,14 @@ static MEASURED: LazyLock<Measured> = LazyLock::new(|| {
         let tests = names(&selected["selected"]).into_iter();
         tests.filter_map(|name| name.strip_prefix("tests/test_files.py::test_")).collect::<Vec<_>>().join(" ")
     };
+    let opened = Store::open(&sandbox.path(".suitecut/suite.db")).unwrap();
+    let second = opened.find("tests/test_code.py::test_caches[2]").unwrap();
+    let place = |id| {
+        let point = &opened.points(Kind::Line).unwrap()[id as usize];
+        (opened.file_path(point.file.unwrap()).to_owned(), point.line)
+    };
     Measured {
+        inherited: opened.unsteady(second, Kind::Line).unwrap().iter().map(place).collect(),
         shown: sandbox.json("show"),
         redundant: sandbox.json("redundant"),
         shared,
@@ -54,7 +65,7 @@ static MEASURED: LazyLock<Measured> = LazyLock::new(|| {
     }
 });
 
-fn project(files: &[(&str, &str)]) -> Sandbox {
+pub(crate) fn project(files: &[(&str, &str)]) -> Sandbox {
     let sandbox = Sandbox::new();
     for (path, text) in [("suitecut.toml", CONFIG)].iter().chain(files) {
         sandbox.write(path, text);
@@ -116,7 +127,9 @@ fn work_is_shared_only_where_a_later_test_can_get_its_result() {
         let source = std::fs::read_to_string(crate::support::fixture("python").join(file)).unwrap();
         for (number, line) in (1..).zip(source.lines()) {
             if let Some((_, mark)) = line.split_once("  # ") {
-                let is_shared = measured.shared.contains(&("line".into(), file.into(), number));
+                // The second test gets the result, and runs the line only if that is its own work too.
+                let is_shared = measured.shared.contains(&("line".into(), file.into(), number))
+                    || measured.inherited.contains(&(file.into(), number));
                 assert_eq!(is_shared, mark == "shared", "{file}:{number}: {line}");
             }
         }

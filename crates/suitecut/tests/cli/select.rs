@@ -297,3 +297,15 @@ fn collect_changed_runs_few_tests_and_gives_the_profiles_of_a_fresh_run() {
         assert_eq!(profiles(&sandbox, ""), profiles(&sandbox, "fresh.db"), "{to}");
     }
 }
+
+/// The last part of the name of each test that an edit selects. The edit is then taken back.
+pub(crate) fn selected_by(sandbox: &Sandbox, path: &str, old: &str, new: &str) -> String {
+    let before = sandbox.read(path);
+    edit(sandbox, path, old, new);
+    let selection = sandbox.json("select");
+    sandbox.write(path, before);
+    let last_parts = names(&selection["selected"]).into_iter().filter_map(|name| name.rsplit("::").next());
+    let mut last_parts = Vec::from_iter(last_parts.map(|name| name.trim_start_matches("test_")));
+    last_parts.sort_unstable();
+    last_parts.join(" ")
+}

@@ -1,6 +1,6 @@
 //! JavaScript and TypeScript.
 
-use crate::ecosystem::edit_table::Measured;
+use crate::ecosystem::edit_table::{ALL, Measured};
 
 const SHOP: &str = r#"import type { Cart } from "./cart";
 const TAX = 20;                             @ gross label refund
@@ -30,28 +30,61 @@ fn edits_select_the_tests_that_run_or_load_them() {
         ("shop.ts", "log(net);", "var TAX;", "gross refund"),
         ("shop.ts", "  return sum", "  let log;\n  return sum", "gross refund"),
         ("shop.ts", "} items", "}  items", "label"),
-        ("shop.ts", "TAX = 20", "TAX = 21", "gross label refund"),
-        ("shop.ts", "function label", "function title", "gross label refund"),
+        ("shop.ts", "TAX = 20", "TAX = 21", "gross"),
+        ("shop.ts", "TAX = 20", "TAX = fetchTax()", "gross label refund"),
+        ("shop.ts", "TAX = 20;", "TAX = 20;\nconst UNUSED = new Map();\nfunction spare() { go(); }", ""),
+        ("shop.ts", "(net: number)", "<T>(net: T): number", ""),
+        ("cart.ts", "size", "count", ""),
         ("shop.ts", "return 0;", "return (;", "gross label refund"),
     ]);
 }
 
-const BOX: &str = "export enum Size { Small = 1 }   @ make height
-export class Box {                          @ make height
+const BOX: &str = "export enum Size { Small = 1 }   @ make height other
+export class Box {                          @ make height other
   width = 2;                                @ height
   height(scale = 3) {                       @ height
     return scale;                           @ height
   }
 }";
+const USERS: &str = "import { Box as Crate } from './box';   @ make height other
+import * as all from './box';               @ make height other
+function make() {                           @ make height
+  return new Crate();                       @ make height
+}
+function list() {                           @ other
+  return Object.keys(all);                  @ other
+}";
 
 #[test]
-fn fields_defaults_and_enums_select_the_tests_that_load_them() {
-    Measured::new(&[("box.ts", BOX), ("other.js", "go();  @ other")]).check(&[
-        ("box.ts", "= 1", "= 0", "make height"),
+fn a_declaration_selects_the_statements_that_use_it_under_any_name() {
+    let users = USERS.replace("Object.keys(all)", "all.Size");
+    Measured::new(&[("box.ts", BOX), ("users.ts", &users)]).check(&[
+        ("box.ts", "= 1", "= 0", ALL),
         ("box.ts", "= 2", "= 0", "make height"),
         ("box.ts", "= 3", "= 0", "make height"),
+        ("box.ts", "width", "static width", ALL),
         ("box.ts", "return scale", "return 0", "height"),
     ]);
+    Measured::new(&[("box.js", "export const A = 1;  @ make height other"), ("users.js", USERS)]).check(&[(
+        "box.js",
+        "1;",
+        "1;\nexport const B = 2;",
+        "other",
+    )]);
+}
+
+const COUNTER: &str = "let depth = 0;       @ enters reads other
+export function enter() {                   @ enters
+  depth++;                                  @ enters
+  depth--;                                  @ enters
+}
+export function read() {                    @ reads
+  return depth;                             @ reads
+}";
+
+#[test]
+fn an_edit_that_can_leave_state_behind_selects_its_readers() {
+    Measured::new(&[("counter.js", COUNTER)]).check(&[("counter.js", "  depth--;", "", "enters reads")]);
 }
 
 #[test]

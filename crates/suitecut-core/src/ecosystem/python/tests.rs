@@ -131,6 +131,7 @@ fn a_name_selects_the_statements_that_read_it_in_their_scope() {
         (G, "\"Windows\"", "\"Win\"", ""),
         (G, "TAX = 10", "TAX = 10\nsys.setrecursionlimit(50)", ALL),
         (G, "TAX = 10", "TAX = 10\nFIRST = label('a')", IMPORTERS),
+        (G, "TAX = 10", "TAX = 10\nFIRST = gross(1)", ""),
     ]);
 }
 
@@ -244,4 +245,34 @@ def test_other(tower):                  @ +
     let files =
         [("limits.py", "TOP = 1  @ *"), ("compat.py", "import limits as old_limits  @ *"), ("test_a.py", tests)];
     Measured::new(&files).check(&[("limits.py", "1", "2", "alias held passed_on")]);
+}
+
+#[test]
+fn an_edit_that_can_leave_state_behind_selects_its_readers() {
+    let settings = "
+import os                               @ *
+RATES = {}                              @ *
+def lend():                             @ *
+    RATES['a'] = 0                      @ lends
+    work()                              @ lends
+    del RATES['a']                      @ lends
+def rate():                             @ *
+    return RATES.get('a')               @ reads";
+    let tests = "
+import os                               @ +
+import settings                         @ +
+def test_lends():                       @ +
+    settings.lend()                     @ lends
+def test_reads():                       @ +
+    assert not settings.rate()          @ reads
+def test_other():                       @ +
+    pass                                @ other";
+    let added = |statement: &str| format!("def test_new(box):\n    {statement}\ndef test_other");
+    Measured::new(&[("settings.py", settings), ("test_a.py", tests)]).check(&[
+        ("settings.py", "work()", "return", "lends reads"),
+        ("test_a.py", "def test_other", &added("box['a'] = settings.rate()"), ""),
+        ("test_a.py", "def test_other", &added("settings.RATES.clear()"), "lends reads"),
+        ("test_a.py", "def test_other", &added("assert not settings.lend()"), "lends reads"),
+        ("test_a.py", "def test_other", &added("os.environ['A'] = '1'"), ALL),
+    ]);
 }

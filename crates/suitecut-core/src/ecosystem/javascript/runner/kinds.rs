@@ -115,7 +115,11 @@ fn draft(root: &Path, draft: &mut Draft, tool: Tool) {
 fn problems(root: &Path, config: &RunnerConfig, tool: Tool) -> Vec<Problem> {
     let node = Invocation::new("node", root).arg("--version");
     let mut problems = Vec::from_iter(lacking("Node.js", &node, (20, 0), "install Node.js 20 or later"));
-    problems.extend(tool.refusal(&config.folder(root)).map(|(cause, command)| Problem::new(cause, command)));
+    problems.extend(tool.refusal(&config.folder(root)).map(|(problem, command)| Problem {
+        problem,
+        command,
+        is_refusal: true,
+    }));
     if tool != Tool::NodeTest && config.words("command").is_empty() && tool.installed(&config.folder(root)).is_none() {
         problems.push(Problem::new("the project's packages are not installed", "npm install"));
     }

@@ -35,6 +35,19 @@ class Run {
     return opened;
   }
 
+  /** @param {any} root the group of all tests, before any file is loaded */
+  followLoading(root) {
+    const countHooks = () => HOOKS.flatMap((kind) => root[kind]).length;
+    let hooks = 0;
+    root.prependListener("pre-require", (/** @type {any} */ _, /** @type {string} */ file) => {
+      this.enter(file);
+      hooks = countHooks();
+    });
+    root.on("post-require", (/** @type {any} */ _, /** @type {string} */ file) => {
+      if (countHooks() > hooks && this.request.job !== "run") emit({ indispensable: { file } });
+    });
+  }
+
   fileOf(/** @type {any} */ test) {
     return this.files.get(test.file) ?? this.outside;
   }
@@ -42,7 +55,6 @@ class Run {
   /** Mocha has left only the tests that `.only` asks for. @param {any} runner */
   choose(runner) {
     const isAsked = (/** @type {any} */ test) => runner._grep.test(test.fullTitle()) !== Boolean(runner._invert);
-    const withRootHooks = new Set(HOOKS.flatMap((kind) => runner.suite[kind]).map((hook) => hook.file));
     /** @type {Map<InstanceType<typeof TestFile>, [object, string[]][]>} */
     const byFile = new Map();
     for (const test of testsIn(runner.suite).filter(isAsked)) {
@@ -51,7 +63,6 @@ class Run {
       byFile.get(file)?.push([test, test.titlePath()]);
     }
     for (const [file, tests] of byFile) {
-      if (withRootHooks.has(file.file) && this.request.job !== "run") emit({ indispensable: { file: file.file } });
       file.choose(tests);
     }
     this.settle(runner.suite);
@@ -129,7 +140,7 @@ function join(script, withdraw) {
       withdraw();
       const isLoaded = fileFilter();
       this.files = this.files.filter((/** @type {string} */ file) => isLoaded(path.resolve(file)));
-      this.suite.prependListener("pre-require", (/** @type {any} */ _, /** @type {string} */ file) => run.enter(file));
+      run.followLoading(this.suite);
       return load.apply(this, parts);
     };
   }

@@ -68,14 +68,20 @@ class Run {
     test.fn = () => {};
   }
 
+  /** The next may start before this one has its result. @param {any} member a test or a group */
+  stop(member) {
+    // A hook that fails ends tests that never began.
+    this.choose();
+    this.file.stop(member);
+    if (member.parent.hooks.after.length > 0) this.file.beginHooks(this.testsIn(member.parent));
+  }
+
   /** @param {any} member a test or a group that has ended */
   end(member) {
     const outcome = member.skipped || member.isTodo ? "skipped" : member.passed ? "passed" : "failed";
     const errors = member.error ? [member.error.cause ?? member.error] : [];
     this.hasFailure ||= outcome === "failed";
-    this.file.stop(member);
     this.file.result(member, outcome, Number(member.endTime - (member.startTime ?? member.endTime)) / 1e6, errors);
-    if (member.parent.hooks.after.length > 0) this.file.beginHooks(this.testsIn(member.parent));
   }
 
   /** A file without tests is one itself, which passes by its exit code. @param {number} code */
@@ -104,8 +110,10 @@ function follow(run, tests) {
     return proceed();
   });
   around(tests, "postRun", (member, proceed) => {
+    const isOurs = isTest(member) || (isGroup(member) && isListed(member));
+    if (isOurs) run.stop(member);
     const result = proceed();
-    if (isTest(member) || (isGroup(member) && isListed(member))) run.end(member);
+    if (isOurs) run.end(member);
     return result;
   });
   const { job } = readRequest();

@@ -70,7 +70,9 @@ impl Search<'_, '_> {
         if comparison.edits.iter().any(is_at_top) {
             self.links_edited(file, [&old, &new], &pair.why)?;
             // TypeScript copies a constant enum into the modules that import it, and then loads nothing.
-            if is_checked || pair.old.within(ROOT).any(|unit| pair.old.has_token(unit, "enum")) {
+            let is_enum =
+                |edit: &Edit| edit.versions(&pair.old, &pair.new).any(|(it, unit)| it.has_token(unit, "enum"));
+            if is_checked || comparison.edits.iter().any(is_enum) {
                 select_importers(self.context, pair.path, &pair.why)?;
             }
         }

@@ -1,7 +1,7 @@
 //! Sorts what the hook saw during a scope: data, the search for code, and signs of Python that ran without the tracer.
 
 use crate::coverage::Instruments;
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::scope::{Note, Scope};
@@ -21,7 +21,16 @@ pub(super) struct Sorted {
     pub(super) unprobed: Vec<PathBuf>,
 }
 
-pub(super) fn sort(scope: &Scope, sections: &[&Section], leader: Option<u32>, instruments: &Instruments) -> Sorted {
+/// By the path of an installed package, the sources that it is a copy of.
+pub(super) type Copies = BTreeMap<PathBuf, PathBuf>;
+
+pub(super) fn sort(
+    scope: &Scope,
+    sections: &[&Section],
+    leader: Option<u32>,
+    copies: &Copies,
+    instruments: &Instruments,
+) -> Sorted {
     let root = instruments.root();
     let used: HashSet<&Path> = scope.paths(Note::Opened).chain(scope.paths(Note::Listed)).collect();
     let dismissed: HashSet<&Path> = scope.paths(Note::Dismissed).collect();
@@ -30,6 +39,10 @@ pub(super) fn sort(scope: &Scope, sections: &[&Section], leader: Option<u32>, in
     let only_labels = scope.number == Scope::SHARED && scope.texts(Note::Spawned).eq(["library"]);
     let accesses = sections.iter().flat_map(|section| without_choice_of_python(section, root));
     for access in accesses.filter(|access| !(only_labels && access.program.ends_with("git"))) {
+        let of_source =
+            copies.iter().find_map(|(copy, source)| Some(source.join(access.path.strip_prefix(copy).ok()?)));
+        let of_source = of_source.map(|path| Access { path: path.components().collect(), ..access.clone() });
+        let access = of_source.as_ref().unwrap_or(access);
         let path = access.path.as_path();
         let by_python = is_python(&access.program);
         if access.how == How::Variable || is_installed(path) || instruments.surroundings.is_outside(path) {

@@ -17,8 +17,10 @@ pub(super) struct Packages {
     imported: HashSet<String>,
     /// By a package's name, the points of its files that were read so far.
     files: HashMap<String, PointSet>,
-    /// By a module's name, all files that importing it leads to. It is emptied whenever that may have grown.
-    known: HashMap<String, PointSet>,
+    /// The modules that all tests share, and all that those import.
+    shared: BTreeSet<String>,
+    /// The names whose imports or files have yet to be shared.
+    unshared: Vec<String>,
 }
 
 /// The name by which the package is imported that holds this file.
@@ -39,28 +41,33 @@ impl Packages {
         self.imported.extend(names.filter_map(|name| name.split('.').next()).map(String::from));
         for (importer, name) in links {
             self.links.entry(importer.into()).or_default().insert(name.into());
-            self.known.clear();
+            self.unshared.extend(self.shared.contains(importer).then(|| name.into()));
         }
     }
 
     /// Says whether anything was seen to import that package. If not, nobody gets the file through this.
     pub(super) fn add_file(&mut self, package: &str, point: u32) -> bool {
-        if self.files.entry(package.into()).or_default().insert(point) {
-            self.known.clear();
+        if self.files.entry(package.into()).or_default().insert(point) && self.shared.remove(package) {
+            self.unshared.push(package.into());
         }
         self.imported.contains(package)
     }
 
-    pub(super) fn files_behind<'n>(&mut self, modules: impl IntoIterator<Item = &'n String>) -> PointSet {
-        let Self { links, files, known, .. } = self;
-        let mut all = PointSet::new();
-        for module in modules {
-            all |= &*known.entry(module.clone()).or_insert_with(|| {
-                let imports = |name: &str| links.get(name).into_iter().flatten().flat_map(|it| with_parents(it));
-                let modules = reachable(with_parents(module), imports);
-                modules.into_iter().filter_map(|name| files.get(name)).fold(PointSet::new(), |all, own| all | own)
-            });
-        }
-        all
+    /// Takes these modules for shared. Gives the files that all tests depend on, as far as that is news.
+    pub(super) fn share<'n>(&mut self, modules: impl IntoIterator<Item = &'n String>) -> PointSet {
+        let mut names = std::mem::take(&mut self.unshared);
+        names.extend(modules.into_iter().cloned());
+        let (reached, files) = self.behind(&names);
+        self.shared.extend(Vec::from_iter(reached.into_iter().map(String::from)));
+        files
+    }
+
+    /// The modules that importing these leads to, and their files, apart from the shared ones.
+    pub(super) fn behind<'s>(&'s self, modules: impl IntoIterator<Item = &'s String>) -> (BTreeSet<&'s str>, PointSet) {
+        let unshared = |name: &'s String| with_parents(name).filter(|name| !self.shared.contains(*name));
+        let imports = |name: &str| self.links.get(name).into_iter().flatten().flat_map(unshared);
+        let reached = reachable(modules.into_iter().flat_map(unshared), imports);
+        let files = reached.iter().filter_map(|&name| self.files.get(name)).fold(PointSet::new(), |all, own| all | own);
+        (reached, files)
     }
 }

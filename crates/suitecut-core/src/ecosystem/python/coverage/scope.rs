@@ -46,6 +46,8 @@ pub(super) enum Note {
     Class,
     /// Who started a process: `project`, or a `library` without any of the project's code.
     Spawned,
+    /// On two lines, the path of an installed package and that of the sources which it is a copy of.
+    Copy,
     /// The name of a `Flaw`: a reason to think that more ran than the probes show.
     Doubt,
 }

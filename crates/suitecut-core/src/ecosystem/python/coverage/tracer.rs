@@ -5,15 +5,15 @@
 
 use super::packages::{Packages, package_of};
 use crate::graph::reachable;
-use crate::model::PointSet;
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
+use super::accesses::{self, Copies};
+use super::reads;
 use super::scope::{Note, Scope};
 use super::table::{Module, Probes};
-use super::{accesses, reads};
 use crate::Result;
 use crate::coverage::{Meter, Recording};
 use crate::hook::{Access, Hook, How, Journal, Section};
@@ -41,8 +41,9 @@ pub(crate) struct PythonTracer<'h> {
     works: HashMap<u32, Work>,
     /// The scopes whose points are marked as shared.
     shared: BTreeSet<u32>,
-    /// The points of the packages that those import.
-    shared_files: PointSet,
+    /// The modules that those have imported since the last test.
+    shared_imports: Vec<String>,
+    copies: Copies,
 }
 
 impl<'h> PythonTracer<'h> {
@@ -57,7 +58,8 @@ impl<'h> PythonTracer<'h> {
             packages: Packages::default(),
             works,
             shared: BTreeSet::new(),
-            shared_files: PointSet::new(),
+            shared_imports: Vec::new(),
+            copies: Copies::new(),
         }
     }
 
@@ -78,6 +80,11 @@ impl<'h> PythonTracer<'h> {
         work.doubts.extend(scope.texts(Note::Doubt).map(Flaw::named));
         work.imports.extend(scope.texts(Note::Imports).map(String::from));
         self.packages.hear(scope);
+        if scope.number == Scope::SHARED || self.shared.contains(&scope.number) {
+            self.shared_imports.extend(scope.texts(Note::Imports).map(String::from));
+        }
+        let copies = scope.texts(Note::Copy).filter_map(|text| text.split_once('\n')).filter(|it| it.0 != it.1);
+        self.copies.extend(copies.map(|(copy, source)| (copy.into(), source.into())));
         let unprobed = self.record_outside(scope, &mut work, meter)?;
         let outside = meter.recording.recorder.finish();
         if scope.has(Note::Loading) {
@@ -117,7 +124,7 @@ impl<'h> PythonTracer<'h> {
         }
         let sections = sections.unwrap_or_default();
         let leader = self.journal.as_ref().and_then(|journal| Some(journal.sections().get(1)?.process));
-        let sorted = accesses::sort(scope, &sections, leader, meter.recording.instruments);
+        let sorted = accesses::sort(scope, &sections, leader, &self.copies, meter.recording.instruments);
         work.doubts.extend(meter.recording.accessed(&sorted.data).map(|doubt| doubt.reason));
 
         let mut has_counters = false;
@@ -170,6 +177,7 @@ impl<'h> PythonTracer<'h> {
     fn share(&mut self, scopes: &[u32], recording: &Recording<'_>) {
         for number in self.used_by(scopes) {
             if self.shared.insert(number) {
+                self.shared_imports.extend(self.works.get(&number).into_iter().flat_map(|work| work.imports.clone()));
                 let profiles = self.works.get(&number).into_iter().flat_map(|work| &work.profiles);
                 profiles.for_each(|profile| mark_shared(profile, recording));
             }
@@ -179,21 +187,17 @@ impl<'h> PythonTracer<'h> {
     /// These scopes, and all that they use.
     fn used_by(&self, scopes: &[u32]) -> BTreeSet<u32> {
         reachable(scopes.iter().copied(), |number| {
-            self.works.get(&number).into_iter().flat_map(|work| work.uses.clone())
+            self.works.get(&number).into_iter().flat_map(|work| work.uses.iter().copied())
         })
     }
 
     /// The profile of the test that owns a scope, which is then forgotten.
     pub(crate) fn take_test(&mut self, scope: u32, recording: &mut Recording<'_>) -> (Profile, Vec<Doubt>) {
         let used = self.used_by(&[scope]);
-        let imports_of = |numbers: BTreeSet<u32>| {
-            Vec::from_iter(numbers.iter().filter_map(|it| self.works.get(it)).flat_map(|it| &it.imports))
-        };
-        // The packages that all tests share are marked anew each time, since they load further files as they run.
-        let shared = self.packages.files_behind(imports_of(&self.shared | &[Scope::SHARED].into()));
-        (&shared - &self.shared_files).iter().for_each(|id| recording.share((Kind::Outside, id)));
-        let own = self.packages.files_behind(imports_of(used.clone())) - &shared;
-        self.shared_files = shared;
+        // The packages that all tests share load further files as they run.
+        let shared = self.packages.share(&std::mem::take(&mut self.shared_imports));
+        shared.iter().for_each(|id| recording.share((Kind::Outside, id)));
+        let (_, own) = self.packages.behind(used.iter().filter_map(|it| self.works.get(it)).flat_map(|it| &it.imports));
         let recorder = &mut recording.recorder;
         own.iter().for_each(|id| recorder.hit(Kind::Outside, id, 1));
         for kind in Kind::CODE {

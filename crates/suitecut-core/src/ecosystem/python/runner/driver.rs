@@ -1,6 +1,7 @@
 //! Measures tests in one process, and starts another for the rest whenever a test crashes or hangs.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use super::events::{Ended, Event, Job, Listed, Orders, Request};
@@ -14,6 +15,8 @@ pub(super) struct Driver<'a> {
     pub(super) launcher: &'a Launcher,
     /// For each test.
     pub(super) timeout: Option<Duration>,
+    /// What a further process collects, unless that is everything.
+    pub(super) only_files: Option<Vec<PathBuf>>,
 }
 
 impl Driver<'_> {
@@ -44,9 +47,11 @@ impl Driver<'_> {
         measuring.caught_up(true)
     }
 
-    /// It collects everything, so that what is imported before the first test is always the same.
     fn collect(&self) -> Result<Process> {
-        Ok(self.launcher.collect(Request { job: Job::Measure, ..Request::default() })?.0)
+        Ok(self
+            .launcher
+            .collect(Request { job: Job::Measure, files: self.only_files.clone(), ..Request::default() })?
+            .0)
     }
 
     fn follow(

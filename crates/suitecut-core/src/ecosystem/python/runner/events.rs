@@ -62,7 +62,7 @@ pub(super) struct Orders<'a> {
     pub(super) tests: Vec<&'a Listed>,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Listed {
     pub(super) name: String,
     pub(super) file: PathBuf,

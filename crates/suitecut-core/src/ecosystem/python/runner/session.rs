@@ -3,7 +3,7 @@
 use crate::surroundings::Unseen;
 use itertools::Itertools;
 use std::collections::{BTreeSet, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::SystemTime;
 
@@ -72,8 +72,14 @@ impl PythonTests {
         TestCase { name: test.name.clone(), command: test.definition.clone(), index, file, ..TestCase::default() }
     }
 
-    fn listed(&self, tests: &[TestCase]) -> Vec<&Listed> {
-        tests.iter().map(|test| &self.listing[test.index]).collect()
+    /// `None` if the latest listing has left its file out.
+    fn listed(&self, test: &TestCase) -> Option<&Listed> {
+        self.listing.get(test.index).filter(|listed| listed.name == test.name)
+    }
+
+    fn file(&self, test: &TestCase) -> PathBuf {
+        self.listed(test)
+            .map_or_else(|| self.launcher.root.join(test.file.as_deref().unwrap_or_default()), |it| it.file.clone())
     }
 }
 
@@ -97,12 +103,11 @@ impl Lister for PythonTests {
     }
 
     fn list_files(&mut self, files: &BTreeSet<String>) -> Result<Option<Vec<TestCase>>> {
-        // A measurement collects everything anyway.
-        if self.job == Job::Measure {
-            return Ok(None);
+        if files.is_empty() {
+            return Ok(Some(Vec::new()));
         }
         let files = files.iter().map(|file| self.launcher.root.join(file)).collect();
-        let tests = self.list_with(Request { files: Some(files), ..Request::default() })?;
+        let tests = self.list_with(Request { job: self.job, files: Some(files), ..Request::default() })?;
         // Where one file cannot be imported, others may fail as well.
         Ok(self.listing.iter().all(|test| test.error.is_none()).then_some(tests))
     }
@@ -124,7 +129,7 @@ impl Session for PythonTests {
         let size = tests.len().div_ceil(jobs.min(tests.len() / SMALLEST_BATCH).max(1));
         let mut batches = Vec::new();
         while !tests.is_empty() {
-            let file = |index: usize| &self.listing[tests[index].index].file;
+            let file = |index: usize| &tests[index].file;
             let end = (size..tests.len()).find(|&index| file(index) != file(index - 1)).unwrap_or(tests.len());
             batches.extend(tests.split_off(..end));
         }
@@ -132,13 +137,19 @@ impl Session for PythonTests {
     }
 
     fn measure(&self, batch: &[TestCase], meter: &mut Meter<'_>, observed: Observed<'_>) -> Result<()> {
-        let tests = self.listed(batch);
+        let unlisted = |test: &TestCase| Listed { name: test.name.clone(), file: self.file(test), ..Listed::default() };
+        let tests =
+            Vec::from_iter(batch.iter().map(|test| self.listed(test).cloned().unwrap_or_else(|| unlisted(test))));
+        let tests = Vec::from_iter(&tests);
         // A doctest lies among the code under test.
         let files: HashSet<&Path> = tests.iter().filter(|test| !test.is_doctest).map(|test| &*test.file).collect();
         files.into_iter().for_each(|file| mark_test_file(file, &meter.recording));
-        let driver = Driver { launcher: &self.launcher, timeout: meter.instruments.timeout };
+        // What any file imports may serve all tests, so only a run that is just compared does without the others.
+        let only_files =
+            meter.instruments.is_repeating.then(|| tests.iter().map(|test| test.file.clone()).unique().collect());
+        let driver = Driver { launcher: &self.launcher, timeout: meter.instruments.timeout, only_files };
         let mut measuring = Measuring::new(batch, self.launcher.hook.as_ref(), meter, observed);
-        let ready = lock(&self.ready).take();
+        let ready = lock(&self.ready).take().filter(|_| batch.iter().all(|test| self.listed(test).is_some()));
         driver.drive(&tests, ready, &mut measuring)
     }
 

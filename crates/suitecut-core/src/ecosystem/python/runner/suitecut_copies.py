@@ -37,7 +37,9 @@ known: dict[str, str] = {}
 
 
 def files_in(path: str) -> list[str]:
-    """Each as what follows `path`."""
+    """Each as what follows `path`. A package's name has no dot."""
+    if "." in path.rpartition("/")[2]:
+        return [""]
     try:
         names = [name for name in Real.listdir(path) if name != "__pycache__"]
     except OSError:

@@ -83,8 +83,14 @@ impl Classes {
     }
 }
 
-/// A class with all its bases and metaclasses. `None` unless each of those is the project's, or has no members.
-fn lineage(modules: &Modules, module: &Module, class: UnitId) -> Result<Option<Vec<(Rc<Module>, UnitId)>>> {
+/// A class with all its bases and metaclasses. `None` unless each of those is the project's, or has no members, or is built in and that is
+/// allowed.
+pub(super) fn lineage(
+    modules: &Modules,
+    module: &Module,
+    class: UnitId,
+    with_builtins: bool,
+) -> Result<Option<Vec<(Rc<Module>, UnitId)>>> {
     let Some(own) = modules.at(&module.path, if module.is_stored { Age::Stored } else { Age::Now })? else {
         return Ok(None);
     };
@@ -93,7 +99,9 @@ fn lineage(modules: &Modules, module: &Module, class: UnitId) -> Result<Option<V
     while let Some((module, class)) = found.get(next).cloned() {
         for base in bases(&module.tokens(class)) {
             let base = base.strip_prefix(&["metaclass"]).unwrap_or(&base);
-            if base.last().is_none_or(|name| is_listed(EMPTY_BASES, name) || *name == "type") {
+            if base.last().is_none_or(|name| {
+                is_listed(EMPTY_BASES, name) || *name == "type" || (with_builtins && is_listed(BUILTIN_BASES, name))
+            }) {
                 continue;
             }
             let Some((home, name)) = modules.definition(Rc::clone(&module), None, base)? else { return Ok(None) };
@@ -114,7 +122,7 @@ fn lineage(modules: &Modules, module: &Module, class: UnitId) -> Result<Option<V
 
 /// Whether only the project's methods can run for a class, and no decorator or metaclass hands it to others.
 pub(super) fn is_all_own(modules: &Modules, module: &Module, class: UnitId) -> Result<bool> {
-    let Some(lineage) = lineage(modules, module, class)? else { return Ok(false) };
+    let Some(lineage) = lineage(modules, module, class, false)? else { return Ok(false) };
     let keeps_to_itself = |(module, class): &(Rc<Module>, UnitId)| {
         let mut methods = module.outline.definitions(*class).filter(|&it| module.bound(it) == ["__new__"]);
         module.tokens(*class)[0] != "@" && !methods.any(|method| writes_outside(module, method))
@@ -123,7 +131,7 @@ pub(super) fn is_all_own(modules: &Modules, module: &Module, class: UnitId) -> R
 }
 
 pub(super) fn may_derive_from(modules: &Modules, module: &Module, class: UnitId, name: &str) -> Result<bool> {
-    let lineage = lineage(modules, module, class)?;
+    let lineage = lineage(modules, module, class, false)?;
     Ok(lineage.is_none_or(|classes| classes.iter().any(|(module, class)| module.bound(*class) == [name])))
 }
 

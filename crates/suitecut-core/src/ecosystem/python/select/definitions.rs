@@ -5,6 +5,7 @@ use super::effects::{Effect, effect_of, has_decorator, impure_calls, is_plainly_
 use super::module::{Form, Module};
 use super::modules::Age;
 use super::observed::Readers;
+use super::purity::only_makes_values;
 use super::steps::PythonStep;
 use super::tokens::is_dunder;
 use super::tracer::{Aspect, Name, Tracer, Visit};
@@ -54,7 +55,8 @@ impl Tracer<'_, '_> {
     pub(super) fn effect(&mut self, module: &Module, unit: UnitId) -> Result<Effect> {
         let mut effect = Effect::None;
         for inner in module.outline.definitions(unit).filter(|&it| !module.is_for_types(it)) {
-            effect = effect.max(effect_of(module, inner));
+            let is_pure = only_makes_values(&self.modules, module, inner)?;
+            effect = effect.max(effect_of(module, inner, is_pure));
             if effect == Effect::None && module.is_class(inner) && self.ancestry(module, inner)? == Ancestry::Active {
                 effect = Effect::OwnObjects;
             }
@@ -184,6 +186,10 @@ impl Tracer<'_, '_> {
             }
             self.search_descriptions(why)?;
             return match ancestry {
+                // A framework reads such a description for the classes that it serves.
+                Ancestry::Active if is_function && aspect == Aspect::Description && self.sees_reads() => {
+                    self.select_methods(module, class, why)
+                }
                 Ancestry::Active => self.redefine(module, class, Aspect::Value, why),
                 Ancestry::Library if !is_function => self.redefine(module, class, Aspect::Value, why),
                 _ if is_dunder(name) || !is_function => self.class_changed(module, class, aspect, why),

@@ -11,7 +11,7 @@ pub(super) const PURE_LIBRARIES: &str = "abc collections contextlib contextvars 
 const PURE_BUILTINS: &str = "all any bool bytes chr classmethod dict enumerate float frozenset getattr hasattr int \
     isinstance len list max min object ord property range repr reversed set sorted staticmethod str sum tuple zip";
 /// Methods of strings and containers, and functions of `os` and `logging`, that only give a value.
-pub(super) const PURE_METHODS: &str = "abspath decode deleter dirname encode endswith format get getLogger getenv getter items \
+pub(super) const PURE_METHODS: &str = "abspath decode deleter dirname encode endswith format get getLogger getenv getter isdigit items \
     join keys lower replace resolve setter split splitlines startswith strip upper values";
 /// Libraries whose decorators and marks affect only the test that they decorate.
 const TEST_LIBRARIES: &str = "hypothesis mock pytest pytest_asyncio unittest";
@@ -28,14 +28,13 @@ pub(super) enum Effect {
     Anything,
 }
 
-/// The side effect of a unit's own tokens, without its children.
-pub(super) fn effect_of(module: &Module, unit: UnitId) -> Effect {
+/// The side effect of a unit's own tokens, without its children. `is_pure` says that its calls have none.
+pub(super) fn effect_of(module: &Module, unit: UnitId, is_pure: bool) -> Effect {
     let tokens = module.tokens(unit);
     if module.is_import(unit) || module.outline[unit].role() == Role::Docstring || tokens.is_empty() {
         return Effect::None;
     }
     let is_definition = keyword(&tokens).is_some();
-    let is_pure = impure_calls(module, unit).is_empty();
     if is_definition || module.outline[unit].role() != Role::Item || sets_only_variables(&tokens) {
         return if is_pure { Effect::None } else { Effect::OwnObjects };
     }

@@ -24,8 +24,8 @@ const SETTERS: &str = "activate basicConfig chdir disable putenv register umask 
 const DEEPEST: usize = 2;
 
 /// A variable and the attributes that lead on from it, up to the object that a statement changes.
-struct Write<'t> {
-    place: Vec<&'t str>,
+pub(super) struct Write<'t> {
+    pub(super) place: Vec<&'t str>,
     /// What is called on it, unless it is assigned to.
     method: Option<&'t str>,
 }
@@ -155,7 +155,7 @@ fn holds_state(module: &Module, name: &str, method: Option<&str>) -> bool {
 }
 
 /// What one statement may change, besides its own variables.
-fn writes(module: &Module, unit: UnitId) -> Vec<Write<'_>> {
+pub(super) fn writes(module: &Module, unit: UnitId) -> Vec<Write<'_>> {
     let tokens = module.tokens(unit);
     let depths = depths(&tokens);
     let mut found = Vec::new();

@@ -20,6 +20,7 @@ mod manifests;
 mod module;
 mod modules;
 mod observed;
+mod purity;
 mod reflection;
 mod rules;
 mod scopes;

@@ -82,18 +82,19 @@ impl<'a> Modules<'a> {
 
     /// Whether an import runs this file, and can mean no other. Within a package, `import types` is not its `types.py`.
     pub(super) fn surely_runs(&self, importer: &Module, import: &Import, path: &str) -> bool {
-        let is_meant = |dotted: &String| {
-            let target = Target::of(dotted, &importer.path);
-            let is_on_search_path = match &target {
-                Target::Exactly(_) => true,
-                Target::EndingIn(end) => {
-                    let folder = stem(path).strip_suffix(end).unwrap_or_default();
-                    self.sources.id(&format!("{folder}__init__.py")).is_none_or(|it| !self.sources.is_measured(it))
-                }
-            };
-            is_on_search_path && self.files_of(&target) == [path]
+        import.chain().iter().any(|dotted| self.likely_files_of(&Target::of(dotted, &importer.path)) == [path])
+    }
+
+    /// Like [`Self::files_of`], without those that would need a package's own folder on the search path.
+    fn likely_files_of(&self, target: &Target) -> Vec<&str> {
+        let is_on_search_path = |path: &&str| match target {
+            Target::Exactly(_) => true,
+            Target::EndingIn(end) => {
+                let folder = stem(path).strip_suffix(end).unwrap_or_default();
+                !self.sources.is_path_measured(&format!("{folder}__init__.py"))
+            }
         };
-        import.chain().iter().any(is_meant)
+        self.files_of(target).into_iter().filter(is_on_search_path).collect()
     }
 
     /// The module that defines the variable which a dotted name in `module` leads through, and that variable. `local` is
@@ -139,7 +140,7 @@ impl<'a> Modules<'a> {
         // A plain `import a.b` sets `a`.
         let is_plain = import.name.is_none() && import.binds == import.library();
         let target = Target::of(if is_plain { import.library() } else { &import.module }, &importer.path);
-        self.files_of(&target).first().map_or(Ok(None), |path| self.at(path, age))
+        self.likely_files_of(&target).first().map_or(Ok(None), |path| self.at(path, age))
     }
 
     /// Whether a variable of a module is something that it imports from outside the project.

@@ -88,8 +88,13 @@ impl Tracer<'_, '_> {
             return Ok(());
         }
         if let Some(own) = self.modules.at(path, Age::Stored)? {
+            let is_own = |mention: Mention, word| {
+                let has_object = word == "vars" && own.near(mention, 2) != ")";
+                let is_other = word == "modules" && !own.outline.has_token(mention.unit, "__name__");
+                is_operation(&own, mention, word) && !has_object && !is_other
+            };
             for word in OWN_MODULE.split(' ') {
-                for &mention in own.mentions(word).iter().filter(|&&mention| is_operation(&own, mention, word)) {
+                for &mention in own.mentions(word).iter().filter(|&&mention| is_own(mention, word)) {
                     self.select_user(&own, mention.unit, word, why)?;
                 }
             }

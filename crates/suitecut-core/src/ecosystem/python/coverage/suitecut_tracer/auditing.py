@@ -67,7 +67,7 @@ def accessed(kind: str, name: Any, frame: FrameType | None) -> None:
         path = system.source_of(system.absolute(name))
     except (OSError, TypeError):  # It is a descriptor, or the test has removed its working folder.
         return
-    if frame is not None and package_of(frame) == __package__:
+    if frame is not None and package_of(frame) in (__package__, "suitecut_copies"):
         if system.is_in_project(path):
             tracer.recorder.note("dismissed", path)
         return

@@ -9,6 +9,8 @@ import _frozen_importlib_external as importing
 import builtins
 import sys
 
+import suitecut_copies
+
 from . import compiling, system
 from .frameless import Frameless, partial
 from .system import Real
@@ -37,9 +39,12 @@ def code_of(name: str, variant: str = "", rewrite: Any = None) -> CodeType | Non
         return None
     try:
         source = system.read_file(path)
-        # A build may write other code into an installed copy.
-        if system.is_copy(name) and system.read_file(name) != source:
-            return None
+        if system.is_copy(name):
+            for copy, original in list(suitecut_copies.known.items()):
+                tracer.recorder.note("copy", f"{copy}\n{original}")
+            # A build may write other code into it.
+            if system.read_file(name) != source:
+                return None
         return compiling.probed(source, name, path, variant, rewrite and (lambda tree: rewrite(tree, source)))
     except Exception:
         return None

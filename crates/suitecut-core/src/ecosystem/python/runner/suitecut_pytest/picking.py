@@ -82,7 +82,8 @@ def pick(items: list[Any], listed: list[dict[str, Any]], ordered: list[dict[str,
         index = by_name.get(test["name"], by_position.get(test["position"]))
         if index is None:
             continue
-        if (listed[index]["name"], listed[index]["definition"]) != (test["name"], test["definition"]):
+        is_same = (listed[index]["name"], listed[index]["definition"]) == (test["name"], test["definition"])
+        if test["position"] and not is_same:
             unsteady.add(identity.family(items[index]))
         if listed[index]["name"] not in ordered_names:
             items[index].stash[NAME] = test["name"]

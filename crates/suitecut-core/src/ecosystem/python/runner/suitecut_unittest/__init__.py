@@ -19,7 +19,6 @@ from .wrapping import around
 
 class Claim:
     job: Job | None = None
-    process = 0
     is_tried = False
     has_run = False
 
@@ -31,9 +30,9 @@ def job() -> Job | None:
             os.close(os.open(f"{exchange.FOLDER}/claimed", os.O_CREAT | os.O_EXCL))
         except FileExistsError:
             return None
-        Claim.job, Claim.process = new_job(), os.getpid()
+        Claim.job = new_job()
         follow_results(Claim.job)
-    return Claim.job if Claim.process == os.getpid() and not Claim.has_run else None
+    return Claim.job if Claim.job and Claim.job.process == os.getpid() and not Claim.has_run else None
 
 
 def new_job() -> Job:
@@ -47,11 +46,7 @@ def new_job() -> Job:
 def find_tests(plain: Any, loader: Any, path: str, *rest: Any, **keywords: Any) -> Any:
     if (ours := job()) is None:
         return plain(loader, path, *rest, **keywords)
-    return (
-        (None, False)
-        if path in ours.spared_files
-        else ours.look_at(path, lambda: plain(loader, path, *rest, **keywords))
-    )
+    return (None, False) if ours.spares(path) else ours.look_at(path, lambda: plain(loader, path, *rest, **keywords))
 
 
 def load_module(plain: Any, loader: Any, module: Any, *rest: Any, **keywords: Any) -> Any:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import os
 import sys
 import unittest
 from collections.abc import Callable
@@ -16,13 +17,20 @@ from .cases import Case, cases_in, keep_only, tests_in
 
 class Job:
     def __init__(self) -> None:
+        # A worker of a parallel run hands its results to this process, which hears them then.
+        self.process = os.getpid()
         self.spared_files = set(REQUEST["spared_files"])
+        self.only_files = None if REQUEST["files"] is None else set(REQUEST["files"])
         # By the id of a test, the file in which it was found. That need not be where its class is defined.
         self.files: dict[int, str] = {}
         # Held, so that no other object gets the id of a test.
         self.found: list[Any] = []
         # By the id of their tests, those that are to run.
         self.cases: dict[int, Case] = {}
+
+    def spares(self, path: str) -> bool:
+        is_left_out = self.only_files is not None and path.endswith(".py") and path not in self.only_files
+        return is_left_out or path in self.spared_files
 
     def look_at(self, path: str, look: Callable[[], Any]) -> Any:
         suite, goes_on = look()
@@ -109,6 +117,7 @@ class Serving(Job):
         by_name = self.list_tests(suite)
 
         def run(names: list[str]) -> None:
+            self.process = os.getpid()
             self.take([by_name[name] for name in names if name in by_name])
             result = unittest.TestResult()
             # Only the outermost suite tears its classes down.

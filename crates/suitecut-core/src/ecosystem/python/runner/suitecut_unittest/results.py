@@ -26,11 +26,8 @@ def described(details: tuple[Any, ...]) -> str:
 
 
 def follow_results(job: Job) -> None:
-    # A worker of a parallel run hands its results to this process, which hears them then.
-    process = os.getpid()
-
     def hear(method: str, plain: Any, result: Any, test: Any, *details: Any, **keywords: Any) -> Any:
-        if os.getpid() == process:
+        if os.getpid() == job.process:
             if method == "startTest":
                 job.started(test)
             elif method == "stopTest":

@@ -1,0 +1,108 @@
+//! What tests leave for each other, as a second run in reverse shows it.
+
+use serde_json::json;
+
+use crate::select::{edit, selected_by};
+use crate::support::{Sandbox, names, repository};
+use crate::tools::{npm_package, pytest};
+
+const SHOP_IN_PYTHON: &str = "
+def remember(function):
+    box = []
+    return lambda: box[0] if box else box.append(function()) or box[0]
+@remember
+def rate():
+    return 20
+class Cart:
+    goods = []
+    def add(self):
+        self.goods.append(3)
+    def total(self):
+        return sum(self.goods)
+";
+const TESTS_IN_PYTHON: &str = "import shop
+def test_apart(): pass
+def test_first(): assert shop.rate() > 0
+def test_middle(): assert shop.rate() == 20
+def test_last(): assert shop.rate() > 1
+def test_adds(): shop.Cart().add()
+def test_between(): pass
+def test_total(): assert shop.Cart().total() == 3
+";
+
+const SHOP_IN_JAVASCRIPT: &str = "const remember = (make, box = []) => () => (box.length || box.push(make()), box[0]);
+exports.rate = remember(() => {
+  return 20;
+});
+const cart = { goods: [] };
+exports.add = ({ goods } = cart) => {
+  goods[goods.length] = 3;
+};
+exports.total = () => {
+  return cart.goods.reduce((a, b) => a + b, 0);
+};
+";
+const TESTS_IN_JAVASCRIPT: &str = "const assert = require('node:assert');
+const shop = require('../shop.js');
+it('apart', () => {});
+it('first', () => assert(shop.rate() > 0));
+it('middle', () => assert.equal(shop.rate(), 20));
+it('last', () => assert(shop.rate() > 1));
+it('adds', () => shop.add());
+it('between', () => {});
+it('total', () => assert.equal(shop.total(), 3));
+";
+
+fn lists_pass_on_their_own(sandbox: &Sandbox, source: &str, total: &str) {
+    assert_eq!(sandbox.json("collect")["outcomes"], json!({"passed": 7}));
+    assert_eq!(selected_by(sandbox, source, "return 20", "return 21"), "first last middle");
+    assert_eq!(selected_by(sandbox, source, "3", "4"), "adds total");
+
+    sandbox.ok("minimize --list-out smoke.txt");
+    sandbox.ok("run --list smoke.txt");
+    edit(sandbox, source, total, &format!("0 + {total}"));
+    assert_eq!(names(&sandbox.json("run --changed --update")["ran"]).len(), 2);
+    // The new store knows of the need too.
+    assert_eq!(selected_by(sandbox, source, "3", "4"), "adds total");
+}
+
+fn with_javascript(script: &str, preamble: &str) {
+    let sandbox = Sandbox::new();
+    std::os::unix::fs::symlink(repository().join("node_modules"), sandbox.path("node_modules")).unwrap();
+    sandbox.write("package.json", json!({"scripts": {"test": script}}).to_string());
+    sandbox.write("shop.js", SHOP_IN_JAVASCRIPT).write("test/shop.test.js", format!("{preamble}{TESTS_IN_JAVASCRIPT}"));
+    sandbox.ok("init");
+    lists_pass_on_their_own(&sandbox, "shop.js", "cart.goods.reduce");
+}
+
+#[test(needs(pytest()))]
+fn pytest_finds_caches_and_needed_tests() {
+    let sandbox = crate::python::project(&[("shop.py", SHOP_IN_PYTHON), ("test_shop.py", TESTS_IN_PYTHON)]);
+    lists_pass_on_their_own(&sandbox, "shop.py", "sum(");
+}
+
+#[test(needs("node", npm_package("jest")))]
+fn jest_finds_caches_and_needed_tests() {
+    with_javascript("jest", "");
+}
+
+#[test(needs("node", npm_package("mocha")))]
+fn mocha_finds_caches_and_needed_tests() {
+    with_javascript("mocha", "");
+}
+
+#[test(needs("node"))]
+fn nodes_own_runner_finds_caches_and_needed_tests() {
+    with_javascript("node --test", "const { it } = require('node:test');\n");
+}
+
+#[test(needs(pytest()))]
+fn a_test_that_a_later_one_spoils_needs_none_and_one_may_need_another_file() {
+    let first = "import box\ndef test_other(): pass\ndef test_clean(): assert not box.ITEMS\ndef test_fills(): box.ITEMS.append(1)\n";
+    let second = "import box\ndef test_filled(): assert box.ITEMS\n";
+    let sandbox = crate::python::project(&[("box.py", "ITEMS = []\n"), ("test_a.py", first), ("test_b.py", second)]);
+    sandbox.ok("collect");
+    let kept = sandbox.json("redundant")["not_judged"].clone();
+    let needed = kept.as_object().unwrap().iter().filter(|(_, why)| *why == "other tests need it");
+    assert_eq!(Vec::from_iter(needed.map(|it| it.0)), ["test_a.py::test_fills"]);
+}
