@@ -22,12 +22,9 @@ const CHECKPOINT_INTERVAL: Duration = Duration::from_millis(500);
 /// The output of further tests that fail is only in the store.
 const MOST_FAILURES_SHOWN: usize = 5;
 
-/// By the name of a whole file, its tests in the order in which they ran.
-type Found = Mutex<HashMap<String, Vec<TestCase>>>;
-
 /// Puts each of `tests` into `writer`. After an error, those that had ended are saved for the next run.
 ///
-/// Gives the same tests, but for each whole file those that were found in it.
+/// Gives the tests that were reported, in the order in which they ran. A whole file has become those in it.
 pub(super) fn measure(
     session: &dyn Session,
     tests: &[TestCase],
@@ -42,7 +39,7 @@ pub(super) fn measure(
     let objects = Objects::default();
     let checkpoints = &Checkpoints::new(writer, instruments);
     let ignored_text = Mutex::new(IgnoredText::new(instruments.root()));
-    let found = Found::default();
+    let reported = Mutex::new(HashMap::new());
     let shown = AtomicUsize::new(0);
     let store = |runs| {
         let mut observation = repeat::combine(runs);
@@ -60,15 +57,17 @@ pub(super) fn measure(
         let _running = running;
         let new_meter = || Ok(Meter::new(instruments, &objects));
         pool::for_each(&batches, jobs, new_meter, |meter, batch| {
-            measure_batch(session, batch, meter, instruments, &store, &found)
+            let tests = measure_batch(session, batch, meter, instruments, &store)?;
+            lock(&reported).insert(batch[0].name.clone(), tests);
+            Ok(())
         })
     });
     match instruments.settle(writer).and(measured) {
         Ok(()) => checkpoints.save_baseline().and_then(|()| checkpoints.save()),
         Err(error) => checkpoints.save().and(Err(error)),
     }?;
-    let mut found = lock(&found);
-    Ok(tests.iter().flat_map(|test| found.remove(&test.name).unwrap_or_else(|| vec![test.clone()])).collect())
+    let mut reported = lock(&reported);
+    Ok(batches.iter().filter_map(|batch| reported.remove(&batch[0].name)).flatten().collect())
 }
 
 fn save_until(ended: &Receiver<()>, checkpoints: &Checkpoints<'_>) {
@@ -87,35 +86,39 @@ fn measure_batch(
     meter: &mut Meter<'_>,
     instruments: &Instruments<'_>,
     store: &dyn Fn(Vec<Observation>) -> Result<()>,
-    found: &Found,
-) -> Result<()> {
+) -> Result<Vec<TestCase>> {
     let settings = instruments.settings;
-    let mut unfinished: HashMap<&str, Vec<Observation>> =
-        batch.iter().map(|test| (test.name.as_str(), Vec::new())).collect();
+    let mut unfinished: HashMap<&str, (&TestCase, Vec<Observation>)> =
+        batch.iter().map(|test| (test.name.as_str(), (test, Vec::new()))).collect();
     let wholes: HashSet<&str> = batch.iter().filter(|test| test.is_whole_file()).map(|test| &*test.name).collect();
+    let mut reported = Vec::new();
     for _ in 0..settings.repeat {
         instruments.progress.check()?;
         session.measure(batch, meter, &mut |mut observation| {
             if !settings.opened {
                 observation.profile[Kind::Opened] = None;
             }
-            let Some((name, mut runs)) = unfinished.remove_entry(observation.name.as_str()) else {
+            let Some((test, mut runs)) = unfinished.remove(observation.name.as_str()) else {
                 let Some(&whole) = wholes.get(file_in_name(&observation.name)) else { return Ok(()) };
-                let test =
-                    TestCase { name: observation.name.clone(), file: observation.file.clone(), ..TestCase::default() };
-                lock(found).entry(whole.into()).or_default().push(test);
+                unfinished.remove(whole);
+                reported.push(TestCase {
+                    name: observation.name.clone(),
+                    file: observation.file.clone(),
+                    ..TestCase::default()
+                });
                 return store(vec![observation]);
             };
             runs.push(observation);
             if runs.len() < settings.repeat as usize {
-                unfinished.insert(name, runs);
+                unfinished.insert(&test.name, (test, runs));
                 return Ok(());
             }
+            reported.push(test.clone());
             store(runs)
         })?;
     }
-    for test in batch.iter().filter(|test| !lock(found).contains_key(&test.name)) {
-        let Some(mut runs) = unfinished.remove(test.name.as_str()) else { continue };
+    for test in batch {
+        let Some((_, mut runs)) = unfinished.remove(test.name.as_str()) else { continue };
         runs.push(Observation {
             command: Some(test.command.clone()),
             doubts: vec![Flaw::Unreported.on_all()],
@@ -123,5 +126,5 @@ fn measure_batch(
         });
         store(runs)?;
     }
-    Ok(())
+    Ok(reported)
 }

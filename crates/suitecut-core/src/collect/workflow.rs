@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, HashSet};
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
+
 use super::measure::measure;
 use super::{second_order, unseen};
 use crate::change::{self, Assessment, EarlierLines, Request};
@@ -152,8 +154,8 @@ impl Collecting<'_> {
         let mut instruments = Instruments::new(settings, suite.collect.timeout(), &paths, &writer, progress)?;
         let began = session.session.began().unwrap_or(instruments.began);
         instruments.surroundings.began = began;
-        let tests = measure(&*session.session, &tests, suite.collect.jobs(), &instruments, &writer)?;
-        let (runner, compared) = (&*session.session, resumed.as_ref().unwrap_or(&tests));
+        let reported = measure(&*session.session, &tests, suite.collect.jobs(), &instruments, &writer)?;
+        let (runner, compared) = (&*session.session, resumed.as_ref().unwrap_or(&reported));
         second_order::compare(runner, compared, &earlier_lines, suite.collect.jobs(), &mut instruments, &writer)?;
         unseen::record(&session.session.unseen()?, &instruments, writer.catalogue());
         drop(instruments);
@@ -181,7 +183,8 @@ impl Collecting<'_> {
                 writer.set_fact(&Baseline { objects: baseline.objects, ..Baseline::default() })?;
             }
         }
-        Ok((writer, tests))
+        tests.retain(|test| !test.is_whole_file());
+        Ok((writer, reported.into_iter().chain(tests).unique_by(|test| test.name.clone()).collect()))
     }
 
     /// Takes up an interrupted run of the same tests, unless something that it measured has changed.

@@ -25,7 +25,7 @@ def test_apart(): pass
 def test_first(): assert shop.rate() > 0
 def test_middle(): assert shop.rate() == 20
 def test_last(): assert shop.rate() > 1
-def test_adds(): shop.Cart().add()
+def test_with_goods(): shop.Cart().add()
 def test_between(): pass
 def test_total(): assert shop.Cart().total() == 3
 ";
@@ -48,7 +48,7 @@ it('apart', () => {});
 it('first', () => assert(shop.rate() > 0));
 it('middle', () => assert.equal(shop.rate(), 20));
 it('last', () => assert(shop.rate() > 1));
-it('adds', () => shop.add());
+it('with_goods', () => shop.add());
 it('between', () => {});
 it('total', () => assert.equal(shop.total(), 3));
 ";
@@ -56,14 +56,14 @@ it('total', () => assert.equal(shop.total(), 3));
 fn lists_pass_on_their_own(sandbox: &Sandbox, source: &str, total: &str) {
     assert_eq!(sandbox.json("collect")["outcomes"], json!({"passed": 7}));
     assert_eq!(selected_by(sandbox, source, "return 20", "return 21"), "first last middle");
-    assert_eq!(selected_by(sandbox, source, "3", "4"), "adds total");
+    assert_eq!(selected_by(sandbox, source, "3", "4"), "total with_goods");
 
     sandbox.ok("minimize --list-out smoke.txt");
     sandbox.ok("run --list smoke.txt");
     edit(sandbox, source, total, &format!("0 + {total}"));
     assert_eq!(names(&sandbox.json("run --changed --update")["ran"]).len(), 2);
     // The new store knows of the need too.
-    assert_eq!(selected_by(sandbox, source, "3", "4"), "adds total");
+    assert_eq!(selected_by(sandbox, source, "3", "4"), "total with_goods");
 }
 
 fn with_javascript(script: &str, preamble: &str) {

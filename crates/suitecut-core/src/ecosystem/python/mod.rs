@@ -63,6 +63,12 @@ impl Ecosystem for PythonEcosystem {
         Ok(())
     }
 
+    /// Django's runner finds the tests of every application below it.
+    fn is_part_of_larger(&self, root: &Path, folder: &Path) -> bool {
+        !["pyproject.toml", "setup.py", "manage.py"].iter().any(|name| folder.join(name).exists())
+            && (runner::UNITTEST.detect)(root).is_some()
+    }
+
     fn treat_installed(&self, path: &Path, about: &Metadata) -> Option<Treatment> {
         (about.is_dir() && path.join("pyvenv.cfg").is_file()).then_some(Treatment::Link)
     }

@@ -12,7 +12,7 @@ const EXCHANGE = process.env.SUITECUT_EXCHANGE ?? "";
 /**
  * `exchange.rs` says what each part means.
  * @returns {{job: "find" | "list" | "measure" | "run" | "serve", root: string, top: string, tests: string[], files: string[] | null,
- *   whole_files: string[],
+ *   whole_files: string[], is_ordered: boolean,
  *   asks: boolean, keeps_coverage: boolean, spared_files: string[], ranked_files: string[], deadline: number | null}}
  */
 function readRequest() {

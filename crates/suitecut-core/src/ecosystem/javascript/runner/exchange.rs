@@ -54,8 +54,9 @@ pub(super) struct Request<'a> {
     pub(super) root: &'a Path,
     /// Of the repository. The sources below it are measured.
     pub(super) top: PathBuf,
-    /// In the order in which they are to run within each file.
     pub(super) tests: Vec<&'a str>,
+    /// They run in this order, and not in the runner's own.
+    pub(super) is_ordered: bool,
     /// The only files to load, unless all are.
     pub(super) files: Option<BTreeSet<PathBuf>>,
     /// The files whose tests are all to be listed and run.
@@ -115,6 +116,7 @@ impl<'a> Request<'a> {
             root,
             top: git::top(root),
             tests: Vec::new(),
+            is_ordered: job == Job::Serve,
             files: None,
             whole_files: Vec::new(),
             asks: false,

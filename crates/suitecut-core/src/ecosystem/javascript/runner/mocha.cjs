@@ -74,7 +74,7 @@ class Run {
   settle(group) {
     group.tests = group.tests.filter((/** @type {any} */ test) => this.fileOf(test).chosen.has(test));
     for (const inner of group.suites) this.settle(inner);
-    if (this.request.job === "run") return;
+    if (!this.request.is_ordered) return;
     const rank = (/** @type {any} */ member) =>
       testsIn(member).reduce((least, test) => Math.min(least, this.fileOf(test).rank(test)), Number.MAX_VALUE);
     for (const members of [group.tests, group.suites]) {

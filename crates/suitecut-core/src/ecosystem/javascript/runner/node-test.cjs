@@ -116,9 +116,9 @@ function follow(run, tests) {
     if (isOurs) run.end(member);
     return result;
   });
-  const { job } = readRequest();
+  const { is_ordered } = readRequest();
   around(tests, "start", (member, proceed) => {
-    if (job === "run" || !isListed(member)) return proceed();
+    if (!is_ordered || !isListed(member)) return proceed();
     return new Promise((resolve) => run.startInOrder(member, () => resolve(proceed())));
   });
 }

@@ -98,6 +98,7 @@ impl JavaScriptTests {
         let memory = self.launcher.tool.memory();
         let mut ended = self.start(&Request {
             tests: named.iter().map(|test| test.name.as_str()).collect(),
+            is_ordered: meter.instruments.is_repeating,
             whole_files: wholes.iter().map(|test| self.file(test)).collect(),
             // What one file loads is there for the tests of all others.
             files: (memory == Memory::OfFile).then(|| tests.iter().map(|test| self.file(test)).collect()),
@@ -105,10 +106,16 @@ impl JavaScriptTests {
             ..Request::new(Job::Measure, &self.root)
         })?;
         let listed = self.listed(&ended.events);
-        let mut unlisted: HashMap<&str, &TestCase> = wholes.iter().map(|&whole| (&*whole.name, whole)).collect();
-        let mut tests = Vec::from_iter(listed.iter().filter(|test| unlisted.contains_key(file_in_name(&test.name))));
-        tests.iter().for_each(|test| _ = unlisted.remove(file_in_name(&test.name)));
-        tests.extend(named.into_iter().chain(wholes.into_iter().filter(|whole| unlisted.contains_key(&*whole.name))));
+        // In the order in which they ran, and then those that the process has not come to.
+        let mut unlisted: HashSet<&str> = tests.iter().map(|test| &*test.name).collect();
+        let is_whole: HashSet<&str> = wholes.iter().map(|whole| &*whole.name).collect();
+        let is_asked = |test: &&TestCase| unlisted.contains(&*test.name) || is_whole.contains(file_in_name(&test.name));
+        let found = Vec::from_iter(listed.iter().filter(is_asked));
+        for test in &found {
+            unlisted.remove(&*test.name);
+            unlisted.remove(file_in_name(&test.name));
+        }
+        let tests = Vec::from_iter(found.into_iter().chain(tests.iter().filter(|test| unlisted.contains(&*test.name))));
         let mut results = self.results(&tests, &ended);
         let mut sources = Vec::new();
         let mut stretches: HashMap<PathBuf, Vec<Stretch>> = HashMap::new();

@@ -88,7 +88,8 @@ class TestFile {
   choose(tests, hasRun = false) {
     const names = tests.map(([, titles]) => this.name(titles));
     const isWhole = request.whole_files.includes(this.file);
-    if (request.job === "list" || isWhole) names.forEach((name) => emit({ listed: { name, file: this.file } }));
+    if (request.job === "list" || request.job === "measure")
+      names.forEach((name) => emit({ listed: { name, file: this.file } }));
     const places = request.asks && !hasRun ? new Set(ask(names)) : undefined;
     names.forEach((name, place) => {
       const isChosen = request.job === "run" ? (places?.has(place) ?? true) : isWhole || wanted.has(name);
@@ -111,7 +112,7 @@ class TestFile {
    * @param {object[]} members @param {(member: any) => object[]} testsIn
    */
   order(members, testsIn) {
-    if (request.job === "run") return;
+    if (!request.is_ordered) return;
     const first = (/** @type {number} */ least, /** @type {object} */ test) => Math.min(least, this.rank(test));
     const ranked = members.map((member, place) => ({ member, place, rank: testsIn(member).reduce(first, Infinity) }));
     const chosen = ranked.filter(({ rank }) => rank < Infinity);

@@ -44,13 +44,15 @@ pub(crate) fn files_changed(context: &mut Context, edited: &[Edited]) -> Result<
 impl Search<'_, '_> {
     /// `is_checked` says that its types can fail a test.
     fn file_changed(&mut self, pair: &FilePair, is_checked: bool) -> Result<()> {
-        self.context.impact.relist_files.insert(pair.path.to_owned());
         let comparison = Comparison::new(&pair.old, &pair.new);
         let is_edited = pair.change.old.is_some() && pair.change.new.is_some();
+        if is_edited && !is_checked && comparison.edits.is_empty() && pair.new.flaws == 0 {
+            return Ok(());
+        } else if pair.change.new.is_some() || !self.context.sources.tests_in(pair.path).is_empty() {
+            self.context.impact.relist_files.insert(pair.path.to_owned());
+        }
         let Some(file) = pair.file.filter(|&file| self.context.sources.is_measured(file)) else {
-            if is_edited && !is_checked && comparison.edits.is_empty() {
-                return Ok(());
-            } else if pair.change.old.is_some() {
+            if pair.change.old.is_some() {
                 self.context.select_unread(pair.path, &pair.why);
             }
             return select_importers(self.context, pair.path, &pair.why);
@@ -68,6 +70,7 @@ impl Search<'_, '_> {
         }
         let is_at_top = |edit: &Edit| edit.parent(&pair.old) == ROOT;
         if comparison.edits.iter().any(is_at_top) {
+            self.gone.extend(old.exports().difference(&new.exports()).map(|&name| name.into()));
             self.links_edited(file, [&old, &new], &pair.why)?;
             // TypeScript copies a constant enum into the modules that import it, and then loads nothing.
             let is_enum =

@@ -8,7 +8,7 @@ use super::steps::JavaScriptStep;
 use crate::Result;
 use crate::ecosystem::javascript::syntax::JAVASCRIPT;
 use crate::model::{FileId, Kind};
-use crate::select::{Reason, Step, location};
+use crate::select::{Loaders, Reason, Step, location};
 use crate::syntax::{ROOT, UnitId, words};
 
 impl Search<'_, '_> {
@@ -42,11 +42,11 @@ impl Search<'_, '_> {
         let mut has_exports = false;
         while let Some((name, why)) = self.pending.pop_front().filter(|_| self.context.impact.everything.is_empty()) {
             match name {
-                Name::Own(file, name) => self.follow_in(file, &name, &why)?,
+                Name::Own(file, name) => self.follow_in(file, &name, false, &why)?,
                 Name::Exported(name) => {
                     let index = self.context.sources.index()?;
                     for &file in words(name.as_bytes()).next().map_or(&[][..], |word| index.naming(word)) {
-                        self.follow_in(file, &name, &why)?;
+                        self.follow_in(file, &name, self.gone.contains(&name), &why)?;
                     }
                     if !std::mem::replace(&mut has_exports, true) {
                         self.select_reflection(&why)?;
@@ -57,11 +57,11 @@ impl Search<'_, '_> {
         Ok(())
     }
 
-    fn follow_in(&mut self, file: FileId, name: &str, why: &Reason) -> Result<()> {
+    fn follow_in(&mut self, file: FileId, name: &str, is_gone: bool, why: &Reason) -> Result<()> {
         let path = self.context.sources.path(file);
         let Some(script) = self.script(file)? else {
-            // A module whose lines cannot be traced counts as data.
-            if JAVASCRIPT.owns(path) {
+            // A module whose lines cannot be traced counts as data, and so does a component of Vue or the like.
+            if JAVASCRIPT.owns(path) || self.context.sources.index()?.naming("import").contains(&file) {
                 self.context.select_users(Kind::Opened, path, why);
             }
             return Ok(());
@@ -75,6 +75,8 @@ impl Search<'_, '_> {
             let why = why.and(Step::Uses(location(path, line, line), name.into()));
             match script.link(unit) {
                 Some((_, names)) => {
+                    // The import fails if the name is gone, whether or not any code uses it.
+                    self.context.impact.reload.extend(is_gone.then_some((file, Loaders::One)));
                     for (_, alias) in names.into_iter().filter(|it| it.0 == name) {
                         self.relinked(file, tokens[0] == "import", alias, &why)?;
                     }
@@ -95,9 +97,18 @@ impl Search<'_, '_> {
     /// Selects the statements that take a module as an object, and so can read any of its exports.
     fn select_reflection(&mut self, why: &Reason) -> Result<()> {
         let sources = self.context.sources;
+        let mut scripts = Vec::new();
         for file in (0..sources.store.files().len() as u32).map(FileId) {
-            let Some(script) = self.script(file)? else { continue };
-            let namespaces = script.namespaces();
+            scripts.extend(self.script(file)?.map(|script| (file, script)));
+        }
+        let links = scripts.iter().flat_map(|(_, it)| it.outline[ROOT].children.iter().map(move |&unit| (it, unit)));
+        let exports =
+            links.filter(|(it, unit)| it.outline.has_token(*unit, "export")).filter_map(|(it, unit)| it.link(unit));
+        let passed_on =
+            Vec::from_iter(exports.flat_map(|link| link.1).filter(|it| it.0 == "*" && it.1 != "*").map(|it| it.1));
+        for &(file, ref script) in &scripts {
+            let mut namespaces = script.namespaces();
+            namespaces.extend(&passed_on);
             for unit in script.outline.within(ROOT) {
                 let tokens = script.tokens(unit);
                 let holds = |at: usize| match tokens[at..] {
@@ -118,7 +129,7 @@ impl Search<'_, '_> {
                 if script.link(unit).is_none() && (0..tokens.len()).any(holds) {
                     let line = *script.outline[unit].lines.start();
                     let why = why.and(JavaScriptStep::HoldsModule(location(sources.path(file), line, line)));
-                    self.used(file, &script, unit, &why)?;
+                    self.used(file, script, unit, &why)?;
                 }
             }
         }

@@ -130,6 +130,14 @@ impl Script {
         Some((source, names))
     }
 
+    pub(super) fn exports(&self) -> BTreeSet<&str> {
+        let exporting = self.outline[ROOT].children.iter().filter(|&&unit| self.declaration(unit).1);
+        let names = |&unit: &UnitId| {
+            self.link(unit).map_or_else(|| self.declared(unit).0, |link| link.1.iter().map(|it| it.1).collect())
+        };
+        exporting.flat_map(names).collect()
+    }
+
     /// The variables that hold a whole module.
     pub(super) fn namespaces(&self) -> BTreeSet<&str> {
         let mut found = BTreeSet::new();

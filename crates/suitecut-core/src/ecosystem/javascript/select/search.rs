@@ -22,12 +22,14 @@ pub(super) enum Name {
 pub(super) struct Search<'a, 'c> {
     pub(super) context: &'c mut Context<'a>,
     pub(super) pending: VecDeque<(Name, Reason)>,
+    /// The names that some module no longer exports.
+    pub(super) gone: HashSet<String>,
     seen: HashSet<Name>,
 }
 
 impl<'a, 'c> Search<'a, 'c> {
     pub(super) fn new(context: &'c mut Context<'a>) -> Self {
-        Self { context, pending: VecDeque::new(), seen: HashSet::new() }
+        Self { context, pending: VecDeque::new(), gone: HashSet::new(), seen: HashSet::new() }
     }
 
     pub(super) fn follow(&mut self, name: Name, why: &Reason) {

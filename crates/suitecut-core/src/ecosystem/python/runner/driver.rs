@@ -15,7 +15,7 @@ pub(super) struct Driver<'a> {
     pub(super) launcher: &'a Launcher,
     /// For each test.
     pub(super) timeout: Option<Duration>,
-    /// What a further process collects, unless that is everything.
+    /// For a run that is only compared: the files to collect. Its tests run in the order given.
     pub(super) only_files: Option<Vec<PathBuf>>,
 }
 
@@ -35,7 +35,7 @@ impl Driver<'_> {
         while !waiting.is_empty() {
             let remaining: Vec<&Listed> = tests.iter().copied().filter(|test| waiting.contains(&*test.name)).collect();
             let mut process = ready.take().map_or_else(|| self.collect(), Ok)?;
-            process.adapter.order(&Orders { tests: remaining })?;
+            process.adapter.order(&Orders { tests: remaining, is_ordered: self.only_files.is_some() })?;
             let waited_before = waiting.len();
             self.follow(&mut process, &mut waiting, measuring)?;
             if waiting.len() == waited_before {

@@ -60,6 +60,8 @@ pub(super) struct Running {
 #[derive(Serialize)]
 pub(super) struct Orders<'a> {
     pub(super) tests: Vec<&'a Listed>,
+    /// They run in this order, and not in the runner's own.
+    pub(super) is_ordered: bool,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]

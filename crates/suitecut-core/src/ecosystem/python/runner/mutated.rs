@@ -105,7 +105,7 @@ fn request(module: Option<PathBuf>) -> Request {
 
 fn run_in_fork(adapter: &mut Adapter, tests: &[&TestCase], timeout: Duration) -> Result<Vec<TestResult>> {
     let named = Vec::from_iter(tests.iter().map(|test| Listed { name: test.name.clone(), ..Listed::default() }));
-    adapter.order(&Orders { tests: named.iter().collect() })?;
+    adapter.order(&Orders { tests: named.iter().collect(), is_ordered: true })?;
     let events = adapter.gather(Duration::ZERO, Some(timeout), |event| matches!(event, Event::Served {}))?;
     let ended = |event| if let Event::Ended(ended) = event { Some(TestResult::from(ended)) } else { None };
     let mut results = Vec::from_iter(events.into_iter().filter_map(ended));

@@ -113,6 +113,10 @@ impl Tracer<'_, '_> {
                 return Ok(!makes_class);
             }
         }
+        // A table of names says nothing until code that holds such an object looks one up.
+        if mention.form == Form::Text && function.is_none() {
+            return Ok(!module.tokens(mention.unit).iter().any(|token| token.contains("attr")));
+        }
         let has_dot = |part: &isize| module.near(mention, 1 - 2 * part) == ".";
         let mut dotted = Vec::from_iter((1..).take_while(has_dot).map(|part| module.near(mention, -2 * part)));
         dotted.reverse();

@@ -54,7 +54,8 @@ class Picking:
         if exchange.REQUEST["job"] == "serve":
             return
         orders = exchange.wait_for_orders() or {"tests": []}
-        items[:] = pick(items, listed, orders["tests"])
+        picked = pick(items, listed, orders["tests"])
+        items[:] = [items[index] for index in (picked if orders.get("is_ordered") else sorted(picked))]
         # A module that cannot be collected fails the run only if it was asked for, and suitecut knows that.
         session.testsfailed -= min(session.testsfailed, self.uncollected)
 
@@ -71,7 +72,7 @@ def list_tests(items: list[Any], root: str) -> list[dict[str, Any]]:
     return listed
 
 
-def pick(items: list[Any], listed: list[dict[str, Any]], ordered: list[dict[str, Any]]) -> list[Any]:
+def pick(items: list[Any], listed: list[dict[str, Any]], ordered: list[dict[str, Any]]) -> list[int]:
     """The orders may come from the listing of another process, in which some tests had other names or values."""
     by_name = {test["name"]: index for index, test in enumerate(listed)}
     by_position = {test["position"]: index for index, test in enumerate(listed)}
@@ -90,4 +91,4 @@ def pick(items: list[Any], listed: list[dict[str, Any]], ordered: list[dict[str,
         picked[index] = None
     # Nobody knows which of their cases was meant, so all of them run.
     picked.update((index, None) for index, item in enumerate(items) if unsteady and identity.family(item) in unsteady)
-    return [items[index] for index in picked]
+    return list(picked)

@@ -48,7 +48,8 @@ class Measuring(Job):
         exchange.refuse_stale_copy()
         by_name = self.list_tests(suite)
         orders = exchange.wait_for_orders() or {"tests": []}
-        self.take([by_name[test["name"]] for test in orders["tests"] if test["name"] in by_name])
+        wanted = dict.fromkeys(test["name"] for test in orders["tests"] if test["name"] in by_name)
+        self.take([by_name[name] for name in (wanted if orders.get("is_ordered") else by_name) if name in wanted])
         # A suite for several processes becomes a plain one.
         suite.__class__ = unittest.TestSuite
         vars(suite).update(_tests=[case.test for case in self.cases.values()], _removed_tests=0)
