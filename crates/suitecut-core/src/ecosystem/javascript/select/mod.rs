@@ -5,6 +5,7 @@ mod erasure;
 mod leaks;
 mod manifests;
 mod names;
+mod reflection;
 mod registrations;
 mod script;
 mod search;

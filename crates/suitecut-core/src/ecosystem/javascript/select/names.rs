@@ -4,7 +4,6 @@
 
 use super::script::Script;
 use super::search::{Name, Search};
-use super::steps::JavaScriptStep;
 use crate::Result;
 use crate::ecosystem::javascript::syntax::JAVASCRIPT;
 use crate::model::{FileId, Kind};
@@ -21,7 +20,7 @@ impl Search<'_, '_> {
         for name in names {
             self.follow(Name::Own(file, name.into()), why);
             if is_exported {
-                self.follow(Name::Exported(name.into()), why);
+                self.follow_export(file, name, why);
             }
         }
         Ok(())
@@ -33,13 +32,25 @@ impl Search<'_, '_> {
             // Each importer chooses a name for these.
             "default" | "*" => return self.select_loaders(file, why),
             _ if is_import => self.follow(Name::Own(file, alias.into()), why),
-            _ => self.follow(Name::Exported(alias.into()), why),
+            _ => self.follow_export(file, alias, why),
         }
         Ok(())
     }
 
     pub(super) fn follow_names(&mut self) -> Result<()> {
-        let mut has_exports = false;
+        let mut reflected = 0;
+        loop {
+            self.follow_pending()?;
+            let fresh = self.exporters[reflected..].to_vec();
+            if fresh.is_empty() || !self.context.impact.everything.is_empty() {
+                return Ok(());
+            }
+            reflected += fresh.len();
+            self.select_reflection(&fresh)?;
+        }
+    }
+
+    fn follow_pending(&mut self) -> Result<()> {
         while let Some((name, why)) = self.pending.pop_front().filter(|_| self.context.impact.everything.is_empty()) {
             match name {
                 Name::Own(file, name) => self.follow_in(file, &name, false, &why)?,
@@ -47,9 +58,6 @@ impl Search<'_, '_> {
                     let index = self.context.sources.index()?;
                     for &file in words(name.as_bytes()).next().map_or(&[][..], |word| index.naming(word)) {
                         self.follow_in(file, &name, self.gone.contains(&name), &why)?;
-                    }
-                    if !std::mem::replace(&mut has_exports, true) {
-                        self.select_reflection(&why)?;
                     }
                 }
             }
@@ -68,9 +76,7 @@ impl Search<'_, '_> {
         };
         for unit in script.outline.within(ROOT) {
             let tokens = script.tokens(unit);
-            if !tokens.iter().any(|token| token.trim_matches(['"', '\'']) == name) {
-                continue;
-            }
+            let Some(at) = tokens.iter().position(|token| token.trim_matches(['"', '\'']) == name) else { continue };
             let line = *script.outline[unit].lines.start();
             let why = why.and(Step::Uses(location(path, line, line), name.into()));
             match script.link(unit) {
@@ -81,58 +87,20 @@ impl Search<'_, '_> {
                         self.relinked(file, tokens[0] == "import", alias, &why)?;
                     }
                 }
-                None => self.used(file, &script, unit, &why)?,
+                None => self.used(file, &script, unit, at, &why)?,
             }
         }
         Ok(())
     }
 
-    fn used(&mut self, file: FileId, script: &Script, unit: UnitId, why: &Reason) -> Result<()> {
+    /// The token `at` of a statement stands for another value.
+    pub(super) fn used(&mut self, file: FileId, script: &Script, unit: UnitId, at: usize, why: &Reason) -> Result<()> {
+        if self.select_short_test(file, script, unit, at, why)? {
+            return Ok(());
+        }
         match script.top(unit) == unit {
             true => self.redeclared(file, script, unit, why),
             false => self.select_statement(file, script, unit, why),
         }
-    }
-
-    /// Selects the statements that take a module as an object, and so can read any of its exports.
-    fn select_reflection(&mut self, why: &Reason) -> Result<()> {
-        let sources = self.context.sources;
-        let mut scripts = Vec::new();
-        for file in (0..sources.store.files().len() as u32).map(FileId) {
-            scripts.extend(self.script(file)?.map(|script| (file, script)));
-        }
-        let links = scripts.iter().flat_map(|(_, it)| it.outline[ROOT].children.iter().map(move |&unit| (it, unit)));
-        let exports =
-            links.filter(|(it, unit)| it.outline.has_token(*unit, "export")).filter_map(|(it, unit)| it.link(unit));
-        let passed_on =
-            Vec::from_iter(exports.flat_map(|link| link.1).filter(|it| it.0 == "*" && it.1 != "*").map(|it| it.1));
-        for &(file, ref script) in &scripts {
-            let mut namespaces = script.namespaces();
-            namespaces.extend(&passed_on);
-            for unit in script.outline.within(ROOT) {
-                let tokens = script.tokens(unit);
-                let holds = |at: usize| match tokens[at..] {
-                    [name, next, ..] if namespaces.contains(name) => {
-                        next != "." && next != "=" && tokens[at.max(1) - 1] != "."
-                    }
-                    [name] => namespaces.contains(name),
-                    // What is loaded here is passed on whole, unless a variable takes it or a member is asked for.
-                    ["require" | "import" | "importActual" | "requireActual", "(", source, ")", ref rest @ ..] => {
-                        let is_taken = tokens[..at].iter().rev().find(|&&it| it != "await") == Some(&"=")
-                            && !tokens.contains(&"exports");
-                        source[1..].starts_with('.')
-                            && !is_taken
-                            && !(rest.first() == Some(&".") && rest.get(1) != Some(&"then"))
-                    }
-                    _ => false,
-                };
-                if script.link(unit).is_none() && (0..tokens.len()).any(holds) {
-                    let line = *script.outline[unit].lines.start();
-                    let why = why.and(JavaScriptStep::HoldsModule(location(sources.path(file), line, line)));
-                    self.used(file, script, unit, &why)?;
-                }
-            }
-        }
-        Ok(())
     }
 }

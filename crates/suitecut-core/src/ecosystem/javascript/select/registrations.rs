@@ -3,11 +3,11 @@
 //! Such a statement runs while its file is loaded, and so for every test of the file. But it only hands a function to the
 //! runner, which finds a new test by itself.
 
-use super::script::Script;
+use super::script::{Script, depths};
 use super::search::Search;
 use super::steps::JavaScriptStep;
 use crate::Result;
-use crate::model::FileId;
+use crate::model::{FileId, Kind, PointSet};
 use crate::select::Reason;
 use crate::syntax::{ROOT, Role, UnitId, is_listed};
 
@@ -29,11 +29,17 @@ pub(super) fn test_around(script: &Script, unit: UnitId) -> Option<UnitId> {
     script.outline.outward(unit).filter(|&it| is_test(script, it)).last()
 }
 
+/// Which of a registration's tokens is its title.
+fn title_token(tokens: &[&str]) -> Option<usize> {
+    let depths = depths(tokens);
+    let is_title = |at: usize| matches!(tokens[at - 1..], ["(", text, ",", ..] if text.starts_with(['"', '\'']));
+    (1..tokens.len()).rfind(|&at| depths[at] == 1 && is_title(at))
+}
+
 /// The longest part of a title that is surely in the names of its tests. Empty if there is none.
 fn title(script: &Script, unit: UnitId) -> &str {
     let tokens = script.tokens(unit);
-    let quoted = tokens.windows(3).rfind(|it| it[0] == "(" && it[1].starts_with(['"', '\'']) && it[2] == ",");
-    let text = quoted.map_or("", |it| &it[1][1..it[1].len() - 1]);
+    let text = title_token(&tokens).map_or("", |at| &tokens[at][1..tokens[at].len() - 1]);
     text.split(['%', '$', '\\']).next().unwrap_or_default().trim()
 }
 
@@ -53,13 +59,7 @@ impl Search<'_, '_> {
             return Ok(false);
         }
         // A title may come to mean another test, and one that was skipped has run no line.
-        let sources = self.context.sources;
-        let titles = Vec::from_iter(tests.iter().map(|&test| title(script, test)));
-        let is_namesake =
-            |name: &str| titles.iter().any(|title| name.rsplit("::").next().is_some_and(|it| it.contains(title)));
-        let namesakes =
-            sources.tests_in(sources.path(file)).iter().filter(|&&it| is_namesake(&sources.store.test(it).name));
-        self.context.impact.select_tests(namesakes.copied(), why.clone());
+        self.select_titled(file, &Vec::from_iter(tests.iter().map(|&test| title(script, test))), why)?;
 
         // The body of a group runs before any test does.
         let is_early = |&it: &UnitId| {
@@ -78,6 +78,43 @@ impl Search<'_, '_> {
         Ok(true)
     }
 
+    /// A file of tests that imports this one has its tests too.
+    fn select_titled(&mut self, file: FileId, titles: &[&str], why: &Reason) -> Result<()> {
+        let sources = self.context.sources;
+        let is_namesake =
+            |name: &str| titles.iter().any(|title| name.split_once("::").is_some_and(|it| it.1.contains(title)));
+        for (id, _) in (0..).zip(sources.store.tests()).filter(|(_, test)| is_namesake(&test.name)) {
+            let loads = |lines: PointSet| sources.lines(file).all().iter().any(|&(_, point)| lines.contains(point));
+            if sources.tests_in(sources.path(file)).contains(&id)
+                || sources.store.set(id, Kind::Line)?.is_some_and(loads)
+            {
+                self.context.impact.select_tests([id], why.clone());
+            }
+        }
+        Ok(())
+    }
+
+    /// A test whose body is one expression shares its line with the call that defines it, which runs for all tests of
+    /// the file. Selects it by its title, if the token `at` lies in such a body, and says whether it does.
+    pub(super) fn select_short_test(
+        &mut self,
+        file: FileId,
+        script: &Script,
+        unit: UnitId,
+        at: usize,
+        why: &Reason,
+    ) -> Result<bool> {
+        let (tokens, title) = (script.tokens(unit), title(script, unit));
+        let is_in_body = title_token(&tokens).and_then(|it| tokens.get(it..at)).is_some_and(|it| it.contains(&"=>"));
+        let is_at_top = script.outline.around(unit).all(|it| is_in_order(script, it) && !is_test(script, it));
+        let has_tests = !self.context.sources.tests_in(self.context.sources.path(file)).is_empty();
+        let is_known = is_test(script, unit) && is_in_body && is_at_top && has_tests && !title.is_empty();
+        if is_known {
+            self.select_titled(file, &[title], why)?;
+        }
+        Ok(is_known)
+    }
+
     /// Selects the tests that may run after this place in a file of tests. `next` is the first unit after it.
     pub(super) fn select_later(
         &mut self,
@@ -89,7 +126,7 @@ impl Search<'_, '_> {
     ) -> Result<()> {
         let why = why.and(JavaScriptStep::RunsLater);
         let outline = &old.outline;
-        let is_in_order = |unit| unit == ROOT || outline[unit].role() == Role::Block || is_registration(old, unit);
+        let is_in_order = |unit| is_in_order(old, unit);
         if !outline.outward(parent).all(is_in_order) {
             // A function or a loop may define its tests several times over.
             return self.select_loaders(file, &why);
@@ -112,6 +149,11 @@ impl Search<'_, '_> {
         }
         Ok(())
     }
+}
+
+/// Whether what lies in a unit runs once, in its place.
+fn is_in_order(script: &Script, unit: UnitId) -> bool {
+    unit == ROOT || script.outline[unit].role() == Role::Block || is_registration(script, unit)
 }
 
 fn is_hook(script: &Script, unit: UnitId) -> bool {

@@ -16,12 +16,15 @@ pub(super) struct Script {
     pub(super) outline: Rc<Outline>,
 }
 
+/// An `import` or `export` with a list: the module, and each name with what it is called here or outside.
+pub(super) type Link<'t> = (Option<&'t str>, Vec<(&'t str, &'t str)>);
+
 pub(super) fn is_name(token: &str) -> bool {
     token.starts_with(|first: char| first.is_alphabetic() || first == '_' || first == '$')
 }
 
 /// How many brackets are open around each token. A bracket lies outside itself.
-fn depths(tokens: &[&str]) -> Vec<usize> {
+pub(super) fn depths(tokens: &[&str]) -> Vec<usize> {
     let mut depth = 0_usize;
     let step = |token: &&str| {
         depth = depth.saturating_sub(usize::from(matches!(*token, ")" | "]" | "}")));
@@ -109,8 +112,7 @@ impl Script {
         }
     }
 
-    /// For `import` and `export` with a list: the module, and each name with what it is called here or outside.
-    pub(super) fn link(&self, unit: UnitId) -> Option<(Option<&str>, Vec<(&str, &str)>)> {
+    pub(super) fn link(&self, unit: UnitId) -> Option<Link<'_>> {
         let tokens = self.tokens(unit);
         let is_link = matches!(tokens[..], ["import", next, ..] if next != "(" && next != ".")
             || matches!(tokens[..], ["export", "{" | "*", ..]);
@@ -138,8 +140,8 @@ impl Script {
         exporting.flat_map(names).collect()
     }
 
-    /// The variables that hold a whole module.
-    pub(super) fn namespaces(&self) -> BTreeSet<&str> {
+    /// The variables that hold a whole module, each with the quoted name of that module.
+    pub(super) fn namespaces(&self) -> BTreeSet<(&str, &str)> {
         let mut found = BTreeSet::new();
         for unit in self.outline.within(ROOT) {
             let tokens = self.tokens(unit);
@@ -148,11 +150,11 @@ impl Script {
             };
             for at in 0..tokens.len() {
                 match tokens[at..] {
-                    ["*", "as", name, ..] => _ = found.insert(name),
+                    ["*", "as", name, _, source, ..] => _ = found.insert((name, source)),
                     [name, "=", "await", ref rest @ ..] | [name, "=", ref rest @ ..]
                         if is_name(name) && loads(rest) =>
                     {
-                        found.insert(name);
+                        found.insert((name, rest[2]));
                     }
                     _ => {}
                 }

@@ -24,17 +24,30 @@ pub(super) struct Search<'a, 'c> {
     pub(super) pending: VecDeque<(Name, Reason)>,
     /// The names that some module no longer exports.
     pub(super) gone: HashSet<String>,
+    /// The modules with an export that has changed, in the order in which that was found.
+    pub(super) exporters: Vec<(FileId, Reason)>,
     seen: HashSet<Name>,
 }
 
 impl<'a, 'c> Search<'a, 'c> {
     pub(super) fn new(context: &'c mut Context<'a>) -> Self {
-        Self { context, pending: VecDeque::new(), gone: HashSet::new(), seen: HashSet::new() }
+        Self { context, pending: VecDeque::new(), gone: HashSet::new(), exporters: Vec::new(), seen: HashSet::new() }
     }
 
     pub(super) fn follow(&mut self, name: Name, why: &Reason) {
         if self.seen.insert(name.clone()) {
             self.pending.push_back((name, why.clone()));
+        }
+    }
+
+    pub(super) fn follow_export(&mut self, file: FileId, name: &str, why: &Reason) {
+        self.follow(Name::Exported(name.into()), why);
+        self.note_exporter(file, why);
+    }
+
+    pub(super) fn note_exporter(&mut self, file: FileId, why: &Reason) {
+        if self.exporters.iter().all(|it| it.0 != file) {
+            self.exporters.push((file, why.clone()));
         }
     }
 
