@@ -222,7 +222,7 @@ impl Experiment<'_> {
             let is_its = |it: &Workshop| it.suite.name.is_empty() || test.suite.as_deref() == Some(&it.suite.name);
             if let Some(workshop) = workshops.iter().position(is_its)
                 && can_kill
-                && [&reaches, &reads].iter().any(|hits| hits[id as usize] == Some(true))
+                && reaches[id as usize].is_some_and(|it| it || reads[id as usize] == Some(true))
             {
                 tests.push(TriedTest::new(id, test, workshop, workshops[workshop].case(test)));
             }
