@@ -129,7 +129,7 @@ def on_spawn(_: object, frame: FrameType | None) -> None:
 
 def on_attribute(arguments: tuple[Any, ...], frame: FrameType | None) -> None:
     """Whoever wants to know a function's parameters asks for its code, as a mock with `autospec` does."""
-    if arguments[1] == "__code__" and frame is not None and module_of(frame) == "inspect":
+    if frame is not None and module_of(frame) == "inspect":
         # The event is sent for this read too, but not from that module.
         code = arguments[0].__code__
         if frame.f_code.co_name == SIGNATURE_READER and reading.is_hidden(reading.asker(frame)):
@@ -174,7 +174,7 @@ LISTENERS: dict[str, Callable[[tuple[Any, ...], FrameType | None], None]] = {
 
 
 def audit(event: str, arguments: tuple[Any, ...]) -> None:
-    if event in LISTENERS:
+    if event in LISTENERS and (event != "object.__getattr__" or arguments[1] == "__code__"):
         try:
             LISTENERS[event](arguments, sys._getframe().f_back)
         except Exception:
