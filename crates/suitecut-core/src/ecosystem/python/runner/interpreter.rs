@@ -6,7 +6,7 @@ use std::fs;
 use std::path::Path;
 
 use super::framework::Framework;
-use super::{tox, unittest};
+use super::{signs, tox};
 use crate::config::RunnerConfig;
 use crate::ecosystem::python::compilation::Compilation;
 use crate::site::{Invocation, Site, json_values, scratch_folder};
@@ -79,7 +79,7 @@ pub(crate) fn interpreter(pytest: &Invocation) -> Option<Invocation> {
             Some(with(&pytest.args[..index]).arg("python"))
         }
         _ if Path::new(&pytest.program).file_name()?.to_str()?.starts_with("python") => {
-            let is_unittest = |arg: &OsString| arg == "unittest" || unittest::SCRIPTS.iter().any(|it| arg == it[0]);
+            let is_unittest = |arg: &OsString| arg == "unittest" || signs::SCRIPTS.iter().any(|it| arg == it[0]);
             pytest.args.iter().any(is_unittest).then(|| with(&[]))
         }
         _ => {

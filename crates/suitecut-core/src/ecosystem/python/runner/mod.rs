@@ -13,6 +13,7 @@ mod own_command;
 mod process;
 mod pytest;
 mod session;
+mod signs;
 pub(super) mod tox;
 mod unittest;
 pub(super) mod uv;

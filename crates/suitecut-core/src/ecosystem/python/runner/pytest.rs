@@ -4,17 +4,17 @@ use std::path::Path;
 
 use super::interpreter::command;
 use super::session::PythonTests;
-use super::{tox, unittest, uv};
+use super::signs::{has_python_tests, own_python, pytest_settings, uses_unittest};
+use super::{tox, uv};
 use crate::Result;
 use crate::config::RunnerConfig;
 use crate::runner::{Draft, Evidence, Key, Names, OwnCommand, Problem, RunnerKind, lacking, quoted};
 use crate::site::{Invocation, Site, walk};
-use crate::text::text_of;
 
 pub(crate) const PYTEST: RunnerKind = RunnerKind {
     name: "pytest",
     keys: &[Key::START_FOLDER, Key::list("command", "How pytest is started."), Key::ARGS],
-    detect: |root| (has_python_tests(root) && !unittest::is_used(root)).then_some(Evidence::Manifest),
+    detect: |root| (has_python_tests(root) && !uses_unittest(root)).then_some(Evidence::Manifest),
     search: None,
     draft,
     problems,
@@ -23,18 +23,7 @@ pub(crate) const PYTEST: RunnerKind = RunnerKind {
     filter: argument_file,
 };
 
-const PYTEST_CONFIGS: [&str; 5] = ["pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg"];
 const PRINT_ORIGIN: &str = "import importlib.util, sys; print(importlib.util.find_spec(sys.argv[1]).origin)";
-
-pub(super) fn pytest_settings(root: &Path) -> String {
-    PYTEST_CONFIGS.map(|name| text_of(root.join(name))).concat()
-}
-
-fn has_python_tests(root: &Path) -> bool {
-    let is_test = |name: &str| name.ends_with("_test.py") || (name.starts_with("test_") && name.ends_with(".py"));
-    pytest_settings(root).contains("pytest")
-        || walk(root, 4).any(|path| path.file_name().is_some_and(|it| is_test(&it.to_string_lossy())))
-}
 
 /// uv comes before tox, which takes a second or more to start.
 fn draft(root: &Path, draft: &mut Draft) {
@@ -51,10 +40,6 @@ fn draft(root: &Path, draft: &mut Draft) {
         draft.runner.set_words("args", args);
     }
     draft.find_test_folders(root);
-}
-
-pub(super) fn own_python(root: &Path) -> Option<&'static str> {
-    [".venv/bin/python", "venv/bin/python"].into_iter().find(|python| root.join(python).exists())
 }
 
 fn plain_command(root: &Path) -> Vec<String> {

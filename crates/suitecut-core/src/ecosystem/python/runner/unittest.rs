@@ -4,49 +4,24 @@ use std::path::Path;
 
 use super::framework::Framework;
 use super::interpreter::{command, interpreter};
-use super::pytest::{PYTEST, own_python, pytest_settings};
+use super::pytest::PYTEST;
+use super::signs::{own_python, script, uses_unittest};
 use crate::Result;
 use crate::config::RunnerConfig;
 use crate::runner::{Draft, Evidence, Key, Names, OwnCommand, Problem, RunnerKind};
-use crate::site::{Invocation, Site, walk};
+use crate::site::Site;
 use crate::text::text_of;
 
 pub(crate) const UNITTEST: RunnerKind = RunnerKind {
     name: Framework::Unittest.name(),
     keys: &[Key::START_FOLDER, Key::list("command", "How the tests are started."), Key::ARGS],
-    detect: |root| is_used(root).then_some(Evidence::Manifest),
+    detect: |root| uses_unittest(root).then_some(Evidence::Manifest),
     draft,
     problems,
     own_command: OwnCommand { keeps_a_budget: false, ..PYTEST.own_command },
     filter: labels,
     ..PYTEST
 };
-
-/// Each with the words that make it run the tests.
-pub(super) const SCRIPTS: [&[&str]; 3] = [&["manage.py", "test"], &["runtests.py"], &["tests/runtests.py"]];
-
-fn script(root: &Path) -> Option<&'static [&'static str]> {
-    let starts_it = |text: String| (text.contains("django") || text.contains("unittest")) && !text.contains("pytest");
-    SCRIPTS.into_iter().find(|words| starts_it(text_of(root.join(words[0]))))
-}
-
-/// pytest runs such tests too, so it is taken wherever the project shows a sign of it.
-pub(super) fn is_used(root: &Path) -> bool {
-    let is_test = |name: &str| name.starts_with("test") && name.ends_with(".py") || name == "conftest.py";
-    let files =
-        Vec::from_iter(walk(root, 4).filter(|path| path.file_name().is_some_and(|it| is_test(&it.to_string_lossy()))));
-    let needs_pytest = |path: &Path| path.ends_with("conftest.py") || text_of(path).contains("import pytest");
-    if files.is_empty() || pytest_settings(root).contains("pytest") || files.iter().any(|path| needs_pytest(path)) {
-        return false;
-    }
-    let recipes = ["tox.ini", "Makefile", "noxfile.py"].map(|name| root.join(name));
-    let mut recipes = recipes.into_iter().chain(walk(&root.join(".github/workflows"), 1));
-    let lacks_pytest =
-        || Invocation::new(own_python(root).unwrap_or("python3"), root).args(["-c", "import pytest"]).output().is_err();
-    script(root).is_some()
-        || recipes.any(|path| text_of(path).contains("-m unittest"))
-        || (files.iter().any(|path| text_of(path).contains("unittest")) && lacks_pytest())
-}
 
 fn draft(root: &Path, draft: &mut Draft) {
     let mut words = vec![own_python(root).unwrap_or("python3")];

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::effects::{PURE_LIBRARIES, impure_calls};
-use super::leaks::writes_outside;
 use super::module::Module;
 use super::modules::{Age, Modules};
 use super::tokens::bases;
+use super::writes::writes_outside;
 use crate::Result;
 use crate::syntax::{UnitId, is_listed};
 
@@ -25,6 +25,8 @@ pub(super) enum Ancestry {
     /// Defining it runs code that may do anything: a metaclass, a decorator, or a base that is not known.
     Active,
 }
+
+pub(super) type Class = (Rc<Module>, UnitId);
 
 #[derive(Default)]
 pub(super) struct Classes(HashMap<(String, bool, UnitId), Ancestry>);
@@ -90,7 +92,7 @@ pub(super) fn lineage(
     module: &Module,
     class: UnitId,
     with_builtins: bool,
-) -> Result<Option<Vec<(Rc<Module>, UnitId)>>> {
+) -> Result<Option<Vec<Class>>> {
     let Some(own) = modules.at(&module.path, if module.is_stored { Age::Stored } else { Age::Now })? else {
         return Ok(None);
     };
@@ -123,7 +125,7 @@ pub(super) fn lineage(
 /// Whether only the project's methods can run for a class, and no decorator or metaclass hands it to others.
 pub(super) fn is_all_own(modules: &Modules, module: &Module, class: UnitId) -> Result<bool> {
     let Some(lineage) = lineage(modules, module, class, false)? else { return Ok(false) };
-    let keeps_to_itself = |(module, class): &(Rc<Module>, UnitId)| {
+    let keeps_to_itself = |(module, class): &Class| {
         let mut methods = module.outline.definitions(*class).filter(|&it| module.bound(it) == ["__new__"]);
         module.tokens(*class)[0] != "@" && !methods.any(|method| writes_outside(module, method))
     };

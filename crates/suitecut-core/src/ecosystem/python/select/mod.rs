@@ -29,5 +29,6 @@ mod test_index;
 mod tokens;
 mod tracer;
 mod uses;
+mod writes;
 
 pub(crate) use rules::{OtherMetadata, PythonEcosystem, StandardModules};

@@ -4,10 +4,10 @@ use std::rc::Rc;
 
 use super::classes::lineage;
 use super::effects::impure_calls;
-use super::leaks::writes;
 use super::module::Module;
 use super::modules::{Age, Modules};
 use super::tokens::{Call, Part, parts};
+use super::writes::writes;
 use crate::Result;
 use crate::syntax::{ROOT, Role, UnitId};
 
