@@ -25,7 +25,7 @@ def run() -> str:
     runs = []
     for edit in itertools.islice(RULE.edits(click.root), EDITS):
         with applied(edit, click.root):
-            runs.append(measure([suitecut(), "select", "--json"], click.root, click.env, repeat=3))
+            runs.append(measure([suitecut(), "select", "--json"], click.root, env, repeat=3))
     times, peak = [it.seconds for it in runs], max(it.peak_mib for it in runs)
     rows = [
         ("The full suite under pytest", suite.seconds, suite.peak_mib),
