@@ -141,3 +141,17 @@ fn jest_measures_and_selects_each_test() {
 fn vitest_measures_and_selects_each_test() {
     measures_and_selects_each_test("vitest");
 }
+
+const RETITLED: &str = r#"import { word } from "../src/word";
+const test = (title, body) => it(title.toUpperCase(), body);
+test("quiet", () => expect(word).toBe("one"));
+"#;
+
+#[test(needs("node", npm_package("jest")))]
+fn a_short_test_is_selected_although_a_wrapper_changes_its_title() {
+    let sandbox = project("runners/javascript", "jest");
+    sandbox.write("test/calc.test.ts", RETITLED).write("src/word.ts", "export const word = \"one\";\n");
+    assert_eq!(sandbox.json("collect")["outcomes"], json!({"passed": 1}));
+    edit(&sandbox, "src/word.ts", "one", "two");
+    assert_eq!(selected(&sandbox), ["QUIET"]);
+}

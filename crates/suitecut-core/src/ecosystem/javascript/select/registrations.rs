@@ -78,8 +78,9 @@ impl Search<'_, '_> {
         Ok(true)
     }
 
-    /// A file of tests that imports this one has its tests too.
-    fn select_titled(&mut self, file: FileId, titles: &[&str], why: &Reason) -> Result<()> {
+    /// A file of tests that imports this one has its tests too. Says whether any test has such a title.
+    fn select_titled(&mut self, file: FileId, titles: &[&str], why: &Reason) -> Result<bool> {
+        let mut is_found = false;
         let sources = self.context.sources;
         let is_namesake =
             |name: &str| titles.iter().any(|title| name.split_once("::").is_some_and(|it| it.1.contains(title)));
@@ -89,9 +90,10 @@ impl Search<'_, '_> {
                 || sources.store.set(id, Kind::Line)?.is_some_and(loads)
             {
                 self.context.impact.select_tests([id], why.clone());
+                is_found = true;
             }
         }
-        Ok(())
+        Ok(is_found)
     }
 
     /// A test whose body is one expression shares its line with the call that defines it, which runs for all tests of
@@ -109,10 +111,8 @@ impl Search<'_, '_> {
         let is_at_top = script.outline.around(unit).all(|it| is_in_order(script, it) && !is_test(script, it));
         let has_tests = !self.context.sources.tests_in(self.context.sources.path(file)).is_empty();
         let is_known = is_test(script, unit) && is_in_body && is_at_top && has_tests && !title.is_empty();
-        if is_known {
-            self.select_titled(file, &[title], why)?;
-        }
-        Ok(is_known)
+        // A wrapper that is called `test` may give its tests other titles.
+        Ok(is_known && self.select_titled(file, &[title], why)?)
     }
 
     /// Selects the tests that may run after this place in a file of tests. `next` is the first unit after it.
