@@ -38,7 +38,11 @@ pub(super) fn check(path: &Path, cure: &str) -> Result<u32> {
 }
 
 pub(super) fn connect(path: &Path) -> Result<Connection> {
-    Ok(Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX)?)
+    let connection =
+        Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+    // A store is replaced and never rewritten, so the reader's lock need not be taken anew for each query.
+    connection.pragma_update(None, "locking_mode", "EXCLUSIVE")?;
+    Ok(connection)
 }
 
 pub(super) fn create_schema(connection: &Connection) -> Result<()> {

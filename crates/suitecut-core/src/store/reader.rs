@@ -234,13 +234,19 @@ impl Store {
 
     /// The points of a kind that a test reached, noise included, or `None` if that was not measured.
     pub fn set(&self, test: TestId, kind: Kind) -> Result<Option<PointSet>> {
-        let Some(id) = self.test(test).sets[kind] else { return Ok(None) };
-        Ok(self.map_sets(kind, &[id], |_, set| set)?.pop())
+        self.test(test).sets[kind].map(|id| self.set_with(id, kind)).transpose()
+    }
+
+    fn set_with(&self, id: BlobId, kind: Kind) -> Result<PointSet> {
+        decode_set(&self.value(Table::PointSet, id)?, self.points(kind)?.len()).in_file(&self.path)
     }
 
     /// The points of [`Store::set`] that only some of the test's runs reached.
     pub fn noise(&self, test: TestId, kind: Kind) -> Result<PointSet> {
-        let unsteady = self.unsteady(test, kind)?;
+        self.noise_among(self.unsteady(test, kind)?, kind)
+    }
+
+    fn noise_among(&self, unsteady: PointSet, kind: Kind) -> Result<PointSet> {
         if unsteady.is_empty() {
             return Ok(unsteady);
         }
@@ -255,8 +261,11 @@ impl Store {
             return Ok(self.set(test, kind)?.iter().flatten().filter(|&id| points[id as usize].noisy).collect());
         }
         let Some(steady) = self.test(test).steady_sets[kind] else { return Ok(PointSet::new()) };
-        let steady = self.map_sets(kind, &[steady], |_, set| set)?.remove(0);
-        Ok(self.set(test, kind)?.unwrap_or_default() - steady)
+        let [mut all, mut steady] = [self.set(test, kind)?.unwrap_or_default(), self.set_with(steady, kind)?];
+        // Runs are subtracted point by point.
+        all.remove_run_compression();
+        steady.remove_run_compression();
+        Ok(all - steady)
     }
 
     /// Whether a point of a [`Test::steady_set`] says anything about what that test covers.
@@ -285,14 +294,7 @@ impl Store {
         map: impl Fn(usize, PointSet) -> T + Sync,
     ) -> Result<Vec<T>> {
         let points = self.points(kind)?.len();
-        let decode = |row| {
-            let set = codec::decode_set(&self.unpack(Table::PointSet, row)?)?;
-            if set.max().is_some_and(|last| last as usize >= points) {
-                Err(damaged("a point is missing"))
-            } else {
-                Ok(set)
-            }
-        };
+        let decode = |row| decode_set(&self.unpack(Table::PointSet, row)?, points);
         let batches = ids.par_chunks(SETS_PER_FETCH).enumerate().map(|(batch, ids)| {
             let blobs = (batch * SETS_PER_FETCH..).zip(self.fetch(Table::PointSet, ids)?);
             blobs.map(|(index, blob)| Ok(map(index, decode(blob)?))).collect::<Result<Vec<T>>>()
@@ -420,8 +422,9 @@ impl Store {
         };
         for kind in Kind::ALL {
             observation.profile[kind] = self.hits(id, kind)?;
-            observation.noise[kind] = self.noise(id, kind)?;
-            observation.inherited[kind] = self.unsteady(id, kind)? - &observation.noise[kind];
+            let unsteady = self.unsteady(id, kind)?;
+            observation.noise[kind] = self.noise_among(unsteady.clone(), kind)?;
+            observation.inherited[kind] = unsteady - &observation.noise[kind];
         }
         Ok(observation)
     }
@@ -435,11 +438,9 @@ impl Store {
     }
 
     fn fetch(&self, table: Table, ids: &[BlobId]) -> Result<Vec<ValueRow>> {
-        let mut connection = self.connection();
-        // One transaction takes SQLite's file lock once, not for each row.
-        let reading = connection.transaction()?;
+        let connection = self.connection();
         let mut statement =
-            reading.prepare_cached(&format!("SELECT hash, crc, data FROM {} WHERE id = ?", table.name()))?;
+            connection.prepare_cached(&format!("SELECT hash, crc, data FROM {} WHERE id = ?", table.name()))?;
         let read = |id, row: &Row| Ok(ValueRow { id, hash: row.get(0)?, crc: row.get(1)?, data: row.get(2)? });
         ids.iter().map(|&id| Ok(statement.query_row([id], |row| read(id, row))?)).collect()
     }
@@ -464,4 +465,10 @@ impl Store {
     fn json<T: serde::de::DeserializeOwned>(&self, table: Table, id: Option<BlobId>) -> Result<Option<T>> {
         id.map(|id| codec::decode_json(&self.value(table, id)?).in_file(&self.path)).transpose()
     }
+}
+
+/// A set of a kind that has so many `points`.
+fn decode_set(bytes: &[u8], points: usize) -> Result<PointSet> {
+    let set = codec::decode_set(bytes)?;
+    if set.max().is_some_and(|last| last as usize >= points) { Err(damaged("a point is missing")) } else { Ok(set) }
 }
