@@ -102,6 +102,14 @@ impl Adapter {
         self.read_events()
     }
 
+    /// The same for a process that waits for no answer, so that we need not wake for each test.
+    pub(crate) fn unhurried_news<E: DeserializeOwned>(&mut self) -> Result<Vec<E>> {
+        if self.running.as_mut().map_or(Ok(false), |running| running.follow_for(NAP, |_, _| {}))? {
+            self.stop()?;
+        }
+        self.read_events()
+    }
+
     /// The same for the project's own command. What it prints goes to `progress`, and what it leaves running stays.
     /// Each look costs CPU time, so we look often only if the plugin has `last_asked` a moment ago, and may soon wait again.
     pub(crate) fn relayed_news<E: DeserializeOwned>(

@@ -71,8 +71,7 @@ impl Running {
         Ok(self.ended.is_some())
     }
 
-    /// Gives `listen` what the program prints in about this long, and says whether it has ended. It must be the first
-    /// method that is called.
+    /// Gives `listen` what the program prints in about this long, and says whether it has ended.
     pub(crate) fn follow_for(
         &mut self,
         nap: Duration,

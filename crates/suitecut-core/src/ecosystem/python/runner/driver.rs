@@ -64,7 +64,7 @@ impl Driver<'_> {
         let mut running = None::<(String, Instant)>;
         let mut has_failure = false;
         let finished = loop {
-            for event in early.drain(..).chain(adapter.news()?) {
+            for event in early.drain(..).chain(adapter.unhurried_news()?) {
                 match event {
                     Event::Started { name } => running = Some((name, Instant::now())),
                     Event::Ended(ended) => {

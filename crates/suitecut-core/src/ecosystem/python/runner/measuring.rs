@@ -14,7 +14,7 @@ use crate::runner::Observed;
 use crate::site::Finished;
 
 /// The hook's journal is read from its start each time, so events wait until that costs little beside the run.
-const SHORTEST_WAIT: Duration = Duration::from_millis(400);
+const SHORTEST_WAIT: Duration = Duration::from_secs(1);
 const WAIT_PER_READING: u32 = 50;
 
 pub(super) struct Measuring<'m, 'r> {
