@@ -131,3 +131,33 @@ fn an_installed_copy_is_traced_to_its_sources_and_refused_when_stale() {
         ["test_tally.py::test_double"]
     );
 }
+
+#[test(needs(pytest()))]
+fn a_table_of_plugins_does_not_tie_all_tests_to_each() {
+    let registry = "import importlib\nTABLE = {'red': 'plugins.red', 'blue': 'plugins.blue', 'attribute': 'rules'}\n\
+                    class Base:\n    def first(self):\n        return self.rules[0]\n\
+                    def load(name):\n    return importlib.import_module(TABLE[name]).Plugin()\n";
+    let plugin = |name: &str| {
+        format!("import re\nfrom plugins import Base\nclass Plugin(Base):\n    rules = [re.escape('{name}')]\n")
+    };
+    let tests = "import plugins\ndef test_red():\n    assert plugins.load('red').first() == 'red'\n\
+                 def test_apart():\n    assert plugins.TABLE\n";
+    let (red, blue) = (plugin("red"), plugin("blue"));
+    let sandbox = crate::python::project(&[
+        ("plugins/__init__.py", registry),
+        ("plugins/red.py", &red),
+        ("plugins/blue.py", &blue),
+        ("test_plugins.py", tests),
+    ]);
+    sandbox.ok("collect");
+    assert_eq!(selected_by(&sandbox, "plugins/red.py", "'red'", "'green'"), "red");
+}
+
+#[test(needs(pytest()))]
+fn a_mock_reads_only_the_variable_that_it_replaces() {
+    let tests = "from unittest import mock\nimport shop\n@mock.patch('shop.rate')\ndef test_mocks(rate):\n    pass\n";
+    let sandbox = crate::python::project(&[("shop.py", "def rate():\n    return 1\n"), ("test_shop.py", tests)]);
+    sandbox.ok("collect");
+    assert_eq!(selected_by(&sandbox, "shop.py", "def rate", "def _helper():\n    pass\ndef rate"), "");
+    assert_eq!(selected_by(&sandbox, "shop.py", "def rate", "def price"), "mocks");
+}

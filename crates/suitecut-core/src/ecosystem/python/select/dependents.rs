@@ -3,8 +3,8 @@
 use std::collections::{HashSet, VecDeque};
 
 use super::effects::has_decorator;
-use super::imports::module_name;
-use super::module::{Form, Module};
+use super::imports::{Import, module_name};
+use super::module::{Form, Mention, Module};
 use super::modules::Age;
 use super::reflection::{IMPORTERS, is_operation, may_import};
 use super::steps::PythonStep;
@@ -48,6 +48,10 @@ impl Tracer<'_, '_> {
             return Ok(());
         }
         self.context.select_file(file, why);
+        // A class may only have methods that it inherits, and reach a test through a cache.
+        for class in module.outline.definitions(ROOT).filter(|&unit| module.is_class(unit)) {
+            module.bound(class).into_iter().for_each(|name| _ = self.select_class_users(name, why));
+        }
         let is_test_module = self.tests.is_test_module(path);
         if is_test_module {
             self.context.impact.relist_files.insert(path.to_owned());
@@ -76,18 +80,24 @@ impl Tracer<'_, '_> {
             is_found = true;
         }
         let is_collected = self.tests.is_test_module(path) || is_conftest(path);
+        let folder = path.trim_end_matches("/__init__.py").rsplit_once('/').map_or("", |it| it.0);
+        let (packages, sees_reads) = (self.aliases(&format!("{folder}/__init__.py"))?, self.sees_reads());
         for other in self.modules.near(path)?.iter().filter(|other| other.path != path) {
-            let imports = other.imports.iter().filter(|import| self.modules.run_by(other, import).contains(&path));
+            let imports = other.imports.iter().filter(|import| self.may_run(other, import, path));
             let mut units: Vec<UnitId> = imports.map(|import| import.unit).collect();
             is_found |= !units.is_empty() && other.file.is_some_and(|file| self.sources.is_measured(file));
-            // It is an attribute of its package once anything has imported it, and `mock.patch` imports by a string.
-            let named =
-                other.mentions(name).iter().filter(|it| it.form != Form::Variable && other.near(**it, -2) != "self");
+            // It is an attribute of its package once anything has imported it. An import by a string is mostly seen.
+            let is_named = |it: &&Mention| match (it.form, other.near(**it, -2)) {
+                (Form::Variable, _) | (_, "self") => false,
+                (Form::Attribute, receiver) => matches!(receiver, ")" | "]") || packages.contains(receiver),
+                (Form::Text, _) => !sees_reads,
+            };
+            let named = other.mentions(name).iter().filter(is_named);
             units.extend(named.filter(|it| !it.in_annotation).map(|mention| mention.unit));
             units.into_iter().try_for_each(|unit| self.imported_at(other, unit, path, why))?;
         }
         is_found |= self.select_by_name(path, None, why);
-        let guesses = !is_collected && !self.sees_reads();
+        let guesses = !is_collected && !sees_reads;
         for word in IMPORTERS.split(' ').filter(|_| guesses) {
             for other in self.modules.naming(word)? {
                 let calls = other.mentions(word).iter().filter(|&&it| is_operation(&other, it, word));
@@ -98,6 +108,14 @@ impl Tracer<'_, '_> {
         }
         self.context.impact.select_tests(self.tests.doctests_with(name).iter().copied(), why.clone());
         Ok(is_found)
+    }
+
+    /// `import html` means Python's own module, and not one of that name within a package.
+    fn may_run(&self, importer: &Module, import: &Import, path: &str) -> bool {
+        match self.standard.as_ref().is_some_and(|standard| standard.contains(import.library())) {
+            true => self.modules.likely_run_by(importer, import).contains(&path),
+            false => self.modules.run_by(importer, import).contains(&path),
+        }
     }
 
     fn imported_at(&mut self, importer: &Module, unit: UnitId, path: &str, why: &Reason) -> Result<()> {

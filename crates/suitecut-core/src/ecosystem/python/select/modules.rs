@@ -74,6 +74,10 @@ impl<'a> Modules<'a> {
         import.chain().iter().flat_map(|dotted| self.files_of(&Target::of(dotted, &importer.path))).collect()
     }
 
+    pub(super) fn likely_run_by(&self, importer: &Module, import: &Import) -> Vec<&str> {
+        import.chain().iter().flat_map(|dotted| self.likely_files_of(&Target::of(dotted, &importer.path))).collect()
+    }
+
     /// The project's files that a dotted name may mean.
     fn files_of(&self, target: &Target) -> Vec<&str> {
         let namesakes = self.by_name.get(target.name()).into_iter().flatten();

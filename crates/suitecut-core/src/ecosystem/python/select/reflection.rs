@@ -143,7 +143,10 @@ fn find_fragments(modules: &Modules) -> Result<Vec<Fragment>> {
                 module.mentions(finder).iter().filter_map(|it| module.outline.function_around(it.unit)).collect();
             functions.dedup();
             for unit in functions.into_iter().flat_map(|function| module.outline.within(function)) {
-                let strings = module.tokens(unit).into_iter().filter(|token| is_string(token) && !token.contains(' '));
+                let tokens = module.tokens(unit);
+                let places = (0..tokens.len()).filter(|&place| !is_whole_name(&tokens, place));
+                let strings =
+                    places.map(|place| tokens[place]).filter(|token| is_string(token) && !token.contains(' '));
                 let pieces =
                     strings.flat_map(|it| words(it.as_bytes())).filter(|it| !is_dunder(it) && it.contains('_'));
                 let fragment = |text: &str| Fragment { text: text.to_owned(), module: Rc::clone(&module), unit };
@@ -152,6 +155,15 @@ fn find_fragments(modules: &Modules) -> Result<Vec<Fragment>> {
         }
     }
     Ok(fragments)
+}
+
+/// Whether a string is looked up as it stands, as in `hasattr(it, "_name")` and `"_name" in it.__dict__`.
+fn is_whole_name(tokens: &[&str], place: usize) -> bool {
+    let (before, after) = (&tokens[..place], &tokens[place + 1..]);
+    let is_argument = matches!((before, after), ([.., "getattr" | "hasattr", "(", _, ","], ["," | ")", ..]));
+    let is_key = matches!(before, [.., "if" | "and" | "or"])
+        && matches!(after.strip_prefix(&["not"]).unwrap_or(after), ["in", _, ".", "__dict__", ..]);
+    tokens[place].starts_with(['"', '\'']) && (is_argument || is_key)
 }
 
 /// Whether a word is called, or is one of Python's own attributes. A variable may be named like it.

@@ -69,7 +69,13 @@ impl Tracer<'_, '_> {
                         false
                     }
                     Form::Text => {
-                        let knows_module = || aliases.iter().any(|alias| !module.mentions(alias).is_empty());
+                        // Who gets a module by a string that stands elsewhere is seen to.
+                        let is_sign = |it: &Mention| {
+                            it.form != Form::Text
+                                || !self.sees_reads()
+                                || module.near(*it, 0) == module.near(mention, 0)
+                        };
+                        let knows_module = || aliases.iter().flat_map(|alias| module.mentions(alias)).any(is_sign);
                         module.path == path || knows_module() || finds_modules(&module, mention)
                     }
                 };
@@ -89,7 +95,7 @@ impl Tracer<'_, '_> {
             for &mention in module.mentions(word) {
                 if mention.form != Form::Variable
                     && !self.is_foreign(&module, mention)
-                    && !owner.map_or(Ok(false), |owner| self.is_of_another(&module, mention, owner))?
+                    && !owner.map_or(Ok(false), |owner| self.is_of_another(&module, mention, word, owner))?
                 {
                     self.read_at(&module, mention, word, aspect, why)?;
                 }
@@ -99,7 +105,7 @@ impl Tracer<'_, '_> {
     }
 
     /// Whether a member is surely not read from the class `owner` here, or only by a method that runs for that class.
-    fn is_of_another(&self, module: &Module, mention: Mention, owner: &str) -> Result<bool> {
+    fn is_of_another(&self, module: &Module, mention: Mention, word: &str, owner: &str) -> Result<bool> {
         let receiver = if mention.form == Form::Attribute { module.near(mention, -2) } else { "" };
         let function = module.outline.function_around(mention.unit);
         if let Some(class) = function.and_then(|function| module.class_around(function)) {
@@ -115,7 +121,12 @@ impl Tracer<'_, '_> {
         }
         // A table of names says nothing until code that holds such an object looks one up.
         if mention.form == Form::Text && function.is_none() {
-            return Ok(!module.tokens(mention.unit).iter().any(|token| token.contains("attr")));
+            return Ok(!module.tokens(mention.unit).iter().any(|token| is_name(token) && token.contains("attr")));
+        }
+        // A word that goes on with a hyphen names no member.
+        let text = module.near(mention, 0);
+        if mention.form == Form::Text && text.contains(word) && text.split(word).skip(1).all(|it| it.starts_with('-')) {
+            return Ok(true);
         }
         let has_dot = |part: &isize| module.near(mention, 1 - 2 * part) == ".";
         let mut dotted = Vec::from_iter((1..).take_while(has_dot).map(|part| module.near(mention, -2 * part)));
@@ -285,5 +296,5 @@ fn finds_modules(module: &Module, mention: Mention) -> bool {
     let function = module.outline.function_around(mention.unit).unwrap_or(mention.unit);
     let mut finders =
         ["modules", "getmodule", "__globals__", "f_globals"].iter().flat_map(|word| module.mentions(word));
-    finders.any(|finder| module.outline.within(function).contains(&finder.unit))
+    finders.any(|finder| finder.form != Form::Text && module.outline.within(function).contains(&finder.unit))
 }

@@ -27,6 +27,7 @@ SPELLING = {opmap.get(name) for name in "LOAD_ATTR LOAD_METHOD IMPORT_NAME IMPOR
 # Selection has rules of its own for what these look for.
 RUNNERS = ("_pytest.", "pluggy.", "doctest.", "unittest.loader.", "importlib.", "_frozen_importlib", "suitecut_")
 GO_BETWEENS = ("inspect.", "importlib.", "_frozen_importlib", "suitecut_tracer.")
+MOCKS = ("unittest.mock", "mock.mock")
 # Python sets these, and many libraries ask every module for them.
 GIVEN = {f"__{name}__" for name in "class file loader mro_entries name package path spec warningregistry".split()}
 
@@ -42,6 +43,13 @@ def is_hidden(frame: FrameType | None) -> bool:
     if frame is None or f"{frame.f_globals.get('__name__')}.".startswith(RUNNERS):
         return False
     return frame.f_code.co_code[frame.f_lasti] not in SPELLING or not system.is_own_code(frame.f_code.co_filename)
+
+
+def patched_name(frame: FrameType | None) -> str:
+    """The variable for which a frame takes a module's `__dict__`. Only for a mock is it known which."""
+    if frame is not None and frame.f_code.co_name == "get_original" and frame.f_globals.get("__name__") in MOCKS:
+        return str(frame.f_locals.get("name", ANY))
+    return ANY
 
 
 def path_of(variables: dict[str, Any]) -> str | None:
@@ -80,10 +88,11 @@ class Watcher:
         plain = partial(ModuleType.__getattribute__, module)
         if not is_hidden(asker(frame)):
             return plain
+        patched = patched_name(frame)
 
         def read(name: str) -> Steps:
             if name not in GIVEN:
-                note(self.tracer.recorder, path_of(plain("__dict__")) or "", ANY if name == "__dict__" else name)
+                note(self.tracer.recorder, path_of(plain("__dict__")) or "", patched if name == "__dict__" else name)
             return ModuleType if name == "__class__" else (yield partial(plain, name))
 
         return frameless.calling(read)
