@@ -1,5 +1,6 @@
 //! What the threads that measure tests share: the hook, the readers, and room for each test's files.
 
+use super::loading::Loading;
 use super::surroundings::Surroundings;
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
@@ -40,6 +41,7 @@ pub(crate) struct Instruments<'a> {
     /// The time limit for each test.
     pub(crate) timeout: Option<Duration>,
     pub(crate) surroundings: Surroundings<'a>,
+    pub(crate) loading: Loading,
     pub(super) catalogue: &'a Catalogue,
     pub(super) readers: Readers<'a>,
     pub(super) hook: Option<Hook>,
@@ -81,6 +83,7 @@ impl<'a> Instruments<'a> {
             progress,
             timeout,
             surroundings: Surroundings::new(paths, writer.catalogue(), began),
+            loading: Loading::default(),
             catalogue: writer.catalogue(),
             readers: Readers::new(paths, writer.catalogue(), progress),
             scratch: scratch.in_file(std::env::temp_dir())?,
@@ -144,6 +147,7 @@ impl<'a> Instruments<'a> {
                 writer.add(Observation { doubts: vec![reason.on_all()], ..Observation::named(test) })?;
             }
         }
+        self.loading.share_unrepeated(writer)?;
         lock(&self.leftovers).save()
     }
 

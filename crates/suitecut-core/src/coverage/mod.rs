@@ -9,6 +9,7 @@ mod instruments;
 mod leftovers;
 pub(crate) mod llvm;
 pub(crate) mod llvm_tools;
+mod loading;
 mod meter;
 mod recording;
 mod servers;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::instruments::Instruments;
 use crate::formats::Readers;
 use crate::hook::{Access, Compiler, How, Journal};
-use crate::model::{Doubt, FileId, Flaw, Kind, Recorder};
+use crate::model::{Doubt, FileId, Flaw, Kind, Profile, Recorder};
 
 pub(crate) struct Recording<'a> {
     pub(crate) instruments: &'a Instruments<'a>,
@@ -67,6 +67,13 @@ impl<'a> Recording<'a> {
         }
         let source = python_source(path).filter(|_| how == How::Read);
         self.instruments.surroundings.points(source.as_deref().unwrap_or(path), how)
+    }
+
+    /// Notes what ran while a file of tests was loaded into a process that all tests share.
+    pub(crate) fn loaded(&self, test_file: &Path, profile: &Profile) {
+        if let Some(file) = test_file.strip_prefix(self.instruments.root()).ok().and_then(Path::to_str) {
+            self.instruments.loading.add(file, profile, self.recorder.catalogue());
+        }
     }
 
     /// Records all that a test did with paths and variables, in the order in which it did so. Call it only if nothing is missing.

@@ -30,6 +30,8 @@ pub(super) enum Note {
     Dismissed,
     /// Nothing but pytest's search for tests ran in this scope. The text is empty.
     Searching,
+    /// The file of tests that was loaded in this scope.
+    Collecting,
     /// The process may have loaded one of the project's libraries, which it then keeps. The text is empty.
     Loading,
     /// An environment variable that code read.

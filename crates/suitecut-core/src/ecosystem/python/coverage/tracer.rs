@@ -96,6 +96,7 @@ impl<'h> PythonTracer<'h> {
             reads::record(scope, &mut meter.recording);
         }
         let profile = meter.recording.recorder.finish();
+        scope.paths(Note::Collecting).for_each(|file| meter.recording.loaded(file, &profile));
         work.uses.extend(&scope.uses);
         if scope.number == Scope::SHARED {
             mark_shared(&profile, &meter.recording);

@@ -62,6 +62,17 @@ def is_search_for_code(kind: str, path: str, caller: FrameType | None) -> bool:
     return path.endswith(".py") and (is_importer or package_of(caller) in (*SOURCE_READERS, "inspect"))
 
 
+def may_keep_for_others(caller: FrameType | None) -> bool:
+    """Whether the project's code reads on behalf of a file of tests that is being imported, before any test runs."""
+    collecting = getattr(tracer.recorder, "collecting", None)
+    if collecting is None or caller is None or caller.f_code.co_filename == collecting[0]:
+        return False
+    frame: FrameType | None = caller
+    while frame is not None and frame.f_code.co_filename != collecting[0]:
+        frame = frame.f_back
+    return frame is not None and system.is_own_code(caller.f_code.co_filename)
+
+
 def accessed(kind: str, name: Any, frame: FrameType | None) -> None:
     try:
         path = system.source_of(system.absolute(name))
@@ -83,7 +94,7 @@ def accessed(kind: str, name: Any, frame: FrameType | None) -> None:
         kind = "dismissed"
     elif is_search_for_code(kind, path, caller):
         kind = "dismissed"
-    shared = kind == "opened" and path.endswith(".pyc")
+    shared = kind == "opened" and (path.endswith(".pyc") or may_keep_for_others(caller))
     for spelling in spellings:
         tracer.recorder.note(kind, spelling, shared=shared)
 

@@ -200,6 +200,7 @@ class Scopes:
     def begin_file(self, path: str, scope: Scope) -> Span:
         """What a file of tests does at import, and what makes its parameters, counts for each test in it."""
         self.collecting = (path, scope)
+        scope.work.notes.add(("collecting", path))
         return self.begin(scope)
 
     def end_search(self, span: Span) -> None:
