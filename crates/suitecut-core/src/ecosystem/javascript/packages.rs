@@ -12,6 +12,8 @@ use crate::site::{Invocation, Treatment};
 pub(crate) const FOLDER: &str = "node_modules";
 pub(crate) const MANIFEST: &str = "package.json";
 pub(crate) const LOCK_FILES: [&str; 5] = ["package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb"];
+/// It says what to install. Where pnpm starts the tests and reads its settings there, the hook sees that.
+pub(crate) const WORKSPACE_OF_PNPM: &str = "pnpm-workspace.yaml";
 /// Where pnpm and Yarn keep the packages that they link to.
 const STORES: [&str; 2] = [".pnpm", ".store"];
 

@@ -35,7 +35,7 @@ fn patterns(root: &Path) -> Vec<String> {
     let listed = manifest["workspaces"].as_array().or(manifest["workspaces"]["packages"].as_array());
     let mut patterns = Vec::from_iter(listed.into_iter().flatten().filter_map(Value::as_str).map(String::from));
 
-    let settings = text_of(root.join("pnpm-workspace.yaml"));
+    let settings = text_of(root.join(super::packages::WORKSPACE_OF_PNPM));
     let list = regex_captures!(r"(?m)^packages:(.*(?:\n(?:[ \t#-].*|\r?$))*)", &settings).map_or("", |it| it.1);
     let items = list.lines().flat_map(|line| line.split('#').next().unwrap_or_default().split(','));
     let items = items.map(|item| item.trim().trim_start_matches("- ").trim_matches([' ', '[', ']', '"', '\'']));

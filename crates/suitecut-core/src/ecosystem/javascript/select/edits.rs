@@ -27,7 +27,7 @@ pub(crate) fn files_changed(context: &mut Context, edited: &[Edited]) -> Result<
     let pairs = context.parse(edited);
     let mut search = Search::new(context);
     for pair in pairs {
-        let is_checked = are_types_checked(search.context, pair.path)?;
+        let is_checked = has_types(pair.path) && may_load_compiler(search.context)?;
         if has_types(pair.path) && !is_checked {
             let [old, new] = pair.change.texts().map(|text| Rc::new(Outline::new(&JAVASCRIPT, &without_types(text))));
             // Without its types a text may be one that the grammar does not take.
@@ -55,7 +55,9 @@ impl Search<'_, '_> {
             if pair.change.old.is_some() {
                 self.context.select_unread(pair.path, &pair.why);
             }
-            return select_importers(self.context, pair.path, &pair.why);
+            // Only types act without being loaded, and whatever else read the file was seen to.
+            let may_act = !is_edited || has_types(pair.path) || may_load_compiler(self.context)?;
+            return if may_act { select_importers(self.context, pair.path, &pair.why) } else { Ok(()) };
         };
         if !is_edited || pair.old.flaws > 0 || pair.new.flaws > 0 {
             self.select_loaders(file, &pair.why)?;
@@ -167,10 +169,10 @@ fn has_types(path: &str) -> bool {
     path.rsplit('.').next().is_some_and(|extension| extension.contains("ts"))
 }
 
-/// Whether a source has types, and the tests may have loaded TypeScript's compiler.
-fn are_types_checked(Context { sources, .. }: &Context, path: &str) -> Result<bool> {
+/// Whether the tests may have loaded TypeScript's compiler.
+fn may_load_compiler(Context { sources, .. }: &Context) -> Result<bool> {
     let is_compiler = |point: &Point| point.name.contains("/typescript/lib/");
-    Ok(has_types(path) && (!sources.knows_asked || sources.store.points(Kind::Outside)?.iter().any(is_compiler)))
+    Ok(!sources.knows_asked || sources.store.points(Kind::Outside)?.iter().any(is_compiler))
 }
 
 /// Selects the tests for an added or deleted file that no import names: a mock, or a match of a glob import.

@@ -9,7 +9,7 @@ use regex::bytes::Regex;
 use super::edits::select_matching_modules;
 use super::steps::JavaScriptStep;
 use crate::Result;
-use crate::ecosystem::javascript::packages::{LOCK_FILES, MANIFEST};
+use crate::ecosystem::javascript::packages::{LOCK_FILES, MANIFEST, WORKSPACE_OF_PNPM};
 use crate::ecosystem::javascript::runner::Tool;
 use crate::ecosystem::javascript::scripts::{Scripts, Step, Steps};
 use crate::ecosystem::javascript::syntax::json_members;
@@ -36,7 +36,7 @@ pub(crate) fn narrow(context: &mut Context, change: &FileChange, is_on_disk: boo
     }
     let name = file_name(change.path());
     if name != MANIFEST {
-        return Ok(is_on_disk && LOCK_FILES.contains(&name));
+        return Ok(is_on_disk && (LOCK_FILES.contains(&name) || name == WORKSPACE_OF_PNPM));
     }
     let is_harmless = |key: &str| is_listed(UNREAD, key) || (is_on_disk && is_listed(INSTALLING, key));
     // The order of the keys within `exports` matters, so texts are compared and not values.
