@@ -20,6 +20,7 @@ mod ignored_files;
 mod import;
 mod init;
 mod javascript;
+mod javascript_probes;
 mod javascript_run;
 mod javascript_tools;
 mod landlock;

@@ -1,4 +1,4 @@
-//! Coverage of JavaScript and TypeScript: V8's own counters, mapped to the sources by `recorder.cjs`.
+//! Coverage of JavaScript and TypeScript: probes, or else V8's own counters, which `recorder.cjs` maps to the sources.
 
 mod events;
 mod installed;
@@ -6,5 +6,5 @@ mod profiles;
 mod stretches;
 
 pub(crate) use events::{Source, Stretch};
-pub(crate) use profiles::Profiles;
-pub(crate) use stretches::{Modules, NEXT_START, RECORDER};
+pub(crate) use profiles::{Common, Profiles};
+pub(crate) use stretches::{Modules, NEXT_START};

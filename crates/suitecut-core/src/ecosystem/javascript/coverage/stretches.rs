@@ -14,9 +14,6 @@ use crate::ecosystem::javascript::syntax::JAVASCRIPT;
 use crate::hook::{Access, How, Journal, Section};
 use crate::model::{Doubt, Flaw, Profile};
 
-/// The name and the text of the module that asks V8.
-pub(crate) const RECORDER: (&str, &str) = ("recorder.cjs", include_str!("recorder.cjs"));
-
 /// The mark in the hook's journal at which a script starts the tool once more.
 pub(crate) const NEXT_START: &str = "next-start";
 
@@ -112,9 +109,12 @@ impl<'j> Modules<'j> {
         recording.recorder.finish()
     }
 
-    /// What the runner read for a file of tests, apart from any stretch.
-    pub(super) fn inputs_of(&self, test_file: &Path) -> impl Iterator<Item = &'j Access> {
-        self.start_up.iter().chain(self.installed.get(test_file).into_iter().flatten()).copied()
+    pub(super) fn start_up(&self) -> impl Iterator<Item = &'j Access> {
+        self.start_up.iter().copied()
+    }
+
+    pub(super) fn installed_for(&self, test_file: &Path) -> impl Iterator<Item = &'j Access> {
+        self.installed.get(test_file).into_iter().flatten().copied()
     }
 
     /// The files and variables that these stretches used, besides `accesses`. `None` without a whole account of them.

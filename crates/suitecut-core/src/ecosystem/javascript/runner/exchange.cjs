@@ -11,7 +11,8 @@ const EXCHANGE = process.env.SUITECUT_EXCHANGE ?? "";
 
 /**
  * `exchange.rs` says what each part means.
- * @returns {{job: "find" | "list" | "measure" | "run" | "serve", root: string, top: string, tests: string[], files: string[] | null,
+ * @returns {{job: "find" | "list" | "measure" | "run" | "serve", root: string, top: string, cache: string,
+ *   version: string, tests: string[], files: string[] | null,
  *   whole_files: string[], is_ordered: boolean,
  *   asks: boolean, keeps_coverage: boolean, spared_files: string[], ranked_files: string[], deadline: number | null}}
  */
@@ -20,8 +21,9 @@ function readRequest() {
 }
 
 /** Each event is one line of JSON. */
-function emit(/** @type {object} */ event) {
-  appendFileSync(path.join(EXCHANGE, "events.jsonl"), `${stringify(event)}\n`);
+function emit(/** @type {object | object[]} */ events) {
+  const lines = [events].flat().map((event) => `${stringify(event)}\n`);
+  appendFileSync(path.join(EXCHANGE, "events.jsonl"), lines.join(""));
 }
 
 /** A name that no other thread or process makes. */

@@ -3,17 +3,24 @@
 use crate::site::git;
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::ecosystem::javascript::coverage::{RECORDER, Source, Stretch};
+use crate::ecosystem::javascript::coverage::{Source, Stretch};
+use crate::hashing::name_for;
 use crate::model::Outcome;
+use crate::paths::WORK_FOLDER;
 use crate::runner::adapter::Files;
 use crate::runner::{Tally, TestResult, Verdict};
 
 pub(super) const ADAPTERS: Files = &[
-    RECORDER,
+    ("probed.cjs", include_str!("../coverage/probed.cjs")),
+    ("probes.cjs", include_str!("../coverage/probes.cjs")),
+    ("recorder.cjs", include_str!("../coverage/recorder.cjs")),
+    ("tokens.cjs", include_str!("../coverage/tokens.cjs")),
+    ("unprobed.cjs", include_str!("../coverage/unprobed.cjs")),
     ("variables.cjs", include_str!("../coverage/variables.cjs")),
     ("exchange.cjs", include_str!("exchange.cjs")),
     ("test-file.cjs", include_str!("test-file.cjs")),
@@ -32,6 +39,7 @@ pub(super) const ADAPTERS: Files = &[
     ("vitest-runner.mjs", include_str!("vitest-runner.mjs")),
     ("vitest-tasks.cjs", include_str!("vitest-tasks.cjs")),
 ];
+static VERSION: LazyLock<String> = LazyLock::new(|| name_for(&ADAPTERS).unwrap_or_default());
 /// The time to start and to load a file, on top of a test's own limit.
 pub(super) const LOADING: Duration = Duration::from_secs(120);
 
@@ -54,6 +62,9 @@ pub(super) struct Request<'a> {
     pub(super) root: &'a Path,
     /// Of the repository. The sources below it are measured.
     pub(super) top: PathBuf,
+    /// The folder for scripts with probes, and the digest of the code that makes them.
+    pub(super) cache: PathBuf,
+    pub(super) version: &'static str,
     pub(super) tests: Vec<&'a str>,
     /// They run in this order, and not in the runner's own.
     pub(super) is_ordered: bool,
@@ -115,6 +126,8 @@ impl<'a> Request<'a> {
             job,
             root,
             top: git::top(root),
+            cache: root.join(WORK_FOLDER).join("javascript"),
+            version: &VERSION,
             tests: Vec::new(),
             is_ordered: job == Job::Serve,
             files: None,

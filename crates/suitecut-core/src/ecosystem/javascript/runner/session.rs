@@ -4,15 +4,17 @@ use crate::surroundings::Unseen;
 use itertools::Itertools;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use super::exchange::{Event, Job, LOADING, Request, results};
 use super::launcher::{CURE, Launcher};
 use super::mutated::Server;
 use super::tool::Tool;
 use crate::coverage::Meter;
-use crate::ecosystem::javascript::coverage::{Modules, Profiles, Stretch};
+use crate::ecosystem::javascript::coverage::{Common, Modules, Profiles, Stretch};
 use crate::ecosystem::javascript::packages;
 use crate::hook::{Hook, Journal};
+use crate::locking::lock;
 use crate::model::{Observation, Outcome, Output, TestCase};
 use crate::runner::adapter::{Adapter, Residents};
 use crate::runner::{Lister, Memory, Mutation, Observed, Opening, Purpose, Session, TestResult, file_in_name};
@@ -33,6 +35,8 @@ pub(super) struct JavaScriptTests {
     launcher: Launcher,
     hook: Option<Hook>,
     servers: Residents<Server>,
+    /// The files of tests that were measured, and that only their own tests need.
+    dispensable: Mutex<BTreeSet<PathBuf>>,
 }
 
 /// A process that has done its one job.
@@ -51,12 +55,17 @@ impl JavaScriptTests {
             launcher: Launcher::new(tool, &suite.site, config)?,
             hook: measures.then(|| Hook::install(&[std::env::temp_dir()], false)).flatten(),
             servers: Residents::default(),
+            dispensable: Mutex::default(),
         })
     }
 
     /// Runs the tool to its end, or until it has reported nothing for longer than a test may take.
     fn start(&self, request: &Request<'_>) -> Result<Ended> {
         let hook = self.hook.as_ref().filter(|_| request.job == Job::Measure);
+        if request.job == Job::Measure {
+            // Without a cache, measuring is only slower.
+            let _ = std::fs::create_dir_all(&request.cache);
+        }
         let mut adapter = self.launcher.start(request, |folder, command| match hook {
             Some(hook) => hook.begin_large(folder).map(|()| hook.watch(folder, command)),
             None => Ok(command),
@@ -96,16 +105,23 @@ impl JavaScriptTests {
     fn measure_some(&self, tests: &[TestCase], meter: &mut Meter<'_>, observed: Observed<'_>) -> Result<Vec<TestCase>> {
         let (wholes, named): (Vec<&TestCase>, Vec<&TestCase>) = tests.iter().partition(|test| test.is_whole_file());
         let memory = self.launcher.tool.memory();
+        let homes: BTreeSet<PathBuf> = tests.iter().map(|test| self.file(test)).collect();
+        let is_repeating = meter.instruments.is_repeating;
+        let spared_files = lock(&self.dispensable).difference(&homes).filter(|_| is_repeating).cloned().collect();
         let mut ended = self.start(&Request {
             tests: named.iter().map(|test| test.name.as_str()).collect(),
-            is_ordered: meter.instruments.is_repeating,
+            is_ordered: is_repeating,
             whole_files: wholes.iter().map(|test| self.file(test)).collect(),
-            // What one file loads is there for the tests of all others.
-            files: (memory == Memory::OfFile).then(|| tests.iter().map(|test| self.file(test)).collect()),
+            // What one file loads is there for the tests of all others, so only a run that is just compared does without.
+            files: (memory == Memory::OfFile).then_some(homes),
+            spared_files,
             timeout: meter.instruments.timeout,
             ..Request::new(Job::Measure, &self.root)
         })?;
         let listed = self.listed(&ended.events);
+        if memory == Memory::OfProcess {
+            lock(&self.dispensable).extend(listed.iter().filter_map(|test| Some(self.root.join(test.file.as_ref()?))));
+        }
         // In the order in which they ran, and then those that the process has not come to.
         let mut unlisted: HashSet<&str> = tests.iter().map(|test| &*test.name).collect();
         let is_whole: HashSet<&str> = wholes.iter().map(|whole| &*whole.name).collect();
@@ -136,6 +152,7 @@ impl JavaScriptTests {
         }
 
         let modules = Modules::new(sources, &stretches, ended.journal.as_ref(), &mut meter.recording);
+        let common = Common::new(&stretches, memory, &modules, &mut meter.recording);
         let mut unreached = Vec::new();
         let mut profiles = HashMap::new();
         for test in tests {
@@ -146,7 +163,7 @@ impl JavaScriptTests {
             };
             let of_file = profiles
                 .entry(file)
-                .or_insert_with_key(|file| Profiles::new(file, &stretches, memory, &modules, &mut meter.recording));
+                .or_insert_with_key(|file| Profiles::new(file, &stretches, &common, &modules, &mut meter.recording));
             observed(Observation {
                 file: test.file.clone(),
                 outcome: result.outcome,

@@ -18,7 +18,7 @@ let wanted = ranks();
 const recorder =
   request.job === "measure"
     ? new (require(path.join(__dirname, "recorder.cjs")).Recorder)(
-        request.top,
+        request,
         (/** @type {string} */ file, /** @type {object} */ points) => emit({ source: { file, ...points } }),
       )
     : undefined;
@@ -89,7 +89,7 @@ class TestFile {
     const names = tests.map(([, titles]) => this.name(titles));
     const isWhole = request.whole_files.includes(this.file);
     if (request.job === "list" || request.job === "measure")
-      names.forEach((name) => emit({ listed: { name, file: this.file } }));
+      emit(names.map((name) => ({ listed: { name, file: this.file } })));
     const places = request.asks && !hasRun ? new Set(ask(names)) : undefined;
     names.forEach((name, place) => {
       const isChosen = request.job === "run" ? (places?.has(place) ?? true) : isWhole || wanted.has(name);
@@ -131,7 +131,7 @@ class TestFile {
     return true;
   }
 
-  /** Its stretch goes on until other code of the project runs, since asking V8 is dear. @param {object} test */
+  /** Its stretch goes on until other code of the project runs, since ending one has a price. @param {object} test */
   stop(test) {
     this.running.delete(test);
   }
