@@ -6,10 +6,12 @@ mod carry;
 mod failures;
 mod kills;
 mod listing;
+mod moves;
+mod recall;
 mod request;
 mod surroundings;
 
-pub(crate) use carry::{EarlierLines, carry_over};
+pub(crate) use carry::Earlier;
 pub use failures::{last_failed, note_outcomes};
 pub(crate) use request::{Assessment, assess, part_for};
 pub use request::{Base, Request, select};

@@ -52,7 +52,7 @@ pub(crate) struct Assessment<'s> {
     /// As it was measured.
     suite: SuiteConfig,
     pub(crate) store: &'s Store,
-    impact: Impact,
+    pub(super) impact: Impact,
     /// Every path that differs in any version.
     paths: Vec<String>,
     /// The files that differ between the store and the working tree.

@@ -11,24 +11,22 @@ use itertools::{EitherOrBoth, Itertools};
 
 use super::needs::Trials;
 use crate::Result;
-use crate::change::EarlierLines;
 use crate::coverage::{Instruments, Meter, Objects};
 use crate::model::{Hits, Kind, Observation, Outcome, PerKind, PointSet, Profile, Recorder, TestCase};
 use crate::runner::{Memory, Session};
 use crate::site::pool;
 use crate::store::StoreWriter;
 
-const COMPARED: [Kind; 4] = [Kind::Line, Kind::Opened, Kind::Asked, Kind::Listed];
 /// Code that may serve more tests than this, in several files, is marked as shared and not listed for each.
 const MOST_HEIRS: usize = 200;
 /// A test may wait for ever for what an earlier one starts. It gets this many times the time of the slowest, and a margin.
 const PATIENCE: (f64, Duration) = (10.0, Duration::from_secs(20));
 
-/// `tests` are in `writer`, as they ran in this order.
+/// `tests` are in `writer`, as they ran in this order. Those that are `settled` are not run again.
 pub(super) fn compare(
     session: &dyn Session,
     tests: &[TestCase],
-    earlier: &EarlierLines,
+    settled: &HashSet<&str>,
     jobs: usize,
     instruments: &mut Instruments<'_>,
     writer: &StoreWriter,
@@ -40,7 +38,7 @@ pub(super) fn compare(
     instruments.repeat_within(patience);
     let instruments = &*instruments;
     let outcomes = stored.iter().map(|test| (test.name.as_str(), test.outcome)).collect();
-    let comparison = Comparison { session, memory, outcomes, earlier, instruments, writer };
+    let comparison = Comparison { session, memory, outcomes, settled, instruments, writer };
 
     instruments.progress.start("Running the tests in reverse", Some(tests.len() as u64));
     let objects = Objects::default();
@@ -53,22 +51,21 @@ struct Comparison<'a> {
     memory: Memory,
     /// In the usual order.
     outcomes: HashMap<&'a str, Outcome>,
-    earlier: &'a EarlierLines,
+    settled: &'a HashSet<&'a str>,
     instruments: &'a Instruments<'a>,
     writer: &'a StoreWriter,
 }
 
 impl Comparison<'_> {
     fn of_batch(&self, batch: &[TestCase], meter: &mut Meter<'_>) -> Result<()> {
-        let groups = Vec::from_iter(batch.chunk_by(|a, b| self.memory.joins(a, b)).filter(|group| group.len() > 1));
+        let groups = batch.chunk_by(|a, b| self.memory.joins(a, b)).filter(|group| group.len() > 1);
+        let groups = Vec::from_iter(groups.map(|all| Vec::from_iter(all.iter().filter(|it| self.may_hide_news(it)))));
         let mut group_of = HashMap::new();
         let mut reversed = Vec::new();
         for (number, group) in groups.iter().enumerate().rev() {
-            for (place, test) in group.iter().enumerate().rev() {
-                if self.may_hide_news(test)? {
-                    group_of.insert(test.name.as_str(), (number, place));
-                    reversed.push(test.clone());
-                }
+            for (place, &test) in group.iter().enumerate().rev() {
+                group_of.insert(test.name.as_str(), (number, place));
+                reversed.push(test.clone());
             }
         }
         self.instruments.progress.advance((batch.len() - reversed.len()) as u64);
@@ -102,18 +99,15 @@ impl Comparison<'_> {
         Ok(())
     }
 
-    /// A test that crashed would only do so again. One that runs the lines that it did has come to use no other cache.
-    fn may_hide_news(&self, test: &TestCase) -> Result<bool> {
-        if !matches!(self.outcomes.get(&*test.name), Some(Outcome::Passed | Outcome::Failed | Outcome::Skipped)) {
-            return Ok(false);
-        }
-        let Some(earlier) = self.earlier.get(&test.name) else { return Ok(true) };
-        Ok(self.writer.hits(&test.name, Kind::Line)?.is_none_or(|hits| hits.points != *earlier))
+    /// A test that crashed would only do so again.
+    fn may_hide_news(&self, test: &TestCase) -> bool {
+        matches!(self.outcomes.get(&*test.name), Some(Outcome::Passed | Outcome::Failed | Outcome::Skipped))
+            && !self.settled.contains(&*test.name)
     }
 
     fn shifts_of(&self, test: &str, second: &Profile) -> Result<Vec<Shift>> {
         let mut all = Vec::new();
-        for kind in COMPARED {
+        for kind in Kind::MOVABLE {
             if let Some((first, second)) = self.writer.hits(test, kind)?.as_ref().zip(second[kind].as_ref()) {
                 all.extend(shifts(kind, first, second));
             }
@@ -122,14 +116,21 @@ impl Comparison<'_> {
     }
 
     /// Nobody knows which of the possible users of a result take it, so all of them inherit the code that made it.
-    fn record_moved(&self, group: &[TestCase], moved: &Moved) -> Result<()> {
+    fn record_moved(&self, group: &[&TestCase], moved: &Moved) -> Result<()> {
+        // The tests that were not repeated have what they need, so that nothing must be shared for their sake.
+        let stands_for_all = self.memory == Memory::OfProcess && 2 * group.len() > self.outcomes.len();
         let mut inherited = vec![PerKind::<PointSet>::default(); group.len()];
+        let loaded = self.instruments.loading.lines();
         for (&(kind, id), users) in moved {
+            // What this cache got while a file was loaded serves tests that lie anywhere.
+            if kind == Kind::Line && loaded.contains(id) {
+                self.writer.catalogue().mark_shared(kind, id);
+            }
             let is_narrow = |users: &RangeInclusive<usize>| {
                 group[*users.start()].file == group[*users.end()].file || users.end() - users.start() < MOST_HEIRS
             };
             match users.clone().filter(is_narrow) {
-                None if self.memory == Memory::OfProcess => self.writer.catalogue().mark_shared(kind, id),
+                None if stands_for_all => self.writer.catalogue().mark_shared(kind, id),
                 users => {
                     inherited[users.unwrap_or(0..=group.len() - 1)].iter_mut().for_each(|it| _ = it[kind].insert(id))
                 }

@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::measure::measure;
 use super::{second_order, unseen};
-use crate::change::{self, Assessment, EarlierLines, Request};
+use crate::change::{self, Assessment, Earlier, Request};
 use crate::config::suites::{full_name, name_in};
 use crate::config::{Project, SuiteConfig};
 use crate::coverage::Instruments;
@@ -16,7 +16,7 @@ use crate::ecosystem::{self, ECOSYSTEMS, TestSuite};
 use crate::hashing::name_for;
 use crate::model::{Criterion, Flaw, Kind, Observation, Outcome, TestCase};
 use crate::paths::{Elsewhere, Paths, SourcesConfig};
-use crate::progress::Progress;
+use crate::progress::{Progress, Silent};
 use crate::runner::{Opening, Purpose, shard};
 use crate::site::git;
 use crate::store::facts::{Baseline, Cases, MeasuredAt, RunnerSettings, Settings, Shard};
@@ -65,7 +65,11 @@ pub(crate) fn collect_after(
     progress: &dyn Progress,
 ) -> Result<(Store, Vec<String>)> {
     let suites_of = |path: Option<&Path>| path.map_or(Ok(BTreeMap::new()), |path| Store::open(path)?.suites());
-    let earlier = suites_of(Some(&*plan.output).filter(|path| plan.changed && path.exists()))?;
+    let earlier = match suites_of(Some(&*plan.output).filter(|path| path.exists())) {
+        // A whole measurement only takes hints from it.
+        Err(_) if !plan.changed => BTreeMap::new(),
+        earlier => earlier?,
+    };
     let times = suites_of(plan.times.as_deref().filter(|_| plan.shard.is_some()))?;
     let suites = plan.suites(project);
     let joiner = Joiner::new(&plan.output, suites.iter().map(|suite| &suite.name))?;
@@ -73,7 +77,7 @@ pub(crate) fn collect_after(
     let mut measured = Vec::new();
     for mut suite in suites {
         let name = suite.name.clone();
-        if let Some(settings) = earlier.get(&name).map(Store::fact).transpose()?.flatten() {
+        if let Some(settings) = earlier.get(&name).filter(|_| plan.changed).map(Store::fact).transpose()?.flatten() {
             fill_in(&mut suite, settings);
         }
         let path = joiner.path_for(&name);
@@ -127,9 +131,10 @@ impl Collecting<'_> {
         progress.start("Building and listing the tests", None);
         let mut session = TestSuite::open(&Opening::new(suite, Purpose::Measure)?)?;
         session.build()?;
-        let assessment = self.assess()?;
+        let has_second_order = session.session.memory().is_some();
+        let assessment = if plan.changed { self.assess()? } else { has_second_order.then(|| self.hints()).flatten() };
         let mut tests = match &assessment {
-            Some(assessment) if plan.shard.is_none() => assessment.list_to_measure(&mut session)?,
+            Some(assessment) if plan.changed && plan.shard.is_none() => assessment.list_to_measure(&mut session)?,
             _ if plan.shard.is_none() && settings.repeat == 1 => session.list_coarsely()?,
             _ => session.list()?,
         };
@@ -137,9 +142,12 @@ impl Collecting<'_> {
         let cases = Cases::among(&tests);
         let part = plan.shard.map(|shard| shard::keep(shard, &mut tests, self.times)).transpose()?;
 
-        let (writer, earlier_lines) = match plan.changed {
-            true => self.carry_over(assessment.as_ref(), &tests)?,
-            false => (self.resume(&tests)?, EarlierLines::new()),
+        let mut earlier = None;
+        let writer = if plan.changed {
+            earlier = assessment.as_ref().map(|assessment| Earlier::new(assessment, &tests)).transpose()?;
+            self.carry_over(assessment.as_ref().zip(earlier.as_ref()), &tests)?
+        } else {
+            self.resume(&tests)?
         };
         if writer.test_count() > 0 && !plan.changed && tests.iter().all(TestCase::is_whole_file) {
             // The interrupted run may have ended amid a file.
@@ -156,7 +164,13 @@ impl Collecting<'_> {
         instruments.surroundings.began = began;
         let reported = measure(&*session.session, &tests, suite.collect.jobs(), &instruments, &writer)?;
         let (runner, compared) = (&*session.session, resumed.as_ref().unwrap_or(&reported));
-        second_order::compare(runner, compared, &earlier_lines, suite.collect.jobs(), &mut instruments, &writer)?;
+        if !plan.changed {
+            // Whole files have become their tests by now.
+            earlier = assessment.as_ref().and_then(|assessment| Earlier::new(assessment, compared).ok());
+        }
+        let earlier = earlier.filter(|_| has_second_order && !compared.is_empty());
+        let settled = earlier.map(|earlier| earlier.recall(compared, &writer)).transpose()?.unwrap_or_default();
+        second_order::compare(runner, compared, &settled, suite.collect.jobs(), &mut instruments, &writer)?;
         unseen::record(&session.session.unseen()?, &instruments, writer.catalogue());
         drop(instruments);
 
@@ -201,30 +215,42 @@ impl Collecting<'_> {
 
     /// What has changed since the earlier store, if that one's tests can be carried over.
     fn assess(&self) -> Result<Option<Assessment<'_>>> {
-        let hindrance = match self.earlier {
-            _ if !self.plan.changed => return Ok(None),
+        match self.comparable()? {
+            Ok(old) => change::assess(&self.suite, old, &Request::default(), self.progress).map(Some),
+            Err(hindrance) => {
+                self.progress.warn(&format!("{hindrance}, so every test is run."));
+                Ok(None)
+            }
+        }
+    }
+
+    /// The same for a whole measurement, which can do without it.
+    fn hints(&self) -> Option<Assessment<'_>> {
+        let old = self.comparable().ok()?.ok().filter(|_| self.plan.shard.is_none())?;
+        change::assess(&self.suite, old, &Request::default(), &Silent).ok()
+    }
+
+    /// The earlier store, or why nothing can be taken from it.
+    fn comparable(&self) -> Result<Result<&Store, &'static str>> {
+        Ok(match self.earlier {
             // Its tests lack the variables and files that are recorded now, and would seem not to use them.
             Some(old) if old.points(Kind::Variable)?.iter().all(|point| point.name.is_empty()) => {
-                "the store was made by an earlier release, which measured less"
+                Err("the store was made by an earlier release, which measured less")
             }
-            Some(old) if old.fact::<Settings>()?.as_ref() == Some(&self.settings) => {
-                return change::assess(&self.suite, old, &Request::default(), self.progress).map(Some);
-            }
-            Some(_) => "the store was made with other settings",
-            None => "there is no earlier store",
-        };
-        self.progress.warn(&format!("{hindrance}, so every test is run."));
-        Ok(None)
+            Some(old) if old.fact::<Settings>()?.as_ref() == Some(&self.settings) => Ok(old),
+            Some(_) => Err("the store was made with other settings"),
+            None => Err("there is no earlier store"),
+        })
     }
 
     /// A writer that holds the earlier store's tests that no change can affect.
-    fn carry_over(&self, assessment: Option<&Assessment>, tests: &[TestCase]) -> Result<(StoreWriter, EarlierLines)> {
+    fn carry_over(&self, earlier: Option<(&Assessment, &Earlier)>, tests: &[TestCase]) -> Result<StoreWriter> {
         let writer = StoreWriter::create(&self.path)?;
-        let Some(assessment) = assessment else { return Ok((writer, EarlierLines::new())) };
-        let earlier_lines = change::carry_over(assessment, tests, &writer, self.progress)?;
+        let Some((assessment, earlier)) = earlier else { return Ok(writer) };
+        earlier.carry_over(tests, &writer, self.progress)?;
         let measured: Baseline = assessment.store.fact()?.unwrap_or_default();
         writer.set_fact(&measured.renewed(&self.suite.site.root))?;
-        Ok((writer, earlier_lines))
+        Ok(writer)
     }
 
     /// Refuses a result that must not replace a store.

@@ -38,6 +38,8 @@ impl Kind {
     pub const CODE: [Self; 3] = [Self::Function, Self::Line, Self::Branch];
     /// The kinds that only watching a test can tell: the paths and the variables that it used.
     pub const PATHS: [Self; 5] = [Self::Opened, Self::Asked, Self::Listed, Self::Variable, Self::Outside];
+    /// The kinds of work that one test can do on behalf of others.
+    pub(crate) const MOVABLE: [Self; 4] = [Self::Line, Self::Opened, Self::Asked, Self::Listed];
 
     pub fn name(self) -> &'static str {
         self.into()

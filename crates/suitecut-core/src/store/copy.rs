@@ -72,10 +72,10 @@ impl<'a> Copier<'a> {
                 recorder.forget_counts(kind);
             }
             for points in [&mut observation.noise[kind], &mut observation.inherited[kind]] {
-                *points = points.iter().filter_map(|old| self.ids[kind][old as usize]).collect();
+                *points = points.iter().filter_map(|old| self.id(kind, old)).collect();
             }
             for (old, count) in hits.iter() {
-                if let Some(new) = self.ids[kind][old as usize] {
+                if let Some(new) = self.id(kind, old) {
                     recorder.hit(kind, new, count);
                 }
             }
@@ -84,9 +84,14 @@ impl<'a> Copier<'a> {
         Ok(observation)
     }
 
+    /// The writer's id of a point, unless it was left behind.
+    pub(crate) fn id(&self, kind: Kind, old: u32) -> Option<u32> {
+        self.ids[kind][old as usize]
+    }
+
     /// One of a test's sets, in the writer's ids.
     pub(crate) fn set(&self, test: TestId, kind: Kind) -> Result<PointSet> {
-        Ok(self.from.set(test, kind)?.iter().flatten().filter_map(|old| self.ids[kind][old as usize]).collect())
+        Ok(self.from.set(test, kind)?.iter().flatten().filter_map(|old| self.id(kind, old)).collect())
     }
 
     /// Carries the whole store: sources, facts, and each test as `amend` leaves it.

@@ -106,3 +106,57 @@ fn a_test_that_a_later_one_spoils_needs_none_and_one_may_need_another_file() {
     let needed = kept.as_object().unwrap().iter().filter(|(_, why)| *why == "other tests need it");
     assert_eq!(Vec::from_iter(needed.map(|it| it.0)), ["test_a.py::test_fills"]);
 }
+
+#[test(needs(pytest()))]
+fn a_later_collect_repeats_only_what_has_changed_and_keeps_what_the_second_order_showed() {
+    let noting = "import os, pytest\n@pytest.fixture(autouse=True)\ndef note(request):\n    \
+                  os.write(os.open('runs.log', os.O_WRONLY | os.O_APPEND | os.O_CREAT), f'{request.node.name} '.encode())\n";
+    let files = [("shop.py", SHOP_IN_PYTHON), ("test_shop.py", TESTS_IN_PYTHON), ("conftest.py", noting)];
+    let sandbox = crate::python::project(&files);
+    sandbox.write(".gitignore", "runs.log\n").ok("collect");
+    let runs_in_collect = |test: &str| {
+        sandbox.write("runs.log", "").ok("collect");
+        sandbox.read("runs.log").matches(test).count()
+    };
+    assert_eq!(runs_in_collect("test_"), 7);
+
+    edit(&sandbox, "test_shop.py", "def test_between", "def test_new(): assert shop.rate() == 20\ndef test_between");
+    assert_eq!(runs_in_collect("test_"), 9);
+    assert_eq!(selected_by(&sandbox, "shop.py", "return 20", "return 21"), "first last middle new");
+    assert_eq!(selected_by(&sandbox, "shop.py", "3", "4"), "total with_goods");
+
+    // The new line of the cached function serves all who used the old ones.
+    edit(&sandbox, "shop.py", "    return 20", "    base = 20\n    return base");
+    assert_eq!(runs_in_collect("test_apart"), 1);
+    assert_eq!(selected_by(&sandbox, "shop.py", "base = 20", "base = 21"), "first last middle new");
+}
+
+#[test(needs(pytest()))]
+fn a_cache_that_one_file_fills_as_it_is_imported_serves_the_tests_of_others() {
+    let shop = "import functools\n@functools.cache\ndef rate():\n    return 20\n\
+                @functools.cache\ndef tax():\n    return open('tax.txt').read()\ndef plain():\n    return 7\n";
+    let sandbox = crate::python::project(&[
+        ("shop.py", shop),
+        ("tax.txt", "low"),
+        ("test_a.py", "import shop\ndef test_early():\n    assert (shop.rate(), shop.tax()) == (20, 'low')\n"),
+        ("test_b.py", "import shop\nKEPT = shop.rate(), shop.tax(), shop.plain()\ndef test_filler():\n    pass\n"),
+        ("test_c.py", "import shop\ndef test_plain():\n    shop.plain()\n"),
+    ]);
+    sandbox.ok("collect");
+    assert!(selected_by(&sandbox, "shop.py", "20", "21").contains("early"));
+    assert!(selected_by(&sandbox, "tax.txt", "low", "high").contains("early"));
+    assert_eq!(selected_by(&sandbox, "shop.py", "7", "8"), "filler plain");
+}
+
+#[test(needs("node", npm_package("mocha")))]
+fn a_cache_that_one_file_of_mocha_fills_as_it_is_loaded_serves_the_others() {
+    let sandbox = Sandbox::new();
+    std::os::unix::fs::symlink(repository().join("node_modules"), sandbox.path("node_modules")).unwrap();
+    sandbox
+        .write("package.json", json!({"scripts": {"test": "mocha"}}).to_string())
+        .write("shop.js", SHOP_IN_JAVASCRIPT);
+    sandbox.write("test/a.js", "const shop = require('../shop.js');\nit('early', () => {\n  shop.rate();\n});\n");
+    sandbox.write("test/b.js", "require('../shop.js').rate();\nit('filler', () => {});\n").ok("init");
+    sandbox.ok("collect");
+    assert_eq!(selected_by(&sandbox, "shop.js", "return 20", "return 21"), "early filler");
+}
