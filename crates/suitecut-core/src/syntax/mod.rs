@@ -19,4 +19,4 @@ pub use languages::Languages;
 pub(crate) use nodes::{descendants, holds, lines, members, outermost, parse, visit};
 pub(crate) use outline::Outline;
 pub(crate) use unit::{ROOT, Role, Spread, UnitId};
-pub(crate) use words::{contains_any, is_listed, pattern, words};
+pub(crate) use words::{contains_any, depths, is_listed, pattern, words};

@@ -21,3 +21,15 @@ pub(crate) fn is_listed(list: &str, word: &str) -> bool {
 pub(crate) fn contains_any(text: &[u8], parts: &[&str]) -> bool {
     parts.iter().any(|part| memchr::memmem::find(text, part.as_bytes()).is_some())
 }
+
+/// How many brackets are open around each token. A bracket lies outside itself.
+pub(crate) fn depths(tokens: &[&str]) -> Vec<usize> {
+    let mut depth = 0_usize;
+    let step = |token: &&str| {
+        depth = depth.saturating_sub(usize::from(matches!(*token, ")" | "]" | "}")));
+        let own = depth;
+        depth += usize::from(matches!(*token, "(" | "[" | "{" | "${"));
+        own
+    };
+    tokens.iter().map(step).collect()
+}

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::python::project;
 use crate::select::{edit, selected_by};
-use crate::support::{Sandbox, assert_has, names};
+use crate::support::{Run, Sandbox, assert_has, names};
 use crate::tools::{pytest, python_module};
 
 #[test(needs(python_module("django")))]
@@ -160,4 +160,21 @@ fn a_mock_reads_only_the_variable_that_it_replaces() {
     sandbox.ok("collect");
     assert_eq!(selected_by(&sandbox, "shop.py", "def rate", "def _helper():\n    pass\ndef rate"), "");
     assert_eq!(selected_by(&sandbox, "shop.py", "def rate", "def price"), "mocks");
+}
+
+#[test(needs(pytest(), python_module("django")))]
+fn tests_with_one_database_are_measured_in_one_process() {
+    let tests = "import os, pytest\n@pytest.mark.parametrize('n', range(1000))\ndef test_many(n):\n    \
+                 if n == 0: open(f'{os.environ[\"OUT\"]}/{os.getpid()}', 'w').close()\n";
+    let processes = |database: &str| {
+        let conftest =
+            format!("from django.conf import settings\nsettings.configure(DATABASES={{'default': {database}}})\n");
+        let sandbox = project(&[("conftest.py", &conftest), ("test_a.py", tests), ("test_b.py", tests)]);
+        let out = tempfile::tempdir().unwrap();
+        Run::of(sandbox.command("collect -j2").env("OUT", out.path())).expect_code(0);
+        out.path().read_dir().unwrap().count()
+    };
+    // Each order has its own.
+    assert_eq!(processes("{'ENGINE': 'django.db.backends.postgresql'}"), 2);
+    assert_eq!(processes("{'ENGINE': 'django.db.backends.sqlite3'}"), 4);
 }

@@ -3,13 +3,13 @@
 //! Such a statement runs while its file is loaded, and so for every test of the file. But it only hands a function to the
 //! runner, which finds a new test by itself.
 
-use super::script::{Script, depths};
+use super::script::Script;
 use super::search::Search;
 use super::steps::JavaScriptStep;
 use crate::Result;
 use crate::model::{FileId, Kind, PointSet};
 use crate::select::Reason;
-use crate::syntax::{ROOT, Role, UnitId, is_listed};
+use crate::syntax::{ROOT, Role, UnitId, depths, is_listed};
 
 const TESTS: &str = "it specify test xit xtest";
 const GROUPS: &str = "context describe suite xdescribe";

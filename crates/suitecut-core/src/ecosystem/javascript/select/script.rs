@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use crate::syntax::{Outline, ROOT, Role, UnitId, is_listed};
+use crate::syntax::{Outline, ROOT, Role, UnitId, depths, is_listed};
 
 /// These change their object even where their result is used.
 const CHANGERS: &str = "add clear delete fill pop push reverse set shift sort splice unshift";
@@ -21,18 +21,6 @@ pub(super) type Link<'t> = (Option<&'t str>, Vec<(&'t str, &'t str)>);
 
 pub(super) fn is_name(token: &str) -> bool {
     token.starts_with(|first: char| first.is_alphabetic() || first == '_' || first == '$')
-}
-
-/// How many brackets are open around each token. A bracket lies outside itself.
-pub(super) fn depths(tokens: &[&str]) -> Vec<usize> {
-    let mut depth = 0_usize;
-    let step = |token: &&str| {
-        depth = depth.saturating_sub(usize::from(matches!(*token, ")" | "]" | "}")));
-        let own = depth;
-        depth += usize::from(matches!(*token, "(" | "[" | "{" | "${"));
-        own
-    };
-    tokens.iter().map(step).collect()
 }
 
 fn is_assignment(token: &str) -> bool {

@@ -90,6 +90,7 @@ pub(super) enum Event {
     /// The plugin now waits for its orders.
     Listed {
         tests: Vec<Listed>,
+        has_database: bool,
     },
     Started {
         name: String,

@@ -33,6 +33,8 @@ pub(super) struct Process {
     pub(super) adapter: Adapter,
     /// The events that came before the listing and are no part of it.
     pub(super) early: Vec<Event>,
+    /// Its tests use a database of a fixed name, so no other process may run any beside it.
+    pub(super) has_database: bool,
 }
 
 impl Launcher {
@@ -90,22 +92,22 @@ impl Launcher {
         })?;
 
         let mut listing = Vec::new();
-        let mut is_complete = false;
+        let (mut is_complete, mut has_database) = (false, false);
         let mut early = Vec::new();
         for event in adapter.gather(Duration::ZERO, limit, |event| matches!(event, Event::Listed { .. }))? {
             match event {
                 Event::Broken { name, file, output } => {
                     listing.push(Listed { name, file, error: Some(output), ..Listed::default() });
                 }
-                Event::Listed { tests } => {
+                Event::Listed { tests, has_database: found } => {
                     listing.extend(tests);
-                    is_complete = true;
+                    (is_complete, has_database) = (true, found);
                 }
                 Event::Refused { cause, cure } => return Err(Error::new(cause).cure(cure)),
                 other => early.push(other),
             }
         }
-        Ok((Process { job: request.job, adapter, early }, is_complete.then_some(listing)))
+        Ok((Process { job: request.job, adapter, early, has_database }, is_complete.then_some(listing)))
     }
 
     /// For a process that has ended.

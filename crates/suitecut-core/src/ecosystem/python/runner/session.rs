@@ -61,6 +61,7 @@ impl PythonTests {
         *lock(&self.ready) = None;
         self.began = (request.job == Job::Measure).then(SystemTime::now);
         let (process, listing) = self.launcher.collect(request)?;
+        self.is_parallel &= !process.has_database;
         *lock(&self.ready) = (process.job != Job::List).then_some(process);
         // A module can fail to be collected more than once, as for its tests and its doctests.
         self.listing = listing.into_iter().unique_by(|test| test.name.clone()).collect();

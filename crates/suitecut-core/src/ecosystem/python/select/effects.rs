@@ -1,8 +1,8 @@
 //! What a statement that runs at import can change, besides the names that it sets.
 
 use super::module::Module;
-use super::tokens::{Call, calls, depths, keyword};
-use crate::syntax::{Role, UnitId, is_listed};
+use super::tokens::{Call, calls, keyword};
+use crate::syntax::{Role, UnitId, depths, is_listed};
 
 /// Libraries whose functions and classes have no side effects.
 pub(super) const PURE_LIBRARIES: &str = "abc collections contextlib contextvars dataclasses datetime decimal enum \

@@ -1,6 +1,6 @@
 //! Reads the tokens of one statement: which words it uses, and what it calls.
 
-use crate::syntax::is_listed;
+use crate::syntax::{depths, is_listed};
 
 const KEYWORDS: &str = "and as assert async await case class def del elif else except for from if import in is lambda \
     not or raise return while with yield";
@@ -15,18 +15,6 @@ pub(super) fn is_string(token: &str) -> bool {
 
 pub(super) fn is_dunder(word: &str) -> bool {
     word.starts_with("__") && word.ends_with("__")
-}
-
-/// How many brackets are open around each token. A bracket lies outside itself.
-pub(super) fn depths(tokens: &[&str]) -> Vec<usize> {
-    let mut depth = 0_usize;
-    let mut depths = Vec::with_capacity(tokens.len());
-    for &token in tokens {
-        depth = depth.saturating_sub(usize::from(matches!(token, ")" | "]" | "}")));
-        depths.push(depth);
-        depth += usize::from(matches!(token, "(" | "[" | "{"));
-    }
-    depths
 }
 
 /// The index of `def` or `class`. Decorators stand before it.

@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use super::effects::PURE_METHODS;
 use super::module::Module;
-use super::tokens::{calls, depths, is_name};
-use crate::syntax::{ROOT, Role, UnitId, is_listed};
+use super::tokens::{calls, is_name};
+use crate::syntax::{ROOT, Role, UnitId, depths, is_listed};
 
 /// These change their object even where their result is used.
 pub(super) const CHANGERS: &str = "add append clear discard extend insert pop popitem popleft remove setdefault update";

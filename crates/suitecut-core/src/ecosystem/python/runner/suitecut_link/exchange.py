@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import sys
 import time
 from typing import Any
 
@@ -44,6 +45,17 @@ def as_line(event: str) -> bytes:
 def write(data: bytes) -> None:
     while data:
         data = data[Real.write(EVENTS, data) :]
+
+
+def send_listing(tests: list[dict[str, Any]]) -> None:
+    send("listed", tests=tests, has_database=has_database())
+
+
+def has_database() -> bool:
+    """Whether Django makes a test database that a second process would take for its own. SQLite's is in memory."""
+    settings = getattr(sys.modules.get("django.conf"), "settings", None)
+    databases = settings.DATABASES.values() if settings is not None and settings.configured else ()
+    return any(not it.get("ENGINE", "").endswith("sqlite3") or it.get("TEST", {}).get("NAME") for it in databases)
 
 
 def wait_for_orders() -> Any:

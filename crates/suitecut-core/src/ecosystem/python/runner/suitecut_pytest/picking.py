@@ -47,7 +47,7 @@ class Picking:
         if exchange.REQUEST["job"] == "measure":
             exchange.refuse_stale_copy()
         listed = list_tests(items, str(config.rootpath))
-        exchange.send("listed", tests=listed)
+        exchange.send_listing(listed)
         if exchange.REQUEST["job"] == "list":
             items.clear()
             return

@@ -47,7 +47,7 @@ class Job:
 
     def list_tests(self, suite: Any) -> dict[str, Case]:
         cases = cases_in(suite, self.files)
-        exchange.send("listed", tests=[case.listed() for case in cases])
+        exchange.send_listing([case.listed() for case in cases])
         return {case.name: case for case in cases}
 
     def take(self, cases: list[Case]) -> None:
