@@ -119,7 +119,12 @@ impl Grammar for JavaScriptGrammar {
         let declaration = node.child_by_field_name("declaration").unwrap_or(node);
         match declaration.kind() {
             "program" => Shape::new(Role::Group).holding(members(node)),
-            "statement_block" => Shape::new(Role::Block).holding(members(node)),
+            "statement_block" => {
+                let is_body = node.parent().is_some_and(|parent| FUNCTIONS.contains(&parent.kind()));
+                let is_bare = node.parent().is_some_and(|it| matches!(it.kind(), "statement_block" | "program"));
+                let role = if is_bare && declares_var(node) { Role::Hoisted } else { Role::Block };
+                Shape::new(role).holding(members(node)).with(|traits| traits.scope = is_body)
+            }
             "lexical_declaration" => {
                 let names = members(declaration).into_iter().flat_map(|declarator| text.field(declarator, "name"));
                 Shape::new(Role::Declaration).named(names).holding(blocks())
@@ -139,11 +144,11 @@ impl Grammar for JavaScriptGrammar {
     }
 }
 
-/// Whether a statement holds a `var` of the function around it.
+/// Whether a statement holds a `var` of the function around it. Outside strict mode, a function in a block is one too.
 fn declares_var(statement: Node) -> bool {
     let mut found = false;
     visit(statement, |node| {
-        found |= node.kind() == "var";
+        found |= matches!(node.kind(), "var" | "function_declaration");
         !found && !FUNCTIONS.contains(&node.kind())
     });
     found

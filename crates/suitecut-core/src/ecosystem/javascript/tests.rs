@@ -28,6 +28,8 @@ fn edits_select_the_tests_that_run_or_load_them() {
         ("shop.ts", "log(net);", "log(net); log(0);", "refund"),
         ("shop.ts", "net + TAX", "net - TAX", "gross"),
         ("shop.ts", "log(net);", "var TAX;", "gross refund"),
+        ("shop.ts", "  return sum", "  { var log; }\n  return sum", "gross refund"),
+        ("shop.ts", "  return sum", "  if (net) { function log() {} }\n  return sum", "gross refund"),
         ("shop.ts", "  return sum", "  let log;\n  return sum", "gross refund"),
         ("shop.ts", "} items", "}  items", "label"),
         ("shop.ts", "TAX = 20", "TAX = 21", "gross"),
@@ -36,6 +38,27 @@ fn edits_select_the_tests_that_run_or_load_them() {
         ("shop.ts", "(net: number)", "<T>(net: T): number", ""),
         ("cart.ts", "size", "count", ""),
         ("shop.ts", "return 0;", "return (;", "gross label refund"),
+    ]);
+}
+
+const SENDER: &str = "exports.send = function (body) {  @ sends other
+  if (body) {                               @ sends
+    var size = body.length;                 @ sends
+  }
+  return size;                              @ sends
+};
+exports.idle = function () {                @ sends other
+  function inner() {
+    go();                                   @ sends
+  }
+};";
+
+#[test]
+fn a_new_name_in_a_function_selects_its_callers_and_not_all_who_load_it() {
+    Measured::new(&[("sender.js", SENDER)]).check(&[
+        ("sender.js", "var size", "var length", "sends"),
+        ("sender.js", "  return size", "  const body = 1;\n  return size", "sends"),
+        ("sender.js", "  function inner", "  go();\n  function inner", "other sends"),
     ]);
 }
 

@@ -138,7 +138,7 @@ impl Search<'_, '_> {
         let unit = witness(comparison, edit, has_code);
         self.select_statement(file, old, unit, &why)?;
         if unit != ROOT {
-            let witnesses = points_in(self.context.sources, file, &vec![pair.old[unit].lines.clone()]);
+            let witnesses = points_in(self.context.sources, file, &vec![old.telling_lines(unit)]);
             self.context.note_edit(pair, edit, witnesses);
         }
         Ok(())
@@ -232,9 +232,10 @@ fn may_hoist(Comparison { old, new, .. }: &Comparison, edit: Edit) -> bool {
     edit.versions(old, new).any(|(outline, unit)| outline[unit].role() == Role::Hoisted)
 }
 
-/// The block in which a name holds. A `var` holds in its whole function, which lies within one top-level statement.
+/// The block in which a name holds. A `var` holds in its whole function, or else counts with its top-level statement.
 fn scope(old: &Outline, block: UnitId, may_hoist: bool) -> UnitId {
-    if may_hoist { old.outward(block).find(|&unit| old[unit].parent == ROOT).unwrap_or(ROOT) } else { block }
+    let is_limit = |&unit: &UnitId| old[unit].traits.scope || old[unit].parent == ROOT;
+    if may_hoist { old.outward(block).find(is_limit).unwrap_or(ROOT) } else { block }
 }
 
 /// Selects the tests that load a module which may import this path. That finds what no load shows: types, constants

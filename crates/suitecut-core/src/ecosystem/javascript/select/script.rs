@@ -1,6 +1,7 @@
 //! One version of a JavaScript file, read by the tokens of its statements.
 
 use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use crate::syntax::{Outline, ROOT, Role, UnitId, depths, is_listed};
@@ -23,6 +24,9 @@ pub(super) fn is_name(token: &str) -> bool {
     token.starts_with(|first: char| first.is_alphabetic() || first == '_' || first == '$')
 }
 
+/// How the statements start that may leave no trace as control passes them.
+const ONLY_DECLARING: &str = "; abstract async declare function interface type";
+
 fn is_assignment(token: &str) -> bool {
     let compares = ["==", "===", "!=", "!==", "<=", ">="].contains(&token);
     (token.ends_with('=') && !compares && token.len() <= 4 && !is_name(token)) || token == "++" || token == "--"
@@ -31,6 +35,21 @@ fn is_assignment(token: &str) -> bool {
 impl Script {
     pub(super) fn tokens(&self, unit: UnitId) -> Vec<&str> {
         self.outline.texts(unit).map(|text| str::from_utf8(text).unwrap_or_default()).collect()
+    }
+
+    /// The lines of which a test runs some if it comes to a unit. A block's first line may also run without the block.
+    pub(super) fn telling_lines(&self, unit: UnitId) -> RangeInclusive<u32> {
+        let outline = &self.outline;
+        let is_passed_through =
+            |&it: &UnitId| self.tokens(it).first().is_some_and(|first| !is_listed(ONLY_DECLARING, first));
+        match &outline[unit].children[..] {
+            all @ [first, .., last] | all @ [first @ last]
+                if outline[unit].role() == Role::Block && all.iter().any(is_passed_through) =>
+            {
+                *outline[*first].lines.start()..=*outline[*last].lines.end()
+            }
+            _ => outline[unit].lines.clone(),
+        }
     }
 
     /// Its tokens after `export`, and whether that was there.

@@ -70,7 +70,7 @@ impl<'a, 'c> Search<'a, 'c> {
 
     /// Selects the tests that ran a statement, or the nearest one around it that has lines.
     pub(super) fn select_statement(&mut self, file: FileId, script: &Script, unit: UnitId, why: &Reason) -> Result<()> {
-        let lines = |unit: UnitId| script.outline[unit].lines.clone();
+        let lines = |unit: UnitId| script.telling_lines(unit);
         let has_code = |&unit: &UnitId| !self.context.sources.lines(file).within(lines(unit)).is_empty();
         match script.outline.outward(unit).find(has_code).filter(|&unit| unit != ROOT) {
             Some(unit) => self.context.select_code_or_all(file, &vec![lines(unit)], why),
