@@ -1,8 +1,10 @@
 //! How a tool is started with our adapters.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use itertools::Itertools;
+use tempfile::TempDir;
 
 use super::arguments::{arguments, concurrency_of_node};
 use super::exchange::{ADAPTERS, Job, Request};
@@ -14,7 +16,7 @@ use crate::ecosystem::javascript::scripts::{Scripts, Step};
 use crate::paths::WORK_FOLDER;
 use crate::runner::adapter::{Adapter, write_files};
 use crate::runner::quoted;
-use crate::site::{Invocation, Site};
+use crate::site::{Invocation, Site, scratch_folder};
 use crate::{Error, Result};
 
 pub(super) const CURE: &str = "Check that the project's packages are installed, and that its tests start by hand.";
@@ -27,6 +29,8 @@ pub(crate) struct Launcher {
     /// Empty, unless the config names a script.
     script: Vec<Step>,
     args: Vec<String>,
+    /// Holds the adapters for all of Jest's measurements in this session.
+    scratch: OnceLock<Option<TempDir>>,
 }
 
 impl Launcher {
@@ -52,13 +56,21 @@ impl Launcher {
             let folders = programs_of(&folder).filter(|it| it.is_dir()).chain(std::env::split_paths(&path));
             command = command.env("PATH", std::env::join_paths(folders).map_err(Error::wrap)?);
         }
-        Ok(Self { tool, command, script, args: config.words("args").to_vec() })
+        Ok(Self { tool, command, script, args: config.words("args").to_vec(), scratch: OnceLock::new() })
     }
 
     /// Whether the tool is started without a package manager, which could read anything in `package.json`.
     pub(super) fn is_direct(&self) -> bool {
         let program = Path::new(&self.command.program);
         [self.tool.name(), "node", "npx"].iter().any(|name| program.ends_with(name))
+    }
+
+    /// Whether Jest is set up to load ES modules as they are, which leaves the counting to V8.
+    pub(super) fn has_jest_load_modules(&self) -> bool {
+        let steps = self.script.iter().map(|(Step::Start(command) | Step::Other(command))| command.clone());
+        let options = self.command.variable("NODE_OPTIONS").unwrap_or_default().to_string_lossy().into_owned();
+        let mut texts = steps.chain([self.command.to_string(), options]);
+        self.tool == Tool::Jest && texts.any(|text| text.contains("experimental-vm-modules"))
     }
 
     /// A program that tells the hook which test the next accesses belong to.
@@ -80,10 +92,19 @@ impl Launcher {
     }
 
     /// The adapters' paths are part of the keys of Jest's cache, so new ones would have it transform every file again.
-    /// `None` where that is not wanted, or the project cannot be written.
+    /// A measurement is to see that happen once. `None` where no copy is wanted, or none can be written.
     fn lasting_copy(&self, request: &Request<'_>) -> Option<PathBuf> {
-        let folder = request.root.join(WORK_FOLDER).join("jest").join(packages::FOLDER);
-        (self.tool == Tool::Jest && request.job == Job::Run && write_files(ADAPTERS, &folder).is_ok()).then_some(folder)
+        let copy_in =
+            |parent: &Path| Some(parent.join(packages::FOLDER)).filter(|it| write_files(ADAPTERS, it).is_ok());
+        match (self.tool, request.job) {
+            (Tool::Jest, Job::Run) => copy_in(&request.root.join(WORK_FOLDER).join("jest")),
+            (Tool::Jest, Job::Measure) => {
+                let scratch =
+                    self.scratch.get_or_init(|| scratch_folder().ok().filter(|it| copy_in(it.path()).is_some()));
+                Some(scratch.as_ref()?.path().join(packages::FOLDER))
+            }
+            _ => None,
+        }
     }
 
     /// The adapters' folder, and the command that uses them.

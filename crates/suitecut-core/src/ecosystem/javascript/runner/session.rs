@@ -25,7 +25,7 @@ use crate::{Error, Result};
 
 /// A start of the tool costs as much as several files of tests.
 const FEWEST_FILES_MEASURED: usize = 4;
-/// Jest runs all files in one process. V8 keeps the counters of each, so that every further test is slower to measure.
+/// Jest runs all files in one process. Where V8 counts, it keeps the counters of each, and every further test is slower.
 const MOST_FILES_MEASURED: usize = 8;
 /// The hook's journal must hold all that they read.
 const MOST_FILES_WATCHED: usize = 30;
@@ -248,7 +248,7 @@ impl Session for JavaScriptTests {
             return vec![tests];
         }
         let sizes: Vec<usize> = tests.chunk_by(|a, b| a.file == b.file).map(<[_]>::len).collect();
-        let most_files = if self.launcher.tool == Tool::Jest { MOST_FILES_MEASURED } else { MOST_FILES_WATCHED };
+        let most_files = if self.launcher.has_jest_load_modules() { MOST_FILES_MEASURED } else { MOST_FILES_WATCHED };
         let files_each = sizes.len().div_ceil(jobs.max(1)).clamp(FEWEST_FILES_MEASURED, most_files);
         sizes.chunks(files_each).filter_map(|files| tests.split_off(..files.iter().sum::<usize>())).collect()
     }
