@@ -48,15 +48,16 @@ impl Tracer<'_, '_> {
             return Ok(());
         }
         self.context.select_file(file, why);
-        // A class may only have methods that it inherits, and reach a test through a cache.
-        for class in module.outline.definitions(ROOT).filter(|&unit| module.is_class(unit)) {
-            module.bound(class).into_iter().for_each(|name| _ = self.select_class_users(name, why));
-        }
         let is_test_module = self.tests.is_test_module(path);
         if is_test_module {
             self.context.impact.relist_files.insert(path.to_owned());
         } else if is_conftest(path) {
             self.select_folder(path, why);
+        } else {
+            // A class may only have methods that it inherits, and reach a test through a cache.
+            for class in module.outline.definitions(ROOT).filter(|&unit| module.is_class(unit)) {
+                module.bound(class).into_iter().for_each(|name| _ = self.select_class_users(name, why));
+            }
         }
         let has_hooks = module.defined().iter().any(|name| name.starts_with("pytest_"));
         let has_fixtures = module.outline.functions().any(|function| has_decorator(&module, function, "fixture"));
