@@ -17,7 +17,8 @@ RULE = Rule("changed statement", "src/click/*.py", IN_BODY + OPERATOR)
 
 def run() -> str:
     click = projects.click()
-    click.ask("init", "--force")
+    # `init` would take tox where that is installed, and the full suite is timed without it.
+    (click.root / "suitecut.toml").write_text('[runner]\nkind = "pytest"\n')
     # As in daily use, Python keeps its bytecode.
     env = {**click.env, "PYTHONDONTWRITEBYTECODE": ""}
     suite = measure(["sh", "-c", "python3 -m pytest -q || true"], click.root, env, repeat=3)
