@@ -55,22 +55,24 @@ impl Earlier<'_> {
                 Ok(old.test(test.id).sets[Kind::Needed].is_none()
                     && (&test.now ^ &test.before).is_subset(&shared[Kind::Line]))
             } else {
-                self.hand_down(test, &copier, writer).map(|()| true)
+                self.hand_down(test, &copier, writer)
             }
         };
         again.par_iter().filter_map(|it| is_settled(it).map(|yes| yes.then_some(it.name)).transpose()).collect()
     }
 
-    /// No change can affect this test, so it relies on all that it relied on before.
-    fn hand_down(&self, test: &Again, copier: &Copier, writer: &StoreWriter) -> Result<()> {
+    /// No change can affect this test, so it relies on all that it relied on before. Says whether that could be read.
+    fn hand_down(&self, test: &Again, copier: &Copier, writer: &StoreWriter) -> Result<bool> {
         let old = self.assessment.store;
-        for kind in Kind::MOVABLE {
-            writer.inherit(test.name, kind, &copier.set(test.id, kind)?)?;
+        let sets: Result<Vec<PointSet>> = Kind::MOVABLE.iter().map(|&kind| copier.set(test.id, kind)).collect();
+        let (Ok(sets), Ok(needed)) = (sets, old.set(test.id, Kind::Needed)) else { return Ok(false) };
+        for (kind, points) in Kind::MOVABLE.into_iter().zip(&sets) {
+            writer.inherit(test.name, kind, points)?;
         }
-        let Some(needed) = old.set(test.id, Kind::Needed)? else { return Ok(()) };
+        let Some(needed) = needed else { return Ok(true) };
         let (names, mut recorder) = (old.points(Kind::Needed)?, Recorder::new(writer.catalogue()));
         needed.iter().for_each(|id| recorder.named(Kind::Needed, &names[id as usize].name));
-        writer.add(Observation { profile: recorder.finish(), ..Observation::named(test.name) })
+        writer.add(Observation { profile: recorder.finish(), ..Observation::named(test.name) }).map(|()| true)
     }
 
     /// Leaves behind what the new store has not met, so that a whole measurement holds nothing stale.

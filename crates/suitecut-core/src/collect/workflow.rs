@@ -169,7 +169,11 @@ impl Collecting<'_> {
             earlier = assessment.as_ref().and_then(|assessment| Earlier::new(assessment, compared).ok());
         }
         let earlier = earlier.filter(|_| has_second_order && !compared.is_empty());
-        let settled = earlier.map(|earlier| earlier.recall(compared, &writer)).transpose()?.unwrap_or_default();
+        let settled = match earlier.map(|earlier| earlier.recall(compared, &writer)).transpose() {
+            // A whole measurement is the cure for a damaged store.
+            Err(_) if !plan.changed => HashSet::new(),
+            settled => settled?.unwrap_or_default(),
+        };
         second_order::compare(runner, compared, &settled, suite.collect.jobs(), &mut instruments, &writer)?;
         unseen::record(&session.session.unseen()?, &instruments, writer.catalogue());
         drop(instruments);

@@ -160,3 +160,15 @@ fn a_cache_that_one_file_of_mocha_fills_as_it_is_loaded_serves_the_others() {
     sandbox.ok("collect");
     assert_eq!(selected_by(&sandbox, "shop.js", "return 20", "return 21"), "early filler");
 }
+
+#[test(needs(pytest()))]
+fn a_whole_collect_replaces_a_damaged_store_and_repeats_every_test() {
+    let sandbox = crate::python::project(&[("shop.py", SHOP_IN_PYTHON), ("test_shop.py", TESTS_IN_PYTHON)]);
+    sandbox.ok("collect");
+    let damage = "c = sqlite3.connect('.suitecut/suite.db'); \
+                  c.execute('UPDATE point_set SET crc = crc + 1 WHERE id IN (SELECT asked_set FROM test)'); \
+                  c.commit()";
+    sandbox.shell(&format!("python3 -c \"import sqlite3; {damage}\""));
+    sandbox.ok("collect");
+    assert_eq!(selected_by(&sandbox, "shop.py", "return 20", "return 21"), "first last middle");
+}
