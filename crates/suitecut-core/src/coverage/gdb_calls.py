@@ -29,6 +29,8 @@ SETTINGS = [
 
 strands: "dict[tuple[int, int], list[str]]" = {}
 exit_codes: "dict[int, int]" = {}
+halted: "dict[int, list[str]]" = {}
+looked = threading.Semaphore(0)
 
 
 @functools.lru_cache(maxsize=None)
@@ -54,27 +56,40 @@ def live_threads() -> "list[Any]":
     return [thread for inferior in gdb.inferiors() for thread in inferior.threads()]
 
 
-def is_halted(thread: Any) -> bool:
-    with contextlib.suppress(OSError), open(f"/proc/{thread.ptid[1]}/status") as status:
-        return "(tracing stop)" in status.read()
-    return False
+def switches_if_halted(thread: Any) -> "list[str]":
+    """The kernel's counts of context switches, which stand still for as long as a thread does."""
+    with contextlib.suppress(OSError), open(f"/proc/{thread.ptid[1]}/status") as file:
+        status = file.read()
+        if "(tracing stop)" in status:
+            return [line for line in status.splitlines() if "ctxt_switches" in line]
+    return []
 
 
 def wake_forgotten_threads() -> None:
-    """While it handles a vfork, gdb can lose an event of another process, which it then takes to be running."""
-    for thread in live_threads():
-        if thread.is_running() and is_halted(thread):
-            thread.switch()
-            gdb.execute("interrupt")
-            os.kill(os.getpid(), signal.SIGCHLD)  # makes gdb look at its pending events
+    """While it handles a vfork, gdb can lose an event of another process, which it then takes to be running.
+
+    A thread that has only just halted is not forgotten, and interrupting it can make gdb hang.
+    """
+    earlier = dict(halted)
+    halted.clear()
+    try:
+        for thread in live_threads():
+            switches = halted[thread.global_num] = switches_if_halted(thread)
+            if thread.is_running() and switches and switches == earlier.get(thread.global_num):
+                thread.switch()
+                gdb.execute("interrupt")
+                os.kill(os.getpid(), signal.SIGCHLD)  # makes gdb look at its pending events
+    finally:
+        looked.release()
 
 
 def watch_for_stalls() -> None:
     # gdb's own thread must get the signals that tell it of its children.
     signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
     while True:
-        time.sleep(1)
+        time.sleep(0.5)
         gdb.post_event(wake_forgotten_threads)
+        looked.acquire()
 
 
 for setting in SETTINGS:
@@ -94,4 +109,5 @@ while live_threads():
 
 with open(os.path.join(FOLDER, "calls.json"), "a") as calls:
     print(json.dumps([strands[key] for key in sorted(strands)]), file=calls)
-gdb.execute(f"quit {exit_codes[1]}")
+# gdb's own way out crashes if the watcher posts an event meanwhile.
+os._exit(exit_codes[1])
