@@ -84,3 +84,20 @@ fn vitest_keeps_its_reporters_and_its_verdict() {
     sandbox.write("test/empty.test.js", stray).run("run --changed --update").expect_code(1);
     sandbox.run("run --changed").expect_code(1);
 }
+
+#[test(needs("node", npm_package("jest"), npm_package("vitest")))]
+fn a_failure_after_the_tests_of_a_group_is_the_file_s_and_not_theirs() {
+    for script in ["jest", "vitest --globals"] {
+        let sandbox = project(&format!("TZ=Asia/Tokyo {script}"));
+        let group = "const { sum } = require('../sum.js');\n\
+                     describe('group', () => { afterAll(() => expect(sum(1, 2)).toBe(3)); test('idles', () => {}); });";
+        sandbox.write("test/sum.test.js", group).ok("init");
+        sandbox.ok("collect");
+        edit(&sandbox, "sum.js", "a + b", "a - b");
+        for command in ["run --json", "run --changed --update --json", "run --changed --json"] {
+            assert_eq!(names(&sandbox.run(command).expect_code(1).json()["failed"]), ["test/sum.test.js"], "{script}");
+        }
+        edit(&sandbox, "sum.js", "a - b", "a + b");
+        sandbox.ok("run --changed");
+    }
+}

@@ -15,13 +15,17 @@ function titled(/** @type {any} */ group, titles = group.projectName ? [`[${grou
  * @param {unknown[]} errors those of the groups around, whose hooks may have kept the tests from running
  */
 function report(file, task, errors = []) {
-  const all = [...errors, ...(task.result?.state === "pass" ? [] : (task.result?.errors ?? []))];
+  const { state, duration = 0 } = task.result ?? {};
+  const own = state === "pass" ? [] : (task.result?.errors ?? []);
+  const all = [...errors, ...own];
   if (task.tasks) {
+    // The error came after a test had passed, as in `afterAll`, and so is no test's own.
+    if (own.length > 0 && titled(task).some(([test]) => test.result?.state === "pass")) file.broken(own);
     for (const child of task.tasks) report(file, child, all);
-  } else if (all.length > 0 || task.result?.state === "fail") {
-    file.result(task, "failed", task.result?.duration ?? 0, all);
+  } else if (state === "pass") {
+    file.result(task, "passed", duration, []);
   } else {
-    file.result(task, task.result?.state === "pass" ? "passed" : "skipped", task.result?.duration ?? 0, []);
+    file.result(task, all.length > 0 || state === "fail" ? "failed" : "skipped", duration, all);
   }
 }
 
