@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::carry::Earlier;
 use crate::Result;
-use crate::model::{Kind, Observation, Outcome, PerKind, Point, PointSet, Recorder, TestCase};
+use crate::model::{Kind, Outcome, PerKind, Point, PointSet, TestCase};
 use crate::store::{Copier, StoreWriter, TestId};
 
 /// A test that both stores have, with the same outcome.
@@ -70,9 +70,8 @@ impl Earlier<'_> {
             writer.inherit(test.name, kind, points)?;
         }
         let Some(needed) = needed else { return Ok(true) };
-        let (names, mut recorder) = (old.points(Kind::Needed)?, Recorder::new(writer.catalogue()));
-        needed.iter().for_each(|id| recorder.named(Kind::Needed, &names[id as usize].name));
-        writer.add(Observation { profile: recorder.finish(), ..Observation::named(test.name) }).map(|()| true)
+        let names = old.points(Kind::Needed)?;
+        writer.add_needs(test.name, needed.iter().map(|id| &*names[id as usize].name)).map(|()| true)
     }
 
     /// Leaves behind what the new store has not met, so that a whole measurement holds nothing stale.

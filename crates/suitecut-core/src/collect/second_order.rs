@@ -12,7 +12,7 @@ use itertools::{EitherOrBoth, Itertools};
 use super::needs::Trials;
 use crate::Result;
 use crate::coverage::{Instruments, Meter, Objects};
-use crate::model::{Hits, Kind, Observation, Outcome, PerKind, PointSet, Profile, Recorder, TestCase};
+use crate::model::{Hits, Kind, Outcome, PerKind, PointSet, Profile, TestCase};
 use crate::runner::{Memory, Session};
 use crate::site::pool;
 use crate::store::StoreWriter;
@@ -91,10 +91,8 @@ impl Comparison<'_> {
         }
 
         let trials = Trials::new(self.session, self.memory, meter, began.elapsed());
-        let mut recorder = Recorder::new(self.writer.catalogue());
         for (test, needed) in trials.needs_among(batch, &suspects)? {
-            needed.iter().for_each(|needed| recorder.named(Kind::Needed, &needed.name));
-            self.writer.add(Observation { profile: recorder.finish(), ..Observation::named(&test.name) })?;
+            self.writer.add_needs(&test.name, needed.iter().map(|needed| &*needed.name))?;
         }
         Ok(())
     }

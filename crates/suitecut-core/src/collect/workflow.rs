@@ -145,7 +145,7 @@ impl Collecting<'_> {
         let mut earlier = None;
         let writer = if plan.changed {
             earlier = assessment.as_ref().map(|assessment| Earlier::new(assessment, &tests)).transpose()?;
-            self.carry_over(assessment.as_ref().zip(earlier.as_ref()), &tests)?
+            self.carry_over(earlier.as_ref(), &tests)?
         } else {
             self.resume(&tests)?
         };
@@ -248,11 +248,11 @@ impl Collecting<'_> {
     }
 
     /// A writer that holds the earlier store's tests that no change can affect.
-    fn carry_over(&self, earlier: Option<(&Assessment, &Earlier)>, tests: &[TestCase]) -> Result<StoreWriter> {
+    fn carry_over(&self, earlier: Option<&Earlier>, tests: &[TestCase]) -> Result<StoreWriter> {
         let writer = StoreWriter::create(&self.path)?;
-        let Some((assessment, earlier)) = earlier else { return Ok(writer) };
+        let Some((earlier, old)) = earlier.zip(self.earlier) else { return Ok(writer) };
         earlier.carry_over(tests, &writer, self.progress)?;
-        let measured: Baseline = assessment.store.fact()?.unwrap_or_default();
+        let measured: Baseline = old.fact()?.unwrap_or_default();
         writer.set_fact(&measured.renewed(&self.suite.site.root))?;
         Ok(writer)
     }

@@ -16,7 +16,7 @@ use super::state::State;
 use super::{format, rows};
 use crate::hashing::{Digest, digest};
 use crate::locking::lock;
-use crate::model::{Catalogue, Hits, Kind, Observation, Outcome, PointSet};
+use crate::model::{Catalogue, Hits, Kind, Observation, Outcome, PointSet, Recorder};
 use crate::{Error, InFile, Result};
 
 /// A store under construction. Nothing replaces the store at its path until [`StoreWriter::finish`].
@@ -118,6 +118,13 @@ impl StoreWriter {
             (known.sets[kind], known.counts[kind]) = (more.sets[kind], more.counts[kind]);
             Ok(())
         })
+    }
+
+    /// Notes the earlier tests without which a test that was added fails.
+    pub(crate) fn add_needs<'n>(&self, test: &str, needed: impl IntoIterator<Item = &'n str>) -> Result<()> {
+        let mut recorder = Recorder::new(&self.catalogue);
+        needed.into_iter().for_each(|name| recorder.named(Kind::Needed, name));
+        self.add(Observation { profile: recorder.finish(), ..Observation::named(test) })
     }
 
     /// Keeps the bytes of a file.
