@@ -48,7 +48,7 @@ impl Fault {
     }
 }
 
-/// Gives each fault to `done` as it is finished.
+/// Gives each fault to `done` as it is finished. An interrupt ends the work, and keeps those that are.
 pub fn seed_faults(
     project: &Project,
     plan: &FaultPlan,
@@ -86,8 +86,19 @@ pub fn seed_faults(
     let mut trials = Trials { whole, selecting, store, failing, steps };
 
     progress.start("Trying the edits", Some(edits.len() as u64));
-    let try_one = |edit| trials.try_one(edit).inspect(done).inspect(|_| progress.advance(1));
-    edits.into_iter().map(try_one).collect()
+    let mut faults = Vec::new();
+    for edit in edits {
+        // The failures of a run that a signal has ended say nothing of the edit.
+        let fault = match trials.try_one(edit).and_then(|fault| progress.check().map(|()| fault)) {
+            Ok(fault) => fault,
+            Err(_) if progress.interrupted() && !faults.is_empty() => break,
+            Err(error) => return Err(error),
+        };
+        done(&fault);
+        faults.push(fault);
+        progress.advance(1);
+    }
+    Ok(faults)
 }
 
 struct Trials<'a> {

@@ -9,6 +9,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::Serialize;
+use suitecut_core::progress::Progress;
 use suitecut_core::replay::{FaultPlan, ReplayPlan, replay, seed_faults};
 use suitecut_core::store::facts::Settings;
 
@@ -88,7 +89,11 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
         args.suggest(has_missed, &mut summary);
         console.print(&summary)?;
     }
-    Ok(if has_missed { Exit::CheckFailed } else { Exit::Done })
+    Ok(match has_missed {
+        true => Exit::CheckFailed,
+        false if console.interrupted() => Exit::Interrupted,
+        false => Exit::Done,
+    })
 }
 
 impl Args {

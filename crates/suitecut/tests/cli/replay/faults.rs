@@ -1,5 +1,8 @@
 //! `suitecut replay --faults`.
 
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
 use serde_json::{Value, json};
 
 use super::FILES;
@@ -46,6 +49,23 @@ fn a_selection_that_is_blind_to_a_file_is_found_out() {
 
     let text = sandbox.run("replay --faults 6 --seed 3").expect_code(1).stdout;
     assert_has(&text, &["Of 6 seeded edits", "Missed after an edit to price.txt:1", "test_price", "-12"]);
+}
+
+#[test(needs("git", pytest(), full_landlock()))]
+fn an_interrupt_keeps_the_edits_that_were_tried() {
+    let sandbox = shop();
+    let mut command = sandbox.command("replay --faults 12 --json");
+    let mut replay = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut notes = BufReader::new(replay.stderr.take().unwrap()).lines().map(Result::unwrap);
+    let is_of_edit = |note: &String| note.ends_with("nothing fails") || note.ends_with("none missed");
+    let first = notes.find(is_of_edit).unwrap();
+    sandbox.shell(&format!("kill -s INT {}", replay.id()));
+    let tried = 1 + notes.filter(is_of_edit).count();
+
+    let ended = replay.wait_with_output().unwrap();
+    let faults = &serde_json::from_slice::<Value>(&ended.stdout).unwrap()["faults"];
+    assert_eq!((ended.status.code(), &faults["tried"]), (Some(130), &json!(tried)));
+    assert!(first.starts_with(faults["edits"][0]["file"].as_str().unwrap()), "{first}: {faults}");
 }
 
 #[test(needs("git", "cc", full_landlock()))]
