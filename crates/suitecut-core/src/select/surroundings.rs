@@ -19,6 +19,9 @@ pub(super) fn trace(change: &Change, context: &mut Context) -> Result<()> {
     for (id, path) in &change.outside {
         select_users(Kind::Outside, *id, &Reason::new(Origin::SetUp, Step::OtherOutside(path.clone())), context)?;
     }
+    // Either can decide which tests there are. What a file uses as it is loaded counts for all its tests, and so has it listed.
+    let is_any_other = !change.variables.is_empty() || !change.outside.is_empty();
+    context.impact.relist |= is_any_other && !context.lists_by_file();
     change.other_packages.iter().for_each(|why| context.impact.select_unwatched(Kind::Outside, why));
     Ok(())
 }
@@ -29,8 +32,6 @@ fn select_users(kind: Kind, id: u32, why: &Reason, context: &mut Context) -> Res
     }
     context.impact.select_paths(kind, [id], why.and(Step::Used));
     context.impact.select_unwatched(kind, why);
-    // Either can decide which tests there are.
-    context.impact.relist = true;
     Ok(())
 }
 
@@ -45,6 +46,6 @@ fn select_for_mention(file: FileId, line: u32, why: &Reason, context: &mut Conte
     } else if line > 0 {
         context.select_file(file, &why);
     }
-    context.impact.relist = true;
+    context.impact.relist_files.insert(path.to_owned());
     Ok(())
 }

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::select::edit;
-use crate::support::{Sandbox, assert_has, names, repository};
+use crate::support::{Run, Sandbox, assert_has, names, repository};
 use crate::tools::npm_package;
 
 const SUM: &str = "exports.sum = (a, b) => {\n  return a + b;\n};\nexports.unused = () => {\n  let one;\n};\n";
@@ -55,6 +55,17 @@ fn jest_starts_as_the_script_says_and_loads_only_what_a_change_touches() {
     edit(&sandbox, "package.json", "Asia/Tokyo", "UTC");
     let ran = sandbox.run("run --changed --json").expect_code(1).json();
     assert_eq!(names(&ran["failed"]), ["test/zone.test.js::is local"]);
+}
+
+#[test(needs("node", npm_package("jest")))]
+fn another_value_of_a_variable_loads_only_the_files_that_read_it() {
+    let sandbox = project("TZ=Asia/Tokyo jest");
+    let wide = "test('narrow', () => {});\nif (process.env.WIDE) test('wide', () => expect(1).toBe(2));";
+    sandbox.write("test/wide.test.js", wide).ok("init");
+    sandbox.ok("collect");
+    let mut command = sandbox.write(".suitecut/log", "").command("run --changed --json");
+    let ran = Run::of(command.env("WIDE", "1")).expect_code(1).json();
+    assert_eq!((names(&ran["failed"]), &*sandbox.read(".suitecut/log")), (vec!["test/wide.test.js::wide"], ""));
 }
 
 #[test(needs("node", npm_package("jest")))]

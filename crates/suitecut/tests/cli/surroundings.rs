@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::process::Command;
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use crate::select::edit;
@@ -213,4 +214,26 @@ fn go() {
     job.selects_all(&[("SHOP_EARLY", "on")], "shop.go");
     edit(&job.sandbox, "clone/common/limits.go", "5", "6");
     assert_has(&job.selection(&[])["selected"].to_string(), &["TestLimit"]);
+}
+
+#[test(needs(pytest(), "node", npm_package("mocha")))]
+fn a_variable_can_give_a_file_its_first_test() {
+    let python = [
+        ("suitecut.toml", "[runner]\nkind = 'pytest'\n"),
+        ("test_plain.py", "def test_plain(): pass\n"),
+        ("test_wide.py", "from os import getenv\nif getenv(NAME):\n    def test_wide(): assert False\n"),
+    ];
+    let mocha = [
+        ("suitecut.toml", "[runner]\nkind = 'mocha'\n"),
+        ("test/plain.js", "it('plain', () => {});"),
+        ("test/wide.js", "if (process.env[NAME]) it('wide', () => { throw new Error(); });"),
+    ];
+    for (files, name) in [python, mocha].into_iter().cartesian_product(["'WIDE'", "'WI' + 'DE'"]) {
+        let sandbox = Sandbox::new();
+        std::os::unix::fs::symlink(repository().join("node_modules"), sandbox.path("node_modules")).unwrap();
+        files.iter().for_each(|(path, text)| _ = sandbox.write(path, text.replace("NAME", name)));
+        sandbox.ok("collect");
+        let ran = Run::of(sandbox.command("run --changed --json").env("WIDE", "1")).expect_code(1).json();
+        assert!(matches!(names(&ran["failed"])[..], [only] if only.ends_with("wide")), "{name}: {ran}");
+    }
 }
