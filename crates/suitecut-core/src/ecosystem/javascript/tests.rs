@@ -110,6 +110,43 @@ fn an_edit_that_can_leave_state_behind_selects_its_readers() {
     Measured::new(&[("counter.js", COUNTER)]).check(&[("counter.js", "  depth--;", "", "enters reads")]);
 }
 
+const METER: &str = "import { flags } from './flags';  @ starts waits halts shows other
+export let level = 0;                       @ starts waits halts shows other
+function reset() {                          @ halts
+  level = 0;                                @ halts
+}
+export class Meter {
+  start() {                                 @ starts
+    this.raise(1);                          @ starts
+  }
+  raise(step) {                             @ starts
+    level += step;                          @ starts
+  }
+  wait() {                                  @ waits
+    sleep(2);                               @ waits
+  }
+  halt() {                                  @ halts
+    reset();                                @ halts
+  }
+}";
+const DISPLAY: &str = "import { level as shown } from './meter';  @ shows other
+export function show() {                    @ shows
+  return shown;                             @ shows
+}";
+
+#[test]
+fn state_is_followed_from_the_edited_method_and_into_other_modules() {
+    Measured::new(&[("meter.js", METER), ("display.js", DISPLAY)]).check(&[
+        ("meter.js", "sleep(2)", "sleep(3)", "waits"),
+        ("meter.js", "+= step", "-= step", "starts halts shows"),
+        ("meter.js", "raise(1)", "raise(2)", "starts halts shows"),
+        ("meter.js", "    reset();", "    sleep(1);", "starts halts shows"),
+        ("meter.js", "sleep(2)", "flags.quiet = true", "starts waits halts shows other"),
+        ("meter.js", "sleep(2)", "process.env.TZ = 'UTC'", "starts waits halts shows other"),
+        ("meter.js", "sleep(2)", "flags.print()", "waits"),
+    ]);
+}
+
 #[test]
 fn a_new_file_can_be_found_without_its_name() {
     Measured::new(&[("pages.ts", "import.meta.glob('./pages/*');  @ pages"), ("other.js", "go();  @ other")])

@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 
+use itertools::Itertools;
+
 use crate::syntax::{Outline, ROOT, Role, UnitId, depths, is_listed};
 
 /// These change their object even where their result is used.
@@ -174,6 +176,19 @@ impl Script {
     /// for an effect.
     pub(super) fn written(&self, unit: UnitId, scope: UnitId) -> Vec<&str> {
         let tokens = self.tokens(unit);
+        let first = tokens.iter().copied().find(|&it| it != "await" && it != "void");
+        let is_action = self.outline[unit].role() == Role::Statement && tokens.contains(&"(");
+        let called = first.filter(|&it| {
+            is_action && is_name(it) && !is_listed("break continue do for if return switch throw try while", it)
+        });
+        let mut roots = self.assigned(unit, scope);
+        roots.extend(called.filter(|name| self.is_from_outside(name, unit, scope)));
+        roots
+    }
+
+    /// The same without those that it only calls.
+    pub(super) fn assigned(&self, unit: UnitId, scope: UnitId) -> Vec<&str> {
+        let tokens = self.tokens(unit);
         let depths = depths(&tokens);
         // The variable at which the chain of members that ends before this token begins.
         let root = |end: usize| {
@@ -197,13 +212,44 @@ impl Script {
                 roots.extend(root(at));
             }
         }
-        let first = tokens.iter().copied().find(|&it| it != "await" && it != "void");
-        let is_action = self.outline[unit].role() == Role::Statement && tokens.contains(&"(");
-        roots.extend(first.filter(|&it| {
-            is_action && is_name(it) && !is_listed("break continue do for if return switch throw try while", it)
-        }));
-        roots.retain(|&name| name != "this" && !is_listed(CHECKS, name) && !self.is_local(name, unit, scope));
+        roots.retain(|name| self.is_from_outside(name, unit, scope));
         roots
+    }
+
+    fn is_from_outside(&self, name: &str, unit: UnitId, scope: UnitId) -> bool {
+        name != "this" && !is_listed(CHECKS, name) && !self.is_local(name, unit, scope)
+    }
+
+    /// Whether a variable of the module stands for something of another one.
+    pub(super) fn imports(&self, name: &str) -> bool {
+        self.outline[ROOT].children.iter().any(|&unit| match self.link(unit) {
+            Some((source, names)) => source.is_some() && names.iter().any(|it| it.1 == name),
+            None => self.outline.has_token(unit, "require") && self.declared(unit).0.contains(&name),
+        })
+    }
+
+    /// The part of a top-level statement in which a unit lies, such as a method's body, and the other parts that this one
+    /// may lead to as members.
+    pub(super) fn members_reached(&self, unit: UnitId) -> Vec<UnitId> {
+        let (outline, top) = (&self.outline, self.top(unit));
+        let (parts, tokens) = (&outline[top].children, self.tokens(top));
+        let is_named = |place: usize, name: &str| {
+            let start = place.checked_sub(1).map_or(0, |before| *outline[parts[before]].lines.end());
+            let head = start..=*outline[parts[place]].lines.start();
+            let mut pairs = tokens.windows(2).zip(&outline[top].tokens);
+            pairs.any(|(pair, token)| pair[0] == name && is_listed("( : =", pair[1]) && head.contains(&token.line))
+        };
+        let mut reached = Vec::from_iter(outline.outward(unit).find(|&it| outline[it].parent == top));
+        let mut next = 0;
+        while let Some(&part) = reached.get(next) {
+            let words = Vec::from_iter(outline.within(part).flat_map(|it| self.tokens(it)));
+            for name in words.windows(2).filter(|pair| is_listed(". ?.", pair[0])).map(|pair| pair[1]).unique() {
+                let named = (0..parts.len()).filter(|&place| is_named(place, name)).map(|place| parts[place]);
+                reached.extend(Vec::from_iter(named.filter(|part| !reached.contains(part))));
+            }
+            next += 1;
+        }
+        reached
     }
 
     /// Whether a name is declared around a unit, within `scope`.
