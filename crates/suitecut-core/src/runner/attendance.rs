@@ -50,6 +50,8 @@ enum Event {
         cure: String,
     },
     Closed(IgnoredAny),
+    /// The project demands a share of coverage, which the plugin has switched off.
+    Lifted {},
     Warning {
         message: String,
     },
@@ -82,7 +84,7 @@ pub(crate) fn attend(
 ) -> Result<Account> {
     let mut tally = Tally::default();
     let mut findings = Findings::default();
-    let mut has_begun = false;
+    let (mut has_begun, mut is_threshold_lifted) = (false, false);
     let mut count = 0;
     let mut failed_as_expected = Vec::new();
     let mut last_asked = order.pick.map(|_| Instant::now());
@@ -111,6 +113,7 @@ pub(crate) fn attend(
                 Event::Expected { name } => failed_as_expected.push(name),
                 Event::Refused { cause, cure } => return Err(Error::new(cause).cure(cure)),
                 Event::Closed(_) => {}
+                Event::Lifted {} => is_threshold_lifted = true,
                 Event::Warning { message } => order.progress.warn(&message),
             }
         }
@@ -119,6 +122,11 @@ pub(crate) fn attend(
     if !has_begun {
         let cause = format!("`{:.500}` {} before it came to a test", command.to_string(), finished.exit);
         return Err(Error::new(cause + &adapter.last_words()).cure(cure));
+    }
+    if is_threshold_lifted {
+        order
+            .progress
+            .warn("the project's threshold of coverage was not checked. Only a plain `suitecut run` can check it.");
     }
     let mut account = Account::new(Vec::new(), finished);
     if let Some(pick) = order.pick {

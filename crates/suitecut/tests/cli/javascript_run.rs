@@ -112,3 +112,14 @@ fn a_failure_after_the_tests_of_a_group_is_the_file_s_and_not_theirs() {
         sandbox.ok("run --changed");
     }
 }
+
+#[test(needs("node", npm_package("jest")))]
+fn a_part_of_the_suite_says_that_it_checks_no_threshold_of_coverage() {
+    let sandbox = project(r#"TZ=Asia/Tokyo jest --coverage --coverageThreshold='{"global": {"lines": 100}}'"#);
+    sandbox.write(".gitignore", "coverage\n").ok("init");
+    sandbox.ok("collect");
+    edit(&sandbox, "sum.js", "return a + b;", "if (a < 0)\n    return 0;\n  return a + b;");
+    let warning = "threshold of coverage was not checked";
+    assert_has(&sandbox.run("run --changed").expect_code(0).stderr, &[warning]);
+    assert!(!sandbox.run("run").expect_code(1).stderr.contains(warning));
+}

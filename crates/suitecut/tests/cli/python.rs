@@ -273,8 +273,14 @@ fn other_plugins_keep_their_options_and_a_threshold_holds_for_the_whole_suite() 
     let sandbox = project(&files);
     sandbox.ok("collect");
     assert_eq!(sandbox.json("show")["tests"]["test_calc.py::test_a"]["lines"]["calc.py"]["2"], 1);
-    sandbox.ok("run --list list");
+    let warns =
+        || sandbox.run("run --list list").expect_code(0).stderr.contains("threshold of coverage was not checked");
+    assert!(warns());
     assert_has(&sandbox.run("run").expect_code(1).stdout, &["(pytest session)", "90"]);
+    edit(&sandbox, "pytest.ini", " --cov-fail-under=90", "");
+    assert!(!warns());
+    sandbox.write(".coveragerc", "[report]\nfail_under = 90\n");
+    assert!(warns());
 }
 
 #[test(needs(pytest()))]

@@ -1,7 +1,7 @@
 // Jest's `testRunner`: its own, jest-circus, with a listener for each test.
 "use strict";
 
-const { emit } = require("./exchange.cjs");
+const { emit, readRequest } = require("./exchange.cjs");
 const fromJest = require("./jest-packages.cjs");
 const { TestFile, watchSandbox } = require("./test-file.cjs");
 
@@ -63,7 +63,8 @@ function listen(file, { name, test, hook }, state) {
 
 /** @param {any[]} parts the global config, the project's, the environment, the runtime, the path, and more */
 module.exports = async function runTestFile(...parts) {
-  const environment = parts[2];
+  const [{ coverageThreshold, collectCoverage }, , environment] = parts;
+  if (readRequest().asks && !collectCoverage && Object.keys(coverageThreshold ?? {}).length > 0) emit({ lifted: {} });
   const file = new TestFile(parts[4]);
   // A test must not see our arguments. In one of Jest's workers it sees none either.
   environment.global.process.argv = process.argv.slice(0, 2);

@@ -49,6 +49,7 @@ export default class {
     }
     if (job === "run" && !asks) return;
 
+    if (asks && vitest.config.coverage.enabled && vitest.config.coverage.thresholds) emit({ lifted: {} });
     if (keeps_coverage) liftThresholds(vitest);
     else stopCoverage(vitest);
     if (ranked_files.length > 0) rankFiles(vitest);

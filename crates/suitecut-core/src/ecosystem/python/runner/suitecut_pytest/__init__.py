@@ -9,6 +9,7 @@ stops the whole run.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from importlib import import_module
 from typing import Any
 
 import pytest
@@ -44,10 +45,19 @@ def pytest_addoption(pluginmanager: Any) -> None:
         pluginmanager.register(plugins.pop(0))
 
 
+def threshold_of(options: Any) -> Any:
+    """The share of coverage that pytest-cov would demand."""
+    if options.cov_fail_under is not None:
+        return options.cov_fail_under
+    return import_module("coverage").Coverage(config_file=options.cov_config).get_option("report:fail_under")
+
+
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> Iterator[None]:
     options, coverage = early_config.known_args_namespace, exchange.REQUEST["coverage"]
     if getattr(options, "cov_source", None) and coverage != "as_set":
+        if JOB == "run" and threshold_of(options):
+            exchange.send("lifted")
         options.cov_fail_under = 0
         if coverage == "off":
             options.no_cov = True
