@@ -116,6 +116,7 @@ function reset() {                          @ halts
   level = 0;                                @ halts
 }
 export class Meter {
+  delay = 2;
   start() {                                 @ starts
     this.raise(1);                          @ starts
   }
@@ -123,7 +124,7 @@ export class Meter {
     level += step;                          @ starts
   }
   wait() {                                  @ waits
-    sleep(2);                               @ waits
+    sleep(2) || this.delay;                 @ waits
   }
   halt() {                                  @ halts
     reset();                                @ halts

@@ -233,19 +233,23 @@ impl Script {
     pub(super) fn members_reached(&self, unit: UnitId) -> Vec<UnitId> {
         let (outline, top) = (&self.outline, self.top(unit));
         let (parts, tokens) = (&outline[top].children, self.tokens(top));
-        let is_named = |place: usize, name: &str| {
+        // What stands before a part, back to the part or the field before it, has its name.
+        let names_of = |place: usize| {
             let start = place.checked_sub(1).map_or(0, |before| *outline[parts[before]].lines.end());
-            let head = start..=*outline[parts[place]].lines.start();
-            let mut pairs = tokens.windows(2).zip(&outline[top].tokens);
-            pairs.any(|(pair, token)| pair[0] == name && is_listed("( : =", pair[1]) && head.contains(&token.line))
+            let lines = start..=*outline[parts[place]].lines.start();
+            let head = tokens.windows(2).zip(&outline[top].tokens).filter(|(_, token)| lines.contains(&token.line));
+            let own = head.rev().take_while(|(pair, token)| pair[0] != ";" || token.line == *lines.end());
+            let named = own.filter(|(pair, _)| is_listed("( : =", pair[1]));
+            named.map(move |(pair, _)| (pair[0], parts[place])).collect_vec()
         };
+        let by_name = (0..parts.len()).flat_map(names_of).into_group_map();
         let mut reached = Vec::from_iter(outline.outward(unit).find(|&it| outline[it].parent == top));
         let mut next = 0;
         while let Some(&part) = reached.get(next) {
             let words = Vec::from_iter(outline.within(part).flat_map(|it| self.tokens(it)));
-            for name in words.windows(2).filter(|pair| is_listed(". ?.", pair[0])).map(|pair| pair[1]).unique() {
-                let named = (0..parts.len()).filter(|&place| is_named(place, name)).map(|place| parts[place]);
-                reached.extend(Vec::from_iter(named.filter(|part| !reached.contains(part))));
+            for name in words.windows(2).filter(|pair| is_listed(". ?.", pair[0])).map(|pair| pair[1]) {
+                let named = by_name.get(name).into_iter().flatten().copied();
+                reached.extend(named.filter(|part| !reached.contains(part)).collect_vec());
             }
             next += 1;
         }
