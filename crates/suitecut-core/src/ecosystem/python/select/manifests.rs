@@ -1,5 +1,7 @@
 //! The parts of a manifest that can matter to a test. Much of `pyproject.toml` is for linters and package indexes.
 
+use std::collections::HashSet;
+
 use toml::{Table, Value};
 
 use crate::select::{differs_as_toml, manifest_texts};
@@ -62,18 +64,23 @@ fn is_for_pytest(section: &str) -> bool {
     section.contains("pytest") || section.contains("entry_points")
 }
 
-/// The lines of the wanted sections, without comments. pytest reads the whole file, so a line that is no setting counts.
-fn ini_lines(text: &str, is_wanted: impl Fn(&str) -> bool) -> Vec<&str> {
-    let mut kept = Vec::new();
+/// The lines of the wanted sections, without comments. pytest reads the whole file, so a line that it would refuse counts.
+fn ini_lines<'t>(text: &'t str, is_wanted: impl Fn(&str) -> bool) -> Vec<&'t str> {
+    let (mut sections, mut names) = (HashSet::new(), HashSet::new());
     let mut is_inside = true;
-    for line in text.lines().map(str::trim_end).filter(|it| !it.is_empty() && !it.trim_start().starts_with(['#', ';']))
-    {
-        if line.starts_with('[') {
-            is_inside = is_wanted(line) || !line.contains(']');
-        }
-        if is_inside || !(line.starts_with([' ', '\t', '[']) || line.contains(['=', ':'])) {
-            kept.push(line);
-        }
-    }
-    kept
+    let counts = |line: &&'t str| {
+        let is_sound = if let Some(head) = line.strip_prefix('[') {
+            names.clear();
+            let section = head.split(['#', ';']).next().and_then(|it| it.trim_end().strip_suffix(']'));
+            is_inside = section.is_none() || is_wanted(line);
+            section.is_some_and(|section| !section.is_empty() && sections.insert(section))
+        } else if line.starts_with(char::is_whitespace) {
+            !names.is_empty()
+        } else {
+            line.split_once(['=', ':']).is_some_and(|(name, _)| names.insert(name.trim_end()))
+        };
+        is_inside || !is_sound
+    };
+    let lines = text.lines().map(str::trim_end);
+    lines.filter(|it| !it.is_empty() && !it.trim_start().starts_with(['#', ';'])).filter(counts).collect()
 }
