@@ -348,3 +348,26 @@ fn the_tracer_shows_in_no_traceback_warning_or_stack() {
         assert!(shown["tests"][format!("test_frames.py::{test}")]["lines"][file].is_object(), "{test}");
     }
 }
+
+#[test(needs(pytest()))]
+fn a_module_for_doctests_and_a_wrapper_s_copying_are_no_search_for_names() {
+    let conftest = "import pytest, shop\n@pytest.fixture(autouse=True)\n\
+                    def names(doctest_namespace):\n    doctest_namespace['shop'] = shop\n";
+    let shop = "import inspect\n_TAX = 1\n\
+                def label(f):\n    inspect.signature(f)\n    return '_'.join('ab') if hasattr(f, '__name__') else ''\n\
+                def gross(net: int):\n    return net + _TAX\n";
+    let sandbox = project(&[
+        ("pytest.ini", "[pytest]\naddopts = --doctest-glob=*.txt\n"),
+        ("conftest.py", conftest),
+        ("shop.py", shop),
+        ("test_shop.py", "import shop\ndef test_label(): shop.label(len)\ndef test_gross(): shop.gross(1)\n"),
+        ("spells.txt", ">>> shop._TAX\n1\n"),
+        ("seeks.txt", ">>> getattr(shop, '_T' + 'AX')\n1\n"),
+        ("idles.txt", ">>> 1\n1\n"),
+    ]);
+    sandbox.ok("collect");
+    edit(&sandbox, "shop.py", "_TAX = 1", "_TAX = 2");
+    edit(&sandbox, "shop.py", "net: int", "net: float");
+    let wanted = ["seeks.txt::seeks.txt", "spells.txt::spells.txt", "test_shop.py::test_gross"];
+    assert_eq!(names(&sandbox.json("select")["selected"]), wanted);
+}

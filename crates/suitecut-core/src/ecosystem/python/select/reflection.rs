@@ -64,8 +64,8 @@ impl Tracer<'_, '_> {
         }
         self.select_users(DESCRIPTION_READERS, why, |tracer, module, mention| {
             let function = module.outline.function_around(mention.unit).unwrap_or(mention.unit);
-            let finds =
-                |word| module.mentions(word).iter().any(|it| module.outline.within(function).contains(&it.unit));
+            let is_inside = |it: &&Mention| module.outline.within(function).contains(&it.unit);
+            let finds = |word| module.mentions(word).iter().filter(is_inside).any(|&it| may_find(module, it));
             tracer.tests.is_test_module(&module.path) || is_conftest(&module.path) || FINDERS.split(' ').any(finds)
         })
     }
@@ -109,7 +109,7 @@ impl Tracer<'_, '_> {
                         Form::Text => module.near(mention, -2) == "modules",
                     };
                     if is_module && is_held(&module, mention) {
-                        self.select_user(&module, mention.unit, alias, why)?;
+                        self.select_holder(&module, mention.unit, alias, why)?;
                     }
                 }
             }
@@ -118,6 +118,17 @@ impl Tracer<'_, '_> {
             return Ok(());
         }
         self.select_users(IMPORTERS, why, |_, module, mention| may_import(module, mention, module_name(path)))
+    }
+
+    /// A module that pytest is to give to doctests is read by their texts, which either spell a name or look for it.
+    fn select_holder(&mut self, module: &Module, unit: UnitId, alias: &str, why: &Reason) -> Result<()> {
+        if !matches!(module.tokens(unit)[..], ["doctest_namespace", "[", _, "]", "=", _]) {
+            return self.select_user(module, unit, alias, why);
+        }
+        let why = why.and(PythonStep::Reflection(module.location(unit), alias.into()));
+        let words = FINDERS.split(' ').chain(["eval", "help"]);
+        self.context.impact.select_tests(words.flat_map(|word| self.tests.doctests_with(word)).copied(), why);
+        Ok(())
     }
 
     /// Selects the statements that may compute this name, such as `getattr(self, "visit_" + kind)`.
@@ -139,8 +150,9 @@ fn find_fragments(modules: &Modules) -> Result<Vec<Fragment>> {
     let mut fragments = Vec::new();
     for finder in ["getattr", "hasattr"] {
         for module in modules.naming(finder)? {
+            let computing = module.mentions(finder).iter().filter(|&&it| may_find(&module, it));
             let mut functions: Vec<UnitId> =
-                module.mentions(finder).iter().filter_map(|it| module.outline.function_around(it.unit)).collect();
+                computing.filter_map(|it| module.outline.function_around(it.unit)).collect();
             functions.dedup();
             for unit in functions.into_iter().flat_map(|function| module.outline.within(function)) {
                 let tokens = module.tokens(unit);
@@ -155,6 +167,18 @@ fn find_fragments(modules: &Modules) -> Result<Vec<Fragment>> {
         }
     }
     Ok(fragments)
+}
+
+/// Whether one of the `FINDERS` may give an object that is not spelled. Wrappers use them to copy a function's attributes.
+fn may_find(module: &Module, mention: Mention) -> bool {
+    match (module.near(mention, 0), &module.tokens(mention.unit)[..]) {
+        ("getattr" | "hasattr", _) => {
+            let is_spelled = module.near(mention, 3) == "," && module.near(mention, 4).starts_with(['"', '\'']);
+            !is_spelled || !matches!(module.near(mention, 5), "," | ")")
+        }
+        (_, [_, ".", "__dict__", ".", "update", "(", _, ".", "__dict__", ")"]) => false,
+        _ => true,
+    }
 }
 
 /// Whether a string is looked up as it stands, as in `hasattr(it, "_name")` and `"_name" in it.__dict__`.
