@@ -64,7 +64,7 @@ function listen(file, { name, test, hook }, state) {
 /** @param {any[]} parts the global config, the project's, the environment, the runtime, the path, and more */
 module.exports = async function runTestFile(...parts) {
   const [{ coverageThreshold, collectCoverage }, , environment] = parts;
-  if (readRequest().asks && !collectCoverage && Object.keys(coverageThreshold ?? {}).length > 0) emit({ lifted: {} });
+  if (!collectCoverage && Object.keys(coverageThreshold ?? {}).length > 0 && readRequest().asks) emit({ lifted: {} });
   const file = new TestFile(parts[4]);
   // A test must not see our arguments. In one of Jest's workers it sees none either.
   environment.global.process.argv = process.argv.slice(0, 2);
