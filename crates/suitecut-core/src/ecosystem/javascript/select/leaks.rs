@@ -39,7 +39,10 @@ impl Search<'_, '_> {
         let mut pending = vec![(home, variable.to_owned())];
         let mut seen = HashSet::new();
         while let Some((file, name)) = pending.pop() {
-            let Some(script) = self.script(file)?.filter(|_| seen.insert((file, name.clone()))) else { continue };
+            if !seen.insert((file, name.clone())) {
+                continue;
+            }
+            let Some(script) = self.script_or_select_users(file, why)? else { continue };
             for unit in script.outline.within(ROOT).filter(|&it| script.outline.has_token(it, &name)) {
                 let (declared, is_exported) = script.declared(unit);
                 let passed_on = match script.link(unit) {

@@ -5,8 +5,7 @@
 use super::script::Script;
 use super::search::{Name, Search};
 use crate::Result;
-use crate::ecosystem::javascript::syntax::JAVASCRIPT;
-use crate::model::{FileId, Kind};
+use crate::model::FileId;
 use crate::select::{Loaders, Reason, Step, location};
 use crate::syntax::{ROOT, UnitId, words};
 
@@ -67,13 +66,7 @@ impl Search<'_, '_> {
 
     fn follow_in(&mut self, file: FileId, name: &str, is_gone: bool, why: &Reason) -> Result<()> {
         let path = self.context.sources.path(file);
-        let Some(script) = self.script(file)? else {
-            // A module whose lines cannot be traced counts as data, and so does a component of Vue or the like.
-            if JAVASCRIPT.owns(path) || self.context.sources.index()?.naming("import").contains(&file) {
-                self.context.select_users(Kind::Opened, path, why);
-            }
-            return Ok(());
-        };
+        let Some(script) = self.script_or_select_users(file, why)? else { return Ok(()) };
         for unit in script.outline.within(ROOT) {
             let tokens = script.tokens(unit);
             let Some(at) = tokens.iter().position(|token| token.trim_matches(['"', '\'']) == name) else { continue };

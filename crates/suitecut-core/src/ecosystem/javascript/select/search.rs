@@ -6,7 +6,7 @@ use super::script::Script;
 use super::steps::JavaScriptStep;
 use crate::Result;
 use crate::ecosystem::javascript::syntax::JAVASCRIPT;
-use crate::model::FileId;
+use crate::model::{FileId, Kind};
 use crate::select::{Context, Reason, Step};
 use crate::syntax::{ROOT, UnitId};
 
@@ -56,6 +56,17 @@ impl<'a, 'c> Search<'a, 'c> {
         let sources = self.context.sources;
         let is_loaded = JAVASCRIPT.owns(sources.path(file)) && sources.is_measured(file);
         Ok(if is_loaded { sources.outline(file)?.map(|outline| Script { outline }) } else { None })
+    }
+
+    /// The same for a file that spells a changed name. A module whose lines cannot be traced counts as data, and so does a
+    /// component of Vue or the like.
+    pub(super) fn script_or_select_users(&mut self, file: FileId, why: &Reason) -> Result<Option<Script>> {
+        let (script, sources) = (self.script(file)?, self.context.sources);
+        let path = sources.path(file);
+        if script.is_none() && (JAVASCRIPT.owns(path) || sources.index()?.naming("import").contains(&file)) {
+            self.context.select_users(Kind::Opened, path, why);
+        }
+        Ok(script)
     }
 
     /// Selects the tests that load a module.
