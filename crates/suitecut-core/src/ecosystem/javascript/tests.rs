@@ -145,6 +145,8 @@ fn state_is_followed_from_the_edited_method_and_into_other_modules() {
         ("meter.js", "sleep(2)", "flags.quiet = true", "starts waits halts shows other"),
         ("meter.js", "sleep(2)", "process.env.TZ = 'UTC'", "starts waits halts shows other"),
         ("meter.js", "sleep(2)", "flags.print()", "waits"),
+        ("meter.js", "sleep(2)", "this[next](2)", "starts waits halts shows"),
+        ("meter.js", "sleep(2)", "drive(this)", "starts waits halts shows"),
     ]);
 }
 

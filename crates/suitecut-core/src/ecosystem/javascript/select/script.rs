@@ -247,6 +247,10 @@ impl Script {
         let mut next = 0;
         while let Some(&part) = reached.get(next) {
             let words = Vec::from_iter(outline.within(part).flat_map(|it| self.tokens(it)));
+            // A computed member, or `this` in other hands, may lead to any part.
+            if words.windows(2).any(|pair| pair[0] == "this" && !is_listed(". ?. ;", pair[1])) {
+                return parts.clone();
+            }
             for name in words.windows(2).filter(|pair| is_listed(". ?.", pair[0])).map(|pair| pair[1]) {
                 let named = by_name.get(name).into_iter().flatten().copied();
                 reached.extend(named.filter(|part| !reached.contains(part)).collect_vec());
