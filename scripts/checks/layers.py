@@ -16,7 +16,7 @@ LAYERS = {
     "workflows": ["init", "collect", "change", "run", "replay", "mutate"],
     "ecosystems": ["ecosystem"],
     "decisions": ["select", "analysis"],
-    "what ecosystems share": ["runner", "coverage", "switch"],
+    "what ecosystems share": ["runner", "coverage", "fingerprint", "switch"],
     "data": ["formats", "export", "matrix", "store"],
     "ground": ["model", "config", "source", "syntax", "site", "surroundings", "hook", "paths", "hashing"],
     "plumbing": ["bits", "error", "graph", "locking", "progress", "text"],

@@ -27,6 +27,7 @@ use suitecut_harness::main;
 
 mod coverage;
 mod error;
+mod fingerprint;
 mod graph;
 mod hashing;
 mod hook;

@@ -265,7 +265,8 @@ fn check_fit(root: &Path, sources: &Sources, changes: &[FileChange], progress: &
     }
     let measured = (0..).map(FileId).zip(store.files()).filter(|&(file, _)| sources.is_measured(file));
     let (kept, lacking): (Vec<_>, Vec<_>) = measured.partition(|(_, file)| file.digest.is_some());
-    if kept.is_empty() {
+    // Line directives can name files that are not there.
+    if kept.is_empty() && (lacking.is_empty() || store.fact::<Settings>()?.is_none()) {
         let cause = if lacking.is_empty() { "lines of source files" } else { "source of the measured files" };
         let cure = "Run `suitecut collect`, or run `suitecut import` in the project's root, with line coverage.";
         return refuse(format!("the store has no {cause}, so a change cannot be traced"), cure);
@@ -273,7 +274,7 @@ fn check_fit(root: &Path, sources: &Sources, changes: &[FileChange], progress: &
     let is_lost = |change: &&FileChange| {
         change.new.is_none() && change.old.as_ref().is_some_and(|old| sources.is_measured(old.file))
     };
-    if changes.iter().filter(is_lost).count() == kept.len() {
+    if !kept.is_empty() && changes.iter().filter(is_lost).count() == kept.len() {
         let root = root.display();
         let example = &kept[0].1.path;
         let cause = format!("this store is of another project: {root} has none of its sources, such as {example}");

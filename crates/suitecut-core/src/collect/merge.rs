@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::workflow::check_coverage;
 use crate::ecosystem::ECOSYSTEMS;
+use crate::fingerprint::Programs;
 use crate::hashing::Digest;
 use crate::model::{FileId, Kind, Recorder};
 use crate::paths::{Elsewhere, Paths};
@@ -74,6 +75,7 @@ pub fn merge(inputs: &[PathBuf], output: &Path, progress: &dyn Progress) -> Resu
             let Some(store) = Store::open(input)?.suites()?.remove(&name) else { continue };
             copy_tests(&store, &writer, progress).in_file(input)?;
             whole.copy_sources(&store, &writer)?;
+            store.fact::<Programs>()?.iter().try_for_each(|programs| writer.set_fact(programs))?;
             ECOSYSTEMS.iter().try_for_each(|ecosystem| ecosystem.merge_facts(&store, &writer))?;
         }
         whole.write_facts(&writer)?;

@@ -187,7 +187,7 @@ impl Collecting<'_> {
         for path in snapshot(root, &writer, Measured::JustNow(began), ecosystem::languages())? {
             progress.warn(&format!("{path} changed while the tests ran, so its text is not stored."));
         }
-        session.record(&writer, progress)?;
+        session.record(&writer, self.earlier.filter(|_| plan.changed), progress)?;
         ECOSYSTEMS.iter().try_for_each(|ecosystem| ecosystem.record(suite, &writer))?;
         writer.set_fact(settings)?;
         writer.set_fact(&cases)?;

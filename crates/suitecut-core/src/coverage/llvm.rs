@@ -30,15 +30,10 @@ pub(super) fn read_other_profiles(folder: &Path, recording: &mut Recording<'_>) 
         return Ok(Vec::new());
     }
     let programs = watched_programs(recording);
-    let Some(&compiler) = programs.values().next() else {
-        return Ok(vec![Flaw::UnknownProgram.on_all()]);
-    };
-    let instruments = recording.instruments;
-    let tools = instruments.llvm_tools.get_or_init(|| match compiler {
-        Compiler::Clang(version) => Tools::of_clang(version, instruments.root()),
-        _ => Tools::find(instruments.root()),
-    });
-    read_profiles(&folder, tools.as_ref().map_err(Error::clone)?, &programs.into_keys().collect(), recording)
+    match programs.values().next() {
+        Some(&compiler) => read_profiles(&folder, compiler, &programs.into_keys().collect(), recording),
+        None => Ok(vec![Flaw::UnknownProgram.on_all()]),
+    }
 }
 
 /// The programs and libraries with source-based coverage that the test was seen to run.
@@ -47,10 +42,10 @@ pub(crate) fn watched_programs(recording: &Recording<'_>) -> BTreeMap<PathBuf, C
     modules.filter(|(_, module)| module.writes_profile).map(|(path, module)| (path.into(), module.compiler)).collect()
 }
 
-/// Adds the profiles in `folder`, and removes it.
+/// Adds the profiles in `folder`, and removes it. We read what rustc usually writes, and leave the rest to LLVM's tools.
 pub(crate) fn read_profiles(
     folder: &Path,
-    tools: &Tools,
+    compiler: Compiler,
     programs: &BTreeSet<PathBuf>,
     recording: &mut Recording<'_>,
 ) -> Result<Vec<Doubt>> {
@@ -61,7 +56,19 @@ pub(crate) fn read_profiles(
     if !empty.is_empty() {
         doubts.push(Flaw::CountersUnwritten.on_all());
     }
-    if !filled.is_empty() {
+    let paths = Vec::from_iter(programs.iter().map(PathBuf::as_path));
+    let is_simple = compiler == Compiler::Rust && std::env::var_os("LLVM_COV").is_none();
+    if let Some(found) =
+        is_simple.then(|| recording.readers().raw_profiles(&filled, &paths, &mut recording.recorder)).flatten()
+    {
+        doubts.extend(found);
+    } else if !filled.is_empty() {
+        let instruments = recording.instruments;
+        let tools = instruments.llvm_tools.get_or_init(|| match compiler {
+            Compiler::Clang(version) => Tools::of_clang(version, instruments.root()),
+            _ => Tools::find(instruments.root()),
+        });
+        let tools = tools.as_ref().map_err(Error::clone)?;
         let [merged, exported] = ["profdata", "json"].map(|suffix| folder.with_extension(suffix));
         let merge = Invocation::new(&tools.profdata, folder).args(["merge", "--sparse", "--num-threads=1", "-o"]);
         if merge.arg(&merged).args(filled).run()?.exit.code() == Some(0) {

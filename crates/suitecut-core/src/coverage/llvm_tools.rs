@@ -15,13 +15,10 @@ impl Tools {
     pub(crate) fn find(folder: &Path) -> Result<Self> {
         let libraries = Invocation::new("rustc", folder).args(["--print", "target-libdir"]).output()?;
         let toolchain = Path::new(libraries.trim_end()).with_file_name("bin");
-        Self::of_version(&version_of_rustc(folder), &toolchain, "rustc", folder)
-            .map_err(|error| error.cure(format!("Run `{}`.", Self::installation(folder))))
-    }
-
-    /// The shell command that installs those for rustc.
-    pub(crate) fn installation(folder: &Path) -> String {
-        format!("rustup component add llvm-tools || sudo apt-get install llvm-{}", version_of_rustc(folder))
+        let version = version_of_rustc(folder);
+        let installation = format!("rustup component add llvm-tools || sudo apt-get install llvm-{version}");
+        Self::of_version(&version, &toolchain, "rustc", folder)
+            .map_err(|error| error.cure(format!("Run `{installation}`.")))
     }
 
     pub(super) fn of_clang(version: u32, folder: &Path) -> Result<Self> {

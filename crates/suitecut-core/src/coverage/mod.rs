@@ -8,7 +8,7 @@ mod gdb;
 mod instruments;
 mod leftovers;
 pub(crate) mod llvm;
-pub(crate) mod llvm_tools;
+mod llvm_tools;
 mod loading;
 mod meter;
 mod recording;

@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs::Metadata;
 use std::path::Path;
+use std::rc::Rc;
 
 use crate::config::SuiteConfig;
+use crate::fingerprint::Programs;
 use crate::progress::Progress;
 use crate::runner::{Problem, RunnerKind};
-use crate::select::{Change, Origin, Reason, SelectionRules, Sources, Step};
+use crate::select::{Change, Origin, Reason, SelectionRules, Sources, Step, Version};
 use crate::site::{Site, Treatment};
 use crate::store::facts::{Inputs, Settings};
 use crate::store::snapshot::Snapshot;
@@ -146,6 +148,32 @@ pub(super) fn compare_tools(
             Ok(tools) => other_packages(&measured.tools, &tools),
             Err(error) => Some(unknown_packages(error)?),
         });
+    }
+    Ok(())
+}
+
+/// Compares the working tree's programs with the measured ones, if the store has those. `build` is given them.
+///
+/// Code that does not build selects every test, whose run then shows the compiler's errors.
+pub(super) fn compare_programs<E: 'static>(
+    inquiry: &Inquiry,
+    change: &mut Change,
+    is_manifest: fn(&str) -> bool,
+    build: impl FnOnce(Programs) -> Result<Option<E>>,
+) -> Result<()> {
+    let Some(measured) = inquiry.sources.store.fact()? else { return Ok(()) };
+    inquiry.progress.start("Comparing what was compiled", None);
+    match build(measured) {
+        Ok(None) => {}
+        Ok(Some(evidence)) => {
+            let Version { files, explained, .. } = &mut change.working_tree;
+            explained.extend(files.iter().map(|it| it.path()).filter(|it| is_manifest(it)).map(String::from));
+            change.working_tree.evidence.push(Rc::new(evidence));
+        }
+        Err(error) => {
+            let cause = error.unless_interrupted()?.cause().into();
+            change.other_set_up.push(Reason::new(Origin::Build, Step::Unbuilt(cause)));
+        }
     }
     Ok(())
 }

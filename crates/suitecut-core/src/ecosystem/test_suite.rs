@@ -14,7 +14,7 @@ use crate::runner::{Opening, Purpose, Session, build, number_namesakes};
 use crate::site::Invocation;
 use crate::store::ignored::Ignored;
 use crate::store::snapshot::Snapshot;
-use crate::store::{StoreWriter, definition, work_folder};
+use crate::store::{Store, StoreWriter, definition, work_folder};
 use crate::{Error, InFile, Result};
 
 pub(crate) struct TestSuite {
@@ -107,7 +107,7 @@ impl TestSuite {
     }
 
     /// Adds what is known of the latest build to the store of the tests that ran on it.
-    pub(crate) fn record(&self, writer: &StoreWriter, progress: &dyn Progress) -> Result<()> {
+    pub(crate) fn record(&self, writer: &StoreWriter, earlier: Option<&Store>, progress: &dyn Progress) -> Result<()> {
         let mut snapshot: Snapshot = writer.fact()?.unwrap_or_default();
         // Nobody knows what the config's own command for the build reads.
         let inputs = if self.build.is_some() { Ok(None) } else { self.session.inputs() };
@@ -119,7 +119,7 @@ impl TestSuite {
         })?;
         snapshot.watch_inputs(&self.root, writer)?;
         writer.set_fact(&snapshot)?;
-        self.session.record_build(writer)
+        self.session.record_build(writer, earlier)
     }
 }
 

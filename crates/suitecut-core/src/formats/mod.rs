@@ -30,6 +30,7 @@ mod known;
 mod layout;
 mod lcov;
 mod llvm_json;
+mod llvm_raw;
 mod matrix;
 mod modules;
 mod naming;

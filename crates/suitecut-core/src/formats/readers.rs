@@ -1,6 +1,8 @@
 //! Reading single files, as `collect` does.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use super::llvm_raw::Mappings;
 
 use super::context::Context;
 use super::format::{Format, Reader};
@@ -15,11 +17,16 @@ use crate::{Error, InFile, Result};
 pub struct Readers<'a> {
     pub(super) context: Context<'a>,
     pub(super) objects: gcda::Objects,
+    mappings: Mappings,
 }
 
 impl<'a> Readers<'a> {
     pub fn new(paths: &'a Paths, catalogue: &'a Catalogue, progress: &'a dyn Progress) -> Self {
-        Self { context: Context::new(paths, catalogue, progress), objects: gcda::Objects::default() }
+        Self {
+            context: Context::new(paths, catalogue, progress),
+            objects: gcda::Objects::default(),
+            mappings: Mappings::default(),
+        }
     }
 
     /// Names the gcov to run on .gcda files of an unknown version, in place of `$GCOV`, `gcov-N` and `gcov`.
@@ -43,6 +50,17 @@ impl<'a> Readers<'a> {
         let mut sink = Sink::of_one_test(&self.context, recorder, gcda);
         gcda::read_with_notes(gcda, gcno, &self.objects, &mut sink).in_file(gcda)?;
         Ok(sink.into_doubts())
+    }
+
+    /// Adds the raw profiles that these programs wrote. `None`, with nothing added, if only LLVM's tools can read them.
+    pub(crate) fn raw_profiles(
+        &self,
+        profiles: &[PathBuf],
+        programs: &[&Path],
+        recorder: &mut Recorder<'_>,
+    ) -> Option<Vec<Doubt>> {
+        let mut sink = Sink::of_one_test(&self.context, recorder, profiles.first()?);
+        self.mappings.read(profiles, programs, &mut sink).then(|| sink.into_doubts())
     }
 
     /// Lists the points of an object in the catalogue, whether or not a test runs it, and returns its functions.

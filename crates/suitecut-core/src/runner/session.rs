@@ -11,8 +11,8 @@ use crate::coverage::Meter;
 use crate::model::{Observation, Outcome, TestCase};
 use crate::paths::BuildCopy;
 use crate::site::Replacements;
-use crate::store::StoreWriter;
 use crate::store::facts::Inputs;
+use crate::store::{Store, StoreWriter};
 use crate::switch::{Marks, Setting, Switchboard};
 
 /// What tests are built for. Where suitecut makes the build, each purpose has its own.
@@ -126,8 +126,9 @@ pub(crate) trait Lister: Sync {
         None
     }
 
-    /// Adds facts about that build to the store of the tests that ran on it.
-    fn record_build(&self, _writer: &StoreWriter) -> Result<()> {
+    /// Adds facts about that build to the store of the tests that ran on it. What has not changed since the `earlier`
+    /// store may be taken from there.
+    fn record_build(&self, _writer: &StoreWriter, _earlier: Option<&Store>) -> Result<()> {
         Ok(())
     }
 }

@@ -58,6 +58,16 @@ impl<'a> Context<'a> {
         Ok(())
     }
 
+    /// Selects the tests that have one of these points, or every test if coverage cannot tell which do.
+    pub(crate) fn select_points(&mut self, kind: Kind, points: &[u32], why: Reason) -> Result<()> {
+        self.impact.check_steady(self.sources.store, kind, points, &why)?;
+        match kind {
+            Kind::Line => self.impact.select_lines(points.iter().copied(), why),
+            _ => self.impact.select_paths(kind, points.iter().copied(), why),
+        }
+        Ok(())
+    }
+
     /// If a measured file defines `main` and no test runs it, selects every test: the build may run it as a generator.
     pub(crate) fn select_all_if_unrun_program(&mut self, file: FileId, outline: &Outline, why: &Reason) {
         let is_program = outline.functions().any(|function| outline[function].traits.names == ["main"]);
@@ -141,8 +151,8 @@ impl<'a> Context<'a> {
         edited.iter().filter_map(|&(file, numbering)| FilePair::new(file, numbering, self.sources.languages)).collect()
     }
 
-    pub(crate) fn count_new_words(&mut self, pairs: &[FilePair]) {
-        let texts = pairs.iter().filter_map(|pair| pair.change.new.as_ref()?.bytes.as_deref());
+    pub(crate) fn count_new_words<'p>(&mut self, pairs: impl IntoIterator<Item = &'p FilePair<'p>>) {
+        let texts = pairs.into_iter().filter_map(|pair| pair.change.new.as_ref()?.bytes.as_deref());
         self.new_words = texts.flat_map(words).map(str::to_owned).counts();
     }
 

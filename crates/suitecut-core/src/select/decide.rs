@@ -47,7 +47,10 @@ pub(crate) fn impact_of(
 /// For a runner that compiles its language and tells what else its build reads. A change to that selects every test.
 fn is_same_build(change: &Change, sources: &Sources, trust: &Trust) -> bool {
     let is_compiled = |language: &Language| !language.is_script;
-    let is_code = |path: &str| sources.languages.of(path).is_some_and(is_compiled) || sources.is_path_measured(path);
+    let is_manifest = |path: &str| sources.languages.0.iter().any(|&it| trust.measures(it) && (it.is_manifest)(path));
+    let is_code = |path: &str| {
+        sources.languages.of(path).is_some_and(is_compiled) || sources.is_path_measured(path) || is_manifest(path)
+    };
     let files = change.named.iter().chain([&change.working_tree]).flat_map(|version| &version.files);
     sources.languages.0.iter().any(|&language| is_compiled(language) && trust.measures(language))
         && !files.flat_map(|file| [file.old_path(), file.path()]).any(is_code)
@@ -63,6 +66,9 @@ fn trace(change: &Change, files: &mut Files) -> Result<()> {
 }
 
 fn trace_version(version: &Version, edited_since: &BTreeSet<&str>, files: &mut Files) -> Result<()> {
+    if version.overlay.is_none() || !version.files.is_empty() {
+        files.context.impact.vouched.push(Default::default());
+    }
     let changes = split_renames(&version.files, files.context.sources.languages);
     files.entries_changed(&changes)?;
     let mut sources = Vec::new();
@@ -72,7 +78,7 @@ fn trace_version(version: &Version, edited_since: &BTreeSet<&str>, files: &mut F
             Numbering::Old if edited_since.contains(change.path()) => Numbering::Neither,
             numbering => numbering,
         };
-        if files.file_changed(change, numbering, version.overlay.is_none() || version.is_built)? {
+        if files.file_changed(change, numbering, version)? {
             sources.push((change, numbering));
         }
     }

@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use super::change::{Build, Numbering};
+use super::change::{Build, Numbering, Version};
 use super::context::Context;
 use super::impact::EditedLines;
 use super::manifests::differs_apart_from;
@@ -45,16 +45,23 @@ pub(super) struct Files<'a, 'c> {
 }
 
 impl Files<'_, '_> {
-    /// Says whether the file's edits are left for its ecosystem to follow. `is_on_disk` is false for a version that is
-    /// only named, and so was not built.
-    pub(super) fn file_changed(&mut self, change: &FileChange, numbering: Numbering, is_on_disk: bool) -> Result<bool> {
+    /// Says whether the file's edits are left for its ecosystem to follow.
+    pub(super) fn file_changed(
+        &mut self,
+        change: &FileChange,
+        numbering: Numbering,
+        version: &Version,
+    ) -> Result<bool> {
+        // A version that is only named may not have been built.
+        let is_on_disk = version.overlay.is_none() || version.is_built;
         let path = change.path();
         let old_path = change.old_path();
         let why = Reason::of(change);
         let language = self.language_of(path);
         let is_mapped = self.context.select_mapped(path, &why) & self.context.select_mapped(old_path, &why);
         let is_measured = self.context.sources.is_path_measured(old_path);
-        let is_manifest = self.is_manifest(path);
+        let is_explained = version.explained.contains(path);
+        let is_manifest = !is_explained && self.is_manifest(path);
         // Tests count as opening a source that is never measured, but its comments do not matter to them.
         let is_opened = !language.is_some_and(|it| (it.is_never_measured)(path))
             && (self.context.select_users(Kind::Opened, old_path, &why)
@@ -78,6 +85,8 @@ impl Files<'_, '_> {
             && !is_mapped
         {
             self.select_all(why.and(Step::BuildReads));
+        } else if is_explained {
+            self.context.select_unread(path, &why);
         } else if is_unrun && change.new.is_none() {
             self.data_changed(path, is_opened, is_on_disk, &why, true);
         } else if language.is_some() && (change.is_known() || is_unrun) && (is_measured || self.may_run_unopened(path))

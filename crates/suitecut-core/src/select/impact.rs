@@ -5,8 +5,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use super::reach::Spans;
 use super::reason::{Reason, Step};
 use super::sources::Sources;
+use crate::Result;
+use crate::model::PointSet;
 use crate::model::{FileId, Kind};
-use crate::store::TestId;
+use crate::store::{Store, TestId};
 
 /// A reason's place in [`Impact::reasons`].
 pub(crate) type ReasonId = u32;
@@ -30,6 +32,8 @@ pub(crate) struct Impact {
     /// The test programs are built from the same code as the measured ones, in the same surroundings. So it does not
     /// matter which of their lines a test runs.
     pub(crate) is_same_build: bool,
+    /// For each version of the project, the tests that it cannot affect through code, though their lines are not known.
+    pub(crate) vouched: Vec<PointSet>,
     /// The runner may now list other tests.
     pub(crate) relist: bool,
     /// It may list other tests in these files, or fail to import them.
@@ -66,6 +70,30 @@ impl Impact {
     pub(crate) fn select_everything(&mut self, why: Reason) {
         let reason = self.reason(why);
         self.everything.insert(reason);
+    }
+
+    /// Selects everything if these points come and go between runs, or also run outside any test.
+    pub(crate) fn check_steady(&mut self, store: &Store, kind: Kind, points: &[u32], why: &Reason) -> Result<()> {
+        let all = store.points(kind)?;
+        if points.first().is_some_and(|&first| all[first as usize].noisy) {
+            self.select_everything(why.and(Step::Noisy));
+        }
+        if points.iter().any(|&point| all[point as usize].shared) {
+            self.select_everything(why.and(Step::Shared));
+        }
+        Ok(())
+    }
+
+    /// Says that the version which is being traced cannot affect these tests through code.
+    pub(crate) fn vouch_for(&mut self, tests: impl IntoIterator<Item = TestId>) {
+        if let Some(vouched) = self.vouched.last_mut() {
+            vouched.extend(tests);
+        }
+    }
+
+    /// Whether it matters which lines a test runs.
+    pub(super) fn needs_lines(&self, test: TestId) -> bool {
+        !self.is_same_build && (self.vouched.is_empty() || self.vouched.iter().any(|it| !it.contains(test)))
     }
 
     pub(crate) fn select_lines(&mut self, points: impl IntoIterator<Item = u32>, why: Reason) {

@@ -4,8 +4,8 @@
 //! its ecosystem. They add to an [`Impact`] on lines, files and tests, and `selection` finds the tests that the impact
 //! hits. The module `change` finds out what changed, and calls both.
 
-mod by_names;
 mod change;
+mod compiled;
 mod config;
 mod context;
 mod decide;
@@ -21,8 +21,8 @@ mod selection;
 mod sources;
 mod surroundings;
 
-pub(crate) use by_names::trace_by_names;
 pub(crate) use change::{Build, Change, Numbering, Trust, Version};
+pub(crate) use compiled::{Builds, Edits, Grain, Stop};
 pub(crate) use context::Context;
 pub(crate) use decide::impact_of;
 pub(crate) use file_pair::FilePair;

@@ -69,7 +69,7 @@ impl Selection {
         let named = std::mem::take(&mut impact.tests);
         for ((id, test), lines) in (0..).zip(store.tests()).zip(lines) {
             let command = cases.as_ref().and_then(|cases| cases.get(&*test.name).copied());
-            let standing = standing(test, command, lines.is_some(), impact.is_same_build);
+            let standing = standing(test, command, lines.is_some(), impact.needs_lines(id));
             let mut reasons = Vec::from_iter(standing.map(|why| impact.reason(why)));
             let used = paths.iter().flat_map(|hits| &hits[id as usize]);
             reasons.extend(lines.iter().chain(used).flat_map(|reasons| reasons.iter()));
@@ -144,9 +144,9 @@ fn follow_needs(store: &Store, reasons_of: &mut [Vec<ReasonId>], impact: &mut Im
 }
 
 /// Why a test is selected whatever the change, if it is.
-fn standing(test: &Test, command: Option<&str>, has_lines: bool, is_same_build: bool) -> Option<Reason> {
+fn standing(test: &Test, command: Option<&str>, has_lines: bool, needs_lines: bool) -> Option<Reason> {
     // Only the tests whose every use of a file was watched have a set of this kind.
-    let needs_lines = !is_same_build || test.sets[Kind::Asked].is_none();
+    let needs_lines = needs_lines || test.sets[Kind::Asked].is_none();
     let mut doubts = test.doubts.iter().filter(|doubt| doubt.criterion.is_none_or(|it| it == Criterion::Line));
     let doubt = doubts.find(|doubt| needs_lines || !doubt.reason.is_only_of_counts());
     let step = match (test.outcome, doubt) {

@@ -1,4 +1,4 @@
-//! Go: `go test`, its coverage profiles, and selection by the names that code spells.
+//! Go: `go test`, its coverage profiles, and selection by what the compiler made.
 
 use super::interface::{Inquiry, compare_tools};
 use crate::select::Change;
@@ -8,13 +8,15 @@ use super::interface::Ecosystem;
 use crate::Result;
 use crate::config::SuiteConfig;
 use crate::runner::RunnerKind;
-use crate::select::{Context, Edited, SelectionRules, Version, trace_by_names};
+use crate::select::{Context, Edited, SelectionRules, Version};
 use crate::site::Site;
 use crate::switch::Switches;
 use crate::syntax::Language;
 
 mod coverage;
+mod object;
 mod runner;
+mod select;
 mod switches;
 mod syntax;
 #[cfg(test)]
@@ -33,7 +35,8 @@ impl Ecosystem for GoEcosystem {
 
     fn examine(&self, inquiry: &Inquiry, change: &mut Change) -> Result<()> {
         let Some(measured) = inquiry.inputs_for(&syntax::GO) else { return Ok(()) };
-        compare_tools(measured, || runner::tools(&inquiry.suite.site), change)
+        compare_tools(measured, || runner::tools(&inquiry.suite.site), change)?;
+        select::examine(inquiry, change)
     }
 
     /// The cache holds the results of tests as well as builds.
@@ -54,7 +57,7 @@ impl SelectionRules for GoEcosystem {
         &[&syntax::GO]
     }
 
-    fn trace(&self, context: &mut Context, _: &Version, edited: &[Edited]) -> Result<()> {
-        trace_by_names(context, edited)
+    fn trace(&self, context: &mut Context, version: &Version, edited: &[Edited]) -> Result<()> {
+        select::trace(context, version, edited)
     }
 }

@@ -13,17 +13,18 @@ use crate::paths::WORK_FOLDER;
 use crate::select::{Numbering, Version};
 use crate::site::Replacements;
 use crate::source::tree::Content;
-use crate::store::StoreWriter;
+use crate::store::{Store, StoreWriter};
 use crate::surroundings::Job;
 
 /// Adds the fingerprints of the build that the writer's tests ran on.
-pub(crate) fn record_fingerprints(built: &Built, writer: &StoreWriter) -> Result<()> {
+pub(crate) fn record_fingerprints(built: &Built, writer: &StoreWriter, earlier: Option<&Store>) -> Result<()> {
+    let earlier: Fingerprints = earlier.map(Store::fact).transpose()?.flatten().unwrap_or_default();
     let catalogue = writer.catalogue();
     let paths = catalogue.paths();
     let paths: Vec<&str> = paths.iter().map(String::as_str).collect();
     let programs: HashSet<&str> = built.record.links.iter().map(|link| link.output.as_str()).collect();
     let used = used_files(|kind| Ok(catalogue.points(kind)), &paths, &programs)?;
-    writer.set_fact(&fingerprints(built, &used, &Fingerprints::default())?)
+    writer.set_fact(&fingerprints(built, &used, &earlier)?)
 }
 
 /// Builds versions of a project as the measured one was built.

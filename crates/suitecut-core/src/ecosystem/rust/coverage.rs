@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use tree_sitter::Node;
 
 use crate::coverage::llvm::{PROFILE_FILE, PROFILES, read_profiles, watched_programs};
-use crate::coverage::llvm_tools::Tools;
 use crate::coverage::{CoverageSource, Recording};
+use crate::hook::Compiler;
 use crate::model::{Doubt, Flaw, Outcome};
 use crate::site::{Invocation, write_if_changed};
 use crate::syntax::{descendants, lines, parse};
@@ -37,7 +37,6 @@ pub(super) fn instrument(cargo: Invocation, root: &Path, target: &Path) -> Resul
 
 /// The raw profiles of a Cargo workspace's programs.
 pub(super) struct LlvmProfiles<'a> {
-    pub(super) tools: &'a Tools,
     /// The programs and libraries that the test may run.
     pub(super) programs: Vec<&'a Path>,
 }
@@ -50,7 +49,7 @@ impl CoverageSource for LlvmProfiles<'_> {
     fn read(&mut self, folder: &Path, _: Outcome, recording: &mut Recording<'_>) -> Result<Vec<Doubt>> {
         let mut programs: BTreeSet<PathBuf> = self.programs.iter().map(|&program| program.into()).collect();
         programs.extend(watched_programs(recording).into_keys());
-        read_profiles(&folder.join(PROFILES), self.tools, &programs, recording)
+        read_profiles(&folder.join(PROFILES), Compiler::Rust, &programs, recording)
     }
 }
 
@@ -71,7 +70,11 @@ impl CoverageSource for Doctests<'_> {
 
     fn is_product(&self, path: &Path) -> bool {
         let in_temporary = path.strip_prefix(std::env::temp_dir()).unwrap_or(Path::new(""));
-        path.starts_with(self.target) || in_temporary.as_os_str().as_encoded_bytes().starts_with(b"rustdoctest")
+        // The manifests count by their effect.
+        let is_manifest = path.ends_with("Cargo.toml") || path.ends_with("Cargo.lock");
+        is_manifest
+            || path.starts_with(self.target)
+            || in_temporary.as_os_str().as_encoded_bytes().starts_with(b"rustdoctest")
     }
 }
 

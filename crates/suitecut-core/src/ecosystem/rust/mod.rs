@@ -1,4 +1,4 @@
-//! Rust: `cargo test` and nextest, LLVM's source-based coverage, and selection by the names that code spells.
+//! Rust: `cargo test` and nextest, LLVM's source-based coverage, and selection by what the compiler made.
 
 use super::interface::{Inquiry, compare_tools};
 use crate::select::Change;
@@ -8,7 +8,7 @@ use super::interface::Ecosystem;
 use crate::Result;
 use crate::config::SuiteConfig;
 use crate::runner::RunnerKind;
-use crate::select::{Context, Edited, SelectionRules, Version, differs_apart_from, trace_by_names};
+use crate::select::{Context, Edited, SelectionRules, Version, differs_apart_from};
 use crate::site::{Site, git, write_whole};
 use crate::source::diff::FileChange;
 use crate::source::kinds::file_name;
@@ -17,6 +17,8 @@ use crate::syntax::Language;
 
 mod cargo;
 mod coverage;
+mod object;
+mod select;
 mod switches;
 mod syntax;
 #[cfg(test)]
@@ -39,7 +41,8 @@ impl Ecosystem for RustEcosystem {
     fn examine(&self, inquiry: &Inquiry, change: &mut Change) -> Result<()> {
         let Some(measured) = inquiry.inputs_for(&syntax::RUST) else { return Ok(()) };
         let site = &inquiry.suite.site;
-        compare_tools(measured, || cargo::tools(site, &inquiry.suite.runner()?.folder(&site.root)), change)
+        compare_tools(measured, || cargo::tools(site, &inquiry.suite.runner()?.folder(&site.root)), change)?;
+        select::examine(inquiry, change)
     }
 
     fn is_part_of_larger(&self, root: &Path, _: &Path) -> bool {
@@ -74,8 +77,8 @@ impl SelectionRules for RustEcosystem {
         &[&syntax::RUST]
     }
 
-    fn trace(&self, context: &mut Context, _: &Version, edited: &[Edited]) -> Result<()> {
-        trace_by_names(context, edited)
+    fn trace(&self, context: &mut Context, version: &Version, edited: &[Edited]) -> Result<()> {
+        select::trace(context, version, edited)
     }
 
     fn manifest_affects_all(&self, _: &mut Context, change: &FileChange, _: bool) -> Result<bool> {

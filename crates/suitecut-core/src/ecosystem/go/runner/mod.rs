@@ -5,9 +5,11 @@ mod kind;
 mod modules;
 mod own_command;
 mod packages;
+mod programs;
 mod report;
 mod session;
 mod toolchain;
 
 pub(super) use kind::GO;
+pub(super) use programs::programs;
 pub(super) use toolchain::tools;

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use super::flags::{Flags, alternatives};
 use super::modules;
 use super::packages::{self, Package};
+use super::programs::programs;
 use super::toolchain::{Toolchain, tools};
 use crate::Result;
 use crate::coverage::{CoverageSource, Launch};
@@ -18,10 +19,14 @@ use crate::paths::WORK_FOLDER;
 use crate::runner::{Lister, OneByOne, Opening, Purpose, build};
 use crate::site::{Exit, Finished, Invocation, Site};
 use crate::store::facts::Inputs;
+use crate::store::{Store, StoreWriter};
 
 /// The variables that `go`, or the runtime of its programs, acts on.
 const STEERING: &str = "GOFLAGS GOOS GOARCH GOAMD64 GOARM* GO386 GOEXPERIMENT GODEBUG GOGC GOMAXPROCS GOMEMLIMIT GORACE \
 GOTRACEBACK GOTOOLCHAIN GOWORK GOFIPS140 GO111MODULE CGO_*";
+
+/// The minor version of Go 1 that brought the format of objects that we read.
+const WITH_KNOWN_OBJECTS: u32 = 20;
 
 #[derive(Default)]
 pub(super) struct GoTest {
@@ -140,6 +145,14 @@ impl Lister for GoTest {
     /// `go` reads only sources, manifests, and the files that the sources embed.
     fn inputs(&self) -> Result<Option<Inputs>> {
         Ok(Some(Inputs { tools: tools(&self.site)?, ..Inputs::of_language("Go") }))
+    }
+
+    fn record_build(&self, writer: &StoreWriter, earlier: Option<&Store>) -> Result<()> {
+        if Toolchain::of(&self.site)?.minor < WITH_KNOWN_OBJECTS {
+            return Ok(());
+        }
+        let earlier = earlier.map(Store::fact).transpose()?.flatten().unwrap_or_default();
+        programs(&self.site, &self.args, &earlier)?.iter().try_for_each(|programs| writer.set_fact(programs))
     }
 
     fn unseen(&self) -> Result<Unseen> {

@@ -6,8 +6,8 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::prints::{Mark, Usage, mark};
-use super::symbols::{mark_of_numbers, without};
+use super::prints::Usage;
+use crate::fingerprint::{Mark, mark, mark_of_numbers, without};
 use crate::{InFile, Result};
 
 /// The kind of file, and whether its owner may run it.

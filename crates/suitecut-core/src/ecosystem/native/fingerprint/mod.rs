@@ -1,6 +1,6 @@
 //! A fingerprint of each function and each piece of data that a build made, and of how its programs are linked.
 //!
-//! `pieces` cuts an object up, and `symbols` takes the fingerprints. `of_build` does so for a whole build, and adds
+//! `symbols` takes the fingerprints of an object. `of_build` does so for a whole build, and adds
 //! what objects do not show: the options, the members taken from archives, and the files that tests use.
 
 mod asserts;
@@ -8,7 +8,6 @@ mod files;
 mod members;
 mod of_build;
 mod options;
-mod pieces;
 mod prints;
 mod symbols;
 mod system;

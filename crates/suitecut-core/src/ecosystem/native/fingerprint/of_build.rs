@@ -8,9 +8,10 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::members::{self, Input};
-use super::prints::{Fingerprints, Mark, Name, Object, Program, Symbols, Usage, mark};
+use super::prints::{Fingerprints, Name, Object, Program, Symbols, Usage};
 use super::{files, options, symbols, system};
 use crate::ecosystem::native::build::{Built, Compile, Link, Part, Record};
+use crate::fingerprint::{Mark, mark, mark_of_numbers};
 use crate::hashing::{Digest, digest_file};
 use crate::paths::WORK_FOLDER;
 use crate::source::kinds::{extension, file_name};
@@ -113,10 +114,8 @@ fn program(link: &Link, record: &Record, objects: &[Object], libraries: &HashMap
     Program {
         path: link.output.clone(),
         is_library: link.command.iter().any(|word| word == "-shared"),
-        options: symbols::mark_of_numbers(&marks),
-        libraries: Some(symbols::mark_of_numbers(
-            &link.libraries.iter().map(|it| libraries[it]).sorted().collect_vec(),
-        )),
+        options: mark_of_numbers(&marks),
+        libraries: Some(mark_of_numbers(&link.libraries.iter().map(|it| libraries[it]).sorted().collect_vec())),
         objects: taken,
         spare_objects: spare,
     }

@@ -5,15 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use crate::ecosystem::native::build::Variables;
-use crate::hashing::{Digest, digest};
+use crate::fingerprint::{Mark, mark};
+use crate::hashing::Digest;
 use crate::store::facts::Fact;
-
-/// A digest that is short enough to keep one for each symbol.
-pub(crate) type Mark = u64;
-
-pub(super) fn mark(bytes: &[u8]) -> Mark {
-    u128::from_le_bytes(digest(bytes)) as Mark
-}
 
 /// A symbol's name, as the mark of its text. C++ names are long, and every object repeats them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

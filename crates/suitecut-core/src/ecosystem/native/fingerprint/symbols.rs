@@ -9,8 +9,9 @@ use memchr::memmem;
 use object::{File, Object, ObjectSection, ObjectSymbol, SymbolKind, SymbolScope, SymbolSection};
 
 use super::asserts;
-use super::pieces::{self, Piece, Purpose, Target};
-use super::prints::{Binding, Content, Mark, Name, Symbol, Symbols, mark};
+use super::prints::{Binding, Content, Name, Symbol, Symbols};
+use crate::fingerprint::pieces::{self, Piece, Purpose, Target};
+use crate::fingerprint::{Mark, mark, mark_of_numbers, without};
 
 /// Names that depend on what else is in the file.
 const PASSING_NAMES: [&str; 5] = [".L", "_GLOBAL__", "__tcf_", "__cxx_global_", "GCC_except_table"];
@@ -254,25 +255,4 @@ fn linked_name<'a>(symbol: &object::Symbol<'a, '_>) -> object::Result<&'a str> {
 fn is_lasting(local: &str) -> bool {
     let is_numbered = local.rsplit_once('.').is_some_and(|(_, end)| end.bytes().all(|byte| byte.is_ascii_digit()));
     !is_numbered && !PASSING_NAMES.iter().any(|start| local.starts_with(start))
-}
-
-pub(super) fn mark_of_numbers(numbers: &[u64]) -> Mark {
-    let mut bytes = Vec::with_capacity(size_of_val(numbers));
-    for number in numbers {
-        bytes.extend_from_slice(&number.to_le_bytes());
-    }
-    mark(&bytes)
-}
-
-/// The same bytes wherever the project is checked out.
-pub(super) fn without(bytes: &[u8], root: &[u8]) -> Vec<u8> {
-    let mut portable = Vec::with_capacity(bytes.len());
-    let mut copied = 0;
-    for found in memmem::find_iter(bytes, root) {
-        portable.extend_from_slice(&bytes[copied..found]);
-        portable.extend_from_slice(b"$ROOT");
-        copied = found + root.len();
-    }
-    portable.extend_from_slice(&bytes[copied..]);
-    portable
 }

@@ -9,7 +9,7 @@ use crate::ecosystem::native::compiler::record_fingerprints;
 use crate::paths::BuildCopy;
 use crate::progress::{Progress, Silent};
 use crate::runner::{Opening, Purpose};
-use crate::store::StoreWriter;
+use crate::store::{Store, StoreWriter};
 use crate::surroundings::Unseen;
 
 pub(super) struct Building {
@@ -75,7 +75,7 @@ impl Building {
         Unseen { variables: steering_variables().map(String::from).collect(), ..unseen }
     }
 
-    pub(super) fn record(&self, writer: &StoreWriter) -> Result<()> {
-        self.built.iter().try_for_each(|built| record_fingerprints(built, writer))
+    pub(super) fn record(&self, writer: &StoreWriter, earlier: Option<&Store>) -> Result<()> {
+        self.built.iter().try_for_each(|built| record_fingerprints(built, writer, earlier))
     }
 }

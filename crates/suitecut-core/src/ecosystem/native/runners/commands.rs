@@ -16,7 +16,7 @@ use crate::runner::{
     Draft, Evidence, Key, Lister, OneByOne, Opening, OwnCommand, Problem, RunnerKind, quoted, run_one_by_one,
 };
 use crate::site::Finished;
-use crate::store::StoreWriter;
+use crate::store::{Store, StoreWriter};
 use crate::surroundings::Unseen;
 use crate::{Error, InFile, Result, text};
 
@@ -89,8 +89,8 @@ impl Lister for Commands {
         self.building.copy()
     }
 
-    fn record_build(&self, writer: &StoreWriter) -> Result<()> {
-        self.building.record(writer)
+    fn record_build(&self, writer: &StoreWriter, earlier: Option<&Store>) -> Result<()> {
+        self.building.record(writer, earlier)
     }
 
     fn list(&mut self) -> Result<Vec<TestCase>> {

@@ -16,8 +16,8 @@ use crate::model::{Flaw, Observation, Outcome, TestCase};
 use crate::paths::BuildCopy;
 use crate::runner::{Lister, OneByOne, Opening, Session};
 use crate::site::{Finished, Invocation};
-use crate::store::StoreWriter;
 use crate::store::secrets::Secrets;
+use crate::store::{Store, StoreWriter};
 use crate::surroundings::Unseen;
 
 pub(super) struct Native<H: Harness> {
@@ -120,8 +120,8 @@ impl<H: Harness> Lister for Native<H> {
         self.building.copy()
     }
 
-    fn record_build(&self, writer: &StoreWriter) -> Result<()> {
-        self.building.record(writer)
+    fn record_build(&self, writer: &StoreWriter, earlier: Option<&Store>) -> Result<()> {
+        self.building.record(writer, earlier)
     }
 
     fn list(&mut self) -> Result<Vec<TestCase>> {

@@ -12,7 +12,7 @@ use super::includes::Includes;
 use super::narrowing::{Narrowing, Trial, candidates};
 use super::pairs::Pairs;
 use super::steps::NativeStep;
-use super::{unsteady, used_files};
+use super::used_files;
 use crate::Result;
 use crate::ecosystem::native::fingerprint::{Fingerprints, Symbols};
 use crate::ecosystem::native::syntax::is_native;
@@ -85,7 +85,7 @@ impl Compiled {
         let mut touched_lines = Touched::new();
         for (&place, &cause) in functions {
             let mut touch = |kind, touched: &mut Touched, points: &[u32], why: Reason| {
-                unsteady::check(sources.store, kind, points, &why, impact)?;
+                impact.check_steady(sources.store, kind, points, &why)?;
                 let reason = impact.reason(why);
                 points.iter().for_each(|&point| touched.entry(point).or_default().push((place.object, reason)));
                 Ok::<_, crate::Error>(())

@@ -8,7 +8,6 @@ use std::collections::HashSet;
 use super::edited::{self, EditedFile};
 use super::includes::{Includes, Macros};
 use super::steps::NativeStep;
-use super::unsteady;
 use super::witnesses::Witnesses;
 use crate::Result;
 use crate::ecosystem::native::syntax::is_header;
@@ -192,9 +191,7 @@ impl<'a, 'c> ByText<'a, 'c> {
 
     fn select_lines(&mut self, file: FileId, spans: &Spans, why: &Reason) -> Result<()> {
         let points = points_in(self.sources, file, spans);
-        unsteady::check(self.sources.store, Kind::Line, &points, why, &mut self.context.impact)?;
-        self.context.impact.select_lines(points, why.clone());
-        Ok(())
+        self.context.select_points(Kind::Line, &points, why.clone())
     }
 
     /// Selects everything, unless the config says who depends on a file without coverage.

@@ -21,7 +21,6 @@ mod steps;
 #[cfg(test)]
 mod tests;
 mod trace;
-mod unsteady;
 mod used_files;
 mod witnesses;
 

@@ -130,7 +130,7 @@ fn compiled_in(workspace: &Path, dep_info: &Path) -> Result<Vec<PathBuf>> {
 }
 
 /// Each file has a rule of its own, without prerequisites.
-fn listed_in(dep_info: &str) -> impl Iterator<Item = String> {
+pub(super) fn listed_in(dep_info: &str) -> impl Iterator<Item = String> {
     let files = dep_info.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.strip_suffix(':'));
     files.map(|file| file.replace("\\ ", " "))
 }

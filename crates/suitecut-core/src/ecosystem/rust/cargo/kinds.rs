@@ -7,7 +7,6 @@ use super::runner::Cargo;
 use super::{cargo_run, nextest, nextest_run};
 use crate::Result;
 use crate::config::RunnerConfig;
-use crate::coverage::llvm_tools::Tools;
 use crate::runner::{Draft, Evidence, Key, Names, OwnCommand, Problem, RunnerKind, lacking};
 use crate::site::Invocation;
 use crate::text::text_of;
@@ -70,9 +69,8 @@ fn problems(root: &Path, runner: &RunnerConfig) -> Vec<Problem> {
     if let Some(problem) = lacking("cargo", &cargo.clone().arg("--version"), (1, 65), "rustup default stable") {
         return vec![problem];
     }
-    let llvm = Tools::find(root).err().map(|error| Problem::new(error.cause(), Tools::installation(root)));
     let nextest = (runner.kind() == NEXTEST.name).then(|| {
         lacking("cargo-nextest", &cargo.args(["nextest", "--version"]), (0, 9), "cargo install --locked cargo-nextest")
     });
-    llvm.into_iter().chain(nextest.flatten()).collect()
+    Vec::from_iter(nextest.flatten())
 }

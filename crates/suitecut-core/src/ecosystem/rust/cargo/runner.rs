@@ -10,10 +10,11 @@ use std::sync::Mutex;
 
 use super::flags::{self, Flags};
 use super::nextest::{self, Listed, Nextest};
+use super::programs::programs;
 use super::workspace::{self, Built, DOCTESTS};
 use crate::Result;
+use crate::config::SuiteConfig;
 use crate::coverage::llvm::PROFILE_FILE;
-use crate::coverage::llvm_tools::Tools;
 use crate::coverage::test_code::WHOLE_FILE;
 use crate::coverage::{CoverageSource, Launch, Recording};
 use crate::ecosystem::rust::coverage::{Doctests, LlvmProfiles, instrument, rust_test_items};
@@ -22,9 +23,11 @@ use crate::model::{Catalogue, Observation, Outcome, TestCase};
 use crate::runner::{Lister, OneByOne, Opening, Purpose};
 use crate::site::{Finished, Invocation, Site};
 use crate::store::facts::Inputs;
+use crate::store::{Store, StoreWriter};
 
 #[derive(Default)]
 pub(super) struct Cargo {
+    suite: Option<SuiteConfig>,
     site: Site,
     measures: bool,
     flags: Flags,
@@ -34,8 +37,6 @@ pub(super) struct Cargo {
     target: PathBuf,
     built: Built,
     tests: Vec<Test>,
-    /// Only for a measurement.
-    tools: Option<Tools>,
     /// The files that have been searched for test code.
     searched: Mutex<HashSet<String>>,
 }
@@ -65,6 +66,7 @@ impl Start {
 impl Cargo {
     pub(super) fn new(Opening { suite, config, purpose, .. }: &Opening, uses_nextest: bool) -> Self {
         Self {
+            suite: Some((*suite).clone()),
             site: suite.site.clone(),
             measures: *purpose == Purpose::Measure,
             flags: Flags::new(config.words("args"), uses_nextest),
@@ -144,7 +146,6 @@ impl Lister for Cargo {
             self.cargo = self.cargo.clone().env("CARGO_TARGET_DIR", &self.target);
         }
         if self.measures {
-            self.tools = Some(Tools::find(&folder)?);
             self.target.push("suitecut");
             self.cargo = instrument(self.cargo.clone(), &git::top(&self.site.root), &self.target)?;
         }
@@ -178,6 +179,12 @@ impl Lister for Cargo {
         Ok(Some(Inputs { tools: workspace::tools(&self.site, &self.cargo.folder)?, ..inputs }))
     }
 
+    fn record_build(&self, writer: &StoreWriter, earlier: Option<&Store>) -> Result<()> {
+        let earlier = earlier.map(Store::fact).transpose()?.flatten().unwrap_or_default();
+        let compiled = self.suite.as_ref().map(|suite| programs(suite, &earlier)).transpose()?.flatten();
+        compiled.iter().try_for_each(|compiled| writer.set_fact(&compiled.programs))
+    }
+
     fn unseen(&self) -> Result<Unseen> {
         super::inputs::unseen(
             &self.site.root,
@@ -201,12 +208,14 @@ impl OneByOne for Cargo {
     }
 
     fn sources(&self, test: &TestCase) -> Vec<Box<dyn CoverageSource + '_>> {
-        let Some(tools) = &self.tools else { return Vec::new() };
+        if !self.measures {
+            return Vec::new();
+        }
         let Some(program) = self.tests[test.index].program else {
             return vec![Box::new(Doctests { target: &self.target })];
         };
         let programs = std::iter::once(&self.built.test_programs[program].path).chain(&self.built.other_programs);
-        vec![Box::new(LlvmProfiles { tools, programs: programs.map(PathBuf::as_path).collect() })]
+        vec![Box::new(LlvmProfiles { programs: programs.map(PathBuf::as_path).collect() })]
     }
 
     fn annotate(&self, _: &TestCase, _: &Path, _: &mut Observation, recording: &Recording<'_>) {

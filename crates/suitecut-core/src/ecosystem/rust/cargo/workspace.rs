@@ -18,7 +18,7 @@ use crate::{Error, InFile, Result, text};
 const SPY: &str = r#"target."cfg(all())".runner = ['sh', '-c', 'printf "\\0\\0%s\\0%s\\0" "$0" "$PWD"; for word; do printf "=%s\\0" "$word"; done; env -0']"#;
 
 /// One test stands for them all, since their names hold line numbers and stable Rust cannot measure them.
-pub(super) const DOCTESTS: &str = "doctests";
+pub(in crate::ecosystem::rust) const DOCTESTS: &str = "doctests";
 
 /// The id of a test's program, or [`DOCTESTS`].
 pub(super) fn program_of(test: &str) -> &str {

@@ -55,7 +55,7 @@ const DISPLACEMENT: i64 = 4;
 const LEA: u8 = 0x8d;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Purpose {
+pub(crate) enum Purpose {
     Plain,
     /// Takes effect though nothing refers to it: a list of constructors, or a section of the project's own.
     Start,
@@ -63,30 +63,31 @@ pub(super) enum Purpose {
     Tooling,
 }
 
-pub(super) struct Piece<'a> {
-    pub(super) section: &'a str,
-    pub(super) purpose: Purpose,
-    pub(super) is_code: bool,
+pub(crate) struct Piece<'a> {
+    pub(crate) section: &'a str,
+    pub(crate) section_index: SectionIndex,
+    pub(crate) purpose: Purpose,
+    pub(crate) is_code: bool,
     /// The linker keeps one of the copies that objects have of it.
-    pub(super) is_grouped: bool,
+    pub(crate) is_grouped: bool,
     /// Its size, its alignment and its access rights.
-    pub(super) shape: [u64; 3],
-    pub(super) bytes: &'a [u8],
+    pub(crate) shape: [u64; 3],
+    pub(crate) bytes: &'a [u8],
     /// Where it begins in its section.
-    pub(super) start: u64,
-    pub(super) symbols: Vec<SymbolIndex>,
-    pub(super) references: Vec<Reference>,
+    pub(crate) start: u64,
+    pub(crate) symbols: Vec<SymbolIndex>,
+    pub(crate) references: Vec<Reference>,
 }
 
-pub(super) struct Reference {
-    pub(super) offset: u64,
-    pub(super) kind: u32,
-    pub(super) target: Target,
-    pub(super) addend: i64,
+pub(crate) struct Reference {
+    pub(crate) offset: u64,
+    pub(crate) kind: u32,
+    pub(crate) target: Target,
+    pub(crate) addend: i64,
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Target {
+pub(crate) enum Target {
     /// One that the linker looks up by name.
     Symbol(SymbolIndex),
     Piece(usize),
@@ -99,7 +100,7 @@ struct Cutter<'a, 'f> {
     by_section: HashMap<SectionIndex, Range<usize>>,
 }
 
-pub(super) fn cut<'a>(file: &File<'a>) -> object::Result<Vec<Piece<'a>>> {
+pub(crate) fn cut<'a>(file: &File<'a>) -> object::Result<Vec<Piece<'a>>> {
     let symbols = file.symbols().filter(|symbol| symbol.kind() != SymbolKind::Section);
     let mut symbols = symbols.filter_map(|symbol| Some((symbol.section_index()?, symbol))).into_group_map();
     // Where addends lie in the bytes, as on 32-bit machines, we cannot tell which literal is meant.
@@ -144,6 +145,7 @@ impl<'a> Cutter<'a, '_> {
             let bytes = data.get(start as usize..end as usize).unwrap_or_default();
             self.pieces.push(Piece {
                 section: name,
+                section_index: section.index(),
                 purpose,
                 is_code,
                 is_grouped: flags.contains(SHF_GROUP),

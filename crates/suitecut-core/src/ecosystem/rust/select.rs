@@ -1,0 +1,121 @@
+//! Selection for Rust. The compiler infers types from all of a function, so no less than a function counts as changed.
+
+use std::collections::BTreeSet;
+
+use super::cargo::{self, Compiled, DOCTESTS};
+use super::syntax::RUST;
+use crate::Result;
+use crate::ecosystem::interface::{Inquiry, compare_programs};
+use crate::model::{Flaw, Kind};
+use crate::select::{
+    Builds, Change, Context, Edited, Edits, FilePair, Grain, Reason, Step, Stop, Version, differs_as_toml,
+    manifest_texts,
+};
+use crate::source::diff::FileChange;
+use crate::source::kinds::file_name;
+use crate::syntax::edits::Edit;
+use crate::syntax::{Role, contains_any, is_listed};
+
+/// Cargo passes the keys of `[package]` to rustc and to tests in variables that begin so.
+const PACKAGE_VARIABLES: &str = "CARGO_PKG_";
+/// The keys that act in no other way.
+const DESCRIPTIVE_KEYS: &str = "authors categories description documentation exclude homepage include keywords license \
+    license-file metadata publish readme repository rust-version version";
+
+struct Evidence {
+    builds: Builds,
+    library_sources: BTreeSet<String>,
+}
+
+fn is_package_file(path: &str) -> bool {
+    ["Cargo.toml", "Cargo.lock"].contains(&file_name(path))
+}
+
+pub(super) fn examine(inquiry: &Inquiry, change: &mut Change) -> Result<()> {
+    if !change.working_tree.files.iter().any(|it| RUST.owns(it.path()) || is_package_file(it.path())) {
+        return Ok(());
+    }
+    compare_programs(inquiry, change, is_package_file, |old| {
+        Ok(cargo::programs(inquiry.suite, &old)?.map(|Compiled { programs: new, library_sources }| {
+            let naming: fn(&str) -> (&str, &str) = |test| test.split_once(' ').unwrap_or((test, ""));
+            Evidence { builds: Builds { old, new, naming, witness: Kind::Function }, library_sources }
+        }))
+    })
+}
+
+pub(super) fn trace(context: &mut Context, version: &Version, edited: &[Edited]) -> Result<()> {
+    let edits = Edits::parse(context.sources, edited);
+    match version.evidence::<Evidence>() {
+        Some(evidence) => evidence.select(context, version, &edits)?,
+        None => {
+            edits.select_confined(context, Grain::Function)?;
+            edits.select_unconfined(context);
+        }
+    }
+    edits.note(context)
+}
+
+impl Evidence {
+    fn select(&self, context: &mut Context, version: &Version, edits: &Edits) -> Result<()> {
+        let store = context.sources.store;
+        let mut stop = Stop::AtCoverage;
+        if self.builds.old.may_have_merged {
+            // A function that was merged into another has no code of its own, and shows a change only by its text.
+            edits.select_confined(context, Grain::Function)?;
+            let is_whole_function = |(pair, edit): &(&FilePair, Edit)| {
+                let mut units = edit.versions(&pair.old, &pair.new).map(|(outline, unit)| &outline[unit].traits);
+                !matches!(edit, Edit::Changed { .. }) && units.all(|it| it.role == Role::Function && !it.precomputed)
+            };
+            if !version.explained.is_empty() || !edits.unconfined(context.sources).iter().all(is_whole_function) {
+                stop = Stop::Never;
+            }
+        }
+        let unreached = self.builds.select(context, version, stop)?;
+        let is_known = |flaw: &Flaw| matches!(flaw, Flaw::CountersWrong | Flaw::CountersUnwritten);
+        context
+            .impact
+            .vouch_for(unreached.iter().filter(|&it| store.test(it).doubts.iter().all(|it| is_known(&it.reason))));
+        if self.spares_doctests(context, version)? {
+            context.impact.vouch_for(store.find(DOCTESTS));
+        }
+        for manifest in version.files.iter().filter(|it| file_name(it.path()) == "Cargo.toml") {
+            let variables = (0..).zip(store.points(Kind::Variable)?);
+            let read = variables.filter(|(_, it)| it.file.is_none() && it.name.contains(PACKAGE_VARIABLES));
+            let why = Reason::of(manifest).and(Step::Used);
+            context.impact.select_paths(Kind::Variable, read.map(|it| it.0), why);
+            context.impact.relist |= !only_describes(manifest);
+        }
+        Ok(())
+    }
+
+    /// They can reach all of a library, also the generic code that no program has compiled.
+    fn spares_doctests(&self, context: &Context, version: &Version) -> Result<bool> {
+        let Builds { old, new, .. } = &self.builds;
+        let is_harmless = |file: &FileChange| match file_name(file.path()) {
+            "Cargo.toml" => only_describes(file),
+            _ => !self.library_sources.contains(file.path()),
+        };
+        let mut settings = old.programs.iter().zip(&new.programs).map(|(was, now)| was.setting.is_subset(&now.setting));
+        if self.library_sources.is_empty() || !version.files.iter().all(is_harmless) || settings.next() != Some(true) {
+            return Ok(false);
+        }
+        for path in self.library_sources.iter().filter(|_| !version.explained.is_empty()) {
+            let text = context.sources.id(path).map(|file| context.sources.store.source(file)).transpose()?.flatten();
+            if text.is_none_or(|text| contains_any(&text, &[PACKAGE_VARIABLES])) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}
+
+fn only_describes(manifest: &FileChange) -> bool {
+    let [old, new] = manifest_texts(manifest);
+    !differs_as_toml(&old, &new, |mut table| {
+        table.remove("badges");
+        if let Some(package) = table.get_mut("package").and_then(toml::Value::as_table_mut) {
+            package.retain(|key, _| !is_listed(DESCRIPTIVE_KEYS, key));
+        }
+        table
+    })
+}
