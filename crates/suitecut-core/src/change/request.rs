@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::{failures, listing};
 use crate::config::suites::name_in;
 use crate::config::{Project, SuiteConfig};
-use crate::ecosystem::{self, ECOSYSTEMS, Inquiry, TestSuite};
+use crate::ecosystem::{self, Aim, ECOSYSTEMS, Inquiry, TestSuite};
 use crate::model::{FileId, Kind, PointSet, TestCase};
 use crate::paths::{Paths, glob_set};
 use crate::progress::Progress;
@@ -58,6 +58,8 @@ pub(crate) struct Assessment<'s> {
     /// The files that differ between the store and the working tree.
     pub(super) files: Vec<FileChange>,
     pub(crate) news: News,
+    /// As [`Change::leaves_listing_to_runner`].
+    leaves_listing: bool,
 }
 
 /// The tests that can fail because of the change. Each suite is judged by what it measured itself.
@@ -67,7 +69,7 @@ pub fn select(project: &Project, store: &Store, request: &Request, progress: &dy
     for suite in project.suites() {
         let own_store = part_for(&suite, &measured, store)?;
         let select = || {
-            let mut assessment = assess(&suite, own_store, request, progress)?;
+            let mut assessment = assess(&suite, own_store, request, Aim::Show, progress)?;
             let given = request.tests.map(|tests| suite.own_tests(tests));
             let listed = if given.is_some() { given } else { assessment.list(progress)? };
             assessment.selection(listed.as_deref())
@@ -95,7 +97,7 @@ pub(crate) fn part_for<'m>(
 impl Assessment<'_> {
     /// The tests as they are now. `None` if the store's list still holds, or no other can be had.
     pub(crate) fn list(&mut self, progress: &dyn Progress) -> Result<Option<Vec<TestCase>>> {
-        if self.news == News::Nowhere {
+        if self.news == News::Nowhere || self.leaves_listing {
             return Ok(None);
         }
         progress.start("Listing the tests", None);
@@ -177,6 +179,7 @@ pub(crate) fn assess<'s>(
     configured: &SuiteConfig,
     store: &'s Store,
     request: &Request,
+    aim: Aim,
     progress: &dyn Progress,
 ) -> Result<Assessment<'s>> {
     progress.start("Comparing the sources", None);
@@ -184,7 +187,7 @@ pub(crate) fn assess<'s>(
     let suite = &settings.as_ref().map_or(configured.clone(), |settings| settings.applied_to(configured));
     let sources = &Sources::new(store, ecosystem::languages())?;
     let snapshot = &store.fact()?.unwrap_or_default();
-    let inquiry = Inquiry { suite, sources, snapshot, settings: settings.as_ref(), progress };
+    let inquiry = Inquiry { suite, sources, snapshot, settings: settings.as_ref(), aim, progress };
 
     let mut change = Change::default();
     let is_other = |it: &Settings| configured.runner.as_ref().map(Into::into).as_ref() != Some(&it.runner);
@@ -203,14 +206,24 @@ pub(crate) fn assess<'s>(
 
     let trust = trust(&inquiry, &change)?;
     let mut impact = impact_of(&change, sources, &suite.select, &trust, &ecosystem::selection_rules())?;
-    impact.relist |= change.working_tree.is_built || settings.as_ref().is_some_and(|it| it.tests_file().is_some());
+    let has_tests_file = settings.as_ref().is_some_and(|it| it.tests_file().is_some());
+    let leaves_listing = change.leaves_listing_to_runner && !has_tests_file;
+    impact.relist |= has_tests_file || (leaves_listing && !impact.everything.is_empty());
     impact.warnings.iter().for_each(|warning| progress.warn(warning));
     let news = match settings {
         Some(_) => listing::news(sources, &impact, trust.lists_by_file(sources.languages))?,
         None => News::Nowhere,
     };
     let paths = change.paths().into_iter().map(str::to_owned).collect();
-    Ok(Assessment { suite: suite.clone(), store, impact, paths, files: change.working_tree.files, news })
+    Ok(Assessment {
+        suite: suite.clone(),
+        store,
+        impact,
+        paths,
+        files: change.working_tree.files,
+        news,
+        leaves_listing,
+    })
 }
 
 /// Finds the files in which the working tree, and the versions that the request names, differ from the store.

@@ -12,7 +12,7 @@ use crate::change::{self, Assessment, Earlier, Request};
 use crate::config::suites::{full_name, name_in};
 use crate::config::{Project, SuiteConfig};
 use crate::coverage::Instruments;
-use crate::ecosystem::{self, ECOSYSTEMS, TestSuite};
+use crate::ecosystem::{self, Aim, ECOSYSTEMS, TestSuite};
 use crate::hashing::name_for;
 use crate::model::{Criterion, Flaw, Kind, Observation, Outcome, TestCase};
 use crate::paths::{Elsewhere, Paths, SourcesConfig};
@@ -220,7 +220,7 @@ impl Collecting<'_> {
     /// What has changed since the earlier store, if that one's tests can be carried over.
     fn assess(&self) -> Result<Option<Assessment<'_>>> {
         match self.comparable()? {
-            Ok(old) => change::assess(&self.suite, old, &Request::default(), self.progress).map(Some),
+            Ok(old) => change::assess(&self.suite, old, &Request::default(), Aim::Measure, self.progress).map(Some),
             Err(hindrance) => {
                 self.progress.warn(&format!("{hindrance}, so every test is run."));
                 Ok(None)
@@ -231,7 +231,7 @@ impl Collecting<'_> {
     /// The same for a whole measurement, which can do without it.
     fn hints(&self) -> Option<Assessment<'_>> {
         let old = self.comparable().ok()?.ok().filter(|_| self.plan.shard.is_none())?;
-        change::assess(&self.suite, old, &Request::default(), &Silent).ok()
+        change::assess(&self.suite, old, &Request::default(), Aim::Measure, &Silent).ok()
     }
 
     /// The earlier store, or why nothing can be taken from it.

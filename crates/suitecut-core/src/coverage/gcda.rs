@@ -11,11 +11,12 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::instruments::Instruments;
 use super::recording::Recording;
+use crate::hook::Journal;
 use crate::locking::lock;
-use crate::model::{Doubt, FileId};
+use crate::model::{Doubt, FileId, Flaw};
 use crate::site::Invocation;
 use crate::store::facts::written_since;
-use crate::{Error, Result};
+use crate::{Error, InFile, Result};
 
 /// In a test's folder, the one that takes its .gcda files.
 pub(super) const PREFIX: &str = "counters";
@@ -50,6 +51,24 @@ impl Objects {
             let renamed = |error: Error| if error.path() == Some(&gcda) { error.moved_to(&meant) } else { error };
             let found = recording.readers().gcda(&gcda, &gcno, &mut recording.recorder).map_err(renamed)?;
             doubts.get_or_insert_with(Vec::new).extend(found);
+        }
+        Ok(doubts)
+    }
+
+    /// Records the counters that confined processes have left in the journal. `folder` is the test's.
+    pub(super) fn read_held(
+        &self,
+        journal: &Journal,
+        folder: &Path,
+        recording: &mut Recording<'_>,
+    ) -> Result<Vec<Doubt>> {
+        let (gcda, mut doubts) = (folder.join("held.gcda"), Vec::new());
+        for (meant, bytes) in journal.held_counters() {
+            let gcno = self.notes_for(recording.instruments, &meant.clean())?;
+            fs::write(&gcda, bytes).in_file(&gcda)?;
+            // A process that is killed while it writes leaves half a file.
+            let found = recording.readers().gcda(&gcda, &gcno, &mut recording.recorder);
+            doubts.extend(found.unwrap_or_else(|_| vec![Flaw::CountersDamaged.on_all()]));
         }
         Ok(doubts)
     }

@@ -71,6 +71,7 @@ impl<'a> Meter<'a> {
             Err(error) => return Err(error),
         }
         if let Some(journal) = &journal {
+            doubts.extend(self.objects.read_held(journal, &trial.folder, &mut self.recording)?);
             doubts.extend(self.record_surroundings(test, &trial, journal, &sources)?);
         }
 

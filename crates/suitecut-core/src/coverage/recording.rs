@@ -130,6 +130,11 @@ impl<'a> Recording<'a> {
     /// A program without counters counts as data. For one with them, its coverage says more.
     fn ran(&mut self, path: &Path) {
         let module = self.instruments.hook.as_ref().and_then(|hook| hook.module(path));
+        // The file behind a link, such as a library's SOVERSION, has an access of its own.
+        let is_link = path.canonicalize().is_ok_and(|real| real != path && real.starts_with(self.instruments.root()));
+        if is_link && module.as_ref().is_some_and(|module| module.is_measured()) {
+            return self.record(path, How::Asked);
+        }
         if module.as_ref().is_none_or(|module| !module.is_measured()) {
             self.opened(path);
         }

@@ -27,7 +27,18 @@ pub(crate) struct Inquiry<'a> {
     pub(crate) settings: Option<&'a Settings>,
     pub(crate) sources: &'a Sources<'a>,
     pub(crate) snapshot: &'a Snapshot,
+    pub(crate) aim: Aim,
     pub(crate) progress: &'a dyn Progress,
+}
+
+/// What a selection is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Aim {
+    Show,
+    /// Finding it must cost less than it saves.
+    Run,
+    /// The other tests are carried into a new store.
+    Measure,
 }
 
 /// Where the mutants of a suite are built.

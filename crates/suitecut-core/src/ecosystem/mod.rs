@@ -16,7 +16,7 @@ mod python;
 mod rust;
 
 pub(crate) use copies::treat_untracked;
-pub(crate) use interface::{Inquiry, Placement};
+pub(crate) use interface::{Aim, Inquiry, Placement};
 pub(crate) use kinds::{ecosystem_of, filter, keys_of, stored_tests};
 pub use kinds::{filter_in_store, kind_of, kinds, problems_of};
 pub(crate) use test_suite::{TestSuite, run_build_command};

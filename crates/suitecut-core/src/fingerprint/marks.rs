@@ -20,13 +20,17 @@ pub(crate) fn mark_of_numbers(numbers: &[u64]) -> Mark {
 
 /// The same bytes wherever the project is checked out.
 pub(crate) fn without(bytes: &[u8], root: &[u8]) -> Vec<u8> {
-    let mut portable = Vec::with_capacity(bytes.len());
+    replaced(bytes, root, b"$ROOT")
+}
+
+pub(crate) fn replaced(bytes: &[u8], old: &[u8], new: &[u8]) -> Vec<u8> {
+    let mut result = Vec::with_capacity(bytes.len());
     let mut copied = 0;
-    for found in memmem::find_iter(bytes, root) {
-        portable.extend_from_slice(&bytes[copied..found]);
-        portable.extend_from_slice(b"$ROOT");
-        copied = found + root.len();
+    for found in memmem::find_iter(bytes, old) {
+        result.extend_from_slice(&bytes[copied..found]);
+        result.extend_from_slice(new);
+        copied = found + old.len();
     }
-    portable.extend_from_slice(&bytes[copied..]);
-    portable
+    result.extend_from_slice(&bytes[copied..]);
+    result
 }

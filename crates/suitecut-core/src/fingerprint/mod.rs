@@ -13,6 +13,6 @@ mod tests;
 mod unit;
 
 pub(crate) use lockstep::{Difference, Sight, compare};
-pub(crate) use marks::{Mark, mark, mark_of_numbers, without};
+pub(crate) use marks::{Mark, mark, mark_of_numbers, replaced, without};
 pub(crate) use programs::{Packed, Program, Programs};
 pub(crate) use unit::{Draft, Referent, Sketch};

@@ -56,7 +56,7 @@ pub(crate) struct Section {
     pub(crate) accesses: Vec<Access>,
     /// A process that began here ran out of sight, so there may have been more accesses.
     pub(crate) blind: bool,
-    /// A process that began here has counters, and has not written them.
+    /// A process that began here has counters, and has not written them to a file.
     pub(crate) lacks_coverage: bool,
 }
 

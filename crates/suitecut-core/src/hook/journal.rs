@@ -29,6 +29,8 @@ pub(crate) struct Journal {
     modules: BTreeMap<PathBuf, Option<Arc<Module>>>,
     /// By their number.
     strands: BTreeMap<u32, StrandFile>,
+    /// The .gcda files that processes could not open, each with its process and its bytes.
+    held: Vec<(u32, PathBuf, Vec<u8>)>,
 }
 
 impl Journal {
@@ -42,6 +44,7 @@ impl Journal {
             processes: Processes::new(started),
             modules: BTreeMap::new(),
             strands: BTreeMap::new(),
+            held: Vec::new(),
         };
         let mut rest = Fields(&body);
         while !rest.0.is_empty() {
@@ -85,6 +88,11 @@ impl Journal {
     /// The reasons to think that more code ran than the counters show.
     pub(crate) fn gaps(&self) -> Vec<Flaw> {
         if self.lost & LOST_EVENTS == 0 { self.processes.gaps() } else { vec![Flaw::JournalFull] }
+    }
+
+    /// Each .gcda file that a process could not open, with what it would have written there.
+    pub(crate) fn held_counters(&self) -> impl Iterator<Item = (&Path, &[u8])> {
+        self.held.iter().map(|(_, path, bytes)| (path.as_path(), bytes.as_slice()))
     }
 
     /// Each program and shared library that ran.
@@ -158,6 +166,16 @@ impl Journal {
             }
             records::ACCESSED => self.sections.add_recorded(path, number, (&program, process))?,
             records::COUNTED => self.processes.count(process, path, number),
+            records::HELD => {
+                self.held.push((process, path.into(), Vec::new()));
+                self.sections.all[section].lacks_coverage = true;
+            }
+            records::PIECE => {
+                let (_, _, bytes) = self.held.iter_mut().rfind(|held| held.0 == process)?;
+                let piece = path.as_os_str().as_bytes();
+                let start = usize::try_from(number).ok().filter(|&start| start <= bytes.len())?;
+                bytes.splice(start..bytes.len().min(start + piece.len()), piece.iter().copied());
+            }
             // The child of a bare `clone` has no image.
             records::RETURNED => self.processes.image_of(process).into_iter().for_each(|it| it.returned = true),
             records::UNWOUND => self.processes.image_of(process).into_iter().for_each(|it| it.unwound = true),

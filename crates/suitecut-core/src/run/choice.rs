@@ -9,7 +9,7 @@ use crate::Result;
 use crate::change::{self, Request};
 use crate::config::suites::{full_name, name_in};
 use crate::config::{Project, SuiteConfig};
-use crate::ecosystem::{self, TestSuite, kind_of, stored_tests};
+use crate::ecosystem::{self, Aim, TestSuite, kind_of, stored_tests};
 use crate::model::TestCase;
 use crate::paths::glob_set;
 use crate::progress::Progress;
@@ -106,7 +106,7 @@ impl Chooser<'_> {
 
     fn changed(&self, suite: &SuiteConfig, store: &Store, request: &Request) -> Result<(Stock, Selection)> {
         let command = kind_of(suite.runner()?)?.own_command;
-        let mut assessment = change::assess(&self.project.suite(&suite.name), store, request, self.progress)?;
+        let mut assessment = change::assess(&self.project.suite(&suite.name), store, request, Aim::Run, self.progress)?;
         let listed = if store.fact::<Settings>()?.is_none() {
             // The names in imported coverage need not be all of the runner's.
             Some(TestSuite::list_only(suite, Purpose::Run)?)

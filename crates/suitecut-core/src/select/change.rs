@@ -26,6 +26,8 @@ pub(crate) struct Change {
     pub(crate) outside: Vec<(u32, String)>,
     /// How the list of installed packages differs. That selects the tests of which it is not known what they load.
     pub(crate) other_packages: Vec<Reason>,
+    /// The tests are not to be listed, since that would take a build. The runner finds the new ones as it runs.
+    pub(crate) leaves_listing_to_runner: bool,
     /// The tests that failed when they last ran.
     pub(crate) last_failed: BTreeSet<String>,
 }
@@ -55,6 +57,11 @@ impl Change {
 impl Version {
     pub(crate) fn evidence<T: 'static>(&self) -> Option<&T> {
         self.evidence.iter().find_map(|it| it.downcast_ref())
+    }
+
+    pub(crate) fn take_evidence<T: 'static>(&mut self) -> Option<T> {
+        let found = self.evidence.remove(self.evidence.iter().position(|it| it.is::<T>())?);
+        Rc::into_inner(found.downcast().ok()?)
     }
 
     /// Whether the revision or the diff itself changes a file.

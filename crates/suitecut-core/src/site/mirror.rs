@@ -47,7 +47,7 @@ struct Entry {
     rewritten: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 enum Shape {
     File { executable: bool },
     Folder,
@@ -78,7 +78,45 @@ pub(crate) struct Changes {
     pub(crate) undid_the_build: bool,
 }
 
+/// What a mirror held, in terms that do not depend on where it lay.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Inventory {
+    entries: BTreeMap<String, (Shape, u64)>,
+    siblings: Siblings,
+}
+
 impl Mirror {
+    /// `top` is where this mirror lies.
+    pub(crate) fn inventory(&self, top: &Path) -> Inventory {
+        let describe = |(path, entry): (&String, &Entry)| {
+            let target =
+                (entry.shape == Shape::Link).then(|| fs::read_link(top.join(from_stored(path))).ok()).flatten();
+            let portable = |target: PathBuf| digest(target.strip_prefix(top).unwrap_or(&target).as_os_str().as_bytes());
+            (path.clone(), (entry.shape, u128::from_le_bytes(target.map_or(entry.digest, portable)) as u64))
+        };
+        Inventory { entries: self.entries.iter().map(describe).collect(), siblings: self.siblings.clone() }
+    }
+
+    /// Has the next [`Mirror::sync`] copy the siblings that another mirror of this project held.
+    pub(crate) fn take_siblings(&mut self, other: &Inventory) {
+        self.siblings.clone_from(&other.siblings);
+    }
+
+    pub(crate) fn changes_since(&self, top: &Path, earlier: &Inventory) -> Changes {
+        let now = self.inventory(top).entries;
+        let mut changes = Changes::default();
+        for path in now.keys().chain(earlier.entries.keys()) {
+            match (earlier.entries.get(path), now.get(path)) {
+                (was, now) if was == now => false,
+                (Some((was, _)), Some((now @ Shape::File { .. }, _))) if was == now => {
+                    changes.edited.insert(self.in_project(path))
+                }
+                _ => changes.reshaped.insert(self.in_project(path)),
+            };
+        }
+        changes
+    }
+
     /// For a project that may lie below the top of its repository. Its copy lies as far below the top of the mirror.
     pub(crate) fn of_project(top: &Path, root: &Path) -> Self {
         Self { siblings: Siblings::of(top, root), ..Self::default() }

@@ -18,7 +18,7 @@ mod stamp;
 pub(crate) use folders::{is_scratch, lock, remove, walk, write_whole};
 pub(crate) use git_index::{BlobId, GitIndex, blob_id};
 pub(crate) use locks::{Locks, Turn};
-pub(crate) use mirror::{Changes, Mirror, Replacements};
+pub(crate) use mirror::{Changes, Inventory, Mirror, Replacements};
 pub use place::Site;
 pub(crate) use place::moved;
 pub(crate) use process::{

@@ -19,7 +19,7 @@ const LARGEST_TEXT: u64 = 1 << 20;
 const PROSE: [&str; 4] = ["md", "rst", "adoc", "html"];
 
 /// Paths are relative to the top of the repository.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Siblings {
     /// Empty for a project that is the top, and so has no siblings.
     pub(super) project: PathBuf,

@@ -52,6 +52,13 @@ impl Secrets {
         &ALL
     }
 
+    /// Those of this process and of `more` that are neither folders nor ids of the job.
+    pub(crate) fn telling(more: impl Iterator<Item = (String, String)>) -> Self {
+        Self::of_variables(
+            environment().chain(more).filter(|(name, value)| !value.starts_with('/') && !names_the_job(name)),
+        )
+    }
+
     /// Only the values that differ from job to job, such as the home folder and the run id.
     pub(super) fn of_job() -> &'static Self {
         static JOB: LazyLock<Secrets> =

@@ -7,10 +7,10 @@ use std::path::Path;
 use std::rc::Rc;
 
 use self::build::systems::recipes;
-use self::build::{Built, wrapper};
-use self::compiler::Compiler;
+use self::build::{StoredPlan, wrapper};
+use self::compiler::{Compared, Compiler, Way};
 use self::select::NativeStep;
-use super::interface::{Ecosystem, Inquiry, Placement};
+use super::interface::{Aim, Ecosystem, Inquiry, Placement};
 use crate::Result;
 use crate::config::SuiteConfig;
 use crate::runner::{Problem, RunnerKind};
@@ -69,6 +69,7 @@ impl Ecosystem for NativeEcosystem {
     }
 
     fn merge_facts(&self, shard: &Store, whole: &StoreWriter) -> Result<()> {
+        shard.fact::<StoredPlan>()?.iter().try_for_each(|plan| whole.set_fact(plan))?;
         let Some(ours) = shard.fact::<Fingerprints>()? else { return Ok(()) };
         let Some(mut known) = whole.fact::<Fingerprints>()? else { return whole.set_fact(&ours) };
         known.add_files_of(ours);
@@ -77,20 +78,27 @@ impl Ecosystem for NativeEcosystem {
 
     fn generate_sources(&self, inquiry: &Inquiry, change: &mut Change) -> Result<()> {
         if let Some(compiler) = Compiler::of(inquiry)? {
-            let built = compiler.build(Replacements::new(), inquiry)?;
-            change.working_tree.evidence.push(Rc::new((compiler, built)));
+            let way = compiler.begin(&Replacements::new(), inquiry)?;
+            change.working_tree.evidence.push(Rc::new((compiler, way)));
         }
         Ok(())
     }
 
     fn examine(&self, inquiry: &Inquiry, change: &mut Change) -> Result<()> {
         let mut other_set_up = Vec::new();
-        let evidence = change.working_tree.evidence.clone();
-        if let Some((compiler, built)) = evidence.iter().find_map(|it| it.downcast_ref::<(Compiler, Built)>()) {
-            compiler.compare(built, &mut change.working_tree, inquiry)?;
+        if let Some((compiler, way)) = change.working_tree.take_evidence::<(Compiler, Way)>() {
+            let mut all = vec![compiler.compare(way, &Replacements::new(), &mut change.working_tree, inquiry)?];
             for version in change.named.iter_mut().filter(|it| it.files.iter().any(|file| it.names(file))) {
-                compiler.compare_named(version, inquiry)?;
+                all.extend(compiler.compare_named(version, inquiry)?);
             }
+            // Listing would take the build that was just spared.
+            change.leaves_listing_to_runner = match all[0] {
+                Compared::ByPlan => inquiry.aim == Aim::Run,
+                Compared::Built => false,
+                Compared::Not(_) => true,
+            };
+            other_set_up
+                .extend(all.into_iter().filter_map(|it| if let Compared::Not(why) = it { Some(why) } else { None }));
         } else if inquiry.settings.is_some() {
             other_set_up.extend(set_up::difference(inquiry, &change.working_tree.files)?);
         }

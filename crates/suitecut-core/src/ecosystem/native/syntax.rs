@@ -9,7 +9,7 @@ use tree_sitter::Node;
 use crate::source::kinds::extension;
 use crate::syntax::{Grammar, Language, Role, Shape, Spread, Text, holds, members, outermost, pattern, words};
 
-const QUOTED: &str = r#""(?:\\(?s:.)|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"#;
+pub(super) const QUOTED: &str = r#""(?:\\(?s:.)|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"#;
 const CONDITIONALS: [&str; 5] = ["preproc_if", "preproc_ifdef", "preproc_else", "preproc_elif", "preproc_elifdef"];
 const TYPES: [&str; 4] = ["struct_specifier", "union_specifier", "class_specifier", "enum_specifier"];
 /// Definitions that make no variable which another file could read without including them.

@@ -59,10 +59,9 @@ void note_loss(enum loss loss) {
     if (journal()) __atomic_fetch_or(&journal()->lost, loss, __ATOMIC_RELAXED);
 }
 
-void note_for(pid_t process, enum event event, uint32_t strand, uint64_t number, const char *text) {
+void note_bytes(pid_t process, enum event event, uint32_t strand, uint64_t number, const char *bytes, uint32_t length) {
     struct journal *header = journal();
     if (!header || header->lost & LOST_EVENTS) return;
-    uint32_t length = strnlen(text, PATH_MAX);
     uint32_t size = sizeof(struct record) + (length + 7) / 8 * 8;
     uint32_t offset = __atomic_fetch_add(&header->used, size, __ATOMIC_RELAXED);
     if (offset > journal_bytes - sizeof *header - size) {
@@ -74,8 +73,12 @@ void note_for(pid_t process, enum event event, uint32_t strand, uint64_t number,
     record->process = process ? process : getpid();
     record->strand = strand;
     record->number = number;
-    memcpy(record->text, text, length);
+    memcpy(record->text, bytes, length);
     __atomic_store_n(&record->event, event, __ATOMIC_RELEASE);
+}
+
+void note_for(pid_t process, enum event event, uint32_t strand, uint64_t number, const char *text) {
+    note_bytes(process, event, strand, number, text, strnlen(text, PATH_MAX));
 }
 
 void note(enum event event, uint32_t strand, uint64_t number, const char *text) {

@@ -31,6 +31,8 @@ enum event {
     LIBRARY = 'M',     /* text: a loaded shared library */
     ACCESSED = 'O',    /* number: an `enum access`; text: an absolute path, or the name of a VARIABLE */
     COUNTED = 'G',     /* the process wrote coverage; number: some of `enum counting`; text: the file */
+    HELD = 'H',        /* a .gcda file that could not be opened follows in pieces; text: the file */
+    PIECE = 'I',       /* number: the offset in the last HELD file; text: its bytes */
     RETURNED = 'R',    /* `main` returned */
     UNWOUND = 'U',     /* functions were left by an exception, a panic, longjmp or pthread_exit */
     MARKED = 'P',      /* a new section begins; text: its label */
@@ -72,6 +74,7 @@ const char *journal_path(void);
 size_t folder_length(void);
 void note(enum event event, uint32_t strand, uint64_t number, const char *text);
 void note_for(pid_t process, enum event event, uint32_t strand, uint64_t number, const char *text);
+void note_bytes(pid_t process, enum event event, uint32_t strand, uint64_t number, const char *bytes, uint32_t length);
 void note_loss(enum loss loss);
 /* Writes the digits of `number` and a NUL, and returns the place of the NUL. */
 char *write_number(char *at, uint32_t number);

@@ -21,7 +21,7 @@ use crate::site::{Changes, remove};
 const HEADER_EXTENSIONS: [&str; 10] = ["", "h", "hh", "hpp", "hxx", "inc", "inl", "ipp", "tcc", "def"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Work {
+pub(crate) enum Work {
     Nothing,
     Recompile,
     Rebuild,

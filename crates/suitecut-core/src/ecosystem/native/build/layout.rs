@@ -78,6 +78,11 @@ impl Layout {
         }
     }
 
+    /// The reverse of [`Self::portable`].
+    pub(crate) fn local(&self, text: &str) -> String {
+        text.replace("$ROOT", &self.root.to_string_lossy()).replace("$REPOSITORY", &self.repository.to_string_lossy())
+    }
+
     /// A text without the folder in which this checkout happens to lie.
     pub(crate) fn portable(&self, text: &str) -> String {
         text.replace(&*self.root.to_string_lossy(), "$ROOT").replace(&*self.repository.to_string_lossy(), "$REPOSITORY")

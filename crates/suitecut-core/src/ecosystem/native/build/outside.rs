@@ -9,7 +9,8 @@ use super::layout::Layout;
 use super::record::Record;
 use super::steps::Steps;
 use crate::site::{Invocation, Stamp};
-use crate::surroundings::Job;
+use crate::surroundings::{self, Job};
+use rayon::prelude::*;
 
 const SEARCH_PATHS: [&str; 4] = ["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"];
 const SEARCH_OPTIONS: [&str; 4] = ["-I", "-isystem", "-iquote", "-L"];
@@ -25,7 +26,7 @@ pub(crate) fn toolchain(compiler: &str) -> Vec<PathBuf> {
 }
 
 /// The files outside the workspace, as the latest build found them.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(super) struct Outside {
     files: BTreeMap<PathBuf, Option<Stamp>>,
     /// Where `PATH` led for each name.
@@ -60,6 +61,17 @@ impl Outside {
             self.programs.get(name).is_some_and(|was| job.find_program(name) != *was)
         };
         self.toolchain.iter().any(|(path, stamp)| Stamp::of(path) != *stamp || is_hidden(path))
+    }
+
+    /// The same in terms that hold on another machine too.
+    pub(super) fn portable(&self, record: &Record, job: &Job) -> Vec<surroundings::Outside> {
+        let read = record.reads.iter().flat_map(|reads| reads.outside.keys());
+        let mut paths: BTreeSet<&PathBuf> = self.files.keys().chain(self.toolchain.keys()).chain(read).collect();
+        let ours = std::env::current_exe().unwrap_or_default();
+        paths.remove(&ours);
+        let programs = self.programs.keys().filter(|name| job.find_program(name).as_ref() != Some(&ours));
+        let files: Vec<_> = paths.into_par_iter().map(|path| surroundings::Outside::at(path, job)).collect();
+        files.into_iter().chain(programs.map(|name| surroundings::Outside::program(name, job))).collect()
     }
 
     pub(super) fn toolchain(&self) -> Vec<PathBuf> {

@@ -5,7 +5,10 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::source::kinds::is_compiled;
+use crate::text::head;
 use itertools::Itertools;
+use lazy_regex::regex_is_match;
 
 use super::layout::Layout;
 use super::record::Reads;
@@ -55,6 +58,14 @@ impl Watch {
             // The wrapper reads the inputs of compiles, and notes them itself.
             let accesses = accesses.filter(|access| *access.program != *wrapper);
             let written: HashSet<_> = accesses.clone().filter(|it| it.how == How::Wrote).map(|it| &it.path).collect();
+            let is_archiver =
+                |program: &Path| regex_is_match!(r"(^|[/-])(ar|ranlib)(-[0-9]+)?$", &program.to_string_lossy());
+            let read = accesses.clone().filter(|it| it.how == How::Read && it.path.starts_with(&layout.home));
+            // CMake looks into the programs of its own checks.
+            let read =
+                read.filter(|it| !is_archiver(&it.program) && !it.path.to_string_lossy().contains("/CMakeFiles/"));
+            reads.derives_from_objects |=
+                read.map(|it| &it.path).unique().any(|path| is_compiled(&head(path, 8).unwrap_or_default()));
             for (path, how) in accesses.map(|access| (&access.path, access.how)).unique() {
                 if how == How::Variable {
                     reads.variables.insert(path.to_string_lossy().into_owned());

@@ -18,6 +18,7 @@ pub(crate) struct Record {
     /// The project's files whose copy the build wrote over with other content.
     pub(crate) rewritten: BTreeSet<String>,
     pub(crate) variables: Variables,
+    pub(crate) seconds_to_configure: f64,
 }
 
 /// One source, made into one object. A command that compiles and links at once is split into its steps.
@@ -28,16 +29,25 @@ pub(crate) struct Compile {
     pub(crate) folder: String,
     /// The compiler's name and the user's own flags, without those that name outputs.
     pub(crate) command: Vec<String>,
+    /// As we ran it, without the output.
+    pub(crate) measured_command: Vec<String>,
+    pub(crate) cost: Cost,
     /// The source and its headers, but for those outside the project.
     pub(crate) inputs: BTreeMap<String, Digest>,
-    /// Of the text after the preprocessor.
-    pub(crate) preprocessed: Digest,
     /// Our own copy, which outlives a `rm *.o`. The compiler's notes lie beside it.
     pub(crate) object: PathBuf,
     /// Of the object.
     pub(crate) digest: Digest,
     /// Assembly has no counters.
     pub(crate) instrumented: bool,
+}
+
+/// In seconds.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Cost {
+    /// To find out whether the cache has the object.
+    pub(crate) checking: f64,
+    pub(crate) compiling: f64,
 }
 
 /// One program or shared library.
@@ -53,6 +63,7 @@ pub(crate) struct Link {
     pub(crate) libraries: BTreeSet<PathBuf>,
     /// It ran during the build, as a generator does.
     pub(crate) ran: bool,
+    pub(crate) seconds: f64,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -72,6 +83,8 @@ pub(crate) struct Reads {
     /// Only asked about, or not found.
     pub(crate) asked: BTreeSet<String>,
     pub(crate) listed: BTreeSet<String>,
+    /// A program that is no compiler, linker or archiver read something compiled, and so may have made more of it.
+    pub(crate) derives_from_objects: bool,
     /// The variables that were read by name.
     pub(crate) variables: BTreeSet<String>,
     /// What was run, read or listed outside the workspace, by absolute path.

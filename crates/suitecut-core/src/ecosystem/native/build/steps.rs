@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::layout::Layout;
-use super::record::{Compile, Link, Part, Record};
+use super::record::{Compile, Cost, Link, Part, Record};
 use crate::hashing::Digest;
 use crate::site::{Stamp, write_whole};
 use crate::{Error, InFile, Result};
@@ -40,6 +40,7 @@ pub(super) struct CompileStep {
     pub(super) object: PathBuf,
     pub(super) digest: Digest,
     pub(super) instrumented: bool,
+    pub(super) cost: Cost,
     /// A precompiled header, which is no object.
     pub(super) is_header: bool,
 }
@@ -63,6 +64,7 @@ pub(super) struct LinkStep {
     pub(super) digest: Digest,
     pub(super) command: Vec<String>,
     pub(super) parts: Vec<LinkedFile>,
+    pub(super) seconds: f64,
     /// The files from outside that the linker found by itself.
     pub(super) libraries: BTreeSet<PathBuf>,
     pub(super) outside: BTreeMap<PathBuf, Option<Stamp>>,
@@ -132,7 +134,8 @@ impl Steps {
             folder: layout.stored(&step.folder),
             command: portable(&step.command),
             inputs: step.inputs.own.iter().map(|(path, digest)| (layout.stored(path), *digest)).collect(),
-            preprocessed: step.inputs.preprocessed,
+            measured_command: portable(&step.measured_command),
+            cost: step.cost,
             object: step.object.clone(),
             digest: step.digest,
             instrumented: step.instrumented,
@@ -162,6 +165,7 @@ impl Steps {
                 command: portable(&step.command),
                 libraries: step.libraries.clone(),
                 ran: parts.iter().any(has_run),
+                seconds: step.seconds,
                 parts,
             }
         };

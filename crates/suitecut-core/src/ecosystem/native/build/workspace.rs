@@ -6,8 +6,12 @@ use std::fs;
 use std::num::NonZeroUsize;
 use std::path::{Component, Path, PathBuf};
 
+use std::time::Instant;
+
+use itertools::Itertools;
 use path_clean::PathClean;
 use serde::{Deserialize, Serialize};
+use walkdir::{DirEntry, WalkDir};
 
 use super::configured;
 use super::dir::BuildDir;
@@ -24,7 +28,7 @@ use super::wrapper::{self, Phase, Shims};
 use crate::config::{BuildConfig, CONFIG_FILE, RunnerConfig, SuiteConfig};
 use crate::paths::{WORK_FOLDER, glob_set};
 use crate::progress::Progress;
-use crate::site::{Mirror, Printed, Replacements, Route, Site, Treatment, git, lock, remove};
+use crate::site::{Inventory, Mirror, Printed, Replacements, Route, Site, Treatment, git, lock, remove};
 use crate::store::work_folder;
 use crate::surroundings::Job;
 use crate::text::{head, text_of};
@@ -38,7 +42,7 @@ const STATE: &str = "state.json";
 
 #[derive(Clone)]
 pub(crate) struct Workspace {
-    layout: Layout,
+    pub(super) layout: Layout,
     system: &'static dyn BuildSystem,
     config: BuildConfig,
     runner: RunnerConfig,
@@ -65,6 +69,10 @@ pub(crate) struct Built {
     pub(crate) dir: BuildDir,
     /// The compilers, and the programs that they start.
     pub(crate) toolchain: Vec<PathBuf>,
+    /// What the build has made. Tests may add more.
+    pub(crate) products: BTreeSet<PathBuf>,
+    pub(super) inventory: Inventory,
+    pub(super) outside: Outside,
 }
 
 /// What a workspace remembers between commands.
@@ -75,6 +83,7 @@ struct State {
     progress: Stage,
     record: Record,
     outside: Outside,
+    products: BTreeSet<PathBuf>,
     /// There is a copy of what configuring made.
     has_configured: bool,
     /// The latest build looked for a sibling folder that the mirror lacked.
@@ -208,26 +217,64 @@ impl Workspace {
         }
     }
 
-    fn job(&self) -> Job {
+    pub(super) fn job(&self) -> Job {
         Job::new(&self.layout.root, &self.layout.repository)
     }
 
     /// Those that a build with this record reads, as they are set now.
-    fn variables(&self, record: &Record, job: &Job) -> Variables {
+    pub(super) fn variables(&self, record: &Record, job: &Job) -> Variables {
         let own = record.reads.iter().flat_map(|reads| &reads.read).map(|path| self.layout.on_disk(path));
         let is_script = |path: &&PathBuf| path.is_file() && head(path, 2).is_ok_and(|head| head == b"#!");
         let scripts = record.reads.iter().flat_map(|reads| reads.outside.keys()).filter(is_script).cloned();
         Variables::now(record.reads.as_ref().map(|reads| &reads.variables), own.chain(scripts), job)
     }
 
+    /// What the mirror gets of the files that git does not track.
+    pub(super) fn treatment(&self) -> Result<impl Fn(&Path, &fs::Metadata) -> Treatment> {
+        let copied = glob_set(&self.config.copy)?;
+        Ok(move |path: &Path, about: &fs::Metadata| {
+            let is_named = copied.is_match(self.layout.name_of(path));
+            if is_named || !is_left_over(&self.layout.root, path, about) { Treatment::Copy } else { Treatment::Skip }
+        })
+    }
+
+    /// The options that a build in this mirror would get, without our stand-ins for the compilers.
+    pub(super) fn plain_options(&self, layout: &Layout) -> Result<Vec<String>> {
+        let users_build = self.users_build();
+        let setup = Setup {
+            layout,
+            users_top: self.top_in(&layout.root),
+            top: self.top_in(&layout.source),
+            users_build: users_build.as_deref(),
+            runner: &self.runner,
+            shims: None,
+        };
+        Ok([self.system.options(&setup)?, self.config.options.clone()].concat())
+    }
+
+    /// The ccache that the user's own build goes through.
+    fn compiler_cache(&self, layout: &Layout) -> Result<Option<PathBuf>> {
+        let Ok(cache) = which::which("ccache") else { return Ok(None) };
+        let variables = ["CC", "CXX", "CMAKE_C_COMPILER_LAUNCHER", "CMAKE_CXX_COMPILER_LAUNCHER"].map(std::env::var);
+        let mut settings = self.plain_options(layout)?.into_iter().chain(variables.into_iter().flatten());
+        let is_named = settings.any(|setting| setting.split([' ', '=', '/']).contains("ccache"));
+        Ok((is_named && std::env::var_os("CCACHE_DISABLE").is_none()).then_some(cache))
+    }
+
+    /// Whether it has been built, so that most objects will come from its cache.
+    pub(crate) fn is_warm(&self) -> bool {
+        self.layout.home.join(STATE).exists()
+    }
+
+    /// All that lies in the build folder, or among the sources without being one.
+    fn additions(&self, state: &State) -> BTreeSet<PathBuf> {
+        let tops = state.mirror.additions(&self.layout.mirror).into_iter().chain([self.layout.out.clone()]);
+        tops.flat_map(|top| WalkDir::new(top).follow_root_links(false)).flatten().map(DirEntry::into_path).collect()
+    }
+
     fn advance(&self, state: &mut State, variant: &Variant, progress: &dyn Progress) -> Result<Built> {
         let stage = std::mem::take(&mut state.progress);
-        let copied = glob_set(&self.config.copy)?;
-        let root = &self.layout.root;
-        let untracked = &|path: &Path, about: &fs::Metadata| {
-            let is_named = copied.is_match(self.layout.name_of(path));
-            if is_named || !is_left_over(root, path, about) { Treatment::Copy } else { Treatment::Skip }
-        };
+        let untracked = &self.treatment()?;
         let route = Route { from: &self.layout.repository, to: &self.layout.mirror, untracked };
         let changes = state.mirror.sync(&route, &variant.overlay)?;
         let flags = wrapper::added_flags(variant.plain, variant.calls, &self.config.flags);
@@ -269,8 +316,14 @@ impl Workspace {
             work => work,
         };
 
-        let building = BuildDir { keep_going: variant.plain, log: Some(self.log()), ..dir.clone() };
+        let mut building = BuildDir { keep_going: variant.plain, log: Some(self.log()), ..dir.clone() };
+        if work == Work::Recompile && !variant.plain {
+            // A test must not find what an earlier version of it has left.
+            self.additions(state).difference(&state.products).try_for_each(|left| remove(left))?;
+        }
         if work != Work::Nothing {
+            let cache = self.compiler_cache(setup.layout)?.filter(|_| !variant.plain);
+            building.env.extend(cache.map(|cache| (wrapper::CACHE.into(), cache.into())));
             progress.start("Building", None);
             remove(&self.log())?;
         }
@@ -295,9 +348,20 @@ impl Workspace {
             self.start_over(state, &building, &options)?;
         }
         state.progress = Stage::Finished;
+        if work != Work::Nothing {
+            state.products = self.additions(state);
+        }
         state.mirror.link_stand_ins(&route)?;
         let layout = self.layout.with_mirrored(&state.mirror);
-        Ok(Built { layout, record: state.record.clone(), dir, toolchain: state.outside.toolchain() })
+        Ok(Built {
+            layout,
+            record: state.record.clone(),
+            dir,
+            toolchain: state.outside.toolchain(),
+            products: state.products.clone(),
+            inventory: state.mirror.inventory(&self.layout.mirror),
+            outside: state.outside.clone(),
+        })
     }
 
     /// Has the build system make again what is stale. `false` if only a clean build can tell.
@@ -328,11 +392,13 @@ impl Workspace {
     fn start_over(&self, state: &mut State, dir: &BuildDir, options: &[String]) -> Result<()> {
         fs::create_dir_all(&dir.folder).in_file(&dir.folder)?;
         let watch = Watch::begin(&self.layout)?;
+        let began = Instant::now();
         if let Err(error) = self.system.configure(&self.in_phase(dir, Phase::Configure, &watch), options) {
             state.mirror.accept_rewrites(&self.layout.mirror);
             self.end_watch(state, watch, None);
             return Err(self.explain(error));
         }
+        state.record.seconds_to_configure = began.elapsed().as_secs_f64();
         state.has_configured = state.mirror.is_untouched(&self.layout.mirror)
             && configured::keep(&self.layout, &state.mirror.additions(&self.layout.mirror))?;
         self.build_all(state, dir, watch, Some(Reads::default()))?;
@@ -380,7 +446,9 @@ impl Workspace {
     fn remember(&self, state: &mut State, steps: &Steps) {
         let layout = self.layout.with_mirrored(&state.mirror);
         let reads = state.record.reads.take();
-        state.record = Record { reads, rewritten: state.mirror.rewritten(), ..steps.record(&layout) };
+        let seconds_to_configure = state.record.seconds_to_configure;
+        state.record =
+            Record { reads, rewritten: state.mirror.rewritten(), seconds_to_configure, ..steps.record(&layout) };
         let job = self.job();
         state.record.variables = self.variables(&state.record, &job);
         state.outside = Outside::of(steps, &state.record, &layout, &job);

@@ -65,6 +65,23 @@ impl Splitter {
         self.known.clear();
     }
 
+    /// Whether a test's only filter is the name of one case, as with `gtest_discover_tests` and its kin.
+    pub(crate) fn names_one_case(&mut self, test: &str, program: &Invocation) -> bool {
+        let arguments = Vec::from_iter(program.args.iter().map(|argument| argument.to_string_lossy()));
+        let is_name = |name: &str| !name.contains(['*', '?', '[', '~', ',', ':']) && !name.starts_with(['-', '#']);
+        let names = arguments.iter().filter_map(|argument| match argument.split_once('=') {
+            Some((_, name)) if argument.starts_with(FILTER) => Some((argument, name)).filter(|_| !name.contains('-')),
+            Some((_, name)) if argument.starts_with('-') => Some((argument, name)).filter(|_| test.contains(name)),
+            _ => Some((argument, &**argument)).filter(|_| test.contains(&**argument)),
+        });
+        let Ok((filter, _)) = names.filter(|it| is_name(it.1)).exactly_one() else { return false };
+        let framework =
+            *self.known.entry(program.folder.join(&program.program)).or_insert_with_key(|it| framework_of(it));
+        // A name in Boost.Test may be that of a suite.
+        let framework = framework.filter(|it| it.marks() != BoostTest.marks());
+        framework.is_some_and(|it| arguments.iter().filter(|argument| it.is_filter(argument)).eq([filter]))
+    }
+
     /// The cases of the test that `program` runs. None if it stays whole, which is always safe.
     pub(crate) fn cases(&mut self, test: &str, program: &Invocation) -> Result<Vec<Case>> {
         let is_chosen = self.tests.as_ref().is_some_and(|tests| tests.is_match(test));

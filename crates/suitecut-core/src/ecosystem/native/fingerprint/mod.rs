@@ -4,6 +4,7 @@
 //! what objects do not show: the options, the members taken from archives, and the files that tests use.
 
 mod asserts;
+mod calls;
 mod files;
 mod members;
 mod of_build;
@@ -15,5 +16,6 @@ mod system;
 mod tests;
 
 pub(crate) use asserts::REPORTER;
-pub(crate) use of_build::{fingerprints, symbols_of};
+pub(crate) use calls::{ByLine, references_by_line};
+pub(crate) use of_build::{fingerprints, recompiled, symbols_of};
 pub(crate) use prints::{Binding, Content, Fingerprints, Name, Object, Program, Symbol, Symbols, Usage};

@@ -10,12 +10,12 @@ use rayon::prelude::*;
 use super::members::{self, Input};
 use super::prints::{Fingerprints, Name, Object, Program, Symbols, Usage};
 use super::{files, options, symbols, system};
-use crate::ecosystem::native::build::{Built, Compile, Link, Part, Record};
+use crate::ecosystem::native::build::{Built, Compile, Link, Made, Part, Record, Workshop};
 use crate::fingerprint::{Mark, mark, mark_of_numbers};
 use crate::hashing::{Digest, digest_file};
 use crate::paths::WORK_FOLDER;
-use crate::source::kinds::{extension, file_name};
-use crate::{InFile, Result};
+use crate::source::kinds::{self, extension, file_name};
+use crate::{InFile, Result, text};
 
 /// `used` are the stored paths that tests use. Objects that `earlier` has too are not read again.
 ///
@@ -23,10 +23,20 @@ use crate::{InFile, Result};
 pub(crate) fn fingerprints(built: &Built, used: &[(Usage, String)], earlier: &Fingerprints) -> Result<Fingerprints> {
     let known: HashMap<Digest, &Object> = earlier.objects.iter().map(|object| (object.digest, object)).collect();
     let has_news = built.record.compiles.iter().any(|compile| !known.contains_key(&compile.digest));
-    let system_names = if has_news { system_names(built)? } else { HashSet::new() };
+    let system_libraries = if has_news || earlier.system_libraries.is_empty() {
+        system_libraries(built)
+    } else {
+        earlier.system_libraries.clone()
+    };
+    let system_names =
+        if has_news { system_names(&system_libraries, |path| built.layout.on_disk(path))? } else { HashSet::new() };
+    let asking = asking_inputs(&built.record.compiles, |path| built.layout.on_disk(path));
     let read = |compile: &Compile| match known.get(&compile.digest) {
-        Some(known) => Ok((object(compile, known.symbols.clone(), known.system_names.clone()), Vec::new())),
-        None => read_object(compile, built, &system_names),
+        Some(known) => Ok((object(compile, known.symbols.clone(), known.system_names.clone(), &asking), Vec::new())),
+        None => {
+            let bytes = fs::read(&compile.object).in_file(&compile.object)?;
+            Ok(read_object(compile, &bytes, &built.layout.root, &system_names, &asking))
+        }
     };
     let read: Vec<(Object, Vec<String>)> = built.record.compiles.par_iter().map(read).collect::<Result<_>>()?;
     let (objects, names): (Vec<Object>, Vec<Vec<String>>) = read.into_iter().unzip();
@@ -46,44 +56,124 @@ pub(crate) fn fingerprints(built: &Built, used: &[(Usage, String)], earlier: &Fi
             .collect(),
         objects,
         variables: Some(built.record.variables.clone()),
+        system_libraries,
         ..Fingerprints::default()
+    };
+    let exists = |path: &Path| {
+        let is_beside = |folder: &Path| folder.is_symlink() && folder != path;
+        built.products.contains(path) || built.layout.in_project(path) != path || path.ancestors().any(is_beside)
     };
     for (usage, path) in used {
         let on_disk = built.layout.on_disk(path);
         // Only below the project's root does the comparison of the sources notice a new file.
         let is_listed_sibling = *usage == Usage::Listed && Path::new(path).starts_with("..");
         if (is_listed_sibling || built.layout.stored(&on_disk).starts_with(&format!("{WORK_FOLDER}/")))
-            && let Some(state) = files::state(&on_disk, *usage, root(built))?
+            && let Some(state) = files::state(&on_disk, *usage, root(&built.layout.root), exists)?
         {
+            let is_compiled = kinds::is_compiled(&text::head(&on_disk, 8).unwrap_or_default());
+            prints.compiled_files.extend((is_compiled && *usage == Usage::Read).then(|| path.clone()));
             prints.files.entry(*usage).or_default().insert(path.clone(), state);
         }
     }
     Ok(prints)
 }
 
-/// Reads the symbols of an object that was compiled in the same way as those of this build.
-pub(crate) fn symbols_of(object: &[u8], built: &Built) -> Symbols {
-    symbols::read(object, root(built)).0
+/// The measured fingerprints, with the objects that a workshop has made in the place of the stale ones.
+///
+/// `None` if tests use a file that the build may have made from one of these.
+pub(crate) fn recompiled(measured: &Fingerprints, workshop: &Workshop, made: &[Made]) -> Result<Option<Fingerprints>> {
+    let record = &workshop.plan.record;
+    let compiles = workshop.stale.iter().zip(made);
+    let compiles = Vec::from_iter(
+        compiles.map(|(&at, made)| Compile { inputs: made.inputs.clone(), ..record.compiles[at].clone() }),
+    );
+    let system_names = if made.is_empty() {
+        HashSet::new()
+    } else {
+        system_names(&measured.system_libraries, |path| workshop.on_disk(path))?
+    };
+    let asking = asking_inputs(&compiles, |path| workshop.on_disk(path));
+    let read = |(compile, made): (&Compile, &Made)| {
+        read_object(compile, &made.object, &workshop.layout.root, &system_names, &asking)
+    };
+    let read: Vec<_> = compiles.par_iter().zip(made).map(read).collect();
+
+    let mut prints = measured.clone();
+    let mut changed = HashSet::new();
+    for (&index, (object, names)) in workshop.stale.iter().zip(read) {
+        changed.extend((object.symbols != measured.objects[index].symbols || object.may_hide_code).then_some(index));
+        prints.objects[index] = object;
+        prints.names.extend(names);
+    }
+    let mut products: HashSet<&str> = HashSet::new();
+    let mut all_products: HashSet<&str> = record.compiles.iter().map(|compile| &*compile.output).collect();
+    products.extend(changed.iter().map(|&index| &*record.compiles[index].output));
+    for (link, program) in record.links.iter().zip(&mut prints.programs) {
+        all_products.insert(&link.output);
+        for part in &link.parts {
+            let Part::Object { compile, archive } = part else { continue };
+            all_products.extend(archive.as_deref());
+            products.extend(
+                changed
+                    .contains(compile)
+                    .then(|| archive.as_deref().into_iter().chain([&*link.output]))
+                    .into_iter()
+                    .flatten(),
+            );
+        }
+        if products.contains(&*link.output) {
+            (program.objects, program.spare_objects) = members_of(link, record, &prints.objects);
+        }
+    }
+    let may_derive = record.reads.as_ref().is_none_or(|reads| reads.derives_from_objects);
+    for (path, state) in prints.files.get_mut(&Usage::Read).into_iter().flatten().filter(|_| !changed.is_empty()) {
+        if products.contains(&**path) || (!all_products.contains(&**path) && measured.compiled_files.contains(path)) {
+            *state = !*state;
+        } else if may_derive && !all_products.contains(&**path) {
+            return Ok(None);
+        }
+    }
+    Ok(Some(prints))
 }
 
-fn root(built: &Built) -> &[u8] {
-    built.layout.root.as_os_str().as_encoded_bytes()
+/// Reads the symbols of an object that was compiled in the project at this root.
+pub(crate) fn symbols_of(object: &[u8], project: &Path) -> Symbols {
+    symbols::read(object, root(project)).0
 }
 
-fn read_object(compile: &Compile, built: &Built, system: &HashSet<Name>) -> Result<(Object, Vec<String>)> {
-    let (symbols, texts) = symbols::read(&fs::read(&compile.object).in_file(&compile.object)?, root(built));
+fn root(project: &Path) -> &[u8] {
+    project.as_os_str().as_encoded_bytes()
+}
+
+/// The inputs of optimised compiles that ask whether they are optimised.
+fn asking_inputs(compiles: &[Compile], on_disk: impl Fn(&str) -> PathBuf + Sync) -> HashSet<String> {
+    let optimised = compiles.iter().filter(|compile| options::optimises(&compile.command));
+    let inputs: HashSet<&String> = optimised.flat_map(|compile| compile.inputs.keys()).collect();
+    let asks = |path: &&String| options::asks_if_optimised(&fs::read(on_disk(path)).unwrap_or_default());
+    inputs.into_par_iter().filter(asks).cloned().collect()
+}
+
+fn read_object(
+    compile: &Compile,
+    bytes: &[u8],
+    project: &Path,
+    system: &HashSet<Name>,
+    asking: &HashSet<String>,
+) -> (Object, Vec<String>) {
+    let (symbols, texts) = symbols::read(bytes, root(project));
     let names = symbols.defined.iter().map(|symbol| symbol.name).chain(symbols.needed.iter().copied());
     let system_names = names.filter(|name| system.contains(name)).sorted_unstable().collect();
-    Ok((object(compile, symbols, system_names), texts))
+    (object(compile, symbols, system_names, asking), texts)
 }
 
-fn object(compile: &Compile, symbols: Symbols, system_names: Vec<Name>) -> Object {
+fn object(compile: &Compile, symbols: Symbols, system_names: Vec<Name>, asking: &HashSet<String>) -> Object {
     Object {
         source: compile.source.clone(),
         output: compile.output.clone(),
         digest: compile.digest,
         options: mark_of_words(&options::significant(&compile.command)),
         inputs: compile.inputs.iter().map(|(path, digest)| (path.clone(), mark(digest))).collect(),
+        may_hide_code: options::optimises(&compile.command) && compile.inputs.keys().any(|it| asking.contains(it)),
         symbols,
         system_names,
     }
@@ -95,22 +185,14 @@ fn mark_of_words(words: &[&str]) -> Mark {
 
 fn program(link: &Link, record: &Record, objects: &[Object], libraries: &HashMap<&PathBuf, Mark>) -> Program {
     let mut marks = vec![mark_of_words(&options::significant(&link.command))];
-    let mut has_foreign_code = named_archives(link).next().is_some();
     for part in &link.parts {
         match part {
             Part::Object { .. } => {}
             Part::Library { link } => marks.push(mark(record.links[*link].output.as_bytes())),
-            Part::Foreign { path, digest } => {
-                marks.push(mark(digest));
-                has_foreign_code |= ["o", "a"].contains(&extension(path));
-            }
+            Part::Foreign { digest, .. } => marks.push(mark(digest)),
         }
     }
-    let takes_all = has_foreign_code || options::takes_unasked_members(&link.command);
-    let (mut taken, mut spare) = members::link(&inputs(link, record), objects);
-    if takes_all {
-        taken.append(&mut spare);
-    }
+    let (taken, spare) = members_of(link, record, objects);
     Program {
         path: link.output.clone(),
         is_library: link.command.iter().any(|word| word == "-shared"),
@@ -119,6 +201,18 @@ fn program(link: &Link, record: &Record, objects: &[Object], libraries: &HashMap
         objects: taken,
         spare_objects: spare,
     }
+}
+
+/// The objects that the linker takes, and the members of archives that it leaves.
+fn members_of(link: &Link, record: &Record, objects: &[Object]) -> (Vec<usize>, Vec<usize>) {
+    let is_foreign_code =
+        |part: &Part| matches!(part, Part::Foreign { path, .. } if ["o", "a"].contains(&extension(path)));
+    let has_foreign_code = named_archives(link).next().is_some() || link.parts.iter().any(is_foreign_code);
+    let (mut taken, mut spare) = members::link(&inputs(link, record), objects);
+    if has_foreign_code || options::takes_unasked_members(&link.command) {
+        taken.append(&mut spare);
+    }
+    (taken, spare)
 }
 
 /// The static libraries from outside that a link asks for with `-l`. The C library has empty ones, such as `libdl.a`.
@@ -153,9 +247,9 @@ fn inputs(link: &Link, record: &Record) -> Vec<Input> {
     link.parts.chunk_by(share_an_archive).filter_map(input).collect()
 }
 
-fn system_names(built: &Built) -> Result<HashSet<Name>> {
+fn system_libraries(built: &Built) -> BTreeSet<PathBuf> {
     let links = &built.record.links;
-    let Some(compiler) = links.first().and_then(|link| link.command.first()) else { return Ok(HashSet::new()) };
+    let Some(compiler) = links.first().and_then(|link| link.command.first()) else { return BTreeSet::new() };
     let programs: Vec<PathBuf> = links.iter().map(|link| built.layout.on_disk(&link.output)).collect();
     let own: Vec<&str> = links.iter().map(|link| file_name(&link.output)).collect();
     let words = links.iter().flat_map(|link| &link.command);
@@ -163,13 +257,17 @@ fn system_names(built: &Built) -> Result<HashSet<Name>> {
     let mut libraries = system::needed_by(&programs, &own, &folders, compiler);
     for part in links.iter().flat_map(|link| &link.parts) {
         if let Part::Foreign { path, .. } = part {
-            libraries.insert(built.layout.on_disk(path));
+            libraries.insert(path.into());
         }
     }
     libraries.extend(links.iter().flat_map(named_archives).cloned());
+    libraries
+}
+
+fn system_names(libraries: &BTreeSet<PathBuf>, on_disk: impl Fn(&str) -> PathBuf) -> Result<HashSet<Name>> {
     let mut names = HashSet::new();
-    for library in libraries.iter().filter(|library| !library.is_dir()) {
-        names.extend(system::names_in(library)?);
+    for library in libraries.iter().map(|it| on_disk(&it.to_string_lossy())).filter(|it| !it.is_dir()) {
+        names.extend(system::names_in(&library)?);
     }
     Ok(names)
 }

@@ -2,6 +2,8 @@
 //!
 //! Every option counts, but for those that are known to act only on the source text or on messages.
 
+use crate::syntax::contains_any;
+
 /// Options whose value may be the next word.
 const PREPROCESSING: [&str; 8] = ["-D", "-U", "-I", "-isystem", "-iquote", "-idirafter", "-include", "-imacros"];
 const REPORTING: [&str; 7] = ["-W", "-w", "-g", "-pedantic", "-pipe", "-fdiagnostics-", "-fcolor-diagnostics"];
@@ -29,6 +31,15 @@ pub(super) fn significant(command: &[String]) -> Vec<&str> {
         }
     }
     kept
+}
+
+/// Whether a source asks if it is optimised. Only these macros tell our build from the user's.
+pub(super) fn asks_if_optimised(text: &[u8]) -> bool {
+    contains_any(text, &["__OPTIMIZE", "__NO_INLINE__", "__FAST_MATH__", "_FORTIFY_"])
+}
+
+pub(super) fn optimises(command: &[String]) -> bool {
+    command.iter().rfind(|word| word.starts_with("-O")).is_some_and(|level| level != "-O0")
 }
 
 /// Whether the linker may take members of an archive that no object asks for by name.

@@ -1,6 +1,7 @@
 //! The fingerprints of one build, as a store keeps them.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
@@ -94,6 +95,9 @@ pub(crate) struct Object {
     /// The source and the headers that are in the project or generated.
     pub(crate) inputs: BTreeMap<String, Mark>,
     pub(crate) symbols: Symbols,
+    /// The user's own flags may turn on code in it that ours leave out, so only its inputs tell whether it is the same.
+    #[serde(default)]
+    pub(crate) may_hide_code: bool,
     /// Those of its names, defined or needed, that a library from elsewhere defines or uses too. Sorted.
     pub(crate) system_names: Vec<Name>,
 }
@@ -138,9 +142,18 @@ pub(crate) struct Fingerprints {
     pub(crate) names: BTreeSet<String>,
     /// By path, the files and folders that the build made and tests use. One that does not exist is left out.
     pub(crate) files: BTreeMap<Usage, BTreeMap<String, Mark>>,
+    /// Those of them that are read, and hold compiled code.
+    #[serde(default)]
+    pub(crate) compiled_files: BTreeSet<String>,
     /// `None` in the store of an earlier release, whose mirror held no sibling folders either.
     #[serde(default)]
     pub(crate) variables: Option<Variables>,
+    /// The libraries from elsewhere whose names count as the system's.
+    #[serde(default)]
+    pub(crate) system_libraries: BTreeSet<PathBuf>,
+    /// The tests that run one case of a framework, and would not run a new one.
+    #[serde(default)]
+    pub(crate) single_cases: BTreeSet<String>,
 }
 
 impl Fact for Fingerprints {
@@ -159,6 +172,7 @@ impl Fingerprints {
 
     /// Adds the files that the tests of another shard of the same build use.
     pub(crate) fn add_files_of(&mut self, other: Self) {
+        self.compiled_files.extend(other.compiled_files);
         for (usage, files) in other.files {
             self.files.entry(usage).or_default().extend(files);
         }

@@ -1,11 +1,12 @@
 //! The build in which a session works: suitecut's own, or the user's.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::setup::has_c_sources;
 use crate::Result;
 use crate::ecosystem::native::build::{BuildDir, Built, Variant, Workspace, steering_variables, unseen_by_hand};
-use crate::ecosystem::native::compiler::record_fingerprints;
+use crate::ecosystem::native::compiler::record_build;
 use crate::paths::BuildCopy;
 use crate::progress::{Progress, Silent};
 use crate::runner::{Opening, Purpose};
@@ -75,7 +76,14 @@ impl Building {
         Unseen { variables: steering_variables().map(String::from).collect(), ..unseen }
     }
 
-    pub(super) fn record(&self, writer: &StoreWriter, earlier: Option<&Store>) -> Result<()> {
-        self.built.iter().try_for_each(|built| record_fingerprints(built, writer, earlier))
+    /// `single_cases` are the tests that run one case of a framework.
+    pub(super) fn record(
+        &self,
+        single_cases: BTreeSet<String>,
+        writer: &StoreWriter,
+        earlier: Option<&Store>,
+    ) -> Result<()> {
+        let ours = self.built.as_ref().zip(self.workspace.as_ref());
+        ours.map_or(Ok(()), |ours| record_build(ours, single_cases, writer, earlier))
     }
 }

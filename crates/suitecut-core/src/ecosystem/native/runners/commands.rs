@@ -90,7 +90,7 @@ impl Lister for Commands {
     }
 
     fn record_build(&self, writer: &StoreWriter, earlier: Option<&Store>) -> Result<()> {
-        self.building.record(writer, earlier)
+        self.building.record(Default::default(), writer, earlier)
     }
 
     fn list(&mut self) -> Result<Vec<TestCase>> {

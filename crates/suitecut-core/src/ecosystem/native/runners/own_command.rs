@@ -10,7 +10,7 @@ use super::session::Native;
 use crate::coverage::discard_counters;
 use crate::ecosystem::native::cases::{Case, filter_for, may_have_cases, results_of};
 use crate::model::{Outcome, TestCase};
-use crate::runner::{Account, Lister, Opening, Order, Pick, TestResult, number_namesakes};
+use crate::runner::{Account, Lister, News, Opening, Order, Pick, TestResult, number_namesakes};
 use crate::site::{Invocation, scratch_folder};
 use crate::{Error, Result};
 
@@ -82,6 +82,15 @@ impl<H: Harness> Native<H> {
         let wholes = self.wholes(&tests);
         let wanted = wanted(&wholes, pick);
         let mut account = Account::default();
+        if pick.news != News::Nowhere {
+            let names: HashSet<&String> = tests.iter().flat_map(|it| it.part_of.iter().chain([&it.name])).collect();
+            let is_split = |whole: &String| tests.iter().any(|it| it.part_of.as_ref() == Some(whole));
+            let is_gone = |test: &&TestCase| {
+                !names.contains(&test.name)
+                    && test.part_of.as_ref().is_none_or(|it| !names.contains(it) || is_split(it))
+            };
+            account.gone.extend(pick.wanted.iter().filter(is_gone).map(|test| test.name.clone()));
+        }
         for places in starts(&wanted, pick) {
             let mut chosen = Chosen::new();
             for place in places {

@@ -1,5 +1,6 @@
 //! Makes a session of a harness.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::Path;
 
@@ -31,6 +32,8 @@ pub(super) struct Native<H: Harness> {
     pub(super) unlisted: Vec<Listed<Invocation>>,
     /// For each test, by its index.
     pub(super) entries: Vec<Entry>,
+    /// The tests that run one case of a framework.
+    single_cases: BTreeSet<String>,
     /// The values of the variables that the build system sets for its tests. It may have taken them from an environment
     /// that is gone.
     secrets: Secrets,
@@ -56,6 +59,7 @@ impl<H: Harness> Native<H> {
             listed: Vec::new(),
             unlisted: Vec::new(),
             entries: Vec::new(),
+            single_cases: BTreeSet::new(),
             secrets: Secrets::default(),
         })
     }
@@ -121,7 +125,7 @@ impl<H: Harness> Lister for Native<H> {
     }
 
     fn record_build(&self, writer: &StoreWriter, earlier: Option<&Store>) -> Result<()> {
-        self.building.record(writer, earlier)
+        self.building.record(self.single_cases.clone(), writer, earlier)
     }
 
     fn list(&mut self) -> Result<Vec<TestCase>> {
@@ -148,7 +152,18 @@ impl<H: Harness> Lister for Native<H> {
         if tests.is_empty() && self.splitter.is_on() {
             self.add_unlisted_programs(&mut tests)?;
         }
-        Ok(qualify_namesakes(tests))
+        let tests = qualify_namesakes(tests);
+        self.single_cases.clear();
+        for test in &tests {
+            let Entry { whole, case } = &self.entries[test.index];
+            let program = self.listed.get(*whole).and_then(|listed| listed.program.as_ref());
+            let is_split =
+                case.as_ref().is_some_and(Case::is_of_a_framework) && test.part_of.as_ref() != Some(&test.name);
+            if is_split || program.is_some_and(|program| self.splitter.names_one_case(&test.name, program)) {
+                self.single_cases.insert(test.name.clone());
+            }
+        }
+        Ok(tests)
     }
 }
 

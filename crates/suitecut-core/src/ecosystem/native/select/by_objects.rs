@@ -11,14 +11,19 @@ use super::hits::{Hits, Touched};
 use super::includes::Includes;
 use super::narrowing::{Narrowing, Trial, candidates};
 use super::pairs::Pairs;
+use super::registrations::Registrations;
 use super::steps::NativeStep;
 use super::used_files;
 use crate::Result;
-use crate::ecosystem::native::fingerprint::{Fingerprints, Symbols};
+use crate::ecosystem::native::fingerprint::{Fingerprints, Program};
 use crate::ecosystem::native::syntax::is_native;
-use crate::model::Kind;
+use crate::model::{Kind, PointSet};
 use crate::select::{Impact, Reason, Sources};
 use crate::source::diff::FileChange;
+use crate::store::Store;
+use crate::store::facts::Cases;
+use itertools::Itertools;
+use std::path::Path;
 
 /// Two builds, compared.
 pub(crate) struct Compiled {
@@ -33,6 +38,8 @@ pub(crate) struct Compiled {
     narrowing: Narrowing,
     /// The variables that the build reads, and that differ.
     variables: Vec<String>,
+    registrations: Registrations,
+    pub(crate) may_have_other_tests: bool,
 }
 
 impl Compiled {
@@ -43,6 +50,7 @@ impl Compiled {
         sources: &Sources,
         files: &[FileChange],
         variables: Vec<String>,
+        registrations: Registrations,
     ) -> Result<(Self, Trial)> {
         let pairs = Pairs::new(&old, &new);
         let holders = Holders::of(&old);
@@ -57,14 +65,56 @@ impl Compiled {
         let files = files.iter().filter(|change| is_native(change.path()));
         let edited: Vec<EditedFile> = files.filter_map(EditedFile::of).collect();
         let all_points = sources.store.points(Kind::Function)?;
-        let candidates = candidates(&pairs, &difference, &points, all_points, &edited);
+        let mut candidates = candidates(&pairs, &difference, &points, all_points, &edited);
+        // What was compiled of such a file is not its text.
+        candidates
+            .retain(|place, _| !registrations.texts.keys().any(|it| old.objects[place.object].inputs.contains_key(it)));
         let (narrowing, trial) = Narrowing::new(&pairs, candidates, &edited);
-        Ok((Self { old, new, holders, difference, points, edited, narrowing, variables }, trial))
+        Ok((
+            Self {
+                old,
+                new,
+                holders,
+                difference,
+                points,
+                edited,
+                narrowing,
+                variables,
+                registrations,
+                may_have_other_tests: true,
+            },
+            trial,
+        ))
     }
 
-    /// Records the symbols of an object that was compiled with the old statements put back.
-    pub(crate) fn note_trial(&mut self, object: usize, symbols: Symbols) {
-        self.narrowing.tried.insert(object, symbols);
+    /// Takes one object of the new build, as it is `now` and as it is with the old statements put back.
+    pub(crate) fn note_trial(&mut self, object: usize, reverted: &[u8], now: &[u8], root: &Path) {
+        self.narrowing.note_trial(object, reverted, now, root);
+    }
+
+    /// The time of the tests that a trial of this object may spare.
+    pub(crate) fn seconds_at_stake(&self, object: usize, store: &Store) -> Result<f64> {
+        let points: PointSet = self.narrowing.places(object).flat_map(|place| &self.points[&place]).collect();
+        let hit = store.map_tests(Kind::Function, |set| !set.is_disjoint(&points))?;
+        Ok(store.tests().iter().zip(hit).filter(|it| it.1 == Some(true)).filter_map(|it| it.0.seconds).sum())
+    }
+
+    pub(crate) fn has_differences(&self) -> bool {
+        self.new.objects.iter().map(|it| &it.symbols).ne(self.old.objects.iter().map(|it| &it.symbols))
+            || !self.registrations.added.is_empty()
+    }
+
+    /// Whether a program may list other cases now.
+    pub(crate) fn may_have_other_cases(&self, store: &Store) -> Result<bool> {
+        let points: PointSet = self.points.values().flatten().collect();
+        // What lists the cases also runs at the start of each.
+        let hit = store.map_tests(Kind::Function, |set| !set.is_disjoint(&points))?;
+        let Cases(wholes) = store.fact()?.unwrap_or_default();
+        let of_cases =
+            store.tests().iter().zip(hit).filter_map(|(test, hit)| Some((wholes.get(&test.name)?, hit == Some(true))));
+        let is_run_by_all =
+            of_cases.into_grouping_map().fold(true, |all, _, hit| all && hit).into_values().any(|all| all);
+        Ok(is_run_by_all || !self.difference.programs.is_empty() || !self.registrations.added.is_empty())
     }
 
     pub(super) fn edited(&self, path: &str) -> Option<&EditedFile> {
@@ -74,7 +124,11 @@ impl Compiled {
     pub(super) fn select(&self, sources: &Sources, includes: &Includes, impact: &mut Impact) -> Result<()> {
         used_files::select(sources.store, &self.old, &self.new, &self.variables, impact)?;
         let Difference { functions, programs, exporters } = &self.difference;
-        if functions.is_empty() && programs.is_empty() && exporters.is_empty() {
+        // A test that was watched and left no doubt has run no measured code if it has no lines.
+        let tests = (0..).zip(sources.store.tests());
+        impact.vouch_for(tests.filter(|(_, test)| test.doubts.is_empty()).map(|(id, _)| id));
+        impact.relist |= self.may_have_other_tests;
+        if functions.is_empty() && programs.is_empty() && exporters.is_empty() && self.registrations.added.is_empty() {
             return Ok(());
         }
         let pairs = Pairs::new(&self.old, &self.new);
@@ -91,7 +145,7 @@ impl Compiled {
                 Ok::<_, crate::Error>(())
             };
             let name = explainer.name(place.name);
-            match self.narrowing.explaining(place, &pairs) {
+            match self.narrowing.explaining(place, &pairs, &self.edited) {
                 Some(function) => {
                     for (location, points) in &statements[&function] {
                         let step = NativeStep::Reached(location.clone(), name.clone());
@@ -117,6 +171,13 @@ impl Compiled {
         let why = |program, cause| explainer.reason(cause).and(NativeStep::RanProgram(explainer.program(program)));
         for (&program, &cause) in programs {
             impact.select_tests(hits.running(program), why(program, cause));
+        }
+        for (path, spared) in &self.registrations.added {
+            let holds_it =
+                |program: &Program| program.objects.iter().any(|&it| self.old.objects[it].inputs.contains_key(path));
+            let tests = self.old.programs.iter().positions(holds_it).flat_map(|program| hits.running(program));
+            let why = Reason::in_file(path, NativeStep::Registers(path.clone())).and(NativeStep::MayRunIt);
+            impact.select_tests(tests.filter(|&test| !spared.contains(&sources.store.test(test).name)), why);
         }
         for (&library, &cause) in exporters {
             impact.select_tests(hits.hosting(library), why(library, cause));

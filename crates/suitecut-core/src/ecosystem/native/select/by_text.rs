@@ -1,14 +1,14 @@
 //! Selects for C and C++ that cannot be compiled: a build made by hand, imported coverage, or a diff not yet applied.
 //!
-//! An edit of statements selects the tests that get to them. Any other edit can change all code that is compiled
+//! An edit of statements selects the tests of their function. Any other edit can change all code that is compiled
 //! together with it, and so selects the tests of its file and of every file that includes it.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use super::edited::{self, EditedFile};
 use super::includes::{Includes, Macros};
 use super::steps::NativeStep;
-use super::witnesses::Witnesses;
 use crate::Result;
 use crate::ecosystem::native::syntax::is_header;
 use crate::model::{FileId, Kind};
@@ -40,7 +40,8 @@ impl<'a, 'c> ByText<'a, 'c> {
         if change.new.is_none() {
             return self.select_with_includers(old.file, &Reason::of(change));
         }
-        if old.path != path && is_header(path) {
+        // In another folder, a source may find other headers.
+        if old.path != path && (is_header(path) || Path::new(path).parent() != Path::new(&old.path).parent()) {
             self.select_with_includers(old.file, &Reason::of(change))?;
         }
         let why = Reason::in_file(path, Step::Changed(path.into()));
@@ -75,14 +76,16 @@ impl<'a, 'c> ByText<'a, 'c> {
     }
 
     fn text_edited(&mut self, file: FileId, edited: &EditedFile) -> Result<()> {
-        let macros = self.includes.macros(file)?;
+        let macros = self.includes.macros(file, |_| true)?;
         let lines = self.sources.lines(file);
-        let witnesses = Witnesses::new(edited, lines, &macros);
         let reach = Reach { outline: &edited.old, lines };
         for &edit in &edited.edits {
             let why = Reason::in_file(&edited.path, Step::Changed(edited.location(edit)));
+            if macros.has_static_members_of_templates {
+                self.select_unless_mapped(&edited.path, &why, NativeStep::MayInstantiate);
+            }
             match edited.confining_function(edit).filter(|&it| reach.is_visible(it) && !self.is_optimized) {
-                Some(function) => self.select_lines(file, &witnesses.spans(edit, function), &why)?,
+                Some(function) => self.select_lines(file, &vec![reach.body(function)], &why)?,
                 None => self.definition_edited(file, edited, edit, &why)?,
             }
         }

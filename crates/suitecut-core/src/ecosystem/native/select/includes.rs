@@ -16,12 +16,15 @@ use crate::model::FileId;
 use crate::select::get_or_try_init;
 use crate::source::kinds::file_name;
 use crate::store::Store;
-use crate::syntax::{pattern, words};
+use crate::syntax::{contains_any, pattern, words};
 
 /// Stands for the name in an `#include` of a macro.
 const ANY_HEADER: &str = "";
 /// Built-in names that expand to the number of the line on which they stand.
 const LINE_WORDS: [&str; 2] = ["__LINE__", "__builtin_LINE"];
+
+/// Stands among the words of a macro for a `;` or a `}`.
+const END_OF_STATEMENT: &str = ";";
 
 pub(super) struct Includes<'a> {
     store: &'a Store,
@@ -37,6 +40,8 @@ pub(super) struct Macros {
     bodies: HashMap<String, HashSet<String>>,
     /// A default argument may give any call its line.
     pub(super) has_source_locations: bool,
+    /// A statement that no test runs may be what makes such a member exist, and start before `main`.
+    pub(super) has_static_members_of_templates: bool,
 }
 
 impl<'a> Includes<'a> {
@@ -69,7 +74,8 @@ impl<'a> Includes<'a> {
         Ok(includers)
     }
 
-    pub(super) fn macros(&self, file: FileId) -> Result<Macros> {
+    /// `is_followed` is asked of the path of each header.
+    pub(super) fn macros(&self, file: FileId, is_followed: impl Fn(&str) -> bool) -> Result<Macros> {
         let mut macros = Macros::default();
         let mut seen = HashSet::from([file]);
         let mut pending = vec![file];
@@ -77,7 +83,8 @@ impl<'a> Includes<'a> {
             let text = self.store.source(next)?.unwrap_or_default();
             macros.add(&text);
             for name in included_names(&text) {
-                pending.extend(self.namesakes(&name).iter().filter(|&&header| seen.insert(header)));
+                let headers = self.namesakes(&name).iter().filter(|&&header| is_followed(self.store.file_path(header)));
+                pending.extend(headers.filter(|&&header| seen.insert(header)));
             }
         }
         Ok(macros)
@@ -95,14 +102,19 @@ fn included_names(text: &[u8]) -> Vec<String> {
 }
 
 impl Macros {
-    fn add(&mut self, text: &[u8]) {
+    pub(super) fn add(&mut self, text: &[u8]) {
         static DEFINE: LazyLock<Regex> = LazyLock::new(|| pattern(r"#[ \t]*define[ \t]+(?:.*\\\r?\n)*.*"));
         for definition in DEFINE.find_iter(text) {
             let mut words = words(definition.as_bytes()).skip(1).map(str::to_owned);
             if let Some(name) = words.next() {
-                self.bodies.entry(name).or_default().extend(words);
+                let ends = definition.as_bytes().iter().any(|byte| b";}".contains(byte));
+                self.bodies.entry(name).or_default().extend(words.chain(ends.then(|| END_OF_STATEMENT.into())));
             }
         }
+        static MEMBER: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(r"(?:static\s+inline|inline\s+static)\s[^(;]*[={;]|template\s*<[^;{}()]*>::\w+\s*[={;]")
+        });
+        self.has_static_members_of_templates |= contains_any(text, &["template"]) && MEMBER.is_match(text);
         self.has_source_locations |= memchr::memmem::find(text, b"source_location").is_some();
     }
 
@@ -114,8 +126,17 @@ impl Macros {
 
     /// The words whose meaning depends on the line that they stand on.
     pub(super) fn line_words(&self) -> BTreeSet<&str> {
+        self.leading_to(&LINE_WORDS)
+    }
+
+    /// The macros that may stand for more than one statement.
+    pub(super) fn statement_words(&self) -> BTreeSet<&str> {
+        self.leading_to(&[END_OF_STATEMENT])
+    }
+
+    fn leading_to(&self, words: &[&'static str]) -> BTreeSet<&str> {
         let uses = self.bodies.iter().flat_map(|(name, body)| body.iter().map(move |word| (&**word, &**name)));
         let users = uses.into_group_map();
-        reachable(LINE_WORDS, |word| users.get(word).into_iter().flatten().copied())
+        reachable(words.iter().copied(), |word| users.get(word).into_iter().flatten().copied())
     }
 }

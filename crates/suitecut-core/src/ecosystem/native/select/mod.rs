@@ -16,6 +16,7 @@ mod includes;
 mod linking;
 mod narrowing;
 mod pairs;
+mod registrations;
 mod reverting;
 mod steps;
 #[cfg(test)]
@@ -26,6 +27,7 @@ mod witnesses;
 
 pub(crate) use by_objects::Compiled;
 
+pub(crate) use registrations::Registrations;
 pub(crate) use steps::NativeStep;
 pub(super) use trace::trace;
 pub(crate) use used_files::used_files;

@@ -12,10 +12,11 @@ use super::pairs::{Pairs, is_compiled_alike};
 use super::reverting::reverted;
 use super::witnesses::Witnesses;
 use crate::Result;
-use crate::ecosystem::native::fingerprint::Symbols;
+use crate::ecosystem::native::fingerprint::{ByLine, Name, Symbols, references_by_line, symbols_of};
 use crate::model::{FileId, Point};
 use crate::select::{Sources, points_in};
-use crate::syntax::UnitId;
+use crate::syntax::{Outline, UnitId};
+use std::path::Path;
 
 /// Each trial costs a compile. Functions that would need more than these are selected whole.
 const MOST_TRIALS: usize = 16;
@@ -42,7 +43,13 @@ struct Suspect {
 pub(super) struct Narrowing {
     suspects: BTreeMap<Place, Suspect>,
     /// For each new object, its symbols when compiled with the old statements.
-    pub(super) tried: HashMap<usize, Symbols>,
+    tried: HashMap<usize, Tried>,
+}
+
+struct Tried {
+    symbols: Symbols,
+    /// With the old statements, and with the new ones.
+    references: [BTreeMap<Name, ByLine>; 2],
 }
 
 impl Narrowing {
@@ -67,11 +74,25 @@ impl Narrowing {
     }
 
     /// The function whose edits explain a change, if the trial has shown that they do.
-    pub(super) fn explaining(&self, place: Place, pairs: &Pairs) -> Option<Function> {
+    pub(super) fn explaining(&self, place: Place, pairs: &Pairs, edited: &[EditedFile]) -> Option<Function> {
         let suspect = self.suspects.get(&place)?;
         let was = pairs.old.objects[place.object].symbols.get(place.name)?;
-        let tried = self.tried.get(&suspect.object)?.get(place.name)?;
-        pairs.is_same_code(was, tried).then_some(suspect.function)
+        let Tried { symbols, references: [before, after] } = self.tried.get(&suspect.object)?;
+        let is_explained = pairs.is_same_code(was, symbols.get(place.name)?)
+            && leaves_the_rest(&edited[suspect.function.0], before.get(&place.name)?, after.get(&place.name)?);
+        is_explained.then_some(suspect.function)
+    }
+
+    /// Takes one object of the new build, as it is `now` and as it is with the old statements put back.
+    pub(super) fn note_trial(&mut self, object: usize, reverted: &[u8], now: &[u8], root: &Path) {
+        let names = self.suspects.iter().filter(|it| it.1.object == object).map(|it| it.0.name).collect();
+        let references = [reverted, now].map(|bytes| references_by_line(bytes, &names));
+        self.tried.insert(object, Tried { symbols: symbols_of(reverted, root), references });
+    }
+
+    /// The functions that a trial of this object can narrow.
+    pub(super) fn places(&self, object: usize) -> impl Iterator<Item = Place> {
+        self.suspects.iter().filter(move |it| it.1.object == object).map(|it| *it.0)
     }
 
     pub(super) fn statements(
@@ -85,7 +106,8 @@ impl Narrowing {
         for (index, edited) in files.iter().enumerate() {
             let is_suspected = suspected.range((index, 0)..(index + 1, 0)).next().is_some();
             let Some(file) = edited.file.filter(|_| is_suspected) else { continue };
-            let macros = includes.macros(file)?;
+            let mut macros = includes.macros(file, |_| true)?;
+            files.iter().for_each(|edited| macros.add(edited.new.whole_text()));
             let witnesses = Witnesses::new(edited, sources.lines(file), &macros);
             for &edit in &edited.edits {
                 if let Some(function) = edited.function(edit).filter(|&it| suspected.contains(&(index, it))) {
@@ -96,6 +118,20 @@ impl Narrowing {
         }
         Ok(statements)
     }
+}
+
+/// Whether the statements that were not edited call what they did. A second `return`, for one, has another copy its value.
+fn leaves_the_rest(edited: &EditedFile, before: &ByLine, after: &ByLine) -> bool {
+    let covers =
+        |outline: &Outline, unit: Option<UnitId>, line| unit.is_some_and(|it| outline[it].lines.contains(line));
+    let none = BTreeSet::new();
+    before.keys().chain(after.keys()).all(|line| {
+        let [was, now] = [before, after].map(|lines| lines.get(line).unwrap_or(&none));
+        // A statement that was put back has its old line, which may be another's now.
+        was == now
+            || edited.edits.iter().any(|edit| covers(&edited.new, edit.now(), line))
+            || (now.is_subset(was) && edited.edits.iter().any(|edit| covers(&edited.old, edit.old(), line)))
+    })
 }
 
 /// The functions that changed only in their own code, and whose text has only edits that act where they stand.

@@ -58,7 +58,8 @@ impl<'a> Pairs<'a> {
 }
 
 pub(super) fn is_compiled_alike(was: &Object, now: &Object) -> bool {
-    was.options == now.options && was.symbols.compiler == now.symbols.compiler
+    let is_seen = !(was.may_hide_code || now.may_hide_code) || was.inputs == now.inputs;
+    is_seen && was.options == now.options && was.symbols.compiler == now.symbols.compiler
 }
 
 /// A command that compiles and links at once leaves its object in our cache, under a name that depends on the options

@@ -43,8 +43,16 @@ pub(crate) enum NativeStep {
     UsesIt,
     /// it is also used outside any test
     UsedOutside,
+    /// {0} registers a new test
+    Registers(String),
+    /// this test may run it
+    MayRunIt,
+    /// comparing the compiled code would take about {0} s, too much for a suite of {1} s
+    TooDear(u64, u64),
     /// its lines cannot be traced
     Untraceable,
+    /// that may decide which static members of templates are made at the start
+    MayInstantiate,
     /// {0} is a copy
     Copy(String),
     /// that can affect any code

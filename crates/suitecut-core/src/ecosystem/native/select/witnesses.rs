@@ -54,6 +54,22 @@ impl<'a> Witnesses<'a> {
             }
             Edit::Changed { old, .. } | Edit::Deleted(old) => reach.unit(old),
         };
+        // Of a macro's statements, an `if` or a loop without braces governs only the first.
+        let several = self.macros.statement_words();
+        let has_several = |(outline, unit): (&Outline, UnitId)| {
+            outline.within(unit).flat_map(|it| outline.texts(it)).flat_map(words).any(|word| several.contains(word))
+        };
+        if self.edited.versions(edit).any(has_several) {
+            spans.extend(
+                outline
+                    .outward(parent)
+                    .take_while(|&it| !outline[it].is_list())
+                    .last()
+                    .map(|it| reach.unit(it))
+                    .into_iter()
+                    .flatten(),
+            );
+        }
         // A statement that becomes a declaration holds for the rest of its block.
         if let Edit::Changed { old, new } = edit
             && self.edited.new[new].role() == Role::Declaration

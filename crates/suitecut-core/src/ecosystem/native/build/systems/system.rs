@@ -153,8 +153,9 @@ pub(super) fn turns_tests_on(option: &str) -> bool {
     let mut words: Vec<&str> = option.split(['_', '-']).collect();
     let is_about_tests = words.pop().is_some_and(|last| ["test", "tests", "testing", "unittests"].contains(&last));
     let is_opposite = words.iter().any(|word| OPPOSITES.contains(word));
-    // The first word may be the project's name.
-    let is_plain = words.iter().skip(1).all(|word| SWITCH_WORDS.contains(word));
+    // The project's name may come first. Without a switch's word after it, a second word is taken for a kind of test.
+    let switch = words.iter().position(|word| SWITCH_WORDS.contains(word)).unwrap_or(1);
+    let is_plain = words.iter().skip(switch).all(|word| SWITCH_WORDS.contains(word));
     is_about_tests && is_plain && !is_opposite
 }
 

@@ -1,9 +1,13 @@
 //! Compiles one source into the cache of objects, unless the cache has it already.
 
+use crate::ecosystem::native::build::record::Cost;
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::time::Instant;
+
+use lazy_regex::regex_is_match;
 
 use super::command::{Command, Input, Job, Language, passed_on};
 use super::compiler::{Compiler, Phase, key};
@@ -34,21 +38,24 @@ pub(super) fn compile(compiler: &Compiler, command: &Command, input: &Input) -> 
     let _alone = lock(&folder.join("lock"))?;
 
     let rules = folder.join("rules");
+    let began = Instant::now();
     let inputs = read_inputs(compiler, command, &arguments, &source, &requested, &rules)?;
+    let checking = began.elapsed().as_secs_f64();
     let is_header = input.language == Some(Language::Header);
     let can_be_cached = !is_header && !users.iter().any(|flag| UNCACHED.iter().any(|it| flag.starts_with(it)));
-    let is_cached = match steps::load(&folder.join(CACHED_STEP)) {
-        Some(Step::Compile(old)) => can_be_cached && !inputs.incomplete && old.inputs == inputs && object.exists(),
-        _ => false,
-    };
-    if !is_cached {
-        remove(&folder.join(CACHED_STEP))?;
-        let code = compiler.run(compiler.command().args(&arguments).arg("-c").arg("-o").arg(&object))?;
-        if code != 0 {
-            return Ok(Err(code));
+    let is_cached = |old: &CompileStep| can_be_cached && !inputs.incomplete && old.inputs == inputs && object.exists();
+    let cost = match steps::load(&folder.join(CACHED_STEP)) {
+        Some(Step::Compile(old)) if is_cached(&old) => old.cost,
+        _ => {
+            remove(&folder.join(CACHED_STEP))?;
+            let code = compiler.run(compiler.through_cache().args(&arguments).arg("-c").arg("-o").arg(&object))?;
+            if code != 0 {
+                return Ok(Err(code));
+            }
+            // The team's cache may have answered, which it will not do after an edit.
+            Cost { checking, compiling: (began.elapsed().as_secs_f64() - checking).max(2.0 * checking) }
         }
-    }
-
+    };
     let mut output = object.clone();
     if command.job == Job::Compile {
         remove(&requested)?;
@@ -70,6 +77,7 @@ pub(super) fn compile(compiler: &Compiler, command: &Command, input: &Input) -> 
         digest: digest_file(&object)?,
         object: object.clone(),
         is_header,
+        cost,
     });
     steps::save(&folder.join(CACHED_STEP), &step)?;
     compiler.note(&key, &step)?;
@@ -79,12 +87,21 @@ pub(super) fn compile(compiler: &Compiler, command: &Command, input: &Input) -> 
 /// Runs the compile of a cached object on its inputs as they are now, and leaves the cache alone.
 pub(crate) fn compile_again(object: &Path) -> Result<Option<Vec<u8>>> {
     let Some(Step::Compile(step)) = steps::load(&object.with_file_name(CACHED_STEP)) else { return Ok(None) };
-    let Some((program, arguments)) = step.measured_command.split_first() else { return Ok(None) };
+    Ok(compile_once(&step.measured_command, &step.folder)?.map(|(object, _)| object))
+}
+
+/// The object that a command makes, and the files that it reads. `None` if it fails.
+pub(crate) fn compile_once(command: &[String], folder: &Path) -> Result<Option<(Vec<u8>, Vec<PathBuf>)>> {
+    let Some((program, arguments)) = command.split_first() else { return Ok(None) };
     let scratch = tempfile::tempdir().in_file(std::env::temp_dir())?;
-    let output = scratch.path().join(object.file_name().unwrap_or_default());
-    let finished =
-        Invocation::new(program, &step.folder).args(arguments).args(["-w", "-c", "-o"]).arg(&output).run()?;
-    (finished.exit == Exit::Code(0)).then(|| fs::read(&output).in_file(&output)).transpose()
+    let [output, rules] = ["trial.o", "rules"].map(|name| scratch.path().join(name));
+    let compile = Invocation::new(program, folder).args(arguments).args(["-w", "-MD", "-MF"]).arg(&rules);
+    if compile.args(["-c", "-o"]).arg(&output).run()?.exit != Exit::Code(0) {
+        return Ok(None);
+    }
+    let listed = prerequisites(&text_of(rules));
+    let inputs = listed.iter().chain(command.last()).filter_map(|path| folder.join(path).canonicalize().ok()).collect();
+    Ok(Some((fs::read(&output).in_file(&output)?, inputs)))
 }
 
 /// Whether the latest try to make this cached object has failed.
@@ -103,6 +120,12 @@ pub(crate) fn working_folder(notes: &Path) -> Option<PathBuf> {
 /// The compiler's arguments, without `-c` and `-o`.
 fn arguments(compiler: &Compiler, command: &Command, input: &Input, is_measured: bool) -> Vec<String> {
     let mut arguments: Vec<String> = command.compile_options().flat_map(|option| passed_on(option)).collect();
+    // The line table shows which statements an edit has changed.
+    let has_lines =
+        arguments.iter().rfind(|it| regex_is_match!(r"^-g(gdb)?\d?$", it)).is_some_and(|it| !it.ends_with('0'));
+    let is_counted =
+        is_measured && input.language == Some(Language::Code) && compiler.flags.iter().any(|it| it == "--coverage");
+    arguments.extend((is_counted && !has_lines).then(|| "-g1".into()));
     arguments.extend(compiler.flags.iter().filter(|_| is_measured).cloned());
     arguments.extend(compiler.is_clang().then(|| "-Qunused-arguments".into()));
     arguments.extend(input.named_language.iter().flat_map(|language| ["-x".into(), language.clone()]));

@@ -12,6 +12,8 @@ use crate::site::Invocation;
 use crate::{Error, InFile, Result};
 
 const PHASE: &str = "SUITECUT_BUILD_PHASE";
+/// It names the team's ccache.
+pub(crate) const CACHE: &str = "SUITECUT_COMPILER_CACHE";
 /// Below a workspace's home, the folder of the shims.
 pub(super) const SHIMS: &str = "bin";
 
@@ -81,6 +83,21 @@ impl Compiler {
         if self.phase == Phase::Build {
             command.env("SUITECUT_UNWATCHED", "1");
         }
+        command
+    }
+
+    /// The same, behind the team's ccache if it has one.
+    pub(super) fn through_cache(&self) -> Command {
+        let Some(cache) = std::env::var_os(CACHE).filter(|_| self.phase == Phase::Build) else { return self.command() };
+        let mut command = Self {
+            program: cache.into(),
+            home: self.home.clone(),
+            flags: Vec::new(),
+            folder: self.folder.clone(),
+            ..*self
+        }
+        .command();
+        command.env_remove("CCACHE_DISABLE").arg(&self.program);
         command
     }
 

@@ -6,6 +6,7 @@ use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command as Process, Stdio};
+use std::time::Instant;
 
 use object::read::archive::ArchiveFile;
 
@@ -40,6 +41,7 @@ pub(super) fn link(compiler: &Compiler, command: &Command) -> Result<u8> {
         words.extend(compiler.flags.iter().cloned());
     }
     words.extend(compiler.is_clang().then(|| "-Qunused-arguments".into()));
+    let began = Instant::now();
     let (code, taken) = run(compiler, &words, &output)?;
     if code != 0 || !output.is_file() {
         return Ok(code);
@@ -51,6 +53,7 @@ pub(super) fn link(compiler: &Compiler, command: &Command) -> Result<u8> {
         digest: digest_file(&output)?,
         command: [vec![compiler.name()], command.options.concat()].concat(),
         parts: Vec::new(),
+        seconds: began.elapsed().as_secs_f64(),
         libraries: BTreeSet::new(),
         outside: BTreeMap::new(),
         output,

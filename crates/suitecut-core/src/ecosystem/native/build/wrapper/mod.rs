@@ -14,8 +14,8 @@ use self::compiler::Compiler;
 use super::outside::searched_by;
 use crate::Result;
 
-pub(super) use compile::{compile_again, has_failed, prerequisites, working_folder};
-pub(super) use compiler::Phase;
+pub(super) use compile::{compile_again, compile_once, has_failed, prerequisites, working_folder};
+pub(super) use compiler::{CACHE, Phase};
 pub(super) use flags::added_flags;
 pub(crate) use shims::{ROLE, Shims, is_compiler};
 
