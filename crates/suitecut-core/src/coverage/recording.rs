@@ -93,9 +93,17 @@ impl<'a> Recording<'a> {
         let is_gone = |access: &&&Access| access.how != How::Missing && access.path.symlink_metadata().is_err();
         let removed: HashSet<&Path> = accesses.iter().filter(is_gone).map(|access| access.path.as_path()).collect();
 
+        // Under valgrind, a process is seen to read the code that it loads.
+        let is_measured = |path: &Path| {
+            self.instruments.hook.as_ref().and_then(|it| it.module(path)).is_some_and(|it| it.is_measured())
+        };
+        let ran = accesses.iter().filter(|it| it.how == How::Ran && it.path.starts_with(self.instruments.root()));
+        let loaded: HashSet<(u32, &Path)> =
+            ran.filter(|it| is_measured(&it.path)).map(|it| (it.process, &*it.path)).collect();
+        let is_loading = |access: &Access| access.how == How::Read && loaded.contains(&(access.process, &access.path));
         let mut written = HashSet::new();
         let mut doubt = None;
-        for Access { path, how, .. } in accesses {
+        for Access { path, how, .. } in accesses.iter().copied().filter(|access| !is_loading(access)) {
             // What the test wrote itself, or has removed again, is no input.
             if written.contains(path) || path.ancestors().any(|it| removed.contains(it)) {
                 continue;

@@ -132,6 +132,10 @@ impl<'a> Cutter<'a, '_> {
         };
         let labels = symbols.iter().filter(|_| cuts_pools && !is_code).filter(is_label);
         let mut starts: Vec<u64> = labels.map(ObjectSymbol::address).filter(|&start| start < section.size()).collect();
+        // rustc's constants have no labels.
+        let size =
+            name.strip_prefix(".rodata.cst").and_then(|size| size.parse().ok()).filter(|&size| cuts_pools && size > 0);
+        starts.extend(size.into_iter().flat_map(|size| (0..section.size()).step_by(size)));
         let is_pool = !starts.is_empty();
         starts.push(0);
         starts.sort_unstable();

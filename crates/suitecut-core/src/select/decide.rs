@@ -25,13 +25,13 @@ pub(crate) fn impact_of(
 ) -> Result<Impact> {
     let rules = ConfigRules::new(config, sources.store)?;
     let mut context = Context::new(sources, &rules, trust);
+    for why in &change.other_set_up {
+        context.impact.select_everything(why.clone());
+    }
     trace(change, &mut Files { context: &mut context, all_rules })?;
     surroundings::trace(change, &mut context)?;
     let mut impact = context.impact;
     impact.is_same_build = is_same_build(change, sources, trust);
-    for why in &change.other_set_up {
-        impact.select_everything(why.clone());
-    }
     for pattern in &config.always {
         let tests = rules.tests(pattern);
         if tests.is_empty() {

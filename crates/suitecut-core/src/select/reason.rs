@@ -60,16 +60,12 @@ pub(crate) enum Step {
     VersionLost(String),
     /// {0} uses `{1}`
     Uses(String, String),
-    /// the function at {0}, or data that it uses, compiles differently
-    OtherFunction(String),
-    /// this test's own code, or data that it uses, compiles differently
+    /// this test ran the function at {0}, whose code or data differs
+    RanOtherFunction(String),
+    /// this test's own code or data differs
     OtherTestCode,
     /// {0} starts differently, or is built with other packages or options
     OtherProgram(String),
-    /// this test ran it
-    RanIt,
-    /// this test is part of it
-    RanProgram,
     /// any test may run it
     AnyTestMayRun,
     /// the tests cannot be built: {0:.300}

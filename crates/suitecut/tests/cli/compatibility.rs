@@ -56,7 +56,10 @@ fn gives_the_known_answers_of_its_suites(folder: &str) {
     );
     assert_eq!(sandbox.json("select --store suite.db")["selected"], json!(["smoke:flaky"]));
     edit(&sandbox, "sign.c", "\"negative\"", "\"minus\"");
-    assert_eq!(sandbox.json("select --store suite.db")["selected"], json!(["smoke:flaky", "smoke:low", "unit:minus"]));
+    assert_eq!(
+        sandbox.json("select --store suite.db")["selected"],
+        json!(["smoke:flaky", "smoke:low", "smoke:seven", "unit:minus", "unit:one", "unit:twelve", "unit:zero"])
+    );
 }
 
 fn gives_the_known_answers(folder: &str) {
@@ -69,5 +72,5 @@ fn gives_the_known_answers(folder: &str) {
 
     edit(&sandbox, "sign.c", "\"negative\"", "\"minus\"");
     edit(&sandbox, "number.txt", "0", "1");
-    assert_eq!(sandbox.json("select --store suite.db")["selected"], json!(["minus", "wrong", "zero"]));
+    assert_eq!(sandbox.json("select --store suite.db")["selected"], json!(["minus", "one", "twelve", "wrong", "zero"]));
 }

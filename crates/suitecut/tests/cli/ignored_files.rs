@@ -41,7 +41,8 @@ fn go_sees_ignored_sources_change_come_and_go() {
     sandbox.write("shop.pb.go", "package shop\n\nconst Field = 41 + base\n");
     sandbox.write("base.go", "package shop\n\nconst base = 1\n");
     sandbox.write("shop.go", "package shop\n\nimport \"shop/gen\"\n\nfunc Code() int {\n\treturn Field + gen.Far\n}\n");
-    sandbox.write("shop_test.go", "package shop\n\nimport \"testing\"\n\nfunc TestCode(t *testing.T) { Code() }\n");
+    sandbox
+        .write("shop_test.go", "package shop\n\nimport \"testing\"\n\nfunc TestCode(t *testing.T) { t.Log(Code()) }\n");
     sandbox.ok("init");
     check(&sandbox, &["shop.pb.go", "gen/gen.go"], "TestCode");
 

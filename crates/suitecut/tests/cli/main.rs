@@ -45,6 +45,8 @@ mod secrets;
 mod select;
 mod select_compiled;
 mod select_inputs;
+mod select_plan;
+mod select_programs;
 mod shared_state;
 mod show;
 mod suites;

@@ -95,7 +95,7 @@ fn an_update_gives_the_verdict_and_leaves_only_failures_selected() {
     assert_eq!(sandbox.run("run --changed --update --json").expect_code(1).json()["failed"], json!(["spy"]));
     assert_eq!(sandbox.json("select")["selected"], json!(["spy"]));
     edit(&sandbox, "calc.c", "return 0 * 1;", "return 0;");
-    assert_eq!(sandbox.json("run --changed --update")["ran"], json!(["low", "spy"]));
+    assert_eq!(sandbox.json("run --changed --update")["ran"], json!(["low", "high <&>", "spy"]));
     assert_eq!(sandbox.json("select")["selected"], json!([]));
 }
 

@@ -106,7 +106,7 @@ fn a_test_that_ends_its_program_leaves_the_others_lost() {
 }
 
 #[test(needs(rust()))]
-fn tests_without_measured_lines_are_spared_until_code_or_a_file_that_they_read_changes() {
+fn tests_without_measured_lines_are_spared_until_what_they_can_reach_or_read_changes() {
     let sandbox = project("cargo", "");
     let reads = r#"assert_eq!(std::fs::read_to_string("answer.txt").unwrap(), "true");"#;
     sandbox
@@ -124,7 +124,7 @@ fn tests_without_measured_lines_are_spared_until_code_or_a_file_that_they_read_c
     edit(&sandbox, "answer.txt", "false", "true");
 
     edit(&sandbox, "src/lib.rs", "\"shop\"", "\"store\"");
-    let expected = json!({"shop shares_a_name": "passed", "shop needs_people": "passed", "shop slow": "skipped", "doctests": "passed"});
+    let expected = json!({"shop shares_a_name": "passed", "doctests": "passed"});
     assert_eq!(outcomes(&sandbox.json("run --changed")), expected);
 
     let ran =
@@ -151,7 +151,7 @@ fn nextest_keeps_the_users_filterset_and_report() {
     edit(&sandbox, "tests/outside.rs", "splits", "shares_anew");
     let ran = sandbox.run("run --changed --json").expect_code(1);
     assert_has(&ran.stderr, &["an unfair share"]);
-    let expected = json!({"shop shares": "failed", "shop::outside shares_anew": "failed", "shop slow": "skipped"});
+    let expected = json!({"shop shares": "failed", "shop::outside shares_anew": "failed"});
     assert_eq!(outcomes(&ran.json()), expected);
 
     sandbox.write("src/lib.rs", SHOP.replace("fn shares()", "fn divides()")).write("tests/outside.rs", OUTSIDE);

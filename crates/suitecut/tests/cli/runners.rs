@@ -74,7 +74,9 @@ impl Project<'_> {
         edit(sandbox, self.source, "\"negative\"", "\"minus\"");
         let ran = sandbox.run("run --changed --json").expect_code(1).json();
         assert_eq!(names(&ran["failed"]), [self.minus]);
-        assert!(self.twins.iter().all(|twin| !names(&ran["selected"]).contains(twin)), "{}", sandbox.ok("select"));
+        // In Rust an edit selects all the tests of its function.
+        let is_selected = |twin| names(&ran["selected"]).contains(twin);
+        assert_eq!(self.twins.iter().any(is_selected), self.source.ends_with(".rs"), "{}", sandbox.ok("select"));
     }
 }
 

@@ -20,14 +20,12 @@ func (c Cart) Size() int {      @ size
 }"#;
 
 #[test]
-fn edits_select_the_tests_that_run_or_name_them() {
+fn without_a_build_only_edits_of_statements_select_few_tests() {
     Measured::new(&[("shop.go", SHOP)]).check(&[
         ("shop.go", "return 0", "return 1", "refund"),
         ("shop.go", "return 0", "return 0 // free", ""),
         ("shop.go", "\treturn net", "\tnet++\n\treturn net", "gross"),
-        ("shop.go", "tax = 20", "tax = 21", "gross refund"),
-        ("shop.go", "items int", "items int8", "size"),
-        ("shop.go", "const tax", "func unused() {}\n\nconst tax", ""),
+        ("shop.go", "tax = 20", "tax = 21", ALL),
         ("shop.go", "const tax", "func init() {}\n\nconst tax", ALL),
         ("shop.go", "const tax", "import _ \"embed\"\n\nconst tax", ALL),
         ("README.md", "", "A shop.", ""),
@@ -41,12 +39,4 @@ fn edits_select_the_tests_that_run_or_name_them() {
 fn lines_that_a_directive_numbers_are_not_trusted() {
     let renumbered = SHOP.replace("func Gross", "//line shop.y:1\nfunc Gross");
     Measured::new(&[("shop.go", &renumbered)]).check(&[("shop.go", "return 0", "return 1", ALL)]);
-}
-
-#[test]
-fn code_in_a_nested_module_may_run_unseen() {
-    let tax = ("tax/tax.go", "package tax\n\nfunc On(net int) int {\n\treturn net * rate\n}");
-    let rate = ("tax/rate.go", "package tax\n\nconst rate = 20");
-    Measured::new(&[("shop.go", SHOP), tax, rate, ("tax/go.mod", "module tax")]).check(&[(rate.0, "20", "25", ALL)]);
-    Measured::new(&[("shop.go", SHOP), tax, rate]).check(&[(rate.0, "20", "25", "")]);
 }

@@ -34,17 +34,13 @@ struct Shape {
 };";
 
 #[test]
-fn a_statement_selects_the_tests_that_reach_it() {
+fn a_statement_selects_the_tests_of_its_function() {
     Measured::new(&[("a.c", CLAMP), ("b.cpp", SHAPE)]).check(&[
-        ("a.c", "return 0;", "return 1;", "low"),
+        ("a.c", "return 0;", "return 1;", "high low mid"),
         ("a.c", "return 0;", "return /* none */ 0;", ""),
-        ("a.c", "value > 9", "value >= 9", "high mid"),
-        ("a.c", "int top;", "char top;", "high"),
-        ("a.c", "    return value;", "    value++;\n    return value;", "mid"),
-        ("a.c", "        top = 9;\n", "", "high"),
-        ("a.c", "case 2:", "case 3:", "one other"),
-        ("a.c", "return 20;", "return 21;", ""),
-        ("b.cpp", "return 4;", "return 5;", "square"),
+        ("a.c", "        top = 9;\n", "", "high low mid"),
+        ("a.c", "return 20;", "return 21;", "one other"),
+        ("b.cpp", "return 4;", "return 5;", "circle square"),
     ]);
 }
 

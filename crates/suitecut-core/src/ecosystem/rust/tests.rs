@@ -22,14 +22,13 @@ fn pages(count: u32) -> u32 {   @ pages
 }";
 
 #[test]
-fn edits_select_the_tests_that_run_or_name_them() {
+fn without_a_build_only_edits_inside_functions_select_few_tests() {
     Measured::new(&[("lib.rs", LIB), ("Cargo.toml", "[package]\nedition = '2021'")]).check(&[
-        ("lib.rs", "net + TAX", "net - TAX", "paid"),
+        ("lib.rs", "net + TAX", "net - TAX", "free paid"),
         ("lib.rs", "0 => 0", "1 => 0", "free paid"),
         ("lib.rs", "fn pages", "/// Whole pages.\nfn pages", ""),
-        ("lib.rs", "= 20", "= 21", "free paid"),
-        ("lib.rs", "    10", "    11", "pages"),
-        ("lib.rs", "fn pages", "fn unused() {}\nfn pages", ""),
+        ("lib.rs", "= 20", "= 21", ALL),
+        ("lib.rs", "    10", "    11", ALL),
         ("lib.rs", "fn pages", "#[ctor]\nfn start() {}\nfn pages", ALL),
         (".github/workflows/ci.yml", "", "on: push", ""),
         ("requirements.txt", "", "sphinx", ""),

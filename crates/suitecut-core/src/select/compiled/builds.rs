@@ -11,10 +11,14 @@ use crate::model::{FileId, Kind, PointSet};
 use crate::select::change::Version;
 use crate::select::context::Context;
 use crate::select::impact::points_in;
-use crate::select::reason::{Origin, Reason, Step, location};
+use crate::select::reason::{Reason, Step, location};
 use crate::select::sources::Sources;
+use crate::source::diff::FileChange;
 use crate::store::TestId;
 use crate::syntax::{ROOT, Role};
+
+/// How many changed files a reason names.
+const MOST_FILES: usize = 3;
 
 pub(crate) struct Builds {
     pub(crate) old: Programs,
@@ -53,6 +57,7 @@ impl Builds {
             |build: &Programs| Vec::from_iter(build.programs.iter().map(|it| (it.id.clone(), it.tests.clone())));
         context.impact.relist |= listing(old) != listing(new);
 
+        let cause = cause(context.sources, version);
         let mut changed = BTreeSet::new();
         let mut unreached = PointSet::new();
         let mut has_other_helper = false;
@@ -66,7 +71,7 @@ impl Builds {
                 unreached.extend(tests.iter().map(|test| test.0));
                 continue;
             };
-            let why = Reason::new(Origin::Build, Step::OtherProgram(was.id.clone()));
+            let why = cause.and(Step::OtherProgram(was.id.clone()));
             // A program without tests of its own is one that tests may start.
             let is_helper = was.tests.is_none() && tests.is_empty();
             has_other_helper |= is_helper && difference.start_reaches;
@@ -77,9 +82,9 @@ impl Builds {
             context.impact.relist |= was.tests.is_none() && !is_helper && difference.start_reaches;
             for &(test, name) in tests {
                 if difference.is_total || was.tests.as_ref().is_some_and(|known| !known.contains_key(name)) {
-                    context.impact.select_tests([test], why.and(Step::RanProgram));
+                    context.impact.select_tests([test], why.clone());
                 } else if difference.tests.contains(name) {
-                    context.impact.select_tests([test], Reason::new(Origin::Build, Step::OtherTestCode));
+                    context.impact.select_tests([test], cause.and(Step::OtherTestCode));
                 } else if !difference.start_reaches && !difference.reaching.contains(name) {
                     unreached.insert(test);
                 }
@@ -87,16 +92,25 @@ impl Builds {
             changed.extend(difference.functions);
         }
         for (file, line) in changed {
-            let origin = if version.files.iter().any(|it| it.old_path() == file) {
-                Origin::File(file.clone())
-            } else {
-                Origin::Build
-            };
-            let why = Reason::new(origin, Step::OtherFunction(location(&file, line, line))).and(Step::RanIt);
+            let cause = version.files.iter().find(|it| it.old_path() == file).map_or(cause.clone(), Reason::of);
+            let why = cause.and(Step::RanOtherFunction(location(&file, line, line)));
             context.select_points(functions.kind, &functions.points(&file, line), why)?;
         }
         Ok(if has_other_helper { PointSet::new() } else { unreached })
     }
+}
+
+/// Names the changed files that may be behind a difference.
+fn cause(sources: &Sources, version: &Version) -> Reason {
+    let is_compiled =
+        |path: &&str| sources.languages.of(path).is_some_and(|it| !it.is_script) || version.explained.contains(*path);
+    let paths = Vec::from_iter(version.files.iter().map(FileChange::path).filter(is_compiled));
+    let named = if paths.len() > MOST_FILES {
+        format!("{} or another file", paths[..MOST_FILES].join(", "))
+    } else {
+        paths.join(" or ")
+    };
+    Reason::in_file(paths.first().unwrap_or(&""), Step::Changed(named))
 }
 
 /// Finds the points of which a test has one if it ran the function that begins on a line.

@@ -35,6 +35,8 @@ struct Crate {
     id: String,
     /// A program, a shared library or an rlib.
     path: PathBuf,
+    /// Where cargo starts the compiler.
+    folder: PathBuf,
     role: Role,
 }
 
@@ -77,12 +79,11 @@ pub(in crate::ecosystem::rust) fn programs(suite: &SuiteConfig, earlier: &Progra
     }
 
     let top = git::top(&site.root);
-    let stored = |file: &str| {
-        let path = metadata.workspace_root.as_std_path().join(file).clean();
-        Some(to_stored(&relative_in(&top, &site.root, &path)?))
-    };
+    let stored =
+        |folder: &Path, file: &str| Some(to_stored(&relative_in(&top, &site.root, &folder.join(file).clean())?));
     let unit = |it: &Crate| {
         let root = site.root.as_os_str().as_encoded_bytes();
+        let stored = |file: &str| stored(&it.folder, file);
         let surroundings = Surroundings { root, stored: &stored, has_own_main: it.role != Role::Harness };
         it.unit(objects.get(&*it.path), &surroundings, earlier)
     };
@@ -104,7 +105,11 @@ pub(in crate::ecosystem::rust) fn programs(suite: &SuiteConfig, earlier: &Progra
         Some(text_of(path.with_file_name(path.file_stem()?.strip_prefix("lib")?).with_extension("d")))
     });
     Ok(Some(Compiled {
-        library_sources: lists.flat_map(|list| listed_in(&list).filter_map(|it| stored(&it)).collect_vec()).collect(),
+        library_sources: lists
+            .flat_map(|list| {
+                listed_in(&list).filter_map(|it| stored(metadata.workspace_root.as_ref(), &it)).collect_vec()
+            })
+            .collect(),
         programs: Programs {
             units,
             programs,
@@ -130,8 +135,15 @@ fn crates(messages: &[Message], metadata: &Metadata) -> Result<Vec<Crate>> {
     for artifact in artifacts(messages).filter(|it| is_own(it)) {
         let Artifact { target, executable, filenames, .. } = artifact;
         let file = |extension| filenames.iter().find(|path| path.extension() == Some(extension));
+        let is_inside = target.src_path.starts_with(&metadata.workspace_root);
+        let folder = artifact.manifest_path.parent().filter(|_| !is_inside).unwrap_or(&metadata.workspace_root);
         let mut add = |id, path: Option<&_>, role| {
-            crates.extend(path.map(|path: &cargo_metadata::camino::Utf8PathBuf| Crate { id, path: path.into(), role }));
+            crates.extend(path.map(|path: &cargo_metadata::camino::Utf8PathBuf| Crate {
+                id,
+                path: path.into(),
+                folder: folder.into(),
+                role,
+            }));
         };
         if let Some(test) = workspace::test_program(metadata, artifact)? {
             add(test.id, executable.as_ref(), if test.has_harness { Role::Harness } else { Role::Program });
