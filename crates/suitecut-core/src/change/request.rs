@@ -95,6 +95,10 @@ pub(crate) fn part_for<'m>(
 }
 
 impl Assessment<'_> {
+    pub(crate) fn spares_importers(&self) -> bool {
+        !self.impact.reaches_importers
+    }
+
     /// The tests as they are now. `None` if the store's list still holds, or no other can be had.
     pub(crate) fn list(&mut self, progress: &dyn Progress) -> Result<Option<Vec<TestCase>>> {
         if self.news == News::Nowhere || self.leaves_listing {

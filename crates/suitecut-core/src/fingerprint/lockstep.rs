@@ -114,7 +114,7 @@ impl<'a> Linked<'a> {
         let units: Vec<&Unit> = program.units.iter().map(|&unit| build.units[unit].unit()).collect::<Result<_>>()?;
         let mut exports = HashMap::new();
         for (index, unit) in units.iter().enumerate().rev() {
-            exports.extend(unit.exports.iter().map(|&(name, symbol)| (name, Node::Own(index as u32, symbol))));
+            exports.extend(unit.exports.iter().map(|&(name, symbol, _)| (name, Node::Own(index as u32, symbol))));
         }
         Ok(Self { units, exports })
     }
@@ -146,9 +146,14 @@ impl<'a> Linked<'a> {
         self.units.iter().zip(0..).flat_map(|(unit, at)| of(unit).iter().map(move |&it| Node::Own(at, it))).collect()
     }
 
+    /// The lasting ones.
     fn names(&self) -> HashMap<Node, Mark> {
         let units = self.units.iter().zip(0..);
-        units.flat_map(|(unit, at)| unit.exports.iter().map(move |&(name, it)| (Node::Own(at, it), name))).collect()
+        units
+            .flat_map(|(unit, at)| {
+                unit.exports.iter().filter(|it| it.2).map(move |&(name, it, _)| (Node::Own(at, it), name))
+            })
+            .collect()
     }
 }
 

@@ -25,7 +25,8 @@ pub(crate) struct Unit {
     pub(super) symbols: Vec<Symbol>,
     /// The names that it takes from other units, or from outside the project.
     pub(super) imports: Vec<Mark>,
-    pub(super) exports: Vec<(Mark, u32)>,
+    /// Each with whether its name stays the same when other code changes.
+    pub(super) exports: Vec<(Mark, u32, bool)>,
     /// What runs or is found though nothing refers to it.
     pub(super) starts: Vec<u32>,
     /// What each test begins with.
@@ -116,7 +117,10 @@ impl Draft {
         let symbol = |it: &Sketch| Symbol(it.content, it.referents.iter().map(number_of).collect(), it.place);
         Unit {
             symbols: kept.iter().map(|&index| symbol(&self.sketches[index])).collect(),
-            exports: exports.iter().map(|(name, index)| (*name, number(index))).collect(),
+            exports: exports
+                .iter()
+                .map(|(name, index)| (*name, number(index), self.sketches[*index].label.is_some()))
+                .collect(),
             starts: self.starts.iter().map(number).collect(),
             tests: self.tests.iter().map(|(name, roots)| (name.clone(), roots.iter().map(number).collect())).collect(),
             imports: imports.into_iter().collect(),

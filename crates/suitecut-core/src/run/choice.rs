@@ -48,6 +48,7 @@ struct Stock {
     is_open: bool,
     /// As [`Pick::edited`].
     edited: Option<Vec<String>>,
+    spares_importers: bool,
     must_build: bool,
 }
 
@@ -122,13 +123,14 @@ impl Chooser<'_> {
         let edited = Vec::from_iter(selection.changed.iter().filter(is_compiled).cloned());
         let must_build = command.compiles && !edited.is_empty();
         let edited = selection.everything.is_empty().then_some(edited);
+        let spares_importers = assessment.spares_importers();
         // What reaches every test, such as a setting, may also add some.
         let news = if selection.everything.is_empty() || self.needs_names(suite)? || !command.finds_new_tests {
             assessment.news
         } else {
             News::Anywhere
         };
-        Ok((Stock { wanted, spared, news, is_open: true, edited, must_build }, selection))
+        Ok((Stock { wanted, spared, news, is_open: true, edited, spares_importers, must_build }, selection))
     }
 
     /// The tests in a file, in its order, and the others. All have their full names.
@@ -157,7 +159,7 @@ impl Chooser<'_> {
     }
 
     fn share(&self, suite: SuiteConfig, stock: Stock, times: Option<&Store>) -> Result<Share> {
-        let Stock { wanted, mut spared, news, is_open, edited, must_build } = stock;
+        let Stock { wanted, mut spared, news, is_open, edited, spares_importers, must_build } = stock;
         let command = kind_of(suite.runner()?)?.own_command;
         let skip = glob_set(suite.runner()?.words("skip"))?;
         let is_whole = is_open && spared.is_empty() && skip.is_empty() && self.plan.shard.is_none();
@@ -170,7 +172,7 @@ impl Chooser<'_> {
         spared.extend(others);
 
         let mut pick = Pick::new(wanted, spared, move |name| is_open && is_ours(name));
-        (pick.news, pick.edited) = (news, edited);
+        (pick.news, pick.edited, pick.spares_importers) = (news, edited, spares_importers);
         pick.is_ranked = self.plan.keep_order && !is_open;
         Ok(Share { suite, command, pick, is_whole: is_whole && self.plan.budget.is_none(), must_build })
     }

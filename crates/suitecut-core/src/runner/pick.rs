@@ -27,6 +27,8 @@ pub(crate) struct Pick {
     /// The changed sources of compiled languages. What is built from them must still build, though no test of it is
     /// wanted. `None` if anything may have changed.
     pub(crate) edited: Option<Vec<String>>,
+    /// What imports those sources need not be built, since they look the same from outside.
+    pub(crate) spares_importers: bool,
     /// For each known test, its place among the spared ones.
     places: HashMap<String, Option<usize>>,
     takes_unknown: Box<dyn Fn(&str) -> bool + Sync>,
@@ -42,7 +44,7 @@ impl Pick {
         let of_spared = spared.iter().enumerate().map(|(place, test)| (test.name.clone(), Some(place)));
         let places = of_spared.chain(wanted.iter().map(|test| (test.name.clone(), None))).collect();
         let (news, edited, takes_unknown) = (News::Nowhere, Some(Vec::new()), Box::new(takes_unknown));
-        Self { wanted, is_ranked: false, spared, news, edited, places, takes_unknown }
+        Self { wanted, is_ranked: false, spared, news, edited, spares_importers: false, places, takes_unknown }
     }
 
     /// The pick that wants the spared tests too.

@@ -34,6 +34,8 @@ pub(crate) struct Impact {
     pub(crate) is_same_build: bool,
     /// For each version of the project, the tests that it cannot affect through code, though their lines are not known.
     pub(crate) vouched: Vec<PointSet>,
+    /// Some edit may change how code that imports its file compiles.
+    pub(crate) reaches_importers: bool,
     /// The runner may now list other tests.
     pub(crate) relist: bool,
     /// It may list other tests in these files, or fail to import them.

@@ -164,7 +164,7 @@ impl<'a> Object<'a> {
             }
         }
         let is_hashed = (self.first(Block::ShortHashed)?..self.first(Block::Unpackaged)?).contains(&index);
-        let is_literal = name.is_empty() || is_hashed || name.contains("..stmp_");
+        let is_literal = name.is_empty() || is_hashed || regex_is_match!(r"\.\.(stmp_|\w+\.)\d+$", name);
         let is_wrapper =
             u16::from_le_bytes(self.array(at + 8)?) == ASSEMBLY_ABI && self.table(index, LINE_TABLE).is_some();
         let label = (!is_literal).then(|| mark(name.as_bytes()));

@@ -43,8 +43,13 @@ pub(super) fn examine(inquiry: &Inquiry, change: &mut Change) -> Result<()> {
 pub(super) fn trace(context: &mut Context, version: &Version, edited: &[Edited]) -> Result<()> {
     let edits = Edits::parse(context.sources, edited);
     edits.select_confined(context, Grain::Statement)?;
-    match version.evidence::<Builds>().filter(|_| context.trust.measures(&GO)) {
-        Some(builds) if version.explained.is_empty() && leaves_code_alone(&edits, context) => {
+    let is_settled = version.explained.is_empty() && leaves_code_alone(&edits, context);
+    let builds = version.evidence::<Builds>().filter(|_| context.trust.measures(&GO));
+    // Only a build has shown that no other package used a name which is gone.
+    context.impact.reaches_importers |=
+        !is_settled || (builds.is_none() && !edits.unconfined(context.sources).is_empty());
+    match builds {
+        Some(builds) if is_settled => {
             builds.select(context, version, Stop::AtEdits)?;
         }
         Some(builds) => _ = builds.select(context, version, Stop::AtCoverage)?,

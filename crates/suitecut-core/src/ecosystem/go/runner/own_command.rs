@@ -57,7 +57,11 @@ fn narrow(modules: &mut [Module], flags: &Flags, minor: u32, pick: &Pick, root: 
     let edited = pick.edited.iter().flatten().map(|path| root.join(path).clean()).collect_vec();
     // Any package may depend on a file that lies in none, such as a header of C.
     let is_traced = pick.edited.is_some() && edited.iter().all(|file| all().any(|it| it.may_be_built_from(file)));
-    let must_build = |it: &Linked| !is_traced || it.is_broken || edited.iter().any(|file| it.may_be_built_from(file));
+    // A package that the patterns leave out is compiled only for those that import it.
+    let spares_importers = pick.spares_importers && edited.iter().all(|file| all().any(|it| it.holds(file)));
+    let is_affected =
+        |it: &Linked, file: &PathBuf| if spares_importers { it.holds(file) } else { it.may_be_built_from(file) };
+    let must_build = |it: &Linked| !is_traced || it.is_broken || edited.iter().any(|file| is_affected(it, file));
 
     let ranks: HashMap<&str, usize> = pick.wanted.iter().map(|test| test.name.as_str()).zip(0..).collect();
     let rank = |package: &Linked| package.tests().filter_map(|(name, _)| ranks.get(&*name).copied()).min();

@@ -89,6 +89,10 @@ impl Linked {
         }
     }
 
+    pub(super) fn holds(&self, file: &Path) -> bool {
+        file.parent() == Some(&self.folder)
+    }
+
     /// The name and the function of all that may be a test of it.
     pub(super) fn tests(&self) -> impl Iterator<Item = (String, &str)> {
         self.functions.iter().map(|function| (format!("{}.{function}", self.import_path), function.as_str()))
