@@ -70,6 +70,9 @@ pub fn select(project: &Project, store: &Store, request: &Request, progress: &dy
         let own_store = part_for(&suite, &measured, store)?;
         let select = || {
             let mut assessment = assess(&suite, own_store, request, Aim::Show, progress)?;
+            if assessment.leaves_listing && request.tests.is_none() {
+                progress.warn("new tests are not in the selection, since listing them takes the build. Run all tests.");
+            }
             let given = request.tests.map(|tests| suite.own_tests(tests));
             let listed = if given.is_some() { given } else { assessment.list(progress)? };
             assessment.selection(listed.as_deref())

@@ -90,6 +90,11 @@ impl Journal {
         if self.lost & LOST_EVENTS == 0 { self.processes.gaps() } else { vec![Flaw::JournalFull] }
     }
 
+    /// Whether measured code ran in a process that measured code had started.
+    pub(crate) fn has_measured_descendants(&self) -> bool {
+        self.processes.has_measured_descendants()
+    }
+
     /// Each .gcda file that a process could not open, with what it would have written there.
     pub(crate) fn held_counters(&self) -> impl Iterator<Item = (&Path, &[u8])> {
         self.held.iter().map(|(_, path, bytes)| (path.as_path(), bytes.as_slice()))

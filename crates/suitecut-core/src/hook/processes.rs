@@ -231,6 +231,12 @@ impl Processes {
         self.unseen_launches().map(|launch| launch.section).chain(of_images)
     }
 
+    /// Whether measured code ran in a process that measured code had started.
+    pub(super) fn has_measured_descendants(&self) -> bool {
+        let measured = || self.images.iter().filter(|image| !image.measured.is_empty() && !image.only_spawned());
+        measured().any(|child| measured().any(|it| !std::ptr::eq(it, child) && child.lineage.starts_with(&it.lineage)))
+    }
+
     pub(super) fn gaps(&self) -> Vec<Flaw> {
         let is_measured = |launch: &Launch| launch.module.as_ref().is_some_and(|module| module.is_measured());
         let forks_owe = self.nameless_forks > self.nameless_writers.len();

@@ -76,6 +76,8 @@ pub enum Flaw {
     CountersOverwritten,
     /// a throw, panic, longjmp or exit left counts that clang and rustc get wrong
     CountersWrong,
+    /// it started measured code, and not all of its processes were counted
+    MiscountedChild,
     /// its coverage is damaged
     CountersDamaged,
     /// without the hook, it is not known which program wrote its coverage
@@ -117,7 +119,14 @@ impl Flaw {
 
     /// Whether it is only unknown which code the test ran. What else it used is known, if it was watched.
     pub(crate) fn is_only_of_counts(&self) -> bool {
-        matches!(self, Self::Doctest | Self::CountersWrong | Self::CountersUnwritten | Self::UnmeasuredProgram)
+        matches!(
+            self,
+            Self::Doctest
+                | Self::CountersWrong
+                | Self::CountersUnwritten
+                | Self::MiscountedChild
+                | Self::UnmeasuredProgram
+        )
     }
 
     pub fn on(self, criterion: Criterion) -> Doubt {

@@ -9,7 +9,7 @@ use tree_sitter::Node;
 
 use crate::coverage::llvm::{PROFILE_FILE, PROFILES, read_profiles, watched_programs};
 use crate::coverage::{CoverageSource, Recording};
-use crate::hook::Compiler;
+use crate::hook::{Compiler, Journal};
 use crate::model::{Doubt, Flaw, Outcome};
 use crate::site::{Invocation, write_if_changed};
 use crate::syntax::{descendants, lines, parse};
@@ -49,7 +49,11 @@ impl CoverageSource for LlvmProfiles<'_> {
     fn read(&mut self, folder: &Path, _: Outcome, recording: &mut Recording<'_>) -> Result<Vec<Doubt>> {
         let mut programs: BTreeSet<PathBuf> = self.programs.iter().map(|&program| program.into()).collect();
         programs.extend(watched_programs(recording).into_keys());
-        read_profiles(&folder.join(PROFILES), Compiler::Rust, &programs, recording)
+        let mut doubts = read_profiles(&folder.join(PROFILES), Compiler::Rust, &programs, recording)?;
+        // Where counts fail, a test is judged by what its code can reach. That says nothing of another process.
+        let is_unknown = |journal: &Journal| !journal.gaps().is_empty() && journal.has_measured_descendants();
+        doubts.extend(recording.journal.as_ref().is_some_and(is_unknown).then(|| Flaw::MiscountedChild.on_all()));
+        Ok(doubts)
     }
 }
 
