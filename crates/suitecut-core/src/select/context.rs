@@ -131,13 +131,9 @@ impl<'a> Context<'a> {
     /// Whether code in this file may run without leaving a trace. The lines of a header count where it is used.
     pub(crate) fn may_run_unseen(&self, file: FileId) -> bool {
         let path = self.sources.path(file);
-        let exists = |path: &str| self.sources.id(path).is_some();
         let language = self.sources.languages.of(path);
-        let is_watched = language.is_some_and(|language| {
-            !language.has_optional_coverage
-                && !(language.is_never_measured)(path)
-                && !(language.is_in_other_module)(path, &exists)
-        });
+        let is_watched =
+            language.is_some_and(|language| !language.has_optional_coverage && !(language.is_never_measured)(path));
         let is_watched = is_watched && (self.trust.complete)(path) && !is_build_file(path);
         !self.sources.is_measured(file) && !language.is_some_and(|it| (it.is_header)(path)) && !is_watched
     }

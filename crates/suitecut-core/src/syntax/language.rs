@@ -3,9 +3,6 @@
 use super::grammar::Grammar;
 use crate::source::kinds::extension;
 
-/// Says whether the project has a file at this path.
-type FileExists<'a> = &'a dyn Fn(&str) -> bool;
-
 /// The facts about one programming language. All paths are relative to the project's root.
 pub(crate) struct Language {
     pub(crate) name: &'static str,
@@ -13,7 +10,7 @@ pub(crate) struct Language {
     pub(crate) extensions: &'static [&'static str],
     /// Gives the grammar for a file with this text.
     pub(crate) grammar: fn(text: &[u8]) -> Box<dyn Grammar>,
-    /// Languages of one family, such as C and C++, see each other's names.
+    /// Languages of one family, such as C and C++, are built together.
     pub(crate) family: &'static str,
     /// For an extension that languages share, gives the other language if the file's text shows that it is in that one.
     pub(crate) dialect: fn(path: &str, versions: &[&[u8]]) -> Option<&'static Language>,
@@ -42,8 +39,6 @@ pub(crate) struct Language {
     pub(crate) is_never_measured: fn(path: &str) -> bool,
     /// Whether the language's own tools read this file because of its name.
     pub(crate) is_manifest: fn(path: &str) -> bool,
-    /// Whether a file lies in a module of its own, which is built with the project but not measured.
-    pub(crate) is_in_other_module: fn(path: &str, exists: FileExists) -> bool,
     /// Gives the path prefixes of the files that the compiler embeds for this source.
     pub(crate) embedded: fn(path: &str, text: &[u8]) -> Vec<String>,
 }
@@ -73,7 +68,6 @@ impl Language {
             is_header: |_| false,
             is_never_measured: |_| false,
             is_manifest: |_| false,
-            is_in_other_module: |_, _| false,
             embedded: |_, _| Vec::new(),
         }
     }

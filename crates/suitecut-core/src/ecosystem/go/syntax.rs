@@ -5,7 +5,7 @@ use std::ops::Range;
 use tree_sitter::Node;
 
 use crate::source::kinds::{extension, file_name};
-use crate::syntax::{Grammar, Language, Role, Shape, Spread, Text, contains_any, holds, members, outermost};
+use crate::syntax::{Grammar, Language, Role, Shape, Text, contains_any, members, outermost};
 
 const CASES: [&str; 4] = ["expression_case", "type_case", "communication_case", "default_case"];
 
@@ -16,7 +16,6 @@ pub(super) const GO: Language = Language {
     line_directives: &["\n//line ", "/*line "],
     is_never_measured: |path| path.ends_with("_test.go"),
     is_manifest,
-    is_in_other_module,
     embedded,
     ..Language::new("Go", &["go"], grammar)
 };
@@ -25,11 +24,6 @@ pub(super) const GO: Language = Language {
 fn is_manifest(path: &str) -> bool {
     ["go.mod", "go.sum", "go.work", "go.work.sum", "modules.txt", "default.pgo"].contains(&file_name(path))
         || ["s", "S", "sx", "syso", "swig", "swigcxx", "m", "f", "F", "for", "f90"].contains(&extension(path))
-}
-
-fn is_in_other_module(path: &str, exists: &dyn Fn(&str) -> bool) -> bool {
-    path.starts_with("vendor/")
-        || path.match_indices('/').any(|(slash, _)| exists(&format!("{}/go.mod", &path[..slash])))
 }
 
 /// For each pattern of a `//go:embed`, the path up to its first wildcard.
@@ -66,25 +60,15 @@ impl Grammar for GoGrammar {
         match node.kind() {
             "source_file" => Shape::new(Role::Group).holding(members(node)),
             "function_declaration" | "method_declaration" => {
-                // A method can make its type satisfy an interface, and is then called by code that is not measured.
                 let receivers = node.child_by_field_name("receiver").map_or(Vec::new(), members);
-                let starts_itself = name == ["init"] || name == ["TestMain"];
                 Shape::new(Role::Function)
                     .named(name)
                     .named(receivers.into_iter().flat_map(|it| text.field(it, "type")))
                     .holding(node.child_by_field_name("body").filter(|body| !body.has_error()))
-                    .spread_if(starts_itself, Spread::Everything)
             }
-            "import_declaration" => Shape::new(Role::Import)
-                .named(specs().into_iter().flat_map(|spec| text.words(spec).last()).chain(declared()))
-                .spread(Spread::File)
-                .spread_if(holds(node, &["blank_identifier", "dot"]), Spread::Everything),
-            "const_declaration" | "type_declaration" => Shape::new(Role::Item).named(declared()),
-            // An initialiser that calls something runs before every test.
-            "var_declaration" => Shape::new(Role::Item)
-                .named(declared())
-                .spread_if(holds(node, &["call_expression"]), Spread::Everything),
-            "package_clause" => Shape::new(Role::Item).spread(Spread::File),
+            "import_declaration" => Shape::new(Role::Import),
+            "const_declaration" | "type_declaration" | "var_declaration" => Shape::new(Role::Item).named(declared()),
+            "package_clause" => Shape::new(Role::Item),
             _ => Shape::opaque(),
         }
     }

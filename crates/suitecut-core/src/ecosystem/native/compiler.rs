@@ -16,13 +16,17 @@ use crate::select::{Numbering, Version};
 use crate::site::Replacements;
 use crate::source::diff::FileChange;
 use crate::source::tree::Content;
+use crate::store::facts::Cases;
 use crate::store::{Store, StoreWriter};
 use crate::surroundings::Job;
 use crate::{InFile, Result};
+use itertools::Itertools;
 
 /// The part of the suite's time that comparing may take. The tests were timed without optimisation and with counters, and
 /// some of them will be selected, so that is about what a selection can save.
 const SHARE_OF_SUITE: f64 = 0.2;
+/// How much longer than usual the start and end of a process may take.
+const SPREAD_OF_OVERHEAD: f64 = 2.0;
 /// What is spent in any case, in seconds. Whoever asks for a selection alone wants it exact.
 const LEAST_FOR_RUN: f64 = 0.5;
 const LEAST_FOR_SELECT: f64 = 30.0;
@@ -73,6 +77,19 @@ pub(super) enum Compared {
 
 type Texts = BTreeMap<String, Vec<u8>>;
 
+/// Each case of a program was measured in a process of its own, whose start and end its runner pays only once. Most cases
+/// take no longer than that.
+fn suite_seconds(store: &Store) -> Result<f64> {
+    let Cases(wholes) = store.fact()?.unwrap_or_default();
+    let timed = store.tests().iter().filter_map(|it| Some((wholes.get(&it.name).unwrap_or(&it.name), it.seconds?)));
+    let of_program = |mut times: Vec<f64>| {
+        times.sort_by(f64::total_cmp);
+        let overhead = times[times.len() / 4];
+        overhead + times.iter().map(|seconds| (seconds - SPREAD_OF_OVERHEAD * overhead).max(0.0)).sum::<f64>()
+    };
+    Ok(timed.into_group_map().into_values().map(of_program).sum())
+}
+
 impl Compiler {
     /// `None` unless the store was measured on a build of ours, and the config still has one.
     pub(super) fn of(inquiry: &Inquiry) -> Result<Option<Self>> {
@@ -81,7 +98,7 @@ impl Compiler {
             return Ok(None);
         };
         let Some(measured) = store.fact::<Fingerprints>()? else { return Ok(None) };
-        let suite_seconds: f64 = store.tests().iter().filter_map(|test| test.seconds).sum();
+        let suite_seconds = suite_seconds(store)?;
         let least = if inquiry.aim == Aim::Run { LEAST_FOR_RUN } else { LEAST_FOR_SELECT };
         Ok(Some(Self {
             // The paths in the mirror must be those that were measured.

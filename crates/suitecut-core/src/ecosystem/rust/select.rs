@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use toml::Value;
+
 use super::cargo::{self, Compiled, DOCTESTS};
 use super::syntax::RUST;
 use crate::Result;
@@ -113,8 +115,16 @@ fn only_describes(manifest: &FileChange) -> bool {
     let [old, new] = manifest_texts(manifest);
     !differs_as_toml(&old, &new, |mut table| {
         table.remove("badges");
-        if let Some(package) = table.get_mut("package").and_then(toml::Value::as_table_mut) {
-            package.retain(|key, _| !is_listed(DESCRIPTIVE_KEYS, key));
+        let retain = |package: Option<&mut Value>| {
+            package
+                .and_then(Value::as_table_mut)
+                .into_iter()
+                .for_each(|it| it.retain(|key, _| !is_listed(DESCRIPTIVE_KEYS, key)));
+        };
+        retain(table.get_mut("package"));
+        if let Some(workspace) = table.get_mut("workspace").and_then(Value::as_table_mut) {
+            retain(workspace.get_mut("package"));
+            workspace.retain(|key, value| key != "metadata" && value.as_table().is_none_or(|it| !it.is_empty()));
         }
         table
     })
