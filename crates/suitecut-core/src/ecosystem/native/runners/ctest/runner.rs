@@ -24,6 +24,7 @@ use crate::site::{Exit, Finished, Invocation};
 
 /// The properties that a direct start honours.
 const DIRECT: [&str; 5] = ["WORKING_DIRECTORY", "ENVIRONMENT", "TIMEOUT", "RUN_SERIAL", "RESOURCE_LOCK"];
+const SKIP_CODE: &str = "SKIP_RETURN_CODE";
 /// What `gtest_discover_tests` sets so that ctest notices a skip.
 const GOOGLETEST_SKIP: &str = r"\[  SKIPPED \]";
 
@@ -108,8 +109,10 @@ impl Harness for CTest {
         for (test, company) in tests.iter().zip(plan::companies(&tests)) {
             let members = || company.iter().map(|&index| &tests[index]);
             let locks = members().flat_map(|member| member.texts("RESOURCE_LOCK").chain([member.name.as_str()]));
-            let way = match self.direct(dir, test, None).filter(|_| only_chooses) {
-                Some(program) => Way::Directly(program),
+            let way = match self.direct(dir, test, Some(SKIP_CODE)).filter(|_| only_chooses) {
+                Some(program) => {
+                    Way::Directly(program, test.properties.get(SKIP_CODE).and_then(|it| it.as_i64()?.try_into().ok()))
+                }
                 None => Way::ThroughCtest { name: test.name.clone(), ctest: only(&ctest, members()) },
             };
             listed.push(Listed {
@@ -146,7 +149,11 @@ impl Harness for CTest {
         launch: Launch<'_>,
     ) -> Result<(Outcome, Finished)> {
         match &start.way {
-            Way::Directly(program) => launch(program.clone()).map(|finished| (finished.strict_outcome(), finished)),
+            Way::Directly(program, skip_code) => {
+                let finished = launch(program.clone())?;
+                let is_skipped = skip_code.is_some() && finished.exit.code() == *skip_code;
+                Ok((if is_skipped { Outcome::Skipped } else { finished.strict_outcome() }, finished))
+            }
             Way::ThroughCtest { name, ctest } => {
                 let log = self.0.is_quiet(dir).then(|| scratch.join("console"));
                 let finished = launch(ctest.clone().args(log.iter().flat_map(|log| [Path::new("-O"), log])))?;

@@ -12,6 +12,10 @@ pub(super) struct Start {
 
 /// How a test is measured.
 pub(super) enum Way {
-    Directly(Invocation),
-    ThroughCtest { name: String, ctest: Invocation },
+    /// With the exit code by which it says that it is skipped.
+    Directly(Invocation, Option<i32>),
+    ThroughCtest {
+        name: String,
+        ctest: Invocation,
+    },
 }

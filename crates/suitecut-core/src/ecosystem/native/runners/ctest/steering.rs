@@ -10,7 +10,7 @@ use itertools::Itertools;
 use super::command::CommandLine;
 use super::start::Start;
 use super::{plan, report};
-use crate::ecosystem::native::build::BuildDir;
+use crate::ecosystem::native::build::{BuildDir, quoted};
 use crate::ecosystem::native::runners::harness::Choice;
 use crate::progress::Stream;
 use crate::runner::{Account, Order};
@@ -114,9 +114,4 @@ fn with_filters(choice: &Choice<'_, Start>, build: &Path, scratch: &Path) -> Res
         std::os::unix::fs::symlink(build.join(name), folder.join(name)).in_file(&folder)?;
     }
     Ok(folder)
-}
-
-/// A text as one argument in CMake's language.
-fn quoted(text: &str) -> String {
-    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('$', "\\$"))
 }
