@@ -10,7 +10,7 @@ use crate::config::SuiteConfig;
 use crate::fingerprint::Programs;
 use crate::progress::Progress;
 use crate::runner::{Problem, RunnerKind};
-use crate::select::{Change, Origin, Reason, SelectionRules, Sources, Step, Version};
+use crate::select::{Change, Origin, Reason, SelectionRules, Sources, Step};
 use crate::site::{Site, Treatment};
 use crate::store::facts::{Inputs, Settings};
 use crate::store::snapshot::Snapshot;
@@ -163,13 +163,30 @@ pub(super) fn compare_tools(
     Ok(())
 }
 
+/// The changed files that are no sources, and yet show their whole effect in the programs.
+pub(super) fn shown_by_programs(
+    inquiry: &Inquiry,
+    change: &Change,
+    is_manifest: fn(&str) -> bool,
+) -> Result<BTreeSet<String>> {
+    let is_listed = |path: &str| inquiry.snapshot.inputs.as_ref().is_some_and(|it| it.embedded.contains(path));
+    let mut shown = BTreeSet::new();
+    for file in &change.working_tree.files {
+        let (path, is_new) = (file.path(), file.old.is_none() && inquiry.sources.languages.of(file.path()).is_none());
+        if is_manifest(path) || is_listed(path) || (is_new && inquiry.sources.index()?.is_compiled_in(path)) {
+            shown.insert(path.to_owned());
+        }
+    }
+    Ok(shown)
+}
+
 /// Compares the working tree's programs with the measured ones, if the store has those. `build` is given them.
 ///
 /// Code that does not build selects every test, whose run then shows the compiler's errors.
 pub(super) fn compare_programs<E: 'static>(
     inquiry: &Inquiry,
     change: &mut Change,
-    is_manifest: fn(&str) -> bool,
+    explained: BTreeSet<String>,
     build: impl FnOnce(Programs) -> Result<Option<E>>,
 ) -> Result<()> {
     let Some(measured) = inquiry.sources.store.fact()? else { return Ok(()) };
@@ -177,8 +194,7 @@ pub(super) fn compare_programs<E: 'static>(
     match build(measured) {
         Ok(None) => {}
         Ok(Some(evidence)) => {
-            let Version { files, explained, .. } = &mut change.working_tree;
-            explained.extend(files.iter().map(|it| it.path()).filter(|it| is_manifest(it)).map(String::from));
+            change.working_tree.explained = explained;
             change.working_tree.evidence.push(Rc::new(evidence));
         }
         Err(error) => {

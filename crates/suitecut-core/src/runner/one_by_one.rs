@@ -11,7 +11,7 @@ use crate::Result;
 use crate::coverage::llvm::PROFILE_FILE;
 use crate::coverage::{CoverageSource, Launch, Meter, Recording, discard_counters};
 use crate::locking::lock;
-use crate::model::{Observation, Outcome, TestCase};
+use crate::model::{Kind, Observation, Outcome, TestCase};
 use crate::progress::Stream;
 use crate::site::{Finished, Invocation, pool, scratch_folder};
 
@@ -19,6 +19,16 @@ use crate::site::{Finished, Invocation, pool, scratch_folder};
 pub(crate) trait OneByOne: Lister {
     /// Runs a test through `launch`, and judges it. `scratch` is an empty folder for its files.
     fn execute(&self, test: &TestCase, scratch: &Path, launch: Launch<'_>) -> Result<(Outcome, Finished)>;
+
+    /// For a test that has failed alone, the earlier tests of its program, if it passes after those.
+    fn needed_by(&self, _test: &TestCase) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
+    /// Like [`execute`](Self::execute), in one process with the tests that it [needs](Self::needed_by).
+    fn execute_with_needed(&self, test: &TestCase, scratch: &Path, launch: Launch<'_>) -> Result<(Outcome, Finished)> {
+        self.execute(test, scratch, launch)
+    }
 
     /// Where the coverage of a test comes from, besides the counters of C and C++.
     fn sources(&self, _test: &TestCase) -> Vec<Box<dyn CoverageSource + '_>> {
@@ -35,6 +45,12 @@ impl<R: OneByOne> Session for R {
             let scratch = meter.instruments.new_folder()?;
             let mut observation =
                 meter.observe(test, self.sources(test), |launch| self.execute(test, &scratch, launch))?;
+            let needed = if observation.outcome == Outcome::Failed { self.needed_by(test)? } else { Vec::new() };
+            if !needed.is_empty() {
+                needed.iter().for_each(|name| meter.recording.recorder.named(Kind::Needed, name));
+                observation = meter
+                    .observe(test, self.sources(test), |launch| self.execute_with_needed(test, &scratch, launch))?;
+            }
             self.annotate(test, &scratch, &mut observation, &meter.recording);
             let _ = std::fs::remove_dir_all(&scratch);
             observed(observation)?;

@@ -41,7 +41,7 @@ pub(crate) struct Version {
     pub(crate) numbering: Numbering,
     /// It was built, and the result is compared with the measured build.
     pub(crate) is_built: bool,
-    /// The manifests whose whole effect shows in the evidence.
+    /// The manifests and embedded files whose whole effect on programs shows in the evidence.
     pub(crate) explained: BTreeSet<String>,
     /// What ecosystems found out with their own tools, each in a type of its own.
     pub(crate) evidence: Vec<Rc<dyn Any>>,

@@ -47,13 +47,11 @@ pub(crate) fn impact_of(
 /// For a runner that compiles its language and tells what else its build reads. A change to that selects every test.
 fn is_same_build(change: &Change, sources: &Sources, trust: &Trust) -> bool {
     let is_compiled = |language: &Language| !language.is_script;
-    let is_manifest = |path: &str| sources.languages.0.iter().any(|&it| trust.measures(it) && (it.is_manifest)(path));
-    let is_code = |path: &str| {
-        sources.languages.of(path).is_some_and(is_compiled) || sources.is_path_measured(path) || is_manifest(path)
-    };
+    let is_code = |path: &str| sources.languages.of(path).is_some_and(is_compiled) || sources.is_path_measured(path);
     let files = change.named.iter().chain([&change.working_tree]).flat_map(|version| &version.files);
     sources.languages.0.iter().any(|&language| is_compiled(language) && trust.measures(language))
         && !files.flat_map(|file| [file.old_path(), file.path()]).any(is_code)
+        && change.working_tree.explained.is_empty()
         && change.variables.is_empty()
         && change.outside.is_empty()
 }

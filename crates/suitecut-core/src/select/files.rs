@@ -87,6 +87,8 @@ impl Files<'_, '_> {
             self.select_all(why.and(Step::BuildReads));
         } else if is_explained {
             self.context.select_unread(path, &why);
+        } else if !is_mapped && self.is_embedded(old_path) {
+            self.select_all(why.and(Step::CompiledIn));
         } else if is_unrun && change.new.is_none() {
             self.data_changed(path, is_opened, is_on_disk, &why, true);
         } else if language.is_some() && (change.is_known() || is_unrun) && (is_measured || self.may_run_unopened(path))
@@ -169,6 +171,10 @@ impl Files<'_, '_> {
             return Ok(differs_apart_from(change, &["select", "output"]));
         }
         self.own_rules().map_or(Ok(true), |rules| rules.manifest_affects_all(self.context, change, is_on_disk))
+    }
+
+    fn is_embedded(&self, path: &str) -> bool {
+        matches!(&self.context.trust.build, Build::Reads(inputs) if inputs.embedded.contains(path))
     }
 
     fn is_compiled_in(&self, path: &str) -> Result<bool> {

@@ -73,7 +73,7 @@ impl Snapshot {
     pub(crate) fn watch_inputs(&mut self, root: &Path, writer: &StoreWriter) -> Result<()> {
         // A whole package stands for a build step that names no input, and holds all the logs and caches too.
         let is_package = |path: &str| kinds::build_file_names().any(|name| root.join(path).join(name).exists());
-        let read = self.inputs.iter().flat_map(|it| &it.read);
+        let read = self.inputs.iter().flat_map(|it| it.read.iter().chain(&it.embedded));
         self.watched.read = read.filter(|path| !path.is_empty() && !is_package(path)).cloned().collect();
         if self.watched.read.is_empty() {
             return Ok(());

@@ -251,11 +251,13 @@ fn a_python_test_that_lists_a_folder_depends_on_the_files_in_it() {
 fn go_tells_embedded_files_from_others() {
     let sandbox = Sandbox::with_fixture("runners/go");
     sandbox.write("words.go", "package sign\n\nimport _ \"embed\"\n\n//go:embed w*.txt\nvar words string\n");
+    edit(&sandbox, "sign_test.go", "{ expect(t, 1,", "{ t.Log(words); expect(t, 1,");
     edit(&sandbox, "sign_test.go", "{ expect(t, -1,", "{ os.ReadFile(\"data.txt\"); expect(t, -1,");
     sandbox.write("words.txt", "a").write("data.txt", "a").write("suitecut.toml", "runner.kind = 'go'").ok("collect");
     let selected = sandbox.write("data.txt", "b").ok("select --all");
     assert!(selected.contains("TestMinus") && !selected.contains("TestOne"), "{selected}");
-    assert_has(&sandbox.write("words.txt", "b").ok("select"), &["all 5 tests", "compiled in"]);
+    let selected = sandbox.write("data.txt", "a").write("words.txt", "b").ok("select --all");
+    assert!(selected.contains("TestOne") && !selected.contains("TestMinus"), "{selected}");
 }
 
 #[test]

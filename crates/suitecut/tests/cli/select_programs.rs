@@ -65,12 +65,26 @@ fn go_selects_by_code_data_and_types() {
             (&[("tax/tax.go", "= 20", "= 21")], "TestFree TestPaid TestRate"),
             (&[("shop.go", "\"km\"", "\"cm\"")], "TestUnits"),
             (&[("shop.go", "func Name", "func (Item) String() string { return \"item\" }\n\nfunc Name")], "TestLabel"),
+            (&[("name.txt", "shop", "store")], "ExampleName TestName"),
             (&[("shop_test.go", "got != want", "got == want")], "TestFree TestPaid"),
             (&[("shop_test.go", "Output: shop", "Output: store")], "ExampleName"),
             (&[("shop.go", "func Name", "func init() { Units = nil }\n\nfunc Name")], in_shop),
             (&[("shop.go", "import (", "import (\n\t_ \"image/png\"")], in_shop),
         ],
     );
+}
+
+#[test(needs("go"))]
+fn a_go_test_that_passes_only_after_another_runs_after_it() {
+    let sandbox = Sandbox::with_fixture("select/built_go");
+    let tests = "package tax\n\nimport \"testing\"\n\nvar isOpen bool\n\nfunc TestOpens(t *testing.T) { isOpen = true }\n\n\
+        func TestSells(t *testing.T) {\n\tif !isOpen {\n\t\tt.Fatal(\"closed\")\n\t}\n\tt.Log(1)\n}\n";
+    sandbox.write("tax/order_test.go", tests).ok("init");
+    sandbox.ok("collect");
+    assert!(short_names(&sandbox.json("select")["selected"]).is_empty());
+    edit(&sandbox, "tax/order_test.go", "Log(1)", "Log(2)");
+    assert_eq!(short_names(&sandbox.json("select")["selected"]), ["TestOpens", "TestSells"].map(String::from).into());
+    sandbox.ok("run --changed");
 }
 
 #[test(needs(rust()))]
@@ -87,6 +101,7 @@ fn rust_selects_by_code_data_and_instances() {
             (&[new_test, earlier_impl], "anew"),
             (&[("Cargo.toml", "0.1.0", "0.2.0")], "asks reads"),
             (&[("src/lib.rs", "= 20", "= 21")], "adds"),
+            (&[("README.md", "shop", "store"), ("tests/number.txt", "300", "many")], "parses"),
             (&[("src/lib.rs", "= u32;", "= u8;")], "parses"),
             (&[("src/lib.rs", "people > 0", "people < 9")], "refuses shares"),
             (&[("src/lib.rs", "items: 2", "items: 3")], "counts"),

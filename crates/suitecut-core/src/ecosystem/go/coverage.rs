@@ -17,7 +17,7 @@ const LOG: &str = "test.log";
 /// The folder that takes the coverage of subprocesses.
 const CHILDREN: &str = "children";
 
-/// What a test program is built from and Go does not measure, such as `_test.go` files and embedded ones. They count as
+/// What a test program is built from and Go does not measure, such as `_test.go` files and assembly. They count as
 /// data that each of its tests reads.
 #[derive(Default)]
 pub(crate) struct Inputs {

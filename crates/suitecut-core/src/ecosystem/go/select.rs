@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::runner;
 use super::syntax::GO;
 use crate::Result;
-use crate::ecosystem::interface::{Inquiry, compare_programs};
+use crate::ecosystem::interface::{Inquiry, compare_programs, shown_by_programs};
 use crate::model::Kind;
 use crate::select::{Builds, Change, Context, Edited, Edits, Grain, Numbering, Stop, Version};
 use crate::source::kinds::file_name;
@@ -26,10 +26,11 @@ pub(super) fn examine(inquiry: &Inquiry, change: &mut Change) -> Result<()> {
     let edited = Vec::from_iter(files.iter().filter(|it| GO.owns(it.path())).map(|it| (it, Numbering::New)));
     let is_in_place = edited.iter().all(|(it, _)| it.is_known() && it.old_path() == it.path());
     let is_confined = is_in_place && Edits::parse(inquiry.sources, &edited).unconfined(inquiry.sources).is_empty();
-    if is_confined && !files.iter().any(|it| is_module_file(it.path())) {
+    let shown = shown_by_programs(inquiry, change, is_module_file)?;
+    if is_confined && shown.is_empty() {
         return Ok(());
     }
-    compare_programs(inquiry, change, is_module_file, |old| {
+    compare_programs(inquiry, change, shown, |old| {
         let new = runner::programs(&inquiry.suite.site, inquiry.suite.runner()?.words("args"), &old)?;
         Ok(new.map(|new| Builds {
             old,
@@ -43,7 +44,7 @@ pub(super) fn examine(inquiry: &Inquiry, change: &mut Change) -> Result<()> {
 pub(super) fn trace(context: &mut Context, version: &Version, edited: &[Edited]) -> Result<()> {
     let edits = Edits::parse(context.sources, edited);
     edits.select_confined(context, Grain::Statement)?;
-    let is_settled = version.explained.is_empty() && leaves_code_alone(&edits, context);
+    let is_settled = !version.explained.iter().any(|it| is_module_file(it)) && leaves_code_alone(&edits, context);
     let builds = version.evidence::<Builds>().filter(|_| context.trust.measures(&GO));
     // Only a build has shown that no other package used a name which is gone.
     context.impact.reaches_importers |=

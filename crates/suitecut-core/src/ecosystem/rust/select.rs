@@ -7,7 +7,7 @@ use toml::Value;
 use super::cargo::{self, Compiled, DOCTESTS};
 use super::syntax::RUST;
 use crate::Result;
-use crate::ecosystem::interface::{Inquiry, compare_programs};
+use crate::ecosystem::interface::{Inquiry, compare_programs, shown_by_programs};
 use crate::model::{Flaw, Kind};
 use crate::select::{
     Builds, Change, Context, Edited, Edits, FilePair, Grain, Reason, Step, Stop, Version, differs_as_toml,
@@ -34,10 +34,11 @@ fn is_package_file(path: &str) -> bool {
 }
 
 pub(super) fn examine(inquiry: &Inquiry, change: &mut Change) -> Result<()> {
-    if !change.working_tree.files.iter().any(|it| RUST.owns(it.path()) || is_package_file(it.path())) {
+    let shown = shown_by_programs(inquiry, change, is_package_file)?;
+    if shown.is_empty() && !change.working_tree.files.iter().any(|it| RUST.owns(it.path())) {
         return Ok(());
     }
-    compare_programs(inquiry, change, is_package_file, |old| {
+    compare_programs(inquiry, change, shown, |old| {
         Ok(cargo::programs(inquiry.suite, &old)?.map(|Compiled { programs: new, library_sources }| {
             let naming: fn(&str) -> (&str, &str) = |test| test.split_once(' ').unwrap_or((test, ""));
             Evidence { builds: Builds { old, new, naming, witness: Kind::Function }, library_sources }
@@ -101,7 +102,11 @@ impl Evidence {
         if self.library_sources.is_empty() || !version.files.iter().all(is_harmless) || settings.next() != Some(true) {
             return Ok(false);
         }
-        for path in self.library_sources.iter().filter(|_| !version.explained.is_empty()) {
+        for path in self
+            .library_sources
+            .iter()
+            .filter(|it| RUST.owns(it) && version.explained.iter().any(|it| is_package_file(it)))
+        {
             let text = context.sources.id(path).map(|file| context.sources.store.source(file)).transpose()?.flatten();
             if text.is_none_or(|text| contains_any(&text, &[PACKAGE_VARIABLES])) {
                 return Ok(false);

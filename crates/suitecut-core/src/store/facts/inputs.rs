@@ -14,6 +14,8 @@ pub(crate) struct Inputs {
     pub(crate) language: String,
     /// Any change to these can affect any test: a build step reads or runs them.
     pub(crate) read: BTreeSet<String>,
+    /// The files that are no sources, and whose content the compiler puts into programs.
+    pub(crate) embedded: BTreeSet<String>,
     /// The interpreter and each package that is installed for it, with its version.
     pub(crate) installed: BTreeSet<String>,
     /// What every test depends on, such as the compiler's version and the runner's plugins.
@@ -39,6 +41,7 @@ impl Inputs {
         self.language = other.language;
         self.sees_reads = other.sees_reads;
         self.read.extend(other.read);
+        self.embedded.extend(other.embedded);
         self.installed.extend(other.installed);
         self.tools.extend(other.tools);
         self.editable.extend(other.editable);

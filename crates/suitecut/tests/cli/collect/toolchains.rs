@@ -103,5 +103,5 @@ fn go_is_measured_across_modules_with_what_it_reads_before_the_first_test() {
     assert_eq!(names(&selected_after("tax/tax.go", "/ 5", "/ 4")), [total, on]);
     assert_eq!(names(&selected_after("testdata/colour.txt", "blue", "red")), [colour, total]);
     let opened = used(&sandbox.path(STORE), total, Kind::Opened).unwrap();
-    assert_eq!(opened, ["name.txt", "shop_test.go", "testdata/colour.txt"]);
+    assert_eq!(opened, ["shop_test.go", "testdata/colour.txt"]);
 }

@@ -65,6 +65,7 @@ pub(super) struct Packages {
     pub(super) folders: HashMap<String, PathBuf>,
     /// What those packages are built from that lie outside the project's folder, and that no version of a module pins.
     pub(super) beside: Unseen,
+    pub(super) embedded: BTreeSet<PathBuf>,
 }
 
 /// A package that the patterns match, with or without tests.
@@ -144,11 +145,17 @@ pub(super) fn list(list: &Invocation, root: &Path) -> Result<Packages> {
             continue;
         };
         packages.beside.sources.extend(listed.paths(&[&listed.go_files]));
-        packages
-            .beside
-            .files
-            .extend(listed.inputs().files.into_iter().chain([listed.dir.clone(), module.go_mod.clone()]));
+        packages.beside.files.extend(
+            listed
+                .inputs()
+                .files
+                .into_iter()
+                .chain(listed.paths(&[&listed.embed_files]))
+                .chain([listed.dir.clone(), module.go_mod.clone()]),
+        );
     }
+    let embedded = all.iter().flat_map(|it| it.paths(&[&it.embed_files, &it.test_embed_files, &it.x_test_embed_files]));
+    packages.embedded = embedded.collect();
     let mut own = HashMap::new();
     for listed in all.iter().filter(|it| it.for_test.is_empty() && !is_test_main(it) && it.belongs_to(&top)) {
         packages.folders.insert(listed.import_path.clone(), listed.dir.clone());
@@ -236,7 +243,6 @@ impl Listed {
         for file in self.paths(lists) {
             let folders = file.ancestors().skip(1).take_while(|folder| folder.starts_with(&self.dir));
             inputs.folders.extend(folders.map(Path::to_owned));
-            inputs.files.insert(file);
         }
     }
 }

@@ -2,9 +2,11 @@
 
 use crate::surroundings::{OF_C_COMPILERS, Unseen};
 use itertools::Itertools;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ffi::OsString;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use super::flags::{Flags, alternatives};
 use super::modules;
@@ -14,8 +16,9 @@ use super::toolchain::{Toolchain, tools};
 use crate::Result;
 use crate::coverage::{CoverageSource, Launch};
 use crate::ecosystem::go::coverage::GoProfiles;
+use crate::locking::lock;
 use crate::model::{Outcome, TestCase};
-use crate::paths::WORK_FOLDER;
+use crate::paths::{WORK_FOLDER, to_stored};
 use crate::runner::{Lister, OneByOne, Opening, Purpose, build};
 use crate::site::{Exit, Finished, Invocation, Site};
 use crate::store::facts::Inputs;
@@ -27,6 +30,9 @@ GOTRACEBACK GOTOOLCHAIN GOWORK GOFIPS140 GO111MODULE CGO_*";
 
 /// The minor version of Go 1 that brought the format of objects that we read.
 const WITH_KNOWN_OBJECTS: u32 = 20;
+
+/// The limit that `go test` gives a program.
+const USUAL_TIMEOUT: &str = "-test.timeout=10m";
 
 #[derive(Default)]
 pub(super) struct GoTest {
@@ -41,8 +47,11 @@ pub(super) struct GoTest {
     /// The folder of each of the project's packages, by import path.
     folders: HashMap<String, PathBuf>,
     beside: Unseen,
+    embedded: BTreeSet<PathBuf>,
     /// Each test's program, its function, and the value of `-run` for it alone.
     tests: Vec<(usize, String, String)>,
+    /// What all the tests of a program print in their usual order, where that was asked for.
+    in_order: Mutex<HashMap<usize, String>>,
 }
 
 impl GoTest {
@@ -72,10 +81,17 @@ impl GoTest {
             let start = start.env("PWD", &package.folder).env("PATH", &self.path);
             self.programs.push((package, start));
         }
+        self.embedded.extend(packages.embedded);
         self.folders.extend(packages.folders);
         self.beside.sources.extend(packages.beside.sources);
         self.beside.files.extend(packages.beside.files);
         Ok(())
+    }
+
+    /// Starts a program on those of its tests that have their index in `range`.
+    fn start(&self, program: usize, range: RangeInclusive<usize>) -> Invocation {
+        let only = self.tests[range].iter().filter(|it| it.0 == program).map(|it| &it.2).join("|");
+        self.programs[program].1.clone().args(["-test.v", "-test.paniconexit0", &format!("-test.run={only}")])
     }
 
     /// The tests that `-run` and `-skip` leave, each with the value of `-run` for it alone.
@@ -144,7 +160,9 @@ impl Lister for GoTest {
 
     /// `go` reads only sources, manifests, and the files that the sources embed.
     fn inputs(&self) -> Result<Option<Inputs>> {
-        Ok(Some(Inputs { tools: tools(&self.site)?, ..Inputs::of_language("Go") }))
+        let embedded =
+            self.embedded.iter().filter_map(|path| path.strip_prefix(&self.site.root).ok()).map(to_stored).collect();
+        Ok(Some(Inputs { tools: tools(&self.site)?, embedded, ..Inputs::of_language("Go") }))
     }
 
     fn record_build(&self, writer: &StoreWriter, earlier: Option<&Store>) -> Result<()> {
@@ -163,13 +181,41 @@ impl Lister for GoTest {
 
 impl OneByOne for GoTest {
     fn execute(&self, test: &TestCase, _: &Path, launch: Launch<'_>) -> Result<(Outcome, Finished)> {
-        let (program, function, only) = &self.tests[test.index];
-        let only = format!("-test.run={only}");
-        let start = self.programs[*program].1.clone().args(["-test.v", "-test.paniconexit0", &only]);
-        let finished = launch(start.args(&self.flags.program))?;
-        let printed = String::from_utf8_lossy(&finished.stdout);
+        let (program, function, _) = &self.tests[test.index];
+        let finished = launch(self.start(*program, test.index..=test.index).args(&self.flags.program))?;
         let outcome = match finished.strict_outcome() {
-            Outcome::Passed if !printed.contains(&format!("--- PASS: {function} (")) => Outcome::Skipped,
+            Outcome::Passed if !passes(function, &String::from_utf8_lossy(&finished.stdout)) => Outcome::Skipped,
+            outcome => outcome,
+        };
+        Ok((outcome, finished))
+    }
+
+    /// One run of the whole program answers for all its tests, so that those which always fail cost little.
+    fn needed_by(&self, test: &TestCase) -> Result<Vec<String>> {
+        let (program, function, _) = &self.tests[test.index];
+        let package = &self.programs[*program].0.import_path;
+        let earlier = self.tests[..test.index].iter().filter(|it| it.0 == *program);
+        let earlier = earlier.map(|(_, function, _)| format!("{package}.{function}")).collect_vec();
+        if earlier.is_empty() {
+            return Ok(earlier);
+        }
+        if !lock(&self.in_order).contains_key(program) {
+            let all = self.start(*program, 0..=self.tests.len() - 1).arg(USUAL_TIMEOUT).args(&self.flags.program);
+            let printed = String::from_utf8_lossy(&all.run()?.stdout).into_owned();
+            lock(&self.in_order).insert(*program, printed);
+        }
+        Ok(if passes(function, &lock(&self.in_order)[program]) { earlier } else { Vec::new() })
+    }
+
+    /// The exit code tells of the earlier tests too, so the report decides.
+    fn execute_with_needed(&self, test: &TestCase, _: &Path, launch: Launch<'_>) -> Result<(Outcome, Finished)> {
+        let (program, function, _) = &self.tests[test.index];
+        let finished = launch(self.start(*program, 0..=test.index).args(&self.flags.program))?;
+        let outcome = match finished.strict_outcome() {
+            Outcome::Passed | Outcome::Failed if passes(function, &String::from_utf8_lossy(&finished.stdout)) => {
+                Outcome::Passed
+            }
+            Outcome::Passed => Outcome::Skipped,
             outcome => outcome,
         };
         Ok((outcome, finished))
@@ -183,4 +229,8 @@ impl OneByOne for GoTest {
             starts_programs: package.starts_programs,
         })]
     }
+}
+
+fn passes(function: &str, printed: &str) -> bool {
+    printed.contains(&format!("--- PASS: {function} ("))
 }

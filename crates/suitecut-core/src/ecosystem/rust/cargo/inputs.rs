@@ -88,15 +88,18 @@ pub(super) fn inputs(root: &Path, workspace: &Metadata, target: &Path) -> Result
     let left = left_in(target);
 
     let mut read = run_by_the_build(&workspace.packages);
+    let mut embedded = BTreeSet::new();
     for dep_info in left.iter().filter(|path| is_dep_info(path)) {
-        read.extend(compiled_in(workspace.workspace_root.as_ref(), dep_info)?);
+        if is_of_a_script(dep_info) { &mut read } else { &mut embedded }
+            .extend(compiled_in(workspace.workspace_root.as_ref(), dep_info)?);
     }
     for package in workspace.packages.iter().filter(|package| package.targets.iter().any(Target::is_custom_build)) {
         read.extend(read_by_script(package, &left)?);
     }
     let top = git::top(root);
     let within = |path: PathBuf| Some(relative_in(&top, root, &path.clean())?.to_str()?.to_owned());
-    Ok(Inputs { read: read.into_iter().filter_map(within).collect(), ..Inputs::of_language("Rust") })
+    let [read, embedded] = [read, embedded].map(|paths| paths.into_iter().filter_map(within).collect());
+    Ok(Inputs { read, embedded, ..Inputs::of_language("Rust") })
 }
 
 fn folder_of(package: &Package) -> &Path {
@@ -120,12 +123,15 @@ fn run_by_the_build(packages: &[Package]) -> BTreeSet<PathBuf> {
     seen.into_iter().map(sources).collect()
 }
 
+fn is_of_a_script(dep_info: &Path) -> bool {
+    dep_info.file_name().is_some_and(|name| name.to_string_lossy().starts_with("build_script_"))
+}
+
 /// Of the files in rustc's list, all of a build script's, and otherwise those that are not Rust.
 fn compiled_in(workspace: &Path, dep_info: &Path) -> Result<Vec<PathBuf>> {
-    let is_script = dep_info.file_name().is_some_and(|name| name.to_string_lossy().starts_with("build_script_"));
     let bytes = fs::read(dep_info).in_file(dep_info)?;
     let text = String::from_utf8_lossy(&bytes);
-    let files = listed_in(&text).filter(|file| is_script || !file.ends_with(".rs"));
+    let files = listed_in(&text).filter(|file| is_of_a_script(dep_info) || !file.ends_with(".rs"));
     Ok(files.map(|file| workspace.join(file)).collect())
 }
 
