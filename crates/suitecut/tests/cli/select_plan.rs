@@ -45,6 +45,19 @@ fn a_checkout_at_another_path_needs_no_build_until_its_build_files_change() {
     assert_eq!(selected_by(&clone, "step.h.in", "2", "3"), "add");
 }
 
+#[test(needs("cmake", "make"))]
+fn a_source_that_cmake_searches_takes_the_build_only_if_the_lines_that_it_finds_change() {
+    let searches = "file(STRINGS calc.c found REGEX \"^// [0-9]\")\nstring(SUBSTRING \"${found}\" 3 1 digit)\n\
+                    target_compile_definitions(calc PRIVATE BIAS=${digit})";
+    let sandbox = library(searches, "");
+    edit(&sandbox, "calc.c", "int add(int n) {\n  return n", "// 0\nint add(int n) {\n  return BIAS + n");
+    let sandbox = measured(sandbox);
+    sandbox.shell("rm -r .suitecut/build");
+    assert_eq!(selected_by(&sandbox, "calc.c", "-n", "n"), "negate");
+    assert!(!sandbox.path(".suitecut/build").exists());
+    assert_eq!(selected_by(&sandbox, "calc.c", "// 0", "// 1"), "add");
+}
+
 #[test(needs("cmake", "make", "valgrind"))]
 fn a_library_is_judged_by_its_objects_under_valgrind() {
     assert_eq!(selected_by(&measured(library("", "valgrind -q")), "calc.c", "-n", "n"), "negate");

@@ -28,8 +28,9 @@ pub(crate) enum Work {
     StartOver,
 }
 
-/// What it takes to bring a finished build up to date with the changes to its mirror.
-pub(super) fn work_for(changes: &Changes, record: &Record) -> Work {
+/// What it takes to bring a finished build up to date with the changes to its mirror. The edits to the `unaffected` files
+/// lie outside what the build system took of them.
+pub(super) fn work_for(changes: &Changes, record: &Record, unaffected: &BTreeSet<String>) -> Work {
     if changes.edited.is_empty() && changes.reshaped.is_empty() {
         return Work::Nothing;
     }
@@ -41,7 +42,7 @@ pub(super) fn work_for(changes: &Changes, record: &Record) -> Work {
         let mut parts = record.links.iter().flat_map(|link| &link.parts);
         parts.any(|part| matches!(part, Part::Foreign { path: foreign, .. } if foreign == path))
     };
-    let is_read = |path: &String| reads.read.contains(path) || is_linked(path);
+    let is_read = |path: &String| (reads.read.contains(path) && !unaffected.contains(path)) || is_linked(path);
     let is_noticed = |path: &String| {
         let file = Path::new(path);
         let folder = file.parent().and_then(Path::to_str).filter(|folder| !folder.is_empty()).unwrap_or(".");

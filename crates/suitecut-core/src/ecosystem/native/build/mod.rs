@@ -7,6 +7,7 @@
 mod by_hand;
 mod configured;
 mod dir;
+mod excerpts;
 mod freshness;
 mod layout;
 mod leftovers;
@@ -24,6 +25,7 @@ pub(super) mod wrapper;
 
 pub(super) use by_hand::unseen_by_hand;
 pub(crate) use dir::BuildDir;
+pub(super) use excerpts::quoted;
 pub(super) use plan::StoredPlan;
 pub(super) use record::Record;
 pub(crate) use record::{Compile, Link, Part};

@@ -66,6 +66,16 @@ impl Watch {
                 read.filter(|it| !is_archiver(&it.program) && !it.path.to_string_lossy().contains("/CMakeFiles/"));
             reads.derives_from_objects |=
                 read.map(|it| &it.path).unique().any(|path| is_compiled(&head(path, 8).unwrap_or_default()));
+            let readers = accesses.clone().filter(|it| it.how == How::Read).map(|it| (&it.path, it.process)).unique();
+            for (path, count) in readers.counts_by(|(path, _)| path) {
+                let Ok(inside) = path.strip_prefix(&layout.mirror) else { continue };
+                let path = layout.name_of(&layout.repository.join(inside));
+                if count == 1 && !reads.read.contains(&path) {
+                    reads.read_once.insert(path)
+                } else {
+                    reads.read_once.remove(&path)
+                };
+            }
             for (path, how) in accesses.map(|access| (&access.path, access.how)).unique() {
                 if how == How::Variable {
                     reads.variables.insert(path.to_string_lossy().into_owned());

@@ -80,6 +80,10 @@ pub(crate) enum Part {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Reads {
     pub(crate) read: BTreeSet<String>,
+    /// Those of them that only one process read.
+    pub(crate) read_once: BTreeSet<String>,
+    /// What configuring took of those of them that it did not take whole.
+    pub(crate) excerpts: BTreeMap<String, Vec<Excerpt>>,
     /// Only asked about, or not found.
     pub(crate) asked: BTreeSet<String>,
     pub(crate) listed: BTreeSet<String>,
@@ -93,4 +97,12 @@ pub(crate) struct Reads {
     pub(crate) found: BTreeMap<PathBuf, bool>,
     /// The names that were looked for on the `PATH`.
     pub(crate) programs: BTreeSet<String>,
+}
+
+/// One call of CMake's `file(STRINGS)`.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Excerpt {
+    pub(crate) options: Vec<String>,
+    /// Of the lines that it gave.
+    pub(crate) digest: String,
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+use super::excerpts;
 use super::freshness::{self, Work};
 use super::layout::Layout;
 use super::plan::{Plan, StoredPlan, options_digest};
@@ -74,7 +75,8 @@ impl Workshop {
         let Some(reads) = record.reads.as_ref().filter(|_| is_as_before) else {
             return Ok(Need::Build(plan.generated));
         };
-        if !matches!(freshness::work_for(&changes, record), Work::Nothing | Work::Recompile)
+        let unaffected = excerpts::unaffected(&layout, record, &changes.edited)?;
+        if !matches!(freshness::work_for(&changes, record, &unaffected), Work::Nothing | Work::Recompile)
             || changes.edited.iter().any(|path| reads.asked.contains(path) && !is_compiled(path))
             || reads.found.iter().any(|(path, was)| path.exists() != *was)
             || !record.variables.changed(&workspace.variables(record, &job), &job).is_empty()

@@ -15,6 +15,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::configured;
 use super::dir::BuildDir;
+use super::excerpts;
 use super::freshness::{self, Stale, Work};
 use super::layout::Layout;
 use super::leftovers::is_left_over;
@@ -310,7 +311,8 @@ impl Workspace {
             && !state.outside.has_changed(&state.record, &job);
         state.settings = settings;
         let is_complete = || state.record.links.iter().all(|link| self.layout.on_disk(&link.output).exists());
-        let mut work = match freshness::work_for(&changes, &state.record) {
+        let unaffected = excerpts::unaffected(&self.layout, &state.record, &changes.edited)?;
+        let mut work = match freshness::work_for(&changes, &state.record, &unaffected) {
             _ if !is_as_before => Work::StartOver,
             Work::Nothing if stage == Stage::Broken || !is_complete() => Work::Recompile,
             work => work,
@@ -402,6 +404,11 @@ impl Workspace {
         state.has_configured = state.mirror.is_untouched(&self.layout.mirror)
             && configured::keep(&self.layout, &state.mirror.additions(&self.layout.mirror))?;
         self.build_all(state, dir, watch, Some(Reads::default()))?;
+        let taken = excerpts::taken(&self.layout, &state.record)?;
+        remove(&self.layout.home.join(excerpts::TRACE))?;
+        if let Some(reads) = &mut state.record.reads {
+            reads.excerpts = taken;
+        }
         if !state.record.links.iter().any(|link| link.ran) {
             state.has_configured = false;
             configured::forget(&self.layout)?;

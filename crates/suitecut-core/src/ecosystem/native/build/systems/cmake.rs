@@ -13,6 +13,7 @@ use super::system::{BuildSystem, Setup, names_a_framework, turns_tests_on, value
 use crate::Result;
 use crate::config::RunnerConfig;
 use crate::ecosystem::native::build::dir::BuildDir;
+use crate::ecosystem::native::build::excerpts::TRACE;
 use crate::site::{remove, walk};
 use crate::text::text_of;
 
@@ -216,6 +217,10 @@ impl BuildSystem for CMake {
                 }
             }
             cmake = cmake.args(LATE_DISCOVERY);
+            if dir.invocation("cmake", "").arg("--help").output()?.contains("--trace-format") {
+                let trace = format!("--trace-redirect={}", dir.folder.with_file_name(TRACE).display());
+                cmake = cmake.args(["--trace-expand", "--trace-format=json-v1", &trace]);
+            }
         }
         if dir.test_target.is_some() {
             codemodel::ask(&dir.folder)?;
