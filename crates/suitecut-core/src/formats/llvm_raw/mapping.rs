@@ -9,7 +9,7 @@ use integer_encoding::VarInt;
 use md5::{Digest, Md5};
 use object::{Object, ObjectSection, ReadCache};
 
-use super::Key;
+use super::profile::Key;
 
 /// As they are written: versions 6 and 7.
 const VERSIONS: [u32; 2] = [5, 6];

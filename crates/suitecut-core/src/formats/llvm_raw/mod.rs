@@ -10,13 +10,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use self::mapping::Function;
+use self::profile::Key;
 use super::sink::Sink;
 use crate::locking::lock;
 use crate::model::Kind;
 use crate::site::Stamp;
-
-/// The hashes of a function's name and of its structure.
-type Key = (u64, u64);
 
 /// The functions of a program, with their points in the catalogue.
 type Mapping = HashMap<Key, Placed>;

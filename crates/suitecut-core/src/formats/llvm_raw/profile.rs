@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::Key;
+/// The hashes of a function's name and of its structure.
+pub(super) type Key = (u64, u64);
 
 const MAGIC: u64 = 0xff6c_7072_6f66_7281;
 const WORD: usize = 8;
