@@ -87,6 +87,17 @@ fn a_go_test_that_passes_only_after_another_runs_after_it() {
     sandbox.ok("run --changed");
 }
 
+#[test(needs("go"))]
+fn a_selected_go_test_is_not_answered_from_the_cache() {
+    let sandbox = Sandbox::with_fixture("select/built_go");
+    let test = "package tax\n\nimport (\n\t\"os/exec\"\n\t\"testing\"\n)\n\nfunc TestScript(t *testing.T) {\n\
+        \tif exec.Command(\"sh\", \"check.sh\").Run() != nil {\n\t\tt.Fail()\n\t}\n}\n";
+    sandbox.write("tax/script_test.go", test).write("tax/check.sh", "exit 0\n").ok("init");
+    sandbox.ok("collect");
+    sandbox.write("tax/check.sh", "true\n").ok("run --changed");
+    sandbox.write("tax/check.sh", "false\n").run("run --changed").expect_code(1);
+}
+
 #[test(needs(rust()))]
 fn rust_selects_by_code_data_and_instances() {
     let new_test = ("tests/all.rs", "#[test]\nfn adds", "#[test]\nfn anew() {}\n\n#[test]\nfn adds");

@@ -36,10 +36,13 @@ pub(super) fn run(Opening { suite, config, .. }: &Opening, order: &Order) -> Res
     if let Some(pick) = order.pick {
         account.gone = narrow(&mut modules, &flags, minor, pick, &site.root)?;
     }
+    // Go's cache of results does not see all that selects a test, such as a script or a program that the test starts.
+    let has_count = flags.program.iter().any(|it| it.starts_with("-test.count="));
+    let uncached = order.pick.filter(|pick| !pick.wanted.is_empty() && !has_count).map(|_| "-count=1");
     for Module { go, patterns, filter } in modules.into_iter().filter(|module| !module.patterns.is_empty()) {
         // Of two settings the later one holds. So the user's `-p` does, and so does our `-skip`, which includes theirs.
         let go_test = go.args(["test", "-json"]).args(order.jobs.map(|jobs| format!("-p={jobs}"))).args(patterns);
-        let go_test = go_test.args(&flags.options).args(filter).args(&flags.ending);
+        let go_test = go_test.args(uncached).args(&flags.options).args(filter).args(&flags.ending);
         let mut report = Report::new(&flags, order);
         let finished = go_test.follow_lines(|stream, line| report.hear(stream, line))?;
         account.join(report.into_account(&finished));

@@ -31,9 +31,6 @@ GOTRACEBACK GOTOOLCHAIN GOWORK GOFIPS140 GO111MODULE CGO_*";
 /// The minor version of Go 1 that brought the format of objects that we read.
 const WITH_KNOWN_OBJECTS: u32 = 20;
 
-/// The limit that `go test` gives a program.
-const USUAL_TIMEOUT: &str = "-test.timeout=10m";
-
 #[derive(Default)]
 pub(super) struct GoTest {
     site: Site,
@@ -200,7 +197,7 @@ impl OneByOne for GoTest {
             return Ok(earlier);
         }
         if !lock(&self.in_order).contains_key(program) {
-            let all = self.start(*program, 0..=self.tests.len() - 1).arg(USUAL_TIMEOUT).args(&self.flags.program);
+            let all = self.start(*program, 0..=self.tests.len() - 1).args(&self.flags.program);
             let printed = String::from_utf8_lossy(&all.run()?.stdout).into_owned();
             lock(&self.in_order).insert(*program, printed);
         }
