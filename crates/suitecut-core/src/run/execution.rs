@@ -31,6 +31,7 @@ pub(super) fn start(
     let opening = Opening::new(suite, Purpose::Run)?;
     let all_known = shadow.then(|| pick.of_all_known());
     let order = Order {
+        doubts_list: *must_build && pick.edited.is_none(),
         pick: (!is_whole).then(|| all_known.as_ref().unwrap_or(pick)),
         jobs: suite.collect.jobs.map(usize::from),
         timeout: suite.collect.timeout.and(suite.collect.timeout()),

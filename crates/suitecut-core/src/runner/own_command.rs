@@ -67,6 +67,8 @@ pub(crate) fn file_in_name(test: &str) -> &str {
 pub(crate) struct Order<'a> {
     /// `None` for the whole suite, which gets no filter.
     pub(crate) pick: Option<&'a Pick>,
+    /// Compiled code was edited, and nothing narrows the effect. So a list of tests that the build keeps may be stale.
+    pub(crate) doubts_list: bool,
     /// These two are set only if the user has asked for them. Otherwise the runner's own settings hold.
     pub(crate) jobs: Option<usize>,
     /// For each test.

@@ -27,6 +27,9 @@ type Wanted<'a> = BTreeMap<usize, Vec<&'a TestCase>>;
 pub(super) fn run_harness(harness: impl Harness, opening: &Opening, order: &Order) -> Result<Account> {
     let mut native = Native::new(harness, opening)?;
     native.build()?;
+    if order.doubts_list && native.harness.refresh(&native.building.dir)? {
+        native.build()?;
+    }
     if order.pick.is_some_and(Pick::is_empty) {
         return Ok(Account::default());
     }
