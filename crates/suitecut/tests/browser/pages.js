@@ -111,8 +111,9 @@ function writeSign() {
     `commit() { git add . && git -c user.name=tests -c user.email=tests@example.invalid commit -qm "$1"; }
     git init -q
     suitecut init
+    touch README.md
     commit 'Give the sign of a number'
-    echo 'Signs.' > README
+    echo 'Signs.' > README.md
     commit 'Describe ${HOSTILE}'
     sed -i 's/return "negative"/return "-negative" + 1/' sign.c
     commit 'Spell one word otherwise'
