@@ -145,11 +145,11 @@ fn root(project: &Path) -> &[u8] {
     project.as_os_str().as_encoded_bytes()
 }
 
-/// The inputs of optimised compiles that ask whether they are optimised.
+/// The inputs of optimised compiles that ask whether they are optimised. One that cannot be read may do so.
 fn asking_inputs(compiles: &[Compile], on_disk: impl Fn(&str) -> PathBuf + Sync) -> HashSet<String> {
     let optimised = compiles.iter().filter(|compile| options::optimises(&compile.command));
     let inputs: HashSet<&String> = optimised.flat_map(|compile| compile.inputs.keys()).collect();
-    let asks = |path: &&String| options::asks_if_optimised(&fs::read(on_disk(path)).unwrap_or_default());
+    let asks = |path: &&String| fs::read(on_disk(path)).ok().is_none_or(|text| options::asks_if_optimised(&text));
     inputs.into_par_iter().filter(asks).cloned().collect()
 }
 
