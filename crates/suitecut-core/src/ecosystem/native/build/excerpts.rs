@@ -41,8 +41,10 @@ pub(super) fn taken(layout: &Layout, record: &Record) -> Result<BTreeMap<String,
         reads.read_once.iter().filter(|path| compiled.contains(path)).into_group_map_by(|path| file_name(path));
     let mut options = HashMap::<&str, BTreeSet<Vec<String>>>::new();
     let (mut whole, mut defined) = (HashSet::new(), HashSet::new());
-    for line in BufReader::new(trace).split(b'\n').map_while(Result::ok).take_while(|_| !by_name.is_empty()) {
-        let Ok(Call { cmd, args }) = serde_json::from_str(&String::from_utf8_lossy(&line)) else { continue };
+    // The first line gives the format's version. Any other that cannot be read may have taken a whole file.
+    for line in BufReader::new(trace).split(b'\n').skip(1).take_while(|_| !by_name.is_empty()) {
+        let call = line.ok().and_then(|line| serde_json::from_str(&String::from_utf8_lossy(&line)).ok());
+        let Some(Call { cmd, args }) = call else { return Ok(BTreeMap::new()) };
         let command = cmd.to_lowercase();
         let mut named = args.iter().flat_map(|it| it.split(';')).filter_map(|it| by_name.get_key_value(file_name(it)));
         match &args[..] {
