@@ -25,7 +25,7 @@ use crate::{InFile, Result};
 
 pub(in crate::ecosystem::rust) struct Compiled {
     pub(in crate::ecosystem::rust) programs: Programs,
-    /// The files that its libraries are compiled from, as a store names them.
+    /// The files that its libraries are compiled from, as a store names them. Empty if those of any library are not known.
     pub(in crate::ecosystem::rust) library_sources: BTreeSet<String>,
 }
 
@@ -100,16 +100,20 @@ pub(in crate::ecosystem::rust) fn programs(suite: &SuiteConfig, earlier: &Progra
             tests: (it.role == Role::Harness).then(|| tests.collect()),
         });
     }
-    let lists = artifacts(&messages).filter(|it| is_own(it) && !it.profile.test && it.executable.is_none());
-    let lists = lists.flat_map(|it| &it.filenames).filter_map(|path| {
-        Some(text_of(path.with_file_name(path.file_stem()?.strip_prefix("lib")?).with_extension("d")))
-    });
+    let is_library = |it: &&Artifact| !it.profile.test && it.executable.is_none() && !it.target.is_custom_build();
+    let sources_of = |library: &Artifact| {
+        let lists = library.filenames.iter().filter_map(|path| {
+            Some(text_of(path.with_file_name(path.file_stem()?.strip_prefix("lib")?).with_extension("d")))
+        });
+        let files = lists.flat_map(|list| listed_in(&list).collect_vec()).collect_vec();
+        (!files.is_empty()).then_some(files)
+    };
+    let lists: Option<Vec<_>> =
+        artifacts(&messages).filter(|it| is_own(it)).filter(is_library).map(sources_of).collect();
+    let library_sources =
+        lists.iter().flatten().flatten().filter_map(|it| stored(metadata.workspace_root.as_ref(), it));
     Ok(Some(Compiled {
-        library_sources: lists
-            .flat_map(|list| {
-                listed_in(&list).filter_map(|it| stored(metadata.workspace_root.as_ref(), &it)).collect_vec()
-            })
-            .collect(),
+        library_sources: library_sources.collect(),
         programs: Programs {
             units,
             programs,
