@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use itertools::Itertools;
-use object::elf::{self, SHF_ALLOC, SHF_EXECINSTR, SHF_GROUP, SHF_MERGE, SHF_TLS, SHF_WRITE};
+use object::elf::{self, SHF_ALLOC, SHF_EXECINSTR, SHF_GROUP, SHF_MERGE, SHF_STRINGS, SHF_TLS, SHF_WRITE};
 use object::{
     Architecture, File, Object, ObjectSection, ObjectSymbol, Relocation, RelocationFlags, RelocationKind,
     RelocationTarget, Section, SectionFlags, SectionIndex, SymbolIndex, SymbolKind,
@@ -132,16 +132,21 @@ impl<'a> Cutter<'a, '_> {
         };
         let labels = symbols.iter().filter(|_| cuts_pools && !is_code).filter(is_label);
         let mut starts: Vec<u64> = labels.map(ObjectSymbol::address).filter(|&start| start < section.size()).collect();
-        // rustc's constants have no labels.
+        // rustc's constants have no labels, nor have most of its texts. The linker cuts these pools at the same places.
         let size =
             name.strip_prefix(".rodata.cst").and_then(|size| size.parse().ok()).filter(|&size| cuts_pools && size > 0);
         starts.extend(size.into_iter().flat_map(|size| (0..section.size()).step_by(size)));
+        let data = section.data()?;
+        if cuts_pools && flags.contains(SHF_MERGE) && flags.contains(SHF_STRINGS) && name.contains(".str1.") {
+            starts.extend(
+                (0..data.len()).filter(|&at| at == 0 || data[at - 1] == 0 && data[at] != 0).map(|at| at as u64),
+            );
+        }
         let is_pool = !starts.is_empty();
         starts.push(0);
         starts.sort_unstable();
         starts.dedup();
 
-        let data = section.data()?;
         let rights = flags.0 & (SHF_WRITE.0 | SHF_EXECINSTR.0 | SHF_TLS.0);
         let purpose = purpose(name, symbols);
         let first = self.pieces.len();
