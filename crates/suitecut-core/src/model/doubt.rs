@@ -80,7 +80,7 @@ pub enum Flaw {
     MiscountedChild,
     /// its coverage is damaged
     CountersDamaged,
-    /// without the hook, it is not known which program wrote its coverage
+    /// it is not known which program wrote some of its coverage
     UnknownProgram,
     /// under gdb it timed out or ended differently
     DebuggerFailed,

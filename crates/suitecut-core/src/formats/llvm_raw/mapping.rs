@@ -1,6 +1,6 @@
 //! The coverage mapping of a program, as far as rustc uses it: regions of code in one file for each function.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
@@ -31,10 +31,16 @@ pub(super) struct Function {
     regions: Vec<Counter>,
 }
 
+pub(super) struct Mapped {
+    pub(super) functions: Vec<(Key, Function)>,
+    /// The names of the functions that have counters but no regions, as some that macros write.
+    pub(super) unmapped: HashSet<u64>,
+}
+
 struct Fields<'a>(&'a [u8]);
 
 /// `None` for a program with any other kind of mapping, such as one with branches or expanded macros.
-pub(super) fn read(program: &Path) -> Option<Vec<(Key, Function)>> {
+pub(super) fn read(program: &Path) -> Option<Mapped> {
     let cache = ReadCache::new(std::fs::File::open(program).ok()?);
     let file = object::File::parse(&cache).ok().filter(|file| file.is_64() && file.is_little_endian())?;
     let section = |name| file.section_by_name(name).map_or(Some(&[][..]), |section| section.data().ok());
@@ -50,7 +56,9 @@ pub(super) fn read(program: &Path) -> Option<Vec<(Key, Function)>> {
         rest.align(28 + size);
         functions.push(((name, structure), Function::decode(names.get(&name)?.clone(), encoded, files.get(&list)?)?));
     }
-    Some(functions)
+    let mut unmapped: HashSet<u64> = names.into_keys().collect();
+    functions.iter().for_each(|((name, _), _)| _ = unmapped.remove(name));
+    Some(Mapped { functions, unmapped })
 }
 
 fn hash(bytes: &[u8]) -> u64 {

@@ -5,20 +5,24 @@
 mod mapping;
 mod profile;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use self::mapping::Function;
+use self::mapping::{Function, Mapped};
 use self::profile::Key;
 use super::sink::Sink;
 use crate::locking::lock;
-use crate::model::Kind;
+use crate::model::{Flaw, Kind};
 use crate::site::Stamp;
 
-/// The functions of a program, with their points in the catalogue.
-type Mapping = HashMap<Key, Placed>;
 type Slot = Arc<OnceLock<Option<Mapping>>>;
+
+/// The functions of a program, with their points in the catalogue.
+struct Mapping {
+    placed: HashMap<Key, Placed>,
+    unmapped: HashSet<u64>,
+}
 
 struct Placed {
     function: Function,
@@ -48,7 +52,12 @@ impl Mappings {
         sink.recorder.measure(Kind::Function);
         sink.recorder.measure(Kind::Line);
         for (key, counters) in counters {
-            let Some(placed) = mappings.iter().find_map(|mapping| mapping.get(&key)) else { continue };
+            let Some(placed) = mappings.iter().find_map(|mapping| mapping.placed.get(&key)) else {
+                if !mappings.iter().any(|mapping| mapping.unmapped.contains(&key.0)) {
+                    sink.doubt(Flaw::UnknownProgram.on_all());
+                }
+                continue;
+            };
             let Some(point) = placed.point else { continue };
             let counts = placed.function.region_counts(&counters);
             sink.hit(Kind::Function, point, counts[0]);
@@ -62,8 +71,9 @@ impl Mappings {
 
 /// Lists a program's points in the catalogue, whether or not a test runs them.
 fn place(program: &Path, sink: &mut Sink<'_, '_>) -> Option<Mapping> {
-    let mut placed = Mapping::new();
-    for (key, function) in mapping::read(program)? {
+    let Mapped { functions, unmapped } = mapping::read(program)?;
+    let mut placed = HashMap::new();
+    for (key, function) in functions {
         let mut entry = Placed { point: None, lines: Vec::new(), function };
         let Function { name, file, span, lines, .. } = &entry.function;
         if let Some(file) = sink.file(file, None) {
@@ -75,5 +85,5 @@ fn place(program: &Path, sink: &mut Sink<'_, '_>) -> Option<Mapping> {
         }
         placed.insert(key, entry);
     }
-    Some(placed)
+    Some(Mapping { placed, unmapped })
 }
