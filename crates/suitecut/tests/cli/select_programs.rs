@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::collect::profiles;
 use crate::select::edit;
-use crate::support::{Run, Sandbox, names};
+use crate::support::{Run, Sandbox, assert_has, names};
 use crate::tools::rust;
 
 /// The edits of one change, each as a file, a text in it and what replaces that, and the tests that it must select.
@@ -141,4 +141,37 @@ fn our_reading_of_rusts_profiles_equals_that_of_llvm() {
     let mut collect = sandbox.command("collect -o .suitecut/llvm.db");
     Run::of(collect.env("LLVM_COV", tool.trim())).expect_code(0);
     assert_eq!(profiles(&sandbox, ""), profiles(&sandbox, ".suitecut/llvm.db"));
+}
+
+fn package(library: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("Cargo.toml", "[package]\nname = 'shop'\nedition = '2021'\n").write("src/lib.rs", library).ok("init");
+    sandbox
+}
+
+#[test(needs(rust()))]
+fn texts_that_share_a_pool_are_compared_one_by_one() {
+    let test = |name| format!("#[test]\nfn {name}() {{\n    assert!(!c\"{name} the shop\".is_empty());\n}}\n");
+    let sandbox = package(&["opens", "closes", "cleans"].map(test).concat());
+    sandbox.ok("collect");
+    check(&sandbox, &[(&[("src/lib.rs", "closes the shop", "closes all the shops")], "closes")]);
+}
+
+#[test(needs(rust()))]
+fn the_wrapper_in_cargos_config_stays_in_force() {
+    let sandbox = package("#[test]\nfn wrapped() {\n    assert_eq!(env!(\"WRAPPED\"), \"yes\");\n}\n");
+    sandbox.write(".cargo/config.toml", "[build]\nrustc-wrapper = './wrap'\n");
+    sandbox.write("wrap", "#!/bin/sh\nWRAPPED=yes exec \"$@\"\n").shell("chmod +x wrap");
+    sandbox.ok("collect");
+    check(&sandbox, &[(&[("src/lib.rs", "yes", "no")], "wrapped")]);
+}
+
+#[test(needs(rust()))]
+fn counters_that_no_program_explains_cast_doubt() {
+    let script = "for name in one two; do echo \"fn $name() {} fn main() { $name() }\" | \
+                  rustc -C instrument-coverage -o target/tool - && target/tool; done";
+    let run = format!("std::process::Command::new(\"sh\").args([\"-c\", {script:?}]).status().unwrap()");
+    let sandbox = package(&format!("#[test]\nfn replaces_its_tool() {{\n    assert!({run}.success());\n}}\n"));
+    sandbox.ok("collect");
+    assert_has(&sandbox.ok("show"), &["not known which program"]);
 }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use tree_sitter::Node;
 
+use super::cargo::wrapped;
 use crate::coverage::llvm::{PROFILE_FILE, PROFILES, read_profiles, watched_programs};
 use crate::coverage::{CoverageSource, Recording};
 use crate::hook::{Compiler, Journal};
@@ -30,9 +31,10 @@ pub(super) fn instrument(cargo: Invocation, root: &Path, target: &Path) -> Resul
     let wrapper = target.join("rustc-wrapper");
     write_if_changed(&wrapper, WRAPPER)?;
     std::fs::set_permissions(&wrapper, PermissionsExt::from_mode(0o755)).in_file(&wrapper)?;
-    let own_wrapper = std::env::var_os("RUSTC_WRAPPER").unwrap_or_default();
-    let cargo = cargo.env("CARGO_TARGET_DIR", target).env("RUSTC_WRAPPER", wrapper).env(PROFILE_FILE, "/dev/null");
-    Ok(cargo.env("SUITECUT_ROOT", root).env("SUITECUT_WRAPPER", own_wrapper))
+    Ok(wrapped(cargo, &wrapper)
+        .env("CARGO_TARGET_DIR", target)
+        .env(PROFILE_FILE, "/dev/null")
+        .env("SUITECUT_ROOT", root))
 }
 
 /// The raw profiles of a Cargo workspace's programs.

@@ -8,6 +8,7 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use super::workspace::wrapped;
 use crate::Result;
 use crate::site::{Invocation, remove, walk, write_whole};
 
@@ -62,8 +63,7 @@ impl Kept {
         fs::create_dir_all(self.0.join("bin"))?;
         write_whole(&self.0.join("linker"), LINKER.as_bytes(), 0o755)?;
         write_whole(&self.0.join("wrapper"), WRAPPER.as_bytes(), 0o755)?;
-        let own_wrapper = cargo.variable("RUSTC_WRAPPER").unwrap_or_default();
-        Ok(cargo.env("RUSTC_WRAPPER", self.0.join("wrapper")).env("SUITECUT_WRAPPER", own_wrapper))
+        Ok(wrapped(cargo, &self.0.join("wrapper")))
     }
 
     /// The objects of each of these programs that has any. Those of all other programs are removed.

@@ -14,4 +14,4 @@ mod workspace;
 
 pub(super) use kinds::{CARGO, NEXTEST};
 pub(super) use programs::{Compiled, programs};
-pub(super) use workspace::{DOCTESTS, target_folder, tools};
+pub(super) use workspace::{DOCTESTS, target_folder, tools, wrapped};

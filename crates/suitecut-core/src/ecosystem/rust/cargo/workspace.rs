@@ -93,6 +93,14 @@ pub(in crate::ecosystem::rust) fn tools(site: &Site, folder: &Path) -> Result<BT
     Ok([rustc.arg("--version").output()?.trim().to_owned()].into())
 }
 
+/// Puts a script before rustc. It must go on to `$SUITECUT_WRAPPER`, which is the project's own wrapper if it has one.
+pub(in crate::ecosystem::rust) fn wrapped(cargo: Invocation, script: &Path) -> Invocation {
+    // cargo itself says what is wrong with its config.
+    let configured = || cargo_config2::Config::load_with_cwd(&cargo.folder).ok()?.build.rustc_wrapper;
+    let own = cargo.variable("RUSTC_WRAPPER").or_else(|| configured().map(Into::into)).unwrap_or_default();
+    cargo.env("RUSTC_WRAPPER", script).env("SUITECUT_WRAPPER", own)
+}
+
 /// `cargo_test` is `cargo test` with the user's arguments.
 pub(super) fn build_programs(metadata: &Metadata, cargo_test: &Invocation) -> Result<Built> {
     let messages = build(&cargo_test.clone().args(["--no-run", "--message-format=json-render-diagnostics"]))?;
