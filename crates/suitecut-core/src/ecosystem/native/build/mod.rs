@@ -18,6 +18,7 @@ mod reads;
 mod record;
 mod steps;
 pub(super) mod systems;
+mod users_build;
 mod variables;
 mod workshop;
 mod workspace;

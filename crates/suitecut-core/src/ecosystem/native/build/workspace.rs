@@ -5,10 +5,8 @@ use std::ffi::OsString;
 use std::fs;
 use std::num::NonZeroUsize;
 use std::path::{Component, Path, PathBuf};
-
 use std::time::Instant;
 
-use itertools::Itertools;
 use path_clean::PathClean;
 use serde::{Deserialize, Serialize};
 use walkdir::{DirEntry, WalkDir};
@@ -37,16 +35,14 @@ use crate::{Error, ErrorKind, InFile, Result};
 
 /// The name of the usual workspace.
 pub(crate) const HOME: &str = "build";
-/// The build folder in a clone of a project that has none.
-const PLAIN_BUILD: &str = "plain-build";
 const STATE: &str = "state.json";
 
 #[derive(Clone)]
 pub(crate) struct Workspace {
     pub(super) layout: Layout,
-    system: &'static dyn BuildSystem,
-    config: BuildConfig,
-    runner: RunnerConfig,
+    pub(super) system: &'static dyn BuildSystem,
+    pub(super) config: BuildConfig,
+    pub(super) runner: RunnerConfig,
     env: Vec<(OsString, OsString)>,
     most_jobs: Option<NonZeroUsize>,
 }
@@ -145,45 +141,6 @@ impl Workspace {
         self.layout.home.join("log")
     }
 
-    /// Brings the user's own build up to date. `None` if there is none, and the project does not say how to set it up.
-    pub(crate) fn update_users_build(&self) -> Result<Option<BuildDir>> {
-        if let (None, Some(folder)) = (self.users_build(), self.named_build()) {
-            self.system.configure_as_told(&self.users_dir(&folder), &self.runner)?;
-        }
-        let Some(folder) = self.users_build() else { return Ok(None) };
-        let dir = self.users_dir(&folder);
-        self.build(&dir)?;
-        Ok(Some(dir))
-    }
-
-    /// In a clone of the project, sets up a build like the user's in the original, or else with the defaults.
-    pub(crate) fn configure_like(&self, original: &Self) -> Result<()> {
-        let users_build = original.users_build();
-        let (root, top) = (&self.layout.root, self.top_in(&self.layout.root));
-        let in_clone = |folder: &PathBuf| Some(root.join(pathdiff::diff_paths(folder, &original.layout.root)?).clean());
-        let mut layout = original.layout.clone();
-        layout.mirror.clone_from(&self.layout.repository);
-        layout.out = self.named_build().or(users_build.as_ref().and_then(in_clone)).unwrap_or(root.join(PLAIN_BUILD));
-        let setup = Setup {
-            layout: &layout,
-            users_top: self.top_in(&original.layout.root),
-            top,
-            users_build: users_build.as_deref(),
-            runner: &self.runner,
-            shims: None,
-        };
-        let dir = self.users_dir(&self.system.folder(&setup));
-        if !dir.folder.starts_with(self.layout.repository.parent().unwrap_or(root)) {
-            return Err(Error::new("your build lies so far from the project that a clone cannot have one of its own")
-                .in_file(&dir.folder)
-                .cure("In `folder` under [runner], name a build inside the project, by a relative path."));
-        }
-        fs::create_dir_all(&dir.folder).in_file(&dir.folder)?;
-        self.system.configure(&dir, &[self.system.options(&setup)?, self.config.options.clone()].concat())?;
-        // Only its products show that a hand-written Makefile has a build.
-        if self.users_build().is_none() { self.build(&dir) } else { Ok(()) }
-    }
-
     /// Makes the build equal to a clean one of the working tree, as the variant alters it.
     pub(crate) fn update(&self, variant: &Variant, progress: &dyn Progress) -> Result<Built> {
         let home = &self.layout.home;
@@ -237,29 +194,6 @@ impl Workspace {
             let is_named = copied.is_match(self.layout.name_of(path));
             if is_named || !is_left_over(&self.layout.root, path, about) { Treatment::Copy } else { Treatment::Skip }
         })
-    }
-
-    /// The options that a build in this mirror would get, without our stand-ins for the compilers.
-    pub(super) fn plain_options(&self, layout: &Layout) -> Result<Vec<String>> {
-        let users_build = self.users_build();
-        let setup = Setup {
-            layout,
-            users_top: self.top_in(&layout.root),
-            top: self.top_in(&layout.source),
-            users_build: users_build.as_deref(),
-            runner: &self.runner,
-            shims: None,
-        };
-        Ok([self.system.options(&setup)?, self.config.options.clone()].concat())
-    }
-
-    /// The ccache that the user's own build goes through.
-    fn compiler_cache(&self, layout: &Layout) -> Result<Option<PathBuf>> {
-        let Ok(cache) = which::which("ccache") else { return Ok(None) };
-        let variables = ["CC", "CXX", "CMAKE_C_COMPILER_LAUNCHER", "CMAKE_CXX_COMPILER_LAUNCHER"].map(std::env::var);
-        let mut settings = self.plain_options(layout)?.into_iter().chain(variables.into_iter().flatten());
-        let is_named = settings.any(|setting| setting.split([' ', '=', '/']).contains("ccache"));
-        Ok((is_named && std::env::var_os("CCACHE_DISABLE").is_none()).then_some(cache))
     }
 
     /// Whether it has been built, so that most objects will come from its cache.
@@ -443,7 +377,7 @@ impl Workspace {
         seen.reads
     }
 
-    fn build(&self, dir: &BuildDir) -> Result<()> {
+    pub(super) fn build(&self, dir: &BuildDir) -> Result<()> {
         match self.runner.text("build").filter(|command| !command.is_empty()) {
             Some(command) => dir.step(&dir.invocation("/bin/sh", "").args(["-c", command])),
             None => self.system.build(dir),
@@ -461,25 +395,12 @@ impl Workspace {
         state.outside = Outside::of(steps, &state.record, &layout, &job);
     }
 
-    fn named_build(&self) -> Option<PathBuf> {
-        self.system.named_build(&self.layout.root, &self.top_in(&self.layout.root), &self.runner)
-    }
-
-    fn users_build(&self) -> Option<PathBuf> {
-        self.system.find_build(&self.layout.root, &self.top_in(&self.layout.root), self.named_build().as_deref())
-    }
-
-    fn users_dir(&self, folder: &Path) -> BuildDir {
-        let variables = self.system.variables(&self.config.options);
-        BuildDir { variables, ..self.dir(&self.layout.repository, &self.layout.root, folder) }
-    }
-
     /// The folder of the main build file, in the project or in its mirror.
-    fn top_in(&self, sources: &Path) -> PathBuf {
+    pub(super) fn top_in(&self, sources: &Path) -> PathBuf {
         sources.join(&self.config.source).clean()
     }
 
-    fn dir(&self, repository: &Path, source: &Path, folder: &Path) -> BuildDir {
+    pub(super) fn dir(&self, repository: &Path, source: &Path, folder: &Path) -> BuildDir {
         let site = Site { root: source.into(), env: self.env.clone() };
         BuildDir {
             repository: repository.into(),
