@@ -214,6 +214,11 @@ impl Store {
         Ok(self.meta(T::KEY)?.flatten())
     }
 
+    /// The fact of an earlier store, if there is one that has it.
+    pub(crate) fn fact_or_default<T: Fact + Default>(store: Option<&Self>) -> Result<T> {
+        Ok(store.map(Self::fact).transpose()?.flatten().unwrap_or_default())
+    }
+
     /// Fails if this is one shard of several: a list made from it would lack the tests of the others.
     pub fn require_whole(&self) -> Result<()> {
         let Some(shard) = self.fact::<facts::Part>()?.map(|part| part.shard).filter(|shard| shard.count > 1) else {

@@ -38,7 +38,7 @@ pub(crate) fn record_build(
     writer: &StoreWriter,
     earlier: Option<&Store>,
 ) -> Result<()> {
-    let earlier: Fingerprints = earlier.map(Store::fact).transpose()?.flatten().unwrap_or_default();
+    let earlier: Fingerprints = Store::fact_or_default(earlier)?;
     let catalogue = writer.catalogue();
     let paths = catalogue.paths();
     let paths: Vec<&str> = paths.iter().map(String::as_str).collect();

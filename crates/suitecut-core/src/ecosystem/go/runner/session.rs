@@ -91,6 +91,19 @@ impl GoTest {
         self.programs[program].1.clone().args(["-test.v", "-test.paniconexit0", &format!("-test.run={only}")])
     }
 
+    /// Runs a test after those of its program from `first` on. The exit code tells of those too, so the report decides.
+    fn execute_from(&self, first: usize, test: &TestCase, launch: Launch<'_>) -> Result<(Outcome, Finished)> {
+        let (program, function, _) = &self.tests[test.index];
+        let finished = launch(self.start(*program, first..=test.index).args(&self.flags.program))?;
+        let has_passed = passes(function, &String::from_utf8_lossy(&finished.stdout));
+        let outcome = match finished.strict_outcome() {
+            Outcome::Failed if has_passed && first < test.index => Outcome::Passed,
+            Outcome::Passed if !has_passed => Outcome::Skipped,
+            outcome => outcome,
+        };
+        Ok((outcome, finished))
+    }
+
     /// The tests that `-run` and `-skip` leave, each with the value of `-run` for it alone.
     fn functions_of(&self, package: &Package, start: &Invocation) -> Result<Vec<(String, String)>> {
         let candidates = packages::test_functions(&package.test_files)?;
@@ -166,7 +179,7 @@ impl Lister for GoTest {
         if Toolchain::of(&self.site)?.minor < WITH_KNOWN_OBJECTS {
             return Ok(());
         }
-        let earlier = earlier.map(Store::fact).transpose()?.flatten().unwrap_or_default();
+        let earlier = Store::fact_or_default(earlier)?;
         programs(&self.site, &self.args, &earlier)?.iter().try_for_each(|programs| writer.set_fact(programs))
     }
 
@@ -178,13 +191,7 @@ impl Lister for GoTest {
 
 impl OneByOne for GoTest {
     fn execute(&self, test: &TestCase, _: &Path, launch: Launch<'_>) -> Result<(Outcome, Finished)> {
-        let (program, function, _) = &self.tests[test.index];
-        let finished = launch(self.start(*program, test.index..=test.index).args(&self.flags.program))?;
-        let outcome = match finished.strict_outcome() {
-            Outcome::Passed if !passes(function, &String::from_utf8_lossy(&finished.stdout)) => Outcome::Skipped,
-            outcome => outcome,
-        };
-        Ok((outcome, finished))
+        self.execute_from(test.index, test, launch)
     }
 
     /// One run of the whole program answers for all its tests, so that those which always fail cost little.
@@ -204,18 +211,8 @@ impl OneByOne for GoTest {
         Ok(if passes(function, &lock(&self.in_order)[program]) { earlier } else { Vec::new() })
     }
 
-    /// The exit code tells of the earlier tests too, so the report decides.
     fn execute_with_needed(&self, test: &TestCase, _: &Path, launch: Launch<'_>) -> Result<(Outcome, Finished)> {
-        let (program, function, _) = &self.tests[test.index];
-        let finished = launch(self.start(*program, 0..=test.index).args(&self.flags.program))?;
-        let outcome = match finished.strict_outcome() {
-            Outcome::Passed | Outcome::Failed if passes(function, &String::from_utf8_lossy(&finished.stdout)) => {
-                Outcome::Passed
-            }
-            Outcome::Passed => Outcome::Skipped,
-            outcome => outcome,
-        };
-        Ok((outcome, finished))
+        self.execute_from(0, test, launch)
     }
 
     fn sources(&self, test: &TestCase) -> Vec<Box<dyn CoverageSource + '_>> {

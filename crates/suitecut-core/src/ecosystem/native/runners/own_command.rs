@@ -75,8 +75,7 @@ impl<H: Harness> Native<H> {
 
     fn run_pick(&mut self, pick: &Pick, order: &Order) -> Result<Account> {
         let mut tests = self.tests()?;
-        let names: HashSet<&str> =
-            tests.iter().flat_map(|it| it.part_of.iter().chain([&it.name])).map(|it| &**it).collect();
+        let names = names_of(&tests);
         let is_missing = |test: &TestCase| !names.contains(&**test.part_of.as_ref().unwrap_or(&test.name));
         if pick.wanted.iter().any(is_missing) && self.harness.refresh(&self.building.dir)? {
             self.build()?;
@@ -86,11 +85,11 @@ impl<H: Harness> Native<H> {
         let wanted = wanted(&wholes, pick);
         let mut account = Account::default();
         if pick.news != News::Nowhere {
-            let names: HashSet<&String> = tests.iter().flat_map(|it| it.part_of.iter().chain([&it.name])).collect();
-            let is_split = |whole: &String| tests.iter().any(|it| it.part_of.as_ref() == Some(whole));
+            let names = names_of(&tests);
+            let split: HashSet<&str> = tests.iter().filter_map(|it| it.part_of.as_deref()).collect();
             let is_gone = |test: &&TestCase| {
-                !names.contains(&test.name)
-                    && test.part_of.as_ref().is_none_or(|it| !names.contains(it) || is_split(it))
+                !names.contains(&*test.name)
+                    && test.part_of.as_deref().is_none_or(|it| !names.contains(it) || split.contains(it))
             };
             account.gone.extend(pick.wanted.iter().filter(is_gone).map(|test| test.name.clone()));
         }
@@ -164,6 +163,11 @@ impl<H: Harness> Native<H> {
         }
         Account { results, ..account }
     }
+}
+
+/// Of the tests, and of the wholes that they are part of.
+fn names_of(tests: &[TestCase]) -> HashSet<&str> {
+    tests.iter().flat_map(|it| it.part_of.iter().chain([&it.name])).map(String::as_str).collect()
 }
 
 /// GoogleTest passes a test whose own filter matches no case.

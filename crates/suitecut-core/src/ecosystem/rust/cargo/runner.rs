@@ -180,7 +180,7 @@ impl Lister for Cargo {
     }
 
     fn record_build(&self, writer: &StoreWriter, earlier: Option<&Store>) -> Result<()> {
-        let earlier = earlier.map(Store::fact).transpose()?.flatten().unwrap_or_default();
+        let earlier = Store::fact_or_default(earlier)?;
         let compiled = self.suite.as_ref().map(|suite| programs(suite, &earlier)).transpose()?.flatten();
         compiled.iter().try_for_each(|compiled| writer.set_fact(&compiled.programs))
     }
