@@ -64,6 +64,15 @@ fn a_build_system_without_tests_yields_to_one_that_has_them() {
 }
 
 #[test(needs("cmake", "make"))]
+fn only_the_word_gtest_names_googletest() {
+    for (linked, runner) in [("regtest", "ctest"), ("GTest::gtest", "googletest"), ("-lgtest", "googletest")] {
+        let sandbox = library();
+        sandbox.write("CMakeLists.txt", format!("{LIBRARY}enable_testing()\ntarget_link_libraries(half {linked})\n"));
+        assert_eq!(sandbox.json("init")["runner"], runner);
+    }
+}
+
+#[test(needs("cmake", "make"))]
 fn a_cmake_project_in_a_folder_reaches_the_sources_above_it() {
     let sandbox = library();
     let lists = "cmake_minimum_required(VERSION 3.14)\nproject(unit C)\nadd_subdirectory(.. half)\n\

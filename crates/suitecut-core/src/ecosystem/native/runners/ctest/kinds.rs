@@ -18,6 +18,7 @@ use crate::ecosystem::native::runners::setup::{self, relative};
 use crate::paths::WORK_FOLDER;
 use crate::runner::{Account, Draft, Key, Opening, Order, OwnCommand, RunnerKind, Session};
 use crate::site::walk;
+use crate::syntax::pattern;
 use crate::text::text_of;
 
 const PRESET: Key = Key::text("preset", "The preset that configures the build, unless `args` names a test preset.");
@@ -48,9 +49,11 @@ pub(crate) const GOOGLETEST: RunnerKind = RunnerKind {
     filter: googletest_pattern,
 };
 
+/// `libgtest` and `-lgtest` mention `gtest`, and `regtest` does not.
 fn mentions(root: &Path, word: &str) -> bool {
+    let mention = pattern(&format!("(?i)(?:^|[^a-z]|lib|-l){word}"));
     let mut lists = walk(root, 3).filter(|path| path.ends_with("CMakeLists.txt"));
-    lists.any(|list| text_of(list).to_lowercase().contains(word))
+    lists.any(|list| mention.is_match(text_of(list).as_bytes()))
 }
 
 fn googletest_programs(root: &Path) -> Vec<PathBuf> {
