@@ -98,6 +98,14 @@ fn a_selected_go_test_is_not_answered_from_the_cache() {
     sandbox.write("tax/check.sh", "false\n").run("run --changed").expect_code(1);
 }
 
+#[test(needs("go", "cc"))]
+fn go_is_measured_under_the_race_detector() {
+    let sandbox = Sandbox::with_fixture("select/built_go");
+    sandbox.write("suitecut.toml", "[runner]\nkind = 'go'\nargs = ['-race']\n").ok("collect");
+    edit(&sandbox, "shop.go", "return 0", "return 1");
+    assert_eq!(short_names(&sandbox.json("select")["selected"]), ["TestFree".to_owned()].into());
+}
+
 #[test(needs(rust()))]
 fn rust_selects_by_code_data_and_instances() {
     let new_test = ("tests/all.rs", "#[test]\nfn adds", "#[test]\nfn anew() {}\n\n#[test]\nfn adds");

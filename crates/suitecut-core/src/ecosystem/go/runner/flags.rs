@@ -34,6 +34,7 @@ pub(super) struct Flags {
     pub(super) skip: Option<String>,
     /// With `-p=1`, no two packages are tested at once.
     pub(super) is_serial: bool,
+    pub(super) detects_races: bool,
     pub(super) is_verbose: bool,
     pub(super) wants_json: bool,
 }
@@ -57,6 +58,7 @@ impl Flags {
             only: text("run"),
             skip: text("skip"),
             is_serial: text("p").as_deref() == Some("1"),
+            detects_races: is_on("race"),
             is_verbose: is_on("v") || value("bench").is_some(),
             wants_json: is_on("json"),
             ..Self::default()
@@ -96,6 +98,7 @@ impl Flags {
             skip: self.skip.or(defaults.skip),
             wrapper: if self.wrapper.is_empty() { defaults.wrapper } else { self.wrapper },
             is_serial: self.is_serial || defaults.is_serial,
+            detects_races: self.detects_races || defaults.detects_races,
             is_verbose: self.is_verbose || defaults.is_verbose,
             wants_json: self.wants_json || defaults.wants_json,
             ..self

@@ -68,7 +68,9 @@ impl GoTest {
             let mut compile = go_test.clone().args(["-c", "-o"]).arg(&program);
             if measures {
                 let linked = Vec::from_iter(package.linked.iter().map(String::as_str)).join(",");
-                compile = compile.args(["-cover", "-covermode=atomic", "-coverpkg", &linked]);
+                // Atomic counters slow hot loops several times over. Goroutines that race may lose counts, but never the first.
+                let mode = if self.flags.detects_races { "-covermode=atomic" } else { "-covermode=count" };
+                compile = compile.args(["-cover", mode, "-coverpkg", &linked]);
             }
             build(&compile.arg(&package.import_path))?;
             let start = match self.flags.wrapper.split_first() {
