@@ -133,7 +133,7 @@ impl<'a> Meter<'a> {
         {
             self.recording.surrounding(name.as_ref(), How::Variable);
         }
-        let is_input = |access: &&Access| !sources.iter().any(|source| source.is_product(&access.path));
+        let is_input = |access: &&Access| !sources.iter().any(|source| source.is_of_a_build(access));
         Ok(self.recording.accessed(accesses.chain(&served.accesses).filter(is_input)))
     }
 

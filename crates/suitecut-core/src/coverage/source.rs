@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::recording::Recording;
 use crate::Result;
+use crate::hook::Access;
 use crate::model::{Doubt, Outcome};
 use crate::site::Invocation;
 
@@ -15,8 +16,8 @@ pub(crate) trait CoverageSource {
     /// Records what a test with this outcome left in `folder`, and gives the reasons to think that it ran more.
     fn read(&mut self, folder: &Path, outcome: Outcome, recording: &mut Recording<'_>) -> Result<Vec<Doubt>>;
 
-    /// Whether a path that the test used is no input of it, since a build makes it from sources that are known.
-    fn is_product(&self, _path: &Path) -> bool {
+    /// Whether this is no input of the test, since it belongs to a build whose sources are known.
+    fn is_of_a_build(&self, _access: &Access) -> bool {
         false
     }
 }

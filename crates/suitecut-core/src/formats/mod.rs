@@ -51,4 +51,5 @@ pub use self::go::FORMAT as GO;
 pub use self::import::{ImportOptions, import};
 pub use self::lcov::FORMAT as LCOV;
 pub use self::llvm_json::FORMAT as LLVM_JSON;
+pub(crate) use self::llvm_raw::linked_functions;
 pub use self::readers::Readers;

@@ -1,6 +1,6 @@
 //! Decides which tests of each suite to run. It asks a runner for its list only where the store's is not enough.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use super::plan::{Choice, RunPlan};
@@ -49,6 +49,7 @@ struct Stock {
     /// As [`Pick::edited`].
     edited: Option<Vec<String>>,
     spares_importers: bool,
+    parts: HashMap<String, BTreeSet<String>>,
     must_build: bool,
 }
 
@@ -124,13 +125,17 @@ impl Chooser<'_> {
         let must_build = command.compiles && !edited.is_empty();
         let edited = selection.everything.is_empty().then_some(edited);
         let spares_importers = assessment.spares_importers();
+        let parts = selection.tests.iter().filter_map(|it| Some((it.name.clone(), it.part.clone()?))).collect();
         // What reaches every test, such as a setting, may also add some.
         let news = if selection.everything.is_empty() || self.needs_names(suite)? || !command.finds_new_tests {
             assessment.news
         } else {
             News::Anywhere
         };
-        Ok((Stock { wanted, spared, news, is_open: true, edited, spares_importers, must_build }, selection))
+        Ok((
+            Stock { wanted, spared, news, is_open: true, edited, spares_importers, parts, must_build },
+            selection,
+        ))
     }
 
     /// The tests in a file, in its order, and the others. All have their full names.
@@ -159,10 +164,11 @@ impl Chooser<'_> {
     }
 
     fn share(&self, suite: SuiteConfig, stock: Stock, times: Option<&Store>) -> Result<Share> {
-        let Stock { wanted, mut spared, news, is_open, edited, spares_importers, must_build } = stock;
+        let Stock { wanted, mut spared, news, is_open, edited, spares_importers, parts, must_build } =
+            stock;
         let command = kind_of(suite.runner()?)?.own_command;
         let skip = glob_set(suite.runner()?.words("skip"))?;
-        let is_whole = is_open && spared.is_empty() && skip.is_empty() && self.plan.shard.is_none();
+        let is_whole = is_open && spared.is_empty() && parts.is_empty() && skip.is_empty() && self.plan.shard.is_none();
 
         let timed = times.into_iter().flat_map(Store::tests);
         let timed = Vec::from_iter(timed.filter_map(|test| Some((name_in(&suite.name, &test.name)?, test.seconds))));
@@ -172,7 +178,7 @@ impl Chooser<'_> {
         spared.extend(others);
 
         let mut pick = Pick::new(wanted, spared, move |name| is_open && is_ours(name));
-        (pick.news, pick.edited, pick.spares_importers) = (news, edited, spares_importers);
+        (pick.news, pick.edited, pick.spares_importers, pick.parts) = (news, edited, spares_importers, parts);
         pick.is_ranked = self.plan.keep_order && !is_open;
         Ok(Share { suite, command, pick, is_whole: is_whole && self.plan.budget.is_none(), must_build })
     }

@@ -29,6 +29,8 @@ pub(crate) struct Pick {
     pub(crate) edited: Option<Vec<String>>,
     /// What imports those sources need not be built, since they look the same from outside.
     pub(crate) spares_importers: bool,
+    /// For a wanted test that stands for many, the runner's filters for those that must run.
+    pub(crate) parts: HashMap<String, BTreeSet<String>>,
     /// For each known test, its place among the spared ones.
     places: HashMap<String, Option<usize>>,
     takes_unknown: Box<dyn Fn(&str) -> bool + Sync>,
@@ -44,7 +46,17 @@ impl Pick {
         let of_spared = spared.iter().enumerate().map(|(place, test)| (test.name.clone(), Some(place)));
         let places = of_spared.chain(wanted.iter().map(|test| (test.name.clone(), None))).collect();
         let (news, edited, takes_unknown) = (News::Nowhere, Some(Vec::new()), Box::new(takes_unknown));
-        Self { wanted, is_ranked: false, spared, news, edited, spares_importers: false, places, takes_unknown }
+        Self {
+            wanted,
+            is_ranked: false,
+            spared,
+            news,
+            edited,
+            spares_importers: false,
+            parts: HashMap::new(),
+            places,
+            takes_unknown,
+        }
     }
 
     /// The pick that wants the spared tests too.

@@ -24,6 +24,8 @@ pub(crate) struct Impact {
     /// Points of paths that were opened, asked about or listed.
     pub(crate) paths: BTreeMap<Kind, HashMap<u32, ReasonId>>,
     pub(crate) tests: BTreeSet<(TestId, ReasonId)>,
+    /// Tests that stand for many, each with a reason that concerns only some of those, and the runner's filters for them.
+    pub(crate) parts: BTreeMap<TestId, (ReasonId, BTreeSet<String>)>,
     /// Each selects the tests that have no set of its kind.
     pub(crate) unwatched: BTreeMap<Kind, ReasonId>,
     /// Selects everything unless a test runs one of these line points.
@@ -117,6 +119,12 @@ impl Impact {
             let reason = self.reason(why.and(Step::Unwatched));
             self.unwatched.insert(kind, reason);
         }
+    }
+
+    pub(crate) fn select_part(&mut self, test: TestId, filters: BTreeSet<String>, why: Reason) {
+        let reason = self.reason(why);
+        self.tests.insert((test, reason));
+        self.parts.insert(test, (reason, filters));
     }
 
     pub(crate) fn select_tests(&mut self, tests: impl IntoIterator<Item = TestId>, why: Reason) {

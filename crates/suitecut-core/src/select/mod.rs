@@ -22,7 +22,7 @@ mod sources;
 mod surroundings;
 
 pub(crate) use change::{Build, Change, Numbering, Trust, Version};
-pub(crate) use compiled::{Builds, Edits, Grain, Stop};
+pub(crate) use compiled::{Builds, Edits, Grain, Stop, confining_function};
 pub(crate) use context::Context;
 pub(crate) use decide::impact_of;
 pub(crate) use file_pair::FilePair;

@@ -64,6 +64,8 @@ pub(crate) enum Step {
     RanOtherFunction(String),
     /// this test's own code or data differs
     OtherTestCode,
+    /// some of the tests that this one stands for can reach the edited code
+    SomeCanReach,
     /// {0} starts differently, or is built with other packages or options
     OtherProgram(String),
     /// any test may run it

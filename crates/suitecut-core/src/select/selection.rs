@@ -22,6 +22,8 @@ pub struct Selected {
     pub name: String,
     /// `None` for a test that the store lacks.
     pub id: Option<TestId>,
+    /// The runner's filters, if only some of the tests that this one stands for need run.
+    pub(crate) part: Option<BTreeSet<String>>,
     reasons: Vec<ReasonId>,
 }
 
@@ -83,12 +85,13 @@ impl Selection {
         let mut tests = Vec::new();
         for ((id, test), reasons) in (0..).zip(store.tests()).zip(reasons_of) {
             if !reasons.is_empty() && cases.as_ref().is_none_or(|cases| cases.contains_key(&*test.name)) {
-                tests.push(Selected { name: test.name.clone(), id: Some(id), reasons });
+                let part = impact.parts.remove(&id).filter(|(reason, _)| reasons == [*reason]).map(|it| it.1);
+                tests.push(Selected { name: test.name.clone(), id: Some(id), part, reasons });
             }
         }
         for new in listed.unwrap_or_default().iter().filter(|test| store.find(&test.name).is_none()) {
             let reasons = vec![impact.reason(Reason::new(Origin::Test, Step::NewTest))];
-            tests.push(Selected { name: new.name.clone(), id: None, reasons });
+            tests.push(Selected { name: new.name.clone(), id: None, part: None, reasons });
         }
         tests.sort_by(|a, b| a.name.cmp(&b.name));
         let everything = impact.everything.iter().map(|&reason| impact.reasons[reason as usize].clone()).collect();

@@ -11,6 +11,7 @@ mod compare;
 mod compatibility;
 mod demo;
 mod docs;
+mod doctests;
 mod evaluate;
 mod export;
 mod fuzz;

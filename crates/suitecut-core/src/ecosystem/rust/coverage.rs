@@ -59,31 +59,6 @@ impl CoverageSource for LlvmProfiles<'_> {
     }
 }
 
-/// They leave no coverage. But what rustdoc and they read is watched.
-pub(super) struct Doctests<'a> {
-    /// The folder of the measured build.
-    pub(super) target: &'a Path,
-}
-
-impl CoverageSource for Doctests<'_> {
-    fn attach(&self, program: Invocation, _: &Path) -> Result<Invocation> {
-        Ok(program)
-    }
-
-    fn read(&mut self, _: &Path, _: Outcome, _: &mut Recording<'_>) -> Result<Vec<Doubt>> {
-        Ok(vec![Flaw::Doctest.on_all()])
-    }
-
-    fn is_product(&self, path: &Path) -> bool {
-        let in_temporary = path.strip_prefix(std::env::temp_dir()).unwrap_or(Path::new(""));
-        // The manifests count by their effect.
-        let is_manifest = path.ends_with("Cargo.toml") || path.ends_with("Cargo.lock");
-        is_manifest
-            || path.starts_with(self.target)
-            || in_temporary.as_os_str().as_encoded_bytes().starts_with(b"rustdoctest")
-    }
-}
-
 /// The items of a Rust file that carry `#[test]` or `#[cfg(test)]`.
 pub(super) fn rust_test_items(source: &[u8]) -> Vec<RangeInclusive<u32>> {
     let tree = parse(source, tree_sitter_rust::LANGUAGE);

@@ -2,6 +2,7 @@
 
 use super::interface::{Inquiry, compare_tools};
 use crate::select::Change;
+use std::ffi::OsString;
 use std::path::Path;
 
 use super::interface::Ecosystem;
@@ -17,6 +18,7 @@ use crate::syntax::Language;
 
 mod cargo;
 mod coverage;
+mod doctests;
 mod object;
 mod select;
 mod switches;
@@ -58,6 +60,10 @@ impl Ecosystem for RustEcosystem {
             clone.site.set("CARGO_TARGET_DIR", caches.join("target"));
         }
         Ok(())
+    }
+
+    fn stand_in(&self, role: &str, arguments: &[OsString]) -> Option<Result<u8>> {
+        (role == doctests::ROLE).then(|| doctests::stand_in(arguments))
     }
 
     fn prepare_for_mutants(&self, folder: &Path, site: &mut Site) -> Result<()> {

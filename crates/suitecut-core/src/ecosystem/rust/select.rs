@@ -5,8 +5,10 @@ use std::collections::BTreeSet;
 use toml::Value;
 
 use super::cargo::{self, Compiled, DOCTESTS};
+use super::doctests::Reach;
 use super::syntax::RUST;
 use crate::Result;
+use crate::ecosystem::Aim;
 use crate::ecosystem::interface::{Inquiry, compare_programs, shown_by_programs};
 use crate::model::{Flaw, Kind};
 use crate::select::{
@@ -27,6 +29,7 @@ const DESCRIPTIVE_KEYS: &str = "authors categories description documentation exc
 struct Evidence {
     builds: Builds,
     library_sources: BTreeSet<String>,
+    aim: Aim,
 }
 
 fn is_package_file(path: &str) -> bool {
@@ -41,7 +44,7 @@ pub(super) fn examine(inquiry: &Inquiry, change: &mut Change) -> Result<()> {
     compare_programs(inquiry, change, shown, |old| {
         Ok(cargo::programs(inquiry.suite, &old)?.map(|Compiled { programs: new, library_sources }| {
             let naming: fn(&str) -> (&str, &str) = |test| test.split_once(' ').unwrap_or((test, ""));
-            Evidence { builds: Builds { old, new, naming, witness: Kind::Function }, library_sources }
+            Evidence { builds: Builds { old, new, naming, witness: Kind::Function }, library_sources, aim: inquiry.aim }
         }))
     })
 }
@@ -80,6 +83,13 @@ impl Evidence {
             .vouch_for(unreached.iter().filter(|&it| store.test(it).doubts.iter().all(|it| is_known(&it.reason))));
         if self.spares_doctests(context, version)? {
             context.impact.vouch_for(store.find(DOCTESTS));
+        } else if let Some(doctests) = store.find(DOCTESTS)
+            && let Some((filters, why)) = self.reaching_doctests(context, version, edits)?
+        {
+            context.impact.vouch_for([doctests]);
+            if !filters.is_empty() {
+                context.impact.select_part(doctests, filters, why);
+            }
         }
         for manifest in version.files.iter().filter(|it| file_name(it.path()) == "Cargo.toml") {
             let variables = (0..).zip(store.points(Kind::Variable)?);
@@ -91,15 +101,40 @@ impl Evidence {
         Ok(())
     }
 
+    fn keeps_its_packages(&self) -> bool {
+        let Builds { old, new, .. } = &self.builds;
+        old.programs.first().zip(new.programs.first()).is_some_and(|(was, now)| was.setting.is_subset(&now.setting))
+    }
+
+    /// rustdoc's filters for those that the edits can affect. To measure them again, it takes them all.
+    fn reaching_doctests(
+        &self,
+        context: &Context,
+        version: &Version,
+        edits: &Edits,
+    ) -> Result<Option<(BTreeSet<String>, Reason)>> {
+        let sources = context.sources;
+        let is_used = |file: &&FileChange| {
+            [file.path(), file.old_path()].iter().any(|it| self.library_sources.contains(*it) || is_package_file(it))
+        };
+        let used = Vec::from_iter(version.files.iter().filter(is_used));
+        let Some(first) = used.first().filter(|_| self.aim != Aim::Measure && self.keeps_its_packages()) else {
+            return Ok(None);
+        };
+        let Some(reach) = sources.store.fact::<Reach>()? else { return Ok(None) };
+        let filters = reach.filters(&Vec::from_iter(used.iter().map(|it| it.path())), edits, sources);
+        let Some(filters) = filters.filter(|_| !self.library_sources.is_empty()) else { return Ok(None) };
+        let why = Reason::of(first).and(Step::SomeCanReach);
+        Ok(reach.is_of(sources, &self.builds.old)?.then_some((filters, why)))
+    }
+
     /// They can reach all of a library, also the generic code that no program has compiled.
     fn spares_doctests(&self, context: &Context, version: &Version) -> Result<bool> {
-        let Builds { old, new, .. } = &self.builds;
         let is_harmless = |file: &FileChange| match file_name(file.path()) {
             "Cargo.toml" => only_describes(file),
             _ => !self.library_sources.contains(file.path()),
         };
-        let mut settings = old.programs.iter().zip(&new.programs).map(|(was, now)| was.setting.is_subset(&now.setting));
-        if self.library_sources.is_empty() || !version.files.iter().all(is_harmless) || settings.next() != Some(true) {
+        if self.library_sources.is_empty() || !version.files.iter().all(is_harmless) || !self.keeps_its_packages() {
             return Ok(false);
         }
         for path in self

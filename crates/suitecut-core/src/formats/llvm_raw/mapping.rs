@@ -20,11 +20,11 @@ const GAP: u64 = 1 << 31;
 /// The two lowest bits say what the others number: nothing, a counter, a difference or a sum.
 type Counter = u64;
 
-pub(super) struct Function {
-    pub(super) name: String,
-    pub(super) file: Arc<str>,
+pub(crate) struct Function {
+    pub(crate) name: String,
+    pub(crate) file: Arc<str>,
     /// Its first and last line.
-    pub(super) span: (u32, u32),
+    pub(crate) span: (u32, u32),
     /// Each line, with the regions whose highest count it has.
     pub(super) lines: Vec<(u32, Vec<usize>)>,
     expressions: Vec<[Counter; 2]>,
@@ -59,6 +59,16 @@ pub(super) fn read(program: &Path) -> Option<Mapped> {
     let mut unmapped: HashSet<u64> = names.into_keys().collect();
     functions.iter().for_each(|((name, _), _)| _ = unmapped.remove(name));
     Some(Mapped { functions, unmapped })
+}
+
+/// The functions whose counters the linker has kept. It keeps the mappings of others too.
+pub(crate) fn linked_functions(program: &Path) -> Option<Vec<Function>> {
+    let cache = ReadCache::new(std::fs::File::open(program).ok()?);
+    let records = object::File::parse(&cache).ok()?.section_by_name("__llvm_prf_data")?.data().ok()?;
+    // In every version, one word of a record is the hash of its function's name.
+    let words: HashSet<u64> = records.as_chunks().0.iter().map(|word| u64::from_le_bytes(*word)).collect();
+    let functions = read(program)?.functions.into_iter();
+    Some(functions.filter(|((name, _), _)| words.contains(name)).map(|(_, function)| function).collect())
 }
 
 fn hash(bytes: &[u8]) -> u64 {

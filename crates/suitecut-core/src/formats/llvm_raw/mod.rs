@@ -9,6 +9,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
+pub(crate) use self::mapping::linked_functions;
 use self::mapping::{Function, Mapped};
 use self::profile::Key;
 use super::sink::Sink;

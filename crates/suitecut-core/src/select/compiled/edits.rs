@@ -30,6 +30,10 @@ impl<'c> Edits<'c> {
         })))
     }
 
+    pub(crate) fn of(&self, path: &str) -> Option<(&FilePair<'c>, &[Edit])> {
+        self.0.iter().find(|(pair, _)| pair.path == path).map(|(pair, edits)| (pair, &edits[..]))
+    }
+
     fn all(&self) -> impl Iterator<Item = (&FilePair<'c>, Edit)> {
         self.0.iter().flat_map(|(pair, edits)| edits.iter().map(move |&edit| (pair, edit)))
     }
@@ -90,7 +94,8 @@ impl<'c> Edits<'c> {
     }
 }
 
-fn confining_function(sources: &Sources, pair: &FilePair, edit: Edit) -> Option<UnitId> {
+/// The measured function beyond whose body an edit cannot act.
+pub(crate) fn confining_function(sources: &Sources, pair: &FilePair, edit: Edit) -> Option<UnitId> {
     let is_hoisted =
         |(outline, unit): (&Outline, UnitId)| outline.within(unit).any(|it| outline[it].role() == Role::Hoisted);
     let function = edit.function(&pair.old).filter(|&function| !pair.old[function].traits.precomputed)?;

@@ -6,4 +6,4 @@ mod builds;
 mod edits;
 
 pub(crate) use builds::{Builds, Stop};
-pub(crate) use edits::{Edits, Grain};
+pub(crate) use edits::{Edits, Grain, confining_function};

@@ -59,8 +59,8 @@ impl Invocation {
         Self { despite_interrupt: true, ..self }
     }
 
-    /// Every process starts from this. Only the watchdog, and what stands in for a compiler or a shell inside a supervised
-    /// build, use it directly.
+    /// Every process starts from this. Only the watchdog, and what stands in for another program inside a supervised
+    /// one, use it directly.
     pub(crate) fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
         self.unset.iter().for_each(|name| _ = command.env_remove(name));

@@ -100,7 +100,9 @@ fn starts(pick: &Pick, flags: &Flags, metadata: &Metadata) -> Result<Vec<Start>>
     let filter = Filter::new(pick, flags);
     let whole = filter.words(|_| true, !flags.picks_targets).filter(|_| takes_filter);
     let spares_doctests = pick.knows(DOCTESTS) && !runs_doctests;
-    let in_parts = whole.is_none() || spares_doctests || (pick.is_ranked && wanted.len() > 1);
+    let of_doctests = filter.of_doctests();
+    let in_parts =
+        whole.is_none() || spares_doctests || !of_doctests.is_empty() || (pick.is_ranked && wanted.len() > 1);
     // `--doc` fails on packages without a library.
     let can_name_doctests =
         !workspace::has_doctests_off(metadata) && (pick.knows(DOCTESTS) || metadata.packages.iter().all(has_doctests));
@@ -113,7 +115,7 @@ fn starts(pick: &Pick, flags: &Flags, metadata: &Metadata) -> Result<Vec<Start>>
         parts.insert(0, Start::unfiltered("--no-run"));
     }
     if runs_doctests && can_name_doctests {
-        parts.push(Start::unfiltered("--doc"));
+        parts.push(Start { filter: of_doctests, ..Start::unfiltered("--doc") });
     }
     Ok(parts)
 }
@@ -158,6 +160,13 @@ impl<'a> Filter<'a> {
         let has = |flag: &str| harness.iter().any(|it| it.flag == flag);
         let has_names = has("") || flags.arguments().iter().any(|it| it.flag.is_empty());
         Self { pick, has_filters: has_names || has("skip"), has_names, is_exact: has("exact") }
+    }
+
+    /// Empty if all are to run. Our filters would widen the user's own.
+    fn of_doctests(&self) -> Vec<String> {
+        let fits = |words: &&BTreeSet<String>| words.iter().map(String::len).sum::<usize>() < LONGEST_ARGUMENT;
+        let words = self.pick.parts.get(DOCTESTS).filter(fits).filter(|_| !self.has_names && !self.is_exact);
+        words.into_iter().flatten().cloned().collect()
     }
 
     /// `None` if there are no words that are sure to leave all wanted tests in.

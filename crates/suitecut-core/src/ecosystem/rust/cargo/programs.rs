@@ -12,15 +12,13 @@ use path_clean::PathClean;
 use rayon::prelude::*;
 
 use super::flags::Flags;
-use super::inputs::listed_in;
 use super::keeping::{Kept, outdate};
-use super::workspace;
+use super::workspace::{self, is_own, library_sources};
 use crate::config::SuiteConfig;
 use crate::ecosystem::rust::object::{self as objects, Surroundings};
 use crate::fingerprint::{Draft, Mark, Packed, Program, Programs, mark, mark_of_numbers};
 use crate::paths::{relative_in, to_stored};
 use crate::site::{Invocation, git};
-use crate::text::text_of;
 use crate::{InFile, Result};
 
 pub(in crate::ecosystem::rust) struct Compiled {
@@ -100,20 +98,13 @@ pub(in crate::ecosystem::rust) fn programs(suite: &SuiteConfig, earlier: &Progra
             tests: (it.role == Role::Harness).then(|| tests.collect()),
         });
     }
-    let is_library = |it: &&Artifact| !it.profile.test && it.executable.is_none() && !it.target.is_custom_build();
-    let sources_of = |library: &Artifact| {
-        let lists = library.filenames.iter().filter_map(|path| {
-            Some(text_of(path.with_file_name(path.file_stem()?.strip_prefix("lib")?).with_extension("d")))
-        });
-        let files = lists.flat_map(|list| listed_in(&list).collect_vec()).collect_vec();
-        (!files.is_empty()).then_some(files)
-    };
-    let lists: Option<Vec<_>> =
-        artifacts(&messages).filter(|it| is_own(it)).filter(is_library).map(sources_of).collect();
-    let library_sources =
-        lists.iter().flatten().flatten().filter_map(|it| stored(metadata.workspace_root.as_ref(), it));
+    let library_sources = library_sources(artifacts(&messages), &metadata);
     Ok(Some(Compiled {
-        library_sources: library_sources.collect(),
+        library_sources: library_sources
+            .iter()
+            .filter_map(|it| relative_in(&top, &site.root, it))
+            .map(|it| to_stored(&it))
+            .collect(),
         programs: Programs {
             units,
             programs,
@@ -128,10 +119,6 @@ fn messages(build: &Invocation) -> Result<Vec<Message>> {
 
 fn artifacts(messages: &[Message]) -> impl Iterator<Item = &Artifact> {
     messages.iter().filter_map(|it| if let Message::CompilerArtifact(artifact) = it { Some(artifact) } else { None })
-}
-
-fn is_own(artifact: &Artifact) -> bool {
-    artifact.package_id.repr.contains("path+file:")
 }
 
 fn crates(messages: &[Message], metadata: &Metadata) -> Result<Vec<Crate>> {

@@ -10,14 +10,15 @@ use std::sync::Mutex;
 
 use super::flags::{self, Flags};
 use super::nextest::{self, Listed, Nextest};
-use super::programs::programs;
+use super::programs::{Compiled, programs};
 use super::workspace::{self, Built, DOCTESTS};
 use crate::Result;
 use crate::config::SuiteConfig;
 use crate::coverage::llvm::PROFILE_FILE;
 use crate::coverage::test_code::WHOLE_FILE;
 use crate::coverage::{CoverageSource, Launch, Recording};
-use crate::ecosystem::rust::coverage::{Doctests, LlvmProfiles, instrument, rust_test_items};
+use crate::ecosystem::rust::coverage::{LlvmProfiles, instrument, rust_test_items};
+use crate::ecosystem::rust::doctests::{Doctests, Notes, Reach};
 use crate::locking::lock;
 use crate::model::{Catalogue, Observation, Outcome, TestCase};
 use crate::runner::{Lister, OneByOne, Opening, Purpose};
@@ -37,6 +38,7 @@ pub(super) struct Cargo {
     target: PathBuf,
     built: Built,
     tests: Vec<Test>,
+    doctests: Notes,
     /// The files that have been searched for test code.
     searched: Mutex<HashSet<String>>,
 }
@@ -80,7 +82,7 @@ impl Cargo {
         self.cargo.clone().arg("test").args(&self.flags.cargo)
     }
 
-    fn tests_of_cargo(&self, cargo_test: &Invocation) -> Result<Vec<Test>> {
+    fn tests_of_cargo(&mut self, cargo_test: &Invocation) -> Result<Vec<Test>> {
         let mut tests = Vec::new();
         let mut invocations = workspace::invocations(&self.site, cargo_test, &self.flags)?;
         for (index, program) in self.built.test_programs.iter().enumerate().filter(|_| !self.flags.only_doctests) {
@@ -101,7 +103,10 @@ impl Cargo {
         }
         if self.built.may_have_doctests && !self.flags.picks_targets {
             let doctests = cargo_test.clone().args(["--doc", "--"]).args(&self.flags.harness);
-            if doctests.clone().arg("--list").output()?.lines().any(|line| line.ends_with(": test")) {
+            let listed = doctests.clone().arg("--list").output()?;
+            self.doctests.names =
+                listed.lines().filter_map(|line| line.strip_suffix(": test")).map(Into::into).collect();
+            if !self.doctests.names.is_empty() {
                 tests.push(Test { name: DOCTESTS.into(), program: None, start: Start::Whole(doctests) });
             }
         }
@@ -180,9 +185,13 @@ impl Lister for Cargo {
     }
 
     fn record_build(&self, writer: &StoreWriter, earlier: Option<&Store>) -> Result<()> {
-        let earlier = Store::fact_or_default(earlier)?;
-        let compiled = self.suite.as_ref().map(|suite| programs(suite, &earlier)).transpose()?.flatten();
-        compiled.iter().try_for_each(|compiled| writer.set_fact(&compiled.programs))
+        let known = Store::fact_or_default(earlier)?;
+        let compiled = self.suite.as_ref().map(|suite| programs(suite, &known)).transpose()?.flatten();
+        let Some(Compiled { programs, library_sources }) = compiled else { return Ok(()) };
+        let carried = earlier.map(Store::fact).transpose()?.flatten();
+        let reach = Reach::of(&self.doctests, &self.site.root, &programs, &library_sources).or(carried);
+        reach.iter().try_for_each(|reach| writer.set_fact(reach))?;
+        writer.set_fact(&programs)
     }
 
     fn unseen(&self) -> Result<Unseen> {
@@ -212,7 +221,12 @@ impl OneByOne for Cargo {
             return Vec::new();
         }
         let Some(program) = self.tests[test.index].program else {
-            return vec![Box::new(Doctests { target: &self.target })];
+            return vec![Box::new(Doctests {
+                target: &self.target,
+                library_sources: &self.built.library_sources,
+                platform: self.flags.value("target"),
+                notes: &self.doctests,
+            })];
         };
         let programs = std::iter::once(&self.built.test_programs[program].path).chain(&self.built.other_programs);
         vec![Box::new(LlvmProfiles { programs: programs.map(PathBuf::as_path).collect() })]

@@ -7,9 +7,12 @@ use std::path::Path;
 use std::path::PathBuf;
 
 use cargo_metadata::{Artifact, Message, Metadata, Package, Target};
+use itertools::Itertools;
 use nextest_metadata::{RustBinaryId, RustTestBinaryKind};
+use path_clean::PathClean;
 
 use super::flags::Flags;
+use super::inputs::listed_in;
 use crate::runner::build;
 use crate::site::{Invocation, Site, json_values};
 use crate::{Error, InFile, Result, text};
@@ -49,6 +52,7 @@ pub(super) struct Built {
     /// The binaries, examples and shared libraries, which tests may run.
     pub(super) other_programs: Vec<PathBuf>,
     pub(super) may_have_doctests: bool,
+    pub(super) library_sources: BTreeSet<PathBuf>,
 }
 
 pub(super) fn metadata(cargo: &Invocation, flags: &Flags) -> Result<Metadata> {
@@ -104,9 +108,10 @@ pub(in crate::ecosystem::rust) fn wrapped(cargo: Invocation, script: &Path) -> I
 /// `cargo_test` is `cargo test` with the user's arguments.
 pub(super) fn build_programs(metadata: &Metadata, cargo_test: &Invocation) -> Result<Built> {
     let messages = build(&cargo_test.clone().args(["--no-run", "--message-format=json-render-diagnostics"]))?;
-    let mut built = Built::default();
-    for message in Message::parse_stream(messages.as_bytes()) {
-        let Message::CompilerArtifact(artifact) = message? else { continue };
+    let artifact = |message| if let Message::CompilerArtifact(artifact) = message { Some(artifact) } else { None };
+    let artifacts: Vec<Artifact> = Message::parse_stream(messages.as_bytes()).filter_map_ok(artifact).try_collect()?;
+    let mut built = Built { library_sources: library_sources(&artifacts, metadata), ..Built::default() };
+    for artifact in artifacts {
         built.test_programs.extend(test_program(metadata, &artifact)?);
         let Artifact { package_id, target, profile, executable, filenames, .. } = artifact;
         if metadata.packages.iter().all(|it| it.id != package_id) {
@@ -126,6 +131,28 @@ pub(super) fn build_programs(metadata: &Metadata, cargo_test: &Invocation) -> Re
     built.test_programs.sort_by(|a, b| a.id.cmp(&b.id));
     built.other_programs.sort();
     Ok(built)
+}
+
+pub(super) fn is_own(artifact: &Artifact) -> bool {
+    artifact.package_id.repr.contains("path+file:")
+}
+
+/// The files that the libraries on this disk are compiled from. Empty if those of any library are not known.
+pub(super) fn library_sources<'a>(
+    artifacts: impl IntoIterator<Item = &'a Artifact>,
+    metadata: &Metadata,
+) -> BTreeSet<PathBuf> {
+    let is_library = |it: &&Artifact| !it.profile.test && it.executable.is_none() && !it.target.is_custom_build();
+    let sources_of = |library: &Artifact| {
+        let lists = library.filenames.iter().filter_map(|path| {
+            Some(text::text_of(path.with_file_name(path.file_stem()?.strip_prefix("lib")?).with_extension("d")))
+        });
+        let files = lists.flat_map(|list| listed_in(&list).collect_vec()).collect_vec();
+        (!files.is_empty()).then_some(files)
+    };
+    let lists: Option<Vec<_>> =
+        artifacts.into_iter().filter(|it| is_own(it)).filter(is_library).map(sources_of).collect();
+    lists.iter().flatten().flatten().map(|file| metadata.workspace_root.as_std_path().join(file).clean()).collect()
 }
 
 /// `None` for any other artifact.
