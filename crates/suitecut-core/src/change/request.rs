@@ -60,6 +60,8 @@ pub(crate) struct Assessment<'s> {
     pub(crate) news: News,
     /// As [`Change::leaves_listing_to_runner`].
     leaves_listing: bool,
+    /// As [`Change::keeps_configuration`].
+    pub(crate) keeps_configuration: bool,
 }
 
 /// The tests that can fail because of the change. Each suite is judged by what it measured itself.
@@ -214,6 +216,7 @@ pub(crate) fn assess<'s>(
     let trust = trust(&inquiry, &change)?;
     let mut impact = impact_of(&change, sources, &suite.select, &trust, &ecosystem::selection_rules())?;
     let has_tests_file = settings.as_ref().is_some_and(|it| it.tests_file().is_some());
+    let keeps_configuration = change.keeps_configuration;
     let leaves_listing = change.leaves_listing_to_runner && !has_tests_file;
     impact.relist |= has_tests_file || (leaves_listing && !impact.everything.is_empty());
     impact.warnings.iter().for_each(|warning| progress.warn(warning));
@@ -230,6 +233,7 @@ pub(crate) fn assess<'s>(
         files: change.working_tree.files,
         news,
         leaves_listing,
+        keeps_configuration,
     })
 }
 

@@ -29,6 +29,8 @@ pub(super) struct Share {
     pub(super) is_whole: bool,
     /// Compiled code has changed, so the build may fail although no test is wanted.
     pub(super) must_build: bool,
+    /// As [`crate::runner::Order::doubts_list`].
+    pub(super) doubts_list: bool,
 }
 
 pub(super) struct Chooser<'a> {
@@ -51,6 +53,7 @@ struct Stock {
     spares_importers: bool,
     parts: HashMap<String, BTreeSet<String>>,
     must_build: bool,
+    doubts_list: bool,
 }
 
 impl Chooser<'_> {
@@ -124,6 +127,7 @@ impl Chooser<'_> {
         let edited = Vec::from_iter(selection.changed.iter().filter(is_compiled).cloned());
         let must_build = command.compiles && !edited.is_empty();
         let edited = selection.everything.is_empty().then_some(edited);
+        let doubts_list = must_build && edited.is_none() && !assessment.keeps_configuration;
         let spares_importers = assessment.spares_importers();
         let parts = selection.tests.iter().filter_map(|it| Some((it.name.clone(), it.part.clone()?))).collect();
         // What reaches every test, such as a setting, may also add some.
@@ -133,7 +137,7 @@ impl Chooser<'_> {
             News::Anywhere
         };
         Ok((
-            Stock { wanted, spared, news, is_open: true, edited, spares_importers, parts, must_build },
+            Stock { wanted, spared, news, is_open: true, edited, spares_importers, parts, must_build, doubts_list },
             selection,
         ))
     }
@@ -164,7 +168,7 @@ impl Chooser<'_> {
     }
 
     fn share(&self, suite: SuiteConfig, stock: Stock, times: Option<&Store>) -> Result<Share> {
-        let Stock { wanted, mut spared, news, is_open, edited, spares_importers, parts, must_build } =
+        let Stock { wanted, mut spared, news, is_open, edited, spares_importers, parts, must_build, doubts_list } =
             stock;
         let command = kind_of(suite.runner()?)?.own_command;
         let skip = glob_set(suite.runner()?.words("skip"))?;
@@ -180,7 +184,7 @@ impl Chooser<'_> {
         let mut pick = Pick::new(wanted, spared, move |name| is_open && is_ours(name));
         (pick.news, pick.edited, pick.spares_importers, pick.parts) = (news, edited, spares_importers, parts);
         pick.is_ranked = self.plan.keep_order && !is_open;
-        Ok(Share { suite, command, pick, is_whole: is_whole && self.plan.budget.is_none(), must_build })
+        Ok(Share { suite, command, pick, is_whole: is_whole && self.plan.budget.is_none(), must_build, doubts_list })
     }
 }
 

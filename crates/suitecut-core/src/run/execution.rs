@@ -21,7 +21,7 @@ pub(super) fn start(
     deadline: Option<Instant>,
     progress: &dyn Progress,
 ) -> Result<Account> {
-    let Share { suite, command, pick, is_whole, must_build } = share;
+    let Share { suite, command, pick, is_whole, must_build, doubts_list } = share;
     if pick.is_empty() && !must_build && !shadow {
         return Ok(Account::default());
     }
@@ -31,7 +31,7 @@ pub(super) fn start(
     let opening = Opening::new(suite, Purpose::Run)?;
     let all_known = shadow.then(|| pick.of_all_known());
     let order = Order {
-        doubts_list: *must_build && pick.edited.is_none(),
+        doubts_list: *doubts_list,
         pick: (!is_whole).then(|| all_known.as_ref().unwrap_or(pick)),
         jobs: suite.collect.jobs.map(usize::from),
         timeout: suite.collect.timeout.and(suite.collect.timeout()),

@@ -28,6 +28,8 @@ pub(crate) struct Change {
     pub(crate) other_packages: Vec<Reason>,
     /// The tests are not to be listed, since that would take a build. The runner finds the new ones as it runs.
     pub(crate) leaves_listing_to_runner: bool,
+    /// The build is known to take nothing from the changed files but what it compiles.
+    pub(crate) keeps_configuration: bool,
     /// The tests that failed when they last ran.
     pub(crate) last_failed: BTreeSet<String>,
 }

@@ -55,6 +55,21 @@ fn a_test_that_cmake_finds_in_a_source_runs_and_one_that_the_build_lacks_is_lost
     assert_eq!(run_list(&sandbox, &["first", "extra"]).expect_code(3).json()["ran"], json!(["first"]));
     sandbox.shell("cmake -B out -DEXTRA=ON; echo '// second' >>unit.c");
     assert_eq!(sandbox.run("run --changed --json").expect_code(1).json()["failed"], json!(["second"]));
+    // The user's own build forgets that test again.
+    sandbox.shell("sed -i /second/d unit.c; cmake --build out && ctest --test-dir out");
+}
+
+#[test(needs("cmake", "make"))]
+fn what_the_test_target_needs_is_built_once() {
+    let sandbox = Sandbox::new();
+    let targets = "add_custom_target(usual ALL sh -c \"echo >>usual.log\" VERBATIM)\nadd_subdirectory(more EXCLUDE_FROM_ALL)\n\
+                   add_custom_target(check ctest)\nadd_dependencies(check usual rare)\nadd_test(one true)\n";
+    sandbox.write("CMakeLists.txt", format!("{CMAKE}{targets}"));
+    sandbox.write("more/CMakeLists.txt", "add_custom_target(rare ALL sh -c \"echo >>rare.log\" VERBATIM)\n");
+    sandbox.write("suitecut.toml", "[runner]\nkind = 'ctest'\ntarget = 'check'\n[build]\nsystem = 'cmake'\n");
+    sandbox.shell("cmake -B out");
+    sandbox.ok("run");
+    assert_eq!([sandbox.read("out/usual.log"), sandbox.read("out/more/rare.log")], ["\n", "\n"]);
 }
 
 #[test(needs("cmake", "make"))]

@@ -88,7 +88,9 @@ fn the_plan_holds_no_secret_and_serves_only_a_job_that_knows_them() {
 fn a_run_selects_all_where_comparing_costs_more_than_the_suite() {
     let sandbox = measured(library("execute_process(COMMAND sleep 1)", ""));
     edit(&sandbox, "step.h.in", "2", "1 + 1");
-    assert_has(&sandbox.ok("run --changed"), &["would take about", "too much for a suite of"]);
+    assert_has(&sandbox.ok("run --changed"), &["would take about", "more than it can save"]);
+    sandbox.shell("cmake -B out -DLEFT_OVER=1");
+    assert_has(&sandbox.ok("run --changed"), &["the option", "is not as in the measured build"]);
 }
 
 #[test(needs("cmake", "make"))]

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 use std::rc::Rc;
 
-use super::build::{Built, Need, StoredPlan, Variant, Workshop, Workspace};
+use super::build::{Built, Need, StoredPlan, Variant, WholeBuild, Workshop, Workspace};
 use super::fingerprint::{Fingerprints, fingerprints, recompiled, symbols_of};
 use super::select::{Compiled, NativeStep, Registrations, used_files};
 use super::syntax::is_native;
@@ -64,8 +64,8 @@ pub(super) enum Way {
     ByPlan(Box<Workshop>),
     /// With the texts that the measured build had generated.
     Built(Box<Built>, BTreeMap<String, String>),
-    /// It would take this many seconds.
-    TooDear(f64),
+    /// It would take this many seconds. With a cause, it would take the whole build.
+    TooDear(f64, Option<String>),
 }
 
 /// How a version was compared.
@@ -120,18 +120,18 @@ impl Compiler {
         match self.plan.as_ref().map(|plan| Workshop::open(&self.workspace, plan, overlay)).transpose()? {
             Some(Need::Compiles(workshop)) => {
                 let seconds = workshop.seconds(&workshop.stale);
-                Ok(if seconds > self.allowance { Way::TooDear(seconds) } else { Way::ByPlan(workshop) })
+                Ok(if seconds > self.allowance { Way::TooDear(seconds, None) } else { Way::ByPlan(workshop) })
             }
-            Some(Need::Build(generated)) => self.build(overlay, generated, inquiry),
-            None => self.build(overlay, BTreeMap::new(), inquiry),
+            Some(Need::Build(whole)) => self.build(overlay, whole, inquiry),
+            None => self.build(overlay, WholeBuild::default(), inquiry),
         }
     }
 
-    fn build(&self, overlay: &Replacements, generated: BTreeMap<String, String>, inquiry: &Inquiry) -> Result<Way> {
-        let costs = self.plan.as_ref().map(StoredPlan::costs).transpose()?;
-        let seconds = costs.map_or(0.0, |costs| if self.workspace.is_warm() { costs.warm } else { costs.cold });
+    fn build(&self, overlay: &Replacements, whole: WholeBuild, inquiry: &Inquiry) -> Result<Way> {
+        let WholeBuild { cause, generated, costs } = whole;
+        let seconds = if self.workspace.is_warm() { costs.warm } else { costs.cold };
         if seconds > self.allowance {
-            return Ok(Way::TooDear(seconds));
+            return Ok(Way::TooDear(seconds, Some(cause)));
         }
         let variant = Variant { overlay: overlay.clone(), calls: self.calls, plain: false };
         Ok(Way::Built(Box::new(self.workspace.update(&variant, inquiry.progress)?), generated))
@@ -151,7 +151,7 @@ impl Compiler {
         let compared = self.begin(&texts, inquiry).and_then(|way| self.compare(way, &texts, version, inquiry));
         if !matches!(compared, Ok(Compared::ByPlan | Compared::Not(_))) {
             // Tests may run in this build next.
-            self.build(&Replacements::new(), BTreeMap::new(), inquiry)?;
+            self.build(&Replacements::new(), WholeBuild::default(), inquiry)?;
         }
         compared.map(Some).or_else(|error| {
             if version.numbering == Numbering::Old { error.unless_interrupted().map(|_| None) } else { Err(error) }
@@ -174,15 +174,24 @@ impl Compiler {
             !Path::new(file.path()).starts_with(WORK_FOLDER) || (is_measured && matches!(way, Way::Built(..)))
         });
         let (compiled, compared) = match way {
-            Way::TooDear(seconds) => {
-                return Ok(Compared::Not(NativeStep::TooDear(seconds.ceil() as u64, self.suite_seconds.ceil() as u64)));
+            Way::TooDear(seconds, cause) => {
+                let cause = cause.map_or(String::new(), |cause| cause + ", so ");
+                return Ok(Compared::Not(NativeStep::TooDear(
+                    cause,
+                    seconds.ceil() as u64,
+                    self.suite_seconds.ceil() as u64,
+                )));
             }
             Way::Built(built, generated) => {
                 (self.compare_built(&built, &generated, &version.files, inquiry)?, Compared::Built)
             }
             Way::ByPlan(workshop) => match self.compare_by_plan(&workshop, &version.files, inquiry)? {
                 Some(compiled) => (compiled, Compared::ByPlan),
-                None => return self.compare(self.build(overlay, BTreeMap::new(), inquiry)?, overlay, version, inquiry),
+                None => {
+                    let cause = "only the build can tell what becomes of an edited source".into();
+                    let whole = WholeBuild { cause, costs: workshop.costs, ..WholeBuild::default() };
+                    return self.compare(self.build(overlay, whole, inquiry)?, overlay, version, inquiry);
+                }
             },
         };
         version.evidence.push(Rc::new(compiled));

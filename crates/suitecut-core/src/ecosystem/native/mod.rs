@@ -87,6 +87,7 @@ impl Ecosystem for NativeEcosystem {
     fn examine(&self, inquiry: &Inquiry, change: &mut Change) -> Result<()> {
         let mut other_set_up = Vec::new();
         if let Some((compiler, way)) = change.working_tree.take_evidence::<(Compiler, Way)>() {
+            change.keeps_configuration = matches!(way, Way::ByPlan(_) | Way::TooDear(_, None));
             let mut all = vec![compiler.compare(way, &Replacements::new(), &mut change.working_tree, inquiry)?];
             for version in change.named.iter_mut().filter(|it| it.files.iter().any(|file| it.names(file))) {
                 all.extend(compiler.compare_named(version, inquiry)?);

@@ -31,7 +31,7 @@ pub(super) use plan::StoredPlan;
 pub(super) use record::Record;
 pub(crate) use record::{Compile, Link, Part};
 pub(super) use variables::{Variables, steering_variables};
-pub(super) use workshop::{Made, Need, Workshop};
+pub(super) use workshop::{Made, Need, WholeBuild, Workshop};
 pub(crate) use workspace::{Built, HOME, Variant};
 pub(super) use workspace::{Workspace, is_in_cache};
 pub(super) use wrapper::is_compiler;

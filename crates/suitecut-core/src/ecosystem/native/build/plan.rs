@@ -43,8 +43,7 @@ impl Fact for StoredPlan {
 #[derive(Serialize, Deserialize)]
 pub(super) struct Conditions {
     pub(super) inventory: Inventory,
-    /// A digest.
-    pub(super) options: String,
+    pub(super) options: Options,
     pub(super) outside: Vec<Outside>,
     /// The ignored files that it read.
     private: Vec<String>,
@@ -52,7 +51,7 @@ pub(super) struct Conditions {
 }
 
 /// Of the whole build, in seconds.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct Costs {
     /// When every object is in the cache.
     pub(crate) warm: f64,
@@ -78,7 +77,7 @@ impl StoredPlan {
             record.seconds_to_configure + linking + record.compiles.iter().map(|it| it.cost.checking).sum::<f64>();
         let conditions = Conditions {
             inventory: built.inventory.clone(),
-            options: options_digest(&options, layout)?,
+            options: Options::of(&options, layout)?,
             outside: built.outside.portable(record, &workspace.job()),
             private: reads.read.iter().filter(|path| ignored.is_private(path)).cloned().collect(),
             costs: Costs { warm, cold: warm + record.compiles.iter().map(|it| it.cost.compiling).sum::<f64>() },
@@ -94,10 +93,6 @@ impl StoredPlan {
         unpack(&self.conditions)
     }
 
-    pub(crate) fn costs(&self) -> Result<Costs> {
-        Ok(self.conditions()?.costs)
-    }
-
     /// `None` if this job does not know all that was concealed.
     pub(super) fn reveal(&self, conditions: &Conditions, options: &[String], layout: &Layout) -> Result<Option<Plan>> {
         let json = conditions.secrets(options, layout).reveal(&unpack::<String>(&self.concealed)?);
@@ -107,18 +102,35 @@ impl StoredPlan {
 
 impl Conditions {
     fn secrets(&self, options: &[String], layout: &Layout) -> Secrets {
-        let settings =
-            options.iter().filter_map(|option| regex_captures!(r"(?s)^(?:-D|--)?([\w-]+)(?::\w+)?=(.*)", option));
-        let mut secrets = Secrets::telling(settings.map(|(_, name, value)| (name.into(), value.into())));
+        let settings = options.iter().filter_map(|option| setting(option));
+        let mut secrets = Secrets::telling(settings.map(|(name, value)| (name.into(), value.into())));
         self.private.iter().for_each(|path| secrets.add_file(&text_of(layout.root.join(path))));
         secrets
     }
 }
 
-/// The same for any checkout, and for any workspace in it.
-pub(super) fn options_digest(options: &[String], layout: &Layout) -> Result<String> {
-    let portable = |option: &String| layout.portable(&option.replace(&*layout.home.to_string_lossy(), "$HOME"));
-    name_for(&Vec::from_iter(options.iter().map(portable)))
+/// The name and the digest of each option, in their order. They are the same for any checkout and any workspace in it.
+#[derive(PartialEq, Serialize, Deserialize)]
+pub(super) struct Options(Vec<(String, String)>);
+
+impl Options {
+    pub(super) fn of(options: &[String], layout: &Layout) -> Result<Self> {
+        let known = |option: &String| {
+            let portable = layout.portable(&option.replace(&*layout.home.to_string_lossy(), "$HOME"));
+            Ok((setting(option).map_or("", |it| it.0).to_owned(), name_for(&portable)?))
+        };
+        options.iter().map(known).collect::<Result<_>>().map(Self)
+    }
+
+    /// The name of one that the two do not share.
+    pub(super) fn differing<'a>(&'a self, other: &'a Self) -> Option<&'a str> {
+        let mut all = self.0.iter().chain(&other.0).filter(|(name, _)| !name.is_empty());
+        all.find(|it| !self.0.contains(it) || !other.0.contains(it)).map(|(name, _)| &**name)
+    }
+}
+
+fn setting(option: &str) -> Option<(&str, &str)> {
+    regex_captures!(r"(?s)^(?:-D|--)?([\w-]+)(?::\w+)?=(.*)", option).map(|(_, name, value)| (name, value))
 }
 
 fn generated(Built { layout, record, .. }: &Built) -> Option<BTreeMap<String, String>> {

@@ -21,10 +21,11 @@ impl Workspace {
         if let (None, Some(folder)) = (self.users_build(), self.named_build()) {
             self.system.configure_as_told(&self.users_dir(&folder), &self.runner)?;
         }
-        let Some(folder) = self.users_build() else { return Ok(None) };
-        let dir = self.users_dir(&folder);
-        self.build(&dir)?;
-        Ok(Some(dir))
+        self.existing_users_build().map(|dir| self.build(&dir).map(|()| dir)).transpose()
+    }
+
+    pub(crate) fn existing_users_build(&self) -> Option<BuildDir> {
+        Some(self.users_dir(&self.users_build()?))
     }
 
     /// In a clone of the project, sets up a build like the user's in the original, or else with the defaults.

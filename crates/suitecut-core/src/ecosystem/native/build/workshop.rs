@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::excerpts;
 use super::freshness::{self, Work};
 use super::layout::Layout;
-use super::plan::{Plan, StoredPlan, options_digest};
+use super::plan::{Costs, Options, Plan, StoredPlan};
 use super::steps;
 use super::workspace::{HOME, Workspace};
 use super::wrapper::compile_once;
@@ -30,14 +30,24 @@ pub(crate) struct Workshop {
     pub(crate) plan: Plan,
     /// The places in the plan of the compiles whose inputs have changed.
     pub(crate) stale: Vec<usize>,
+    pub(crate) costs: Costs,
     _alone: fs::File,
 }
 
 /// What a version of the project takes.
 pub(crate) enum Need {
     Compiles(Box<Workshop>),
-    /// More has changed than the inputs of compiles. It holds the plan's generated texts, if they can be had.
-    Build(BTreeMap<String, String>),
+    Build(WholeBuild),
+}
+
+/// More has changed than the inputs of compiles.
+#[derive(Default)]
+pub(crate) struct WholeBuild {
+    /// What has changed, as the start of a sentence.
+    pub(crate) cause: String,
+    /// The plan's generated texts, if they can be had.
+    pub(crate) generated: BTreeMap<String, String>,
+    pub(crate) costs: Costs,
 }
 
 impl Workshop {
@@ -62,30 +72,43 @@ impl Workshop {
 
         let (layout, job) = (workspace.layout.with_mirrored(&mirror), workspace.job());
         let options = workspace.plain_options(&layout)?;
-        let is_as_before = options_digest(&options, &layout)? == conditions.options
-            && !conditions.outside.par_iter().any(|file| file.has_changed(&job));
+        let now = Options::of(&options, &layout)?;
+        let other_option = (now != conditions.options).then(|| match now.differing(&conditions.options) {
+            Some(name) => format!("the option {name} is not as in the measured build"),
+            None => "the build has other options than the measured one".into(),
+        });
+        let whole = |cause, generated| Ok(Need::Build(WholeBuild { cause, generated, costs: conditions.costs }));
         let Some(plan) = stored.reveal(&conditions, &options, &layout)? else {
-            return Ok(Need::Build(BTreeMap::new()));
+            return whole(
+                other_option.unwrap_or("a setting of the measured build is not known here".into()),
+                [].into(),
+            );
         };
         let record = &plan.record;
         let mut changes = mirror.changes_since(top, &conditions.inventory);
         changes.undid_the_build =
             changes.edited.iter().chain(&changes.reshaped).any(|it| record.rewritten.contains(it));
-        let is_compiled = |path: &String| record.compiles.iter().any(|compile| compile.inputs.contains_key(path));
-        let Some(reads) = record.reads.as_ref().filter(|_| is_as_before) else {
-            return Ok(Need::Build(plan.generated));
+        let Some(reads) = record.reads.as_ref().filter(|_| other_option.is_none()) else {
+            return whole(other_option.unwrap_or("the measured build was not watched".into()), plan.generated);
         };
+        if conditions.outside.par_iter().any(|file| file.has_changed(&job))
+            || reads.found.iter().any(|(path, was)| path.exists() != *was)
+        {
+            return whole("a tool, header or library of the build has changed".into(), plan.generated);
+        }
+        if let Some(name) = record.variables.changed(&workspace.variables(record, &job), &job).first() {
+            return whole(format!("the variable {name} of the build has changed"), plan.generated);
+        }
+        let is_compiled = |path: &String| record.compiles.iter().any(|compile| compile.inputs.contains_key(path));
         let unaffected = excerpts::unaffected(&layout, record, &changes.edited)?;
         if !matches!(freshness::work_for(&changes, record, &unaffected), Work::Nothing | Work::Recompile)
             || changes.edited.iter().any(|path| reads.asked.contains(path) && !is_compiled(path))
-            || reads.found.iter().any(|(path, was)| path.exists() != *was)
-            || !record.variables.changed(&workspace.variables(record, &job), &job).is_empty()
         {
-            return Ok(Need::Build(plan.generated));
+            return whole("the build itself may use a file that is edited, new or gone".into(), plan.generated);
         }
         let is_stale = |&index: &usize| record.compiles[index].inputs.keys().any(|path| changes.edited.contains(path));
         let stale = (0..record.compiles.len()).filter(is_stale).collect();
-        Ok(Need::Compiles(Box::new(Self { layout, plan, stale, _alone: alone })))
+        Ok(Need::Compiles(Box::new(Self { layout, plan, stale, costs: conditions.costs, _alone: alone })))
     }
 
     /// How long these compiles took when they were measured.

@@ -45,6 +45,11 @@ impl Building {
         Ok(())
     }
 
+    /// The user's build, as it is.
+    pub(super) fn users(&self) -> Option<BuildDir> {
+        self.workspace.as_ref().map_or_else(|| Some(self.dir.clone()), Workspace::existing_users_build)
+    }
+
     /// Whether it is our own, or one that the user makes for measuring.
     pub(super) fn is_for_coverage(&self) -> bool {
         self.workspace.is_none() || self.built.is_some()

@@ -26,8 +26,8 @@ pub(crate) trait Harness: Sync + 'static {
     /// `wants_programs` says whether anyone will look at [`Listed::program`].
     fn list(&self, dir: &BuildDir, wants_programs: bool) -> Result<Vec<Listed<Self::Start>>>;
 
-    /// Has the build system look for its tests again. `false` if every build does that.
-    fn refresh(&self, _dir: &BuildDir) -> Result<bool> {
+    /// Has the next build look for its tests again. `false` if every build does that.
+    fn outdate(&self, _dir: &BuildDir) -> Result<bool> {
         Ok(false)
     }
 

@@ -26,8 +26,7 @@ type Wanted<'a> = BTreeMap<usize, Vec<&'a TestCase>>;
 
 pub(super) fn run_harness(harness: impl Harness, opening: &Opening, order: &Order) -> Result<Account> {
     let mut native = Native::new(harness, opening)?;
-    native.build()?;
-    if order.doubts_list && native.harness.refresh(&native.building.dir)? {
+    if !(order.doubts_list && native.build_with_fresh_list()?) {
         native.build()?;
     }
     if order.pick.is_some_and(Pick::is_empty) {
@@ -54,6 +53,18 @@ pub(super) fn run_harness(harness: impl Harness, opening: &Opening, order: &Orde
 }
 
 impl<H: Harness> Native<H> {
+    /// `false`, with nothing built, if every build has that.
+    fn build_with_fresh_list(&mut self) -> Result<bool> {
+        let Some(dir) = self.building.users() else { return Ok(false) };
+        if !self.harness.outdate(&dir)? {
+            return Ok(false);
+        }
+        let built = self.build();
+        // What the build has now taken from the edited sources would otherwise outlive the edits.
+        self.harness.outdate(&dir)?;
+        built.map(|()| true)
+    }
+
     /// The tests are listed only afterwards, and only if the tool's own names are not enough.
     fn run_all(&mut self, order: &Order) -> Result<Account> {
         let mut account = self.harness.run(&self.building.dir, None, order)?;
@@ -77,8 +88,7 @@ impl<H: Harness> Native<H> {
         let mut tests = self.tests()?;
         let names = names_of(&tests);
         let is_missing = |test: &TestCase| !names.contains(&**test.part_of.as_ref().unwrap_or(&test.name));
-        if pick.wanted.iter().any(is_missing) && self.harness.refresh(&self.building.dir)? {
-            self.build()?;
+        if pick.wanted.iter().any(is_missing) && self.build_with_fresh_list()? {
             tests = self.tests()?;
         }
         let wholes = self.wholes(&tests);

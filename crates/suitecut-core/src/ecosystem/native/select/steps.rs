@@ -47,8 +47,8 @@ pub(crate) enum NativeStep {
     Registers(String),
     /// this test may run it
     MayRunIt,
-    /// comparing the compiled code would take about {0} s, too much for a suite of {1} s
-    TooDear(u64, u64),
+    /// {0}comparing the compiled code would take about {1} s, more than it can save of the suite's {2} s
+    TooDear(String, u64, u64),
     /// its lines cannot be traced
     Untraceable,
     /// that may decide which static members of templates are made at the start

@@ -1,9 +1,10 @@
 //! CMake. Our build takes the generator and the cache entries of the user's.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use lazy_regex::{Lazy, lazy_regex};
+use itertools::Itertools;
+use lazy_regex::{Lazy, lazy_regex, regex_captures};
 use path_clean::PathClean;
 use regex::Regex;
 
@@ -14,6 +15,7 @@ use crate::Result;
 use crate::config::RunnerConfig;
 use crate::ecosystem::native::build::dir::BuildDir;
 use crate::ecosystem::native::build::excerpts::TRACE;
+use crate::graph::reachable;
 use crate::site::{remove, walk};
 use crate::text::text_of;
 
@@ -96,8 +98,17 @@ pub(crate) fn test_folder(root: &Path, runner: &RunnerConfig) -> Option<(PathBuf
 }
 
 /// Runs CMake again on a build that is configured.
-pub(crate) fn configure_again(dir: &BuildDir) -> Result<()> {
+fn configure_again(dir: &BuildDir) -> Result<()> {
     dir.step(&dir.invocation("cmake", "").arg("."))
+}
+
+/// The targets that `all` leads to in the Makefiles. Empty for any other generator.
+fn built_by_default(build: &Path) -> HashSet<String> {
+    let text = text_of(build.join("CMakeFiles/Makefile2"));
+    let needs = text.lines().filter_map(|line| line.split_once(": ")).into_group_map();
+    let goals = reachable(["all"], |goal| needs.get(goal).into_iter().flatten().copied());
+    let target = |goal| Some(regex_captures!(r"CMakeFiles/([^/]+)\.dir/all$", goal)?.1.to_owned());
+    goals.into_iter().filter_map(target).collect()
 }
 
 fn build_targets(dir: &BuildDir, targets: &[String]) -> Result<()> {
@@ -235,7 +246,12 @@ impl BuildSystem for CMake {
             configure_again(dir)?;
         }
         build_targets(dir, &dir.config.targets)?;
-        let needed = dir.test_target.as_ref().map_or(Ok(Vec::new()), |target| codemodel::dependencies(dir, target))?;
+        let mut needed = dir.test_target.as_ref().map_or(Ok(Vec::new()), |it| codemodel::dependencies(dir, it))?;
+        if dir.config.targets.is_empty() && !needed.is_empty() {
+            // make takes a good part of a second for each target, though it has nothing to do.
+            let built = built_by_default(&dir.folder);
+            needed.retain(|target| !built.contains(target));
+        }
         if needed.is_empty() { Ok(()) } else { build_targets(dir, &needed) }
     }
 }

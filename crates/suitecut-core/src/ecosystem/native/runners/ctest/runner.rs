@@ -2,25 +2,25 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use super::command::CommandLine;
 use super::filter::ctest_alternatives;
 use super::plan::{self, INERT, Test};
 use super::start::{Start, Way};
 use super::{report, steering};
-use crate::Result;
 use crate::config::RunnerConfig;
 use crate::coverage::Launch;
 use crate::ecosystem::native::build::BuildDir;
 use crate::ecosystem::native::build::systems::BuildSystem;
-use crate::ecosystem::native::build::systems::cmake::{self, CMake};
+use crate::ecosystem::native::build::systems::cmake::CMake;
 use crate::ecosystem::native::cases::FILTER as GOOGLETEST_FILTER;
 use crate::ecosystem::native::runners::harness::{Choice, Harness, Listed};
 use crate::ecosystem::native::runners::setup;
 use crate::model::{Outcome, TestCase};
 use crate::runner::{Account, Opening, Order};
 use crate::site::{Exit, Finished, Invocation};
+use crate::{InFile, Result};
 
 /// The properties that a direct start honours.
 const DIRECT: [&str; 5] = ["WORKING_DIRECTORY", "ENVIRONMENT", "TIMEOUT", "RUN_SERIAL", "RESOURCE_LOCK"];
@@ -132,9 +132,10 @@ impl Harness for CTest {
     }
 
     /// CMake may have read its tests from a source, and does not notice an edit to that.
-    fn refresh(&self, dir: &BuildDir) -> Result<bool> {
-        let is_configured = dir.folder.join("CMakeCache.txt").is_file();
-        if is_configured { cmake::configure_again(dir).map(|()| true) } else { Ok(false) }
+    fn outdate(&self, dir: &BuildDir) -> Result<bool> {
+        let cache = dir.folder.join("CMakeCache.txt");
+        let Ok(file) = std::fs::File::open(&cache) else { return Ok(false) };
+        file.set_modified(SystemTime::now()).map(|()| true).in_file(&cache)
     }
 
     fn run(&self, dir: &BuildDir, choice: Option<Choice<'_, Start>>, order: &Order) -> Result<Account> {
