@@ -155,6 +155,8 @@ impl<'a> RunReport<'a> {
         // Some runners report no times.
         let time = Some(seconds(self.results)).filter(|&sum| sum > 0.0).map(|sum| duration(sum) + " in all");
         let facts: Vec<String> = outcomes.chain(time).collect();
+        // A failure of no test, such as that of a package's build, has a result too.
+        let suite = suite.max(self.results.len());
         format!("Ran {} of {}: {}", number(self.results.len()), counted(suite, "test"), facts.join(", "))
     }
 
