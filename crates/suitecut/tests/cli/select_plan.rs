@@ -39,7 +39,6 @@ fn a_checkout_at_another_path_needs_no_build_until_its_build_files_change() {
     let first = measured(library("add_test(NAME script COMMAND grep -q add ${CMAKE_SOURCE_DIR}/main.c)", ""));
     let clone = Sandbox::new();
     clone.shell(&format!("cp -R {}/. .; rm -r .suitecut/build", first.root().display()));
-    clone.write(".mailmap", "");
     assert_eq!(selected_by(&clone, "README", "", "News."), "");
     assert_eq!(selected_by(&clone, "calc.c", "-n", "n"), "negate");
     assert!(!clone.path(".suitecut/build").exists());

@@ -16,7 +16,6 @@ use crate::Result;
 use crate::graph::reachable;
 use crate::hashing::{Digest, digest_file};
 use crate::site::{Changes, remove};
-use crate::source::kinds::file_name;
 
 /// `__has_include` can ask for such a file, which no list of inputs would show.
 const HEADER_EXTENSIONS: [&str; 10] = ["", "h", "hh", "hpp", "hxx", "inc", "inl", "ipp", "tcc", "def"];
@@ -48,13 +47,12 @@ pub(super) fn work_for(changes: &Changes, record: &Record, unaffected: &BTreeSet
         let file = Path::new(path);
         let folder = file.parent().and_then(Path::to_str).filter(|folder| !folder.is_empty()).unwrap_or(".");
         let extension = file.extension().unwrap_or_default();
-        let is_hidden = file_name(path).starts_with('.');
         is_read(path)
             || in_generators.contains(path)
             || reads.asked.contains(path)
             || reads.listed.contains(folder)
             || file.file_name().is_some_and(|name| compiled_names.contains(name))
-            || (!is_hidden && HEADER_EXTENSIONS.iter().any(|known| extension == *known))
+            || HEADER_EXTENSIONS.iter().any(|known| extension == *known)
     };
     if changes.edited.iter().any(is_read) || changes.reshaped.iter().any(is_noticed) {
         Work::StartOver
