@@ -141,9 +141,11 @@ fn site_in(folder: &Path, original_top: &Path, top: &Path) -> Result<Site> {
     let mut own_folder = |variable: &str, name: &str| {
         let folder = folder.join(name);
         site.set(variable, &folder);
-        fs::create_dir(&folder).in_file(&folder)
+        fs::create_dir(&folder).in_file(&folder).map(|()| folder)
     };
-    own_folder("TMPDIR", "tmp")?;
+    // A test that changes its user can still write in the usual one.
+    let (temporary, usual) = (own_folder("TMPDIR", "tmp")?, std::env::temp_dir());
+    fs::set_permissions(&temporary, usual.metadata().in_file(&usual)?.permissions()).in_file(&temporary)?;
     if cache_folder().is_none() {
         own_folder("XDG_CACHE_HOME", "cache")?;
     }

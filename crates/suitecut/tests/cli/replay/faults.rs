@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::FILES;
 use crate::javascript;
 use crate::landlock::full_landlock;
-use crate::support::{Sandbox, assert_has, names};
+use crate::support::{Run, Sandbox, assert_has, names};
 use crate::tools::{npm_package, pytest, rust};
 
 fn commit_all(sandbox: &Sandbox) {
@@ -80,6 +80,18 @@ fn a_fault_can_neither_write_outside_the_copy_nor_run_for_ever() {
     assert_has(faults["edits"][0]["diff"].as_str().unwrap(), &["return 1;"]);
     assert_eq!((&faults["failing"], &faults["missed"]), (&json!(1), &json!([])));
     assert_eq!(elsewhere.read("data"), "precious");
+}
+
+#[test(needs("git", "cc", full_landlock()))]
+fn the_temporary_folder_of_a_copy_is_as_open_as_the_usual_one() {
+    let (sandbox, elsewhere) = (Sandbox::new(), Sandbox::new());
+    elsewhere.shell("mkdir -m 1777 tmp");
+    sandbox.write("main.c", "int main(void) { return 0; }\n");
+    commit_all(&sandbox);
+    sandbox.write("tests.tsv", "plain\t./main && test -k $TMPDIR\n");
+    sandbox.write("suitecut.toml", "[runner]\ntests = 'tests.tsv'\nbuild = 'cc --coverage main.c -o main'\n");
+    let replayed = Run::of(sandbox.command("replay --faults 1 --json").env("TMPDIR", elsewhere.path("tmp")));
+    assert_eq!(replayed.expect_code(0).json()["faults"]["failing"], 1);
 }
 
 #[test(needs("git"))]
