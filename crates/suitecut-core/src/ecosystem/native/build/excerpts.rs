@@ -39,34 +39,39 @@ pub(super) fn taken(layout: &Layout, record: &Record) -> Result<BTreeMap<String,
     let compiled: HashSet<&String> = record.compiles.iter().flat_map(|compile| compile.inputs.keys()).collect();
     let by_name =
         reads.read_once.iter().filter(|path| compiled.contains(path)).into_group_map_by(|path| file_name(path));
-    let mut options = HashMap::<&str, BTreeSet<Vec<String>>>::new();
-    let (mut whole, mut defined) = (HashSet::new(), HashSet::new());
-    // The first line gives the format's version. Any other that cannot be read may have taken a whole file.
-    for line in BufReader::new(trace).split(b'\n').skip(1).take_while(|_| !by_name.is_empty()) {
-        let call = line.ok().and_then(|line| serde_json::from_str(&String::from_utf8_lossy(&line)).ok());
-        let Some(Call { cmd, args }) = call else { return Ok(BTreeMap::new()) };
-        let command = cmd.to_lowercase();
-        let mut named = args.iter().flat_map(|it| it.split(';')).filter_map(|it| by_name.get_key_value(file_name(it)));
-        match &args[..] {
-            // The commands in its body are traced too.
-            [name, ..] if command == "macro" || command == "function" => _ = defined.insert(name.to_lowercase()),
-            _ if is_listed(PASSING_COMMANDS, &command) || defined.contains(&command) => {}
-            [mode, _, _, rest @ ..] if command == "file" && mode == "STRINGS" => {
-                named
-                    .next()
-                    .into_iter()
-                    .for_each(|(name, _)| _ = options.entry(name).or_default().insert(rest.to_vec()));
-            }
-            _ => whole.extend(named.map(|(name, _)| *name)),
-        }
-    }
-    options.retain(|name, _| !whole.contains(name));
+    let options = searches(BufReader::new(trace), &by_name.keys().copied().collect());
     let calls = options.iter().flat_map(|(name, options)| by_name[name].iter().cartesian_product(options));
     let calls = Vec::from_iter(calls.map(|(path, options)| (path.as_str(), &options[..])));
     let excerpts = calls.iter().zip(digests(layout, &calls)?);
     let excerpts =
         excerpts.map(|(&(path, options), digest)| (path.to_owned(), Excerpt { options: options.into(), digest }));
     Ok(excerpts.into_group_map().into_iter().collect())
+}
+
+/// The options of each `file(STRINGS)` on those of the files with these names that the trace shows no other use of.
+fn searches<'a>(trace: impl BufRead, names: &HashSet<&'a str>) -> HashMap<&'a str, BTreeSet<Vec<String>>> {
+    let mut options = HashMap::<&str, BTreeSet<Vec<String>>>::new();
+    let (mut whole, mut defined) = (HashSet::new(), HashSet::new());
+    // The first line gives the format's version. Any other that cannot be read may have taken a whole file.
+    for line in trace.split(b'\n').skip(1).take_while(|_| !names.is_empty()) {
+        let call = line.ok().and_then(|line| serde_json::from_str(&String::from_utf8_lossy(&line)).ok());
+        let Some(Call { cmd, args }) = call else { return HashMap::new() };
+        let command = cmd.to_lowercase();
+        let mut named = args.iter().flat_map(|it| it.split(';')).filter_map(|it| names.get(file_name(it)).copied());
+        match &args[..] {
+            // The commands in its body are traced too.
+            [name, ..] if command == "macro" || command == "function" => _ = defined.insert(name.to_lowercase()),
+            _ if is_listed(PASSING_COMMANDS, &command) || defined.contains(&command) => {}
+            [mode, _, _, rest @ ..] if command == "file" && mode == "STRINGS" => {
+                if let Some(name) = named.next() {
+                    options.entry(name).or_default().insert(rest.to_vec());
+                }
+            }
+            _ => whole.extend(named),
+        }
+    }
+    options.retain(|name, _| !whole.contains(name));
+    options
 }
 
 /// Those of the edited files that still give what configuring took of them.
@@ -104,4 +109,19 @@ fn digests(layout: &Layout, calls: &[(&str, &[String])]) -> Result<Vec<String>> 
 /// A text as one argument in CMake's language.
 pub(crate) fn quoted(text: &str) -> String {
     format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('$', "\\$"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_search_stands_for_a_file_only_if_no_other_line_of_the_trace_may_have_read_it() {
+        let search = r#"{"cmd": "file", "args": ["STRINGS", "/shop/calc.c", "found", "REGEX", "^//"]}"#;
+        let with = |line: &str| searches(format!("{{}}\n{search}\n{line}\n").as_bytes(), &["calc.c"].into());
+        let searched = with(r#"{"cmd": "add_library", "args": ["calc", "calc.c"]}"#);
+        assert_eq!(searched["calc.c"], [vec!["REGEX".to_owned(), "^//".to_owned()]].into());
+        assert!(with(r#"{"cmd": "file", "args": ["READ", "calc.c", "text"]}"#).is_empty());
+        assert!(with(r#"{"cmd": "file", "args": ["RE"#).is_empty());
+    }
 }

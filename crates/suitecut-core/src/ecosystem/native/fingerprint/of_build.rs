@@ -271,3 +271,22 @@ fn system_names(libraries: &BTreeSet<PathBuf>, on_disk: impl Fn(&str) -> PathBuf
     }
     Ok(names)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_input_that_cannot_be_read_may_ask_whether_it_is_optimised() {
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join("calc.c"), "int two = 2;").unwrap();
+        let digest = crate::hashing::digest(b"");
+        let compile = serde_json::json!({
+            "source": "calc.c", "output": "calc.o", "folder": ".", "command": ["cc", "-O2"], "measured_command": [],
+            "cost": {"checking": 0, "compiling": 0}, "inputs": {"calc.c": digest, "gone.h": digest},
+            "object": "", "digest": digest, "instrumented": true,
+        });
+        let compile = serde_json::from_value(compile).unwrap();
+        assert_eq!(asking_inputs(&[compile], |path| folder.path().join(path)), ["gone.h".to_owned()].into());
+    }
+}
