@@ -10,7 +10,7 @@ use crate::config::{CONFIG_FILE, SuiteConfig};
 use crate::model::TestCase;
 use crate::paths::glob_set;
 use crate::progress::Progress;
-use crate::runner::{Opening, Purpose, Session, build, number_namesakes};
+use crate::runner::{Opening, Purpose, Session, number_namesakes, unbuilt};
 use crate::site::Invocation;
 use crate::store::ignored::Ignored;
 use crate::store::snapshot::Snapshot;
@@ -58,7 +58,7 @@ impl TestSuite {
 
     /// Brings the programs up to date.
     pub(crate) fn build(&mut self) -> Result<()> {
-        self.build.iter().try_for_each(|command| build(command).map(drop))?;
+        self.build.iter().try_for_each(|command| command.output().map(drop).map_err(unbuilt))?;
         self.session.build()
     }
 
@@ -130,5 +130,5 @@ fn build_command(suite: &SuiteConfig) -> Option<Invocation> {
 
 /// Runs the config's command for the build, unless a build of our own does.
 pub(crate) fn run_build_command(suite: &SuiteConfig) -> Result<()> {
-    build_command(suite).iter().try_for_each(|command| build(command).map(drop))
+    build_command(suite).iter().try_for_each(|command| command.output().map(drop).map_err(unbuilt))
 }

@@ -29,4 +29,4 @@ pub(crate) use pick::{News, Pick};
 pub use session::TestResult;
 pub(crate) use session::{Lister, Memory, Mutation, Observed, Opening, Purpose, Session};
 pub(crate) use tally::{Tally, Verdict};
-pub(crate) use tools::{build, lacking, quoted};
+pub(crate) use tools::{build, lacking, quoted, unbuilt};

@@ -3,12 +3,16 @@
 use std::path::Path;
 
 use super::kind::Problem;
-use crate::Result;
 use crate::site::Invocation;
+use crate::{Error, Result};
 
-/// Runs a step of the build, and gives what it prints.
+/// Runs a step of the build, and gives the data that it prints.
 pub(crate) fn build(step: &Invocation) -> Result<String> {
-    step.output().map_err(|error| error.cure("Mend the build, then run this command again."))
+    step.data().map_err(unbuilt)
+}
+
+pub(crate) fn unbuilt(error: Error) -> Error {
+    error.cure("Mend the build, then run this command again.")
 }
 
 /// The first version number that a tool prints, as major and minor.

@@ -85,6 +85,13 @@ impl Invocation {
         if finished.exit == Exit::Code(0) { Ok(finished.stdout) } else { Err(self.failure(&finished)) }
     }
 
+    /// As `output`, for a tool that prints data even when it fails. Only its error messages are quoted.
+    pub(crate) fn data(&self) -> Result<String> {
+        let mut finished = self.start_keeping(usize::MAX)?.finish(self.timeout, true)?;
+        let data = String::from_utf8_lossy(&std::mem::take(&mut finished.stdout)).into_owned();
+        if finished.exit == Exit::Code(0) { Ok(data) } else { Err(self.failure(&finished)) }
+    }
+
     pub(crate) fn start(&self) -> Result<Running> {
         self.start_keeping(STREAM_CAP)
     }

@@ -49,7 +49,7 @@ pub(in crate::ecosystem::go) fn programs(site: &Site, args: &[String], earlier: 
     let mut build = Programs::default();
     for (module, patterns) in modules::by_module(&flags, &site.root) {
         let list = modules::go_in(site, &module).args(["list", "-export", "-deps", "-test", FIELDS]);
-        let all: Vec<Compiled> = json_values("go list", &list.args(&flags.build).args(patterns).output()?)?;
+        let all: Vec<Compiled> = json_values("go list", &list.args(&flags.build).args(patterns).data()?)?;
         let by_path: HashMap<&str, &Compiled> = all.iter().map(|it| (&*it.import_path, it)).collect();
         let mains = Vec::from_iter(all.iter().filter(|it| it.is_test_main()));
         let linked: BTreeSet<&str> = mains.iter().flat_map(|main| &main.deps).map(String::as_str).collect();

@@ -69,7 +69,7 @@ pub(in crate::ecosystem::rust) fn programs(suite: &SuiteConfig, earlier: &Progra
     let mut objects = kept.objects(&linked)?;
     if objects.len() < linked.len() {
         linked.iter().filter(|it| !objects.contains_key(*it)).try_for_each(|program| outdate(program))?;
-        build.output()?;
+        build.data()?;
         objects = kept.objects(&linked)?;
     }
     if objects.len() < linked.len() {
@@ -114,7 +114,7 @@ pub(in crate::ecosystem::rust) fn programs(suite: &SuiteConfig, earlier: &Progra
 }
 
 fn messages(build: &Invocation) -> Result<Vec<Message>> {
-    Ok(Message::parse_stream(build.output()?.as_bytes()).try_collect()?)
+    Ok(Message::parse_stream(build.data()?.as_bytes()).try_collect()?)
 }
 
 fn artifacts(messages: &[Message]) -> impl Iterator<Item = &Artifact> {
