@@ -24,6 +24,8 @@ pub struct Results {
     pub unrun: Vec<(String, Unrun)>,
     /// The verdict of the project's own commands.
     pub has_failed: bool,
+    /// How many of the results stand for a command that failed without a failing test.
+    pub failed_sessions: usize,
 }
 
 #[derive(Default)]
@@ -78,6 +80,7 @@ impl Results {
         if let Some(printed) = failure.filter(|_| results.iter().all(|result| !result.outcome.is_failure())) {
             let kind = suite.runner.as_ref().map_or("runner", |runner| runner.kind());
             results.push(TestResult::untimed(&format!("({kind} session)"), Outcome::Failed, printed));
+            self.failed_sessions += 1;
         }
         self.ran.extend(results.into_iter().map(|result| TestResult {
             name: in_full(&result.name),

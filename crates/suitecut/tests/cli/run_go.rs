@@ -98,6 +98,14 @@ fn a_package_without_tests_must_still_build() {
 }
 
 #[test(needs("go"))]
+fn code_that_does_not_compile_is_reported_by_its_error() {
+    let sandbox = measured("");
+    edit(&sandbox, "shop.go", "\nfunc Name", "\nvar broken int = \"a\"\n\nfunc Name");
+    let said = sandbox.run("run --changed").expect_code(1).stdout;
+    assert_has(&said, &["The command failed and reported no test", "exited with code 1\n  # shop", "cannot use \"a\""]);
+}
+
+#[test(needs("go"))]
 fn a_test_that_go_does_not_report_is_lost_and_a_deleted_one_is_not() {
     let sandbox = measured("");
     edit(&sandbox, "shop_test.go", "TestTotal", "TestSum");

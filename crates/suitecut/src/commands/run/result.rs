@@ -16,6 +16,8 @@ pub(super) struct RunReport<'a> {
     results: &'a [TestResult],
     unrun: &'a [(String, Unrun)],
     has_failed: bool,
+    /// The other results are failures of a whole command.
+    tests_run: usize,
     selected: Vec<&'a str>,
     shadow: Option<Shadow<'a>>,
 }
@@ -54,7 +56,8 @@ impl<'a> RunReport<'a> {
         let selected = sorted(ran.chosen.iter().map(String::as_str));
         let spared = || results.iter().filter(|result| selected.binary_search(&result.name.as_str()).is_err());
         let shadow = shadow.then(|| Shadow { missed: failed(spared()), seconds_saved: seconds(spared()) });
-        Self { results, unrun: &ran.results.unrun, has_failed: ran.results.has_failed, selected, shadow }
+        let tests_run = results.len() - ran.results.failed_sessions;
+        Self { results, unrun: &ran.results.unrun, has_failed: ran.results.has_failed, tests_run, selected, shadow }
     }
 
     fn unrun(&self, reason: Unrun) -> Vec<&'a str> {
@@ -147,6 +150,8 @@ impl<'a> RunReport<'a> {
     fn headline(&self, suite: usize) -> String {
         if self.results.is_empty() && self.unrun.is_empty() {
             return format!("No test is selected, so none was run (the suite has {})", counted(suite, "test"));
+        } else if self.tests_run == 0 && self.has_failed {
+            return format!("The command failed and reported no test (the suite has {})", counted(suite, "test"));
         }
         let outcomes = Outcome::ALL.into_iter().filter_map(|outcome| {
             let count = self.results.iter().filter(|result| result.outcome == outcome).count();
@@ -155,9 +160,9 @@ impl<'a> RunReport<'a> {
         // Some runners report no times.
         let time = Some(seconds(self.results)).filter(|&sum| sum > 0.0).map(|sum| duration(sum) + " in all");
         let facts: Vec<String> = outcomes.chain(time).collect();
-        // A failure of no test, such as that of a package's build, has a result too.
-        let suite = suite.max(self.results.len());
-        format!("Ran {} of {}: {}", number(self.results.len()), counted(suite, "test"), facts.join(", "))
+        // A file that cannot be loaded has a result too.
+        let suite = suite.max(self.tests_run);
+        format!("Ran {} of {}: {}", number(self.tests_run), counted(suite, "test"), facts.join(", "))
     }
 
     fn describe_shadow(&self, Shadow { missed, seconds_saved }: &Shadow<'_>, summary: &mut Summary) {
