@@ -152,8 +152,8 @@ impl<'a> Context<'a> {
         self.new_words = texts.flat_map(words).map(str::to_owned).counts();
     }
 
-    /// Notes the lines of an edit as untested, unless a test ran one of these line points.
-    pub(crate) fn note_edit(&mut self, pair: &FilePair, edit: Edit, witnesses: Vec<u32>) {
+    /// Notes the lines of an edit as untested, unless a test ran one of these measured lines.
+    pub(crate) fn note_edit(&mut self, pair: &FilePair, edit: Edit, witnesses: Option<(FileId, Spans)>) {
         let (outline, unit) = match pair.numbering {
             Numbering::Old => (&pair.old, edit.old()),
             Numbering::New => (&pair.new, edit.now()),
@@ -169,13 +169,13 @@ impl<'a> Context<'a> {
         if let (Some(unit), Some(file)) = (edit.old(), pair.file) {
             if pair.old[unit].role() == Role::Function && self.sources.is_measured(file) {
                 let body = Reach { outline: &pair.old, lines: self.sources.lines(file) }.body(unit);
-                self.note_edit(pair, edit, points_in(self.sources, file, &vec![body]));
+                self.note_edit(pair, edit, Some((file, vec![body])));
             }
         } else if let Some(unit) = edit.now().filter(|&unit| pair.new[unit].role() == Role::Function) {
             let index = self.sources.index()?;
             let is_named = |name: &String| !index.naming(name).is_empty() || self.new_words.get(name) > Some(&1);
             if !pair.new[unit].traits.names.iter().any(is_named) && !pair.new.is_test(unit) {
-                self.note_edit(pair, edit, Vec::new());
+                self.note_edit(pair, edit, None);
             }
         }
         Ok(())

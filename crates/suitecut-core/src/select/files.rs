@@ -249,11 +249,11 @@ impl Files<'_, '_> {
         self.context.select_code_or_all(old.file, &vec![0..=u32::MAX], why)?;
         if let Some(map) = change.lines().filter(|_| numbering != Numbering::Neither) {
             let measured = self.context.sources.lines(old.file).all();
-            for &(line, point) in measured.iter().filter(|it| map.new_line(it.0).is_none()) {
+            for &(line, _) in measured.iter().filter(|it| map.new_line(it.0).is_none()) {
                 let follows = (1..line).rev().find_map(|before| Some(map.new_line(before)? + line - before));
                 let lines = vec![if numbering == Numbering::Old { line } else { follows.unwrap_or(line) }];
-                let edited = EditedLines { path: change.path().to_owned(), lines, witnesses: vec![point] };
-                self.context.impact.edited.push(edited);
+                let witnesses = Some((old.file, vec![line..=line]));
+                self.context.impact.edited.push(EditedLines { path: change.path().to_owned(), lines, witnesses });
             }
         }
         Ok(())

@@ -54,12 +54,13 @@ pub(crate) enum Loaders {
     All,
 }
 
-/// Changed lines of a file, and the line points of which a test must run one to get there.
+/// Changed lines of a file, and the measured lines of which a test must run one to get there.
 #[derive(Clone)]
 pub(crate) struct EditedLines {
     pub(crate) path: String,
     pub(crate) lines: Vec<u32>,
-    pub(crate) witnesses: Vec<u32>,
+    /// Spans and not points, since each of many edits may have a whole function for its witness.
+    pub(crate) witnesses: Option<(FileId, Spans)>,
 }
 
 impl Impact {

@@ -29,7 +29,7 @@ pub(crate) use file_pair::FilePair;
 pub(crate) use impact::{Impact, Loaders, ReasonId, points_in};
 pub use line_tests::{LineTests, tests_of_line};
 pub(crate) use manifests::{differs_apart_from, differs_as_toml, manifest_texts};
-pub(crate) use reach::{Reach, Spans};
+pub(crate) use reach::{MOST_NARROWED_EDITS, Reach, Spans};
 pub use reason::{Origin, Reason};
 pub(crate) use reason::{Step, location};
 pub(crate) use rules::{Edited, SelectionRules};

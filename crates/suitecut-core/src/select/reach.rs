@@ -11,6 +11,9 @@ use crate::model::FileId;
 use crate::syntax::edits::Edit;
 use crate::syntax::{Outline, Role, UnitId};
 
+/// Each edit may have the rest of its function for a witness. A function with more than these is selected whole.
+pub(crate) const MOST_NARROWED_EDITS: usize = 200;
+
 pub(crate) type Spans = Vec<RangeInclusive<u32>>;
 
 #[derive(Clone, Copy)]

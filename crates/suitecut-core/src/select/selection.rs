@@ -1,6 +1,7 @@
 //! The tests that an impact hits. One pass over the distinct sets of the store, on all cores.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -8,10 +9,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use itertools::Itertools;
 
 use super::impact::{Impact, ReasonId};
+use super::reach::Spans;
 use super::reason::{Origin, Reason, Step};
 use crate::Result;
 use crate::config::suites::full_name;
-use crate::model::{Criterion, Kind, Outcome, PointSet, TestCase};
+use crate::model::{Criterion, FileId, Kind, Outcome, Point, PointSet, TestCase};
 use crate::store::{Store, Test, TestId};
 
 /// How many reasons are kept for one test.
@@ -59,8 +61,14 @@ impl Selection {
         let paths: Vec<Vec<Hit>> = paths.collect::<Result<_>>()?;
         let is_run = |points: &[u32]| points.iter().any(|&point| run[point as usize]);
         impact.everything.extend(impact.unless_run.iter().filter(|it| !is_run(&it.0)).map(|it| it.1));
+        let run_points = store.points(Kind::Line)?.iter().zip(&run).filter(|(_, is_run)| **is_run);
+        let run_lines: BTreeSet<_> = run_points.filter_map(|(point, _)| Some((point.file?, point.line))).collect();
+        let is_reached = |(file, spans): &(FileId, Spans)| {
+            let first_run = |span: &RangeInclusive<u32>| run_lines.range((*file, *span.start())..).next();
+            spans.iter().any(|span| first_run(span).is_some_and(|first| *first <= (*file, *span.end())))
+        };
         let edited_lines = |are_run: bool| {
-            let edits = impact.edited.iter().filter(|edited| is_run(&edited.witnesses) == are_run);
+            let edits = impact.edited.iter().filter(|edited| edited.witnesses.iter().any(is_reached) == are_run);
             edits.flat_map(|edited| edited.lines.iter().map(|&line| (edited.path.clone(), line))).collect()
         };
         let (untested, tested) = (edited_lines(false), edited_lines(true));
@@ -169,9 +177,16 @@ fn standing(test: &Test, command: Option<&str>, has_lines: bool, needs_lines: bo
 
 /// The hit of each test that ran any line, and for each line point whether it is known to run.
 fn scan_lines(store: &Store, impact: &Impact) -> Result<(Vec<Hit>, Vec<bool>)> {
-    let run: Vec<AtomicBool> = store.points(Kind::Line)?.iter().map(|point| point.shared.into()).collect();
-    let asked = impact.edited.iter().map(|it| &it.witnesses).chain(impact.unless_run.iter().map(|it| &it.0));
-    let asked: PointSet = asked.flatten().copied().collect();
+    let points = store.points(Kind::Line)?;
+    let run: Vec<AtomicBool> = points.iter().map(|point| point.shared.into()).collect();
+    let mut witnesses = BTreeMap::<FileId, PointSet>::new();
+    for (file, spans) in impact.edited.iter().flat_map(|edited| &edited.witnesses) {
+        spans.iter().for_each(|span| _ = witnesses.entry(*file).or_default().insert_range(span.clone()));
+    }
+    let is_witness =
+        |point: &Point| point.file.and_then(|it| witnesses.get(&it)).is_some_and(|it| it.contains(point.line));
+    let mut asked: PointSet = (0..).zip(points).filter(|(_, point)| is_witness(point)).map(|(id, _)| id).collect();
+    asked.extend(impact.unless_run.iter().flat_map(|it| &it.0));
     let hits = scan(store, Kind::Line, &impact.lines, |set| {
         let news = (set & &asked).into_iter().map(|point| &run[point as usize]).filter(|run| !run.load(Relaxed));
         news.for_each(|run| run.store(true, Relaxed));

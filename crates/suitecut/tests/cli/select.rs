@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::collect::profiles;
-use crate::support::{Sandbox, assert_has, names};
+use crate::support::{BINARY, Sandbox, assert_has, names};
 use crate::tools::{gcc_as_cc, pytest};
 
 pub(crate) const BUILD_C: &str = "cc -O0 --coverage -o calc *.c";
@@ -321,4 +321,23 @@ pub(crate) fn selected_by(sandbox: &Sandbox, path: &str, old: &str, new: &str) -
     let mut last_parts = Vec::from_iter(last_parts.map(|name| name.trim_start_matches("test_")));
     last_parts.sort_unstable();
     last_parts.join(" ")
+}
+
+#[test]
+fn thousands_of_edits_to_one_function_need_little_memory() {
+    const CELLS: usize = 8000;
+    let model = |value: u8| {
+        let cells: String = (0..CELLS).map(|cell| format!("  int cell{cell} = {value};\n")).collect();
+        format!("int run(void) {{\n{cells}  return cell1;\n}}\nint other(void) {{ return 0; }}\n")
+    };
+    let ran: String = (1..=CELLS + 2).map(|line| format!("DA:{line},1\n")).collect();
+    let sandbox = Sandbox::new();
+    sandbox.write("coverage/run.info", format!("SF:model.c\n{ran}end_of_record\n"));
+    sandbox.write("coverage/other.info", format!("SF:model.c\nDA:{},1\nend_of_record\n", CELLS + 4));
+    sandbox.write("model.c", model(0)).ok("import coverage");
+    sandbox.write("model.c", model(1));
+    let printed = sandbox.shell(&format!("ulimit -d 200000; RAYON_NUM_THREADS=2 '{BINARY}' select --json"));
+    let result: serde_json::Value = serde_json::from_str(&printed).unwrap();
+    assert_eq!(names(&result["selected"]), ["run"]);
+    assert_eq!(result["untested"], json!([]));
 }

@@ -1,10 +1,13 @@
 //! The edits to the sources of a compiled language, and what they select by their text alone.
 
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
 use crate::Result;
 use crate::select::context::Context;
 use crate::select::file_pair::FilePair;
-use crate::select::impact::points_in;
-use crate::select::reach::Reach;
+use crate::select::reach::{MOST_NARROWED_EDITS, Reach};
 use crate::select::reason::Step;
 use crate::select::rules::Edited;
 use crate::select::sources::Sources;
@@ -45,12 +48,19 @@ impl<'c> Edits<'c> {
 
     /// Selects the tests that get to an edit in the body of a measured function.
     pub(crate) fn select_confined(&self, context: &mut Context, grain: Grain) -> Result<()> {
-        for (pair, edit) in self.all() {
-            if let Some((file, function)) = pair.file.zip(confining_function(context.sources, pair, edit)) {
-                let reach = Reach::new(context.sources, file, &pair.old);
-                let spans =
-                    if grain == Grain::Statement { reach.edit(edit, &pair.new) } else { vec![reach.body(function)] };
-                context.select_code_or_all(file, &spans, &pair.describe(edit))?;
+        let sources = context.sources;
+        for (pair, edits) in &self.0 {
+            let Some(file) = pair.file else { continue };
+            let reach = Reach::new(sources, file, &pair.old);
+            let confined = edits.iter().filter_map(|&edit| Some((confining_function(sources, pair, edit)?, edit)));
+            for (function, edits) in BTreeMap::from_iter(confined.into_group_map()) {
+                if grain == Grain::Function || edits.len() > MOST_NARROWED_EDITS {
+                    context.select_code_or_all(file, &vec![reach.body(function)], &pair.describe(edits[0]))?;
+                    continue;
+                }
+                for edit in edits {
+                    context.select_code_or_all(file, &reach.edit(edit, &pair.new), &pair.describe(edit))?;
+                }
             }
         }
         Ok(())
@@ -85,7 +95,7 @@ impl<'c> Edits<'c> {
                 (None, _) => context.note_definition(pair, edit)?,
                 (Some(function), Some(file)) if sources.is_measured(file) && !pair.old[function].traits.precomputed => {
                     let spans = Reach::new(sources, file, &pair.old).edit(edit, &pair.new);
-                    context.note_edit(pair, edit, points_in(sources, file, &spans));
+                    context.note_edit(pair, edit, Some((file, spans)));
                 }
                 _ => {}
             }

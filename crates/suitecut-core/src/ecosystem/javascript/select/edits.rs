@@ -17,7 +17,7 @@ use super::steps::JavaScriptStep;
 use crate::Result;
 use crate::ecosystem::javascript::syntax::JAVASCRIPT;
 use crate::model::{FileId, Kind, Point};
-use crate::select::{Context, Edited, FilePair, Loaders, Reason, points_in};
+use crate::select::{Context, Edited, FilePair, Loaders, Reason};
 use crate::source::diff::FileChange;
 use crate::source::kinds::file_name;
 use crate::syntax::edits::{Comparison, Edit};
@@ -138,8 +138,7 @@ impl Search<'_, '_> {
         let unit = witness(comparison, edit, has_code);
         self.select_statement(file, old, unit, &why)?;
         if unit != ROOT {
-            let witnesses = points_in(self.context.sources, file, &vec![old.telling_lines(unit)]);
-            self.context.note_edit(pair, edit, witnesses);
+            self.context.note_edit(pair, edit, Some((file, vec![old.telling_lines(unit)])));
         }
         Ok(())
     }

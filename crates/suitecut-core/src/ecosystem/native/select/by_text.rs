@@ -79,12 +79,14 @@ impl<'a, 'c> ByText<'a, 'c> {
         let macros = self.includes.macros(file, |_| true)?;
         let lines = self.sources.lines(file);
         let reach = Reach { outline: &edited.old, lines };
+        let mut functions = HashSet::new();
         for &edit in &edited.edits {
             let why = Reason::in_file(&edited.path, Step::Changed(edited.location(edit)));
             if macros.has_static_members_of_templates {
                 self.select_unless_mapped(&edited.path, &why, NativeStep::MayInstantiate);
             }
             match edited.confining_function(edit).filter(|&it| reach.is_visible(it) && !self.is_optimized) {
+                Some(function) if !functions.insert(function) => {}
                 Some(function) => self.select_lines(file, &vec![reach.body(function)], &why)?,
                 None => self.definition_edited(file, edited, edit, &why)?,
             }

@@ -1,6 +1,7 @@
 //! Finds the changed functions whose edited statements explain their whole change.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::Path;
 
 use itertools::Itertools;
 
@@ -14,9 +15,8 @@ use super::witnesses::Witnesses;
 use crate::Result;
 use crate::ecosystem::native::fingerprint::{ByLine, Name, Symbols, references_by_line, symbols_of};
 use crate::model::{FileId, Point};
-use crate::select::{Sources, points_in};
+use crate::select::{MOST_NARROWED_EDITS, Sources, points_in};
 use crate::syntax::{Outline, UnitId};
-use std::path::Path;
 
 /// Each trial costs a compile. Functions that would need more than these are selected whole.
 const MOST_TRIALS: usize = 16;
@@ -176,7 +176,8 @@ fn confined_functions(edited: &EditedFile) -> Vec<UnitId> {
             edits.remove(&next);
         }
     }
-    edits.retain(|_, edits| edits.iter().all(|&edit| edited.confining_function(edit).is_some()));
+    let is_confined = |&edit: &_| edited.confining_function(edit).is_some();
+    edits.retain(|_, edits| edits.len() <= MOST_NARROWED_EDITS && edits.iter().all(is_confined));
     edits.into_keys().sorted().collect()
 }
 

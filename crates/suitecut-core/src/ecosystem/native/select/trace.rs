@@ -7,7 +7,7 @@ use super::by_text::ByText;
 use super::edited::EditedFile;
 use super::includes::Includes;
 use crate::Result;
-use crate::select::{Context, FilePair, Numbering, Reach, Version, points_in};
+use crate::select::{Context, FilePair, Numbering, Reach, Version};
 use crate::source::diff::FileChange;
 
 /// `files` are the changed C and C++ files of the version.
@@ -48,7 +48,7 @@ fn note_edits(context: &mut Context, pair: &FilePair, edited: &EditedFile) -> Re
             (None, _) => context.note_definition(pair, edit)?,
             (Some(function), Some(file)) if sources.is_measured(file) && !pair.old[function].traits.precomputed => {
                 let spans = Reach { outline: &pair.old, lines: sources.lines(file) }.edit(edit, &pair.new);
-                context.note_edit(pair, edit, points_in(sources, file, &spans));
+                context.note_edit(pair, edit, Some((file, spans)));
             }
             _ => {}
         }

@@ -14,7 +14,7 @@ use super::tracer::{Aspect, Name, Tracer};
 use crate::Result;
 use crate::ecosystem::python::compilation::{Compilation, Compilations};
 use crate::model::Kind;
-use crate::select::{FilePair, Reach, Reason, Step, points_in};
+use crate::select::{FilePair, Reach, Reason, Step};
 use crate::syntax::edits::{Comparison, Edit};
 use crate::syntax::{ROOT, Role, Spread, UnitId};
 
@@ -133,7 +133,7 @@ impl Tracer<'_, '_> {
             self.bind_all(old, function, Aspect::Value, why)?;
         }
         if !is_cached && !is_docstring(versions, edit) {
-            self.context.note_edit(versions.pair, edit, points_in(self.sources, file, &spans));
+            self.context.note_edit(versions.pair, edit, Some((file, spans)));
         }
         Ok(())
     }
