@@ -12,7 +12,7 @@ use super::select::{Compiled, NativeStep, Registrations, used_files};
 use super::syntax::is_native;
 use crate::ecosystem::interface::{Aim, Inquiry};
 use crate::paths::WORK_FOLDER;
-use crate::select::{Numbering, Version};
+use crate::select::{Numbering, Origin, Reason, Version};
 use crate::site::Replacements;
 use crate::source::diff::FileChange;
 use crate::source::tree::Content;
@@ -72,7 +72,7 @@ pub(super) enum Way {
 pub(super) enum Compared {
     ByPlan,
     Built,
-    Not(NativeStep),
+    Not(Reason),
 }
 
 type Texts = BTreeMap<String, Vec<u8>>;
@@ -175,12 +175,9 @@ impl Compiler {
         });
         let (compiled, compared) = match way {
             Way::TooDear(seconds, cause) => {
-                let cause = cause.map_or(String::new(), |cause| cause + ", so ");
-                return Ok(Compared::Not(NativeStep::TooDear(
-                    cause,
-                    seconds.ceil() as u64,
-                    self.suite_seconds.ceil() as u64,
-                )));
+                let (origin, cause) = cause.map_or((Origin::Build, String::new()), |it| (Origin::SetUp, it + ", so "));
+                let step = NativeStep::TooDear(cause, seconds.ceil() as u64, self.suite_seconds.ceil() as u64);
+                return Ok(Compared::Not(Reason::new(origin, step)));
             }
             Way::Built(built, generated) => {
                 (self.compare_built(&built, &generated, &version.files, inquiry)?, Compared::Built)

@@ -98,7 +98,8 @@ impl Ecosystem for NativeEcosystem {
                 Compared::Built => false,
                 Compared::Not(_) => true,
             };
-            other_set_up
+            change
+                .other_set_up
                 .extend(all.into_iter().filter_map(|it| if let Compared::Not(why) = it { Some(why) } else { None }));
         } else if inquiry.settings.is_some() {
             other_set_up.extend(set_up::difference(inquiry, &change.working_tree.files)?);
