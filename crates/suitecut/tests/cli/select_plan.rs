@@ -93,17 +93,29 @@ fn a_run_selects_all_where_comparing_costs_more_than_the_suite() {
     assert_has(&sandbox.ok("run --changed"), &["the option", "is not as in the measured build"]);
 }
 
+/// What `replay --check` says of a commit that edits `negate`.
+fn replayed_edit(sandbox: &Sandbox) -> serde_json::Value {
+    let commit = "git add . && git -c user.name=t -c user.email=t@example.com commit -qm edit";
+    sandbox.shell(&format!("git init -q && {commit}"));
+    edit(sandbox, "calc.c", "-n", "-n * n");
+    sandbox.shell(commit);
+    sandbox.json("replay --commits 1 --check")["commits"][0].take()
+}
+
 #[test(needs("git", "cmake", "make"))]
 fn an_edit_that_is_too_slow_to_compile_counts_as_code_in_a_replay() {
     let sandbox = library("", "");
     let ballast: String = (0..3000).map(|n| format!("int shift{n}(int n) {{ return n + {n}; }}\n")).collect();
-    let commit = "git add . && git -c user.name=t -c user.email=t@example.com commit -qm edit";
-    sandbox.write("calc.c", format!("{CALC}{ballast}")).shell(&format!("git init -q && {commit}"));
-    edit(&sandbox, "calc.c", "-n", "0 - n");
-    sandbox.shell(commit);
-    let replayed = &sandbox.json("replay --commits 1 --check")["commits"][0];
+    let replayed = replayed_edit(sandbox.write("calc.c", format!("{CALC}{ballast}")));
     assert_has(&replayed.to_string(), &["more than it can save"]);
     assert_eq!(replayed["cause"], "code");
+}
+
+#[test(needs("git", "cmake", "make"))]
+fn a_confined_replay_compiles_by_the_plan() {
+    // The whole build would cost too much here, and would make the cause a build file.
+    let replayed = replayed_edit(&library("execute_process(COMMAND sleep 1)", ""));
+    assert_eq!(replayed["cause"], "code", "{replayed}");
 }
 
 #[test(needs("cmake", "make"))]

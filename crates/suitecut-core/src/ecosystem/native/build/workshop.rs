@@ -134,7 +134,7 @@ impl Workshop {
         let made = compiles.par_iter().map(|&index| {
             let compile = &self.plan.record.compiles[index];
             let command = Vec::from_iter(compile.measured_command.iter().map(|word| self.local(word)));
-            compile_once(&command, &self.on_disk(&compile.folder))
+            compile_once(&command, &self.on_disk(&compile.folder), &self.layout.home)
         });
         let made: Result<Vec<_>> = made.collect();
         originals.iter().try_for_each(|(path, text)| self.write(path, text))?;
