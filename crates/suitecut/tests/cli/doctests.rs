@@ -77,7 +77,7 @@ fn ran(sandbox: &Sandbox, edits: &[(&str, &str)], code: i32) -> String {
     let run = sandbox.run("run --changed").expect_code(code);
     sandbox.write("src/lib.rs", before).shell("rm -f .suitecut/last-failed");
     let printed = format!("{}{}", run.stdout, run.stderr);
-    let items = printed.lines().filter_map(|line| line.strip_prefix("test src/lib.rs - ")?.split(' ').next());
+    let items = printed.lines().filter_map(|line| line.strip_prefix("test src/")?.split(' ').nth(2));
     Vec::from_iter(items.collect::<BTreeSet<_>>()).join(" ")
 }
 
@@ -95,9 +95,22 @@ fn an_edit_to_a_body_runs_the_doctests_that_can_reach_it_and_those_of_unknown_re
 }
 
 #[test(needs(rust()))]
+fn an_edit_to_a_doc_comment_runs_the_doctests_of_its_file() {
+    let sandbox = measured();
+    let till = "/// ```\n/// assert_eq!(shop::till::count(), 1);\n/// ```\npub fn count() -> u32 {\n    1\n}\n\npub fn close() {}\n";
+    sandbox.write("src/till.rs", till).write("src/lib.rs", format!("{LIBRARY}pub mod till;\n")).ok("collect");
+    let with = |from: &str, to: &str, code| {
+        sandbox.write("src/till.rs", till.replace(from, to));
+        ran(&sandbox, &[], code)
+    };
+    assert_eq!(with("(), 1", "(), 2", 1), "till::count");
+    assert_eq!(with("pub fn close", "/// Closes.\n///\n///     panic!();\npub fn close", 1), "till::close till::count");
+    assert_eq!(with("/// ```\n/// assert", "//! Money.\n/// ```\n/// assert", 0), format!("{ALL} till::count"));
+}
+
+#[test(needs(rust()))]
 fn any_other_change_runs_all_doctests() {
     let sandbox = measured();
-    assert_eq!(ran(&sandbox, &[("(1), 21", "(1), 22")], 1), ALL);
     assert_eq!(ran(&sandbox, &[("pub fn open", "fn open")], 1), ALL);
     assert_eq!(ran(&sandbox, &[("    1\n", "    std::rc::Rc::new(1)\n")], 1), ALL);
     sandbox.write("hours.txt", "ten");

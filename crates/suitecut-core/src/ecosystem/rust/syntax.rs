@@ -66,8 +66,7 @@ impl Grammar for RustGrammar {
         if comment.child_by_field_name("doc").is_none() {
             return false;
         }
-        let documented = std::iter::successors(Some(comment), Node::next_named_sibling).find(|&it| !is_lead(it));
-        let mut attributes = std::iter::successors(documented, Node::parent).take(5).flat_map(attributes);
+        let mut attributes = std::iter::successors(documented(comment), Node::parent).take(5).flat_map(attributes);
         attributes
             .any(|it| text.of(it).starts_with(b"#[derive") && text.words(it).any(|it| !is_listed(PLAIN_DERIVES, &it)))
     }
@@ -87,7 +86,12 @@ fn leads(node: Node) -> impl Iterator<Item = Node> {
     std::iter::successors(node.prev_sibling(), Node::prev_sibling).take_while(|&it| is_lead(it))
 }
 
-fn attributes(node: Node) -> Vec<Node> {
+/// The item after a doc comment.
+pub(super) fn documented(comment: Node) -> Option<Node> {
+    std::iter::successors(Some(comment), Node::next_named_sibling).find(|&it| !is_lead(it))
+}
+
+pub(super) fn attributes(node: Node) -> Vec<Node> {
     leads(node).filter(|it| it.kind() == "attribute_item").collect()
 }
 

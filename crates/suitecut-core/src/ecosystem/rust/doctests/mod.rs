@@ -3,6 +3,7 @@
 //! rustdoc links a program for each doctest, and the linker drops the counters of all functions that the program cannot get to.
 //! The counters that are left show its reach, with the generic and inlined code, and whatever it happens to run.
 
+mod comments;
 mod linked;
 mod measuring;
 mod reach;

@@ -10,6 +10,7 @@ use lazy_regex::{bytes_regex_is_match, regex_captures};
 use path_clean::PathClean;
 use serde::{Deserialize, Serialize};
 
+use super::comments::DocComments;
 use super::linked::place_of;
 use super::measuring::Notes;
 use crate::Result;
@@ -20,9 +21,10 @@ use crate::locking::lock;
 use crate::paths::{relative_in, to_stored};
 use crate::select::{Edits, Sources, confining_function};
 use crate::site::git;
+use crate::source::kinds::file_name;
 use crate::store::facts::Fact;
+use crate::syntax::contains_any;
 use crate::syntax::edits::Edit;
-use crate::syntax::{contains_any, descendants, parse};
 
 #[derive(Serialize, Deserialize)]
 pub(in crate::ecosystem::rust) struct Reach {
@@ -54,8 +56,7 @@ impl Reach {
         let mut by_place = BTreeMap::<String, Vec<usize>>::new();
         for name in &notes.names {
             let (_, file, item, line) = regex_captures!(r"^(.+?) - (.*)\(line (\d+)\)", name)?;
-            // rustdoc parts a filter at white space.
-            let filter = item.split_whitespace().chain(file.split_whitespace()).find(|it| !it.starts_with('-'))?;
+            let filter = filter_in(item).or_else(|| filter_in(file))?;
             by_place.entry(place_of(file, line)).or_default().push(filters.insert_full(filter.to_owned()).0);
         }
         let mut unknown = BTreeSet::new();
@@ -109,39 +110,58 @@ impl Reach {
         sources: &Sources,
     ) -> Option<BTreeSet<String>> {
         let mut filters = BTreeSet::<usize>::new();
+        let mut documented = Vec::new();
         for path in paths {
             // A file that no doctest is linked with may only go by another name there.
             let functions = self.reaching.get(*path)?;
-            for lines in edited_functions(path, edits, sources)? {
+            let edited = Edited::of(path, edits, sources)?;
+            for lines in edited.functions {
                 filters.extend(functions.range(lines).flat_map(|it| it.1).chain(&self.unknown));
             }
+            if edited.has_other_comments {
+                documented.push(filter_in(file_name(path))?);
+            }
         }
-        Some(filters.into_iter().map(|it| self.filters[it].clone()).collect())
+        Some(filters.into_iter().map(|it| &*self.filters[it]).chain(documented).map(String::from).collect())
     }
 }
 
-/// Their old lines. `None` if an edit may act on code that does not call its function, or alters a doctest.
-fn edited_functions(path: &str, edits: &Edits, sources: &Sources) -> Option<Vec<RangeInclusive<u32>>> {
-    let (pair, edits) = edits.of(path).filter(|(pair, _)| pair.change.is_known() && pair.change.old_path() == path)?;
-    let [old, new] = pair.change.texts();
-    if documentation(old) != documentation(new) || contains_any(new, &["line!", ".line()"]) {
-        return None;
-    }
-    let [old_tests, new_tests] = [old, new].map(rust_test_items);
-    let is_in_library = |edit: &&Edit| {
-        let mut versions = edit.versions((&pair.old, &old_tests), (&pair.new, &new_tests));
-        versions.any(|((outline, tests), unit)| !tests.iter().any(|it| it.contains(outline[unit].lines.end())))
-    };
-    // The body of such a function decides what its result can do, such as whether it is `Send`.
-    let is_opaque = |function| ["impl", "async"].iter().any(|word| pair.old.has_token(function, word));
-    let lines = |edit: &Edit| {
-        confining_function(sources, pair, *edit).filter(|&it| !is_opaque(it)).map(|it| pair.old[it].lines.clone())
-    };
-    edits.iter().filter(is_in_library).map(lines).collect()
+/// rustdoc parts a filter at white space, and takes a word that begins with a dash for an option.
+fn filter_in(name: &str) -> Option<&str> {
+    name.split_whitespace().find(|it| !it.starts_with('-'))
 }
 
-fn documentation(source: &[u8]) -> Vec<&[u8]> {
-    let tree = parse(source, tree_sitter_rust::LANGUAGE);
-    let comments = descendants(tree.root_node()).filter(|node| node.kind() == "doc_comment");
-    comments.map(|node| &source[node.byte_range()]).collect()
+/// What the edits to one source mean to doctests.
+struct Edited {
+    /// Their old lines.
+    functions: Vec<RangeInclusive<u32>>,
+    /// The doctests of this file may themselves differ.
+    has_other_comments: bool,
+}
+
+impl Edited {
+    /// `None` if an edit may act on code that does not call its function, or alters a doctest of another file.
+    fn of(path: &str, edits: &Edits, sources: &Sources) -> Option<Self> {
+        let (pair, edits) =
+            edits.of(path).filter(|(pair, _)| pair.change.is_known() && pair.change.old_path() == path)?;
+        let [old, new] = pair.change.texts();
+        let [old_comments, new_comments] = [old, new].map(DocComments::of);
+        if old_comments.others != new_comments.others || contains_any(new, &["line!", ".line()"]) {
+            return None;
+        }
+        let [old_tests, new_tests] = [old, new].map(rust_test_items);
+        let is_in_library = |edit: &&Edit| {
+            let mut versions = edit.versions((&pair.old, &old_tests), (&pair.new, &new_tests));
+            versions.any(|((outline, tests), unit)| !tests.iter().any(|it| it.contains(outline[unit].lines.end())))
+        };
+        // The body of such a function decides what its result can do, such as whether it is `Send`.
+        let is_opaque = |function| ["impl", "async"].iter().any(|word| pair.old.has_token(function, word));
+        let lines = |edit: &Edit| {
+            confining_function(sources, pair, *edit).filter(|&it| !is_opaque(it)).map(|it| pair.old[it].lines.clone())
+        };
+        Some(Self {
+            functions: edits.iter().filter(is_in_library).map(lines).collect::<Option<_>>()?,
+            has_other_comments: old_comments.local != new_comments.local,
+        })
+    }
 }
