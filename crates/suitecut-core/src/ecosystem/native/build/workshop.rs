@@ -16,7 +16,7 @@ use super::wrapper::compile_once;
 use crate::fingerprint::replaced;
 use crate::hashing::{Digest, digest_file};
 use crate::paths::WORK_FOLDER;
-use crate::site::{Mirror, Replacements, Route, lock, remove};
+use crate::site::{Mirror, Replacements, Route, Site, lock, remove};
 use crate::store::work_folder;
 use crate::{InFile, Result};
 
@@ -31,6 +31,7 @@ pub(crate) struct Workshop {
     /// The places in the plan of the compiles whose inputs have changed.
     pub(crate) stale: Vec<usize>,
     pub(crate) costs: Costs,
+    site: Site,
     _alone: fs::File,
 }
 
@@ -108,7 +109,14 @@ impl Workshop {
         }
         let is_stale = |&index: &usize| record.compiles[index].inputs.keys().any(|path| changes.edited.contains(path));
         let stale = (0..record.compiles.len()).filter(is_stale).collect();
-        Ok(Need::Compiles(Box::new(Self { layout, plan, stale, costs: conditions.costs, _alone: alone })))
+        Ok(Need::Compiles(Box::new(Self {
+            layout,
+            plan,
+            stale,
+            costs: conditions.costs,
+            site: workspace.site.clone(),
+            _alone: alone,
+        })))
     }
 
     /// How long these compiles took when they were measured.
@@ -134,7 +142,7 @@ impl Workshop {
         let made = compiles.par_iter().map(|&index| {
             let compile = &self.plan.record.compiles[index];
             let command = Vec::from_iter(compile.measured_command.iter().map(|word| self.local(word)));
-            compile_once(&command, &self.on_disk(&compile.folder), &self.layout.home)
+            compile_once(&self.site, &command, &self.on_disk(&compile.folder))
         });
         let made: Result<Vec<_>> = made.collect();
         originals.iter().try_for_each(|(path, text)| self.write(path, text))?;

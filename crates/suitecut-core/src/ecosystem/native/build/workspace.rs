@@ -1,7 +1,6 @@
 //! Our own build of a project, and the steps that bring it up to date.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::ffi::OsString;
 use std::fs;
 use std::num::NonZeroUsize;
 use std::path::{Component, Path, PathBuf};
@@ -43,7 +42,7 @@ pub(crate) struct Workspace {
     pub(super) system: &'static dyn BuildSystem,
     pub(super) config: BuildConfig,
     pub(super) runner: RunnerConfig,
-    env: Vec<(OsString, OsString)>,
+    pub(super) site: Site,
     most_jobs: Option<NonZeroUsize>,
 }
 
@@ -70,6 +69,7 @@ pub(crate) struct Built {
     pub(crate) products: BTreeSet<PathBuf>,
     pub(super) inventory: Inventory,
     pub(super) outside: Outside,
+    site: Site,
 }
 
 /// What a workspace remembers between commands.
@@ -120,7 +120,7 @@ impl Workspace {
             ),
             system: systems::named(&config.system).in_file(suite.site.root.join(CONFIG_FILE))?,
             config: config.clone(),
-            env: suite.site.env.clone(),
+            site: suite.site.clone(),
             runner: suite.runner.clone().unwrap_or_default(),
             most_jobs: suite.collect.build_jobs,
         }))
@@ -297,6 +297,7 @@ impl Workspace {
             products: state.products.clone(),
             inventory: state.mirror.inventory(&self.layout.mirror),
             outside: state.outside.clone(),
+            site: self.site.clone(),
         })
     }
 
@@ -401,7 +402,7 @@ impl Workspace {
     }
 
     pub(super) fn dir(&self, repository: &Path, source: &Path, folder: &Path) -> BuildDir {
-        let site = Site { root: source.into(), env: self.env.clone() };
+        let site = Site { root: source.into(), env: self.site.env.clone() };
         BuildDir {
             repository: repository.into(),
             config: self.config.clone(),
@@ -483,7 +484,7 @@ impl Built {
                 fs::write(&copy, bytes).in_file(&copy)?;
             }
         }
-        let object = wrapper::compile_again(&compile.object);
+        let object = wrapper::compile_again(&self.site, &compile.object);
         for (copy, bytes, modified) in originals {
             fs::write(&copy, bytes).and_then(|()| fs::File::open(&copy)?.set_modified(modified)).in_file(&copy)?;
         }

@@ -13,7 +13,8 @@ use super::command::{Command, Input, Job, Language, passed_on};
 use super::compiler::{Compiler, Phase, key};
 use crate::ecosystem::native::build::steps::{self, CompileStep, Inputs, OBJECTS, Step};
 use crate::hashing::{digest, digest_file};
-use crate::site::{Exit, Invocation, Stamp, lock, remove};
+use crate::paths::WORK_FOLDER;
+use crate::site::{Exit, Site, Stamp, lock, remove};
 use crate::syntax::contains_any;
 use crate::text::text_of;
 use crate::{InFile, Result};
@@ -85,20 +86,19 @@ pub(super) fn compile(compiler: &Compiler, command: &Command, input: &Input) -> 
 }
 
 /// Runs the compile of a cached object on its inputs as they are now, and leaves the cache alone.
-pub(crate) fn compile_again(object: &Path) -> Result<Option<Vec<u8>>> {
+pub(crate) fn compile_again(site: &Site, object: &Path) -> Result<Option<Vec<u8>>> {
     let Some(Step::Compile(step)) = steps::load(&object.with_file_name(CACHED_STEP)) else { return Ok(None) };
-    Ok(compile_once(&step.measured_command, &step.folder, object.parent().unwrap_or(object))?.map(|(object, _)| object))
+    Ok(compile_once(site, &step.measured_command, &step.folder)?.map(|(object, _)| object))
 }
 
 /// The object that a command makes, and the files that it reads. `None` if it fails.
-///
-/// The compiler writes only under `ours`, since in a replay it may not write in the usual temporary folder.
-pub(crate) fn compile_once(command: &[String], folder: &Path, ours: &Path) -> Result<Option<(Vec<u8>, Vec<PathBuf>)>> {
+pub(crate) fn compile_once(site: &Site, command: &[String], folder: &Path) -> Result<Option<(Vec<u8>, Vec<PathBuf>)>> {
     let Some((program, arguments)) = command.split_first() else { return Ok(None) };
-    let scratch = tempfile::tempdir_in(ours).in_file(ours)?;
+    let ours = site.root.join(WORK_FOLDER);
+    let scratch = tempfile::tempdir_in(&ours).in_file(ours)?;
     let [output, rules] = ["trial.o", "rules"].map(|name| scratch.path().join(name));
-    let compile = Invocation::new(program, folder).args(arguments).args(["-w", "-MD", "-MF"]).arg(&rules);
-    if compile.args(["-c", "-o"]).arg(&output).env("TMPDIR", scratch.path()).run()?.exit != Exit::Code(0) {
+    let compile = site.command(program, folder).args(arguments).args(["-w", "-MD", "-MF"]).arg(&rules);
+    if compile.args(["-c", "-o"]).arg(&output).run()?.exit != Exit::Code(0) {
         return Ok(None);
     }
     let listed = prerequisites(&text_of(rules));
