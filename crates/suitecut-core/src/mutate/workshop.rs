@@ -8,7 +8,9 @@ use crate::config::{RunnerConfig, SuiteConfig};
 use crate::ecosystem::{ECOSYSTEMS, Placement, TestSuite, ecosystem_of, kind_of, treat_untracked};
 use crate::model::{FileId, Kind, TestCase};
 use crate::runner::{Opening, Purpose, Session};
-use crate::site::{Mirror, Replacements, Route, Scratch, Site, git, moved, remove, write_if_changed};
+use crate::site::{
+    Mirror, Replacements, Route, Scratch, Site, create_for_copy_of, git, moved, remove, write_if_changed,
+};
 use crate::store::facts::Settings;
 use crate::store::{Store, Test};
 use crate::{Error, InFile, Result};
@@ -49,7 +51,12 @@ impl Workshop {
         let mut site = suite.site.clone();
         site.set("GIT_CEILING_DIRECTORIES", &folder);
         ECOSYSTEMS.iter().try_for_each(|ecosystem| ecosystem.prepare_for_mutants(&folder, &mut site))?;
-        let copy = outside.as_ref().map_or(&*folder, Scratch::path).join("source");
+        let mut copy = folder.join("source");
+        if let Some(outside) = &outside {
+            let around = outside.path().join("copy");
+            create_for_copy_of(&original, &around)?;
+            copy = around.join("source");
+        }
         if placement != Placement::OwnBuild {
             site.root = copy.iter().chain(original.iter().skip(git::top(&original).iter().count())).collect();
             ecosystem.aim_at_copy(&suite, &mut site)?;

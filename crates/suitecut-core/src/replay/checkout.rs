@@ -14,7 +14,7 @@ use crate::config::{CONFIG_FILE, Project};
 use crate::ecosystem::{ECOSYSTEMS, ecosystem_of, kind_of, treat_untracked};
 use crate::progress::Progress;
 use crate::site::git::{self, git};
-use crate::site::{Mirror, Replacements, Route, Site, Treatment, moved, remove};
+use crate::site::{Mirror, Replacements, Route, Site, Treatment, create_for_copy_of, moved, remove};
 use crate::{InFile, Result};
 
 /// The clock that dates files can be this far behind the one that we read.
@@ -25,7 +25,7 @@ pub(super) struct Checkout<'a> {
     /// The same project in the clone.
     pub(super) project: Project,
     top: PathBuf,
-    /// Holds the clone, its temporary files and its caches.
+    /// Holds the clone and its caches.
     folder: PathBuf,
     has_build: bool,
     last_written: SystemTime,
@@ -36,6 +36,7 @@ impl<'a> Checkout<'a> {
     pub(super) fn new(original: &'a Project, ground: &Ground, name: &str, progress: &dyn Progress) -> Result<Self> {
         let original_top = &ground.original_top;
         let folder = ground.path().join(name);
+        create_for_copy_of(original_top, &folder)?;
         // Some builds and tests depend on the name of the top folder.
         let top = folder.join("clone").join(original_top.file_name().unwrap_or("project".as_ref()));
         clone(original_top, &top, progress)?;
@@ -138,16 +139,15 @@ fn site_in(folder: &Path, original_top: &Path, top: &Path) -> Result<Site> {
         }
     }
     // Nothing new can be made directly in a folder above the project, which the usual places for these may be.
-    let mut own_folder = |variable: &str, name: &str| {
-        let folder = folder.join(name);
+    let mut own_folder = |variable: &str, folder: PathBuf| {
         site.set(variable, &folder);
         fs::create_dir(&folder).in_file(&folder).map(|()| folder)
     };
-    // A test that changes its user can still write in the usual one.
-    let (temporary, usual) = (own_folder("TMPDIR", "tmp")?, std::env::temp_dir());
+    // A test that changes its user can still write in the usual one, even if the clone is closed to it.
+    let (temporary, usual) = (own_folder("TMPDIR", folder.with_extension("tmp"))?, std::env::temp_dir());
     fs::set_permissions(&temporary, usual.metadata().in_file(&usual)?.permissions()).in_file(&temporary)?;
     if cache_folder().is_none() {
-        own_folder("XDG_CACHE_HOME", "cache")?;
+        own_folder("XDG_CACHE_HOME", folder.join("cache"))?;
     }
     Ok(site)
 }

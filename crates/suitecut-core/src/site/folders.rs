@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::ErrorKind;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use crate::{InFile, Result};
@@ -40,6 +40,18 @@ pub(crate) fn write_whole(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
     draft.persist(path).map_err(|failure| failure.error).in_file(path)
 }
 
+/// Makes a folder for a copy of `original`. It is closed to other users unless they can get into the original, since files often
+/// rely on a folder above them for that. It is not always closed, since a test may change its user.
+pub(crate) fn create_for_copy_of(original: &Path, folder: &Path) -> Result<()> {
+    const OTHERS_ENTER: u32 = 0o001;
+    const OTHERS_LIST: u32 = 0o004;
+    let real = original.canonicalize().in_file(original)?;
+    let allows =
+        |folder: &Path, rights: u32| folder.metadata().is_ok_and(|it| it.permissions().mode() & rights == rights);
+    let is_open = allows(&real, OTHERS_LIST) && real.ancestors().all(|above| allows(above, OTHERS_ENTER));
+    fs::DirBuilder::new().mode(if is_open { 0o777 } else { 0o700 }).create(folder).in_file(folder)
+}
+
 /// Waits until no other process holds this lock. It lasts as long as the file that is returned.
 pub(crate) fn lock(path: &Path) -> Result<fs::File> {
     let file = fs::File::create(path).in_file(path)?;
@@ -56,4 +68,21 @@ pub(crate) fn is_scratch(folder: &Path) -> bool {
             || parent == std::env::temp_dir()
     };
     name.is_some_and(|name| name.len() == 6) && folder.parent().is_some_and(is_temporary)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_folder_for_a_copy_is_as_open_as_the_way_to_the_original() {
+        let scratch = tempfile::tempdir().unwrap();
+        let path = |name| scratch.path().join(name);
+        let mode = |name| path(name).metadata().unwrap().permissions().mode() & 0o777;
+        fs::create_dir_all(path("home/project")).unwrap();
+        fs::set_permissions(path("home"), fs::Permissions::from_mode(0o750)).unwrap();
+        create_for_copy_of(&path("home/project"), &path("closed")).unwrap();
+        create_for_copy_of(Path::new("/usr"), &path("open")).unwrap();
+        assert_eq!([mode("closed"), mode("open")], [0o700, mode("home/project")]);
+    }
 }

@@ -1,5 +1,6 @@
 //! `suitecut replay --faults`.
 
+use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
@@ -92,6 +93,18 @@ fn the_temporary_folder_of_a_copy_is_as_open_as_the_usual_one() {
     sandbox.write("suitecut.toml", "[runner]\ntests = 'tests.tsv'\nbuild = 'cc --coverage main.c -o main'\n");
     let replayed = Run::of(sandbox.command("replay --faults 1 --json").env("TMPDIR", elsewhere.path("tmp")));
     assert_eq!(replayed.expect_code(0).json()["faults"]["failing"], 1);
+}
+
+#[test(needs("git", "cc"))]
+fn a_copy_is_closed_to_those_who_cannot_enter_the_project() {
+    let (sandbox, elsewhere) = (Sandbox::new(), Sandbox::new());
+    sandbox.write("shop/main.c", "int main(void) { return 0; }\n");
+    let modes = elsewhere.path("modes");
+    sandbox.write("shop/tests.tsv", format!("plain\t./main; stat -c %a ../.. >>{}\n", modes.display()));
+    sandbox.write("shop/suitecut.toml", "[runner]\ntests = 'tests.tsv'\nbuild = 'cc --coverage main.c -o main'\n");
+    sandbox.shell("chmod 700 . && cd shop && git init -q && git add . && git -c user.name=t -c user.email=t@example.com commit -qm all");
+    Run::of(sandbox.command("replay --faults 1 --unconfined").current_dir(sandbox.path("shop"))).expect_code(0);
+    assert_eq!(Vec::from_iter(elsewhere.read("modes").lines().collect::<BTreeSet<_>>()), ["700"]);
 }
 
 #[test(needs("git"))]
