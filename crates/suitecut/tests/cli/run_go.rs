@@ -98,6 +98,18 @@ fn a_package_without_tests_must_still_build() {
 }
 
 #[test(needs("go"))]
+fn the_callers_of_a_new_wrapper_of_printf_are_vetted() {
+    let sandbox = project("");
+    let say = "package shop\n\nimport \"fmt\"\n\nfunc Say(format string, words ...any) string {\n\treturn fmt.Sprint(format)\n}\n";
+    let caller = "package tool\nimport (\"shop\"; \"testing\")\nfunc Greet() { shop.Say(\"%d\", \"you\") }\nfunc TestNothing(*testing.T) {}\n";
+    sandbox.write("say.go", say).write("tool/tool_test.go", caller).ok("collect");
+    sandbox.ok("run");
+    edit(&sandbox, "say.go", "Sprint(format)", "Sprintf(format, words...)");
+    let ran = sandbox.run("run --changed").expect_code(1);
+    assert_has(&(ran.stdout + &ran.stderr), &["wrong type"]);
+}
+
+#[test(needs("go"))]
 fn code_that_does_not_compile_is_reported_by_its_error() {
     let sandbox = measured("");
     edit(&sandbox, "shop.go", "\nfunc Name", "\nvar broken int = \"a\"\n\nfunc Name");

@@ -49,6 +49,7 @@ pub(super) fn trace(context: &mut Context, version: &Version, edited: &[Edited])
     // Only a build has shown that no other package used a name which is gone.
     context.impact.reaches_importers |=
         !is_settled || (builds.is_none() && !edits.unconfined(context.sources).is_empty());
+    context.impact.reaches_importers |= may_wrap_printf(&edits);
     match builds {
         Some(builds) if is_settled => {
             builds.select(context, version, Stop::AtEdits)?;
@@ -65,6 +66,14 @@ pub(super) fn trace(context: &mut Context, version: &Version, edited: &[Edited])
             .vouch_for(tests.filter(|(_, it)| it.doubts.is_empty() && it.sets[Kind::Line].is_some()).map(|it| it.0));
     }
     edits.note(context)
+}
+
+/// `go test` vets the calls of a variadic function as those of `printf`, if its body hands the arguments on to that.
+fn may_wrap_printf(edits: &Edits) -> bool {
+    edits.all().any(|(pair, edit)| {
+        let mut around = pair.old.outward(edit.parent(&pair.old));
+        around.any(|unit| pair.old[unit].role() == Role::Function && pair.old.has_token(unit, "..."))
+    })
 }
 
 /// Whether the measured functions that have no edit still mean the same, given that the project compiles. That holds if

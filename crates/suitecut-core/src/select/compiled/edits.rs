@@ -37,7 +37,7 @@ impl<'c> Edits<'c> {
         self.0.iter().find(|(pair, _)| pair.path == path).map(|(pair, edits)| (pair, &edits[..]))
     }
 
-    fn all(&self) -> impl Iterator<Item = (&FilePair<'c>, Edit)> {
+    pub(crate) fn all(&self) -> impl Iterator<Item = (&FilePair<'c>, Edit)> {
         self.0.iter().flat_map(|(pair, edits)| edits.iter().map(move |&edit| (pair, edit)))
     }
 
