@@ -20,8 +20,8 @@ pub(crate) trait OneByOne: Lister {
     /// Runs a test through `launch`, and judges it. `scratch` is an empty folder for its files.
     fn execute(&self, test: &TestCase, scratch: &Path, launch: Launch<'_>) -> Result<(Outcome, Finished)>;
 
-    /// For a test that has failed alone, the earlier tests of its program, if it passes after those.
-    fn needed_by(&self, _test: &TestCase) -> Result<Vec<String>> {
+    /// For a test that has failed alone, the earlier tests of its program, if it passes after those. `launch` measures nothing.
+    fn needed_by(&self, _test: &TestCase, _launch: Launch<'_>) -> Result<Vec<String>> {
         Ok(Vec::new())
     }
 
@@ -45,7 +45,12 @@ impl<R: OneByOne> Session for R {
             let scratch = meter.instruments.new_folder()?;
             let mut observation =
                 meter.observe(test, self.sources(test), |launch| self.execute(test, &scratch, launch))?;
-            let needed = if observation.outcome == Outcome::Failed { self.needed_by(test)? } else { Vec::new() };
+            let unmeasured = &mut |program: Invocation| {
+                let timeout = program.timeout.or(meter.instruments.timeout);
+                discard_counters(program, &scratch).env(PROFILE_FILE, "/dev/null").timeout(timeout).run()
+            };
+            let needed =
+                if observation.outcome == Outcome::Failed { self.needed_by(test, unmeasured)? } else { Vec::new() };
             if !needed.is_empty() {
                 needed.iter().for_each(|name| meter.recording.recorder.named(Kind::Needed, name));
                 observation = meter

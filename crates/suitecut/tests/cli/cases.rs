@@ -1,5 +1,7 @@
 //! The cases inside one program: each framework, and each under one of the build systems.
 
+use serde_json::json;
+
 use crate::select::edit;
 use crate::support::{Sandbox, names};
 use crate::tools::header;
@@ -59,4 +61,42 @@ fn boost_autotest_and_check_local_under_automake() {
     sandbox.ok("init --runner automake");
     let triples = ["check-local", "math/triples", "suite/testsuite: triples"];
     check(&sandbox, &["math/doubles", "suite/testsuite: doubles"], &triples);
+}
+
+/// `head` includes a framework and defines `CASE(name)` and `OK(condition)` for it.
+fn check_needs(head: &str, libraries: &str, prefix: &str) {
+    let sandbox = Sandbox::new();
+    let lists = format!(
+        "cmake_minimum_required(VERSION 3.20)\nproject(shop CXX)\nenable_testing()\nadd_executable(shop shop_test.cpp till.cpp)\n\
+         target_link_libraries(shop {libraries})\nadd_test(shop shop)\n"
+    );
+    let till = "static int cash;\nvoid fill() {\n  cash = 5;\n}\nint change() {\n  return 10 / (cash + 1);\n}\nint other() {\n  return 1;\n}\n";
+    let cases = "void fill(); int change(), other();\n\
+                 CASE(fills) { fill(); OK(true); }\nCASE(gives) { OK(change() == 1); }\nCASE(stands) { OK(other() > 0); }\n";
+    sandbox.write("CMakeLists.txt", lists).write("till.cpp", till).write("shop_test.cpp", format!("{head}\n{cases}"));
+    sandbox.shell("cmake -B out");
+    sandbox.ok("init");
+    assert_eq!(sandbox.json("collect")["outcomes"], json!({"passed": 3}));
+    let ran = |from, to, code| {
+        edit(&sandbox, "till.cpp", from, to);
+        let ran = sandbox.run("run --changed --json").expect_code(code).json();
+        sandbox.write("till.cpp", till).shell("rm -f .suitecut/last-failed");
+        ["ran", "failed"].map(|key| names(&ran[key]).join(" ").replace(prefix, ""))
+    };
+    assert_eq!(ran("return 1;", "return 2;", 0), ["stands", ""]);
+    assert_eq!(ran("10 /", "11 /", 0), ["fills gives", ""]);
+    assert_eq!(ran("cash = 5", "cash = 1", 1), ["fills gives", "gives"]);
+}
+
+#[test(needs("cmake", "make", "c++", header("gtest/gtest.h")))]
+fn a_case_of_googletest_that_needs_an_earlier_one_runs_after_it() {
+    let head = "#include <gtest/gtest.h>\n#define CASE(name) TEST(Till, name)\n#define OK EXPECT_TRUE";
+    check_needs(head, "gtest_main gtest", "Till.");
+}
+
+#[test(needs("cmake", "make", "c++", header("doctest/doctest.h")))]
+fn a_case_of_doctest_that_needs_an_earlier_one_runs_after_it() {
+    let head = "#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN\n#include <doctest/doctest.h>\n\
+                #define CASE(name) TEST_CASE(\"till \" #name)\n#define OK CHECK";
+    check_needs(head, "", "till ");
 }

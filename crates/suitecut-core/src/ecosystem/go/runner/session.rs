@@ -197,7 +197,7 @@ impl OneByOne for GoTest {
     }
 
     /// One run of the whole program answers for all its tests, so that those which always fail cost little.
-    fn needed_by(&self, test: &TestCase) -> Result<Vec<String>> {
+    fn needed_by(&self, test: &TestCase, launch: Launch<'_>) -> Result<Vec<String>> {
         let (program, function, _) = &self.tests[test.index];
         let package = &self.programs[*program].0.import_path;
         let earlier = self.tests[..test.index].iter().filter(|it| it.0 == *program);
@@ -207,7 +207,7 @@ impl OneByOne for GoTest {
         }
         if !lock(&self.in_order).contains_key(program) {
             let all = self.start(*program, 0..=self.tests.len() - 1).args(&self.flags.program);
-            let printed = String::from_utf8_lossy(&all.run()?.stdout).into_owned();
+            let printed = String::from_utf8_lossy(&launch(all)?.stdout).into_owned();
             lock(&self.in_order).insert(*program, printed);
         }
         Ok(if passes(function, &lock(&self.in_order)[program]) { earlier } else { Vec::new() })

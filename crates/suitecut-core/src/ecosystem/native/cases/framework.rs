@@ -70,6 +70,13 @@ impl Case {
         self.framework.is_some()
     }
 
+    /// For a case that was split off by a framework's filter, its program without that filter.
+    pub(super) fn program(&self) -> Invocation {
+        let mut program = self.invocation.clone();
+        program.args.pop();
+        program
+    }
+
     /// The folder in which it runs.
     pub(crate) fn folder(&self) -> &Path {
         &self.invocation.folder

@@ -1,12 +1,15 @@
 //! Several cases in one start of their program: the filter for them, and what became of each.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use lazy_regex::regex;
 
 use super::framework::Case;
+use crate::Result;
+use crate::coverage::Launch;
 use crate::model::Outcome;
 use crate::runner::TestResult;
+use crate::site::Finished;
 use crate::syntax::contains_any;
 
 /// The system allows 128 KiB for one argument, and make puts ours into a longer one.
@@ -19,6 +22,13 @@ fn names<'a>(cases: &[&'a Case]) -> Vec<&'a str> {
 /// The argument that makes a program run these of its cases. `None` if it must run all.
 pub(crate) fn filter_for(cases: &[&Case]) -> Option<String> {
     Some(cases.first()?.framework?.filter(&names(cases))).filter(|filter| filter.len() <= LONGEST_FILTER)
+}
+
+/// Runs cases of one program in one start, and gives the outcome of each that the program tells of.
+pub(crate) fn execute_together(cases: &[&Case], launch: Launch<'_>) -> Result<(HashMap<String, Outcome>, Finished)> {
+    let finished = launch(cases[0].program().args(filter_for(cases)))?;
+    let program = TestResult::untimed("", finished.strict_outcome(), finished.printed());
+    Ok((results_of(cases, &program).into_iter().flatten().map(|it| (it.name, it.outcome)).collect(), finished))
 }
 
 /// Whether a test has printed what a framework does. If not, a list of its cases would add nothing to its result.

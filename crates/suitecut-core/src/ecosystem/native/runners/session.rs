@@ -1,8 +1,10 @@
 //! Makes a session of a harness.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsString;
+use std::ops::Range;
 use std::path::Path;
+use std::sync::Mutex;
 
 use itertools::Itertools;
 use path_clean::PathClean;
@@ -12,7 +14,8 @@ use super::harness::{Harness, Listed};
 use crate::Result;
 use crate::coverage::test_code::mark_test_file;
 use crate::coverage::{Launch, Recording};
-use crate::ecosystem::native::cases::{Case, Splitter, programs_in, programs_named_for_tests};
+use crate::ecosystem::native::cases::{Case, Splitter, execute_together, programs_in, programs_named_for_tests};
+use crate::locking::lock;
 use crate::model::{Flaw, Observation, Outcome, TestCase};
 use crate::paths::BuildCopy;
 use crate::runner::{Lister, OneByOne, Opening, Session};
@@ -37,12 +40,16 @@ pub(super) struct Native<H: Harness> {
     /// The values of the variables that the build system sets for its tests. It may have taken them from an environment
     /// that is gone.
     secrets: Secrets,
+    /// By the place of a whole, the outcomes of its cases in one start, where that was asked for.
+    in_order: Mutex<HashMap<usize, HashMap<String, Outcome>>>,
 }
 
 pub(super) struct Entry {
     /// The place of the test, or of the one that it is a case of, among those that are listed or else unlisted.
     pub(super) whole: usize,
     pub(super) case: Option<Case>,
+    /// As a test of the suite.
+    name: String,
 }
 
 pub(crate) fn open_harness(harness: impl Harness, opening: &Opening) -> Result<Box<dyn Session>> {
@@ -61,6 +68,7 @@ impl<H: Harness> Native<H> {
             entries: Vec::new(),
             single_cases: BTreeSet::new(),
             secrets: Secrets::default(),
+            in_order: Mutex::default(),
         })
     }
 
@@ -72,7 +80,7 @@ impl<H: Harness> Native<H> {
     fn add(&mut self, place: usize, whole: &TestCase, cases: Vec<Case>, tests: &mut Vec<TestCase>) {
         if cases.is_empty() {
             tests.push(TestCase { index: self.entries.len(), ..whole.clone() });
-            self.entries.push(Entry { whole: place, case: None });
+            self.entries.push(Entry { whole: place, case: None, name: String::new() });
         }
         for case in cases {
             // The cases of one program have always run in turn.
@@ -86,8 +94,18 @@ impl<H: Harness> Native<H> {
                 part_of,
                 ..whole.clone()
             });
-            self.entries.push(Entry { whole: place, case: Some(case) });
+            self.entries.push(Entry { whole: place, case: Some(case), name: String::new() });
         }
+    }
+
+    /// The entries of a whole, which follow each other.
+    fn entries_of(&self, whole: usize) -> Range<usize> {
+        self.entries.partition_point(|it| it.whole < whole)..self.entries.partition_point(|it| it.whole <= whole)
+    }
+
+    /// Those among some entries that can share a start of their program.
+    fn cases_at(&self, entries: Range<usize>) -> Vec<&Case> {
+        self.entries[entries].iter().flat_map(|entry| &entry.case).filter(|case| case.is_of_a_framework()).collect()
     }
 
     /// Many projects build a test program, and leave it to their CI to start it.
@@ -155,7 +173,8 @@ impl<H: Harness> Lister for Native<H> {
         let tests = qualify_namesakes(tests);
         self.single_cases.clear();
         for test in &tests {
-            let Entry { whole, case } = &self.entries[test.index];
+            self.entries[test.index].name.clone_from(&test.name);
+            let Entry { whole, case, .. } = &self.entries[test.index];
             let program = self.listed.get(*whole).and_then(|listed| listed.program.as_ref());
             let is_split =
                 case.as_ref().is_some_and(Case::is_of_a_framework) && test.part_of.as_ref() != Some(&test.name);
@@ -169,7 +188,7 @@ impl<H: Harness> Lister for Native<H> {
 
 impl<H: Harness> OneByOne for Native<H> {
     fn execute(&self, test: &TestCase, scratch: &Path, launch: Launch<'_>) -> Result<(Outcome, Finished)> {
-        let Entry { whole, case } = &self.entries[test.index];
+        let Entry { whole, case, .. } = &self.entries[test.index];
         match (case, self.listed.get(*whole)) {
             (Some(case), _) => case.execute(scratch, launch),
             (None, Some(listed)) => self.harness.execute(&self.building.dir, &listed.start, scratch, launch),
@@ -177,9 +196,32 @@ impl<H: Harness> OneByOne for Native<H> {
         }
     }
 
+    /// One run of the whole program answers for all its cases, so that those which always fail cost little.
+    fn needed_by(&self, test: &TestCase, launch: Launch<'_>) -> Result<Vec<String>> {
+        let Entry { whole, case, .. } = &self.entries[test.index];
+        let entries = self.entries_of(*whole);
+        let Some(case) = case.as_ref().filter(|case| case.is_of_a_framework() && entries.start < test.index) else {
+            return Ok(Vec::new());
+        };
+        if !lock(&self.in_order).contains_key(whole) {
+            let (outcomes, _) = execute_together(&self.cases_at(entries.clone()), launch)?;
+            lock(&self.in_order).insert(*whole, outcomes);
+        }
+        if lock(&self.in_order)[whole].get(&case.name) != Some(&Outcome::Passed) {
+            return Ok(Vec::new());
+        }
+        Ok(self.entries[entries.start..test.index].iter().map(|entry| entry.name.clone()).collect())
+    }
+
+    fn execute_with_needed(&self, test: &TestCase, _: &Path, launch: Launch<'_>) -> Result<(Outcome, Finished)> {
+        let cases = self.cases_at(self.entries_of(self.entries[test.index].whole).start..test.index + 1);
+        let (outcomes, finished) = execute_together(&cases, launch)?;
+        Ok((cases.last().and_then(|case| outcomes.get(&case.name).copied()).unwrap_or(Outcome::Failed), finished))
+    }
+
     fn annotate(&self, test: &TestCase, scratch: &Path, observation: &mut Observation, recording: &Recording<'_>) {
         observation.outputs.iter_mut().for_each(|output| self.secrets.conceal_output(output));
-        let Entry { whole, case } = &self.entries[test.index];
+        let Entry { whole, case, .. } = &self.entries[test.index];
         if self.listed.get(*whole).is_some_and(|listed| listed.needed_by_others) {
             observation.doubts.push(Flaw::NeededByOthers.on_all());
         }
