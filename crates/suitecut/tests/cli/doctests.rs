@@ -26,9 +26,10 @@ pub fn size<T>() -> usize {
 }
 
 /// ```should_panic
-/// shop::share(0);
+/// shop::share(0_u32);
 /// ```
-pub fn share(people: u32) -> u32 {
+pub fn share(people: impl Into<u32>) -> u32 {
+    let people = people.into();
     6 / people
 }
 
@@ -92,6 +93,8 @@ fn an_edit_to_a_body_runs_the_doctests_that_can_reach_it_and_those_of_unknown_re
     let only_small = ("    size_of", "    const { assert!(size_of::<T>() < 8) };\n    size_of");
     assert_eq!(ran(&sandbox, &[only_small], 1), "open size start");
     assert_eq!(ran(&sandbox, &[("    20", "    // In per cent.\n    20")], 0), "");
+    edit(&sandbox, "Cargo.toml", "edition", "version = '1.2.3'\nedition");
+    assert_eq!(ran(&sandbox, &[("6 / people", "6 + people")], 1), "open share start");
 }
 
 #[test(needs(rust()))]
@@ -113,6 +116,9 @@ fn any_other_change_runs_all_doctests() {
     let sandbox = measured();
     assert_eq!(ran(&sandbox, &[("pub fn open", "fn open")], 1), ALL);
     assert_eq!(ran(&sandbox, &[("    1\n", "    std::rc::Rc::new(1)\n")], 1), ALL);
+    edit(&sandbox, "Cargo.toml", "2021", "2018");
+    assert_eq!(ran(&sandbox, &[("6 / people", "8 / people")], 0), ALL);
+    edit(&sandbox, "Cargo.toml", "2018", "2021");
     sandbox.write("hours.txt", "ten");
     assert_eq!(ran(&sandbox, &[("6 / people", "8 / people")], 1), ALL);
 }

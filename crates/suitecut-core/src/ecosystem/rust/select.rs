@@ -12,7 +12,7 @@ use crate::ecosystem::Aim;
 use crate::ecosystem::interface::{Inquiry, compare_programs, shown_by_programs};
 use crate::model::{Flaw, Kind};
 use crate::select::{
-    Builds, Change, Context, Edited, Edits, FilePair, Grain, Reason, Step, Stop, Version, differs_as_toml,
+    Builds, Change, Context, Edited, Edits, FilePair, Grain, Reason, Sources, Step, Stop, Version, differs_as_toml,
     manifest_texts,
 };
 use crate::source::diff::FileChange;
@@ -81,16 +81,7 @@ impl Evidence {
         context
             .impact
             .vouch_for(unreached.iter().filter(|&it| store.test(it).doubts.iter().all(|it| is_known(&it.reason))));
-        if self.spares_doctests(context, version)? {
-            context.impact.vouch_for(store.find(DOCTESTS));
-        } else if let Some(doctests) = store.find(DOCTESTS)
-            && let Some((filters, why)) = self.reaching_doctests(context, version, edits)?
-        {
-            context.impact.vouch_for([doctests]);
-            if !filters.is_empty() {
-                context.impact.select_part(doctests, filters, why);
-            }
-        }
+        self.select_doctests(context, version, edits)?;
         for manifest in version.files.iter().filter(|it| file_name(it.path()) == "Cargo.toml") {
             let variables = (0..).zip(store.points(Kind::Variable)?);
             let read = variables.filter(|(_, it)| it.file.is_none() && it.name.contains(PACKAGE_VARIABLES));
@@ -101,50 +92,63 @@ impl Evidence {
         Ok(())
     }
 
-    fn keeps_its_packages(&self) -> bool {
-        let Builds { old, new, .. } = &self.builds;
-        old.programs.first().zip(new.programs.first()).is_some_and(|(was, now)| was.setting.is_subset(&now.setting))
+    /// They can reach all of a library, also the generic code that no program has compiled. So they stay selected unless this
+    /// vouches for them.
+    fn select_doctests(&self, context: &mut Context, version: &Version, edits: &Edits) -> Result<()> {
+        let sources = context.sources;
+        let Some(doctests) = sources.store.find(DOCTESTS) else { return Ok(()) };
+        if self.library_sources.is_empty() || !self.keeps_its_packages(sources, version)? {
+            return Ok(());
+        }
+        let is_of_a_library =
+            |file: &&FileChange| [file.path(), file.old_path()].iter().any(|it| self.library_sources.contains(*it));
+        let edited = Vec::from_iter(version.files.iter().filter(is_of_a_library));
+        if let Some(first) = edited.first() {
+            let Some(filters) = self.reaching_doctests(sources, &edited, edits)? else { return Ok(()) };
+            if !filters.is_empty() {
+                context.impact.select_part(doctests, filters, Reason::of(first).and(Step::SomeCanReach));
+            }
+        }
+        context.impact.vouch_for([doctests]);
+        Ok(())
     }
 
     /// rustdoc's filters for those that the edits can affect. To measure them again, it takes them all.
     fn reaching_doctests(
         &self,
-        context: &Context,
-        version: &Version,
+        sources: &Sources,
+        edited: &[&FileChange],
         edits: &Edits,
-    ) -> Result<Option<(BTreeSet<String>, Reason)>> {
-        let sources = context.sources;
-        let is_used = |file: &&FileChange| {
-            [file.path(), file.old_path()].iter().any(|it| self.library_sources.contains(*it) || is_package_file(it))
-        };
-        let used = Vec::from_iter(version.files.iter().filter(is_used));
-        let Some(first) = used.first().filter(|_| self.aim != Aim::Measure && self.keeps_its_packages()) else {
+    ) -> Result<Option<BTreeSet<String>>> {
+        if self.aim == Aim::Measure {
             return Ok(None);
-        };
-        let Some(reach) = sources.store.fact::<Reach>()? else { return Ok(None) };
-        let filters = reach.filters(&Vec::from_iter(used.iter().map(|it| it.path())), edits, sources);
-        let Some(filters) = filters.filter(|_| !self.library_sources.is_empty()) else { return Ok(None) };
-        let why = Reason::of(first).and(Step::SomeCanReach);
-        Ok(reach.is_of(sources, &self.builds.old)?.then_some((filters, why)))
+        }
+        match sources.store.fact::<Reach>()? {
+            Some(reach) if reach.is_of(sources, &self.builds.old)? => {
+                Ok(reach.filters(&Vec::from_iter(edited.iter().map(|it| it.path())), edits, sources))
+            }
+            _ => Ok(None),
+        }
     }
 
-    /// They can reach all of a library, also the generic code that no program has compiled.
-    fn spares_doctests(&self, context: &Context, version: &Version) -> Result<bool> {
-        let is_harmless = |file: &FileChange| match file_name(file.path()) {
-            "Cargo.toml" => only_describes(file),
-            _ => !self.library_sources.contains(file.path()),
-        };
-        if self.library_sources.is_empty() || !version.files.iter().all(is_harmless) || !self.keeps_its_packages() {
+    /// Whether the manifests and the lock file still mean the same to the libraries.
+    fn keeps_its_packages(&self, sources: &Sources, version: &Version) -> Result<bool> {
+        let Builds { old, new, .. } = &self.builds;
+        let has_same_crates = old
+            .programs
+            .first()
+            .zip(new.programs.first())
+            .is_some_and(|(was, now)| was.setting.is_subset(&now.setting));
+        let mut manifests = version.files.iter().filter(|it| file_name(it.path()) == "Cargo.toml");
+        if !has_same_crates || !manifests.all(only_describes) {
             return Ok(false);
         }
-        for path in self
-            .library_sources
-            .iter()
-            .filter(|it| RUST.owns(it) && version.explained.iter().any(|it| is_package_file(it)))
-        {
-            let text = context.sources.id(path).map(|file| context.sources.store.source(file)).transpose()?.flatten();
-            if text.is_none_or(|text| contains_any(&text, &[PACKAGE_VARIABLES])) {
-                return Ok(false);
+        if version.explained.iter().any(|it| is_package_file(it)) {
+            for path in self.library_sources.iter().filter(|it| RUST.owns(it)) {
+                let text = sources.id(path).map(|file| sources.store.source(file)).transpose()?.flatten();
+                if text.is_none_or(|text| contains_any(&text, &[PACKAGE_VARIABLES])) {
+                    return Ok(false);
+                }
             }
         }
         Ok(true)

@@ -155,7 +155,10 @@ impl Edited {
             versions.any(|((outline, tests), unit)| !tests.iter().any(|it| it.contains(outline[unit].lines.end())))
         };
         // The body of such a function decides what its result can do, such as whether it is `Send`.
-        let is_opaque = |function| ["impl", "async"].iter().any(|word| pair.old.has_token(function, word));
+        let is_opaque = |function| {
+            let mut result = pair.old.texts(function).skip_while(|token| token != b"->");
+            pair.old.has_token(function, "async") || result.any(|token| token == b"impl")
+        };
         let lines = |edit: &Edit| {
             confining_function(sources, pair, *edit).filter(|&it| !is_opaque(it)).map(|it| pair.old[it].lines.clone())
         };
