@@ -161,6 +161,7 @@ impl Journal {
                 }
             }
             records::EXEC_FAILED => self.processes.exec_failed(process),
+            records::SHELLING => self.processes.shelling(process, section),
             records::DROPPED => self.sections.go_blind(),
             records::LOADING if !path.is_absolute() => self.processes.image_of(process)?.loading = Some(path.into()),
             records::LOADING if path.exists() => self.load(process, path, true, known),

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use itertools::Itertools;
 use smart_default::SmartDefault;
 
 use super::module::Module;
@@ -55,6 +56,10 @@ pub(super) struct Processes {
     /// The launch that each process has begun and not seen through.
     pending: HashMap<u32, usize>,
     through_tracer: HashSet<u32>,
+    /// By the process that called `system` or `popen`, the section of each call.
+    shells: HashMap<u32, Vec<usize>>,
+    /// The parent and the number of each process that began with no exec that we saw, as the shell of such a call does.
+    unannounced: Vec<(u32, u32)>,
     /// The children that their parents reported.
     children: HashSet<u32>,
     /// The tracer sees a measured program fork, but knows the child only once that writes its coverage.
@@ -142,6 +147,7 @@ impl Processes {
         if launch.is_none() && before.is_some_and(|image| image.traced) {
             return;
         }
+        self.unannounced.extend(launch.is_none().then_some((parent, process)));
         let lineage = match before.filter(|_| launch.is_some()) {
             Some(image) => image.lineage.clone(),
             None => self.lineage(process, parent),
@@ -189,6 +195,10 @@ impl Processes {
         self.launches.push(Launch { process, section, module, spawned, settled: false });
     }
 
+    pub(super) fn shelling(&mut self, process: u32, section: usize) {
+        self.shells.entry(process).or_default().push(section);
+    }
+
     pub(super) fn exec_failed(&mut self, process: u32) {
         if let Some(launch) = self.pending.remove(&process) {
             self.launches[launch].settled = true;
@@ -221,6 +231,21 @@ impl Processes {
         })
     }
 
+    /// The sections of all shells of each process that has started more of them than have reported.
+    fn unseen_shells(&self) -> impl Iterator<Item = usize> {
+        let spawned: HashSet<u32> = self.launches.iter().filter(|it| it.spawned).map(|it| it.process).collect();
+        let reported = self.unannounced.iter().filter(|(_, child)| !spawned.contains(child)).counts_by(|it| it.0);
+        let unseen = self.shells.iter().filter(move |(parent, all)| reported.get(parent) < Some(&all.len()));
+        unseen.flat_map(|(_, sections)| sections.iter().copied())
+    }
+
+    /// Whether a program that takes the hook has not got it, as when its user is not the real one. All that it starts then lacks
+    /// the hook too, and may lose its coverage unnoticed.
+    fn lost_the_hook(&self) -> bool {
+        let is_lost = |launch: &Launch| !(launch.evades_hook() || (launch.spawned && launch.process == self.first));
+        self.unseen_launches().any(is_lost) || self.unseen_shells().next().is_some()
+    }
+
     /// The sections in which a program began that ran out of sight.
     pub(super) fn blind_sections(&self) -> impl Iterator<Item = usize> {
         let is_blind = |image: &&Image| {
@@ -228,7 +253,7 @@ impl Processes {
             image.loading.is_some() || (makes_path_calls && !image.traced)
         };
         let of_images = self.images.iter().filter(is_blind).map(|image| image.section);
-        self.unseen_launches().map(|launch| launch.section).chain(of_images)
+        self.unseen_launches().map(|launch| launch.section).chain(self.unseen_shells()).chain(of_images)
     }
 
     /// Whether measured code ran in a process that measured code had started.
@@ -245,6 +270,7 @@ impl Processes {
             (Flaw::CountersInBuildTree, self.strayed),
             (Flaw::CountersUnwritten, forks_owe || self.images.iter().any(Image::owes_coverage)),
             (Flaw::UnwatchedCode, loaded_unknown || self.unseen_launches().any(is_measured)),
+            (Flaw::UnwatchedProcess, self.lost_the_hook()),
             (Flaw::CountersOverwritten, self.images.iter().any(Image::overwrote)),
             (Flaw::CountersWrong, self.images.iter().any(Image::left_early)),
         ];

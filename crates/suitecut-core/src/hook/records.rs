@@ -21,6 +21,7 @@ pub(super) const FORKED: u8 = b'K';
 pub(super) const FORKING: u8 = b'B';
 pub(super) const EXECUTING: u8 = b'X';
 pub(super) const EXEC_FAILED: u8 = b'F';
+pub(super) const SHELLING: u8 = b'W';
 pub(super) const DROPPED: u8 = b'D';
 pub(super) const LOADING: u8 = b'L';
 pub(super) const LIBRARY: u8 = b'M';

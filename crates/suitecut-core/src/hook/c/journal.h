@@ -26,6 +26,7 @@ enum event {
     FORKING = 'B',     /* from the parent; number: the child, or 0 under the tracer, which does not learn it */
     EXECUTING = 'X',   /* number: the process that will run the program; text: the program */
     EXEC_FAILED = 'F', /* takes back the last EXECUTING */
+    SHELLING = 'W',    /* `system` or `popen` is about to start a shell, and will not tell its number */
     DROPPED = 'D',     /* a program got an environment without our variables */
     LOADING = 'L',     /* text: what dlopen was given, made absolute if it has a folder */
     LIBRARY = 'M',     /* text: a loaded shared library */

@@ -189,11 +189,16 @@ static char **lend(char *const restored[]) {
     return own;
 }
 
+static void note_shell(void) {
+    if (attach() && !value_in(environ, UNWATCHED)) note(SHELLING, 0, 0, "");
+}
+
 #define WRAP_SHELL(type, name, parameters, arguments) \
     EXPORT type name parameters {                     \
         NEXT(name);                                   \
         RESTORE(environ);                             \
         char **own = lend(restored);                  \
+        note_shell();                                 \
         type result = next arguments;                 \
         if (environ == restored) environ = own;       \
         return result;                                \

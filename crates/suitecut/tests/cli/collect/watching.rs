@@ -91,6 +91,35 @@ fn a_child_with_an_environment_of_its_own_is_followed_and_does_not_notice() {
     }
 }
 
+/// The loader also passes the hook over for a process whose user is not its real one, which only root could arrange here.
+#[test]
+fn a_shell_that_does_not_get_the_hook_casts_doubt_on_all_that_it_may_start() {
+    let sandbox = project("");
+    sandbox.write(
+        "hide.c",
+        r#"int main(int argc, char **argv) {
+            char away[4096];
+            sprintf(away, "%s.away", argv[2]);
+            system("true");
+            if (rename(argv[2], away)) return 1;
+            if (*argv[1] == 's') system("./prog abort");
+            else if (*argv[1] == 'p') pclose(popen("./prog abort", "r"));
+            else if (*argv[1] == 'e' && !fork()) execl("/bin/sh", "sh", "-c", "./prog abort", NULL);
+            wait(NULL);
+            return rename(away, argv[2]);
+        }"#,
+    );
+    sandbox.shell(
+        "cc -w --coverage -include stdio.h -include stdlib.h -include unistd.h -include sys/wait.h hide.c -o hide",
+    );
+    let [system, popen, exec, none] =
+        ["system", "popen", "exec", "none"].map(|way| format!("./hide {way} $LD_PRELOAD 2>/dev/null"));
+    let unwatched = "it started a process that could not be watched";
+    let doubts = collect(&sandbox, &[&system, &popen, &exec, &none]);
+    assert_eq!(doubts, json!({&system: unwatched, popen: unwatched, exec: unwatched}));
+    assert_eq!(used(&sandbox.path(STORE), &system, Kind::Asked), None);
+}
+
 #[test]
 fn a_library_is_found_through_its_callers_search_path_and_owes_its_coverage() {
     let sandbox = project("");
