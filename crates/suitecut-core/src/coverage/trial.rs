@@ -35,6 +35,8 @@ pub(super) struct Trial<'a> {
     instruments: &'a Instruments<'a>,
     objects: &'a Objects,
     processes: Vec<u32>,
+    /// A program could not load the hook, and ran again without it.
+    gave_up_hook: bool,
 }
 
 impl<'a> Trial<'a> {
@@ -59,6 +61,7 @@ impl<'a> Trial<'a> {
             instruments,
             objects,
             processes: Vec::new(),
+            gave_up_hook: false,
         })
     }
 
@@ -70,13 +73,13 @@ impl<'a> Trial<'a> {
         program.timeout = program.timeout.or(self.instruments.timeout);
         let mut finished = self.run(&program, sources)?;
         if self.hook.is_some_and(|hook| hook.disturbed(&finished)) {
-            let message = "a program cannot load the hook, so its tests run again without it. Set `opened = false` \
-                           under [collect] to spare the first run.";
+            let message = "a program cannot load the hook, so its tests run again without it, and are not judged. To have \
+                           them judged by the coverage that they leave, set `opened = false` under [collect].";
             self.instruments.warn_once("hook", message);
             if self.programs.is_empty() {
                 *self = Self::begin(self.instruments, self.objects, None)?;
             }
-            self.hook = None;
+            (self.hook, self.gave_up_hook) = (None, true);
             finished = self.run(&program, sources)?;
         }
         self.programs.push((program, finished.exit));
@@ -123,7 +126,9 @@ impl<'a> Trial<'a> {
         if blind && self.objects.strayed(self.instruments.root(), self.began) {
             gaps.insert(0, Flaw::CountersInBuildTree);
         }
-
+        if self.gave_up_hook {
+            gaps.push(Flaw::UnwatchedProcess);
+        }
         if self.left_server {
             gaps.push(Flaw::LeftProcess);
         }

@@ -99,6 +99,7 @@ fn a_shell_that_does_not_get_the_hook_casts_doubt_on_all_that_it_may_start() {
         "hide.c",
         r#"int main(int argc, char **argv) {
             char away[4096];
+            if (argc < 3) return 0;
             sprintf(away, "%s.away", argv[2]);
             system("true");
             if (rename(argv[2], away)) return 1;
@@ -114,9 +115,11 @@ fn a_shell_that_does_not_get_the_hook_casts_doubt_on_all_that_it_may_start() {
     );
     let [system, popen, exec, none] =
         ["system", "popen", "exec", "none"].map(|way| format!("./hide {way} $LD_PRELOAD 2>/dev/null"));
+    // The loader's complaint makes this one run again, with no hook at all.
+    let loud = "./hide system $LD_PRELOAD";
     let unwatched = "it started a process that could not be watched";
-    let doubts = collect(&sandbox, &[&system, &popen, &exec, &none]);
-    assert_eq!(doubts, json!({&system: unwatched, popen: unwatched, exec: unwatched}));
+    let doubts = collect(&sandbox, &[&system, &popen, &exec, &none, loud]);
+    assert_eq!(doubts, json!({&system: unwatched, popen: unwatched, exec: unwatched, loud: unwatched}));
     assert_eq!(used(&sandbox.path(STORE), &system, Kind::Asked), None);
 }
 
