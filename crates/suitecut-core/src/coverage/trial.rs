@@ -35,8 +35,6 @@ pub(super) struct Trial<'a> {
     instruments: &'a Instruments<'a>,
     objects: &'a Objects,
     processes: Vec<u32>,
-    /// A program could not load the hook, and ran again without it.
-    gave_up_hook: bool,
 }
 
 impl<'a> Trial<'a> {
@@ -61,7 +59,6 @@ impl<'a> Trial<'a> {
             instruments,
             objects,
             processes: Vec::new(),
-            gave_up_hook: false,
         })
     }
 
@@ -79,7 +76,7 @@ impl<'a> Trial<'a> {
             if self.programs.is_empty() {
                 *self = Self::begin(self.instruments, self.objects, None)?;
             }
-            (self.hook, self.gave_up_hook) = (None, true);
+            self.hook = None;
             finished = self.run(&program, sources)?;
         }
         self.programs.push((program, finished.exit));
@@ -126,7 +123,8 @@ impl<'a> Trial<'a> {
         if blind && self.objects.strayed(self.instruments.root(), self.began) {
             gaps.insert(0, Flaw::CountersInBuildTree);
         }
-        if self.gave_up_hook {
+        let gave_up_hook = self.hook.is_none() && self.instruments.hook.is_some();
+        if gave_up_hook {
             gaps.push(Flaw::UnwatchedProcess);
         }
         if self.left_server {
