@@ -23,7 +23,7 @@ pub(crate) use filter::Names;
 pub(crate) use kind::{Draft, Evidence, Key};
 pub use kind::{Problem, RunnerKind};
 pub(crate) use namesakes::number_namesakes;
-pub(crate) use one_by_one::{OneByOne, run_one_by_one};
+pub(crate) use one_by_one::{OneByOne, WholeRuns, run_one_by_one};
 pub(crate) use own_command::{Account, LONGEST_ARGUMENT, Order, OwnCommand, file_in_name};
 pub(crate) use pick::{News, Pick};
 pub use session::TestResult;

@@ -1,9 +1,9 @@
 //! The runners that start a process for each test.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Mutex;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::own_command::{Account, Order};
 use super::session::{Lister, Mutation, Observed, Session, TestResult};
@@ -39,18 +39,38 @@ pub(crate) trait OneByOne: Lister {
     fn annotate(&self, _test: &TestCase, _scratch: &Path, _observation: &mut Observation, _recording: &Recording<'_>) {}
 }
 
+/// The tests of each program that pass when it runs whole. One run answers for them all, so that those which always fail
+/// cost little.
+#[derive(Default)]
+pub(crate) struct WholeRuns(Mutex<HashMap<usize, HashSet<String>>>);
+
+impl WholeRuns {
+    /// `run` gives the tests that pass, if the program has not run yet.
+    pub(crate) fn passes(
+        &self,
+        program: usize,
+        test: &str,
+        run: impl FnOnce() -> Result<HashSet<String>>,
+    ) -> Result<bool> {
+        if let Some(passing) = lock(&self.0).get(&program) {
+            return Ok(passing.contains(test));
+        }
+        let passing = run()?;
+        Ok(lock(&self.0).entry(program).or_insert(passing).contains(test))
+    }
+}
+
 impl<R: OneByOne> Session for R {
     fn measure(&self, batch: &[TestCase], meter: &mut Meter<'_>, observed: Observed<'_>) -> Result<()> {
         for test in batch {
             let scratch = meter.instruments.new_folder()?;
             let mut observation =
                 meter.observe(test, self.sources(test), |launch| self.execute(test, &scratch, launch))?;
-            let unmeasured = &mut |program: Invocation| {
-                let timeout = program.timeout.or(meter.instruments.timeout);
-                discard_counters(program, &scratch).env(PROFILE_FILE, "/dev/null").timeout(timeout).run()
+            let launch = &mut |program| {
+                unmeasured(program, &scratch, meter.instruments.timeout).env(PROFILE_FILE, "/dev/null").run()
             };
             let needed =
-                if observation.outcome == Outcome::Failed { self.needed_by(test, unmeasured)? } else { Vec::new() };
+                if observation.outcome == Outcome::Failed { self.needed_by(test, launch)? } else { Vec::new() };
             if !needed.is_empty() {
                 needed.iter().for_each(|name| meter.recording.recorder.named(Kind::Needed, name));
                 observation = meter
@@ -98,11 +118,7 @@ pub(crate) fn run_one_by_one(mut runner: impl OneByOne, order: &Order) -> Result
             tests.sort_by_key(|test| ranks.get(&*test.name).copied());
         }
     }
-    // A coverage build would otherwise add to the .gcda files in the build tree, and complain of old ones.
-    let prepare = |invocation: Invocation, scratch: &Path| {
-        let timeout = invocation.timeout.or(order.timeout);
-        discard_counters(invocation, scratch).timeout(timeout)
-    };
+    let prepare = |program, scratch: &Path| unmeasured(program, scratch, order.timeout);
     let results = Mutex::new(HashMap::new());
     let work = |(): &mut (), batch: &[TestCase]| {
         for test in batch.iter().filter(|_| order.deadline.is_none_or(|deadline| Instant::now() < deadline)) {
@@ -122,6 +138,12 @@ pub(crate) fn run_one_by_one(mut runner: impl OneByOne, order: &Order) -> Result
     let results: Vec<TestResult> = tests.iter().filter_map(|test| lock(&results).remove(&test.index)).collect();
     let failure = results.iter().any(|result| result.outcome.is_failure()).then(Vec::new);
     Ok(Account { results, failure, ..Account::default() })
+}
+
+/// A coverage build would otherwise add to the .gcda files in the build tree, and complain of old ones.
+fn unmeasured(program: Invocation, scratch: &Path, usual_limit: Option<Duration>) -> Invocation {
+    let timeout = program.timeout.or(usual_limit);
+    discard_counters(program, scratch).timeout(timeout)
 }
 
 fn run_unmeasured(

@@ -6,7 +6,6 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ffi::OsString;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
 use super::flags::{Flags, alternatives};
 use super::modules;
@@ -16,10 +15,9 @@ use super::toolchain::{Toolchain, tools};
 use crate::Result;
 use crate::coverage::{CoverageSource, Launch};
 use crate::ecosystem::go::coverage::GoProfiles;
-use crate::locking::lock;
 use crate::model::{Outcome, TestCase};
 use crate::paths::{WORK_FOLDER, to_stored};
-use crate::runner::{Lister, OneByOne, Opening, Purpose, build};
+use crate::runner::{Lister, OneByOne, Opening, Purpose, WholeRuns, build};
 use crate::site::{Exit, Finished, Invocation, Site};
 use crate::store::facts::Inputs;
 use crate::store::{Store, StoreWriter};
@@ -47,8 +45,7 @@ pub(super) struct GoTest {
     embedded: BTreeSet<PathBuf>,
     /// Each test's program, its function, and the value of `-run` for it alone.
     tests: Vec<(usize, String, String)>,
-    /// What all the tests of a program print in their usual order, where that was asked for.
-    in_order: Mutex<HashMap<usize, String>>,
+    whole_runs: WholeRuns,
 }
 
 impl GoTest {
@@ -97,7 +94,7 @@ impl GoTest {
     fn execute_from(&self, first: usize, test: &TestCase, launch: Launch<'_>) -> Result<(Outcome, Finished)> {
         let (program, function, _) = &self.tests[test.index];
         let finished = launch(self.start(*program, first..=test.index).args(&self.flags.program))?;
-        let has_passed = passes(function, &String::from_utf8_lossy(&finished.stdout));
+        let has_passed = passing(&String::from_utf8_lossy(&finished.stdout)).any(|name| name == function);
         let outcome = match finished.strict_outcome() {
             Outcome::Failed if has_passed && first < test.index => Outcome::Passed,
             Outcome::Passed if !has_passed => Outcome::Skipped,
@@ -196,21 +193,17 @@ impl OneByOne for GoTest {
         self.execute_from(test.index, test, launch)
     }
 
-    /// One run of the whole program answers for all its tests, so that those which always fail cost little.
     fn needed_by(&self, test: &TestCase, launch: Launch<'_>) -> Result<Vec<String>> {
         let (program, function, _) = &self.tests[test.index];
         let package = &self.programs[*program].0.import_path;
         let earlier = self.tests[..test.index].iter().filter(|it| it.0 == *program);
         let earlier = earlier.map(|(_, function, _)| format!("{package}.{function}")).collect_vec();
-        if earlier.is_empty() {
-            return Ok(earlier);
-        }
-        if !lock(&self.in_order).contains_key(program) {
+        let run_whole = || {
             let all = self.start(*program, 0..=self.tests.len() - 1).args(&self.flags.program);
-            let printed = String::from_utf8_lossy(&launch(all)?.stdout).into_owned();
-            lock(&self.in_order).insert(*program, printed);
-        }
-        Ok(if passes(function, &lock(&self.in_order)[program]) { earlier } else { Vec::new() })
+            Ok(passing(&String::from_utf8_lossy(&launch(all)?.stdout)).map(String::from).collect())
+        };
+        let needs_them = !earlier.is_empty() && self.whole_runs.passes(*program, function, run_whole)?;
+        Ok(if needs_them { earlier } else { Vec::new() })
     }
 
     fn execute_with_needed(&self, test: &TestCase, _: &Path, launch: Launch<'_>) -> Result<(Outcome, Finished)> {
@@ -227,6 +220,7 @@ impl OneByOne for GoTest {
     }
 }
 
-fn passes(function: &str, printed: &str) -> bool {
-    printed.contains(&format!("--- PASS: {function} ("))
+/// The names of the tests that a program says have passed.
+fn passing(printed: &str) -> impl Iterator<Item = &str> {
+    printed.split("--- PASS: ").skip(1).filter_map(|rest| Some(rest.split_once(" (")?.0))
 }

@@ -1,10 +1,9 @@
 //! Makes a session of a harness.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::ops::Range;
 use std::path::Path;
-use std::sync::Mutex;
 
 use itertools::Itertools;
 use path_clean::PathClean;
@@ -15,10 +14,9 @@ use crate::Result;
 use crate::coverage::test_code::mark_test_file;
 use crate::coverage::{Launch, Recording};
 use crate::ecosystem::native::cases::{Case, Splitter, execute_together, programs_in, programs_named_for_tests};
-use crate::locking::lock;
 use crate::model::{Flaw, Observation, Outcome, TestCase};
 use crate::paths::BuildCopy;
-use crate::runner::{Lister, OneByOne, Opening, Session};
+use crate::runner::{Lister, OneByOne, Opening, Session, WholeRuns};
 use crate::site::{Finished, Invocation};
 use crate::store::secrets::Secrets;
 use crate::store::{Store, StoreWriter};
@@ -35,21 +33,20 @@ pub(super) struct Native<H: Harness> {
     pub(super) unlisted: Vec<Listed<Invocation>>,
     /// For each test, by its index.
     pub(super) entries: Vec<Entry>,
+    /// The names in the suite, by the same index.
+    names: Vec<String>,
     /// The tests that run one case of a framework.
     single_cases: BTreeSet<String>,
     /// The values of the variables that the build system sets for its tests. It may have taken them from an environment
     /// that is gone.
     secrets: Secrets,
-    /// By the place of a whole, the outcomes of its cases in one start, where that was asked for.
-    in_order: Mutex<HashMap<usize, HashMap<String, Outcome>>>,
+    whole_runs: WholeRuns,
 }
 
 pub(super) struct Entry {
     /// The place of the test, or of the one that it is a case of, among those that are listed or else unlisted.
     pub(super) whole: usize,
     pub(super) case: Option<Case>,
-    /// As a test of the suite.
-    name: String,
 }
 
 pub(crate) fn open_harness(harness: impl Harness, opening: &Opening) -> Result<Box<dyn Session>> {
@@ -66,9 +63,10 @@ impl<H: Harness> Native<H> {
             listed: Vec::new(),
             unlisted: Vec::new(),
             entries: Vec::new(),
+            names: Vec::new(),
             single_cases: BTreeSet::new(),
             secrets: Secrets::default(),
-            in_order: Mutex::default(),
+            whole_runs: WholeRuns::default(),
         })
     }
 
@@ -80,7 +78,7 @@ impl<H: Harness> Native<H> {
     fn add(&mut self, place: usize, whole: &TestCase, cases: Vec<Case>, tests: &mut Vec<TestCase>) {
         if cases.is_empty() {
             tests.push(TestCase { index: self.entries.len(), ..whole.clone() });
-            self.entries.push(Entry { whole: place, case: None, name: String::new() });
+            self.entries.push(Entry { whole: place, case: None });
         }
         for case in cases {
             // The cases of one program have always run in turn.
@@ -94,7 +92,7 @@ impl<H: Harness> Native<H> {
                 part_of,
                 ..whole.clone()
             });
-            self.entries.push(Entry { whole: place, case: Some(case), name: String::new() });
+            self.entries.push(Entry { whole: place, case: Some(case) });
         }
     }
 
@@ -171,9 +169,9 @@ impl<H: Harness> Lister for Native<H> {
             self.add_unlisted_programs(&mut tests)?;
         }
         let tests = qualify_namesakes(tests);
+        self.names = tests.iter().map(|test| test.name.clone()).collect();
         self.single_cases.clear();
         for test in &tests {
-            self.entries[test.index].name.clone_from(&test.name);
             let Entry { whole, case, .. } = &self.entries[test.index];
             let program = self.listed.get(*whole).and_then(|listed| listed.program.as_ref());
             let is_split =
@@ -196,21 +194,18 @@ impl<H: Harness> OneByOne for Native<H> {
         }
     }
 
-    /// One run of the whole program answers for all its cases, so that those which always fail cost little.
     fn needed_by(&self, test: &TestCase, launch: Launch<'_>) -> Result<Vec<String>> {
         let Entry { whole, case, .. } = &self.entries[test.index];
         let entries = self.entries_of(*whole);
         let Some(case) = case.as_ref().filter(|case| case.is_of_a_framework() && entries.start < test.index) else {
             return Ok(Vec::new());
         };
-        if !lock(&self.in_order).contains_key(whole) {
+        let run_whole = || {
             let (outcomes, _) = execute_together(&self.cases_at(entries.clone()), launch)?;
-            lock(&self.in_order).insert(*whole, outcomes);
-        }
-        if lock(&self.in_order)[whole].get(&case.name) != Some(&Outcome::Passed) {
-            return Ok(Vec::new());
-        }
-        Ok(self.entries[entries.start..test.index].iter().map(|entry| entry.name.clone()).collect())
+            Ok(outcomes.into_iter().filter(|(_, outcome)| *outcome == Outcome::Passed).map(|(name, _)| name).collect())
+        };
+        let needs_them = self.whole_runs.passes(*whole, &case.name, run_whole)?;
+        Ok(if needs_them { self.names[entries.start..test.index].to_vec() } else { Vec::new() })
     }
 
     fn execute_with_needed(&self, test: &TestCase, _: &Path, launch: Launch<'_>) -> Result<(Outcome, Finished)> {
