@@ -100,3 +100,16 @@ fn a_case_of_doctest_that_needs_an_earlier_one_runs_after_it() {
                 #define CASE(name) TEST_CASE(\"till \" #name)\n#define OK CHECK";
     check_needs(head, "", "till ");
 }
+
+#[test(needs("cmake", "make", "c++", header("catch2/catch.hpp")))]
+fn a_case_of_catch2_that_needs_an_earlier_one_runs_after_it() {
+    let head = "#include <catch2/catch.hpp>\n#define CASE(name) TEST_CASE(\"till \" #name)\n#define OK CHECK";
+    check_needs(head, "Catch2WithMain", "till ");
+}
+
+#[test(needs("cmake", "make", "c++", header("boost/test/unit_test.hpp")))]
+fn a_case_of_boost_that_needs_an_earlier_one_runs_after_it() {
+    let head = "#define BOOST_TEST_MODULE till\n#define BOOST_TEST_DYN_LINK\n#include <boost/test/unit_test.hpp>\n\
+                #define CASE BOOST_AUTO_TEST_CASE\n#define OK BOOST_CHECK";
+    check_needs(head, "boost_unit_test_framework", "");
+}
