@@ -20,9 +20,18 @@ impl<'a> DocComments<'a> {
     pub(super) fn of(source: &'a [u8]) -> Self {
         let tree = parse(source, tree_sitter_rust::LANGUAGE);
         let mut comments = Self::default();
-        for node in descendants(tree.root_node()).filter(|node| node.kind() == "doc_comment") {
-            let text = &source[node.byte_range()];
-            match node.parent().and_then(|comment| name_of_plain_item(comment, source)) {
+        // Where the last item begins, and its name. It is looked for once, and not again for each line of its comment.
+        let (mut item_start, mut name) = (0, None);
+        for comment in descendants(tree.root_node()) {
+            let Some(doc) = comment.child_by_field_name("doc") else { continue };
+            let is_outer = comment.child_by_field_name("outer").is_some();
+            if is_outer && comment.start_byte() >= item_start {
+                let item = documented(comment);
+                item_start = item.map_or(0, |item| item.start_byte());
+                name = item.and_then(|item| name_if_plain(item, source));
+            }
+            let text = &source[doc.byte_range()];
+            match name.filter(|_| is_outer) {
                 Some(name) => comments.local.push([name, text]),
                 None => comments.others.push(text),
             }
@@ -32,14 +41,13 @@ impl<'a> DocComments<'a> {
 }
 
 /// `None` if the documentation may go on in another file, as a module's does, or if a macro may read or extend it.
-fn name_of_plain_item<'a>(comment: Node, source: &'a [u8]) -> Option<&'a [u8]> {
-    let item = comment.child_by_field_name("outer").and(documented(comment)).filter(|it| it.kind() != "mod_item")?;
+fn name_if_plain<'a>(item: Node, source: &'a [u8]) -> Option<&'a [u8]> {
     let is_inert = |attribute: Node| {
         let text = &source[attribute.byte_range()];
         !text.contains(&b'!') && words(text).next().is_some_and(|name| is_listed(INERT_ATTRIBUTES, name))
     };
     let is_plain = |node: Node| !node.has_error() && attributes(node).into_iter().all(is_inert);
-    let name = item.child_by_field_name("name")?;
+    let name = item.child_by_field_name("name").filter(|_| item.kind() != "mod_item")?;
     std::iter::successors(Some(item), Node::parent).all(is_plain).then(|| &source[name.byte_range()])
 }
 
@@ -51,6 +59,14 @@ mod tests {
         let comments = DocComments::of(source.as_bytes());
         assert_eq!(comments.local.len() + comments.others.len(), 1, "{source}");
         comments.others.is_empty()
+    }
+
+    #[test]
+    fn each_line_goes_with_its_own_item() {
+        let comments = DocComments::of(b"//! a\n/// b\n/// c\nfn f() {}\n/// d\nmod m {\n//! e\n/// g\nfn h() {}\n}");
+        let local = comments.local.iter().map(|it| it.concat()).collect::<Vec<_>>();
+        assert_eq!(local, [b"f b\n", b"f c\n", b"h g\n"]);
+        assert_eq!(comments.others, [b" a\n", b" d\n", b" e\n"]);
     }
 
     #[test]

@@ -114,11 +114,11 @@ impl Reach {
         for path in paths {
             // A file that no doctest is linked with may only go by another name there.
             let functions = self.reaching.get(*path)?;
-            let edited = Edited::of(path, edits, sources)?;
-            for lines in edited.functions {
+            let effect = Effect::of(path, edits, sources)?;
+            for lines in effect.functions {
                 filters.extend(functions.range(lines).flat_map(|it| it.1).chain(&self.unknown));
             }
-            if edited.has_other_comments {
+            if effect.changes_own_doctests {
                 documented.push(filter_in(file_name(path))?);
             }
         }
@@ -132,14 +132,14 @@ fn filter_in(name: &str) -> Option<&str> {
 }
 
 /// What the edits to one source mean to doctests.
-struct Edited {
+struct Effect {
     /// Their old lines.
     functions: Vec<RangeInclusive<u32>>,
-    /// The doctests of this file may themselves differ.
-    has_other_comments: bool,
+    /// A comment differs that holds only doctests of this file.
+    changes_own_doctests: bool,
 }
 
-impl Edited {
+impl Effect {
     /// `None` if an edit may act on code that does not call its function, or alters a doctest of another file.
     fn of(path: &str, edits: &Edits, sources: &Sources) -> Option<Self> {
         let (pair, edits) =
@@ -164,7 +164,7 @@ impl Edited {
         };
         Some(Self {
             functions: edits.iter().filter(is_in_library).map(lines).collect::<Option<_>>()?,
-            has_other_comments: old_comments.local != new_comments.local,
+            changes_own_doctests: old_comments.local != new_comments.local,
         })
     }
 }
