@@ -119,14 +119,16 @@ impl Trials<'_> {
         let (mut share, mut overlooked) = (None, Overlooked::default());
         if !failing.is_subset(&self.failing) {
             let ours = self.run_changed(&edit)?;
+            let warn = |end: &str| {
+                steps.warn(&format!("with {}:{} edited, `run --changed` {end}", edit.file, edit.line));
+            };
             match (&truth, &ours) {
                 (_, Verdict::Ran(ran)) => share = Some(ran.chosen.len() as f64 / ran.suite_size.max(1) as f64),
                 (Verdict::Ran(_), Verdict::Error(error)) => {
-                    let cause = error.cause().lines().next().unwrap_or_default();
-                    steps.warn(&format!(
-                        "with {}:{} edited, `run --changed` ends in an error: {cause}",
-                        edit.file, edit.line
-                    ));
+                    warn(&format!("ends in an error: {}", error.cause().lines().next().unwrap_or_default()));
+                }
+                (Verdict::Ran(_) | Verdict::Error(_), Verdict::RanAway) => {
+                    warn("had to be stopped, though the project's own command came to an end.");
                 }
                 _ => {}
             }
