@@ -74,7 +74,8 @@ pub(super) struct Question {
     pub(super) kept: BTreeSet<TestId>,
 }
 
-pub(super) type Answers = BTreeMap<MutantId, (MutantStatus, Option<TestId>)>;
+/// For each open mutant its status and witness, or `None` if the time did not allow it.
+pub(super) type Answers = BTreeMap<MutantId, Option<(MutantStatus, Option<TestId>)>>;
 
 impl Experiment<'_> {
     pub(super) fn run(&self, question: &Question) -> Result<Answers> {
@@ -112,20 +113,21 @@ impl Experiment<'_> {
             deadline: self.conditions.time_limit.and_then(|limit| Instant::now().checked_add(limit)),
             progress: self.progress,
         };
-        let mut answers: Answers = invalid.into_iter().map(|id| (id, (MutantStatus::Invalid, None))).collect();
+        let mut answers: Answers = invalid.into_iter().map(|id| (id, Some((MutantStatus::Invalid, None)))).collect();
         let mut workers = self.first_runs(&shared, &folder)?;
         let Some(reach) = Reach::gather(self.store, self.population, &open, &mut workers[0])? else {
-            answers.extend(open.into_iter().map(|id| (id, (MutantStatus::Undecided, None))));
+            answers.extend(open.into_iter().map(|id| (id, None)));
             return Ok(answers);
         };
         let found = self.search(question, reach.suspects, &mut workers)?;
         for (id, found) in open.into_iter().zip(found) {
             let is_run = reach.reached.contains(id) || !self.population.own_points(id).is_empty();
             let answer = match found {
-                Found::Witness(rank) => (MutantStatus::Killed, Some(shared.tests[rank as usize].id)),
-                Found::Nobody if is_run => (MutantStatus::Survived, None),
-                Found::Nobody => (MutantStatus::NotCovered, None),
-                Found::Unfinished => (MutantStatus::Undecided, None),
+                Found::Witness(rank) => Some((MutantStatus::Killed, Some(shared.tests[rank as usize].id))),
+                Found::Nobody if is_run => Some((MutantStatus::Survived, None)),
+                Found::Nobody => Some((MutantStatus::NotCovered, None)),
+                Found::Unfinished => Some((MutantStatus::Undecided, None)),
+                Found::Late => None,
             };
             answers.insert(id, answer);
         }

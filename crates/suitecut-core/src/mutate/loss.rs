@@ -99,10 +99,11 @@ impl MeasuredLoss {
         let answers =
             Experiment { project, store, population: &population, conditions, folder, progress }.run(&question)?;
 
-        let count = |status| answers.values().filter(|answer| answer.0 == status).count() as u32;
+        let answers = Vec::from_iter(answers.into_values().map(|it| it.unwrap_or((MutantStatus::Undecided, None))));
+        let count = |status| answers.iter().filter(|answer| answer.0 == status).count() as u32;
         let killed_by_suite = count(MutantStatus::Killed);
         let killed_by_list =
-            answers.values().filter_map(|answer| answer.1).filter(|it| listed.contains(it)).count() as u32;
+            answers.iter().filter_map(|answer| answer.1).filter(|it| listed.contains(it)).count() as u32;
         let (low, high) = wilson(killed_by_list, killed_by_suite);
         let tried = answers.len() as u32 - count(MutantStatus::Invalid);
         Ok(Self {

@@ -11,6 +11,7 @@ mod blame;
 mod compile;
 mod diff;
 mod experiment;
+mod fair_sample;
 mod findings;
 mod freshness;
 mod interval;
@@ -32,8 +33,9 @@ mod workshop;
 
 pub use diff::diff;
 pub use experiment::Conditions;
+pub use fair_sample::FairSample;
 pub use findings::{Finding, findings};
 pub use loss::{MeasuredLoss, Sample};
-pub use shards::{is_shard, merge, mutate_on_slurm};
+pub use shards::{is_shard, merge, mutate_on_slurm, sample_if_stopped};
 pub use stryker::stryker_report;
 pub use workflow::{Plan, mutate};

@@ -34,6 +34,8 @@ pub(super) enum Found {
     Nobody,
     /// Some test could not be tried.
     Unfinished,
+    /// The time ran out at this mutant, or at an earlier one.
+    Late,
 }
 
 pub(super) trait Judge: Send {
@@ -50,7 +52,8 @@ pub(super) struct Search {
 }
 
 impl Search {
-    /// What was found for each suspect, in their order.
+    /// What was found for each suspect, in their order. Once one is late, only witnesses count. A mutant that no test can
+    /// kill takes no time, so those would otherwise outnumber the rest.
     pub(super) fn run(&mut self, mut suspects: &[Suspect], judges: &mut [impl Judge]) -> Result<Vec<Found>> {
         let mut found = Vec::with_capacity(suspects.len());
         while !suspects.is_empty() {
@@ -63,6 +66,14 @@ impl Search {
                 }
             }
             found.extend(results);
+            if let Some(first) = found.iter().position(|&it| it == Found::Late) {
+                found[first..]
+                    .iter_mut()
+                    .filter(|it| !matches!(it, Found::Witness(_)))
+                    .for_each(|it| *it = Found::Late);
+                found.extend(rest.iter().map(|_| Found::Late));
+                break;
+            }
             suspects = rest;
         }
         Ok(found)
@@ -161,6 +172,24 @@ mod tests {
                 }
             }
         }
+    }
+
+    /// Has no time to run a test on this mutant or a later one.
+    struct Hurried(MutantId);
+
+    impl Judge for Hurried {
+        fn first_killer(&mut self, mutant: MutantId, tests: &[Rank]) -> Result<Found> {
+            Ok(if mutant >= self.0 && !tests.is_empty() { Found::Late } else { Found::Nobody })
+        }
+    }
+
+    #[test]
+    fn a_mutant_that_needs_no_test_does_not_survive_out_of_turn() {
+        let suspect = |id| Suspect { id, direct: (0..id % 2).collect(), ..Suspect::default() };
+        let suspects: Vec<Suspect> = (0..20).map(suspect).collect();
+        let mut search = Search { leading: 0, kept: RoaringBitmap::new(), most_tries: usize::MAX };
+        let found = search.run(&suspects, &mut [Hurried(5)]).unwrap();
+        assert_eq!(found, [&[Found::Nobody; 5][..], &[Found::Late; 15]].concat());
     }
 
     #[test]

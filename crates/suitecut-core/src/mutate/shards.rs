@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::fair_sample::FairSample;
 use super::findings::{self, Finding};
 use crate::collect::slurm::{self, Farm};
 use crate::hashing::hex;
@@ -21,6 +22,8 @@ pub(super) struct MutantShard {
     pub(super) shard: Option<Shard>,
     /// Identifies the tests, and the mutants of all shards.
     pub(super) run: String,
+    #[serde(default)]
+    pub(super) sample: FairSample,
 }
 
 impl Fact for MutantShard {
@@ -30,6 +33,11 @@ impl Fact for MutantShard {
 /// Whether `mutate --shard` wrote this store.
 pub fn is_shard(store: &Store) -> Result<bool> {
     Ok(store.fact::<MutantShard>()?.is_some_and(|part| part.shard.is_some()))
+}
+
+/// `None` if the latest `mutate` came to all its mutants.
+pub fn sample_if_stopped(store: &Store) -> Result<Option<FairSample>> {
+    Ok(store.fact::<MutantShard>()?.map(|part| part.sample).filter(FairSample::is_partial))
 }
 
 /// Has Slurm run the shards of the farm's worker on this store, and joins them. Finished shards outlive an interrupt.
@@ -45,16 +53,20 @@ pub fn mutate_on_slurm(store: &Store, farm: &Farm, output: &Path, progress: &dyn
 /// `paths` is not empty.
 pub fn merge(paths: &[PathBuf], output: &Path, progress: &dyn Progress) -> Result<Store> {
     let first = Store::open(&paths[0])?;
-    let (Shard { count, .. }, run) = part(&first)?;
+    let (Shard { count, .. }, run, _) = part(&first)?;
     let mut missing: Vec<u32> = (1..=count).collect();
     let mut joined: BTreeMap<Mutant, Finding> = BTreeMap::new();
+    let mut sample = FairSample::default();
     for path in paths {
         let store = Store::open(path)?;
-        let (shard, its_run) = part(&store)?;
+        let (shard, its_run, its_sample) = part(&store)?;
         if its_run != run || shard.count != count {
             return Err(Error::new(format!("this shard has other tests or mutants than {}", paths[0].display()))
                 .in_file(path)
                 .cure("Run every shard on the same store, with the same options."));
+        }
+        if missing.contains(&shard.number) {
+            sample += its_sample;
         }
         missing.retain(|&number| number != shard.number);
         for finding in findings::recorded(&store)? {
@@ -69,7 +81,7 @@ pub fn merge(paths: &[PathBuf], output: &Path, progress: &dyn Progress) -> Resul
         ));
     }
     let writer = findings::write(&first, &Vec::from_iter(joined.into_values()), output, progress)?;
-    writer.set_fact(&MutantShard { shard: None, run })?;
+    writer.set_fact(&MutantShard { shard: None, run, sample })?;
     writer.finish()
 }
 
@@ -78,9 +90,9 @@ fn rank(finding: &Finding) -> (bool, bool, bool) {
     (finding.status != MutantStatus::Undecided, finding.status == MutantStatus::Killed, finding.by_output)
 }
 
-fn part(store: &Store) -> Result<(Shard, String)> {
+fn part(store: &Store) -> Result<(Shard, String, FairSample)> {
     match store.fact::<MutantShard>()? {
-        Some(MutantShard { shard: Some(shard), run }) => Ok((shard, run)),
+        Some(MutantShard { shard: Some(shard), run, sample }) => Ok((shard, run, sample)),
         _ => Err(Error::new("this store is no shard of `suitecut mutate`, unlike the first")
             .in_file(store.path())
             .cure("Merge the shards of `collect` first, and those of `mutate` apart from them.")),

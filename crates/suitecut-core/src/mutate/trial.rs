@@ -340,7 +340,7 @@ impl Worker<'_> {
         while !waiting.is_empty() {
             check_stop()?;
             if shared.is_out_of_time() {
-                return Ok(Found::Unfinished);
+                return Ok(Found::Late);
             }
             let tried = &waiting[..group.min(waiting.len())];
             let mut spared = self.sparing(mutant, tried)?;

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use super::experiment::{Conditions, Experiment, Question};
+use super::fair_sample::FairSample;
 use super::findings::{self, Finding};
 use super::operators::Set;
 use super::population::Population;
@@ -79,7 +80,7 @@ pub fn mutate(project: &Project, store: &Store, plan: &Plan, progress: &dyn Prog
     for id in chosen.iter().copied() {
         let mutant = population.mutant(id);
         let (status, witness) = match answers.get(&id) {
-            Some(&answer) => answer,
+            Some(answer) => answer.unwrap_or((MutantStatus::Undecided, None)),
             None if !population.may_be_reached(id) => (MutantStatus::NotCovered, None),
             None if known.contains_key(mutant) => continue,
             None => (MutantStatus::Undecided, None),
@@ -90,11 +91,14 @@ pub fn mutate(project: &Project, store: &Store, plan: &Plan, progress: &dyn Prog
         );
     }
 
+    let status = |id: &MutantId| (answers.get(id) != Some(&None)).then(|| known[population.mutant(*id)].status);
+    let sample = FairSample::of(ours.iter().map(status));
+
     progress.start("Storing the kills", None);
     let writer = findings::write(store, &Vec::from_iter(known.into_values()), &plan.output, progress)?;
     let names: Vec<&str> = store.tests().iter().map(|test| test.name.as_str()).collect();
     let mutants: Vec<&Mutant> = chosen.iter().map(|&id| population.mutant(id)).collect();
-    writer.set_fact(&MutantShard { shard: plan.shard, run: name_for(&(names, mutants, by_output))? })?;
+    writer.set_fact(&MutantShard { shard: plan.shard, run: name_for(&(names, mutants, by_output))?, sample })?;
     writer.finish()
 }
 

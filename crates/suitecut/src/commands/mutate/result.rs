@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde::Serialize;
 use suitecut_core::InFile;
 use suitecut_core::model::{Kind, Mutant, MutantStatus};
-use suitecut_core::mutate::{self, Finding};
+use suitecut_core::mutate::{self, FairSample, Finding};
 use suitecut_core::store::Store;
 
 use crate::console::Console;
@@ -22,6 +22,15 @@ const LONGEST_CHANGE: usize = 90;
 #[derive(Serialize)]
 struct Json<'a> {
     mutants: Vec<JsonMutant<'a>>,
+    stopped: Option<JsonSample>,
+}
+
+#[derive(Serialize)]
+struct JsonSample {
+    #[serde(flatten)]
+    sample: FairSample,
+    low: f64,
+    high: f64,
 }
 
 #[derive(Serialize)]
@@ -36,6 +45,7 @@ struct JsonMutant<'a> {
 pub(crate) fn present(store: &Store, report: Option<&Path>, console: &Console) -> Result<Exit> {
     let findings = mutate::findings(store)?;
     let is_shard = mutate::is_shard(store)?;
+    let sample = mutate::sample_if_stopped(store)?;
     let beside_store = store.path().with_file_name("mutation-report.json");
     let report = report.or((!is_shard).then_some(&beside_store));
     if let Some(path) = report {
@@ -47,10 +57,15 @@ pub(crate) fn present(store: &Store, report: Option<&Path>, console: &Console) -
             status: *status,
             killed_by: killed_by.iter().map(|&test| store.test(test).name.as_str()).collect(),
         });
-        return console.print_json(&Json { mutants: mutants.collect() }).map(|()| Exit::Done);
+        let stopped = sample.map(|sample| {
+            let (low, high) = sample.interval();
+            JsonSample { sample, low, high }
+        });
+        return console.print_json(&Json { mutants: mutants.collect(), stopped }).map(|()| Exit::Done);
     }
 
     let mut summary = console.summary();
+    summary.heading(sample.map_or_else(|| share_killed(&findings), estimate));
     describe(store, &findings, &mut summary);
     if let Some(path) = report {
         let here = std::env::current_dir()?;
@@ -67,14 +82,27 @@ pub(crate) fn present(store: &Store, report: Option<&Path>, console: &Console) -
     console.print(&summary).map(|()| Exit::Done)
 }
 
+fn share_killed(findings: &[Finding]) -> String {
+    let count = |status| findings.iter().filter(|finding| finding.status == status).count();
+    let killed = count(MutantStatus::Killed);
+    let valid = findings.len() - count(MutantStatus::Invalid);
+    let share = percent(killed as f64, valid as f64);
+    let at_least = if count(MutantStatus::Undecided) > 0 { "at least " } else { "" };
+    format!("The tests kill {at_least}{} of {} ({share})", number(killed), counted(valid, "mutant"))
+}
+
+fn estimate(sample: FairSample) -> String {
+    let planned = counted(sample.planned, "mutant");
+    if sample.tried == 0 {
+        return format!("The time ran out before the first of {planned} was decided");
+    }
+    let (low, high) = sample.interval();
+    let (low, high, tried) = (percent(low, 1.0), percent(high, 1.0), number(sample.tried));
+    format!("The time ran out. By a random {tried} of {planned}, the tests kill {low} to {high} (95 % interval)")
+}
+
 fn describe(store: &Store, findings: &[Finding], summary: &mut Summary) {
     let with = |status| findings.iter().filter(move |finding| finding.status == status);
-    let killed = with(MutantStatus::Killed).count();
-    let valid = findings.len() - with(MutantStatus::Invalid).count();
-    let share = percent(killed as f64, valid as f64);
-    let at_least = if with(MutantStatus::Undecided).next().is_some() { "at least " } else { "" };
-    summary.heading(format!("The tests kill {at_least}{} of {} ({share})", number(killed), counted(valid, "mutant")));
-
     let witnesses: BTreeSet<_> = findings.iter().flat_map(|finding| &finding.killed_by).collect();
     let rows = [
         (MutantStatus::Killed, format!("killed, by {}", counted(witnesses.len(), "test"))),

@@ -249,3 +249,19 @@ fn a_cmake_project_needs_no_more_than_init_and_collect() {
     assert_eq!(mutant(&result, "(words + count) - words", "(words + count) + words")["status"], "invalid");
     assert_eq!(sandbox.read("span.c"), program);
 }
+
+#[test]
+fn a_stopped_run_gives_a_fair_sample_and_the_next_one_goes_on() {
+    // Each kill takes three runs or more, so the time cannot suffice on any machine.
+    let sandbox = measured(&TESTS.replace('\t', "\tsleep 0.1; "));
+    let stopped = sandbox.json("mutate -j 1 --time-limit 3");
+    let count = |key: &str| stopped["stopped"][key].as_f64().unwrap();
+    assert!(count("tried") < count("planned") && count("low") < count("high"), "{stopped}");
+    let spared = statuses(&stopped).into_iter().filter(|&status| status == "survived").count();
+    assert!(spared as f64 <= count("tried") - count("killed"), "{stopped}");
+    assert_has(&sandbox.ok("mutate --time-limit 0"), &["The time ran out"]);
+
+    let whole = sandbox.json("mutate");
+    assert_eq!(whole["stopped"], Value::Null);
+    assert_eq!(statuses(&whole).into_iter().filter(|&status| status != "invalid").count() as f64, count("planned"));
+}
