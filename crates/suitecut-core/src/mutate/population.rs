@@ -40,6 +40,8 @@ struct Member {
 struct Lines {
     /// The points that were run, by line.
     run: BTreeMap<u32, u32>,
+    /// The lines that coverage speaks of, whether or not they were run.
+    counted: BTreeSet<u32>,
     /// The lines that also ran outside any test.
     shared: BTreeSet<u32>,
     test_code: BTreeSet<u32>,
@@ -126,6 +128,15 @@ impl Population {
         self.lines(id).run.range(mutant.line..=mutant.end_line).map(|(_, &point)| point).collect()
     }
 
+    /// A test that has run none of these has not reached the mutant. Coverage may count a statement only on its first line.
+    pub(super) fn telling_points(&self, id: MutantId) -> PointSet {
+        let mutant = self.mutant(id);
+        match self.lines(id).counted.range(mutant.line..=mutant.end_line).next() {
+            Some(_) => self.own_points(id),
+            None => self.function_points(id).collect(),
+        }
+    }
+
     /// The files that hold one of these mutants, by path.
     pub(super) fn schemas(&self, mutants: &[MutantId], board: &Path) -> BTreeMap<String, Schema> {
         let by_file = mutants.iter().map(|&id| (self.member(id).file, (id, self.edit(id)))).into_group_map();
@@ -162,6 +173,7 @@ fn lines_by_file(store: &Store) -> Result<BTreeMap<FileId, Lines>> {
     for (id, point) in (0..).zip(store.points(Kind::Line)?) {
         let Some(file) = point.file else { continue };
         let lines = files.entry(file).or_default();
+        lines.counted.insert(point.line);
         if run.contains(id) {
             lines.run.insert(point.line, id);
         }

@@ -69,12 +69,12 @@ impl Reach {
         }
 
         // A test that broke off, or ran another build, says nothing of the mutants on the lines that it is known to run.
-        let own_points: Vec<_> = open.iter().map(|&id| population.own_points(id)).collect();
+        let telling_points: Vec<_> = open.iter().map(|&id| population.telling_points(id)).collect();
         let mut missed_any = false;
         for rank in blind {
             let test = shared.tests[rank as usize].id;
             let lines = store.set(test, Kind::Line)?.unwrap_or_default();
-            let missed = suspects.iter_mut().zip(&own_points).filter(|(_, points)| !points.is_disjoint(&lines));
+            let missed = suspects.iter_mut().zip(&telling_points).filter(|(_, points)| !points.is_disjoint(&lines));
             for (suspect, _) in missed {
                 suspect.direct.insert(rank);
                 journal.memo.flaky.insert(test);
