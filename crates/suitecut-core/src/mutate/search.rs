@@ -56,26 +56,23 @@ impl Search {
     /// kill takes no time, so those would otherwise outnumber the rest.
     pub(super) fn run(&mut self, mut suspects: &[Suspect], judges: &mut [impl Judge]) -> Result<Vec<Found>> {
         let mut found = Vec::with_capacity(suspects.len());
-        while !suspects.is_empty() {
+        let mut is_late = false;
+        while !suspects.is_empty() && !is_late {
             let length = (found.len() / 4).clamp(FIRST_WAVE, LONGEST_WAVE).min(suspects.len());
             let (wave, rest) = suspects.split_at(length);
             let results = side_by_side(wave, judges, |judge, suspect| self.try_on(suspect, judge))?;
-            for &result in &results {
+            for mut result in results {
+                is_late |= result == Found::Late;
                 if let Found::Witness(test) = result {
                     self.kept.insert(test);
+                } else if is_late {
+                    result = Found::Late;
                 }
-            }
-            found.extend(results);
-            if let Some(first) = found.iter().position(|&it| it == Found::Late) {
-                found[first..]
-                    .iter_mut()
-                    .filter(|it| !matches!(it, Found::Witness(_)))
-                    .for_each(|it| *it = Found::Late);
-                found.extend(rest.iter().map(|_| Found::Late));
-                break;
+                found.push(result);
             }
             suspects = rest;
         }
+        found.extend(suspects.iter().map(|_| Found::Late));
         Ok(found)
     }
 
