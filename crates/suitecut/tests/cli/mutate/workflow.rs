@@ -30,13 +30,18 @@ half\t./fee 8 half
 old\ttest \"$(./fee 70)\" = 50
 ";
 
-fn measured(tests: &str) -> Sandbox {
+fn project(program: &str, tests: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox
-        .write("fee.c", PROGRAM)
+        .write("fee.c", program)
         .write("tests.tsv", tests)
-        .write("suitecut.toml", "[runner]\ntests = 'tests.tsv'\nbuild = 'cc --coverage fee.c -o fee'\n")
-        .ok("collect");
+        .write("suitecut.toml", "[runner]\ntests = 'tests.tsv'\nbuild = 'cc --coverage fee.c -o fee'\n");
+    sandbox
+}
+
+fn measured(tests: &str) -> Sandbox {
+    let sandbox = project(PROGRAM, tests);
+    sandbox.ok("collect");
     sandbox
 }
 
@@ -268,13 +273,9 @@ fn a_stopped_run_gives_a_fair_sample_and_the_next_one_goes_on() {
 
 #[test]
 fn a_test_that_fails_in_the_copy_leaves_undecided_a_mutant_on_a_line_that_is_not_counted() {
-    let sandbox = Sandbox::new();
-    sandbox
-        .write("fee.c", PROGRAM.replace("return 50;", "return age + atoi(\"30\") - abs(\n        10\n    );"))
-        .write("tests.tsv", "lax\t./fee 30\nstrict\ttest -f .git/mark && test \"$(./fee 30)\" = 50\n")
-        .write("suitecut.toml", "[runner]\ntests = 'tests.tsv'\nbuild = 'cc --coverage fee.c -o fee'\n")
-        .write(".git/mark", "")
-        .ok("collect");
+    let program = PROGRAM.replace("return 50;", "return age + atoi(\"30\") - abs(\n        10\n    );");
+    let sandbox = project(&program, "lax\t./fee 30\nstrict\ttest -f .git/mark && test \"$(./fee 30)\" = 50\n");
+    sandbox.write(".git/mark", "").ok("collect");
     let result = sandbox.json("mutate");
     assert_eq!(mutant(&result, "10", "11")["status"], "undecided");
     assert_eq!(mutant(&result, "age * 2", "age / 2")["status"], "not_covered");
