@@ -1,4 +1,5 @@
-//! Compiles what `hook` embeds: the preloaded library, with and without the capture of calls, and the tracer.
+//! Compiles what `hook` embeds: the preloaded library, with and without the capture of calls, the tracer, and the
+//! library that screens mutants.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -15,9 +16,11 @@ fn main() -> std::io::Result<()> {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     if env::var("CARGO_CFG_TARGET_OS").is_ok_and(|system| system != "linux") {
         // An empty library tells `collect` that this system has no hook.
-        return ["files.so", "calls.so", "tracer"].iter().try_for_each(|name| fs::write(out.join(name), []));
+        return ["files.so", "calls.so", "tracer", "screen.so"]
+            .iter()
+            .try_for_each(|name| fs::write(out.join(name), []));
     }
-    let sources = format!("{SHARED} {HOOK} calls tracer listener");
+    let sources = format!("{SHARED} {HOOK} calls tracer listener screen transcript");
     let folder = std::path::absolute(SOURCES)?;
     let mut compile = compiler(&out);
     // The wrapper of dlopen needs -O2, which makes its last call a jump.
@@ -25,11 +28,12 @@ fn main() -> std::io::Result<()> {
     run(compile.args(sources.split(' ').map(|name| folder.join(format!("{name}.c")))))?;
 
     for (product, objects, flags) in [
-        ("files.so", HOOK.to_owned(), LIBRARY_FLAGS),
-        ("calls.so", format!("{HOOK} calls"), LIBRARY_FLAGS),
-        ("tracer", "tracer listener".to_owned(), "-pie"),
+        ("files.so", format!("{SHARED} {HOOK}"), LIBRARY_FLAGS),
+        ("calls.so", format!("{SHARED} {HOOK} calls"), LIBRARY_FLAGS),
+        ("tracer", format!("{SHARED} tracer listener"), "-pie"),
+        ("screen.so", "screen transcript".to_owned(), "-shared -Wl,-z,now"),
     ] {
-        let objects = SHARED.split(' ').chain(objects.split(' ')).map(|name| format!("{name}.o"));
+        let objects = objects.split(' ').map(|name| format!("{name}.o"));
         run(compiler(&out).args(["-s", "-o", product]).args(objects).args(flags.split(' ')))?;
     }
     Ok(())

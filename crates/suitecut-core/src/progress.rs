@@ -1,5 +1,7 @@
 //! How long work tells its caller where it is, and learns that it should stop.
 
+use std::time::Duration;
+
 use crate::{Error, Result};
 
 /// One of the two streams that a program prints to.
@@ -26,6 +28,9 @@ pub trait Progress: Sync {
     fn measures_all(&self, why: &dyn std::fmt::Display) {
         self.warn(&format!("every test is run: {why}."));
     }
+
+    /// Trying all the mutants will take roughly this long, which is as much as so many runs of the suite.
+    fn foresee(&self, _time: Duration, _suite_runs: f64) {}
 
     fn interrupted(&self) -> bool {
         false

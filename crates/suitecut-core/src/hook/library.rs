@@ -6,13 +6,12 @@ use std::os::unix::fs::{FileExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rustix::fs::{StatVfsMountFlags, statvfs};
-
 use super::journal::Journal;
 use super::module::{Module, Modules};
+use super::preloaded::Preloaded;
 use super::processes::TRACER_NAME;
 use super::records::{HEADER_BYTES, KEEPS_COVERAGE_AT, PYTHON_PATH_AT};
-use crate::site::{Finished, Invocation, Scratch};
+use crate::site::{Finished, Invocation};
 use crate::{Error, InFile, Result};
 
 const WITHOUT_CALLS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/files.so"));
@@ -27,7 +26,7 @@ const LARGE_JOURNAL_BYTES: u64 = 1 << 30;
 
 /// The hook, unpacked where the loader can use it.
 pub(crate) struct Hook {
-    folder: Scratch,
+    library: Preloaded,
     modules: Modules,
 }
 
@@ -35,24 +34,14 @@ impl Hook {
     /// Unpacks the hook into the first of `folders` from which it loads. `None` where preloading does not work.
     pub(crate) fn install(folders: &[PathBuf], calls: bool) -> Option<Self> {
         let bytes = if calls { WITH_CALLS } else { WITHOUT_CALLS };
-        folders.iter().filter(|_| !bytes.is_empty()).find_map(|parent| {
-            let hook = Self { folder: Scratch::new_in(parent).ok()?, modules: Modules::default() };
-            let library = hook.folder.path().join(LIBRARY_NAME);
-            // LD_PRELOAD is a list with these separators, and has no way to escape them.
-            let splits = library.as_os_str().as_bytes().iter().any(|byte| b" :".contains(byte));
-            if splits || statvfs(parent).ok()?.f_flag.contains(StatVfsMountFlags::NOEXEC) {
-                return None;
-            }
-            fs::write(&library, bytes).ok()?;
-            fs::write(hook.tracer(), TRACER).ok()?;
-            fs::set_permissions(hook.tracer(), PermissionsExt::from_mode(0o755)).ok()?;
-            let trial = Invocation::shell(":", "/").env("LD_PRELOAD", &library).run().ok()?;
-            (trial.exit.code() == Some(0) && !hook.disturbed(&trial)).then_some(hook)
-        })
+        let hook = Self { library: Preloaded::unpack(folders, LIBRARY_NAME, bytes)?, modules: Modules::default() };
+        fs::write(hook.tracer(), TRACER).ok()?;
+        fs::set_permissions(hook.tracer(), PermissionsExt::from_mode(0o755)).ok()?;
+        Some(hook)
     }
 
     fn tracer(&self) -> PathBuf {
-        self.folder.path().join(TRACER_NAME)
+        self.library.path().with_file_name(TRACER_NAME)
     }
 
     /// Makes an empty journal in a test's folder. The hook sends the test's coverage to that folder too.
@@ -97,24 +86,12 @@ impl Hook {
             let name = std::mem::replace(&mut program.program, self.tracer().into());
             program.args.splice(..0, [journal.clone().into(), path.into(), name]);
         }
-        let mut libraries = program.variable("LD_PRELOAD").unwrap_or_default();
-        if !libraries.is_empty() {
-            libraries.push(":");
-        }
-        libraries.push(self.folder.path().join(LIBRARY_NAME));
-        program.env("LD_PRELOAD", libraries).env("SUITECUT_JOURNAL", journal)
+        self.library.load_into(program).env("SUITECUT_JOURNAL", journal)
     }
 
     /// Whether a program complained of the hook, as one for another word size or C library does.
     pub(crate) fn disturbed(&self, finished: &Finished) -> bool {
-        let complaints = [
-            format!("{LIBRARY_NAME}' from LD_PRELOAD cannot be preloaded"),
-            format!("{LIBRARY_NAME}: "),
-            format!("{LIBRARY_NAME})"),
-            "ASan runtime does not come first".into(),
-        ];
-        let says = |stream: &[u8], text: &String| memchr::memmem::find(stream, text.as_bytes()).is_some();
-        complaints.iter().any(|text| says(&finished.stderr, text) || says(&finished.stdout, text))
+        self.library.disturbed(finished)
     }
 
     /// What the journal in `folder` holds so far. `started` are the processes that we ourselves started for it.

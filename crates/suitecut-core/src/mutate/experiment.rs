@@ -9,17 +9,20 @@ use std::time::{Duration, Instant};
 use roaring::RoaringBitmap;
 
 use super::compile::Compiler;
+use super::cost;
 use super::freshness::require_unchanged;
 use super::journal::{Entry, Journal};
+use super::own_copy::OwnCopy;
 use super::population::Population;
 use super::reach::{self, Reach};
 use super::rehearsal::rehearse;
-use super::search::{Found, Rank, Search, Suspect};
+use super::search::{Found, Rank, Search, Suspect, side_by_side};
 use super::trial::{Shared, TriedTest, Worker};
 use super::workshop::Workshop;
 use crate::analysis::affected::Masks;
 use crate::config::Project;
 use crate::hashing::name_for;
+use crate::hook::Screen;
 use crate::locking::lock;
 use crate::model::{Kind, MutantStatus, Outcome, Point, PointSet};
 use crate::paths::WORK_FOLDER;
@@ -28,6 +31,9 @@ use crate::site::{Locks, Scratch, gaps_in_confinement, require_confinement};
 use crate::store::{Store, TestId, work_folder};
 use crate::switch::{MutantId, Switchboard};
 use crate::{Error, InFile, Result};
+
+/// Building more copies may take this share of the time that the mutants will.
+const COPIES_SHARE: f64 = 0.1;
 
 /// How mutants are built and tried.
 #[derive(Debug, Clone, Default)]
@@ -87,20 +93,26 @@ impl Experiment<'_> {
         let masks = self.conditions.by_output.then(|| Masks::new(&self.project.config.output.mask)).transpose()?;
         let temporary = self.prepare_confinement()?;
         let (folder, _alone) = self.take_folder()?;
-        let open_workshop = |(name, store): (&String, &Store)| {
-            let own = if name.is_empty() { folder.clone() } else { folder.join(format!("suite-{name}")) };
-            Workshop::open(&self.project.suite(name), store, self.conditions.build.as_deref(), own)
-                .map_err(|error| error.in_suite(name))
-        };
-        let mut workshops = suites.iter().map(open_workshop).collect::<Result<Vec<_>>>()?;
+        let seconds = cost::estimate(
+            self.store,
+            self.population,
+            &question.open[..question.enough.unwrap_or(usize::MAX).min(question.open.len())],
+        )?;
+        let jobs = self.project.config.collect.jobs() as f64;
+        self.progress.foresee(cost::duration(seconds / jobs), seconds / cost::suite_seconds(self.store));
+        let began = Instant::now();
+        let mut workshops = self.workshops(&folder)?;
         let mut journal = Journal::open(&folder.join("journal.jsonl"), &self.key(question)?)?;
-        self.build(question, &folder, &mut workshops, &mut journal)?;
+        let built = self.build(question, &folder, &mut workshops, &mut journal)?;
+        let allowed_seconds = self.conditions.time_limit.map_or(f64::MAX, |limit| limit.as_secs_f64() * jobs);
+        let copies = (COPIES_SHARE * seconds.min(allowed_seconds) / began.elapsed().as_secs_f64()) as usize;
 
         let (invalid, mut open): (Vec<MutantId>, Vec<MutantId>) =
             question.open.iter().partition(|id| journal.memo.invalid.contains(id));
         open.truncate(question.enough.unwrap_or(usize::MAX));
         let outside = workshops.iter().filter_map(Workshop::outside).chain(temporary.iter().map(Scratch::path));
         let ours = std::iter::once(&*folder).chain(outside);
+        let screens = open.iter().any(|&id| self.population.facts(id).screens);
         let shared = Shared {
             tests: self.tests(question, &open, &workshops)?,
             population: self.population,
@@ -110,6 +122,7 @@ impl Experiment<'_> {
             locks: Locks::default(),
             ours: ours.map(Path::to_owned).collect(),
             temporary: temporary.as_ref().map(|it| it.path().into()),
+            screen: screens.then(|| Screen::install(&[std::env::temp_dir(), folder.clone()])).flatten(),
             deadline: self.conditions.time_limit.and_then(|limit| Instant::now().checked_add(limit)),
             progress: self.progress,
         };
@@ -119,6 +132,7 @@ impl Experiment<'_> {
             answers.extend(open.into_iter().map(|id| (id, None)));
             return Ok(answers);
         };
+        self.give_copies(&mut workers, copies, &built)?;
         let found = self.search(question, reach.suspects, &mut workers)?;
         for (id, found) in open.into_iter().zip(found) {
             let is_run = reach.reached.contains(id) || !self.population.own_points(id).is_empty();
@@ -133,6 +147,39 @@ impl Experiment<'_> {
         }
         reach::warn_of_untrusted(&shared);
         Ok(answers)
+    }
+
+    fn workshops(&self, folder: &Path) -> Result<Vec<Workshop>> {
+        let open = |(name, store): (&String, &Store)| {
+            let own = if name.is_empty() { folder.to_owned() } else { folder.join(format!("suite-{name}")) };
+            Workshop::open(&self.project.suite(name), store, self.conditions.build.as_deref(), own)
+                .map_err(|error| error.in_suite(name))
+        };
+        self.store.suites()?.iter().map(open).collect()
+    }
+
+    /// Builds up to `most` more copies. Only a confined run has seen what a test needs outside its copy.
+    fn give_copies(&self, workers: &mut [Worker<'_>], most: usize, built: &[MutantId]) -> Result<()> {
+        let shared = workers[0].shared;
+        let numbers = Vec::from_iter((1..workers.len()).take(most));
+        let Some(temporary) = shared.temporary.as_ref().filter(|_| !numbers.is_empty()) else { return Ok(()) };
+        self.progress.start("Building a copy for each job", None);
+        let folder = &shared.ours[0];
+        let schemas = self.population.schemas(built, &board_path(folder, 0));
+        let build = |number: &usize| -> Result<OwnCopy> {
+            let own = folder.join(format!("copy-{number}"));
+            std::fs::create_dir_all(&own).in_file(&own)?;
+            let mut workshops = self.workshops(&own)?;
+            workshops.iter_mut().try_for_each(|workshop| workshop.build(&schemas))?;
+            OwnCopy::new(workshops, self.store, &shared.tests, temporary.join(number.to_string()))
+        };
+        // A worker whose copy does not build goes on in the first one.
+        let attempt =
+            |(): &mut (), number: &usize| build(number).map(Some).or_else(|it| it.unless_interrupted().map(|_| None));
+        let copies = side_by_side(&numbers, &mut vec![(); numbers.len()], attempt)?;
+        workers.iter_mut().for_each(|worker| worker.is_among_copies = true);
+        workers.iter_mut().skip(1).zip(copies).for_each(|(worker, copy)| worker.own_copy = copy);
+        Ok(())
     }
 
     /// Makes the tests' temporary folder, unless the user wants no confinement.
@@ -185,22 +232,24 @@ impl Experiment<'_> {
     fn board(&self, folder: &Path, number: usize) -> Result<Switchboard> {
         let ids = self.population.ids();
         let comparable = ids.clone().filter(|&id| self.population.edit(id).is_comparable).collect();
-        Switchboard::create(folder.join(format!("board-{number}")), *ids.end(), comparable)
+        Switchboard::create(board_path(folder, number), *ids.end(), comparable)
     }
 
+    /// Returns the mutants that compile.
     fn build(
         &self,
         question: &Question,
         folder: &Path,
         workshops: &mut [Workshop],
         journal: &mut Journal,
-    ) -> Result<()> {
+    ) -> Result<Vec<MutantId>> {
         let board = self.board(folder, 0)?;
         let is_valid = |id: &MutantId| !question.invalid.contains(id) && !journal.memo.invalid.contains(id);
         let wanted: Vec<MutantId> = question.built.iter().copied().filter(is_valid).collect();
         let mut compiler =
             Compiler { population: self.population, workshops, board: board.path(), progress: self.progress };
-        journal.add(Entry::Invalid(compiler.build(&wanted)?))
+        journal.add(Entry::Invalid(compiler.build(&wanted)?))?;
+        Ok(wanted.into_iter().filter(|id| !journal.memo.invalid.contains(id)).collect())
     }
 
     /// The tests that may reach an open mutant and can kill it, in the order of the question.
@@ -235,7 +284,7 @@ impl Experiment<'_> {
     /// Gives each test its first run. A process without the variable uses board 0, so if there is such a process, one
     /// worker must do everything there.
     fn first_runs<'s>(&self, shared: &'s Shared<'s>, folder: &Path) -> Result<Vec<Worker<'s>>> {
-        let worker = |number| Ok(Worker { shared, board: self.board(folder, number)? });
+        let worker = |number| Ok(Worker::new(shared, self.board(folder, number)?));
         let jobs = self.project.config.collect.jobs();
         if !self.conditions.unconfined {
             // The boards are made anew below, so no mutant is ever on for a process that a rehearsal leaves behind.
@@ -273,10 +322,7 @@ impl Experiment<'_> {
             suspect.indirect &= &new;
         }
         let leading: BTreeSet<TestId> = question.order[..question.leading].iter().copied().collect();
-        let distrusted = || {
-            let memo = &lock(&shared.journal).memo;
-            memo.flaky.len() + memo.noisy.len()
-        };
+        let distrusted = || lock(&shared.journal).memo.distrust();
         // A test that turns out to be unsteady loses its kills. The journal makes the next pass cheap.
         loop {
             let before = distrusted();
@@ -292,4 +338,8 @@ impl Experiment<'_> {
             }
         }
     }
+}
+
+fn board_path(folder: &Path, number: usize) -> PathBuf {
+    folder.join(format!("board-{number}"))
 }

@@ -64,7 +64,13 @@ pub(super) enum Entry {
     Rehearsed(TestId, Rehearsal),
     Ran(TestId, FirstRun),
     Spared(MutantId, Vec<TestId>),
+    /// A screening has shown that the test spares these.
+    Cleared(TestId, Vec<MutantId>),
+    /// Screening does not pay for this test.
+    Unscreenable(TestId),
     Killed(MutantId, TestId),
+    /// The test went wrong without a mutant while workers had copies of their own. It stays in the first one.
+    Bound(TestId),
     /// The test gave another result while no mutant was on.
     Flaky(TestId),
     /// Its output did.
@@ -82,6 +88,9 @@ pub(super) struct Memo {
     pub(super) killers: HashMap<MutantId, RoaringBitmap>,
     /// The tests that have killed any mutant.
     pub(super) witnesses: RoaringBitmap,
+    pub(super) screened: RoaringBitmap,
+    pub(super) unscreenable: RoaringBitmap,
+    pub(super) bound: RoaringBitmap,
     pub(super) flaky: RoaringBitmap,
     pub(super) noisy: RoaringBitmap,
     pub(super) needs_one_board: bool,
@@ -135,6 +144,22 @@ impl Journal {
 }
 
 impl Memo {
+    /// `None` for a test that cannot be trusted to kill.
+    pub(super) fn normal(&self, test: TestId) -> Option<Normal> {
+        let normal = self.first_runs.get(&test)?.normal.filter(|_| !self.flaky.contains(test))?;
+        Some(Normal { output: normal.output.filter(|_| !self.noisy.contains(test)), ..normal })
+    }
+
+    /// Grows whenever a test loses its kills.
+    pub(super) fn distrust(&self) -> u64 {
+        self.flaky.len() + self.noisy.len() + self.bound.len()
+    }
+
+    /// They may have been chance, so they are tried again.
+    fn forget_kills(&mut self, test: TestId) {
+        self.killers.values_mut().for_each(|killers| _ = killers.remove(test));
+    }
+
     fn learn(&mut self, entry: Entry) {
         match entry {
             Entry::Key(_) => {}
@@ -142,6 +167,16 @@ impl Memo {
             Entry::Ran(test, first_run) => _ = self.first_runs.insert(test, first_run),
             Entry::Invalid(mutants) => self.invalid.extend(mutants),
             Entry::Spared(mutant, tests) => self.spared.entry(mutant).or_default().extend(tests),
+            Entry::Cleared(test, mutants) => {
+                mutants.into_iter().for_each(|mutant| _ = self.spared.entry(mutant).or_default().insert(test));
+                self.screened.insert(test);
+            }
+            Entry::Unscreenable(test) => _ = self.unscreenable.insert(test),
+            Entry::Bound(test) => {
+                self.forget_kills(test);
+                self.witnesses.remove(test);
+                self.bound.insert(test);
+            }
             Entry::Killed(mutant, test) => {
                 self.killers.entry(mutant).or_default().insert(test);
                 self.witnesses.insert(test);
@@ -149,8 +184,7 @@ impl Memo {
             Entry::NeedsOneBoard => self.needs_one_board = true,
             Entry::Flaky(test) => _ = self.flaky.insert(test),
             Entry::Noisy(test) => {
-                // Its kills may have been noise, so they are tried again.
-                self.killers.values_mut().for_each(|killers| _ = killers.remove(test));
+                self.forget_kills(test);
                 self.noisy.insert(test);
             }
         }

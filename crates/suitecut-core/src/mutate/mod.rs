@@ -9,21 +9,26 @@
 mod allowance;
 mod blame;
 mod compile;
+mod cost;
 mod diff;
 mod experiment;
 mod fair_sample;
 mod findings;
+mod first_run;
 mod freshness;
+mod infection;
 mod interval;
 mod journal;
-
+mod judge;
 mod loss;
 mod numbers;
 mod operators;
+mod own_copy;
 mod population;
 mod reach;
 mod rehearsal;
 mod schema;
+mod screening;
 mod search;
 mod shards;
 mod stryker;
@@ -31,6 +36,7 @@ mod trial;
 mod workflow;
 mod workshop;
 
+pub use cost::Budget;
 pub use diff::diff;
 pub use experiment::Conditions;
 pub use fair_sample::FairSample;

@@ -7,6 +7,7 @@ use std::ops::{Range, RangeInclusive};
 
 use tree_sitter::Node;
 
+use super::infection::{COMPARISONS, Infection};
 use super::numbers::{self, Change};
 use crate::switch::nodes::{children, has_parent, is_capitalised, text, without_parentheses};
 use crate::switch::{Facts, Form, Role, Switches};
@@ -16,7 +17,6 @@ use crate::syntax::lines;
 const LONGEST_SITE: usize = 20_000;
 /// Compilers limit how deeply brackets nest, and Python does so at 200.
 const DEEPEST_NODE: usize = 60;
-const COMPARISONS: [&str; 8] = ["<", "<=", ">", ">=", "==", "!=", "===", "!=="];
 const OPERATOR_KINDS: [&str; 5] =
     ["binary_expression", "binary_operator", "boolean_operator", "unary_expression", "unary_operator"];
 
@@ -257,7 +257,9 @@ impl<'a, 't> Finder<'a, 't> {
         if is_operand && !keeps_rank {
             replacement = format!("({replacement})");
         }
-        self.add(name, node, replacement, node, form);
+        let bears_it = |right| name == "relational" || self.infection().bears_operator(other, right);
+        let may_compare = children(node).pop().is_some_and(bears_it);
+        self.add_edit(name, node, replacement, (node, form), may_compare);
     }
 
     fn force(&mut self, name: &'static str, condition: Node<'t>, value: &str) {
@@ -269,33 +271,37 @@ impl<'a, 't> Finder<'a, 't> {
     }
 
     fn add(&mut self, operator: &'static str, node: Node<'t>, replacement: String, site: Node<'t>, form: Form) {
-        let Some((site, form)) = self.language.site(site, form, self.source) else { return };
+        // These may give a value of another type, or none.
+        let may_compare = !matches!(operator, "statement" | "return" | "variable");
+        self.add_edit(operator, node, replacement, (site, form), may_compare);
+    }
+
+    fn add_edit(
+        &mut self,
+        operator: &'static str,
+        node: Node<'t>,
+        replacement: String,
+        (site, form): (Node<'t>, Form),
+        may_compare: bool,
+    ) {
+        let compared = may_compare.then(|| self.infection().condition(node, site)).flatten();
+        let Some((site, form)) = compared.or_else(|| self.language.site(site, form, self.source)) else { return };
         if site.has_error() || site.byte_range().len() > LONGEST_SITE || replacement == self.text(node) {
             return;
         }
-        // Another joint would evaluate a clause that the first one guards, and so might an index or a divisor.
-        let is_safe = form == Form::Condition
-            || (form == Form::Truth && operator != "logical" && (node == site || node.parent() == Some(site)));
         self.found.edits.push(Edit {
             operator,
             range: node.byte_range(),
             replacement,
             site: site.byte_range(),
             form,
-            is_comparable: is_safe && operator != "variable" && self.is_pure(site),
+            is_comparable: compared.is_some(),
             function: self.function.clone(),
         });
     }
 
-    fn is_pure(&self, node: Node<'_>) -> bool {
-        let mut waiting = vec![node];
-        while let Some(node) = waiting.pop() {
-            if self.language.has_effect(node, self.source) {
-                return false;
-            }
-            waiting.extend(children(node));
-        }
-        true
+    fn infection(&self) -> Infection<'a> {
+        Infection { language: self.language, facts: self.facts, source: self.source }
     }
 
     /// Whether [`Self::mutate_comparison`] takes care of this constant.

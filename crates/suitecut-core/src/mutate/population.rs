@@ -17,7 +17,7 @@ use crate::hashing::digest;
 use crate::model::{FileId, Kind, Mutant, PointSet};
 use crate::progress::Progress;
 use crate::store::Store;
-use crate::switch::MutantId;
+use crate::switch::{Facts, MutantId};
 use crate::{InFile, Result};
 
 /// Larger files are generated as a rule, and their schema would be many times larger still.
@@ -99,8 +99,8 @@ impl Population {
         &self.files[member.file].0.edits[member.edit]
     }
 
-    pub(super) fn spare_steps(&self, id: MutantId) -> u64 {
-        self.files[self.member(id).file].0.language.facts().spare_steps
+    pub(super) fn facts(&self, id: MutantId) -> Facts {
+        self.files[self.member(id).file].0.language.facts()
     }
 
     pub(super) fn share_a_site(&self, a: MutantId, b: MutantId) -> bool {

@@ -1,8 +1,8 @@
 //! Runs each test once without a mutant and without confinement, to see what it needs outside the copy.
 
 use std::collections::{BTreeSet, HashMap};
-use std::path::Path;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use itertools::Itertools;
 use tempfile::TempDir;
@@ -27,6 +27,7 @@ struct Watcher<'w, 'a> {
 
 struct Take<'a> {
     folder: TempDir,
+    exchanges: Arc<Mutex<Vec<PathBuf>>>,
     tests: Vec<(&'a TriedTest, Rehearsal)>,
 }
 
@@ -58,7 +59,11 @@ impl<'a> Watcher<'_, 'a> {
             Some(take) => take,
             None => Take::begin(self.hook.as_deref())?,
         };
-        let watch = self.hook.clone().map(|hook| Watch { hook, folder: take.folder.path().into() });
+        let watch = self.hook.clone().map(|hook| Watch {
+            hook,
+            folder: take.folder.path().into(),
+            exchanges: take.exchanges.clone(),
+        });
         let rehearsed = self.worker.rehearse(test, watch).map(|rehearsal| take.tests.push((test, rehearsal)));
         shared.progress.advance(1);
         if shared.workshops[test.workshop].session().is_resident() {
@@ -74,7 +79,7 @@ impl Take<'_> {
     fn begin(hook: Option<&Hook>) -> Result<Self> {
         let folder = scratch_folder()?;
         hook.map(|hook| hook.begin_large(folder.path())).transpose()?;
-        Ok(Self { folder, tests: Vec::new() })
+        Ok(Self { folder, exchanges: Arc::default(), tests: Vec::new() })
     }
 
     /// A process that runs many tests marks each by its name. All of them need what came before the first mark.
@@ -85,13 +90,14 @@ impl Take<'_> {
             let paths = accesses.iter().filter(|access| access.how == How::Wrote).map(|access| access.path.as_path());
             written.entry(label).or_default().extend(paths);
         }
+        let ours = [&shared.ours[..], &lock(&self.exchanges)].concat();
         let has_one_test = self.tests.len() == 1;
         for (test, rehearsal) in self.tests {
             let sets = match has_one_test {
                 true => written.values().collect_vec(),
                 false => ["", &test.case.name].into_iter().filter_map(|label| written.get(label)).collect(),
             };
-            let allowance = Allowance::for_writer_of(&sets.into_iter().flatten().copied().collect(), &shared.ours);
+            let allowance = Allowance::for_writer_of(&sets.into_iter().flatten().copied().collect(), &ours);
             shared.record(Entry::Rehearsed(test.id, Rehearsal { allowance, ..rehearsal }))?;
         }
         Ok(())

@@ -7,6 +7,7 @@ use std::cmp::Reverse;
 use std::ops::{Range, RangeInclusive};
 use std::path::Path;
 
+use itertools::Itertools;
 use roaring::RoaringBitmap;
 use tree_sitter::Tree;
 
@@ -112,13 +113,17 @@ impl MutableFile {
         let mut open: Vec<Open> = Vec::new();
         writer.copy_to(runtime.head_offset);
         writer.write(&runtime.head);
+        let mut rest = &mutants[..];
         for site in mutants.chunk_by(|(_, a), (_, b)| a.site == b.site && a.form == b.form) {
             let range = &site[0].1.site;
             while let Some(ended) = open.pop_if(|outer| outer.end <= range.start) {
                 writer.close(ended, &mut schema);
             }
             writer.copy_to(range.start);
-            open.push(self.open(site, &mut writer, &mut schema));
+            let within = rest.iter().take_while(|(_, edit)| open.is_empty() && edit.site.start < range.end);
+            let within = within.map(|&(id, _)| id).minmax().into_option().map(|(first, last)| first..=last);
+            open.push(self.open(site, within, &mut writer, &mut schema));
+            rest = &rest[site.len()..];
         }
         while let Some(ended) = open.pop() {
             writer.close(ended, &mut schema);
@@ -132,18 +137,29 @@ impl MutableFile {
         schema
     }
 
-    fn open(&self, mutants: &[(MutantId, &Edit)], writer: &mut Writer<'_>, schema: &mut Schema) -> Open {
+    /// `within` spans the mutants of the site and of those inside it, if it lies in no other.
+    fn open(
+        &self,
+        mutants: &[(MutantId, &Edit)],
+        within: Option<RangeInclusive<MutantId>>,
+        writer: &mut Writer<'_>,
+        schema: &mut Schema,
+    ) -> Open {
         let Edit { site, form, .. } = mutants[0].1;
         let arms: Vec<Arm<'_>> = mutants.iter().map(|&(id, edit)| self.arm(id, edit, site)).collect();
         let root = self.tree.root_node();
         let node = root.descendant_for_byte_range(site.start, site.end).unwrap_or(root);
-        let switch = self.language.switch(node, *form, &arms);
+        let mut switch = self.language.switch(node, *form, &arms);
         // `return(x)` and `else{` leave no room between a word and the switch.
         if writer.text.ends_with(|last: char| last.is_alphanumeric()) {
             writer.write(" ");
         }
         writer.write(&switch.open);
         let first_line = writer.line;
+        if let Some(shortcut) = within.and_then(|ids| self.language.shortcut(*form, &self.source[site.clone()], ids)) {
+            writer.write(&shortcut.arm);
+            switch.close.push_str(shortcut.close);
+        }
         for (arm, text) in arms.iter().zip(&switch.arms) {
             let start = writer.line + 1;
             writer.write(text);

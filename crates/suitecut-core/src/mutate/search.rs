@@ -13,7 +13,7 @@ use crate::switch::MutantId;
 
 /// Early waves are short, since they find most of the witnesses. Later ones are long, to keep many judges busy.
 const FIRST_WAVE: usize = 4;
-const LONGEST_WAVE: usize = 512;
+const LONGEST_WAVE: usize = 2048;
 
 /// A test's place in the order in which tests are tried.
 pub(super) type Rank = u32;
@@ -38,9 +38,31 @@ pub(super) enum Found {
     Late,
 }
 
+/// A test to try. Those of all mutants are in one order.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Try {
+    stage: Stage,
+    pub(super) test: Rank,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Stage {
+    Leading,
+    Kept,
+    Other,
+}
+
+pub(super) struct Task {
+    pub(super) mutant: MutantId,
+    pub(super) tries: Vec<Try>,
+}
+
 pub(super) trait Judge: Send {
-    /// The first of these tests that kills the mutant.
-    fn first_killer(&mut self, mutant: MutantId, tests: &[Rank]) -> Result<Found>;
+    /// Whether it tries many mutants together at less cost than each alone.
+    fn gains_from_company(&self) -> bool;
+
+    /// For each task, the first of its tests that kills its mutant.
+    fn first_killers(&mut self, tasks: &[Task]) -> Result<Vec<Found>>;
 }
 
 pub(super) struct Search {
@@ -58,10 +80,13 @@ impl Search {
         let mut found = Vec::with_capacity(suspects.len());
         let mut is_late = false;
         while !suspects.is_empty() && !is_late {
-            let length = (found.len() / 4).clamp(FIRST_WAVE, LONGEST_WAVE).min(suspects.len());
+            let length = (found.len() / 2).clamp(FIRST_WAVE, LONGEST_WAVE).min(suspects.len());
             let (wave, rest) = suspects.split_at(length);
-            let results = side_by_side(wave, judges, |judge, suspect| self.try_on(suspect, judge))?;
-            for mut result in results {
+            let (tasks, are_cut): (Vec<Task>, Vec<bool>) = wave.iter().map(|suspect| self.task(suspect)).unzip();
+            for (mut result, is_cut) in judge_all(&tasks, judges)?.into_iter().zip(are_cut) {
+                if is_cut && result == Found::Nobody {
+                    result = Found::Unfinished;
+                }
                 is_late |= result == Found::Late;
                 if let Found::Witness(test) = result {
                     self.kept.insert(test);
@@ -76,24 +101,27 @@ impl Search {
         Ok(found)
     }
 
-    fn try_on(&self, suspect: &Suspect, judge: &mut impl Judge) -> Result<Found> {
-        let (tests, is_cut) = self.tests_for(suspect);
-        Ok(match judge.first_killer(suspect.id, &tests)? {
-            Found::Nobody if is_cut => Found::Unfinished,
-            found => found,
-        })
-    }
-
     /// The tests to try, in order, and whether some were left out.
-    fn tests_for(&self, suspect: &Suspect) -> (Vec<Rank>, bool) {
-        let all = suspect.direct.iter().chain(&suspect.indirect);
-        let mut tests: Vec<Rank> = all.clone().filter(|&test| test < self.leading).collect();
-        let (kept, others): (Vec<Rank>, Vec<Rank>) =
-            all.filter(|&test| test >= self.leading).partition(|&test| self.kept.contains(test));
-        tests.extend(kept);
-        tests.extend(others.iter().take(self.most_tries));
-        (tests, others.len() > self.most_tries)
+    fn task(&self, suspect: &Suspect) -> (Task, bool) {
+        let stage = |test| match self.kept.contains(test) {
+            _ if test < self.leading => Stage::Leading,
+            true => Stage::Kept,
+            false => Stage::Other,
+        };
+        let mut tries =
+            Vec::from_iter(suspect.direct.iter().chain(&suspect.indirect).map(|test| Try { stage: stage(test), test }));
+        tries.sort_by_key(|it| it.stage);
+        let most = tries.partition_point(|it| it.stage < Stage::Other).saturating_add(self.most_tries);
+        let is_cut = tries.len() > most;
+        tries.truncate(most);
+        (Task { mutant: suspect.id, tries }, is_cut)
     }
+}
+
+fn judge_all(tasks: &[Task], judges: &mut [impl Judge]) -> Result<Vec<Found>> {
+    let share = if judges[0].gains_from_company() { tasks.len().div_ceil(judges.len()).max(1) } else { 1 };
+    let shares = Vec::from_iter(tasks.chunks(share));
+    Ok(side_by_side(&shares, judges, |judge, tasks| judge.first_killers(tasks))?.concat())
 }
 
 /// Gives each item to one of the workers. The results are in the order of the items.
@@ -131,9 +159,14 @@ mod tests {
     struct Matrix<'a>(&'a [RoaringBitmap]);
 
     impl Judge for Matrix<'_> {
-        fn first_killer(&mut self, mutant: MutantId, tests: &[Rank]) -> Result<Found> {
-            let killer = tests.iter().find(|&&test| self.0[mutant as usize].contains(test));
-            Ok(killer.map_or(Found::Nobody, |&test| Found::Witness(test)))
+        fn gains_from_company(&self) -> bool {
+            true
+        }
+
+        fn first_killers(&mut self, tasks: &[Task]) -> Result<Vec<Found>> {
+            let killer =
+                |task: &Task| task.tries.iter().map(|it| it.test).find(|&it| self.0[task.mutant as usize].contains(it));
+            Ok(tasks.iter().map(|task| killer(task).map_or(Found::Nobody, Found::Witness)).collect())
         }
     }
 
@@ -175,8 +208,13 @@ mod tests {
     struct Hurried(MutantId);
 
     impl Judge for Hurried {
-        fn first_killer(&mut self, mutant: MutantId, tests: &[Rank]) -> Result<Found> {
-            Ok(if mutant >= self.0 && !tests.is_empty() { Found::Late } else { Found::Nobody })
+        fn gains_from_company(&self) -> bool {
+            false
+        }
+
+        fn first_killers(&mut self, tasks: &[Task]) -> Result<Vec<Found>> {
+            let is_late = |task: &Task| task.mutant >= self.0 && !task.tries.is_empty();
+            Ok(tasks.iter().map(|task| if is_late(task) { Found::Late } else { Found::Nobody }).collect())
         }
     }
 

@@ -86,7 +86,7 @@ impl Memory {
 pub(crate) type Observed<'a> = &'a mut dyn FnMut(Observation) -> Result<()>;
 
 /// The part of a session that comes before any test runs.
-pub(crate) trait Lister: Sync {
+pub(crate) trait Lister: Send + Sync {
     /// Brings the programs up to date.
     fn build(&mut self) -> Result<()> {
         Ok(())
@@ -150,7 +150,8 @@ pub(crate) trait Session: Lister {
         None
     }
 
-    /// Runs tests until one does not pass.
+    /// Runs tests until one does not pass, or stops sooner if the rest need another process. If the first one fails on a mutant, a runner may save the starts that confirm
+    /// this: it then adds the results of a second run with the mutant, and of one without.
     fn run_mutated(&self, tests: &[&TestCase], mutation: Mutation) -> Result<Vec<TestResult>>;
 
     /// Whether its process stays from one mutant to the next. Such a one finds tests by their names, with no listing,

@@ -17,7 +17,7 @@ mod stamp;
 
 pub(crate) use folders::{create_for_copy_of, is_scratch, lock, remove, walk, write_whole};
 pub(crate) use git_index::{BlobId, GitIndex, blob_id};
-pub(crate) use locks::{Locks, Turn};
+pub(crate) use locks::Locks;
 pub(crate) use mirror::{Changes, Inventory, Mirror, Replacements};
 pub use place::Site;
 pub(crate) use place::moved;

@@ -11,8 +11,9 @@
 //! | most bytes | us | The limit on a process's memory, and on a file that it writes |
 //! | attached | the test | 1 once a process has found the board |
 //! | ran away | the test | 1 if it went beyond the most steps |
+//! | quick steps | us | Up to this a site may take its shortcut: the most steps, or 0 while recording |
 //!
-//! The eighth is unused. Two bytes for each mutant follow: it was reached, and it would have changed a value.
+//! Two bytes for each mutant follow: it was reached, and it would have changed a value.
 
 use std::fs::File;
 use std::os::unix::fs::FileExt;
@@ -94,7 +95,8 @@ impl Switchboard {
             Setting::Compare => (0, 2, u64::MAX),
             Setting::Mutant { id, most_steps } => (id.into(), 0, most_steps),
         };
-        let header = [active, recording, 0, most_steps, MOST_BYTES, 0, 0, 0];
+        let quick_steps = if recording == 0 { most_steps } else { 0 };
+        let header = [active, recording, 0, most_steps, MOST_BYTES, 0, 0, quick_steps];
         let mut bytes: Vec<u8> = header.into_iter().flat_map(u64::to_ne_bytes).collect();
         if recording != 0 {
             bytes.resize(HEADER + self.mark_bytes, 0);

@@ -1,9 +1,10 @@
 //! What the processes of a build with mutants are started under.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-use crate::hook::Hook;
+use crate::hook::{Hook, Screening};
+use crate::locking::lock;
 use crate::site::{Confinement, Invocation};
 
 #[derive(Clone, Default, PartialEq)]
@@ -12,6 +13,7 @@ pub(crate) struct Custody {
     pub(crate) temporary: Option<PathBuf>,
     pub(crate) confinement: Option<Confinement>,
     pub(crate) watch: Option<Watch>,
+    pub(crate) screening: Option<Screening>,
 }
 
 /// The hook, and the folder of the journal that it reports to.
@@ -19,6 +21,8 @@ pub(crate) struct Custody {
 pub(crate) struct Watch {
     pub(crate) hook: Arc<Hook>,
     pub(crate) folder: PathBuf,
+    /// The folders through which the watched programs have talked with us. Writing there is no need of a test's.
+    pub(crate) exchanges: Arc<Mutex<Vec<PathBuf>>>,
 }
 
 impl PartialEq for Watch {
@@ -36,9 +40,10 @@ impl Custody {
         }
         program.confinement.clone_from(&self.confinement);
         program.confinement.iter_mut().for_each(|it| _ = it.writable.insert(exchange.into()));
-        match &self.watch {
-            Some(Watch { hook, folder }) => hook.watch(folder, program),
-            None => program,
+        if let Some(Watch { hook, folder, exchanges }) = &self.watch {
+            lock(exchanges).extend(exchange.canonicalize());
+            program = hook.watch(folder, program);
         }
+        self.screening.iter().fold(program, |program, screening| screening.apply(program))
     }
 }

@@ -1,5 +1,6 @@
 //! The interface by which a language says what can be mutated, and how to write a mutant behind a switch.
 
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 use tree_sitter::{Language, Node};
@@ -56,6 +57,12 @@ pub(crate) struct Facts {
     pub(crate) all_values_are_ordered: bool,
     /// Whether 0 can usually become -1.
     pub(crate) numbers_are_signed: bool,
+    /// Whether its runtime survives an error in code that it evaluates only to compare.
+    pub(crate) catches_faults: bool,
+    /// Whether a sum that is too large ends the program.
+    pub(crate) checks_overflow: bool,
+    /// Whether its runtime can try many mutants in one run, as `hook::Screen` has it.
+    pub(crate) screens: bool,
 }
 
 impl Facts {
@@ -71,6 +78,9 @@ impl Facts {
             empty_statement: ";",
             all_values_are_ordered: false,
             numbers_are_signed: true,
+            catches_faults: false,
+            checks_overflow: false,
+            screens: false,
         }
     }
 }
@@ -90,6 +100,13 @@ pub(crate) struct Switch {
     pub(crate) arms: Vec<String>,
     pub(crate) otherwise: String,
     pub(crate) close: String,
+}
+
+/// A first arm with the site's plain text. It is taken, after one check, while none of the mutants in the site is on.
+pub(crate) struct Shortcut {
+    pub(crate) arm: String,
+    /// Goes after the switch.
+    pub(crate) close: &'static str,
 }
 
 /// What a file needs so that its switches work.
@@ -130,6 +147,11 @@ pub(crate) trait Switches: Sync {
 
     /// Each arm that can fail to compile starts a line, since errors are traced to mutants by their line.
     fn switch(&self, site: Node<'_>, form: Form, arms: &[Arm<'_>]) -> Switch;
+
+    /// For a site that lies in no other. It pays where asking each switch costs more than the code itself.
+    fn shortcut(&self, _form: Form, _text: &str, _mutants: RangeInclusive<u32>) -> Option<Shortcut> {
+        None
+    }
 
     /// `board` is the switchboard of a process whose environment names none.
     fn runtime(&self, root: Node<'_>, source: &str, path: &str, board: &Path) -> Runtime;

@@ -7,4 +7,4 @@ pub(crate) mod nodes;
 
 pub(crate) use board::{Marks, MutantId, Reading, Setting, Switchboard};
 pub(crate) use custody::{Custody, Watch};
-pub(crate) use language::{Arm, Facts, Form, Role, Runtime, Switch, Switches};
+pub(crate) use language::{Arm, Facts, Form, Role, Runtime, Shortcut, Switch, Switches};

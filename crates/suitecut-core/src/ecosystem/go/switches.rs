@@ -1,11 +1,12 @@
 //! Go. It has no `?:`, so a value is switched together with the comparison or the statement that holds it.
 
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 use tree_sitter::Node;
 
 use crate::switch::nodes::{ancestors, binary, children, field_text, has_parent, is_field, text, with_board};
-use crate::switch::{Arm, Facts, Form, Role, Runtime, Switch, Switches};
+use crate::switch::{Arm, Facts, Form, Role, Runtime, Shortcut, Switch, Switches};
 
 const RUNTIME: &str = include_str!("runtime/switch.go");
 /// The statements that declare nothing, and so can move into the block of an `if`.
@@ -98,6 +99,14 @@ impl Switches for GoSwitches {
             Form::Statement => Switch { open: String::new(), arms, otherwise: " {\n".into(), close: " }".into() },
             _ => Switch { open: "(".into(), arms, otherwise: "\n".into(), close },
         }
+    }
+
+    fn shortcut(&self, form: Form, text: &str, mutants: RangeInclusive<u32>) -> Option<Shortcut> {
+        let ids = format!("{}, {}", mutants.start(), mutants.end());
+        Some(match form {
+            Form::Statement => Shortcut { arm: format!("if suitecutSkips({ids}) {{ {text} }} else"), close: "" },
+            _ => Shortcut { arm: format!("suitecutSkips({ids}) && ({text}) || suitecutAsks({ids}) && ("), close: ")" },
+        })
     }
 
     fn runtime(&self, root: Node<'_>, source: &str, _: &str, board: &Path) -> Runtime {

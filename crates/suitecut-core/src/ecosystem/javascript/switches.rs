@@ -29,7 +29,7 @@ pub(super) const TSX: Dialect = Dialect { name: "typescript", extensions: &["tsx
 impl Switches for Dialect {
     fn facts(&self) -> Facts {
         let grammar = if self.has_jsx { LANGUAGE_TSX } else { LANGUAGE_TYPESCRIPT };
-        Facts { spare_steps: 1_000_000, ..Facts::new(self.name, self.extensions, grammar) }
+        Facts { spare_steps: 1_000_000, catches_faults: true, ..Facts::new(self.name, self.extensions, grammar) }
     }
 
     fn body<'t>(&self, node: Node<'t>) -> Option<Node<'t>> {

@@ -1,5 +1,6 @@
 //! C and C++. An expression is switched by `?:`, and a statement by `if`.
 
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 use tree_sitter::Node;
@@ -8,7 +9,7 @@ use crate::switch::nodes::{
     ancestors, binary, children, field_text, has_parent, is_capitalised, is_field, text, with_board,
     without_parentheses,
 };
-use crate::switch::{Arm, Facts, Form, Role, Runtime, Switch, Switches};
+use crate::switch::{Arm, Facts, Form, Role, Runtime, Shortcut, Switch, Switches};
 use crate::syntax::descendants;
 
 pub(super) const C: Dialect = Dialect { is_cpp: false };
@@ -84,7 +85,7 @@ impl Switches for Dialect {
             true => Facts::new("cpp", cpp_extensions, tree_sitter_cpp::LANGUAGE),
             false => Facts::new("c", &["c"], tree_sitter_c::LANGUAGE),
         };
-        Facts { truth: "1", falsehood: "0", all_values_are_ordered: !self.is_cpp, ..defaults }
+        Facts { truth: "1", falsehood: "0", all_values_are_ordered: !self.is_cpp, screens: true, ..defaults }
     }
 
     fn body<'t>(&self, node: Node<'t>) -> Option<Node<'t>> {
@@ -191,6 +192,16 @@ impl Switches for Dialect {
             Form::Statement => Switch { open: String::new(), arms, otherwise: "\n".into(), close: String::new() },
             _ => Switch { open: "(".into(), arms, otherwise: format!("\n{truth}("), close: "))".into() },
         }
+    }
+
+    fn shortcut(&self, form: Form, text: &str, mutants: RangeInclusive<u32>) -> Option<Shortcut> {
+        let skips = format!("SUITECUT_SKIPS({}, {})", mutants.start(), mutants.end());
+        let arm = match form {
+            Form::Statement => format!("if ({skips}) {{ {text} }} else"),
+            Form::Condition => format!("{skips} ? !!({text}) :"),
+            Form::Truth | Form::Value => format!("{skips} ? ({text}) :"),
+        };
+        Some(Shortcut { arm, close: "" })
     }
 
     /// Warnings, which the project may treat as errors, are off in a system header. Only an included file can be

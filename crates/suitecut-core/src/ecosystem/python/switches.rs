@@ -4,7 +4,7 @@ use std::path::Path;
 
 use tree_sitter::Node;
 
-use crate::switch::nodes::{ancestors, binary, children, field_text, has_parent, text, with_board};
+use crate::switch::nodes::{ancestors, binary, children, field_text, text, with_board};
 use crate::switch::{Arm, Facts, Form, Role, Runtime, Switch, Switches};
 
 const RUNTIME: &str = include_str!("runtime/switch.py");
@@ -14,7 +14,14 @@ pub(super) struct PythonSwitches;
 impl Switches for PythonSwitches {
     fn facts(&self) -> Facts {
         let defaults = Facts::new("python", &["py"], tree_sitter_python::LANGUAGE);
-        Facts { spare_steps: 1_000_000, truth: "True", falsehood: "False", empty_statement: "pass", ..defaults }
+        Facts {
+            spare_steps: 1_000_000,
+            truth: "True",
+            falsehood: "False",
+            empty_statement: "pass",
+            catches_faults: true,
+            ..defaults
+        }
     }
 
     fn body<'t>(&self, node: Node<'t>) -> Option<Node<'t>> {
@@ -62,7 +69,7 @@ impl Switches for PythonSwitches {
         match form {
             Form::Statement => has_its_lines_alone(node, source).then_some((node, form)),
             // In `name = a or b`, more than the truth of `b` matters.
-            Form::Condition if has_parent(node, &["boolean_operator"]) && !is_tested(node) => Some((node, Form::Value)),
+            Form::Condition if is_clause(node) && !is_tested(node) => Some((node, Form::Value)),
             _ => Some((node, form)),
         }
     }
@@ -109,6 +116,10 @@ fn comparisons(node: Node<'_>) -> Vec<Role<'_>> {
     let operators: Vec<Node<'_>> = node.children_by_field_name("operators", &mut node.walk()).collect();
     let links = operands.windows(2).zip(operators);
     links.map(|(pair, operator)| Role::Binary { left: pair[0], operator, right: pair[1] }).collect()
+}
+
+fn is_clause(node: Node<'_>) -> bool {
+    ancestors(node).find(|it| it.kind() != "parenthesized_expression").is_some_and(|it| it.kind() == "boolean_operator")
 }
 
 fn is_tested(clause: Node<'_>) -> bool {

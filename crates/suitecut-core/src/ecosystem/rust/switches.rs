@@ -14,7 +14,11 @@ pub(super) struct RustSwitches;
 
 impl Switches for RustSwitches {
     fn facts(&self) -> Facts {
-        Facts { numbers_are_signed: false, ..Facts::new("rust", &["rs"], tree_sitter_rust::LANGUAGE) }
+        Facts {
+            numbers_are_signed: false,
+            checks_overflow: true,
+            ..Facts::new("rust", &["rs"], tree_sitter_rust::LANGUAGE)
+        }
     }
 
     fn body<'t>(&self, node: Node<'t>) -> Option<Node<'t>> {

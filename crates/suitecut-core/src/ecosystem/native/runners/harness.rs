@@ -11,9 +11,9 @@ use crate::model::{Outcome, TestCase};
 use crate::runner::{Account, Order};
 use crate::site::{Finished, Invocation};
 
-pub(crate) trait Harness: Sync + 'static {
+pub(crate) trait Harness: Send + Sync + 'static {
     /// What it keeps of a test in order to run it.
-    type Start: Sync;
+    type Start: Send + Sync;
 
     /// Where the config says that the user's build lies.
     fn folder(&self, root: &Path, config: &RunnerConfig) -> PathBuf {

@@ -9,6 +9,9 @@
 #define SUITECUT_SHARED __attribute__((weak, no_instrument_function, no_profile_instrument_function))
 #define SUITECUT_MARKS ((unsigned char *)(suitecut_board + 1))
 #define SUITECUT_COMPARES (suitecut_board->recording == 2)
+/* A macro, since the build does not optimise. */
+#define SUITECUT_SKIPS(first, last) \
+    (++suitecut_board->steps <= suitecut_board->quick_steps && suitecut_board->active - first > last - first)
 
 /* A sanitizer reserves terabytes, so its memory cannot be limited. */
 #if defined __SANITIZE_ADDRESS__ || defined __SANITIZE_THREAD__
@@ -24,7 +27,7 @@ extern "C" {
 #endif
 
 struct suitecut_header {
-    __UINT64_TYPE__ active, recording, steps, most_steps, most_bytes, attached, ran_away, unused;
+    __UINT64_TYPE__ active, recording, steps, most_steps, most_bytes, attached, ran_away, quick_steps;
 };
 
 char *suitecut_getenv(const char *) SUITECUT_LIBC("getenv");
@@ -35,7 +38,19 @@ void *suitecut_mmap(void *, unsigned long, int, int, int, long) SUITECUT_LIBC("m
 int suitecut_setrlimit(int, const unsigned long *) SUITECUT_LIBC("setrlimit");
 void suitecut_exit(int) SUITECUT_LIBC("_exit");
 
-__attribute__((weak)) struct suitecut_header *suitecut_board;
+/* It has no quick steps, so code that runs before our constructor attaches by itself. */
+__attribute__((weak)) struct suitecut_header suitecut_detached = {0};
+__attribute__((weak)) struct suitecut_header *suitecut_board = &suitecut_detached;
+
+/* A process that screens mutants has these from hook/c/screen.c. */
+#ifdef __ELF__
+#define SUITECUT_PRELOADED __attribute__((weak, visibility("default")))
+SUITECUT_PRELOADED struct suitecut_header *suitecut_screen(const struct suitecut_header *);
+SUITECUT_PRELOADED void suitecut_scout(unsigned long);
+#else
+static struct suitecut_header *(*const suitecut_screen)(const struct suitecut_header *) = 0;
+static void (*const suitecut_scout)(unsigned long) = 0;
+#endif
 
 SUITECUT_SHARED void suitecut_limit(int resource, unsigned long bytes) {
     unsigned long limits[2];
@@ -52,7 +67,8 @@ SUITECUT_SHARED __attribute__((constructor)) void suitecut_attach(void) {
     void *mapped;
     long size;
     int file;
-    if (suitecut_board) return;
+    if (suitecut_board != &suitecut_detached) return;
+    if (suitecut_screen && (suitecut_board = suitecut_screen(0)) != 0) return;
     suitecut_board = &idle;
     file = suitecut_open(path ? path : "@BOARD@", suitecut_read_write);
     if (file < 0) return;
@@ -67,6 +83,8 @@ SUITECUT_SHARED __attribute__((constructor)) void suitecut_attach(void) {
 #ifndef SUITECUT_SANITIZED
     suitecut_limit(suitecut_data, suitecut_board->most_bytes);
 #endif
+    if (suitecut_screen && (mapped = suitecut_screen(suitecut_board)) != 0)
+        suitecut_board = (struct suitecut_header *)mapped;
 }
 
 SUITECUT_SHARED int suitecut_note(unsigned long mutant, int differs) {
@@ -75,12 +93,15 @@ SUITECUT_SHARED int suitecut_note(unsigned long mutant, int differs) {
 }
 
 SUITECUT_SHARED int suitecut_on(unsigned long mutant) {
-    if (!suitecut_board) suitecut_attach();
+    if (suitecut_board == &suitecut_detached) suitecut_attach();
     if (++suitecut_board->steps > suitecut_board->most_steps) {
         suitecut_board->ran_away = 1;
         suitecut_exit(124);
     }
-    if (suitecut_board->recording) SUITECUT_MARKS[2 * mutant] = 1;
+    if (suitecut_board->recording == 3)
+        suitecut_scout(mutant);
+    else if (suitecut_board->recording)
+        SUITECUT_MARKS[2 * mutant] = 1;
     return suitecut_board->active == mutant;
 }
 

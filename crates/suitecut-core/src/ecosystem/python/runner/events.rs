@@ -29,6 +29,8 @@ pub(super) struct Request {
     pub(super) files: Option<Vec<PathBuf>>,
     /// The hook is preloaded.
     pub(super) is_watched: bool,
+    /// A server may be given this request again, with other files. It then starts anew, unless it has to end.
+    pub(super) keeps_start: bool,
     pub(super) coverage: Coverage,
     #[serde(flatten)]
     pub(super) running: Running,

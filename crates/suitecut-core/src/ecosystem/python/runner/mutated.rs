@@ -36,6 +36,21 @@ struct Mutated {
     adapter: Adapter,
 }
 
+impl Mutated {
+    fn is_alive(&self) -> bool {
+        self.adapter.finished.is_none()
+    }
+
+    /// `None` if the process cannot start anew, or the mutant keeps it from that.
+    fn start_anew(mut self, request: &Request, limit: Duration) -> Result<Option<Adapter>> {
+        if self.is_alive() {
+            self.adapter.order(request)?;
+            self.adapter.gather(Duration::ZERO, Some(limit), |event| matches!(event, Event::Listed { .. }))?;
+        }
+        Ok(self.is_alive().then_some(self.adapter))
+    }
+}
+
 impl Resident for Servers {
     const KEPT: usize = 4;
 }
@@ -79,21 +94,29 @@ impl Servers {
             _ => return board.set(setting).and_then(|()| run_in_fork(&mut plain.adapter, tests, timeout)),
         };
         // Most mutants fall to the first tests, so at first only their module is collected.
-        let module = tests[0].file.as_ref().filter(|_| tests.iter().all(|test| test.file == tests[0].file));
-        let module = module.map(|file| launcher.root.join(file));
-        let mutated = match self.mutated.take().filter(|it| it.id == id) {
+        let of_one_module = tests.chunk_by(|a, b| a.file == b.file).next().unwrap_or_default();
+        let module = tests[0].file.as_ref().map(|file| launcher.root.join(file));
+        let mutated = match self.mutated.take() {
             Some(earlier)
-                if earlier.adapter.finished.is_none() && (earlier.module.is_none() || earlier.module == module) =>
+                if earlier.id == id && earlier.is_alive() && (earlier.module.is_none() || earlier.module == module) =>
             {
                 earlier
             }
             earlier => {
-                let module = module.filter(|_| earlier.is_none());
-                board.set(Setting::Mutant { id, most_steps })?;
-                let (process, _) = launcher.try_to_collect(request(module.clone()), Some(board), Some(limit))?;
-                Mutated { id, module, adapter: process.adapter }
+                let module = module.filter(|_| earlier.as_ref().is_none_or(|it| it.id != id));
+                let request = Request { root: launcher.root.clone(), keeps_start: true, ..request(module.clone()) };
+                let start = || board.set(Setting::Mutant { id, most_steps });
+                start()?;
+                let adapter = match earlier.map(|it| it.start_anew(&request, limit)).transpose()?.flatten() {
+                    Some(adapter) => adapter,
+                    None => {
+                        start().and_then(|()| launcher.try_to_collect(request, Some(board), Some(limit)))?.0.adapter
+                    }
+                };
+                Mutated { id, module, adapter }
             }
         };
+        let tests = if mutated.module.is_some() { of_one_module } else { tests };
         board.set(setting)?;
         run_in_fork(&mut self.mutated.insert(mutated).adapter, tests, timeout)
     }

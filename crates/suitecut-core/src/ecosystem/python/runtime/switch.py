@@ -55,4 +55,4 @@ for kind, limit in [
     with contextlib.suppress(ValueError, OSError):
         resource.setrlimit(kind, (limit, limit))
 attach()
-vars(builtins).update(_suitecut_on=on, _suitecut_note=note, _suitecut_attach=attach)
+vars(builtins).update(_suitecut_on=on, _suitecut_note=note, _suitecut_attach=attach, _suitecut_header=header)

@@ -16,7 +16,7 @@ struct Header {
     most_bytes: u64,
     attached: u64,
     ran_away: u64,
-    unused: u64,
+    quick_steps: u64,
 }
 
 unsafe extern "C" {

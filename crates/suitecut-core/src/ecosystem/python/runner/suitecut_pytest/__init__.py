@@ -54,6 +54,8 @@ def threshold_of(options: Any) -> Any:
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> Iterator[None]:
+    if JOB == "serve":
+        import_module("suitecut_link.forks").keep_start()
     options, coverage = early_config.known_args_namespace, exchange.REQUEST["coverage"]
     if getattr(options, "cov_source", None) and coverage != "as_set":
         if JOB == "run" and threshold_of(options):

@@ -15,13 +15,14 @@ from .reporting import NAME, name_tests, report_collection
 
 class Picking:
     def __init__(self) -> None:
-        files = exchange.REQUEST["files"]
-        self.files = None if files is None else set(files)
+        self.files: set[str] | None = None
         self.uncollected = 0
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_cmdline_main(self, config: Any) -> Iterator[None]:
         """Turns off what would drop, shuffle or hand away tests."""
+        files = exchange.REQUEST["files"]
+        self.files = None if files is None else set(files)
         options = vars(config.option)
         overrides = {"maxfail": 0, "continue_on_collection_errors": True, "numprocesses": 0, "dist": "no", "tx": []}
         overrides.update(lf=False, failedfirst=False, newfirst=False, stepwise=False, randomly_reorganize=False)
@@ -46,12 +47,14 @@ class Picking:
             return
         if exchange.REQUEST["job"] == "measure":
             exchange.refuse_stale_copy()
+        if exchange.REQUEST["job"] == "serve":
+            name_tests(items)
+            exchange.send_listing([])
+            return
         listed = list_tests(items, str(config.rootpath))
         exchange.send_listing(listed)
         if exchange.REQUEST["job"] == "list":
             items.clear()
-            return
-        if exchange.REQUEST["job"] == "serve":
             return
         orders = exchange.wait_for_orders() or {"tests": []}
         picked = pick(items, listed, orders["tests"])

@@ -20,14 +20,17 @@ class Serving:
         session.config.option.tbstyle = "native"
         by_name = {item.stash.get(NAME, item.nodeid): item for item in session.items}
 
-        def run(names: list[str]) -> None:
+        def run(names: list[str]) -> list[str]:
             if capture := session.config.pluginmanager.getplugin("capturemanager"):
                 capture.read_global_capture()
+            outcomes = []
             for name, following in zip(names, [*names[1:], ""]):
                 if not forks.announce(name, name in by_name):
                     break
                 by_name[name].ihook.pytest_runtest_protocol(item=by_name[name], nextitem=by_name.get(following))
-                if outcome(self.reporting.reports) != "passed":
+                outcomes.append(outcome(self.reporting.reports))
+                if outcomes[-1] != "passed":
                     break
+            return outcomes
 
         forks.serve(run)

@@ -116,18 +116,21 @@ class Serving(Job):
     def prepare(self, suite: Any) -> None:
         by_name = self.list_tests(suite)
 
-        def run(names: list[str]) -> None:
+        def run(names: list[str]) -> list[str]:
             self.process = os.getpid()
             self.take([by_name[name] for name in names if name in by_name])
             result = unittest.TestResult()
             # Only the outermost suite tears its classes down.
             vars(result)["_testRunEntered"] = True
+            outcomes = []
             for name in names:
                 if not forks.announce(name, name in by_name):
                     break
                 unittest.TestSuite([by_name[name].test]).run(result)
-                if by_name[name].outcome != "passed":
+                outcomes.append(by_name[name].outcome)
+                if outcomes[-1] != "passed":
                     break
+            return outcomes
 
         forks.serve(run)
 
