@@ -28,15 +28,31 @@ def copy_of(project: Path) -> Path:
     return copy
 
 
-def by_suitecut(options: argparse.Namespace) -> tuple[Result, list[Any]]:
+def mutate(binary: Path, project: Path, options: argparse.Namespace) -> tuple[Result, list[Any]]:
     """From the measured store to the last verdict. Only mutants that compile and that some test runs count."""
-    shutil.rmtree(options.project / ".suitecut/mutants", ignore_errors=True)
+    shutil.rmtree(project / ".suitecut/mutants", ignore_errors=True)
     files = [f"--include={file}" for file in options.file]
-    command = [str(suitecut()), "mutate", "-j1", "--json", "-o", ".suitecut/benchmark.db", *files, *options.flag]
-    measured = measure(command, options.project)
+    command = [str(binary), "mutate", "-j1", "--json", "-o", ".suitecut/benchmark.db", *files, *options.flag]
+    measured = measure(command, project)
     mutants = json.loads(measured.stdout)["mutants"]
     decided = [mutant for mutant in mutants if mutant["status"] in ("killed", "survived")]
     return Result(len(mutants), len(decided), measured.cpu_seconds), decided
+
+
+def by_release(options: argparse.Namespace, ours: list[Any]) -> Result:
+    """Another build of suitecut, which measures a copy by itself. It also prints where the verdicts differ."""
+    copy = copy_of(options.project)
+    run([str(options.release), "collect"], copy)
+    result, theirs = mutate(options.release, copy, options)
+
+    def statuses(mutants: list[Any]) -> dict[str, str]:
+        return {"{file}:{line}:{column} {original!r} -> {replacement!r}".format(**it): it["status"] for it in mutants}
+
+    earlier = statuses(theirs)
+    for name, status in statuses(ours).items():
+        if earlier.get(name, status) != status:
+            print(f"{name}: {status}, and {earlier[name]} by the release")
+    return result
 
 
 def by_rebuilding(options: argparse.Namespace, mutants: list[Any]) -> Result:
@@ -82,6 +98,7 @@ def by_cargo_mutants(options: argparse.Namespace, _: list[Any]) -> Result:
 
 PEERS: dict[str, Callable[[argparse.Namespace, list[Any]], Result]] = {
     "rebuild": by_rebuilding,
+    "release": by_release,
     "mutmut": by_mutmut,
     "cargo-mutants": by_cargo_mutants,
 }
@@ -97,11 +114,14 @@ def main() -> None:
     parser.add_argument("--build", help="for rebuild: the shell command that configures and builds")
     parser.add_argument("--test", help="for rebuild: the shell command that runs every test")
     parser.add_argument("--rebuilds", type=int, default=20, help="for rebuild: how many mutants to try")
+    parser.add_argument("--release", type=lambda path: Path(path).resolve(), help="for release: its binary")
     options = parser.parse_args()
+    if options.peer == "release" and not options.release:
+        parser.error("release needs --release")
     if options.peer == "rebuild" and not (options.build and options.test):
         parser.error("rebuild needs --build and --test")
 
-    ours, mutants = by_suitecut(options)
+    ours, mutants = mutate(suitecut(), options.project, options)
     results = {"suitecut": ours, options.peer: PEERS[options.peer](options, mutants)}
     rows = [
         [tool, result.made, result.decided, f"{result.cpu_seconds:.1f}", f"{result.decided / result.cpu_seconds:.2f}"]

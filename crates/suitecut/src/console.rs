@@ -13,7 +13,7 @@ use suitecut_core::progress::{Progress, Stream};
 
 use crate::exit::Exit;
 use crate::summary::Summary;
-use crate::words::printable;
+use crate::words::{duration, number, printable};
 
 /// The version of every JSON object that the commands print.
 const JSON_SCHEMA: u32 = 1;
@@ -180,6 +180,15 @@ impl Progress for Console {
 
     fn warn(&self, message: &str) {
         self.note(&format!("warning: {message}"));
+    }
+
+    fn foresee(&self, time: Duration, suite_runs: f64) {
+        self.note(&format!(
+            "Deciding all the mutants takes roughly {} after the build, or {} runs of the suite.\n\
+             `--budget 50x` or `--budget 20min` spends less, where it is likeliest to find a needed test.",
+            duration(time.as_secs_f64()),
+            number(suite_runs.ceil() as u64)
+        ));
     }
 
     fn relay(&self, stream: Stream, printed: &[u8]) {

@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde::Serialize;
 use suitecut_core::config::{Project, Timeout};
 use suitecut_core::model::Mutant;
-use suitecut_core::mutate::{self, Conditions, MeasuredLoss};
+use suitecut_core::mutate::{self, Conditions, FairSample, MeasuredLoss, NotMutated};
 use suitecut_core::store::{Store, TestId};
 
 use crate::input;
@@ -103,6 +103,26 @@ pub(crate) fn describe_kills(kills: &[SoleKill], summary: &mut Summary) {
     if shown < kills.len() {
         summary.line(format!("  ... and {} more (--all lists them)", number(kills.len() - shown)));
     }
+}
+
+/// What a run that was stopped says of all its mutants.
+pub(crate) fn estimate(sample: FairSample) -> String {
+    let planned = counted(sample.planned, "mutant");
+    if sample.tried == 0 {
+        return format!("The time ran out before a fair sample of the {planned} was decided");
+    }
+    let (low, high) = sample.interval();
+    let (low, high, tried) = (percent(low, 1.0), percent(high, 1.0), number(sample.tried));
+    format!("The time ran out. By a random {tried} of {planned}, the tests kill {low} to {high} (95 % interval)")
+}
+
+pub(crate) fn unmutated_code(not_mutated: &NotMutated) -> Option<String> {
+    let (path, lines) = not_mutated.first_key_value()?;
+    let count = counted(not_mutated.values().map(Vec::len).sum::<usize>(), "line");
+    Some(format!(
+        "Not mutated, since suitecut cannot read the code: {count} that tests run, from {path}:{} on. No kill speaks for those.",
+        lines.first()?
+    ))
 }
 
 /// Completes "The list …".

@@ -1,6 +1,7 @@
 //! Numbers, times and names as people read them.
 
 use std::borrow::Cow;
+use std::time::Duration;
 
 use suitecut_core::model::{Criteria, Kind};
 
@@ -67,6 +68,11 @@ pub(crate) fn duration(seconds: f64) -> String {
         ..7200.0 => format!("{:.1} min", seconds / 60.0),
         _ => format!("{:.1} h", seconds / 3600.0),
     }
+}
+
+/// A time with its unit, as users type it. It is read in lower case, since `5M` would be five months.
+pub(crate) fn time(text: &str) -> Option<Duration> {
+    humantime::parse_duration(&text.to_lowercase()).ok()
 }
 
 /// `a, b and c`.

@@ -25,7 +25,7 @@ pub enum Budget {
 
 impl Budget {
     /// By the clock, for one of `shards` machines that each run `jobs` tests at once.
-    pub fn time(self, store: &Store, jobs: usize, shards: u32) -> Duration {
+    pub(super) fn time(self, store: &Store, jobs: usize, shards: u32) -> Duration {
         match self {
             Self::Time(time) => time,
             Self::Runs(runs) => duration(runs * suite_seconds(store) / jobs as f64 / f64::from(shards)),

@@ -1,12 +1,10 @@
 //! Builds mutants in a copy of the project, and finds out which tests kill them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
-
-use roaring::RoaringBitmap;
 
 use super::compile::Compiler;
 use super::cost;
@@ -14,9 +12,10 @@ use super::freshness::require_unchanged;
 use super::journal::{Entry, Journal};
 use super::own_copy::OwnCopy;
 use super::population::Population;
+use super::question::{Answer, Answers, Question};
 use super::reach::{self, Reach};
 use super::rehearsal::rehearse;
-use super::search::{Found, Rank, Search, Suspect, side_by_side};
+use super::search::side_by_side;
 use super::trial::{Shared, TriedTest, Worker};
 use super::workshop::Workshop;
 use crate::analysis::affected::Masks;
@@ -28,7 +27,7 @@ use crate::model::{Kind, MutantStatus, Outcome, Point, PointSet};
 use crate::paths::WORK_FOLDER;
 use crate::progress::Progress;
 use crate::site::{Locks, Scratch, gaps_in_confinement, require_confinement};
-use crate::store::{Store, TestId, work_folder};
+use crate::store::{Store, work_folder};
 use crate::switch::{MutantId, Switchboard};
 use crate::{Error, InFile, Result};
 
@@ -60,29 +59,6 @@ pub(super) struct Experiment<'a> {
     pub(super) progress: &'a dyn Progress,
 }
 
-#[derive(Default)]
-pub(super) struct Question {
-    /// The mutants to build. A run resumes only if they are the same.
-    pub(super) built: Vec<MutantId>,
-    /// Those among them that are known not to compile.
-    pub(super) invalid: BTreeSet<MutantId>,
-    /// Those to decide, in order.
-    pub(super) open: Vec<MutantId>,
-    /// How many of those to try, not counting the ones that do not compile.
-    pub(super) enough: Option<usize>,
-    /// Open mutants that only a test without a set of kills can still kill.
-    pub(super) tried_before: BTreeSet<MutantId>,
-    /// Every test, in the order in which to try them.
-    pub(super) order: Vec<TestId>,
-    /// How many of those are tried before any other.
-    pub(super) leading: usize,
-    /// Other tests that are kept already.
-    pub(super) kept: BTreeSet<TestId>,
-}
-
-/// For each open mutant its status and witness, or `None` if the time did not allow it.
-pub(super) type Answers = BTreeMap<MutantId, Option<(MutantStatus, Option<TestId>)>>;
-
 impl Experiment<'_> {
     pub(super) fn run(&self, question: &Question) -> Result<Answers> {
         let suites = self.store.suites()?;
@@ -93,13 +69,11 @@ impl Experiment<'_> {
         let masks = self.conditions.by_output.then(|| Masks::new(&self.project.config.output.mask)).transpose()?;
         let temporary = self.prepare_confinement()?;
         let (folder, _alone) = self.take_folder()?;
-        let seconds = cost::estimate(
-            self.store,
-            self.population,
-            &question.open[..question.enough.unwrap_or(usize::MAX).min(question.open.len())],
-        )?;
+        let seconds = cost::estimate(self.store, self.population, question.enough_of(&question.open))?;
         let jobs = self.project.config.collect.jobs() as f64;
-        self.progress.foresee(cost::duration(seconds / jobs), seconds / cost::suite_seconds(self.store));
+        if question.enough.is_none() {
+            self.progress.foresee(cost::duration(seconds / jobs), seconds / cost::suite_seconds(self.store));
+        }
         let began = Instant::now();
         let mut workshops = self.workshops(&folder)?;
         let mut journal = Journal::open(&folder.join("journal.jsonl"), &self.key(question)?)?;
@@ -107,14 +81,14 @@ impl Experiment<'_> {
         let allowed_seconds = self.conditions.time_limit.map_or(f64::MAX, |limit| limit.as_secs_f64() * jobs);
         let copies = (COPIES_SHARE * seconds.min(allowed_seconds) / began.elapsed().as_secs_f64()) as usize;
 
-        let (invalid, mut open): (Vec<MutantId>, Vec<MutantId>) =
+        let (invalid, open): (Vec<MutantId>, Vec<MutantId>) =
             question.open.iter().partition(|id| journal.memo.invalid.contains(id));
-        open.truncate(question.enough.unwrap_or(usize::MAX));
+        let open = question.enough_of(&open);
         let outside = workshops.iter().filter_map(Workshop::outside).chain(temporary.iter().map(Scratch::path));
         let ours = std::iter::once(&*folder).chain(outside);
         let screens = open.iter().any(|&id| self.population.facts(id).screens);
         let shared = Shared {
-            tests: self.tests(question, &open, &workshops)?,
+            tests: self.tests(question, open, &workshops)?,
             population: self.population,
             workshops: &workshops,
             masks,
@@ -123,28 +97,18 @@ impl Experiment<'_> {
             ours: ours.map(Path::to_owned).collect(),
             temporary: temporary.as_ref().map(|it| it.path().into()),
             screen: screens.then(|| Screen::install(&[std::env::temp_dir(), folder.clone()])).flatten(),
-            deadline: self.conditions.time_limit.and_then(|limit| Instant::now().checked_add(limit)),
+            most_tries: self.conditions.most_tries.unwrap_or(usize::MAX),
+            deadline: Mutex::new(self.conditions.time_limit.and_then(|limit| Instant::now().checked_add(limit))),
             progress: self.progress,
         };
-        let mut answers: Answers = invalid.into_iter().map(|id| (id, Some((MutantStatus::Invalid, None)))).collect();
+        let mut answers: Answers = invalid.into_iter().map(|id| (id, Answer::plain(MutantStatus::Invalid))).collect();
         let mut workers = self.first_runs(&shared, &folder)?;
-        let Some(reach) = Reach::gather(self.store, self.population, &open, &mut workers[0])? else {
-            answers.extend(open.into_iter().map(|id| (id, None)));
+        let Some(reach) = Reach::gather(self.store, self.population, open, &mut workers[0])? else {
+            answers.extend(open.iter().map(|&id| (id, Answer::LATE)));
             return Ok(answers);
         };
         self.give_copies(&mut workers, copies, &built)?;
-        let found = self.search(question, reach.suspects, &mut workers)?;
-        for (id, found) in open.into_iter().zip(found) {
-            let is_run = reach.reached.contains(id) || !self.population.own_points(id).is_empty();
-            let answer = match found {
-                Found::Witness(rank) => Some((MutantStatus::Killed, Some(shared.tests[rank as usize].id))),
-                Found::Nobody if is_run => Some((MutantStatus::Survived, None)),
-                Found::Nobody => Some((MutantStatus::NotCovered, None)),
-                Found::Unfinished => Some((MutantStatus::Undecided, None)),
-                Found::Late => None,
-            };
-            answers.insert(id, answer);
-        }
+        answers.extend(question.answer(self.store, reach, &mut workers)?);
         reach::warn_of_untrusted(&shared);
         Ok(answers)
     }
@@ -304,39 +268,6 @@ impl Experiment<'_> {
         let mut workers = vec![worker(0)?];
         reach::run_each_once(&mut workers, None)?;
         Ok(workers)
-    }
-
-    fn search(
-        &self,
-        question: &Question,
-        mut suspects: Vec<Suspect>,
-        workers: &mut [Worker<'_>],
-    ) -> Result<Vec<Found>> {
-        let shared = workers[0].shared;
-        let ranks = |is_wanted: &dyn Fn(TestId) -> bool| -> RoaringBitmap {
-            (0..).zip(&shared.tests).filter(|(_, test)| is_wanted(test.id)).map(|(rank, _)| rank).collect()
-        };
-        let new = ranks(&|test| self.store.test(test).sets[Kind::Mutant].is_none());
-        for suspect in suspects.iter_mut().filter(|suspect| question.tried_before.contains(&suspect.id)) {
-            suspect.direct &= &new;
-            suspect.indirect &= &new;
-        }
-        let leading: BTreeSet<TestId> = question.order[..question.leading].iter().copied().collect();
-        let distrusted = || lock(&shared.journal).memo.distrust();
-        // A test that turns out to be unsteady loses its kills. The journal makes the next pass cheap.
-        loop {
-            let before = distrusted();
-            self.progress.start("Trying the mutants", Some(suspects.len() as u64));
-            let mut search = Search {
-                leading: ranks(&|test| leading.contains(&test)).len() as Rank,
-                kept: ranks(&|test| question.kept.contains(&test)),
-                most_tries: self.conditions.most_tries.unwrap_or(usize::MAX),
-            };
-            let found = search.run(&suspects, workers)?;
-            if distrusted() == before {
-                return Ok(found);
-            }
-        }
     }
 }
 

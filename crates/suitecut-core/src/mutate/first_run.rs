@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::allowance::Allowance;
 use super::journal::{FirstRun, Normal, Rehearsal};
-use super::trial::{Run, TriedTest, Worker, generous_time, time_limit};
+use super::trial::{Run, TriedTest, Worker, generous_time};
 use crate::Result;
 use crate::switch::{Custody, MutantId, Setting, Watch};
 
@@ -88,7 +88,6 @@ impl Worker<'_> {
 
     fn run_first(&mut self, test: &TriedTest, setting: Setting, alone: bool) -> Result<Run> {
         // The switches slow a program down, and so does comparing.
-        let timeout = time_limit(generous_time(test.seconds));
-        Ok(self.run(&[test], setting, timeout, alone)?.remove(0))
+        Ok(self.run(&[test], self.mutation(setting, generous_time(test.seconds)), alone)?.remove(0))
     }
 }

@@ -84,8 +84,8 @@ pub(super) struct Memo {
     pub(super) invalid: BTreeSet<MutantId>,
     pub(super) rehearsals: HashMap<TestId, Rehearsal>,
     pub(super) first_runs: HashMap<TestId, FirstRun>,
-    pub(super) spared: HashMap<MutantId, RoaringBitmap>,
-    pub(super) killers: HashMap<MutantId, RoaringBitmap>,
+    spared: HashMap<MutantId, RoaringBitmap>,
+    killers: HashMap<MutantId, RoaringBitmap>,
     /// The tests that have killed any mutant.
     pub(super) witnesses: RoaringBitmap,
     pub(super) screened: RoaringBitmap,
@@ -148,6 +148,14 @@ impl Memo {
     pub(super) fn normal(&self, test: TestId) -> Option<Normal> {
         let normal = self.first_runs.get(&test)?.normal.filter(|_| !self.flaky.contains(test))?;
         Some(Normal { output: normal.output.filter(|_| !self.noisy.contains(test)), ..normal })
+    }
+
+    pub(super) fn has_killed(&self, test: TestId, mutant: MutantId) -> bool {
+        self.normal(test).is_some() && self.killers.get(&mutant).is_some_and(|killers| killers.contains(test))
+    }
+
+    pub(super) fn has_spared(&self, test: TestId, mutant: MutantId) -> bool {
+        self.spared.get(&mutant).is_some_and(|spared| spared.contains(test))
     }
 
     /// Grows whenever a test loses its kills.

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use super::journal::{Entry, Normal};
 use super::search::{Found, Judge, Task, Try};
-use super::trial::{Difference, Run, TriedTest, Worker, time_limit};
+use super::trial::{Difference, Run, TriedTest, Worker};
 use crate::Result;
 use crate::locking::lock;
 use crate::model::Outcome;
@@ -79,20 +79,19 @@ impl<'a> Worker<'a> {
         let mut inquiry =
             Inquiry { place, mutant: *mutant, waiting: VecDeque::new(), otherwise: Found::Nobody, group: 1 };
         let memo = &lock(&self.shared.journal).memo;
-        let (spared, killers) = (memo.spared.get(mutant), memo.killers.get(mutant));
         for &next in tries {
             let test = self.shared.tests[next.test as usize].id;
             let has_lost = memo.first_runs.get(&test).is_some_and(|run| run.lost.contains(mutant));
-            if has_lost || memo.normal(test).is_none() {
+            let is_usable = memo.normal(test).is_some();
+            if memo.has_killed(test, *mutant) {
+                inquiry.otherwise = Found::Witness(next.test);
+                break;
+            }
+            if has_lost || !is_usable {
                 inquiry.otherwise = Found::Unfinished;
             }
-            match memo.normal(test) {
-                Some(_) if killers.is_some_and(|killers| killers.contains(test)) => {
-                    inquiry.otherwise = Found::Witness(next.test);
-                    break;
-                }
-                Some(_) if !spared.is_some_and(|spared| spared.contains(test)) => inquiry.waiting.push_back(next),
-                _ => {}
+            if is_usable && !memo.has_spared(test, *mutant) {
+                inquiry.waiting.push_back(next);
             }
         }
         inquiry
@@ -118,11 +117,8 @@ impl<'a> Worker<'a> {
         let (tests, normals): (Vec<&TriedTest>, Vec<Normal>) = self.next_group(inquiry).into_iter().unzip();
         let Some(&first) = tests.first() else { return Ok(false) };
         let mutant = inquiry.mutant;
-        // The count of steps goes on from one test to the next.
-        let most_steps = self.shared.most_steps(mutant, normals.iter().map(|normal| normal.steps).sum());
-        let timeout = time_limit(normals.iter().map(|normal| normal.seconds).fold(0.0, f64::max));
         self.confine_to(first);
-        let runs = self.run(&tests, Setting::Mutant { id: mutant, most_steps }, timeout, false)?;
+        let runs = self.run_with(mutant, &tests, &normals)?;
 
         let is_normal = |(run, normal): &(&Run, &Normal)| self.shared.difference(normal, run) == Difference::None;
         let spared = runs.iter().zip(&normals).take_while(is_normal).count();
@@ -132,7 +128,7 @@ impl<'a> Worker<'a> {
         } else if spared == 0 {
             if self.confirms(mutant, first, &normals[0], &runs[1..])? {
                 inquiry.end(Found::Witness(inquiry.waiting[0].test));
-            } else if lock(&self.shared.journal).memo.spared.get(&mutant).is_some_and(|it| it.contains(first.id)) {
+            } else if lock(&self.shared.journal).memo.has_spared(first.id, mutant) {
                 inquiry.waiting.pop_front();
             }
         } else if runs[0].result.outcome != normals[0].outcome && self.copy_for(first).is_some() {
@@ -171,9 +167,7 @@ impl<'a> Worker<'a> {
     /// `repeats` are the runs that the runner has made of its own accord.
     fn confirms(&mut self, mutant: MutantId, test: &TriedTest, normal: &Normal, repeats: &[Run]) -> Result<bool> {
         let shared = self.shared;
-        let difference = |setting| -> Result<Difference> {
-            Ok(shared.difference(normal, &self.run(&[test], setting, time_limit(normal.seconds), false)?[0]))
-        };
+        let difference = |runs: Vec<Run>| shared.difference(normal, &runs[0]);
         let has_killed = lock(&shared.journal).memo.witnesses.contains(test.id);
         let mut controls = if has_killed { 1 } else { FIRST_CONTROLS };
         match repeats {
@@ -184,15 +178,14 @@ impl<'a> Worker<'a> {
                 controls -= 1;
             }
             _ => {
-                let setting = Setting::Mutant { id: mutant, most_steps: shared.most_steps(mutant, normal.steps) };
-                if difference(setting)? == Difference::None {
+                if difference(self.run_with(mutant, &[test], &[*normal])?) == Difference::None {
                     return shared.record(Entry::Spared(mutant, vec![test.id])).map(|()| false);
                 }
             }
         }
         for _ in 0..controls {
             let may_be_the_copies = self.is_among_copies && !lock(&shared.journal).memo.bound.contains(test.id);
-            let distrust = match difference(Setting::Plain)? {
+            let distrust = match difference(self.run(&[test], self.mutation(Setting::Plain, normal.seconds), false)?) {
                 Difference::None => continue,
                 _ if may_be_the_copies => Entry::Bound(test.id),
                 Difference::Output => Entry::Noisy(test.id),

@@ -5,11 +5,12 @@ use std::collections::BTreeSet;
 use globset::GlobSet;
 use serde::{Deserialize, Serialize};
 
-use super::experiment::{Conditions, Experiment, Question};
+use super::experiment::{Conditions, Experiment};
 use super::findings;
 use super::interval::wilson;
 use super::operators::Set;
 use super::population::Population;
+use super::question::Question;
 use super::workflow::order_by_coverage;
 use crate::config::Project;
 use crate::hashing::name_for;
@@ -99,11 +100,10 @@ impl MeasuredLoss {
         let answers =
             Experiment { project, store, population: &population, conditions, folder, progress }.run(&question)?;
 
-        let answers = Vec::from_iter(answers.into_values().map(|it| it.unwrap_or((MutantStatus::Undecided, None))));
-        let count = |status| answers.iter().filter(|answer| answer.0 == status).count() as u32;
+        let count = |status| answers.values().filter(|answer| answer.status == status).count() as u32;
         let killed_by_suite = count(MutantStatus::Killed);
         let killed_by_list =
-            answers.iter().filter_map(|answer| answer.1).filter(|it| listed.contains(it)).count() as u32;
+            answers.values().filter_map(|answer| answer.witness).filter(|it| listed.contains(it)).count() as u32;
         let (low, high) = wilson(killed_by_list, killed_by_suite);
         let tried = answers.len() as u32 - count(MutantStatus::Invalid);
         Ok(Self {

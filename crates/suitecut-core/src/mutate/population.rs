@@ -27,7 +27,11 @@ const LARGEST_FILE: usize = 2 << 20;
 pub(super) struct Population {
     files: Vec<(MutableFile, Lines)>,
     members: Vec<Member>,
+    pub(super) not_mutated: NotMutated,
 }
+
+/// By file, the lines that tests run and that have no mutants, since the code could not be parsed or is too large.
+pub type NotMutated = BTreeMap<String, Vec<u32>>;
 
 struct Member {
     mutant: Mutant,
@@ -57,13 +61,17 @@ impl Population {
         progress: &dyn Progress,
     ) -> Result<Self> {
         let mut texts = Vec::new();
+        let mut not_mutated = NotMutated::new();
         for (file, lines) in lines_by_file(store)? {
             let path = store.file_path(file);
             let is_wanted = if include.is_empty() { !may_hold_tests(path) } else { include.is_match(path) };
             let is_own = Path::new(path).is_relative() && !path.starts_with("../") && !path.starts_with(".suitecut/");
             let Some(language) = switches_for(path).filter(|_| is_wanted && is_own) else { continue };
             match measured_text(store, root, file)? {
-                Some(text) if text.len() > LARGEST_FILE => progress.warn(&format!("{path} is too large to mutate.")),
+                Some(text) if text.len() > LARGEST_FILE => {
+                    progress.warn(&format!("{path} is too large to mutate."));
+                    not_mutated.insert(path.into(), lines.run.into_keys().collect());
+                }
                 Some(text) => texts.push((path, text, language, lines)),
                 None => {}
             }
@@ -76,14 +84,15 @@ impl Population {
 
         let mut members = Vec::new();
         for (place, (file, lines)) in files.iter().enumerate() {
-            warn_of_unread(file, lines, progress);
+            not_mutated.insert(file.path.clone(), unread(file, lines, progress));
             for (number, edit) in file.edits.iter().enumerate() {
                 if lines.test_code.range(edit.function.clone()).next().is_none() {
                     members.push(Member { mutant: file.mutant(edit), file: place, edit: number });
                 }
             }
         }
-        Ok(Self { files, members })
+        not_mutated.retain(|_, lines| !lines.is_empty());
+        Ok(Self { files, members, not_mutated })
     }
 
     pub(super) fn ids(&self) -> RangeInclusive<MutantId> {
@@ -156,7 +165,7 @@ impl Population {
     }
 }
 
-fn warn_of_unread(file: &MutableFile, lines: &Lines, progress: &dyn Progress) {
+fn unread(file: &MutableFile, lines: &Lines, progress: &dyn Progress) -> Vec<u32> {
     let unread: Vec<u32> = file.unread_lines().into_iter().filter(|line| lines.run.contains_key(line)).collect();
     if let Some(first) = unread.first() {
         progress.warn(&format!(
@@ -165,6 +174,7 @@ fn warn_of_unread(file: &MutableFile, lines: &Lines, progress: &dyn Progress) {
             unread.len()
         ));
     }
+    unread
 }
 
 fn lines_by_file(store: &Store) -> Result<BTreeMap<FileId, Lines>> {

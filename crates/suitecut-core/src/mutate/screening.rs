@@ -1,11 +1,9 @@
 //! Clears many mutants by one run of a test. Only those that it cannot clear need a run of their own.
 
-use std::time::Instant;
-
 use roaring::RoaringBitmap;
 
 use super::journal::Entry;
-use super::trial::{Difference, Shared, TriedTest, Worker, time_limit};
+use super::trial::{Difference, Shared, TriedTest, Worker};
 use crate::Result;
 use crate::locking::lock;
 use crate::switch::{MutantId, Setting};
@@ -36,8 +34,7 @@ impl Worker<'_> {
             && !shared.workshops[test.workshop].session().is_resident()
             && !lock(&shared.journal).memo.unscreenable.contains(test.id);
         let (Some(screen), Some(normal), true) = (&shared.screen, shared.normal(test), is_fit) else { return Ok(None) };
-        let seconds_left = shared.deadline.map(|end| end.saturating_duration_since(Instant::now()).as_secs_f64());
-        let affordable = seconds_left.map_or(usize::MAX, |left| (left / normal.seconds) as usize);
+        let affordable = shared.time_left().map_or(usize::MAX, |left| (left.as_secs_f64() / normal.seconds) as usize);
         let screens = |id: &MutantId| shared.population.facts(*id).screens;
         let mutants = Vec::from_iter(mutants.iter().copied().filter(screens).take(affordable));
         if mutants.len() < FEWEST_MUTANTS {
@@ -49,8 +46,8 @@ impl Worker<'_> {
         let screening = screen.order(orders, &mutants, *shared.population.ids().end(), most_steps)?;
         self.confine_to(test);
         self.board.custody.screening = Some(screening.clone());
-        let timeout = time_limit(normal.seconds * mutants.len() as f64);
-        let run = self.run(&[test], Setting::Reach, timeout, false)?.remove(0);
+        let run =
+            self.run(&[test], self.mutation(Setting::Reach, normal.seconds * mutants.len() as f64), false)?.remove(0);
         // A process that does not screen has marked what it reached.
         let mut cleared = RoaringBitmap::from_iter(screening.unnoticed()?) - self.board.marks()?.reached;
         if run.result.outcome != normal.outcome

@@ -101,8 +101,12 @@ impl Search {
         Ok(found)
     }
 
+    pub(super) fn keeps(&self, test: Rank) -> bool {
+        test < self.leading || self.kept.contains(test)
+    }
+
     /// The tests to try, in order, and whether some were left out.
-    fn task(&self, suspect: &Suspect) -> (Task, bool) {
+    pub(super) fn task(&self, suspect: &Suspect) -> (Task, bool) {
         let stage = |test| match self.kept.contains(test) {
             _ if test < self.leading => Stage::Leading,
             true => Stage::Kept,
@@ -118,7 +122,7 @@ impl Search {
     }
 }
 
-fn judge_all(tasks: &[Task], judges: &mut [impl Judge]) -> Result<Vec<Found>> {
+pub(super) fn judge_all(tasks: &[Task], judges: &mut [impl Judge]) -> Result<Vec<Found>> {
     let share = if judges[0].gains_from_company() { tasks.len().div_ceil(judges.len()).max(1) } else { 1 };
     let shares = Vec::from_iter(tasks.chunks(share));
     Ok(side_by_side(&shares, judges, |judge, tasks| judge.first_killers(tasks))?.concat())
@@ -149,14 +153,34 @@ pub(super) fn side_by_side<I: Sync, W: Send, T: Send>(
 }
 
 #[cfg(test)]
-mod tests {
+pub(super) mod tests {
     use super::*;
 
-    const TESTS: Rank = 30;
-    const LEADING: Rank = 5;
+    pub(in crate::mutate) const TESTS: Rank = 30;
+    pub(in crate::mutate) const LEADING: Rank = 5;
 
-    /// The whole matrix: the killers of each mutant.
-    struct Matrix<'a>(&'a [RoaringBitmap]);
+    /// Answers from the killers of each mutant, until its time is over.
+    pub(in crate::mutate) struct Matrix<'a> {
+        pub(in crate::mutate) killers: &'a [RoaringBitmap],
+        pub(in crate::mutate) runs_left: usize,
+    }
+
+    impl<'a> Matrix<'a> {
+        pub(in crate::mutate) fn new(killers: &'a [RoaringBitmap]) -> Self {
+            Self { killers, runs_left: usize::MAX }
+        }
+
+        fn first_killer(&mut self, task: &Task) -> Found {
+            for &Try { test, .. } in &task.tries {
+                let Some(left) = self.runs_left.checked_sub(1) else { return Found::Late };
+                self.runs_left = left;
+                if self.killers[task.mutant as usize].contains(test) {
+                    return Found::Witness(test);
+                }
+            }
+            Found::Nobody
+        }
+    }
 
     impl Judge for Matrix<'_> {
         fn gains_from_company(&self) -> bool {
@@ -164,13 +188,11 @@ mod tests {
         }
 
         fn first_killers(&mut self, tasks: &[Task]) -> Result<Vec<Found>> {
-            let killer =
-                |task: &Task| task.tries.iter().map(|it| it.test).find(|&it| self.0[task.mutant as usize].contains(it));
-            Ok(tasks.iter().map(|task| killer(task).map_or(Found::Nobody, Found::Witness)).collect())
+            Ok(tasks.iter().map(|task| self.first_killer(task)).collect())
         }
     }
 
-    fn random_case(seed: u64) -> (Vec<Suspect>, Vec<RoaringBitmap>) {
+    pub(in crate::mutate) fn random_case(seed: u64) -> (Vec<Suspect>, Vec<RoaringBitmap>) {
         let mut random = fastrand::Rng::with_seed(seed);
         let (mut suspects, mut killers) = (Vec::new(), Vec::new());
         for id in 0..60 {
@@ -183,7 +205,7 @@ mod tests {
     }
 
     fn search(suspects: &[Suspect], killers: &[RoaringBitmap], judges: usize, most_tries: usize) -> Vec<Found> {
-        let mut judges: Vec<Matrix<'_>> = (0..judges).map(|_| Matrix(killers)).collect();
+        let mut judges: Vec<Matrix<'_>> = (0..judges).map(|_| Matrix::new(killers)).collect();
         Search { leading: LEADING, kept: RoaringBitmap::new(), most_tries }.run(suspects, &mut judges).unwrap()
     }
 
@@ -204,26 +226,13 @@ mod tests {
         }
     }
 
-    /// Has no time to run a test on this mutant or a later one.
-    struct Hurried(MutantId);
-
-    impl Judge for Hurried {
-        fn gains_from_company(&self) -> bool {
-            false
-        }
-
-        fn first_killers(&mut self, tasks: &[Task]) -> Result<Vec<Found>> {
-            let is_late = |task: &Task| task.mutant >= self.0 && !task.tries.is_empty();
-            Ok(tasks.iter().map(|task| if is_late(task) { Found::Late } else { Found::Nobody }).collect())
-        }
-    }
-
     #[test]
     fn a_mutant_that_needs_no_test_does_not_survive_out_of_turn() {
         let suspect = |id| Suspect { id, direct: (0..id % 2).collect(), ..Suspect::default() };
         let suspects: Vec<Suspect> = (0..20).map(suspect).collect();
         let mut search = Search { leading: 0, kept: RoaringBitmap::new(), most_tries: usize::MAX };
-        let found = search.run(&suspects, &mut [Hurried(5)]).unwrap();
+        let killers = vec![RoaringBitmap::new(); suspects.len()];
+        let found = search.run(&suspects, &mut [Matrix { killers: &killers, runs_left: 2 }]).unwrap();
         assert_eq!(found, [&[Found::Nobody; 5][..], &[Found::Late; 15]].concat());
     }
 

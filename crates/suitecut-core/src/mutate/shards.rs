@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::fair_sample::FairSample;
 use super::findings::{self, Finding};
+use super::population::NotMutated;
 use crate::collect::slurm::{self, Farm};
 use crate::hashing::hex;
 use crate::model::{Mutant, MutantStatus};
@@ -24,6 +25,8 @@ pub(super) struct MutantShard {
     pub(super) run: String,
     #[serde(default)]
     pub(super) sample: FairSample,
+    #[serde(default)]
+    pub(super) not_mutated: NotMutated,
 }
 
 impl Fact for MutantShard {
@@ -38,6 +41,10 @@ pub fn is_shard(store: &Store) -> Result<bool> {
 /// `None` if the latest `mutate` came to all its mutants.
 pub fn sample_if_stopped(store: &Store) -> Result<Option<FairSample>> {
     Ok(store.fact::<MutantShard>()?.map(|part| part.sample).filter(FairSample::is_partial))
+}
+
+pub fn not_mutated(store: &Store) -> Result<NotMutated> {
+    Ok(store.fact::<MutantShard>()?.map(|part| part.not_mutated).unwrap_or_default())
 }
 
 /// Has Slurm run the shards of the farm's worker on this store, and joins them. Finished shards outlive an interrupt.
@@ -81,7 +88,7 @@ pub fn merge(paths: &[PathBuf], output: &Path, progress: &dyn Progress) -> Resul
         ));
     }
     let writer = findings::write(&first, &Vec::from_iter(joined.into_values()), output, progress)?;
-    writer.set_fact(&MutantShard { shard: None, run, sample })?;
+    writer.set_fact(&MutantShard { shard: None, run, sample, not_mutated: not_mutated(&first)? })?;
     writer.finish()
 }
 
@@ -92,7 +99,7 @@ fn rank(finding: &Finding) -> (bool, bool, bool) {
 
 fn part(store: &Store) -> Result<(Shard, String, FairSample)> {
     match store.fact::<MutantShard>()? {
-        Some(MutantShard { shard: Some(shard), run, sample }) => Ok((shard, run, sample)),
+        Some(MutantShard { shard: Some(shard), run, sample, .. }) => Ok((shard, run, sample)),
         _ => Err(Error::new("this store is no shard of `suitecut mutate`, unlike the first")
             .in_file(store.path())
             .cure("Merge the shards of `collect` first, and those of `mutate` apart from them.")),

@@ -1,10 +1,11 @@
 //! Runs tests in the build with the mutants, and tells whether a run differs from the test's normal one.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
 use super::allowance::Allowance;
+use super::cost::duration;
 use super::journal::{Entry, Journal, Normal};
 use super::own_copy::OwnCopy;
 use super::population::Population;
@@ -25,6 +26,9 @@ use crate::{Error, Result};
 const STEP_FACTOR: u64 = 10;
 const TIME_FACTOR: f64 = 10.0;
 const SPARE_SECONDS: f64 = 5.0;
+const SPARE_CPU_SECONDS: f64 = 0.5;
+
+static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
 
 /// A test that can be tried.
 pub(super) struct TriedTest {
@@ -58,7 +62,9 @@ pub(super) struct Shared<'a> {
     pub(super) temporary: Option<PathBuf>,
     /// Set if some of the mutants can be screened.
     pub(super) screen: Option<Arc<Screen>>,
-    pub(super) deadline: Option<Instant>,
+    /// How many tests beyond the kept ones are tried on one mutant.
+    pub(super) most_tries: usize,
+    pub(super) deadline: Mutex<Option<Instant>>,
     pub(super) progress: &'a dyn Progress,
 }
 
@@ -100,7 +106,20 @@ impl TriedTest {
 
 impl Shared<'_> {
     pub(super) fn is_out_of_time(&self) -> bool {
-        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+        self.time_left() == Some(Duration::ZERO)
+    }
+
+    pub(super) fn time_left(&self) -> Option<Duration> {
+        lock(&self.deadline).map(|deadline| deadline.saturating_duration_since(Instant::now()))
+    }
+
+    /// Lets `work` have only a share of the time that is left.
+    pub(super) fn within_share<T>(&self, share: f64, work: impl FnOnce() -> T) -> T {
+        let sooner = self.time_left().map(|left| Instant::now() + left.mul_f64(share));
+        let deadline = std::mem::replace(&mut *lock(&self.deadline), sooner);
+        let result = work();
+        *lock(&self.deadline) = deadline;
+        result
     }
 
     pub(super) fn record(&self, entry: Entry) -> Result<()> {
@@ -169,22 +188,34 @@ impl<'a> Worker<'a> {
         };
     }
 
-    /// At least one run, as `Session::run_mutated` gives them. The tests must fit one process. With `alone`, nothing else
-    /// runs meanwhile.
-    pub(super) fn run(
-        &self,
-        tests: &[&TriedTest],
-        setting: Setting,
-        timeout: Duration,
-        alone: bool,
-    ) -> Result<Vec<Run>> {
+    /// Runs tests that fit one process, each with its normal run, while the mutant is on.
+    pub(super) fn run_with(&self, mutant: MutantId, tests: &[&TriedTest], normals: &[Normal]) -> Result<Vec<Run>> {
+        // The count of steps goes on from one test to the next.
+        let most_steps = self.shared.most_steps(mutant, normals.iter().map(|normal| normal.steps).sum());
+        let seconds = normals.iter().map(|normal| normal.seconds).fold(0.0, f64::max);
+        let patient = self.mutation(Setting::Mutant { id: mutant, most_steps }, seconds);
+        // This ends a loop that passes no switch long before the clock would, however busy the machine is.
+        let cpu_seconds = (TIME_FACTOR * seconds * *CORES as f64 + SPARE_CPU_SECONDS).ceil();
+        let runs = self.run(tests, Mutation { cpu_seconds: Some(cpu_seconds as u64), ..patient }, false)?;
+        // A test may overlook that its program was killed.
+        let may_hide_it = tests.len() == 1
+            && runs[0].result.seconds * *CORES as f64 >= cpu_seconds
+            && self.shared.difference(&normals[0], &runs[0]) == Difference::None;
+        if may_hide_it { self.run(tests, patient, false) } else { Ok(runs) }
+    }
+
+    pub(super) fn mutation(&self, setting: Setting, usual_seconds: f64) -> Mutation<'_> {
+        Mutation { board: &self.board, setting, timeout: duration(generous_time(usual_seconds)), cpu_seconds: None }
+    }
+
+    /// At least one run, as `Session::run_mutated` gives them. With `alone`, nothing else runs meanwhile.
+    pub(super) fn run(&self, tests: &[&TriedTest], mutation: Mutation<'_>, alone: bool) -> Result<Vec<Run>> {
         let own = self.copy_for(tests[0]);
         let cases = Vec::from_iter(tests.iter().map(|test| own.and_then(|own| own.case(test)).unwrap_or(&test.case)));
         // In the copy that the workers share, a test never runs beside itself.
         let names = cases.iter().flat_map(|case| case.locks.iter().chain(own.is_none().then_some(&case.name)));
         let _turn = self.shared.locks.take(names.cloned().collect(), alone || cases.iter().any(|case| case.serial));
         let workshops = own.map_or(self.shared.workshops, OwnCopy::workshops);
-        let mutation = Mutation { board: &self.board, setting, timeout };
         let results = workshops[tests[0].workshop].session().run_mutated(&cases, mutation)?;
         if results.is_empty() {
             return Err(Error::new("the runner did not run a test"));
@@ -202,8 +233,4 @@ impl<'a> Worker<'a> {
 
 pub(super) fn generous_time(usual_seconds: f64) -> f64 {
     TIME_FACTOR * usual_seconds + SPARE_SECONDS
-}
-
-pub(super) fn time_limit(usual_seconds: f64) -> Duration {
-    Duration::try_from_secs_f64(generous_time(usual_seconds)).unwrap_or(Duration::MAX)
 }

@@ -3,12 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use super::experiment::{Conditions, Experiment, Question};
+use super::cost::Budget;
+use super::experiment::{Conditions, Experiment};
 use super::fair_sample::FairSample;
 use super::findings::{self, Finding};
 use super::operators::Set;
 use super::population::Population;
-use super::shards::MutantShard;
+use super::question::Question;
+use super::shards::{self, MutantShard};
 use crate::analysis::order::{Order, order};
 use crate::config::Project;
 use crate::hashing::name_for;
@@ -24,6 +26,8 @@ use crate::{Error, Result};
 #[derive(Debug, Clone, Default)]
 pub struct Plan {
     pub conditions: Conditions,
+    /// A time limit, most of which goes to finding tests that a cover lacks.
+    pub budget: Option<Budget>,
     /// Keep the verdicts that `collect --changed` has carried over.
     pub changed: bool,
     /// Shuffles the mutants, so that any part of them is a fair sample.
@@ -51,7 +55,10 @@ pub fn mutate(project: &Project, store: &Store, plan: &Plan, progress: &dyn Prog
     let is_current = !is_carried && store.fact::<MutantShard>()?.is_some();
     let earlier = if plan.changed || is_current { findings::recorded(store)? } else { Vec::new() };
     let by_output = plan.conditions.by_output || (plan.changed && earlier.iter().any(|it| it.by_output));
-    let conditions = Conditions { by_output, ..plan.conditions.clone() };
+    let shards = plan.shard.map_or(1, |shard| shard.count);
+    let budget = plan.budget.map(|budget| budget.time(store, project.config.collect.jobs(), shards));
+    let time_limit = budget.into_iter().chain(plan.conditions.time_limit).min();
+    let conditions = Conditions { by_output, time_limit, ..plan.conditions.clone() };
     let mut known: BTreeMap<Mutant, Finding> = earlier.into_iter().map(|it| (it.mutant.clone(), it)).collect();
 
     let ours = chosen
@@ -61,6 +68,7 @@ pub fn mutate(project: &Project, store: &Store, plan: &Plan, progress: &dyn Prog
         .filter(|&(_, place)| plan.shard.is_none_or(|it| place % it.count + 1 == it.number));
     let ours: Vec<MutantId> = ours.map(|(id, _)| id).collect();
     let mut question = question(&population, &ours, &known, by_output, is_carried);
+    question.hunts = budget.is_some();
     if !question.open.is_empty() {
         let Order { tests, covering, .. } = order_by_coverage(store, progress)?;
         question.order = tests;
@@ -80,7 +88,7 @@ pub fn mutate(project: &Project, store: &Store, plan: &Plan, progress: &dyn Prog
     for id in chosen.iter().copied() {
         let mutant = population.mutant(id);
         let (status, witness) = match answers.get(&id) {
-            Some(answer) => answer.unwrap_or((MutantStatus::Undecided, None)),
+            Some(answer) => (answer.status, answer.witness),
             None if !population.may_be_reached(id) => (MutantStatus::NotCovered, None),
             None if known.contains_key(mutant) => continue,
             None => (MutantStatus::Undecided, None),
@@ -91,14 +99,20 @@ pub fn mutate(project: &Project, store: &Store, plan: &Plan, progress: &dyn Prog
         );
     }
 
-    let status = |id: &MutantId| (answers.get(id) != Some(&None)).then(|| known[population.mutant(*id)].status);
+    let status = |id: &MutantId| {
+        answers.get(id).is_none_or(|answer| !answer.is_late).then(|| known[population.mutant(*id)].status)
+    };
     let sample = FairSample::of(ours.iter().map(status));
 
     progress.start("Storing the kills", None);
     let writer = findings::write(store, &Vec::from_iter(known.into_values()), &plan.output, progress)?;
     let names: Vec<&str> = store.tests().iter().map(|test| test.name.as_str()).collect();
     let mutants: Vec<&Mutant> = chosen.iter().map(|&id| population.mutant(id)).collect();
-    writer.set_fact(&MutantShard { shard: plan.shard, run: name_for(&(names, mutants, by_output))?, sample })?;
+    let mut not_mutated = shards::not_mutated(store)?;
+    not_mutated.retain(|path, _| !include.is_empty() && !include.is_match(path));
+    not_mutated.extend(population.not_mutated.clone());
+    let run = name_for(&(names, mutants, by_output))?;
+    writer.set_fact(&MutantShard { shard: plan.shard, run, sample, not_mutated })?;
     writer.finish()
 }
 

@@ -40,6 +40,8 @@ pub(crate) struct Adapter {
     pub(crate) folder: PathBuf,
     /// Set once the process has ended.
     pub(crate) finished: Option<Finished>,
+    /// The plugin prints something once it has carried out an order, which wakes us.
+    pub(crate) rings: bool,
     running: Option<Running>,
     orders: Option<File>,
     events: BufReader<File>,
@@ -68,6 +70,7 @@ impl Adapter {
             events: BufReader::new(File::create_new(&events).in_file(&events)?),
             folder,
             finished: None,
+            rings: false,
             running: None,
             line: Vec::new(),
             last_news: Instant::now(),
@@ -78,8 +81,10 @@ impl Adapter {
     }
 
     fn write_request(&self, request: &impl Serialize) -> Result<()> {
-        fs::write(self.folder.join("request.json"), serde_json::to_vec(request).map_err(Error::wrap)?)
-            .in_file(&self.folder)
+        let path = self.folder.join("request.json");
+        // Some file systems write a file to disk at once if it was emptied.
+        let _ = fs::remove_file(&path);
+        fs::write(path, serde_json::to_vec(request).map_err(Error::wrap)?).in_file(&self.folder)
     }
 
     pub(crate) fn start(&mut self, program: &Invocation) -> Result<()> {
@@ -95,7 +100,8 @@ impl Adapter {
 
     /// The events of the next moment. Once the process has ended, they are all that are left.
     pub(crate) fn news<E: DeserializeOwned>(&mut self) -> Result<Vec<E>> {
-        let nap = (self.last_news.elapsed() / 20).clamp(SHORTEST_NAP, LONGEST_NAP);
+        let shortest = if self.rings { LONGEST_NAP } else { SHORTEST_NAP };
+        let nap = (self.last_news.elapsed() / 20).clamp(shortest, LONGEST_NAP);
         if self.running.as_mut().map_or(Ok(false), |running| running.has_ended_after(nap))? {
             self.stop()?;
         }

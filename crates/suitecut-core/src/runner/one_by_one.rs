@@ -86,7 +86,7 @@ impl<R: OneByOne> Session for R {
     fn run_mutated(
         &self,
         tests: &[&TestCase],
-        Mutation { board, setting, timeout }: Mutation,
+        Mutation { board, setting, timeout, cpu_seconds }: Mutation,
     ) -> Result<Vec<TestResult>> {
         let prepare = |invocation: Invocation, scratch: &Path| {
             let timeout = invocation.timeout.map_or(timeout, |own| own.min(timeout));
@@ -94,7 +94,7 @@ impl<R: OneByOne> Session for R {
             let unwritten = ["GCOV_PREFIX", "GCOV_ERROR_FILE", PROFILE_FILE]
                 .into_iter()
                 .fold(invocation, |it, name| it.env(name, "/dev/null"));
-            board.attach(unwritten, scratch).timeout(Some(timeout))
+            board.attach(Invocation { cpu_seconds, ..unwritten }, scratch).timeout(Some(timeout))
         };
         board.set(setting)?;
         let mut results: Vec<TestResult> = Vec::new();

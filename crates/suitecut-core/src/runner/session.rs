@@ -48,6 +48,8 @@ pub(crate) struct Mutation<'a> {
     pub(crate) setting: Setting,
     /// For each test.
     pub(crate) timeout: Duration,
+    /// For each process of a test that has processes of its own.
+    pub(crate) cpu_seconds: Option<u64>,
 }
 
 /// How one test ended in a run without coverage.

@@ -17,6 +17,7 @@ use crate::console::Console;
 use crate::exit::Exit;
 use crate::input;
 use crate::running::LimitArgs;
+use crate::words::time;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -70,8 +71,8 @@ pub(crate) struct Args {
 
 fn budget(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.parse::<Timeout>().map(|seconds| seconds.0).ok();
-    let time = seconds.or_else(|| humantime::parse_duration(text).ok()).filter(|time| !time.is_zero());
-    time.ok_or("a budget is a time above zero, such as 90s, 5m or 1h")
+    let budget = seconds.or_else(|| time(text)).filter(|time| !time.is_zero());
+    budget.ok_or("a budget is a time above zero, such as 90s, 5m or 1h")
 }
 
 pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {

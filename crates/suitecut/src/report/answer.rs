@@ -169,6 +169,15 @@ fn proposal(findings: &Findings) -> (&'static str, String) {
     let Some(cheapest) = &findings.cheapest else {
         return ("The proposed suite", "A list that was given to this report.".into());
     };
+    if cheapest.extra > 0 {
+        return (
+            "The advised suite",
+            format!(
+                "The cheapest choice that was found, and {} to find other faults.",
+                counted(cheapest.extra, "more test")
+            ),
+        );
+    }
     let note = match (cheapest.is_optimal(), cheapest.unit) {
         (true, Cost::Time) => "Proven: no faster choice has the same coverage.".into(),
         (true, Cost::Count) => "Proven: no smaller choice has the same coverage.".into(),

@@ -106,8 +106,8 @@ impl Curve {
 fn mark_name(findings: &Findings) -> &'static str {
     match &findings.cheapest {
         Some(cheapest) if cheapest.is_optimal() => "Optimum",
-        Some(_) => "Best found",
-        None => "Proposed",
+        Some(cheapest) if cheapest.extra == 0 => "Best found",
+        _ => "Proposed",
     }
 }
 

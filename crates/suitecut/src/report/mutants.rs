@@ -7,11 +7,15 @@ use suitecut_core::model::{FileId, Mutant, MutantStatus};
 use suitecut_core::mutate::{self, MeasuredLoss};
 use suitecut_core::store::{Store, TestId};
 
+use crate::mutants::{estimate, unmutated_code};
+
 pub(super) struct Mutants {
     /// It must have been measured for the very list that the report proposes.
     pub(super) loss: Option<MeasuredLoss>,
     /// The mutants that no test kills. `None` where `mutate` has not run. One that must not be quoted has no texts.
     pub(super) survivors: Option<Vec<Mutant>>,
+    /// Sentences on what `mutate` has not tried.
+    pub(super) gaps: Vec<String>,
 }
 
 impl Mutants {
@@ -28,6 +32,8 @@ impl Mutants {
             true => mutant,
             false => Mutant { original: String::new(), replacement: String::new(), ..mutant },
         };
-        Ok(Self { loss, survivors: has_run.then(|| survivors.map(|finding| shown(finding.mutant)).collect()) })
+        let stopped = mutate::sample_if_stopped(store)?.map(|sample| format!("{}.", estimate(sample)));
+        let gaps = stopped.into_iter().chain(unmutated_code(&mutate::not_mutated(store)?)).collect();
+        Ok(Self { loss, gaps, survivors: has_run.then(|| survivors.map(|finding| shown(finding.mutant)).collect()) })
     }
 }

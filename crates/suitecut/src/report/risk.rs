@@ -19,6 +19,7 @@ pub(super) struct Risk {
     pub(super) loss: Option<Loss>,
     /// `None` until `mutate` has run.
     pub(super) survivors: Option<Survivors>,
+    pub(super) gaps_in_mutants: Vec<String>,
     /// How many tests are left out though they print something other than the test that they repeat.
     pub(super) other_output: usize,
     /// The tests that varied between runs, by what varied.
@@ -50,6 +51,7 @@ impl Risk {
         Self {
             loss: findings.mutants.loss.and_then(Loss::new),
             survivors: findings.mutants.survivors.as_deref().map(Survivors::new),
+            gaps_in_mutants: findings.mutants.gaps.iter().map(|gap| shown(gap)).collect(),
             other_output: other_output.filter(|&test| !findings.keeps(test)).count(),
             noisy: signs.into_group_map().into_iter().sorted().map(first_tests).collect(),
         }

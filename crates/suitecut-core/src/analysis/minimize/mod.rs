@@ -21,7 +21,7 @@ use super::set_cover::{SetCover, starting_from};
 use crate::matrix::Matrix;
 use crate::progress::Progress;
 use crate::store::{Store, TestId};
-use crate::{Error, Result};
+use crate::{Criterion, Error, Result};
 
 /// Measured times vary, so a test of the last list gives way only to one that saves more than this share.
 const TIME_NOISE: f64 = 0.1;
@@ -34,6 +34,10 @@ pub struct Options {
     /// Spend up to this many times the cover's cost, on the tests that `order` would put next.
     pub margin: Option<f64>,
     pub budget: Option<Budget>,
+    /// Without a margin or a budget, a list that keeps kills is filled up to this share of the suite's tests and cost.
+    /// Mutants and `order` each find faults that the other misses.
+    #[default(0.02)]
+    pub share_with_mutants: f64,
     /// The last list, whose tests are preferred.
     pub previous: Vec<TestId>,
     /// For the search beyond the first cover and bound.
@@ -111,6 +115,9 @@ pub fn minimize(store: &Store, matrix: &Matrix, options: &Options, progress: &dy
         Some(_) => 0,
     };
     run.spend(spare, &mut kept);
+    if options.margin.is_none() && budget.is_none() && matrix.criteria().contains(Criterion::Mutant) {
+        run.fill_share(options.share_with_mutants, &mut kept);
+    }
     kept.sort_unstable();
     let detections = faults.first_detections(kept.iter().copied());
     let lost_faults = faults.names.iter().zip(detections).filter(|(_, test)| test.is_none());
@@ -180,6 +187,16 @@ impl Run<'_> {
     fn margin(&self, cheapest: &Solution) -> u64 {
         let times = |factor| budget::whole_part(factor * (self.required + cheapest.cost) as f64);
         self.options.margin.map_or(0, times).saturating_sub(self.required)
+    }
+
+    fn fill_share(&self, share: f64, kept: &mut Vec<TestId>) {
+        let all = Vec::from_iter(0..self.matrix.tests().len() as TestId);
+        let part = |unit: Cost| budget::whole_part(share * unit.total(self.matrix, &all) as f64);
+        let most = (part(Cost::Count) as usize).max(kept.len());
+        if most > kept.len() {
+            self.spend(part(self.unit).saturating_sub(self.unit.total(self.matrix, kept)), kept);
+            kept.truncate(most);
+        }
     }
 
     /// Adds tests to `kept` by the rule of `order`, those of the last list first.

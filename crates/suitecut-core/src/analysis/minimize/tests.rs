@@ -6,11 +6,11 @@ use proptest::collection::{btree_set, vec};
 use proptest::prelude::*;
 
 use super::*;
+use crate::Outcome;
 use crate::analysis::verify::gaps;
 use crate::model::Kind;
 use crate::progress::Silent;
 use crate::store::fixture;
-use crate::{Criterion, Outcome};
 
 #[derive(Debug, Clone)]
 struct Sample {

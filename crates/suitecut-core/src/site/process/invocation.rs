@@ -19,6 +19,8 @@ pub struct Invocation {
     pub unset: Vec<OsString>,
     pub folder: PathBuf,
     pub timeout: Option<Duration>,
+    /// The seconds of processor time after which each of its processes is killed.
+    pub cpu_seconds: Option<u64>,
     /// Whether background processes may outlive the program, as a fixture's server must.
     pub leave_running: bool,
     /// Whether it also runs after an interrupt, as a clean-up must.

@@ -5,6 +5,7 @@ use std::os::unix::process::CommandExt;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
+use super::cpu_time::limit_cpu_time;
 use super::finished::{Exit, Finished};
 use super::invocation::Invocation;
 use super::protection::present_confinement;
@@ -113,7 +114,9 @@ impl Invocation {
             Some(confinement) => confinement.spawn(&mut command),
             None => command.spawn(),
         };
-        Ok(Running::new(child.map_err(|error| self.not_started(&error))?, cap, !self.despite_interrupt))
+        let child = child.map_err(|error| self.not_started(&error))?;
+        self.cpu_seconds.into_iter().for_each(|seconds| limit_cpu_time(&child, seconds));
+        Ok(Running::new(child, cap, !self.despite_interrupt))
     }
 
     fn not_started(&self, error: &std::io::Error) -> Error {

@@ -12,6 +12,7 @@ use suitecut_core::text::closest;
 use crate::console::Console;
 use crate::goal::{GoalArgs, cost_parser, read_old_list};
 use crate::input::{ByArgs, InputArgs, ListOutArgs};
+use crate::words::time;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -27,7 +28,7 @@ pub(crate) struct Args {
     /// What to save [default: time where every judged test has one]
     #[arg(long, ignore_case = true, value_parser = cost_parser())]
     pub(super) cost: Option<Cost>,
-    /// Spend up to X times the cover's cost, on the tests likeliest to find other faults
+    /// Spend up to X times the cover's cost, on the tests likeliest to find other faults [default: none; after `mutate`, up to 2% of the suite]
     #[arg(long, value_name = "X", value_parser = margin)]
     margin: Option<f64>,
     /// Cover the most that fits a time (90s, 5min), a number of tests (200) or a share of the suite's cost (10%)
@@ -78,11 +79,6 @@ fn time_limit(text: &str) -> Result<Duration, &'static str> {
     seconds.or_else(|| time(text)).ok_or("give seconds, such as 30, or a time with its unit, such as 5min")
 }
 
-/// In lower case, since `5M` would be five months.
-fn time(text: &str) -> Option<Duration> {
-    humantime::parse_duration(&text.to_lowercase()).ok()
-}
-
 impl Args {
     pub(super) fn options(&self, store: &Store, console: &Console) -> Result<Options> {
         let mut goal = self.goal.goal(store)?;
@@ -93,7 +89,7 @@ impl Args {
         goal.keep.dedup();
         let previous = read_old_list(store, self.previous.as_deref(), console)?;
         let Self { cost, margin, budget, time_limit, .. } = *self;
-        Ok(Options { goal, cost, margin, budget, previous, time_limit, rounds: None })
+        Ok(Options { goal, cost, margin, budget, previous, time_limit, ..Options::default() })
     }
 }
 

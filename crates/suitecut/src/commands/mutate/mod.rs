@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use suitecut_core::ErrorKind;
 use suitecut_core::collect::slurm::Farm;
-use suitecut_core::mutate::{self, Plan};
+use suitecut_core::mutate::{self, Budget, Plan};
 use suitecut_core::store::Store;
 use suitecut_core::store::facts::Shard;
 
@@ -17,6 +17,7 @@ use crate::exit::Exit;
 use crate::input::{self, refuse_store};
 use crate::mutants::TrialArgs;
 use crate::running::{FARM, FarmArgs};
+use crate::words::time;
 
 pub(super) use self::result::present;
 
@@ -24,6 +25,7 @@ const EXAMPLES: &str = "\
 Examples:
   suitecut mutate                       after `suitecut collect`; `minimize` then keeps the kills
   suitecut mutate --by-output           for tests that print results and check little
+  suitecut mutate --budget 50x          as long as 50 runs of the suite, spent on finding needed tests
   suitecut mutate --time-limit 600      ten minutes now, and the rest with the same command
   suitecut mutate --changed             after `suitecut collect --changed`
   suitecut mutate --shard 2/8           one of 8 parts, for `suitecut merge`
@@ -53,6 +55,9 @@ pub(crate) struct Args {
     /// Make only N of the mutants, drawn at random
     #[arg(long, value_name = "N")]
     sample: Option<NonZeroUsize>,
+    /// Spend a time (20min) or so many runs of the suite (50x) after the build, mostly on finding tests that a cover lacks
+    #[arg(long, value_name = "X", value_parser = budget)]
+    budget: Option<Budget>,
     /// Shuffle the mutants in another way
     #[arg(long, value_name = "S", default_value_t = 0)]
     seed: u64,
@@ -63,6 +68,14 @@ pub(crate) struct Args {
     shard: Option<Shard>,
     #[command(flatten)]
     farm: FarmArgs,
+}
+
+fn budget(text: &str) -> Result<Budget, &'static str> {
+    let budget = match text.trim().strip_suffix(['x', 'X', '×']) {
+        Some(runs) => runs.trim().parse().ok().filter(|&runs: &f64| runs > 0.0 && runs.is_finite()).map(Budget::Runs),
+        None => time(text).filter(|time| !time.is_zero()).map(Budget::Time),
+    };
+    budget.ok_or("give a time with its unit (90s, 20min, 8h), or a number of runs of the suite (50x)")
 }
 
 pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
@@ -93,6 +106,10 @@ impl Args {
                 .arg(store.path())
                 .arg(format!("--seed={}", self.seed))
                 .args(self.changed.then_some("--changed"))
+                .args(self.budget.map(|budget| match budget {
+                    Budget::Time(time) => format!("--budget={}", humantime::format_duration(time)),
+                    Budget::Runs(runs) => format!("--budget={runs}x"),
+                }))
                 .args(self.sample.map(|size| format!("--sample={size}")))
                 .args(self.include.iter().map(|glob| format!("--include={glob}")))
                 .args(self.trials.again())
@@ -106,6 +123,7 @@ impl Args {
         });
         Plan {
             conditions: self.trials.conditions(),
+            budget: self.budget,
             changed: self.changed,
             seed: self.seed,
             sample: self.sample.map(NonZeroUsize::get),

@@ -7,12 +7,13 @@ use anyhow::Result;
 use serde::Serialize;
 use suitecut_core::InFile;
 use suitecut_core::model::{Kind, Mutant, MutantStatus};
-use suitecut_core::mutate::{self, FairSample, Finding};
+use suitecut_core::mutate::{self, FairSample, Finding, NotMutated};
 use suitecut_core::store::Store;
 
 use crate::console::Console;
 use crate::exit::Exit;
 use crate::goal::shell_word;
+use crate::mutants::{estimate, unmutated_code};
 use crate::summary::Summary;
 use crate::words::{counted, number, percent};
 
@@ -23,6 +24,7 @@ const LONGEST_CHANGE: usize = 90;
 struct Json<'a> {
     mutants: Vec<JsonMutant<'a>>,
     stopped: Option<JsonSample>,
+    not_mutated: NotMutated,
 }
 
 #[derive(Serialize)]
@@ -46,6 +48,7 @@ pub(crate) fn present(store: &Store, report: Option<&Path>, console: &Console) -
     let findings = mutate::findings(store)?;
     let is_shard = mutate::is_shard(store)?;
     let sample = mutate::sample_if_stopped(store)?;
+    let not_mutated = mutate::not_mutated(store)?;
     let beside_store = store.path().with_file_name("mutation-report.json");
     let report = report.or((!is_shard).then_some(&beside_store));
     if let Some(path) = report {
@@ -61,12 +64,15 @@ pub(crate) fn present(store: &Store, report: Option<&Path>, console: &Console) -
             let (low, high) = sample.interval();
             JsonSample { sample, low, high }
         });
-        return console.print_json(&Json { mutants: mutants.collect(), stopped }).map(|()| Exit::Done);
+        return console.print_json(&Json { mutants: mutants.collect(), stopped, not_mutated }).map(|()| Exit::Done);
     }
 
     let mut summary = console.summary();
     summary.heading(sample.map_or_else(|| share_killed(&findings), estimate));
     describe(store, &findings, &mut summary);
+    if let Some(sentence) = unmutated_code(&not_mutated) {
+        summary.gap().line(sentence);
+    }
     if let Some(path) = report {
         let here = std::env::current_dir()?;
         summary.gap().line(format!("For Stryker's viewer: {}", shell_word(path.strip_prefix(here).unwrap_or(path))));
@@ -74,7 +80,7 @@ pub(crate) fn present(store: &Store, report: Option<&Path>, console: &Console) -
     if is_shard {
         summary.next("suitecut merge STORE...", "join all the shards");
     } else {
-        summary.next("suitecut minimize --list-out smoke.txt", "the cheapest suite with the same coverage and kills");
+        summary.next("suitecut minimize --list-out smoke.txt", "a short suite with the same coverage and kills");
         if findings.iter().any(|finding| finding.status == MutantStatus::Undecided) {
             summary.next("the same command again", "go on with the undecided mutants");
         }
@@ -89,16 +95,6 @@ fn share_killed(findings: &[Finding]) -> String {
     let share = percent(killed as f64, valid as f64);
     let at_least = if count(MutantStatus::Undecided) > 0 { "at least " } else { "" };
     format!("The tests kill {at_least}{} of {} ({share})", number(killed), counted(valid, "mutant"))
-}
-
-fn estimate(sample: FairSample) -> String {
-    let planned = counted(sample.planned, "mutant");
-    if sample.tried == 0 {
-        return format!("The time ran out before the first of {planned} was decided");
-    }
-    let (low, high) = sample.interval();
-    let (low, high, tried) = (percent(low, 1.0), percent(high, 1.0), number(sample.tried));
-    format!("The time ran out. By a random {tried} of {planned}, the tests kill {low} to {high} (95 % interval)")
 }
 
 fn describe(store: &Store, findings: &[Finding], summary: &mut Summary) {

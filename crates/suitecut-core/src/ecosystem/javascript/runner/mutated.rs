@@ -77,7 +77,7 @@ impl Server {
         &mut self,
         launcher: &Launcher,
         request: &Request,
-        Mutation { board, setting, timeout }: Mutation,
+        Mutation { board, setting, timeout, .. }: Mutation,
     ) -> Result<HashMap<String, TestResult>> {
         let marks = self.start_up(launcher, request.root, board)?;
         let is_on_at_start = matches!(setting, Setting::Mutant { id, .. } if marks.changed.contains(id));

@@ -85,7 +85,7 @@ impl Servers {
         tests: &[&TestCase],
         mutation: Mutation,
     ) -> Result<Vec<TestResult>> {
-        let Mutation { board, setting, timeout } = mutation;
+        let Mutation { board, setting, timeout, .. } = mutation;
         let plain = self.plain(launcher, board)?;
         let (id, most_steps, limit) = match setting {
             Setting::Mutant { id, most_steps } if plain.marks.changed.contains(id) => {
@@ -128,6 +128,7 @@ fn request(module: Option<PathBuf>) -> Request {
 
 fn run_in_fork(adapter: &mut Adapter, tests: &[&TestCase], timeout: Duration) -> Result<Vec<TestResult>> {
     let named = Vec::from_iter(tests.iter().map(|test| Listed { name: test.name.clone(), ..Listed::default() }));
+    adapter.rings = true;
     adapter.order(&Orders { tests: named.iter().collect(), is_ordered: true })?;
     let events = adapter.gather(Duration::ZERO, Some(timeout), |event| matches!(event, Event::Served {}))?;
     let ended = |event| if let Event::Ended(ended) = event { Some(TestResult::from(ended)) } else { None };

@@ -31,10 +31,17 @@ def read(name: str) -> Any:
 REQUEST = read("request.json")
 EVENTS = os.open(os.path.join(FOLDER, "events.jsonl"), os.O_WRONLY | os.O_APPEND)
 ORDERS = os.open(os.path.join(FOLDER, "orders"), os.O_RDONLY)
+# Taken before a runner captures the output.
+BELL = os.dup(1) if REQUEST["job"] == "serve" else -1
 
 
 def send(event: str, **fields: Any) -> None:
     write(as_line(Real.encode({event: fields})))
+
+
+def ring() -> None:
+    """Wakes suitecut, which would otherwise find the events only at its next look."""
+    Real.write(BELL, b"\n")
 
 
 def as_line(event: str) -> bytes:

@@ -35,6 +35,7 @@ def serve(run: Callable[[list[str]], list[str]]) -> NoReturn:
             finally:
                 os._exit(0)
         exchange.send("served")
+        exchange.ring()
     os._exit(0)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, NoReturn
 
 import pytest
-from suitecut_link import forks
+from suitecut_link import exchange, forks
 
 from .reporting import NAME, Reporting, outcome
 
@@ -16,8 +16,13 @@ class Serving:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: Any) -> NoReturn:
-        # Every other style parses each file in the traceback.
+        # Nobody reads why a test failed, and every other style parses each file in the traceback.
         session.config.option.tbstyle = "native"
+        for item in session.items:
+            item.repr_failure = lambda *_, **__: "failed"
+            if not exchange.REQUEST["keeps_start"]:
+                # An item remembers this, and each fork would otherwise look it up.
+                _ = item.location
         by_name = {item.stash.get(NAME, item.nodeid): item for item in session.items}
 
         def run(names: list[str]) -> list[str]:
