@@ -1,4 +1,4 @@
-//! How much CPU time a piece of work takes, as a shell's `time` counts it, and a limit on it.
+//! How much CPU time a piece of work takes, as a shell's `time` counts it.
 
 use std::fs;
 
@@ -21,14 +21,4 @@ fn ticks() -> Result<u64> {
     let status = String::from_utf8_lossy(&status);
     let times = status.rsplit(')').next().unwrap_or_default().split_whitespace().skip(11).take(4);
     times.map(|time| time.parse::<u64>().map_err(Error::wrap)).sum::<Result<u64>>().in_file(STATUS)
-}
-
-/// A process that the child has started already escapes this limit, but not that of the clock.
-pub(super) fn limit_cpu_time(child: &std::process::Child, seconds: u64) {
-    #[cfg(target_os = "linux")]
-    {
-        use rustix::process::{Pid, Resource, Rlimit, prlimit};
-        let limit = Rlimit { current: Some(seconds), maximum: Some(seconds) };
-        let _ = prlimit(Some(Pid::from_child(child)), Resource::Cpu, limit);
-    }
 }

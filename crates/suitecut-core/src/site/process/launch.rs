@@ -5,7 +5,6 @@ use std::os::unix::process::CommandExt;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use super::cpu_time::limit_cpu_time;
 use super::finished::{Exit, Finished};
 use super::invocation::Invocation;
 use super::protection::present_confinement;
@@ -31,7 +30,15 @@ pub(crate) struct Printed(pub(crate) String);
 impl Invocation {
     /// Runs a test. Only a program that cannot be started, and an interrupt, are errors.
     pub fn run(&self) -> Result<Finished> {
-        self.start()?.finish(self.timeout, self.leave_running)
+        let mut running = self.start()?;
+        let mut timeout = self.timeout;
+        if let Some(seconds) = self.cpu_seconds
+            && let Some(rest) = timeout.unwrap_or(Duration::MAX).checked_sub(Duration::from_secs(seconds))
+        {
+            running.limit_cpu_time(seconds)?;
+            timeout = Some(rest);
+        }
+        running.finish(timeout, self.leave_running)
     }
 
     /// Runs the project's own command, and gives `listen` what it prints, as it does. It is ended as timed out once it has
@@ -114,9 +121,7 @@ impl Invocation {
             Some(confinement) => confinement.spawn(&mut command),
             None => command.spawn(),
         };
-        let child = child.map_err(|error| self.not_started(&error))?;
-        self.cpu_seconds.into_iter().for_each(|seconds| limit_cpu_time(&child, seconds));
-        Ok(Running::new(child, cap, !self.despite_interrupt))
+        Ok(Running::new(child.map_err(|error| self.not_started(&error))?, cap, !self.despite_interrupt))
     }
 
     fn not_started(&self, error: &std::io::Error) -> Error {
@@ -172,6 +177,14 @@ mod tests {
         let finished = script.timeout(Some(Duration::from_millis(200))).run().unwrap();
         assert_eq!(finished.exit, Exit::TimedOut);
         assert!(!supervise::group_lives(finished.process));
+    }
+
+    #[test]
+    fn a_limit_on_processor_time_ends_a_busy_child_and_spares_one_that_sleeps() {
+        let script = "(while :; do :; done) & sleep 1.5 && wait $! || echo ended";
+        let finished = Invocation { cpu_seconds: Some(1), ..Invocation::shell(script, "/") }.run().unwrap();
+        assert_eq!((finished.exit, &finished.stdout[..]), (Exit::Code(0), &b"ended\n"[..]));
+        assert!(finished.seconds >= 1.5);
     }
 
     #[test]

@@ -106,6 +106,20 @@ impl Running {
         if self.heeds_interrupt { check_stop() } else { Ok(()) }
     }
 
+    /// Waits as long as that many seconds, and then has the system kill each of its processes that has computed so long.
+    pub(super) fn limit_cpu_time(&mut self, seconds: u64) -> Result<()> {
+        let is_over = |running: &Self| running.ended.is_some() || running.check_stop().is_err();
+        if !self.wait(Duration::from_secs(seconds), is_over)? {
+            #[cfg(target_os = "linux")]
+            for member in members(self.child.id())? {
+                let limit = rustix::process::Rlimit { current: Some(seconds), maximum: Some(seconds) };
+                // The process may have ended since.
+                let _ = rustix::process::prlimit(Some(member), rustix::process::Resource::Cpu, limit);
+            }
+        }
+        Ok(())
+    }
+
     /// Waits for the program's end, or ends it as timed out.
     pub(crate) fn finish(mut self, timeout: Option<Duration>, leave_running: bool) -> Result<Finished> {
         let limit = timeout.unwrap_or(Duration::MAX);
@@ -233,12 +247,17 @@ pub(super) fn group_lives(group: u32) -> bool {
     if Pid::from_raw(group as i32).is_none_or(|group| test_kill_process_group(group).is_err()) {
         return false;
     }
-    let Ok(processes) = fs::read_dir("/proc") else { return true };
+    members(group).map_or(true, |mut members| members.next().is_some())
+}
+
+fn members(group: u32) -> io::Result<impl Iterator<Item = Pid>> {
     let group = group.to_string();
-    processes.flatten().filter_map(|process| fs::read(process.path().join("stat")).ok()).any(|stat| {
+    let stats = fs::read_dir("/proc")?.flatten().filter_map(|process| fs::read(process.path().join("stat")).ok());
+    Ok(stats.filter_map(move |stat| {
         // After the name in brackets come the state, the parent and the group.
         let stat = String::from_utf8_lossy(&stat);
-        let fields: Vec<&str> = stat.rsplit(')').next().unwrap_or_default().split_whitespace().take(3).collect();
-        matches!(fields[..], [state, _, its_group] if state != "Z" && its_group == group)
-    })
+        let fields: Vec<&str> = stat.rsplit(')').next()?.split_whitespace().take(3).collect();
+        let is_member = matches!(fields[..], [state, _, its_group] if state != "Z" && its_group == group);
+        Pid::from_raw(stat.split(' ').next()?.parse().ok()?).filter(|_| is_member)
+    }))
 }
