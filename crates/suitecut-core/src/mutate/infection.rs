@@ -114,3 +114,44 @@ impl Infection<'_> {
         true
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::ecosystem::switches_for;
+    use crate::mutate::operators::Set;
+    use crate::mutate::schema::MutableFile;
+
+    /// The code that is compared for the mutant with this replacement.
+    fn compared<'s>(path: &str, source: &'s str, replacement: &str) -> Option<&'s str> {
+        let file = MutableFile::parse(path, source.as_bytes(), switches_for(path).unwrap(), Set::Choosing);
+        let edit = file.edits.iter().find(|edit| edit.replacement == replacement).expect(source);
+        edit.is_comparable.then(|| &source[edit.site.clone()])
+    }
+
+    #[test]
+    fn widens_as_far_as_nothing_can_crash_or_have_an_effect() {
+        let cases = [
+            ("a & 4", "5", Some("a & 4")),
+            ("a + 4 > b && c", "5", Some("a + 4 > b && c")),
+            ("a + 4 > b && *p", "5", Some("a + 4 > b")),
+            ("*p && a + 4 > b", "5", Some("*p && a + 4 > b")),
+            ("g() && a + 4 > b", "5", Some("a + 4 > b")),
+            ("p[4] > b", "5", None),
+            ("a / 4 > b", "5", None),
+            ("a * b > c", "(a / b)", None),
+            ("p && *p", "p || *p", None),
+            ("a && b", "a || b", Some("a && b")),
+        ];
+        for (condition, replacement, expected) in cases {
+            let source = format!("void f() {{ if ({condition}) g(); }}");
+            assert_eq!(compared("a.c", &source, replacement), expected, "{condition}");
+        }
+    }
+
+    #[test]
+    fn heeds_what_a_language_catches_and_checks() {
+        assert_eq!(compared("a.py", "def f():\n    if a / 4 > b and p[b]: g()", "5"), Some("a / 4 > b and p[b]"));
+        assert_eq!(compared("a.py", "def f():\n    g(a and b)", "a or b"), None);
+        assert_eq!(compared("a.rs", "fn f() { if a - 4 > b { g() } }", "5"), None);
+    }
+}

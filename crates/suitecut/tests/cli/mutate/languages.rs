@@ -121,7 +121,12 @@ fn code_that_cannot_be_parsed_is_named() {
         .write("tests.tsv", "all\t./odd\n")
         .write("suitecut.toml", "[runner]\ntests = 'tests.tsv'\nbuild = 'cc --coverage odd.c -o odd'\n")
         .ok("collect");
-    assert_has(&sandbox.run("mutate").expect_code(0).stderr, &["odd.c:", "get no mutants"]);
+    let run = sandbox.run("mutate").expect_code(0);
+    assert_has(&run.stderr, &["odd.c:", "get no mutants"]);
+    assert_has(&run.stdout, &["Not mutated", "odd.c:"]);
+    assert!(sandbox.json("mutate")["not_mutated"]["odd.c"].as_array().unwrap().contains(&json!(6)));
+    sandbox.ok("report -o page.html");
+    assert_has(&sandbox.read("page.html"), &["Not mutated"]);
 }
 
 const CPP: &str = r#"struct Text { int size; };

@@ -2,5 +2,6 @@
 
 mod confinement;
 mod languages;
+mod savings;
 mod twin;
 mod workflow;

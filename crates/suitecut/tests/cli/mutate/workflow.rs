@@ -22,7 +22,7 @@ int main(int count, char **words) {
 "#;
 
 /// `adult`, `edge` and `old` run the same code, and only `edge` stands on the boundary.
-const TESTS: &str = "\
+pub(super) const TESTS: &str = "\
 adult\ttest \"$(./fee 30)\" = 50
 child\ttest \"$(./fee 5)\" = 10
 edge\ttest \"$(./fee 18)\" = 50
@@ -39,13 +39,13 @@ fn project(program: &str, tests: &str) -> Sandbox {
     sandbox
 }
 
-fn measured(tests: &str) -> Sandbox {
+pub(super) fn measured(tests: &str) -> Sandbox {
     let sandbox = project(PROGRAM, tests);
     sandbox.ok("collect");
     sandbox
 }
 
-fn statuses(result: &Value) -> Vec<&str> {
+pub(super) fn statuses(result: &Value) -> Vec<&str> {
     mutants(result).iter().map(|mutant| mutant["status"].as_str().unwrap()).collect()
 }
 
@@ -279,4 +279,17 @@ fn a_test_that_fails_in_the_copy_leaves_undecided_a_mutant_on_a_line_that_is_not
     let result = sandbox.json("mutate");
     assert_eq!(mutant(&result, "10", "11")["status"], "undecided");
     assert_eq!(mutant(&result, "age * 2", "age / 2")["status"], "not_covered");
+}
+
+#[test(needs("cmake", "make"))]
+fn a_mutant_in_code_that_only_a_fixture_runs_is_killed_by_the_test_that_needs_it() {
+    let lists = "cmake_minimum_required(VERSION 3.16)\nproject(fee C)\nenable_testing()\nadd_executable(fee fee.c)\n\
+                 add_test(NAME prepare COMMAND sh -c \"./fee 5 >fee.txt\")\n\
+                 add_test(NAME check COMMAND grep -x 10 fee.txt)\n\
+                 set_tests_properties(prepare PROPERTIES FIXTURES_SETUP fee)\n\
+                 set_tests_properties(check PROPERTIES FIXTURES_REQUIRED fee)\n";
+    let sandbox = Sandbox::new();
+    sandbox.write("fee.c", PROGRAM).write("CMakeLists.txt", lists).ok("init");
+    sandbox.ok("collect");
+    assert_eq!(mutant(&sandbox.json("mutate"), "age * 2", "age / 2")["killed_by"], json!(["check"]));
 }
