@@ -3,7 +3,7 @@
 //! `operators` finds the mutants of each file, and `schema` puts them all into one text, each behind a switch. Each
 //! suite's `workshop` builds that text in a copy of the project. In an `experiment`, a `rehearsal` of each test
 //! gives its `allowance`. Confined to that, it runs once to record what it can `reach`, and then
-//! the `search` looks for one witness of each mutant. [`mutate`] stores the kills as a criterion,
+//! the `search` has a `judge` look for one witness of each mutant. Under a budget a `hunt` comes first. [`mutate`] stores the kills as a criterion,
 //! and [`MeasuredLoss`] tries other mutants on a list.
 
 mod allowance;
