@@ -29,8 +29,9 @@ pub trait Progress: Sync {
         self.warn(&format!("every test is run: {why}."));
     }
 
-    /// Trying all the mutants will take roughly this long, which is as much as so many runs of the suite.
-    fn foresee(&self, _time: Duration, _suite_runs: f64) {}
+    /// Trying all the mutants will take roughly this long, which is as much as so many runs of the suite. The user may
+    /// have allowed less.
+    fn foresee(&self, _time: Duration, _suite_runs: f64, _allowed: Option<Duration>) {}
 
     fn interrupted(&self) -> bool {
         false

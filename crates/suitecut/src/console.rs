@@ -182,12 +182,17 @@ impl Progress for Console {
         self.note(&format!("warning: {message}"));
     }
 
-    fn foresee(&self, time: Duration, suite_runs: f64) {
+    fn foresee(&self, time: Duration, suite_runs: f64, allowed: Option<Duration>) {
+        let advice = match allowed {
+            Some(allowed) => format!(" This run may take {}.", duration(allowed.as_secs_f64())),
+            None if suite_runs > 100.0 => {
+                "\n`--budget 50x` spends less, where it is likeliest to find a needed test.".into()
+            }
+            None => " `--budget` sets a limit.".into(),
+        };
+        let (time, runs) = (duration(time.as_secs_f64()), number(suite_runs.ceil() as u64));
         self.note(&format!(
-            "Deciding all the mutants takes roughly {} after the build, or {} runs of the suite.\n\
-             `--budget 50x` or `--budget 20min` spends less, where it is likeliest to find a needed test.",
-            duration(time.as_secs_f64()),
-            number(suite_runs.ceil() as u64)
+            "Deciding all the mutants takes roughly {time} after the build, or {runs} runs of the suite.{advice}"
         ));
     }
 

@@ -14,6 +14,9 @@ use crate::input;
 use crate::summary::Summary;
 use crate::words::{counted, number, percent};
 
+/// The interval of a smaller sample says next to nothing.
+const SMALLEST_SAMPLE: u32 = 10;
+
 #[derive(Debug, Clone, Default, PartialEq, clap::Args)]
 pub(crate) struct TrialArgs {
     /// A test also kills a mutant when its steady, masked output or its exit code changes
@@ -108,7 +111,7 @@ pub(crate) fn describe_kills(kills: &[SoleKill], summary: &mut Summary) {
 /// What a run that was stopped says of all its mutants.
 pub(crate) fn estimate(sample: FairSample) -> String {
     let planned = counted(sample.planned, "mutant");
-    if sample.tried == 0 {
+    if sample.tried < SMALLEST_SAMPLE {
         return format!("The time ran out before a fair sample of the {planned} was decided");
     }
     let (low, high) = sample.interval();

@@ -13,7 +13,9 @@ use crate::switch::MutantId;
 const TRIED_SHARE: f64 = 0.2;
 const RUNS_FOR_A_KILL: f64 = 3.0;
 const FIRST_RUNS: f64 = 2.0;
-/// Starting a test takes about this long, which the measured time of a test in a shared process leaves out.
+/// A first run has a process to itself, which the measured time of a test in a shared process leaves out.
+const START_SECONDS: f64 = 0.01;
+/// No run of a test costs less.
 const LEAST_SECONDS: f64 = 0.002;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -55,7 +57,7 @@ pub(super) fn estimate(store: &Store, population: &Population, mutants: &[Mutant
     let (mut tests_seconds, mut pairs, mut pairs_seconds) = (0.0, 0.0, 0.0);
     for (test, reached) in store.tests().iter().zip(reached) {
         let Some(reached) = reached.filter(|&count: &f64| count > 0.0) else { continue };
-        tests_seconds += seconds(test.seconds);
+        tests_seconds += seconds(test.seconds) + START_SECONDS;
         pairs += reached;
         pairs_seconds += reached * seconds(test.seconds);
     }

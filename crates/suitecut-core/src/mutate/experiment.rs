@@ -72,7 +72,11 @@ impl Experiment<'_> {
         let seconds = cost::estimate(self.store, self.population, question.enough_of(&question.open))?;
         let jobs = self.project.config.collect.jobs() as f64;
         if question.enough.is_none() {
-            self.progress.foresee(cost::duration(seconds / jobs), seconds / cost::suite_seconds(self.store));
+            self.progress.foresee(
+                cost::duration(seconds / jobs),
+                seconds / cost::suite_seconds(self.store),
+                self.conditions.time_limit,
+            );
         }
         let began = Instant::now();
         let mut workshops = self.workshops(&folder)?;
@@ -104,6 +108,7 @@ impl Experiment<'_> {
         let mut answers: Answers = invalid.into_iter().map(|id| (id, Answer::plain(MutantStatus::Invalid))).collect();
         let mut workers = self.first_runs(&shared, &folder)?;
         let Some(reach) = Reach::gather(self.store, self.population, open, &mut workers[0])? else {
+            reach::warn_of_unfinished(&shared);
             answers.extend(open.iter().map(|&id| (id, Answer::LATE)));
             return Ok(answers);
         };
@@ -135,7 +140,9 @@ impl Experiment<'_> {
             std::fs::create_dir_all(&own).in_file(&own)?;
             let mut workshops = self.workshops(&own)?;
             workshops.iter_mut().try_for_each(|workshop| workshop.build(&schemas))?;
-            OwnCopy::new(workshops, self.store, &shared.tests, temporary.join(number.to_string()))
+            let case = |test: &TriedTest| Some((test.id, workshops[test.workshop].case(self.store.test(test.id))?));
+            let cases = shared.tests.iter().filter_map(case).collect();
+            OwnCopy::new(workshops, cases, temporary.join(number.to_string()))
         };
         // A worker whose copy does not build goes on in the first one.
         let attempt =

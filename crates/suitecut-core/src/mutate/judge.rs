@@ -69,7 +69,13 @@ impl Judge for Worker<'_> {
             }
             let Some((next, inquiries)) = by_next_test.pop_first() else { return Ok(found) };
             moved = inquiries;
-            self.try_next_test(&self.shared.tests[next.test as usize], &mut moved)?;
+            let test = &self.shared.tests[next.test as usize];
+            let mut rest = &mut moved[..];
+            while let Some(part) =
+                rest.split_off_mut(..self.shared.screenful(test).min(rest.len())).filter(|it| !it.is_empty())
+            {
+                self.try_next_test(test, part)?;
+            }
         }
     }
 }

@@ -3,10 +3,9 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::trial::TriedTest;
 use super::workshop::Workshop;
 use crate::model::TestCase;
-use crate::store::{Store, TestId};
+use crate::store::TestId;
 use crate::switch::Custody;
 use crate::{InFile, Result};
 
@@ -18,23 +17,17 @@ pub(super) struct OwnCopy {
 
 impl OwnCopy {
     /// The workshops are built. `temporary` is a new folder within the one that all tests may write in.
-    pub(super) fn new(
-        workshops: Vec<Workshop>,
-        store: &Store,
-        tests: &[TriedTest],
-        temporary: PathBuf,
-    ) -> Result<Self> {
+    pub(super) fn new(workshops: Vec<Workshop>, cases: HashMap<TestId, TestCase>, temporary: PathBuf) -> Result<Self> {
         std::fs::create_dir(&temporary).in_file(&temporary)?;
-        let case = |test: &TriedTest| Some((test.id, workshops[test.workshop].case(store.test(test.id))?));
-        Ok(Self { cases: tests.iter().filter_map(case).collect(), workshops, temporary })
+        Ok(Self { workshops, cases, temporary })
     }
 
     pub(super) fn workshops(&self) -> &[Workshop] {
         &self.workshops
     }
 
-    pub(super) fn case(&self, test: &TriedTest) -> Option<&TestCase> {
-        self.cases.get(&test.id)
+    pub(super) fn case(&self, test: TestId) -> Option<&TestCase> {
+        self.cases.get(&test)
     }
 
     /// Turns the custody of a test in the first copy into that for this one.

@@ -116,6 +116,20 @@ fn start_up(worker: &mut Worker<'_>, workshop: usize) -> Result<Marks> {
     shared.workshops[workshop].session().start_up(&worker.board)
 }
 
+pub(super) fn warn_of_unfinished(shared: &Shared<'_>) {
+    let memo = &lock(&shared.journal).memo;
+    let each = if shared.temporary.is_some() { 2 } else { 1 };
+    let runs = |test: &TriedTest| match memo.first_runs.contains_key(&test.id) {
+        true => each,
+        false => usize::from(memo.rehearsals.contains_key(&test.id)),
+    };
+    shared.progress.warn(&format!(
+        "the time ran out before any mutant was tried, after {} of the {} runs that the tests need first. The same command goes on from there.",
+        shared.tests.iter().map(runs).sum::<usize>(),
+        each * shared.tests.len()
+    ));
+}
+
 pub(super) fn warn_of_untrusted(shared: &Shared<'_>) {
     let memo = &lock(&shared.journal).memo;
     let is_hindered = |test: &&TriedTest| memo.first_runs.get(&test.id).is_some_and(|run| run.is_hindered);

@@ -10,10 +10,17 @@ use crate::switch::{MutantId, Setting};
 
 /// The program runs once more for a screening, and once in part, which fewer mutants would not pay for.
 const FEWEST_MUTANTS: usize = 3;
+const LONGEST_SECONDS: f64 = 600.0;
 /// Once screening has failed for this many more tests than it has worked for, no other is tried.
 const PATIENCE: u64 = 8;
 
 impl Shared<'_> {
+    /// How many mutants one screening may take. An interrupt loses all of it, and it must not outlast the budget by much.
+    pub(super) fn screenful(&self, test: &TriedTest) -> usize {
+        let seconds = self.time_left().map_or(LONGEST_SECONDS, |left| left.as_secs_f64().min(LONGEST_SECONDS));
+        ((seconds / self.normal(test).map_or(1.0, |normal| normal.seconds)) as usize).max(1)
+    }
+
     pub(super) fn screens(&self) -> bool {
         let memo = &lock(&self.journal).memo;
         self.screen.is_some() && memo.unscreenable.len() < PATIENCE + memo.screened.difference_len(&memo.unscreenable)
@@ -34,9 +41,8 @@ impl Worker<'_> {
             && !shared.workshops[test.workshop].session().is_resident()
             && !lock(&shared.journal).memo.unscreenable.contains(test.id);
         let (Some(screen), Some(normal), true) = (&shared.screen, shared.normal(test), is_fit) else { return Ok(None) };
-        let affordable = shared.time_left().map_or(usize::MAX, |left| (left.as_secs_f64() / normal.seconds) as usize);
         let screens = |id: &MutantId| shared.population.facts(*id).screens;
-        let mutants = Vec::from_iter(mutants.iter().copied().filter(screens).take(affordable));
+        let mutants = Vec::from_iter(mutants.iter().copied().filter(screens));
         if mutants.len() < FEWEST_MUTANTS {
             return Ok(None);
         }

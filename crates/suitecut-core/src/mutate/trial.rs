@@ -174,7 +174,7 @@ impl<'a> Worker<'a> {
 
     /// Its own copy, if the test runs there. One that needs something outside the copy must not run beside itself.
     pub(super) fn copy_for(&self, test: &TriedTest) -> Option<&OwnCopy> {
-        let own = self.own_copy.as_ref().filter(|own| own.case(test).is_some())?;
+        let own = self.own_copy.as_ref().filter(|own| own.case(test.id).is_some())?;
         let is_bound = lock(&self.shared.journal).memo.bound.contains(test.id);
         (!is_bound && self.shared.allowance(test) == Allowance::default()).then_some(own)
     }
@@ -211,7 +211,8 @@ impl<'a> Worker<'a> {
     /// At least one run, as `Session::run_mutated` gives them. With `alone`, nothing else runs meanwhile.
     pub(super) fn run(&self, tests: &[&TriedTest], mutation: Mutation<'_>, alone: bool) -> Result<Vec<Run>> {
         let own = self.copy_for(tests[0]);
-        let cases = Vec::from_iter(tests.iter().map(|test| own.and_then(|own| own.case(test)).unwrap_or(&test.case)));
+        let cases =
+            Vec::from_iter(tests.iter().map(|test| own.and_then(|own| own.case(test.id)).unwrap_or(&test.case)));
         // In the copy that the workers share, a test never runs beside itself.
         let names = cases.iter().flat_map(|case| case.locks.iter().chain(own.is_none().then_some(&case.name)));
         let _turn = self.shared.locks.take(names.cloned().collect(), alone || cases.iter().any(|case| case.serial));

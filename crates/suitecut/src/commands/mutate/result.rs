@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::Result;
+use itertools::Itertools;
 use serde::Serialize;
 use suitecut_core::InFile;
 use suitecut_core::model::{Kind, Mutant, MutantStatus};
@@ -17,8 +18,10 @@ use crate::mutants::{estimate, unmutated_code};
 use crate::summary::Summary;
 use crate::words::{counted, number, percent};
 
-/// A longer change is cut short in the list of survivors.
-const LONGEST_CHANGE: usize = 90;
+/// In the list of survivors, each side of a change is cut to this many characters.
+const LONGEST_SIDE: usize = 45;
+/// So many of them come before the first that differs.
+const CONTEXT: usize = 15;
 
 #[derive(Serialize)]
 struct Json<'a> {
@@ -69,6 +72,9 @@ pub(crate) fn present(store: &Store, report: Option<&Path>, console: &Console) -
 
     let mut summary = console.summary();
     summary.heading(sample.map_or_else(|| share_killed(&findings), estimate));
+    if sample.is_some() {
+        summary.line("The counts below are no fair sample, since they hold every verdict that is known.");
+    }
     describe(store, &findings, &mut summary);
     if let Some(sentence) = unmutated_code(&not_mutated) {
         summary.gap().line(sentence);
@@ -112,11 +118,7 @@ fn describe(store: &Store, findings: &[Finding], summary: &mut Summary) {
 
     let survivors: Vec<&Finding> = with(MutantStatus::Survived).collect();
     let row = |Finding { mutant, .. }: &Finding| {
-        let mut change = mutant.change();
-        if let Some((end, _)) = change.char_indices().nth(LONGEST_CHANGE) {
-            change.replace_range(end.., "...");
-        }
-        [format!("{}:{}", mutant.file, mutant.line), change]
+        [format!("{}:{}:{}", mutant.file, mutant.line, mutant.column), short_change(mutant)]
     };
     if !survivors.is_empty() {
         summary.heading("Survivors: a check is missing here, or the change does no harm");
@@ -128,5 +130,41 @@ fn describe(store: &Store, findings: &[Finding], summary: &mut Summary) {
                 .gap()
                 .line(format!("{tests} without measured lines could not be tried, and may kill some of these."));
         }
+    }
+}
+
+/// The part of a long change in which its two sides differ.
+fn short_change(mutant: &Mutant) -> String {
+    let [before, after] = [&mutant.original, &mutant.replacement].map(|side| side.split_whitespace().join(" "));
+    let same = before.chars().zip(after.chars()).take_while(|(a, b)| a == b).count();
+    let [original, replacement] = [before, after].map(|side| {
+        let length = side.chars().count();
+        let start = if length > LONGEST_SIDE { same.saturating_sub(CONTEXT) } else { 0 };
+        let dots = |is_cut| if is_cut { "..." } else { "" };
+        let shown = String::from_iter(side.chars().skip(start).take(LONGEST_SIDE));
+        format!("{}{shown}{}", dots(start > 0), dots(length > start + LONGEST_SIDE))
+    });
+    Mutant { original, replacement, ..mutant.clone() }.change()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_change_shows_where_it_differs() {
+        let text = |joint| format!("word == \"true\" || word == \"yes\" ||\n  word == \"sure\" {joint} word == \"on\"");
+        let (file, operator) = Default::default();
+        let mutant = Mutant {
+            file,
+            line: 1,
+            column: 1,
+            end_line: 2,
+            end_column: 1,
+            operator,
+            original: text("||"),
+            replacement: text("&&"),
+        };
+        assert_eq!(short_change(&mutant), r#"...word == "sure" || word == "on" -> ...word == "sure" && word == "on""#);
     }
 }

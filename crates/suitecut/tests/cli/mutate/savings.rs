@@ -90,13 +90,17 @@ fn workers_try_one_test_side_by_side_in_copies_of_their_own() {
 fn the_cost_is_foreseen_and_a_budget_bounds_it() {
     let sandbox = measured(TESTS);
     let whole = sandbox.run("mutate --json -o .suitecut/whole.db").expect_code(0);
-    assert_has(&whole.stderr, &["roughly", "runs of the suite", "--budget 50x"]);
+    assert_has(&whole.stderr, &["roughly", "runs of the suite", "--budget"]);
     sandbox.refuses("mutate --budget 50", &["50x", "20min"]);
-    for budget in ["0.001x", "1ns"] {
+    for budget in ["0.00001x", "1ns"] {
         sandbox.shell("rm -r .suitecut/mutants");
-        let stopped = sandbox.json(&format!("mutate --budget {budget} -o .suitecut/stopped.db"));
+        let run = sandbox.run(&format!("mutate --json --budget {budget} -o .suitecut/stopped.db")).expect_code(0);
+        assert_has(&run.stderr, &["This run may take", "before any mutant was tried, after 0 of the 10 runs"]);
+        let stopped = run.json();
         assert!(stopped["stopped"].is_object() && !statuses(&stopped).contains(&"survived"), "{stopped}");
     }
+    let said = sandbox.ok("minimize .suitecut/stopped.db");
+    assert!(said.contains("undecided") && !said.contains("kills every mutant"), "{said}");
     sandbox.ok("report .suitecut/stopped.db -o .suitecut/page.html");
     assert_has(&sandbox.read(".suitecut/page.html"), &["The time ran out"]);
 
