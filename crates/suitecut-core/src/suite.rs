@@ -178,7 +178,7 @@ impl Suite {
             goal: Goal { depth: options.depth.max(1), ..Goal::default() },
             cost: options.by_count.then_some(Cost::Count),
             time_limit: options.time_limit,
-            share_with_mutants: 0.0,
+            fills_up: false,
             ..minimize::Options::default()
         };
         let found = minimize::minimize(&self.store, &matrix, &options, &Silent)?;

@@ -19,12 +19,19 @@ pub use super::goal::{Cost, Goal};
 use super::order::diverse_tests;
 use super::set_cover::{SetCover, starting_from};
 use crate::matrix::Matrix;
+use crate::model::{Kind, Mutant, MutantStatus};
 use crate::progress::Progress;
 use crate::store::{Store, TestId};
 use crate::{Criterion, Error, Result};
 
 /// Measured times vary, so a test of the last list gives way only to one that saves more than this share.
 const TIME_NOISE: f64 = 0.1;
+/// Mutants and `order` each find faults that the other misses, so a list with kills is filled up to this share of the suite.
+const FILLED_SHARE: f64 = 0.02;
+/// An undecided mutant may need a test that the list lacks. If all are undecided, the list grows by this much of itself,
+/// but not beyond that share of the suite.
+const GROWTH_IN_DOUBT: f64 = 1.5;
+const MOST_SHARE_IN_DOUBT: f64 = 0.2;
 
 #[derive(Debug, Clone, SmartDefault)]
 pub struct Options {
@@ -34,10 +41,9 @@ pub struct Options {
     /// Spend up to this many times the cover's cost, on the tests that `order` would put next.
     pub margin: Option<f64>,
     pub budget: Option<Budget>,
-    /// Without a margin or a budget, a list that keeps kills is filled up to this share of the suite's tests and cost.
-    /// Mutants and `order` each find faults that the other misses.
-    #[default(0.02)]
-    pub share_with_mutants: f64,
+    /// Without a margin or a budget, a list that keeps kills gets more tests by the rule of `order`.
+    #[default(true)]
+    pub fills_up: bool,
     /// The last list, whose tests are preferred.
     pub previous: Vec<TestId>,
     /// For the search beyond the first cover and bound.
@@ -115,8 +121,9 @@ pub fn minimize(store: &Store, matrix: &Matrix, options: &Options, progress: &dy
         Some(_) => 0,
     };
     run.spend(spare, &mut kept);
-    if options.margin.is_none() && budget.is_none() && matrix.criteria().contains(Criterion::Mutant) {
-        run.fill_share(options.share_with_mutants, &mut kept);
+    if options.fills_up && options.margin.is_none() && budget.is_none() && matrix.criteria().contains(Criterion::Mutant)
+    {
+        run.fill_up(undecided_share(store)?, &mut kept);
     }
     kept.sort_unstable();
     let detections = faults.first_detections(kept.iter().copied());
@@ -133,6 +140,15 @@ pub fn minimize(store: &Store, matrix: &Matrix, options: &Options, progress: &dy
         proof: solution.certificate,
         kept,
     })
+}
+
+/// Of the mutants that tests may reach.
+fn undecided_share(store: &Store) -> Result<f64> {
+    let verdicts = store.points(Kind::Mutant)?.iter().filter_map(|point| Mutant::from_point("", point));
+    let statuses = Vec::from_iter(verdicts.map(|(_, verdict)| verdict.status));
+    let count = |wanted| statuses.iter().filter(|&&status| status == wanted).count() as f64;
+    let undecided = count(MutantStatus::Undecided);
+    Ok(undecided / (undecided + count(MutantStatus::Killed) + count(MutantStatus::Survived)).max(1.0))
 }
 
 struct Run<'a> {
@@ -189,12 +205,17 @@ impl Run<'_> {
         self.options.margin.map_or(0, times).saturating_sub(self.required)
     }
 
-    fn fill_share(&self, share: f64, kept: &mut Vec<TestId>) {
+    /// The limits hold for the number of tests and for their cost.
+    fn fill_up(&self, undecided_share: f64, kept: &mut Vec<TestId>) {
         let all = Vec::from_iter(0..self.matrix.tests().len() as TestId);
-        let part = |unit: Cost| budget::whole_part(share * unit.total(self.matrix, &all) as f64);
-        let most = (part(Cost::Count) as usize).max(kept.len());
+        let limit = |unit: Cost| {
+            let [list, suite] = [&kept[..], &all].map(|tests| unit.total(self.matrix, tests) as f64);
+            let in_doubt = (list * (1.0 + GROWTH_IN_DOUBT * undecided_share)).min(MOST_SHARE_IN_DOUBT * suite);
+            budget::whole_part(in_doubt.max(FILLED_SHARE * suite).max(list))
+        };
+        let (most, spare) = (limit(Cost::Count) as usize, limit(self.unit) - self.unit.total(self.matrix, kept));
         if most > kept.len() {
-            self.spend(part(self.unit).saturating_sub(self.unit.total(self.matrix, kept)), kept);
+            self.spend(spare, kept);
             kept.truncate(most);
         }
     }

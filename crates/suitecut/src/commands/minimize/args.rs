@@ -28,7 +28,7 @@ pub(crate) struct Args {
     /// What to save [default: time where every judged test has one]
     #[arg(long, ignore_case = true, value_parser = cost_parser())]
     pub(super) cost: Option<Cost>,
-    /// Spend up to X times the cover's cost, on the tests likeliest to find other faults [default: none; after `mutate`, up to 2% of the suite]
+    /// Spend up to X times the cover's cost, on the tests likeliest to find other faults [default: none; after `mutate`, a few more tests]
     #[arg(long, value_name = "X", value_parser = margin)]
     margin: Option<f64>,
     /// Cover the most that fits a time (90s, 5min), a number of tests (200) or a share of the suite's cost (10%)

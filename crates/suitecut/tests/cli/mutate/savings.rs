@@ -118,6 +118,11 @@ fn the_list_of_a_large_suite_is_filled_up_to_a_fiftieth() {
     assert!(names(&kept("--margin 1")).len() < 8);
     assert_eq!(names(&kept("--list-out kept.txt")).len(), 8);
     sandbox.ok("verify --list kept.txt");
+
+    // Undecided mutants may need more tests.
+    let few = measured(&String::from_iter((0..40).map(|age| format!("age{age}\t./fee {age}\n"))));
+    few.ok("mutate --time-limit 0");
+    assert_eq!(names(&few.json("minimize --cost count")["kept"]).len(), 5);
 }
 
 const TAGS: &str = "\
