@@ -118,7 +118,8 @@ fn a_shell_that_does_not_get_the_hook_casts_doubt_on_all_that_it_may_start() {
     // The loader's complaint makes this one run again, with no hook at all.
     let loud = "./hide system $LD_PRELOAD";
     let unwatched = "it started a process that could not be watched";
-    let doubts = collect(&sandbox, &[&system, &popen, &exec, &none, loud]);
+    // The first test to rename the hook may count as having written it, and later ones as reading what it left.
+    let doubts = collect(&sandbox, &[&none, &system, &popen, &exec, loud]);
     assert_eq!(doubts, json!({&system: unwatched, popen: unwatched, exec: unwatched, loud: unwatched}));
     assert_eq!(used(&sandbox.path(STORE), &system, Kind::Asked), None);
 }
