@@ -11,7 +11,7 @@ use crate::switch::MutantId;
 
 /// How many kept tests, and how many others, a mutant gets in the first round.
 const FIRST_TRIES: usize = 4;
-/// A test waits for the round that has as many tries as it is times slower than this many usual ones.
+/// In a round of `n` tries, one test may take `n` times this many median tests. A slower one waits for a later round.
 const SLOW_TEST: f64 = 2.0;
 /// The witnesses of one wave are kept tests for the next.
 const WAVE: usize = 256;
@@ -20,19 +20,21 @@ pub(super) struct Hunt<'a> {
     search: &'a mut Search,
     /// By rank.
     seconds: &'a [f64],
+    median_seconds: f64,
     witnesses: BTreeMap<MutantId, Rank>,
     is_late: bool,
 }
 
 impl<'a> Hunt<'a> {
-    /// Goes on until the time is over, or no other test can be added. The search keeps the witnesses that it returns.
+    /// Goes on until the time is over, or each mutant has a witness or has met all its tests. The search keeps the witnesses that it returns.
     pub(super) fn run(
         search: &'a mut Search,
         seconds: &'a [f64],
         suspects: &[Suspect],
         judges: &mut [impl Judge],
     ) -> Result<BTreeMap<MutantId, Rank>> {
-        let mut hunt = Self { search, seconds, witnesses: BTreeMap::new(), is_late: false };
+        let mut hunt =
+            Self { search, seconds, median_seconds: median(seconds), witnesses: BTreeMap::new(), is_late: false };
         let mut open = Vec::from_iter(suspects);
         // The fewer kept tests can kill a mutant, the likelier it needs another, and the sooner that is known.
         open.sort_by_cached_key(|suspect| hunt.kept_and_others(suspect).0.len());
@@ -50,14 +52,14 @@ impl<'a> Hunt<'a> {
         Ok(hunt.witnesses)
     }
 
-    /// Returns the mutants for which another round may find a new test.
+    /// Returns the mutants for which another round may find a witness.
     fn try_wave<'s>(
         &mut self,
         wave: &[&'s Suspect],
         tries: usize,
         judges: &mut [impl Judge],
     ) -> Result<Vec<&'s Suspect>> {
-        let longest = tries as f64 * SLOW_TEST * self.usual_seconds();
+        let longest = tries as f64 * SLOW_TEST * self.median_seconds;
         let first = |tests: &[Try]| {
             Vec::from_iter(tests.iter().copied().filter(|it| self.seconds[it.test as usize] <= longest).take(tries))
         };
@@ -65,10 +67,11 @@ impl<'a> Hunt<'a> {
         for &suspect in wave {
             let (kept, others) = self.kept_and_others(suspect);
             let (first_kept, first_others) = (first(&kept), first(&others));
-            if first_others.len() < others.len() {
+            // A kept test is tried too: without a kill to its name, `minimize` may choose a cover that lacks it.
+            if first_kept.len() < kept.len() || first_others.len() < others.len() {
                 left.push(suspect);
             }
-            if !first_others.is_empty() {
+            if !first_kept.is_empty() || !first_others.is_empty() {
                 tasks.push(Task { mutant: suspect.id, tries: [first_kept, first_others].concat() });
                 tried.push(kept);
             }
@@ -103,13 +106,13 @@ impl<'a> Hunt<'a> {
     fn kept_and_others(&self, suspect: &Suspect) -> (Vec<Try>, Vec<Try>) {
         self.search.task(suspect).0.tries.into_iter().partition(|it| self.search.keeps(it.test))
     }
+}
 
-    /// The median, but more than nothing.
-    fn usual_seconds(&self) -> f64 {
-        let mut seconds = self.seconds.to_vec();
-        seconds.sort_by(f64::total_cmp);
-        seconds.get(seconds.len() / 2).copied().unwrap_or(0.0).max(1e-3)
-    }
+/// Never nothing, so that the rounds reach the slowest test.
+fn median(seconds: &[f64]) -> f64 {
+    let mut seconds = seconds.to_vec();
+    seconds.sort_by(f64::total_cmp);
+    seconds.get(seconds.len() / 2).copied().unwrap_or(0.0).max(1e-3)
 }
 
 #[cfg(test)]
@@ -125,18 +128,24 @@ mod tests {
     }
 
     #[test]
-    fn with_time_enough_the_kept_tests_kill_all_that_the_whole_matrix_does() {
+    fn with_time_enough_the_witnesses_kill_all_that_the_whole_matrix_does() {
         for seed in 0..20 {
             let (suspects, killers) = random_case(seed);
             let seconds = Vec::from_iter((0..TESTS).map(|test| f64::from(1 << (test % 9))));
             let witnesses = hunt(&suspects, Matrix::new(&killers), &seconds);
-            let kept: RoaringBitmap = witnesses.values().copied().chain(0..LEADING).collect();
+            let kept: RoaringBitmap = witnesses.values().copied().collect();
             assert!(killers.iter().all(|killers| killers.is_empty() || !killers.is_disjoint(&kept)), "seed {seed}");
             for (mutant, test) in witnesses {
                 let killers = &killers[mutant as usize];
                 assert!(killers.contains(test) && (test < LEADING) == (killers.min() < Some(LEADING)), "seed {seed}");
             }
         }
+    }
+
+    #[test]
+    fn a_mutant_that_only_a_kept_test_reaches_gets_its_witness() {
+        let suspects = [Suspect { id: 0, direct: [0].into(), ..Suspect::default() }];
+        assert_eq!(hunt(&suspects, Matrix::new(&[[0].into()]), &[1.0; TESTS as usize]), [(0, 0)].into());
     }
 
     #[test]
