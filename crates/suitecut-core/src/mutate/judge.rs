@@ -30,7 +30,10 @@ struct Inquiry {
     waiting: VecDeque<Try>,
     /// What is found if none of them kills it.
     otherwise: Found,
+    /// How many tests the next run may hold, unless they are quick.
     group: usize,
+    /// A group has run away, so each test runs alone from now on.
+    goes_singly: bool,
 }
 
 impl Inquiry {
@@ -82,8 +85,14 @@ impl Judge for Worker<'_> {
 
 impl<'a> Worker<'a> {
     fn inquire(&self, place: usize, Task { mutant, tries }: &Task) -> Inquiry {
-        let mut inquiry =
-            Inquiry { place, mutant: *mutant, waiting: VecDeque::new(), otherwise: Found::Nobody, group: 1 };
+        let mut inquiry = Inquiry {
+            place,
+            mutant: *mutant,
+            waiting: VecDeque::new(),
+            otherwise: Found::Nobody,
+            group: 1,
+            goes_singly: false,
+        };
         let memo = &lock(&self.shared.journal).memo;
         for &next in tries {
             let test = self.shared.tests[next.test as usize].id;
@@ -130,7 +139,7 @@ impl<'a> Worker<'a> {
         let spared = runs.iter().zip(&normals).take_while(is_normal).count();
         if runs[0].reading.ran_away && runs[0].result.outcome == Outcome::Passed && tests.len() > 1 {
             // It may have been any of them.
-            inquiry.group = 0;
+            inquiry.goes_singly = true;
         } else if spared == 0 {
             if self.confirms(mutant, first, &normals[0], &runs[1..])? {
                 inquiry.end(Found::Witness(inquiry.waiting[0].test));
@@ -149,19 +158,19 @@ impl<'a> Worker<'a> {
         Ok(false)
     }
 
-    /// The next tests that can share a process. A group of size 0 holds a single test, however quick.
+    /// The next tests that can share a process.
     fn next_group(&self, inquiry: &Inquiry) -> Vec<(&'a TriedTest, Normal)> {
         let shared = self.shared;
         let mut tests = inquiry.waiting.iter().map(|next| &shared.tests[next.test as usize]).peekable();
         let process_of = |test: &TriedTest| (test.workshop, shared.allowance(test), self.copy_for(test).is_some());
         let Some(process) = tests.peek().map(|first| process_of(first)) else { return Vec::new() };
         let is_resident = shared.workshops[process.0].session().is_resident();
-        let most = if is_resident && shared.masks.is_none() && inquiry.group > 0 { LARGEST_GROUP } else { 1 };
+        let most = if is_resident && shared.masks.is_none() && !inquiry.goes_singly { LARGEST_GROUP } else { 1 };
         let (mut group, mut seconds) = (Vec::new(), 0.0);
         for test in tests.take(most).take_while(|test| process_of(test) == process) {
             let Some(normal) = shared.normal(test) else { break };
             seconds += normal.seconds;
-            if group.len() >= inquiry.group.max(1) && seconds > GROUP_SECONDS {
+            if group.len() >= inquiry.group && seconds > GROUP_SECONDS {
                 break;
             }
             group.push((test, normal));
