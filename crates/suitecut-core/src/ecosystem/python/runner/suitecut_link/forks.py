@@ -8,7 +8,7 @@ import fcntl
 import gc
 import os
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import NoReturn
 
 from . import exchange
@@ -74,6 +74,18 @@ def confirm(run: Callable[[list[str]], list[str]], name: str) -> None:
     if board and board[ACTIVE] and run([name]) == ["failed"]:
         board[ACTIVE] = 0
         run([name])
+
+
+def run_until_failure(names: list[str], known: Container[str], run: Callable[[str, str], str]) -> list[str]:
+    """`run` is given the name of a test and that of the next one, and returns the outcome."""
+    outcomes = []
+    for name, following in zip(names, [*names[1:], ""]):
+        if not announce(name, name in known):
+            break
+        outcomes.append(run(name, following))
+        if outcomes[-1] != "passed":
+            break
+    return outcomes
 
 
 def announce(name: str, is_there: bool) -> bool:

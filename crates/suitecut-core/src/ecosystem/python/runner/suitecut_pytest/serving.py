@@ -25,17 +25,13 @@ class Serving:
                 _ = item.location
         by_name = {item.stash.get(NAME, item.nodeid): item for item in session.items}
 
+        def run_one(name: str, following: str) -> str:
+            by_name[name].ihook.pytest_runtest_protocol(item=by_name[name], nextitem=by_name.get(following))
+            return outcome(self.reporting.reports)
+
         def run(names: list[str]) -> list[str]:
             if capture := session.config.pluginmanager.getplugin("capturemanager"):
                 capture.read_global_capture()
-            outcomes = []
-            for name, following in zip(names, [*names[1:], ""]):
-                if not forks.announce(name, name in by_name):
-                    break
-                by_name[name].ihook.pytest_runtest_protocol(item=by_name[name], nextitem=by_name.get(following))
-                outcomes.append(outcome(self.reporting.reports))
-                if outcomes[-1] != "passed":
-                    break
-            return outcomes
+            return forks.run_until_failure(names, by_name, run_one)
 
         forks.serve(run)

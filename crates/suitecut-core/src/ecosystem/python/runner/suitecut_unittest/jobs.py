@@ -122,15 +122,12 @@ class Serving(Job):
             result = unittest.TestResult()
             # Only the outermost suite tears its classes down.
             vars(result)["_testRunEntered"] = True
-            outcomes = []
-            for name in names:
-                if not forks.announce(name, name in by_name):
-                    break
+
+            def run_one(name: str, _: str) -> str:
                 unittest.TestSuite([by_name[name].test]).run(result)
-                outcomes.append(by_name[name].outcome)
-                if outcomes[-1] != "passed":
-                    break
-            return outcomes
+                return by_name[name].outcome
+
+            return forks.run_until_failure(names, by_name, run_one)
 
         forks.serve(run)
 
