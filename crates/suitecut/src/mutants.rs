@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use serde::Serialize;
+use suitecut_core::analysis::kills;
 use suitecut_core::config::{Project, Timeout};
 use suitecut_core::model::Mutant;
 use suitecut_core::mutate::{self, Conditions, FairSample, MeasuredLoss, NotMutated};
@@ -85,7 +86,7 @@ pub(crate) struct SoleKill {
 
 pub(crate) fn sole_kills(store: &Store, test: TestId) -> Result<Vec<SoleKill>> {
     let mut kills = Vec::new();
-    for finding in mutate::findings(store)?.into_iter().filter(|finding| finding.killed_by == [test]) {
+    for finding in kills::findings(store)?.into_iter().filter(|finding| finding.killed_by == [test]) {
         kills.push(SoleKill { diff: mutate::diff(store, &finding.mutant)?, mutant: finding.mutant });
     }
     Ok(kills)

@@ -7,6 +7,7 @@ pub mod dominant;
 pub mod evaluate;
 pub mod faults;
 pub mod goal;
+pub mod kills;
 pub mod lp;
 pub mod minimize;
 pub mod order;

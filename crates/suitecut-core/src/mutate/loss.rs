@@ -6,12 +6,12 @@ use globset::GlobSet;
 use serde::{Deserialize, Serialize};
 
 use super::experiment::{Conditions, Experiment};
-use super::findings;
 use super::interval::wilson;
 use super::operators::Set;
 use super::population::Population;
 use super::question::Question;
 use super::workflow::order_by_coverage;
+use crate::analysis::kills;
 use crate::config::Project;
 use crate::hashing::name_for;
 use crate::model::{Kind, MutantStatus};
@@ -72,7 +72,7 @@ impl MeasuredLoss {
     ) -> Result<Self> {
         progress.start("Finding fresh mutants", None);
         let population = Population::find(store, &project.root, Set::Fresh, &GlobSet::empty(), progress)?;
-        let known = findings::recorded(store)?;
+        let known = kills::recorded(store)?;
         let by_output = conditions.by_output || known.iter().any(|finding| finding.by_output);
         let mut fresh: Vec<MutantId> = population.ids().filter(|&id| population.may_be_reached(id)).collect();
         if fresh.is_empty() {

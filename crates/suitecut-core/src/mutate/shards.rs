@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::fair_sample::FairSample;
-use super::findings::{self, Finding};
 use super::population::NotMutated;
+use crate::analysis::kills::{self, Finding};
 use crate::collect::slurm::{self, Farm};
 use crate::hashing::hex;
 use crate::model::{Mutant, MutantStatus};
@@ -76,7 +76,7 @@ pub fn merge(paths: &[PathBuf], output: &Path, progress: &dyn Progress) -> Resul
             sample += its_sample;
         }
         missing.retain(|&number| number != shard.number);
-        for finding in findings::recorded(&store)? {
+        for finding in kills::recorded(&store)? {
             if joined.get(&finding.mutant).is_none_or(|known| rank(&finding) > rank(known)) {
                 joined.insert(finding.mutant.clone(), finding);
             }
@@ -87,7 +87,7 @@ pub fn merge(paths: &[PathBuf], output: &Path, progress: &dyn Progress) -> Resul
             format!("Run `suitecut mutate --shard {number}/{count}` and any other that is missing, and merge all."),
         ));
     }
-    let writer = findings::write(&first, &Vec::from_iter(joined.into_values()), output, progress)?;
+    let writer = kills::write(&first, &Vec::from_iter(joined.into_values()), output, progress)?;
     writer.set_fact(&MutantShard { shard: None, run, sample, not_mutated: not_mutated(&first)? })?;
     writer.finish()
 }

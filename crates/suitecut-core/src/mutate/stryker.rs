@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use super::findings::Finding;
 use crate::Result;
+use crate::analysis::kills::Finding;
 use crate::ecosystem::switches_for;
 use crate::model::{FileId, MutantStatus};
 use crate::store::Store;

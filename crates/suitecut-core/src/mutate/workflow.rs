@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use super::cost::Budget;
 use super::experiment::{Conditions, Experiment};
 use super::fair_sample::FairSample;
-use super::findings::{self, Finding};
 use super::operators::Set;
 use super::population::Population;
 use super::question::Question;
 use super::shards::{self, MutantShard};
+use crate::analysis::kills::{self, Finding};
 use crate::analysis::order::{Order, order};
 use crate::config::Project;
 use crate::hashing::name_for;
@@ -50,10 +50,10 @@ pub fn mutate(project: &Project, store: &Store, plan: &Plan, progress: &dyn Prog
     }
     let population = Population::find(store, &project.root, Set::Choosing, &include, progress)?;
     let chosen = choose(&population, plan)?;
-    let is_carried = findings::untried_tests(store).next().is_some();
+    let is_carried = kills::untried_tests(store).next().is_some();
     // `collect` writes no such fact, even when it carries every test over.
     let is_current = !is_carried && store.fact::<MutantShard>()?.is_some();
-    let earlier = if plan.changed || is_current { findings::recorded(store)? } else { Vec::new() };
+    let earlier = if plan.changed || is_current { kills::recorded(store)? } else { Vec::new() };
     let by_output = plan.conditions.by_output || (plan.changed && earlier.iter().any(|it| it.by_output));
     let shards = plan.shard.map_or(1, |shard| shard.count);
     let budget = plan.budget.map(|budget| budget.time(store, project.config.collect.jobs(), shards));
@@ -105,7 +105,7 @@ pub fn mutate(project: &Project, store: &Store, plan: &Plan, progress: &dyn Prog
     let sample = FairSample::of(ours.iter().map(status));
 
     progress.start("Storing the kills", None);
-    let writer = findings::write(store, &Vec::from_iter(known.into_values()), &plan.output, progress)?;
+    let writer = kills::write(store, &Vec::from_iter(known.into_values()), &plan.output, progress)?;
     let names: Vec<&str> = store.tests().iter().map(|test| test.name.as_str()).collect();
     let mutants: Vec<&Mutant> = chosen.iter().map(|&id| population.mutant(id)).collect();
     let mut not_mutated = shards::not_mutated(store)?;

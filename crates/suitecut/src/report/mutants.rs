@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
+use suitecut_core::analysis::kills;
 use suitecut_core::model::{FileId, Mutant, MutantStatus};
 use suitecut_core::mutate::{self, MeasuredLoss};
 use suitecut_core::store::{Store, TestId};
@@ -21,7 +22,7 @@ pub(super) struct Mutants {
 impl Mutants {
     pub(super) fn new(store: &Store, kept: &[TestId], with_source: bool) -> Result<Self> {
         let loss = MeasuredLoss::of(store, kept)?;
-        let findings = mutate::findings(store)?;
+        let findings = kills::findings(store)?;
         let has_run = findings.iter().any(|finding| finding.status != MutantStatus::Undecided);
         let survivors = findings.into_iter().filter(|finding| finding.status == MutantStatus::Survived);
         let mut quotable = HashSet::new();

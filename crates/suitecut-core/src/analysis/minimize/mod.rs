@@ -16,10 +16,11 @@ use suitecut_cover::{Solution, solve};
 
 use super::faults::Faults;
 pub use super::goal::{Cost, Goal};
+use super::kills::findings;
 use super::order::diverse_tests;
 use super::set_cover::{SetCover, starting_from};
 use crate::matrix::Matrix;
-use crate::model::{Kind, Mutant, MutantStatus};
+use crate::model::MutantStatus;
 use crate::progress::Progress;
 use crate::store::{Store, TestId};
 use crate::{Criterion, Error, Result};
@@ -68,6 +69,8 @@ pub struct Minimized {
     pub extra: usize,
     /// Set if the budget was too small for the cover.
     pub shortfall: Option<Shortfall>,
+    /// Each may need a test that the list lacks.
+    pub undecided_mutants: usize,
     /// With [`Goal::keep_faults`], the faults that the kept tests do not detect.
     pub lost_faults: Vec<String>,
     proof: suitecut_cover::Certificate,
@@ -121,9 +124,10 @@ pub fn minimize(store: &Store, matrix: &Matrix, options: &Options, progress: &dy
         Some(_) => 0,
     };
     run.spend(spare, &mut kept);
+    let (undecided_mutants, undecided_share) = undecided(store)?;
     if options.fills_up && options.margin.is_none() && budget.is_none() && matrix.criteria().contains(Criterion::Mutant)
     {
-        run.fill_up(undecided_share(store)?, &mut kept);
+        run.fill_up(undecided_share, &mut kept);
     }
     kept.sort_unstable();
     let detections = faults.first_detections(kept.iter().copied());
@@ -136,19 +140,20 @@ pub fn minimize(store: &Store, matrix: &Matrix, options: &Options, progress: &dy
         lower_bound: required + solution.lower_bound,
         extra: kept.len() - covering,
         shortfall,
+        undecided_mutants,
         lost_faults: lost_faults.map(|(name, _)| name.clone()).collect(),
         proof: solution.certificate,
         kept,
     })
 }
 
-/// Of the mutants that tests may reach.
-fn undecided_share(store: &Store) -> Result<f64> {
-    let verdicts = store.points(Kind::Mutant)?.iter().filter_map(|point| Mutant::from_point("", point));
-    let statuses = Vec::from_iter(verdicts.map(|(_, verdict)| verdict.status));
-    let count = |wanted| statuses.iter().filter(|&&status| status == wanted).count() as f64;
+/// How many mutants are undecided, and their share of those that tests may reach.
+fn undecided(store: &Store) -> Result<(usize, f64)> {
+    let findings = findings(store)?;
+    let count = |wanted| findings.iter().filter(|finding| finding.status == wanted).count();
     let undecided = count(MutantStatus::Undecided);
-    Ok(undecided / (undecided + count(MutantStatus::Killed) + count(MutantStatus::Survived)).max(1.0))
+    let reached = undecided + count(MutantStatus::Killed) + count(MutantStatus::Survived);
+    Ok((undecided, undecided as f64 / reached.max(1) as f64))
 }
 
 struct Run<'a> {

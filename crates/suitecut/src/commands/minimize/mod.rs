@@ -11,8 +11,8 @@ use serde::Serialize;
 use serde_json::Value;
 use suitecut_core::analysis::minimize::{Cost, Coverers, Minimized, minimize};
 use suitecut_core::matrix::Matrix;
-use suitecut_core::model::{Criteria, MutantStatus};
-use suitecut_core::mutate::{self, MeasuredLoss};
+use suitecut_core::model::Criteria;
+use suitecut_core::mutate::MeasuredLoss;
 use suitecut_core::progress::Progress;
 
 use crate::console::Console;
@@ -49,10 +49,6 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
             loss: &loss,
             fresh_mutants,
             can_mutate,
-            undecided_mutants: mutate::findings(&store)?
-                .iter()
-                .filter(|it| it.status == MutantStatus::Undecided)
-                .count(),
         };
         console.print(&text.summary(console))?;
     }

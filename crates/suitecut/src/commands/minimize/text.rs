@@ -24,7 +24,6 @@ pub(super) struct Text<'a> {
     pub(super) fresh_mutants: Option<MeasuredLoss>,
     /// Whether the store says how to run its tests.
     pub(super) can_mutate: bool,
-    pub(super) undecided_mutants: usize,
 }
 
 impl Text<'_> {
@@ -55,9 +54,9 @@ impl Text<'_> {
 
     fn risk(&self, summary: &mut Summary) {
         summary.gap().line(match self.matrix.criteria().contains(Criterion::Mutant) {
-            true if self.undecided_mutants > 0 => format!(
+            true if self.found.undecided_mutants > 0 => format!(
                 "`mutate` has left {} undecided, and a dropped test may be the only killer of one. The list keeps the kills found so far.",
-                counted(self.undecided_mutants, "mutant")
+                counted(self.found.undecided_mutants, "mutant")
             ),
             true => "The list kills every mutant that the suite is known to kill. Other faults may still escape it.".into(),
             false => "Equal coverage is not equal fault detection: a dropped test may check other values.".into(),

@@ -7,8 +7,9 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde::Serialize;
 use suitecut_core::InFile;
+use suitecut_core::analysis::kills::{self, Finding};
 use suitecut_core::model::{Kind, Mutant, MutantStatus};
-use suitecut_core::mutate::{self, FairSample, Finding, NotMutated};
+use suitecut_core::mutate::{self, FairSample, NotMutated};
 use suitecut_core::store::Store;
 
 use crate::console::Console;
@@ -48,7 +49,7 @@ struct JsonMutant<'a> {
 
 /// A shard gets a report only if one is asked for.
 pub(crate) fn present(store: &Store, report: Option<&Path>, console: &Console) -> Result<Exit> {
-    let findings = mutate::findings(store)?;
+    let findings = kills::findings(store)?;
     let is_shard = mutate::is_shard(store)?;
     let sample = mutate::sample_if_stopped(store)?;
     let not_mutated = mutate::not_mutated(store)?;

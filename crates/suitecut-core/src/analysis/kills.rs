@@ -45,7 +45,7 @@ pub fn findings(store: &Store) -> Result<Vec<Finding>> {
 }
 
 /// Like [`findings`], without regard to the tests that were measured since.
-pub(super) fn recorded(store: &Store) -> Result<Vec<Finding>> {
+pub(crate) fn recorded(store: &Store) -> Result<Vec<Finding>> {
     let points = store.points(Kind::Mutant)?;
     let mut killers = vec![Vec::new(); points.len()];
     for (test, kills) in (0..).zip(store.map_tests(Kind::Mutant, |kills| kills)?) {
@@ -68,12 +68,12 @@ pub(super) fn recorded(store: &Store) -> Result<Vec<Finding>> {
 }
 
 /// The tests that were measured after `mutate` last ran.
-pub(super) fn untried_tests(store: &Store) -> impl Iterator<Item = TestId> {
+pub(crate) fn untried_tests(store: &Store) -> impl Iterator<Item = TestId> {
     (0..).zip(store.tests()).filter(|(_, test)| test.sets[Kind::Mutant].is_none()).map(|(id, _)| id)
 }
 
 /// A copy of the store that holds these mutants, and no others.
-pub(super) fn write(store: &Store, findings: &[Finding], to: &Path, progress: &dyn Progress) -> Result<StoreWriter> {
+pub(crate) fn write(store: &Store, findings: &[Finding], to: &Path, progress: &dyn Progress) -> Result<StoreWriter> {
     let files: HashMap<&str, FileId> =
         store.files().iter().map(|file| file.path.as_str()).zip((0..).map(FileId)).collect();
     let mut points: Vec<Point> = Vec::with_capacity(findings.len());
