@@ -13,7 +13,7 @@ CORE = "suitecut-core"
 # From the top down, as in docs/architecture.md. Modules of one layer may use each other, but not in a cycle.
 LAYERS = {
     "library": ["suite"],
-    "workflows": ["init", "collect", "change", "run", "replay", "mutate"],
+    "workflows": ["init", "collect", "change", "run", "replay", "mutate", "triage"],
     "ecosystems": ["ecosystem"],
     "decisions": ["select", "analysis"],
     "what ecosystems share": ["runner", "coverage", "fingerprint", "switch"],

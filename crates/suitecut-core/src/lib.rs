@@ -87,6 +87,8 @@ pub mod store;
 pub mod syntax;
 #[doc(hidden)]
 pub mod text;
+#[doc(hidden)]
+pub mod triage;
 
 #[doc(hidden)]
 pub use error::InFile;

@@ -197,7 +197,7 @@ pub(crate) fn refuse_to_overwrite(arguments: &clap::ArgMatches) -> Result<()> {
         let given = arguments.try_get_many::<PathBuf>(id).ok().flatten();
         given.into_iter().flatten().filter(|path| path.is_file()).filter_map(|path| path.canonicalize().ok())
     };
-    let inputs: Vec<PathBuf> = ["inputs", "diff", "tests"].into_iter().flat_map(files).collect();
+    let inputs: Vec<PathBuf> = ["inputs", "diff", "tests", "junit"].into_iter().flat_map(files).collect();
     let mut outputs = ["list_out", "output", "certificate", "markdown"].into_iter().flat_map(files);
     match outputs.find(|output| !is_store(output) && inputs.contains(output)) {
         Some(path) => bail!("{}: this is also an input\nChoose another name for the output.", path.display()),

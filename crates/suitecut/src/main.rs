@@ -7,6 +7,7 @@ mod exit;
 mod goal;
 mod input;
 mod loss;
+mod markup;
 mod mutants;
 mod report;
 mod running;

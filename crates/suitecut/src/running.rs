@@ -1,13 +1,22 @@
 //! The flags that all commands share which run tests, here or on a farm.
 
 use std::num::NonZeroUsize;
+use std::time::Duration;
 
 use anyhow::Result;
 use suitecut_core::collect::slurm::{Farm, MOST_SHARDS};
 use suitecut_core::config::{Project, Timeout};
 use suitecut_core::site::Invocation;
 
+use crate::words::time;
+
 pub(crate) const FARM: &str = "On many machines";
+
+/// Seconds, or a time with its unit.
+pub(crate) fn time_above_zero(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse::<Timeout>().map(|seconds| seconds.0).ok();
+    seconds.or_else(|| time(text)).filter(|time| !time.is_zero()).ok_or("give a time above zero, such as 90s, 5m or 1h")
+}
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct LimitArgs {

@@ -17,7 +17,7 @@ const MOST_BYTES: u64 = 64 << 20;
 const HEAD_BYTES: u64 = 8000;
 
 /// The ignored files that any test has used so far, and the ignored sources, which a program may have been built from.
-pub(super) struct IgnoredText {
+pub(crate) struct IgnoredText {
     root: PathBuf,
     ignored: Ignored,
     secrets: Secrets,
@@ -28,7 +28,7 @@ pub(super) struct IgnoredText {
 }
 
 impl IgnoredText {
-    pub(super) fn new(root: &Path) -> Self {
+    pub(crate) fn new(root: &Path) -> Self {
         let (ignored, secrets, seen) = (Ignored::at(root), Secrets::default(), HashSet::new());
         let mut text = Self { root: root.into(), ignored, secrets, seen, files: 0, bytes: 0 };
         // An interpreter opens each source that it runs, so those come with the catalogue.
@@ -52,7 +52,11 @@ impl IgnoredText {
         }
     }
 
-    fn learn(&mut self, path: String) {
+    pub(crate) fn conceal(&self, text: &str) -> String {
+        if self.bytes > MOST_BYTES { String::new() } else { self.secrets.conceal(text) }
+    }
+
+    pub(crate) fn learn(&mut self, path: String) {
         let file = self.root.join(&path);
         let Some(about) = fs::metadata(&file).ok().filter(|it| it.is_file() && self.seen.insert(path.clone())) else {
             return;

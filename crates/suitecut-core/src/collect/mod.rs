@@ -15,6 +15,7 @@ pub mod slurm;
 mod unseen;
 mod workflow;
 
+pub(crate) use ignored_text::IgnoredText;
 pub use merge::merge;
 
 pub(crate) use workflow::collect_after;

@@ -15,7 +15,7 @@ mod native;
 mod python;
 mod rust;
 
-pub(crate) use copies::treat_untracked;
+pub(crate) use copies::{moved_runner, treat_untracked};
 pub(crate) use interface::{Aim, Inquiry, Placement};
 pub(crate) use kinds::{ecosystem_of, filter, keys_of, stored_tests};
 pub use kinds::{filter_in_store, kind_of, kinds, problems_of};

@@ -79,8 +79,9 @@ pub(super) fn walk(path: &Path, mut visit: impl FnMut(Node<'_>) -> Result<()>) -
                 visit(Node::Close(tag.name().0))?;
             }
             Event::Text(text) => visit(Node::Text(&text))?,
+            Event::CData(text) => visit(Node::Text(&text))?,
             Event::GeneralRef(name) => {
-                visit(Node::Text(quick_xml::escape::resolve_predefined_entity(&name).unwrap_or_default()))?;
+                visit(Node::Text(&quick_xml::escape::unescape(&format!("&{};", &*name)).unwrap_or_default()))?;
             }
             Event::Eof if depth > 0 || !rooted => return Err(input::cut_short("the XML ends too early")),
             Event::Eof => return Ok(()),

@@ -61,6 +61,15 @@ pub(super) struct Experiment<'a> {
 
 impl Experiment<'_> {
     pub(super) fn run(&self, question: &Question) -> Result<Answers> {
+        self.run_with(question, |reach, workers| question.answer(self.store, reach, workers))
+    }
+
+    /// `answer` decides the mutants that compile, once each test has had its first run.
+    pub(super) fn run_with(
+        &self,
+        question: &Question,
+        answer: impl FnOnce(Reach, &mut [Worker<'_>]) -> Result<Answers>,
+    ) -> Result<Answers> {
         let suites = self.store.suites()?;
         suites.values().try_for_each(|suite| require_unchanged(&self.project.root, suite))?;
         if question.open.is_empty() {
@@ -113,7 +122,7 @@ impl Experiment<'_> {
             return Ok(answers);
         };
         self.give_copies(&mut workers, copies, &built)?;
-        answers.extend(question.answer(self.store, reach, &mut workers)?);
+        answers.extend(answer(reach, &mut workers)?);
         reach::warn_of_untrusted(&shared);
         Ok(answers)
     }
@@ -243,7 +252,7 @@ impl Experiment<'_> {
                 test.outcome == Outcome::Passed || (self.conditions.by_output && test.outcome == Outcome::Failed);
             let is_its = |it: &Workshop| it.suite.name.is_empty() || test.suite.as_deref() == Some(&it.suite.name);
             if let Some(workshop) = workshops.iter().position(is_its)
-                && can_kill
+                && (can_kill || question.failing.contains(&id))
                 && reaches[id as usize].is_some_and(|it| it || reads[id as usize] == Some(true))
             {
                 tests.push(TriedTest::new(id, test, workshop, workshops[workshop].case(test)));

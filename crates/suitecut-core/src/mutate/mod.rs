@@ -4,7 +4,7 @@
 //! suite's `workshop` builds that text in a copy of the project. In an `experiment`, a `rehearsal` of each test
 //! gives its `allowance`. Confined to that, it runs once to record what it can `reach`, and then
 //! the `search` has a `judge` look for one witness of each mutant. Under a budget a `hunt` comes first. [`mutate`] stores the kills as a criterion,
-//! and [`MeasuredLoss`] tries other mutants on a list.
+//! and [`MeasuredLoss`] tries other mutants on a list. `mending` looks for those that make failing tests pass.
 
 mod allowance;
 mod blame;
@@ -21,6 +21,7 @@ mod interval;
 mod journal;
 mod judge;
 mod loss;
+mod mending;
 mod numbers;
 mod operators;
 mod own_copy;
@@ -42,6 +43,7 @@ pub use diff::diff;
 pub use experiment::Conditions;
 pub use fair_sample::FairSample;
 pub use loss::{MeasuredLoss, Sample};
+pub(crate) use mending::{Mending, Patient, try_mending};
 pub use population::NotMutated;
 pub use shards::{is_shard, merge, mutate_on_slurm, not_mutated, sample_if_stopped};
 pub use stryker::stryker_report;

@@ -35,6 +35,8 @@ pub(super) struct Question {
     pub(super) leading: usize,
     /// Other tests that are kept already.
     pub(super) kept: BTreeSet<TestId>,
+    /// Tests that are tried although they failed when they were measured.
+    pub(super) failing: BTreeSet<TestId>,
     /// New witnesses matter more than verdicts.
     pub(super) hunts: bool,
 }

@@ -4,13 +4,11 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::schema::Schema;
-use crate::config::{RunnerConfig, SuiteConfig};
-use crate::ecosystem::{ECOSYSTEMS, Placement, TestSuite, ecosystem_of, kind_of, treat_untracked};
+use crate::config::SuiteConfig;
+use crate::ecosystem::{ECOSYSTEMS, Placement, TestSuite, ecosystem_of, kind_of, moved_runner, treat_untracked};
 use crate::model::{FileId, Kind, TestCase};
 use crate::runner::{Opening, Purpose, Session};
-use crate::site::{
-    Mirror, Replacements, Route, Scratch, Site, create_for_copy_of, git, moved, remove, write_if_changed,
-};
+use crate::site::{Mirror, Replacements, Route, Scratch, create_for_copy_of, git, remove};
 use crate::store::facts::Settings;
 use crate::store::{Store, Test};
 use crate::{Error, InFile, Result};
@@ -60,7 +58,7 @@ impl Workshop {
         if placement != Placement::OwnBuild {
             site.root = copy.iter().chain(original.iter().skip(git::top(&original).iter().count())).collect();
             ecosystem.aim_at_copy(&suite, &mut site)?;
-            suite.runner = Some(moved_runner(suite.runner()?, &original, &site, &folder)?);
+            suite.runner = Some(moved_runner(suite.runner()?, &original, &site.root, &folder.join("tests.tsv"))?);
             suite.build = None;
         }
         suite.site = site;
@@ -130,18 +128,4 @@ impl Workshop {
         self.mirror = Some((mirror, mutants));
         Ok(())
     }
-}
-
-/// Has the runner build and test the copy, also where its settings name the project's own folder.
-fn moved_runner(runner: &RunnerConfig, root: &Path, copy: &Site, folder: &Path) -> Result<RunnerConfig> {
-    let mut in_copy = runner.clone();
-    if let Some(command) = runner.text("build") {
-        in_copy.set_text("build", moved(command, root, &copy.root));
-    }
-    if let Some(tests) = runner.text("tests") {
-        let path = folder.join("tests.tsv");
-        write_if_changed(&path, &moved(&crate::text::read(&root.join(tests))?, root, &copy.root))?;
-        in_copy.set_text("tests", path.to_string_lossy());
-    }
-    Ok(in_copy)
 }

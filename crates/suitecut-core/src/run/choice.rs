@@ -1,11 +1,11 @@
 //! Decides which tests of each suite to run. It asks a runner for its list only where the store's is not enough.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::path::Path;
+
+use itertools::Itertools;
 
 use super::plan::{Choice, RunPlan};
 use super::suites::{Suites, configured};
-use crate::Result;
 use crate::change::{self, Request};
 use crate::config::suites::{full_name, name_in};
 use crate::config::{Project, SuiteConfig};
@@ -18,7 +18,8 @@ use crate::runner::{News, OwnCommand, Pick, Purpose};
 use crate::select::Selection;
 use crate::store::Store;
 use crate::store::facts::Settings;
-use crate::text::TestList;
+use crate::text::{TestList, closest};
+use crate::{Error, Result};
 
 /// The part of a run that is one suite's.
 pub(super) struct Share {
@@ -63,7 +64,8 @@ impl Chooser<'_> {
         let measured = self.store.map_or(Ok(BTreeMap::new()), Store::suites)?;
         let times = self.plan.times.as_deref().map(Store::open).transpose()?;
         let listed = match &self.plan.choice {
-            Choice::List(path) => Some(self.listed(path, &suites, &measured)?),
+            Choice::List(path) => Some(self.listed(|known| TestList::read_known(path, known), &suites, &measured)?),
+            Choice::Named(names) => Some(self.listed(|known| places_of(names, known), &suites, &measured)?),
             _ => None,
         };
         let mut shares = Vec::new();
@@ -142,15 +144,15 @@ impl Chooser<'_> {
         ))
     }
 
-    /// The tests in a file, in its order, and the others. All have their full names.
+    /// The tests whose places `find` gives among all names, in its order, and the others. All have their full names.
     fn listed(
         &self,
-        path: &Path,
+        find: impl Fn(&[&str]) -> Result<Vec<usize>>,
         suites: &[SuiteConfig],
         measured: &BTreeMap<String, Store>,
     ) -> Result<[Vec<TestCase>; 2]> {
         let among = |tests: Vec<TestCase>| {
-            let places = TestList::read_known(path, &Vec::from_iter(tests.iter().map(|test| test.name.as_str())))?;
+            let places = find(&Vec::from_iter(tests.iter().map(|test| test.name.as_str())))?;
             let wanted = places.iter().map(|&place| tests[place].clone()).collect();
             let places: HashSet<usize> = places.into_iter().collect();
             Ok([wanted, (0..).zip(tests).filter(|(place, _)| !places.contains(place)).map(|it| it.1).collect()])
@@ -183,9 +185,19 @@ impl Chooser<'_> {
 
         let mut pick = Pick::new(wanted, spared, move |name| is_open && is_ours(name));
         (pick.news, pick.edited, pick.spares_importers, pick.parts) = (news, edited, spares_importers, parts);
-        pick.is_ranked = self.plan.keep_order && !is_open;
+        pick.ranks_each_test = matches!(self.plan.choice, Choice::Named(_));
+        pick.is_ranked = pick.ranks_each_test || (self.plan.keep_order && !is_open);
         Ok(Share { suite, command, pick, is_whole: is_whole && self.plan.budget.is_none(), must_build, doubts_list })
     }
+}
+
+fn places_of(names: &[String], known: &[&str]) -> Result<Vec<usize>> {
+    let unknown = |name: &str| {
+        let cure = closest(name, known.iter().copied()).map(|other| format!("Did you mean `{other}`?"));
+        Error::new(format!("there is no test named `{name:.200}`"))
+            .cure(cure.unwrap_or("`suitecut show --all` lists the tests.".into()))
+    };
+    names.iter().unique().map(|name| known.iter().position(|test| test == name).ok_or_else(|| unknown(name))).collect()
 }
 
 impl Share {

@@ -13,6 +13,8 @@ pub enum Choice {
     All,
     /// Those in a file, one name a line.
     List(PathBuf),
+    /// These, in this order.
+    Named(Vec<String>),
     /// Those that a change can affect. `outputs` are the command's own files, which are no part of it.
     Changed { base: Base, outputs: Vec<PathBuf> },
 }

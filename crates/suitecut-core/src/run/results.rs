@@ -39,6 +39,11 @@ pub struct Ran {
     pub results: Results,
 }
 
+/// Whether a result stands for a command that failed without a failing test.
+pub(crate) fn is_session(name: &str) -> bool {
+    name.ends_with(" session)")
+}
+
 impl Results {
     pub fn failures(&self) -> impl Iterator<Item = &TestResult> {
         self.ran.iter().filter(|result| result.outcome.is_failure())

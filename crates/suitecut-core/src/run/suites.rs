@@ -13,7 +13,7 @@ use crate::store::facts::Settings;
 pub struct Suites(Vec<(SuiteConfig, TestSuite)>);
 
 /// Where the config has no runner, the one that made the store is taken.
-pub(super) fn configured(project: &Project, store: Option<&Store>) -> Result<Vec<SuiteConfig>> {
+pub(crate) fn configured(project: &Project, store: Option<&Store>) -> Result<Vec<SuiteConfig>> {
     let complete = |suite: SuiteConfig| {
         let settings = store.filter(|_| suite.runner.is_none()).map(Store::fact::<Settings>).transpose()?.flatten();
         Ok(settings.map_or(suite.clone(), |settings| settings.applied_to(&suite)))

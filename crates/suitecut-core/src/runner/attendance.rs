@@ -163,8 +163,9 @@ impl Findings {
         }
         if pick.is_ranked {
             let mut ranks = HashMap::new();
-            pick.wanted.iter().zip(0..).for_each(|(it, rank)| _ = ranks.entry(file_in_name(&it.name)).or_insert(rank));
-            places.sort_by_key(|&place| ranks.get(file_in_name(&tests[place].name)));
+            let unit: fn(&str) -> &str = if pick.ranks_each_test { |name| name } else { file_in_name };
+            pick.wanted.iter().zip(0..).for_each(|(it, rank)| _ = ranks.entry(unit(&it.name)).or_insert(rank));
+            places.sort_by_key(|&place| ranks.get(unit(&tests[place].name)));
         }
         self.names.extend(tests.into_iter().map(|test| test.name));
         places

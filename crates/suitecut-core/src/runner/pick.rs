@@ -21,6 +21,8 @@ pub(crate) struct Pick {
     pub(crate) wanted: Vec<TestCase>,
     /// Whether files and programs are to run in the order in which `wanted` first names them.
     pub(crate) is_ranked: bool,
+    /// Where the runner allows it, so are the tests within them.
+    pub(crate) ranks_each_test: bool,
     /// The known tests that are not wanted. Where the runner's filter is coarse, some may run all the same.
     pub(crate) spared: Vec<TestCase>,
     pub(crate) news: News,
@@ -49,6 +51,7 @@ impl Pick {
         Self {
             wanted,
             is_ranked: false,
+            ranks_each_test: false,
             spared,
             news,
             edited,

@@ -21,6 +21,7 @@ pub(crate) mod report;
 pub(crate) mod run;
 pub(crate) mod select;
 pub(crate) mod show;
+pub(crate) mod triage;
 pub(crate) mod verify;
 pub(crate) mod why;
 
@@ -65,6 +66,8 @@ pub(crate) enum Command {
     Select(select::Args),
     /// Run a selection with the project's own runner
     Run(run::Args),
+    /// Turn the failures of a run into their few causes
+    Triage(triage::Args),
     /// Say what selection would have saved over the last commits
     Replay(replay::Args),
     /// Explain a test's fate, or list the tests that run a line
@@ -99,6 +102,7 @@ impl Command {
             Self::Compare(args) => compare::run(args, console),
             Self::Select(args) => select::run(args, console),
             Self::Run(args) => run::run(args, console),
+            Self::Triage(args) => triage::run(args, console),
             Self::Replay(args) => replay::run(args, console),
             Self::Why(args) => why::run(args, console),
             Self::Report(args) => report::run(args, console),

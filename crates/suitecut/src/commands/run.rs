@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::ArgGroup;
-use suitecut_core::config::Timeout;
-use suitecut_core::run::{self, Choice, RunPlan, junit};
+use suitecut_core::progress::Progress;
+use suitecut_core::run::{self, Choice, Recording, RunPlan, junit};
 use suitecut_core::store::facts::Shard;
 
 use self::result::RunReport;
@@ -16,8 +16,7 @@ use super::select::{BaseArgs, StoreArgs, outputs};
 use crate::console::Console;
 use crate::exit::Exit;
 use crate::input;
-use crate::running::LimitArgs;
-use crate::words::time;
+use crate::running::{LimitArgs, time_above_zero};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -31,18 +30,21 @@ Examples:
 The exit code is 1 if the project's own command fails, and 3 if a test that was asked for did not run.";
 
 #[derive(Debug, clap::Args)]
-#[command(after_help = EXAMPLES, group = ArgGroup::new("selection").args(["changed", "list"]))]
-#[command(group = ArgGroup::new("base").args(["since", "diff"]).requires("changed").conflicts_with("list"))]
+#[command(after_help = EXAMPLES, group = ArgGroup::new("selection").args(["changed", "list", "test"]))]
+#[command(group = ArgGroup::new("base").args(["since", "diff"]).requires("changed").conflicts_with_all(["list", "test"]))]
 pub(crate) struct Args {
     /// Run the tests that the changes since the store was made can affect
     #[arg(long)]
     changed: bool,
     /// Also bring the store up to date, as `collect --changed` does
-    #[arg(long, requires = "changed", conflicts_with_all = ["list", "shadow", "shard", "budget"])]
+    #[arg(long, requires = "changed", conflicts_with_all = ["list", "test", "shadow", "shard", "budget"])]
     update: bool,
     /// Run the tests in a file, one name a line
     #[arg(long, value_name = "FILE")]
     list: Option<PathBuf>,
+    /// Run this test; several run in the order given, as far as the runner allows
+    #[arg(long, value_name = "NAME")]
+    test: Vec<String>,
     #[command(flatten)]
     base: BaseArgs,
     #[command(flatten)]
@@ -57,7 +59,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "STORE", requires = "shard")]
     times: Option<PathBuf>,
     /// Start no test after this long, such as 90s or 5m
-    #[arg(long, value_name = "TIME", value_parser = budget)]
+    #[arg(long, value_name = "TIME", value_parser = time_above_zero)]
     budget: Option<Duration>,
     /// Run files of tests in the order of the list; under --budget without a list, in the runner's own
     #[arg(long)]
@@ -69,12 +71,6 @@ pub(crate) struct Args {
     limits: LimitArgs,
 }
 
-fn budget(text: &str) -> Result<Duration, &'static str> {
-    let seconds = text.parse::<Timeout>().map(|seconds| seconds.0).ok();
-    let budget = seconds.or_else(|| time(text)).filter(|time| !time.is_zero());
-    budget.ok_or("a budget is a time above zero, such as 90s, 5m or 1h")
-}
-
 pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
     let project = args.limits.applied_to(input::project()?);
     if let Some(path) = &args.junit {
@@ -84,7 +80,11 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
     let store = if args.changed { Some(args.store.open(&project)?) } else { args.store.open_if_any(&project)? };
 
     console.supervise_children()?;
+    let recording = Recording::begin(&project.root, store.as_ref(), args.update)?;
     let ran = run::run(&project, store.as_ref(), &args.plan(), console)?;
+    if let Err(error) = recording.end(&ran.results) {
+        console.warn(&format!("`suitecut triage` will not know of this run: {error}"));
+    }
     if ran.results.has_failed {
         console.show_withheld();
     }
@@ -97,7 +97,7 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
         console.print_json(&report.json())?;
     } else {
         let mut summary = console.summary();
-        report.describe(ran.suite_size, ran.selection.as_ref(), args.update, &mut summary);
+        report.describe(ran.suite_size, ran.selection.as_ref(), args.update, &args.store.again(), &mut summary);
         console.print(&summary)?;
     }
     Ok(report.exit())
@@ -107,6 +107,7 @@ impl Args {
     fn plan(&self) -> RunPlan {
         let choice = match &self.list {
             Some(path) => Choice::List(path.clone()),
+            None if !self.test.is_empty() => Choice::Named(self.test.clone()),
             None if self.changed => Choice::Changed { base: self.base.base(), outputs: outputs(self.junit.clone()) },
             None => Choice::All,
         };

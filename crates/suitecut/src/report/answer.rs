@@ -10,8 +10,9 @@ use suitecut_core::store::TestId;
 
 use super::findings::{Findings, Size, Totals};
 use super::gauge::Gauge;
-use super::names::{FirstTests, shown};
+use super::names::FirstTests;
 use super::risk::Risk;
+use crate::markup::shown;
 use crate::words::{self, counted, duration, number, percent};
 
 const REASONS_SHOWN: usize = 20;

@@ -5,8 +5,9 @@ use suitecut_core::analysis::affected::Rule;
 use suitecut_core::store::TestId;
 
 use super::findings::Findings;
-use super::names::{FirstTests, shown};
+use super::names::FirstTests;
 use crate::commands::compare;
+use crate::markup::shown;
 use crate::versions::no_set_text;
 use crate::words::{counted, number};
 

@@ -8,7 +8,8 @@ use suitecut_core::analysis::cluster;
 use suitecut_core::store::TestId;
 
 use super::findings::{Clustered, Findings};
-use super::names::{NamedTest, shown};
+use super::names::NamedTest;
+use crate::markup::shown;
 
 const CLUSTERS_IN_VIEW: usize = 10;
 const CLUSTERS_SHOWN: usize = 100;

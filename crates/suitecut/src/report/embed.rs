@@ -14,9 +14,9 @@ use super::evidence::{self, Evidence};
 use super::findings::Findings;
 use super::heat::HeatMap;
 use super::lists::{self, List};
-use super::names::shown;
 use super::packing::{pack, script_safe};
 use super::table::{self, RowBuilder, Test};
+use crate::markup::shown;
 
 /// With the findings, which are bounded in number and length, this keeps a page under 10 MB.
 const DATA_BYTES: usize = 7_500_000;

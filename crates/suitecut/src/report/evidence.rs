@@ -11,7 +11,7 @@ use suitecut_core::model::{FileId, Kind, demangle};
 use suitecut_core::store::TestId;
 
 use super::findings::Findings;
-use super::names::shown;
+use crate::markup::shown;
 
 /// How many lines of source are kept on each side of a point.
 const CONTEXT_LINES: u32 = 2;

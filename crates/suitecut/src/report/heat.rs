@@ -12,7 +12,8 @@ use suitecut_core::store::{Store, TestId};
 
 use super::clusters;
 use super::findings::{Clustered, Findings};
-use super::names::{NamedTest, shown};
+use super::names::NamedTest;
+use crate::markup::shown;
 
 /// About one for each pixel. Of a larger suite the map shows an even sample.
 const MOST_TESTS: usize = 800;

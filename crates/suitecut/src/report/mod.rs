@@ -31,7 +31,9 @@ pub(crate) use replay_chart::{ReplayedCommit, replay_chart};
 
 use crate::summary::Summary;
 use crate::words::{counted, number};
-use names::{code_span, code_spans, table_address};
+use names::table_address;
+
+use crate::markup::{code_span, code_spans};
 
 const STYLES: [&str; 3] =
     [include_str!("../../web/page.css"), include_str!("../../web/charts.css"), include_str!("../../web/tests.css")];

@@ -6,7 +6,7 @@ use anyhow::Result;
 use askama::Template;
 
 use super::gauge::Gauge;
-use super::names::shown;
+use crate::markup::shown;
 use crate::words::{counted, number, percent};
 
 const STYLES: [&str; 2] = [include_str!("../../web/page.css"), include_str!("../../web/replay.css")];

@@ -8,7 +8,8 @@ use suitecut_core::mutate::MeasuredLoss;
 use suitecut_core::store::TestId;
 
 use super::findings::Findings;
-use super::names::{FirstTests, shown};
+use super::names::FirstTests;
+use crate::markup::shown;
 use crate::words::{counted, number, percent};
 
 const SURVIVORS_SHOWN: usize = 300;

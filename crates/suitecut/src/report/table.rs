@@ -8,7 +8,8 @@ use suitecut_core::model::Outcome;
 use suitecut_core::store::{BlobId, TestId};
 
 use super::findings::Findings;
-use super::names::{NamedTest, shown};
+use super::names::NamedTest;
+use crate::markup::shown;
 
 /// More rows than these would make searching and sorting lag.
 const MOST_TESTS: usize = 20_000;

@@ -54,6 +54,7 @@ mod suites;
 mod support;
 mod surroundings;
 mod tools;
+mod triage;
 mod unchanged_files;
 mod verify;
 mod why;

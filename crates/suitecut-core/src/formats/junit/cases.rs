@@ -18,6 +18,8 @@ pub struct Case {
     /// It failed, and was run again.
     pub retried: bool,
     pub seconds: Option<f64>,
+    /// What its failures say.
+    pub message: String,
 }
 
 /// An open `<testsuite>`.
@@ -36,6 +38,8 @@ struct Parser {
     failures: usize,
     suites: Vec<Suite>,
     open: Option<Case>,
+    /// The attribute `message` and the text of the failure that is being read.
+    failure: Option<[String; 2]>,
 }
 
 /// The cases of a report, in its order. An `<error>` counts as a failure.
@@ -46,7 +50,7 @@ pub fn read(path: &Path) -> Result<Vec<Case>> {
 }
 
 /// Like [`read`], with a nameless case for each suite that failed outside its cases, as in a hook.
-pub(super) fn read_with_suite_failures(path: &Path) -> Result<Vec<Case>> {
+pub(crate) fn read_with_suite_failures(path: &Path) -> Result<Vec<Case>> {
     let mut parser = Parser::default();
     let visit = |node: Node<'_>| match node {
         Node::Open(tag, element) => parser.open(tag, element),
@@ -54,7 +58,10 @@ pub(super) fn read_with_suite_failures(path: &Path) -> Result<Vec<Case>> {
             parser.close(tag);
             Ok(())
         }
-        Node::Text(_) => Ok(()),
+        Node::Text(text) => {
+            parser.failure.iter_mut().for_each(|[_, body]| *body += text);
+            Ok(())
+        }
     };
     xml::walk(path, visit).in_file(path)?;
     Ok(parser.cases)
@@ -65,13 +72,25 @@ impl Case {
         self.name.is_empty() && self.class.is_empty() && self.outcome.is_failure()
     }
 
-    pub(super) fn has_failed(&self) -> bool {
+    pub(crate) fn full_name(&self) -> String {
+        match (self.class.as_str(), self.name.as_str()) {
+            ("", "") => self.suites.last().map_or("(the report)", String::as_str).to_owned(),
+            ("", name) | (name, "") => name.to_owned(),
+            (class, name) if class == name => name.to_owned(),
+            (class, name) => format!("{class}::{name}"),
+        }
+    }
+
+    pub(crate) fn has_failed(&self) -> bool {
         self.outcome.is_failure() || self.retried
     }
 }
 
 impl Parser {
     fn open(&mut self, tag: &str, element: &Element<'_>) -> Result<()> {
+        if ["failure", "error", "flakyFailure", "flakyError"].contains(&tag) {
+            self.failure = Some([element.optional("message")?.unwrap_or_default().into_owned(), String::new()]);
+        }
         match (tag, &mut self.open) {
             ("testsuite", _) => {
                 let is_counted = |name| element.count(name).is_ok_and(|count| count > Some(0));
@@ -96,6 +115,10 @@ impl Parser {
     }
 
     fn close(&mut self, tag: &str) {
+        if let Some(([headline, body], case)) = self.failure.take().zip(self.open.as_mut()) {
+            case.message += if body.trim().is_empty() { &headline } else { &body }.trim_end();
+            case.message.push('\n');
+        }
         if tag == "testcase"
             && let Some(case) = self.open.take()
         {
@@ -140,6 +163,7 @@ impl Parser {
             name: element.text("name")?.into_owned(),
             outcome,
             retried: false,
+            message: String::new(),
             seconds: time.as_deref().map(seconds).transpose()?,
         })
     }

@@ -63,15 +63,6 @@ fn tails<'a>(name: &'a str, separators: &'static [char]) -> impl Iterator<Item =
     std::iter::once(name).chain(shorter).filter(|tail| !tail.is_empty())
 }
 
-fn full_name(case: &Case) -> String {
-    match (case.class.as_str(), case.name.as_str()) {
-        ("", "") => case.suites.last().map_or("(the report)", String::as_str).to_owned(),
-        ("", name) | (name, "") => name.to_owned(),
-        (class, name) if class == name => name.to_owned(),
-        (class, name) => format!("{class}::{name}"),
-    }
-}
-
 impl Entry<'_> {
     fn matches(&self, tests: &TestIndex<'_>) -> Matches<'_> {
         let Case { suites, file, class, name, .. } = &self.case;
@@ -182,7 +173,7 @@ fn doubt_for_strays(strays: &[&Entry<'_>], joined: &[(&Entry<'_>, usize)], tests
     }
     (0..is_cleared.len()).filter(|&test| !is_cleared[test]).for_each(|test| tests.doubt(test, Flaw::MayHaveFailed));
 
-    let names: Vec<String> = failures.iter().take(NAMED).map(|it| format!("`{:.200}`", full_name(&it.case))).collect();
+    let names: Vec<String> = failures.iter().take(NAMED).map(|it| format!("`{:.200}`", it.case.full_name())).collect();
     let more = if failures.len() > NAMED { format!(" and {} more", failures.len() - NAMED) } else { String::new() };
     tests.progress.warn(&format!(
         "failures in the reports that match no test of the coverage: {}{more}. The tests that they may belong to are \
@@ -193,7 +184,7 @@ fn doubt_for_strays(strays: &[&Entry<'_>], joined: &[(&Entry<'_>, usize)], tests
 
 /// Makes a test of each case that reached none. Where several have one name, their suites and files tell them apart.
 fn add_strays(strays: &[&Entry<'_>], tests: &mut TestIndex<'_>) {
-    let namesakes = strays.iter().map(|entry| &entry.case).into_group_map_by(|case| full_name(case));
+    let namesakes = strays.iter().map(|entry| &entry.case).into_group_map_by(|case| case.full_name());
     let mut differences = HashMap::new();
     for (name, cases) in &namesakes {
         let by_file = cases.iter().any(|case| case.file != cases[0].file);
@@ -201,7 +192,7 @@ fn add_strays(strays: &[&Entry<'_>], tests: &mut TestIndex<'_>) {
         differences.insert(name.as_str(), (by_file, by_suite));
     }
     for Entry { case, .. } in strays {
-        let name = full_name(case);
+        let name = case.full_name();
         let (by_file, by_suite) = differences[name.as_str()];
         let file = Some(case.file.as_str()).filter(|file| by_file && !file.is_empty());
         let suites = case.suites.iter().map(String::as_str).filter(|_| by_suite);

@@ -3,6 +3,7 @@
 mod cases;
 mod join;
 
+pub(crate) use self::cases::read_with_suite_failures;
 pub use self::cases::{Case, read};
 pub(super) use self::join::Reports;
 use super::format::{Format, Reader};

@@ -1,0 +1,323 @@
+//! Finds the hunks without which failing tests pass, in few runs.
+//!
+//! While one hunk stands out, it is simply taken back. Otherwise the hunks are put in order of their chances for one test,
+//! and a bisection by weight finds how many of them must go. The last of those is needed, and the search goes on among the
+//! others. A version that does not build counts as failing, so hunks that only build together end up together.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+
+use super::bench::{Bench, HunkSet, TestNo, middle};
+use super::clues::Clues;
+use super::ties::Ties;
+use crate::Result;
+
+/// A hunk is taken back on its own if it has this chance for some test, until so many guesses in a row have missed.
+const GOOD_GUESS: f64 = 0.2;
+const MOST_MISSES: usize = 3;
+/// A new test may need most of the change, so only single hunks can tell anything.
+const MOST_MISSES_FOR_NEW: usize = 8;
+/// What is left of a hunk's chance when a test has failed without it. It may have a second cause.
+const AFTER_A_MISS: f64 = 0.05;
+
+/// Tests that pass without some hunks.
+#[derive(Debug, PartialEq)]
+pub(super) struct Cause {
+    pub(super) hunks: HunkSet,
+    pub(super) tests: Vec<TestNo>,
+    /// They pass only when the other causes are taken back too.
+    pub(super) needs_others: bool,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Findings {
+    pub(super) causes: Vec<Cause>,
+    /// They fail with all the hunks taken back that they can do without.
+    pub(super) unexplained: Vec<TestNo>,
+    /// They passed and failed on one version.
+    pub(super) flaky: Vec<TestNo>,
+    /// They turned out to pass on the unchanged code, without the other failures around them.
+    pub(super) passing: Vec<TestNo>,
+    /// Not decided yet. The quickest come first.
+    pub(super) open: Vec<TestNo>,
+}
+
+pub(super) struct Search<'a, B> {
+    bench: &'a mut B,
+    clues: &'a Clues,
+    ties: &'a Ties,
+    found: &'a mut Findings,
+    /// For each version, whether each test that was tried on it has passed.
+    seen: BTreeMap<HunkSet, BTreeMap<TestNo, bool>>,
+    /// The versions on which no test gave a result.
+    unbuilt: BTreeSet<HunkSet>,
+}
+
+impl<'a, B: Bench> Search<'a, B> {
+    pub(super) fn new(bench: &'a mut B, clues: &'a Clues, ties: &'a Ties, found: &'a mut Findings) -> Self {
+        let seen = [(HunkSet::new(), found.open.iter().map(|&test| (test, false)).collect())].into();
+        Self { bench, clues, ties, found, seen, unbuilt: BTreeSet::new() }
+    }
+
+    /// Decides every open test.
+    pub(super) fn run(&mut self) -> Result<()> {
+        while !self.found.open.is_empty() {
+            if !self.guess(GOOD_GUESS, MOST_MISSES)? && !self.try_known_causes()? {
+                self.pursue_one_test()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs those of the tests that have not run on this version.
+    fn attempt(&mut self, hunks: &HunkSet, tests: &[TestNo]) -> Result<()> {
+        let new = Vec::from_iter(tests.iter().copied().filter(|&test| self.outcome(hunks, test).is_none()));
+        if !new.is_empty() {
+            let trial = self.bench.without(hunks, &new)?;
+            self.unbuilt.extend((trial.passed.is_empty() && trial.failed.is_empty()).then(|| hunks.clone()));
+            self.seen.entry(hunks.clone()).or_default().extend(new.iter().map(|it| (*it, trial.passed.contains(it))));
+        }
+        Ok(())
+    }
+
+    fn outcome(&self, hunks: &HunkSet, test: TestNo) -> Option<bool> {
+        self.seen.get(hunks)?.get(&test).copied()
+    }
+
+    fn passes(&mut self, hunks: &HunkSet, test: TestNo) -> Result<bool> {
+        self.attempt(hunks, &[test])?;
+        Ok(self.outcome(hunks, test) == Some(true))
+    }
+
+    fn known(&self) -> HunkSet {
+        self.found.causes.iter().flat_map(|cause| &cause.hunks).copied().collect()
+    }
+
+    fn chances(&self, test: TestNo, suspicion: &[f64]) -> Vec<f64> {
+        let mut suspicion = suspicion.to_vec();
+        let missed =
+            self.seen.iter().filter(|(hunks, tests)| tests.contains_key(&test) && !self.unbuilt.contains(hunks));
+        missed.filter_map(|(hunks, _)| hunks.iter().exactly_one().ok()).for_each(|&it| suspicion[it] *= AFTER_A_MISS);
+        self.clues.chances(test, &suspicion)
+    }
+
+    /// The hunks that may be taken back for a test.
+    fn candidates(&self, test: TestNo) -> impl Iterator<Item = usize> + use<'a, B> {
+        let clues = self.clues;
+        let is_free = move |hunk: &usize| clues.defining.get(&test).is_none_or(|needed| !needed.contains(hunk));
+        (0..clues.bearing.len()).filter(move |hunk| !clues.fixed.contains(hunk)).filter(is_free)
+    }
+
+    /// Takes back the likeliest hunks one by one, until some test passes.
+    fn guess(&mut self, least_chance: f64, most_misses: usize) -> Result<bool> {
+        let suspicion = self.clues.suspicion(&self.found.open);
+        for _ in 0..most_misses {
+            let best_of = |&test: &TestNo| {
+                let chances = self.chances(test, &suspicion);
+                let untried = self.candidates(test).filter(|&hunk| self.outcome(&[hunk].into(), test).is_none());
+                untried.map(|hunk| (chances[hunk], hunk, test)).max_by(|a, b| a.0.total_cmp(&b.0))
+            };
+            let best = self.found.open.iter().filter_map(best_of).max_by(|a, b| a.0.total_cmp(&b.0));
+            let Some((_, hunk, test)) = best.filter(|best| best.0 >= least_chance) else { break };
+            let alone = HunkSet::from([hunk]);
+            if self.confirm(&alone, test)? {
+                return Ok(true);
+            }
+            let with_ties = &self.ties.0[hunk] | &alone;
+            if self.unbuilt.contains(&alone) && self.passes(&(&with_ties - &self.clues.fixed), test)? {
+                let order = std::iter::once(hunk).chain(self.ties.0[hunk].difference(&self.clues.fixed).copied());
+                let parts = order.map(|hunk| (HunkSet::from([hunk]), 1.0)).collect();
+                let needed = self.narrow(test, &HunkSet::new(), parts)?;
+                return self.confirm(&needed, test);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Makes a cause of the hunks, if `test` or another that runs them passes without them.
+    fn confirm(&mut self, hunks: &HunkSet, test: TestNo) -> Result<bool> {
+        let is_near = |&other: &TestNo| other == test || self.clues.runs_any(other, hunks.iter().copied());
+        self.attempt(hunks, &Vec::from_iter(self.found.open.iter().copied().filter(is_near)))?;
+        self.adopt(hunks, hunks.clone(), false)
+    }
+
+    /// Takes the open tests that have passed on a version, and says whether there were any.
+    fn adopt(&mut self, version: &HunkSet, hunks: HunkSet, needs_others: bool) -> Result<bool> {
+        let mut tests = self.found.open.clone();
+        tests.retain(|&test| self.outcome(version, test) == Some(true));
+        if tests.is_empty() {
+            return Ok(false);
+        }
+        // One test may pass by chance, and so may one that does not seem to run these hunks.
+        let is_doubtful = |&test: &TestNo| tests.len() == 1 || !self.clues.runs_any(test, version.iter().copied());
+        let doubtful = Vec::from_iter(tests.iter().copied().filter(is_doubtful));
+        let flaky = if doubtful.is_empty() { BTreeSet::new() } else { self.bench.without(version, &doubtful)?.failed };
+        let mut far = doubtful;
+        far.retain(|&test| !flaky.contains(&test) && !self.clues.runs_any(test, version.iter().copied()));
+        let passing = if far.is_empty() { BTreeSet::new() } else { self.bench.without(&HunkSet::new(), &far)?.passed };
+        self.found.open.retain(|test| !tests.contains(test));
+        tests.retain(|test| !flaky.contains(test) && !passing.contains(test));
+        self.found.flaky.extend(flaky);
+        self.found.passing.extend(passing);
+        match self.found.causes.iter_mut().find(|it| it.hunks == hunks && it.needs_others == needs_others) {
+            Some(cause) => cause.tests.extend(tests),
+            None if tests.is_empty() => {}
+            None => self.found.causes.push(Cause { hunks, tests, needs_others }),
+        }
+        Ok(true)
+    }
+
+    /// A test may fail from several of the causes, or from one that it did not seem to run.
+    fn try_known_causes(&mut self) -> Result<bool> {
+        let known = self.known();
+        self.attempt(&known, &self.found.open.clone())?;
+        let mut passing = self.found.open.clone();
+        passing.retain(|&test| self.outcome(&known, test) == Some(true));
+        let singles = self.found.causes.iter().filter(|cause| !cause.needs_others).map(|cause| cause.hunks.clone());
+        for hunks in singles.collect_vec() {
+            let left = Vec::from_iter(passing.iter().copied().filter(|test| self.found.open.contains(test)));
+            self.attempt(&hunks, &left)?;
+            self.adopt(&hunks, hunks.clone(), false)?;
+        }
+        self.adopt(&known, known.clone(), true)?;
+        Ok(!passing.is_empty())
+    }
+
+    /// Decides at least one open test, which fails without all the known causes.
+    fn pursue_one_test(&mut self) -> Result<()> {
+        let is_old = |test: &TestNo| !self.clues.defining.contains_key(test);
+        let test = self.found.open.iter().copied().find(is_old).unwrap_or(self.found.open[0]);
+        let known = self.known();
+        let chances = self.chances(test, &self.clues.suspicion(&self.found.open));
+        let mut left: HunkSet = self.candidates(test).filter(|hunk| !known.contains(hunk)).collect();
+        // A new test needs the code that it was written for.
+        self.clues.defining.get(&test).into_iter().flatten().for_each(|&hunk| left = &left - &self.ties.bundle(hunk));
+        let all = &left | &known;
+
+        let alike = Vec::from_iter(self.found.open.iter().copied().filter(|other| is_old(other) == is_old(&test)));
+        self.attempt(&all, &alike)?;
+        if self.outcome(&all, test) != Some(true) {
+            if is_old(&test) || !self.guess(0.0, MOST_MISSES_FOR_NEW)? {
+                let failing = Vec::from_iter(alike.into_iter().filter(|&it| self.outcome(&all, it) != Some(true)));
+                self.found.open.retain(|test| !failing.contains(test));
+                self.found.unexplained.extend(failing);
+            }
+            return Ok(());
+        }
+        let weighed = |hunks: HunkSet| (hunks.iter().map(|&hunk| chances[hunk]).sum::<f64>(), hunks);
+        let by_weight = |parts: BTreeSet<HunkSet>| {
+            let parts = parts.into_iter().map(weighed).sorted_by(|a, b| b.0.total_cmp(&a.0));
+            parts.map(|(weight, hunks)| (hunks, weight)).collect_vec()
+        };
+        let bundles = by_weight(left.iter().map(|&hunk| &self.ties.bundle(hunk) & &left).collect());
+        let needed = self.narrow(test, &known, bundles)?;
+        let needed = self.narrow(test, &known, by_weight(needed.iter().map(|&hunk| [hunk].into()).collect()))?;
+        self.confirm(&needed, test)?;
+        if self.found.open.contains(&test) {
+            let version = &known | &needed;
+            self.attempt(&version, &self.found.open.clone())?;
+            self.adopt(&version, needed, true)?;
+        }
+        Ok(())
+    }
+
+    /// The few of `parts` that must go along with `base`. The test fails without `base`, and passes without all.
+    fn narrow(&mut self, test: TestNo, base: &HunkSet, mut parts: Vec<(HunkSet, f64)>) -> Result<HunkSet> {
+        let mut needed = base.clone();
+        while !parts.is_empty() && !self.passes(&needed, test)? {
+            // Weights can be far apart and yet wrong, so each part gets a share of the mean too.
+            let mean = parts.iter().map(|part| part.1).sum::<f64>() / parts.len() as f64;
+            let weights = Vec::from_iter(parts.iter().map(|part| part.1 + mean / 4.0));
+            let (mut failing, mut passing) = (0, parts.len());
+            while passing - failing > 1 {
+                let split = failing + middle(&weights[failing..passing]);
+                let version = parts[..split].iter().fold(needed.clone(), |all, part| &all | &part.0);
+                *if self.passes(&version, test)? { &mut passing } else { &mut failing } = split;
+            }
+            needed.extend(&parts[failing].0);
+            parts.truncate(failing);
+        }
+        Ok(&needed - base)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::bench::Trial;
+    use super::*;
+
+    const HUNKS: usize = 9;
+
+    /// Each test fails unless all its faults are taken back. Two hunks build only together.
+    struct Model {
+        faults: Vec<HunkSet>,
+        pair: [usize; 2],
+        runs: usize,
+    }
+
+    impl Model {
+        fn passes(&self, hunks: &HunkSet, test: TestNo) -> Option<bool> {
+            (hunks.contains(&self.pair[0]) == hunks.contains(&self.pair[1])).then(|| self.faults[test].is_subset(hunks))
+        }
+
+        /// The slow twin: the fewest hunks without which a test passes, of all their subsets.
+        fn fewest(&self, test: TestNo) -> Option<HunkSet> {
+            (0..HUNKS).powerset().map(HunkSet::from_iter).find(|hunks| self.passes(hunks, test) == Some(true))
+        }
+    }
+
+    impl Bench for Model {
+        fn without(&mut self, hunks: &HunkSet, tests: &[TestNo]) -> Result<Trial> {
+            self.runs += 1;
+            let with = |outcome| tests.iter().copied().filter(|&it| self.passes(hunks, it) == Some(outcome)).collect();
+            Ok(Trial { passed: with(true), failed: with(false) })
+        }
+
+        fn in_order(&mut self, _: &[TestNo]) -> Result<Trial> {
+            unreachable!("the order of tests plays no part here")
+        }
+    }
+
+    fn search(model: &mut Model, nearness: impl FnMut(TestNo) -> (TestNo, Vec<f64>)) -> Findings {
+        let open = Vec::from_iter(0..model.faults.len());
+        let nearness = open.iter().copied().map(nearness).collect();
+        let clues = Clues { nearness, passing: vec![5.0; HUNKS], bearing: vec![1.0; HUNKS], ..Clues::default() };
+        let mut found = Findings { open, ..Findings::default() };
+        Search::new(model, &clues, &Ties(vec![HunkSet::new(); HUNKS]), &mut found).run().unwrap();
+        found
+    }
+
+    #[test]
+    fn agrees_with_trying_every_subset_whatever_the_clues() {
+        for seed in 0..300 {
+            let mut random = fastrand::Rng::with_seed(seed);
+            // The last of these is in no hunk.
+            let faults = [random.usize(..HUNKS), random.usize(..HUNKS), random.usize(..=HUNKS)];
+            let draw = |_| (0..random.usize(1..3)).map(|_| faults[random.usize(..3)]).collect();
+            let mut model = Model { faults: (0..8).map(draw).collect(), pair: [2, 6], runs: 0 };
+            let found = search(&mut model, |test| (test, (0..HUNKS).map(|_| 0.001 + random.f64().powi(6)).collect()));
+
+            let all: HunkSet = found.causes.iter().flat_map(|cause| &cause.hunks).copied().collect();
+            let needed: HunkSet = (0..8).filter_map(|test| model.fewest(test)).flatten().collect();
+            assert_eq!(all, needed, "seed {seed}");
+            for test in 0..8 {
+                match (found.causes.iter().find(|cause| cause.tests.contains(&test)), model.fewest(test)) {
+                    (Some(cause), Some(fewest)) if cause.needs_others => assert!(fewest.len() > 1, "seed {seed}"),
+                    (Some(cause), Some(fewest)) => assert!(fewest.is_subset(&cause.hunks), "seed {seed}"),
+                    (None, None) => assert!(found.unexplained.contains(&test), "seed {seed}"),
+                    other => panic!("seed {seed}: {other:?}"),
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn good_clues_take_one_run_for_each_cause() {
+        let faults = Vec::from_iter([0, 0, 4, 4, 4, 8, 8].map(|hunk| HunkSet::from([hunk])));
+        let mut model = Model { faults: faults.clone(), pair: [2, 6], runs: 0 };
+        let near = |test: TestNo, hunk| if faults[test].contains(&hunk) { 1.0 } else { 0.002 };
+        let found = search(&mut model, |test| (test, (0..HUNKS).map(|hunk| near(test, hunk)).collect()));
+        assert_eq!((found.causes.len(), model.runs), (3, 3));
+    }
+}
