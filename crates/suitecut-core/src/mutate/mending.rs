@@ -20,6 +20,8 @@ use crate::switch::MutantId;
 
 /// So many broken tests are enough to estimate the share of all that a mutant breaks.
 const MOST_BROKEN: usize = 8;
+/// A mutant that mends none of so many tests is given up.
+const MOST_IN_VAIN: usize = 6;
 
 pub(crate) struct Patient {
     /// The points of the lines to mutate, likeliest first.
@@ -88,7 +90,10 @@ impl Worker<'_> {
         let usable = tests.filter(|test| shared.normal(test).is_some());
         let (failing, passing): (Vec<_>, Vec<_>) = usable.partition(|test| test.outcome.is_failure());
         let mut mended = Vec::new();
-        for test in failing {
+        for (tried, test) in failing.into_iter().enumerate() {
+            if tried == MOST_IN_VAIN && mended.is_empty() {
+                break;
+            }
             mended.extend((!shared.is_out_of_time() && self.passes_with(suspect.id, test)?).then_some(test.id));
         }
         if mended.is_empty() {

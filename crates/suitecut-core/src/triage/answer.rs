@@ -58,10 +58,10 @@ impl Answer<'_> {
     pub(super) fn add_causes(&mut self, causes: &[Cause]) {
         let known: HunkSet = causes.iter().flat_map(|cause| &cause.hunks).copied().collect();
         for Cause { hunks, tests, needs_others } in causes {
-            let ranked = self.ranked(tests);
+            let ranked = self.clues.ranked(tests);
             let confirmed = ranked.iter().filter(|it| hunks.contains(&it.0)).map(|it| self.change.suspect(it.0, true));
             // Taking a call back mends a fault in the new function too.
-            let is_tied = |hunk: usize| !known.contains(&hunk) && !self.ties.0[hunk].is_disjoint(hunks);
+            let is_tied = |hunk: usize| !known.contains(&hunk) && !self.ties.direct[hunk].is_disjoint(hunks);
             let tied = ranked.iter().filter(|it| is_tied(it.0)).take(MOST_GUESSES);
             let suspects = confirmed.chain(tied.map(|it| self.change.suspect(it.0, false))).collect();
             let basis = if *needs_others { Basis::TakenBackWithOthers } else { Basis::TakenBack };
@@ -84,20 +84,9 @@ impl Answer<'_> {
 
     /// The likeliest of the hunks that `is_open` lets through.
     pub(super) fn guesses(&self, tests: &[TestNo], is_open: impl Fn(usize) -> bool) -> Vec<Suspect> {
-        let ranked = self.ranked(tests).into_iter().enumerate();
+        let ranked = self.clues.ranked(tests).into_iter().enumerate();
         let likely = ranked.take_while(|(place, it)| *place == 0 || it.1 >= LEAST_CHANCE).map(|(_, it)| it.0);
         likely.filter(|&hunk| is_open(hunk)).take(MOST_GUESSES).map(|hunk| self.change.suspect(hunk, false)).collect()
-    }
-
-    /// Each hunk with its mean chance for these tests, likeliest first.
-    fn ranked(&self, tests: &[TestNo]) -> Vec<(usize, f64)> {
-        let suspicion = self.clues.suspicion(tests);
-        let mut means = vec![0.0; suspicion.len()];
-        for &test in tests {
-            let chances = self.clues.chances(test, &suspicion);
-            means.iter_mut().zip(chances).for_each(|(mean, chance)| *mean += chance / tests.len() as f64);
-        }
-        means.into_iter().enumerate().sorted_by(|a, b| b.1.total_cmp(&a.1)).collect()
     }
 
     /// Largest first. Their messages go into logs and pull requests, so they lose their secrets.

@@ -11,15 +11,17 @@ use itertools::Itertools;
 use super::bench::{Bench, HunkSet, TestNo, middle};
 use super::clues::Clues;
 use super::ties::Ties;
-use crate::Result;
+use crate::{Error, Result};
 
 /// A hunk is taken back on its own if it has this chance for some test, until so many guesses in a row have missed.
 const GOOD_GUESS: f64 = 0.2;
 const MOST_MISSES: usize = 3;
 /// A new test may need most of the change, so only single hunks can tell anything.
-const MOST_MISSES_FOR_NEW: usize = 8;
+const MOST_MISSES_FOR_NEW: usize = 5;
 /// What is left of a hunk's chance when a test has failed without it. It may have a second cause.
 const AFTER_A_MISS: f64 = 0.05;
+/// The hunks of a function are taken back together unless one has this share of their chance.
+const TOGETHER: f64 = 0.6;
 
 /// Tests that pass without some hunks.
 #[derive(Debug, PartialEq)]
@@ -52,31 +54,66 @@ pub(super) struct Search<'a, B> {
     seen: BTreeMap<HunkSet, BTreeMap<TestNo, bool>>,
     /// The versions on which no test gave a result.
     unbuilt: BTreeSet<HunkSet>,
+    /// The tests that make later ones fail when they fail themselves.
+    spoilers: BTreeSet<TestNo>,
 }
 
 impl<'a, B: Bench> Search<'a, B> {
     pub(super) fn new(bench: &'a mut B, clues: &'a Clues, ties: &'a Ties, found: &'a mut Findings) -> Self {
         let seen = [(HunkSet::new(), found.open.iter().map(|&test| (test, false)).collect())].into();
-        Self { bench, clues, ties, found, seen, unbuilt: BTreeSet::new() }
+        Self { bench, clues, ties, found, seen, unbuilt: BTreeSet::new(), spoilers: BTreeSet::new() }
     }
 
     /// Decides every open test.
     pub(super) fn run(&mut self) -> Result<()> {
         while !self.found.open.is_empty() {
-            if !self.guess(GOOD_GUESS, MOST_MISSES)? && !self.try_known_causes()? {
+            let may_be_known = self.found.open.iter().all(|&test| self.causes_run_by(test) > 1);
+            let has_found = (may_be_known && self.try_known_causes()?)
+                || self.guess(GOOD_GUESS, MOST_MISSES)?
+                || self.try_known_causes()?;
+            if !has_found {
                 self.pursue_one_test()?;
+            }
+        }
+        self.check_lone_tests()
+    }
+
+    /// The only test of a cause may have passed by chance. One run without all the causes checks all such tests.
+    fn check_lone_tests(&mut self) -> Result<()> {
+        let known = self.known();
+        let passes = |test| self.seen.values().filter(|tests| tests.get(&test) == Some(&true)).count();
+        let lone = Vec::from_iter(self.lone_tests().filter(|&test| passes(test) == 1));
+        let failed = if lone.is_empty() { BTreeSet::new() } else { self.bench.without(&known, &lone)?.failed };
+        for test in failed {
+            let has_passed = |version: &&HunkSet| self.outcome(version, test) == Some(true);
+            let version = self.seen.keys().find(has_passed).cloned().unwrap_or_default();
+            let mut fails = || Ok::<_, Error>(self.bench.without(&version, &[test])?.failed.contains(&test));
+            if version == known || fails()? || fails()? {
+                self.found.causes.retain(|cause| cause.tests != [test]);
+                self.found.flaky.push(test);
             }
         }
         Ok(())
     }
 
-    /// Runs those of the tests that have not run on this version.
+    fn lone_tests(&self) -> impl Iterator<Item = TestNo> {
+        self.found.causes.iter().filter_map(|cause| cause.tests.iter().copied().exactly_one().ok())
+    }
+
+    fn causes_run_by(&self, test: TestNo) -> usize {
+        let singles = self.found.causes.iter().filter(|cause| !cause.needs_others);
+        singles.filter(|cause| self.clues.runs_any(test, cause.hunks.iter().copied())).count()
+    }
+
+    /// Runs those of the tests that have not run on this version. Those that spoil others run apart from them.
     fn attempt(&mut self, hunks: &HunkSet, tests: &[TestNo]) -> Result<()> {
-        let new = Vec::from_iter(tests.iter().copied().filter(|&test| self.outcome(hunks, test).is_none()));
-        if !new.is_empty() {
-            let trial = self.bench.without(hunks, &new)?;
-            self.unbuilt.extend((trial.passed.is_empty() && trial.failed.is_empty()).then(|| hunks.clone()));
-            self.seen.entry(hunks.clone()).or_default().extend(new.iter().map(|it| (*it, trial.passed.contains(it))));
+        let new = tests.iter().copied().filter(|&test| self.outcome(hunks, test).is_none());
+        let (spoilers, others): (Vec<_>, Vec<_>) = new.partition(|test| self.spoilers.contains(test));
+        for tests in [others, spoilers].into_iter().filter(|tests| !tests.is_empty()) {
+            let trial = self.bench.without(hunks, &tests)?;
+            let is_unbuilt = trial.passed.is_empty() && trial.failed.is_empty() && !self.seen.contains_key(hunks);
+            self.unbuilt.extend(is_unbuilt.then(|| hunks.clone()));
+            self.seen.entry(hunks.clone()).or_default().extend(tests.iter().map(|it| (*it, trial.passed.contains(it))));
         }
         Ok(())
     }
@@ -109,52 +146,97 @@ impl<'a, B: Bench> Search<'a, B> {
         (0..clues.bearing.len()).filter(move |hunk| !clues.fixed.contains(hunk)).filter(is_free)
     }
 
-    /// Takes back the likeliest hunks one by one, until some test passes.
+    /// Takes back the likeliest hunks one after another, until some test passes.
     fn guess(&mut self, least_chance: f64, most_misses: usize) -> Result<bool> {
         let suspicion = self.clues.suspicion(&self.found.open);
         for _ in 0..most_misses {
-            let best_of = |&test: &TestNo| {
-                let chances = self.chances(test, &suspicion);
-                let untried = self.candidates(test).filter(|&hunk| self.outcome(&[hunk].into(), test).is_none());
-                untried.map(|hunk| (chances[hunk], hunk, test)).max_by(|a, b| a.0.total_cmp(&b.0))
-            };
-            let best = self.found.open.iter().filter_map(best_of).max_by(|a, b| a.0.total_cmp(&b.0));
-            let Some((_, hunk, test)) = best.filter(|best| best.0 >= least_chance) else { break };
-            let alone = HunkSet::from([hunk]);
-            if self.confirm(&alone, test)? {
+            let guesses = self.found.open.iter().filter_map(|&test| Some((self.best_guess(test, &suspicion)?, test)));
+            let best = guesses.max_by(|a, b| a.0.0.total_cmp(&b.0.0));
+            let Some(((_, hunks), test)) = best.filter(|best| best.0.0 >= least_chance) else { break };
+            if self.confirm(&hunks, test)? {
                 return Ok(true);
             }
-            let with_ties = &self.ties.0[hunk] | &alone;
-            if self.unbuilt.contains(&alone) && self.passes(&(&with_ties - &self.clues.fixed), test)? {
-                let order = std::iter::once(hunk).chain(self.ties.0[hunk].difference(&self.clues.fixed).copied());
-                let parts = order.map(|hunk| (HunkSet::from([hunk]), 1.0)).collect();
-                let needed = self.narrow(test, &HunkSet::new(), parts)?;
-                return self.confirm(&needed, test);
+            if self.unbuilt.contains(&hunks) && self.confirm_with_ties(&hunks, test)? {
+                return Ok(true);
             }
         }
         Ok(false)
+    }
+
+    /// The likeliest hunks that a test has not run without: one, or those of a function in which none stands out.
+    fn best_guess(&self, test: TestNo, suspicion: &[f64]) -> Option<(f64, HunkSet)> {
+        let chances = self.chances(test, suspicion);
+        let candidates: HunkSet = self.candidates(test).collect();
+        let guesses = candidates.iter().flat_map(|&hunk| {
+            let mates = &self.ties.mates[hunk] & &candidates;
+            let together = mates.iter().map(|&mate| chances[mate]).sum::<f64>() * TOGETHER;
+            [(chances[hunk], [hunk].into()), (together, mates)]
+        });
+        guesses.filter(|(_, hunks)| self.outcome(hunks, test).is_none()).max_by(|a, b| a.0.total_cmp(&b.0))
+    }
+
+    /// For hunks without which nothing builds.
+    fn confirm_with_ties(&mut self, hunks: &HunkSet, test: TestNo) -> Result<bool> {
+        let ties = self.ties;
+        let with_mates: HunkSet = hunks.iter().flat_map(|&hunk| &ties.mates[hunk]).copied().collect();
+        if with_mates != *hunks && self.confirm(&with_mates, test)? {
+            return Ok(true);
+        }
+        let tied = with_mates.iter().flat_map(|&hunk| &ties.direct[hunk]).map(|&hunk| ties.mates[hunk].clone());
+        let parts = Vec::from_iter([with_mates.clone()].into_iter().chain(tied).unique().map(|part| (part, 1.0)));
+        let all = parts.iter().fold(HunkSet::new(), |all, part| &all | &part.0);
+        if !self.unbuilt.contains(&with_mates) || !all.is_disjoint(&self.clues.fixed) || !self.passes(&all, test)? {
+            return Ok(false);
+        }
+        let needed = self.narrow(test, &HunkSet::new(), parts)?;
+        self.confirm(&needed, test)
     }
 
     /// Makes a cause of the hunks, if `test` or another that runs them passes without them.
     fn confirm(&mut self, hunks: &HunkSet, test: TestNo) -> Result<bool> {
         let is_near = |&other: &TestNo| other == test || self.clues.runs_any(other, hunks.iter().copied());
         self.attempt(hunks, &Vec::from_iter(self.found.open.iter().copied().filter(is_near)))?;
-        self.adopt(hunks, hunks.clone(), false)
+        let found = self.single_out(hunks);
+        // What has been confirmed is kept, even if the time ran out while it was narrowed down.
+        let hunks = found.as_ref().ok().and_then(Option::as_ref).unwrap_or(hunks);
+        let is_adopted = self.adopt(hunks, hunks.clone(), false)?;
+        found.map(|_| is_adopted)
+    }
+
+    /// One of several hunks that is enough for all the tests that pass without them. One that is enough only for some
+    /// may just hide their failure.
+    fn single_out(&mut self, hunks: &HunkSet) -> Result<Option<HunkSet>> {
+        let tests = self.passing_without(hunks);
+        if hunks.len() == 1 || tests.is_empty() {
+            return Ok(None);
+        }
+        let ranked = self.clues.ranked(&tests).into_iter().filter(|(hunk, _)| hunks.contains(hunk));
+        for alone in ranked.take(MOST_MISSES).map(|(hunk, _)| HunkSet::from([hunk])) {
+            if tests.iter().all(|&test| self.outcome(&alone, test) != Some(false)) {
+                self.attempt(&alone, &tests)?;
+                if tests.iter().all(|&test| self.outcome(&alone, test) == Some(true)) {
+                    return Ok(Some(alone));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    fn passing_without(&self, hunks: &HunkSet) -> Vec<TestNo> {
+        self.found.open.iter().copied().filter(|&test| self.outcome(hunks, test) == Some(true)).collect()
     }
 
     /// Takes the open tests that have passed on a version, and says whether there were any.
     fn adopt(&mut self, version: &HunkSet, hunks: HunkSet, needs_others: bool) -> Result<bool> {
-        let mut tests = self.found.open.clone();
-        tests.retain(|&test| self.outcome(version, test) == Some(true));
+        let mut tests = self.passing_without(version);
         if tests.is_empty() {
             return Ok(false);
         }
-        // One test may pass by chance, and so may one that does not seem to run these hunks.
-        let is_doubtful = |&test: &TestNo| tests.len() == 1 || !self.clues.runs_any(test, version.iter().copied());
-        let doubtful = Vec::from_iter(tests.iter().copied().filter(is_doubtful));
-        let flaky = if doubtful.is_empty() { BTreeSet::new() } else { self.bench.without(version, &doubtful)?.failed };
-        let mut far = doubtful;
-        far.retain(|&test| !flaky.contains(&test) && !self.clues.runs_any(test, version.iter().copied()));
+        // A test that does not seem to run these hunks may pass by chance, or because another is not around.
+        let mut far = tests.clone();
+        far.retain(|&test| !self.clues.runs_any(test, version.iter().copied()));
+        let flaky = if far.is_empty() { BTreeSet::new() } else { self.bench.without(version, &far)?.failed };
+        far.retain(|test| !flaky.contains(test));
         let passing = if far.is_empty() { BTreeSet::new() } else { self.bench.without(&HunkSet::new(), &far)?.passed };
         self.found.open.retain(|test| !tests.contains(test));
         tests.retain(|test| !flaky.contains(test) && !passing.contains(test));
@@ -171,12 +253,13 @@ impl<'a, B: Bench> Search<'a, B> {
     /// A test may fail from several of the causes, or from one that it did not seem to run.
     fn try_known_causes(&mut self) -> Result<bool> {
         let known = self.known();
-        self.attempt(&known, &self.found.open.clone())?;
-        let mut passing = self.found.open.clone();
-        passing.retain(|&test| self.outcome(&known, test) == Some(true));
+        self.attempt(&known, &Vec::from_iter(self.found.open.iter().copied().chain(self.lone_tests())))?;
+        let passing = self.passing_without(&known);
         let singles = self.found.causes.iter().filter(|cause| !cause.needs_others).map(|cause| cause.hunks.clone());
         for hunks in singles.collect_vec() {
-            let left = Vec::from_iter(passing.iter().copied().filter(|test| self.found.open.contains(test)));
+            let may_be_enough =
+                |&test: &TestNo| self.causes_run_by(test) < 2 || self.clues.runs_any(test, hunks.iter().copied());
+            let left = Vec::from_iter(self.passing_without(&known).into_iter().filter(may_be_enough));
             self.attempt(&hunks, &left)?;
             self.adopt(&hunks, hunks.clone(), false)?;
         }
@@ -189,6 +272,9 @@ impl<'a, B: Bench> Search<'a, B> {
         let is_old = |test: &TestNo| !self.clues.defining.contains_key(test);
         let test = self.found.open.iter().copied().find(is_old).unwrap_or(self.found.open[0]);
         let known = self.known();
+        if self.found.open.len() > 1 && self.passes_alone(&known, test)? {
+            return Ok(());
+        }
         let chances = self.chances(test, &self.clues.suspicion(&self.found.open));
         let mut left: HunkSet = self.candidates(test).filter(|hunk| !known.contains(hunk)).collect();
         // A new test needs the code that it was written for.
@@ -212,7 +298,8 @@ impl<'a, B: Bench> Search<'a, B> {
         };
         let bundles = by_weight(left.iter().map(|&hunk| &self.ties.bundle(hunk) & &left).collect());
         let needed = self.narrow(test, &known, bundles)?;
-        let needed = self.narrow(test, &known, by_weight(needed.iter().map(|&hunk| [hunk].into()).collect()))?;
+        let needed =
+            self.narrow(test, &known, by_weight(needed.iter().map(|&hunk| &self.ties.mates[hunk] & &left).collect()))?;
         self.confirm(&needed, test)?;
         if self.found.open.contains(&test) {
             let version = &known | &needed;
@@ -222,23 +309,52 @@ impl<'a, B: Bench> Search<'a, B> {
         Ok(())
     }
 
+    /// If it does, another failure has spoiled it. That one is looked for, and no failure that was seen in company holds.
+    fn passes_alone(&mut self, known: &HunkSet, test: TestNo) -> Result<bool> {
+        if !self.bench.without(known, &[test])?.passed.contains(&test) {
+            return Ok(false);
+        }
+        let earlier = self.found.open.iter().copied().filter(|&other| other < test && !self.spoilers.contains(&other));
+        for other in earlier.sorted().take(MOST_MISSES).collect_vec() {
+            if self.bench.without(known, &[other, test])?.failed.contains(&test) {
+                self.spoilers.insert(other);
+                self.seen.iter_mut().filter(|it| !it.0.is_empty()).for_each(|it| it.1.retain(|_, passed| *passed));
+                break;
+            }
+        }
+        if known.is_empty() {
+            self.found.open.retain(|&other| other != test);
+            self.found.passing.push(test);
+        } else {
+            self.seen.entry(known.clone()).or_default().insert(test, true);
+            self.try_known_causes()?;
+        }
+        Ok(true)
+    }
+
     /// The few of `parts` that must go along with `base`. The test fails without `base`, and passes without all.
     fn narrow(&mut self, test: TestNo, base: &HunkSet, mut parts: Vec<(HunkSet, f64)>) -> Result<HunkSet> {
-        let mut needed = base.clone();
+        let (mut needed, mut for_the_build) = (base.clone(), HunkSet::new());
         while !parts.is_empty() && !self.passes(&needed, test)? {
             // Weights can be far apart and yet wrong, so each part gets a share of the mean too.
             let mean = parts.iter().map(|part| part.1).sum::<f64>() / parts.len() as f64;
             let weights = Vec::from_iter(parts.iter().map(|part| part.1 + mean / 4.0));
+            let version = |count: usize| parts[..count].iter().fold(needed.clone(), |all, part| &all | &part.0);
             let (mut failing, mut passing) = (0, parts.len());
             while passing - failing > 1 {
                 let split = failing + middle(&weights[failing..passing]);
-                let version = parts[..split].iter().fold(needed.clone(), |all, part| &all | &part.0);
-                *if self.passes(&version, test)? { &mut passing } else { &mut failing } = split;
+                *if self.passes(&version(split), test)? { &mut passing } else { &mut failing } = split;
+            }
+            if self.unbuilt.contains(&version(failing)) {
+                for_the_build.extend(&parts[failing].0);
             }
             needed.extend(&parts[failing].0);
             parts.truncate(failing);
         }
-        Ok(&needed - base)
+        // Those may only have been needed by each other.
+        let fewer = &needed - &for_the_build;
+        let is_enough = fewer != needed && self.passes(&fewer, test)?;
+        Ok(if is_enough { &fewer - base } else { &needed - base })
     }
 }
 
@@ -284,7 +400,7 @@ mod tests {
         let nearness = open.iter().copied().map(nearness).collect();
         let clues = Clues { nearness, passing: vec![5.0; HUNKS], bearing: vec![1.0; HUNKS], ..Clues::default() };
         let mut found = Findings { open, ..Findings::default() };
-        Search::new(model, &clues, &Ties(vec![HunkSet::new(); HUNKS]), &mut found).run().unwrap();
+        Search::new(model, &clues, &Ties::none(HUNKS), &mut found).run().unwrap();
         found
     }
 
@@ -292,7 +408,7 @@ mod tests {
     fn agrees_with_trying_every_subset_whatever_the_clues() {
         for seed in 0..300 {
             let mut random = fastrand::Rng::with_seed(seed);
-            // The last of these is in no hunk.
+            // The last of these may be in no hunk.
             let faults = [random.usize(..HUNKS), random.usize(..HUNKS), random.usize(..=HUNKS)];
             let draw = |_| (0..random.usize(1..3)).map(|_| faults[random.usize(..3)]).collect();
             let mut model = Model { faults: (0..8).map(draw).collect(), pair: [2, 6], runs: 0 };
@@ -303,7 +419,7 @@ mod tests {
             assert_eq!(all, needed, "seed {seed}");
             for test in 0..8 {
                 match (found.causes.iter().find(|cause| cause.tests.contains(&test)), model.fewest(test)) {
-                    (Some(cause), Some(fewest)) if cause.needs_others => assert!(fewest.len() > 1, "seed {seed}"),
+                    (Some(cause), Some(fewest)) if cause.needs_others => assert!(fewest.is_subset(&all), "seed {seed}"),
                     (Some(cause), Some(fewest)) => assert!(fewest.is_subset(&cause.hunks), "seed {seed}"),
                     (None, None) => assert!(found.unexplained.contains(&test), "seed {seed}"),
                     other => panic!("seed {seed}: {other:?}"),

@@ -5,6 +5,8 @@
 use std::collections::{BTreeSet, HashMap};
 use std::ops::RangeInclusive;
 
+use itertools::Itertools;
+
 use super::bench::{HunkSet, TestNo};
 use super::classes::places;
 use super::hunks::{Change, ChangedFile};
@@ -17,7 +19,7 @@ use crate::select::Sources;
 use crate::source::diff::LineMap;
 use crate::source::kinds::is_build_file;
 use crate::store::Store;
-use crate::syntax::{Outline, ROOT, Role, words};
+use crate::syntax::{ROOT, Role, words};
 
 /// From this nearness on, a test counts as running a hunk.
 pub(super) const NEAR: f64 = 0.02;
@@ -129,6 +131,17 @@ impl Clues {
         (0..self.bearing.len()).map(of_hunk).collect()
     }
 
+    /// Each hunk with its mean chance for these tests, likeliest first.
+    pub(super) fn ranked(&self, tests: &[TestNo]) -> Vec<(usize, f64)> {
+        let suspicion = self.suspicion(tests);
+        let mut means = vec![0.0; suspicion.len()];
+        for &test in tests {
+            let chances = self.chances(test, &suspicion);
+            means.iter_mut().zip(chances).for_each(|(mean, chance)| *mean += chance / tests.len() as f64);
+        }
+        means.into_iter().enumerate().sorted_by(|a, b| b.1.total_cmp(&a.1)).collect()
+    }
+
     /// The chance of each hunk to be the cause of one test's failure. They add up to 1.
     pub(super) fn chances(&self, test: TestNo, suspicion: &[f64]) -> Vec<f64> {
         let weights =
@@ -196,8 +209,7 @@ fn unmeasured(sources: &Sources, file: &ChangedFile) -> Footprint {
 
 /// The lines of one version that hold more than comments and layout, from 0. `None` for a language that is not parsed.
 fn lines_with_code(file: &ChangedFile, side: usize) -> Option<BTreeSet<usize>> {
-    let text = file.lines[side].concat();
-    let outline = Outline::new(languages().of_text(&file.path, &[&text])?, &text);
+    let outline = file.outline(side)?;
     let units = outline.within(ROOT).map(|unit| &outline[unit]).filter(|unit| unit.role() != Role::Docstring);
     let lines = units.flat_map(|unit| &unit.tokens).flat_map(|token| {
         let first = (token.line as usize).saturating_sub(1);

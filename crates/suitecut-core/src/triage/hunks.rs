@@ -7,6 +7,7 @@ use std::path::Path;
 use super::bench::HunkSet;
 use super::group::Suspect;
 use crate::Result;
+use crate::ecosystem::languages;
 use crate::hashing::digest;
 use crate::site::{Replacements, git};
 use crate::source::diff::{FileChange, UNKNOWN_DIGEST, changed_files, matching};
@@ -15,6 +16,7 @@ use crate::store::Store;
 use crate::store::facts::MeasuredAt;
 use crate::store::ignored::Ignored;
 use crate::store::snapshot::working_tree;
+use crate::syntax::Outline;
 
 #[derive(Default)]
 pub(super) struct Change {
@@ -40,6 +42,14 @@ pub(super) struct Hunk {
     /// Lines, counted from 0. Both are empty for the hunk that renames its file.
     pub(super) old: Range<usize>,
     pub(super) new: Range<usize>,
+}
+
+impl ChangedFile {
+    /// Of the old version or the new. `None` for a language that is not parsed.
+    pub(super) fn outline(&self, side: usize) -> Option<Outline> {
+        let text = self.lines[side].concat();
+        Some(Outline::new(languages().of_text(&self.path, &[&text])?, &text))
+    }
 }
 
 impl Change {

@@ -9,45 +9,67 @@ use crate::graph::reachable;
 use crate::source::kinds::file_name;
 use crate::syntax::words;
 
-/// For each hunk, those that it is tied to directly.
-pub(super) struct Ties(pub(super) Vec<HunkSet>);
+/// Both are by hunk.
+pub(super) struct Ties {
+    /// Those that it is tied to directly.
+    pub(super) direct: Vec<HunkSet>,
+    /// It and the others in its function, which often make sense only together.
+    pub(super) mates: Vec<HunkSet>,
+}
 
 impl Ties {
+    pub(super) fn none(hunks: usize) -> Self {
+        Self { direct: vec![HunkSet::new(); hunks], mates: (0..hunks).map(|hunk| [hunk].into()).collect() }
+    }
+
     pub(super) fn of(change: &Change) -> Self {
-        let mut ties = Self(vec![HunkSet::new(); change.hunks.len()]);
+        let mut ties = Self::none(change.hunks.len());
         let code = Vec::from_iter((0..change.hunks.len()).filter(|&it| languages().is_code(&change.file_of(it).path)));
-        ties.by_brackets(change, &code);
+        for own in code.chunk_by(|&a, &b| change.hunks[a].file == change.hunks[b].file) {
+            ties.by_brackets(change, own);
+            ties.by_functions(change, own);
+        }
         (0..2).for_each(|side| ties.by_names(change, &code, side));
         ties
     }
 
     /// The hunk, and all that are tied to it through any others.
     pub(super) fn bundle(&self, hunk: usize) -> HunkSet {
-        reachable([hunk], |hunk| self.0[hunk].iter().copied())
+        reachable([hunk], |hunk| self.direct[hunk].iter().chain(&self.mates[hunk]).copied())
     }
 
     fn tie(&mut self, a: usize, b: usize) {
         if a != b {
-            self.0[a].insert(b);
-            self.0[b].insert(a);
+            self.direct[a].insert(b);
+            self.direct[b].insert(a);
         }
     }
 
     /// A hunk that opens more brackets than it closes needs the one that makes up for it.
-    fn by_brackets(&mut self, change: &Change, code: &[usize]) {
+    fn by_brackets(&mut self, change: &Change, own: &[usize]) {
         let depth = |lines: &[Vec<u8>]| -> isize {
             lines.iter().flatten().map(|it| isize::from(b"([{".contains(it)) - isize::from(b")]}".contains(it))).sum()
         };
-        for own in code.chunk_by(|&a, &b| change.hunks[a].file == change.hunks[b].file) {
-            let (mut open, mut sum) = (Vec::new(), 0);
-            for &hunk in own {
-                let [old, new] = change.sides(hunk).map(depth);
-                sum += new - old;
-                open.extend((old != new).then_some(hunk));
-                if sum == 0 {
-                    std::mem::take(&mut open).windows(2).for_each(|pair| self.tie(pair[0], pair[1]));
-                }
+        let (mut open, mut sum) = (Vec::new(), 0);
+        for &hunk in own {
+            let [old, new] = change.sides(hunk).map(depth);
+            sum += new - old;
+            open.extend((old != new).then_some(hunk));
+            if sum == 0 {
+                std::mem::take(&mut open).windows(2).for_each(|pair| self.tie(pair[0], pair[1]));
             }
+        }
+    }
+
+    fn by_functions(&mut self, change: &Change, own: &[usize]) {
+        let Some(outline) = change.file_of(own[0]).outline(1).filter(|_| own.len() > 1) else { return };
+        let functions = Vec::from_iter(outline.functions().map(|unit| outline[unit].lines.clone()));
+        let home = |hunk: usize| {
+            let lines = &change.hunks[hunk].new;
+            functions.iter().position(|it| *it.start() as usize <= lines.end && lines.start < *it.end() as usize)
+        };
+        for mates in own.chunk_by(|&a, &b| home(a).is_some() && home(a) == home(b)) {
+            mates.iter().for_each(|&hunk| self.mates[hunk].extend(mates));
         }
     }
 

@@ -12,6 +12,7 @@ fn finds_all_planted_cases_and_leaves_a_project_to_try() {
         &said,
         &["Found 20 of 20 planted cases", "The tests kill", "suitecut affected", "suitecut compare", "Next:"],
     );
+    assert_has(&said, &["2 confirmed causes", "src/group.c:14 (confirmed)", "src/describe.c:61 (confirmed)"]);
     assert_eq!(sandbox.json("redundant")["not_judged"], json!({}));
 
     let kept = sandbox.read(".suitecut/smoke.txt").lines().count();

@@ -16,6 +16,7 @@ use suitecut_core::progress::Progress;
 use suitecut_core::site::Invocation;
 use suitecut_core::source::patch::Diff;
 use suitecut_core::store::Store;
+use tempfile::TempDir;
 
 use self::suite::{Planted, Planting, Suite};
 use crate::console::Console;
@@ -74,6 +75,7 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
     tour.say("\nMeasured two more versions: changed.patch is a next release, and faulty.patch has a fault.")?;
     tour.show("affected .suitecut/suite.db faulty.db", "the tests that the fault touches")?;
     tour.show("compare .suitecut/suite.db changed.db faulty.db", "do the old clusters still serve?")?;
+    tour.triage_broken(&suite)?;
     tour.suitecut(
         &tour.root,
         "report .suitecut/suite.db -o report.html --title tally --cost count --ignore-common 90",
@@ -128,15 +130,36 @@ impl Tour<'_> {
     }
 
     fn show(&self, arguments: &str, purpose: &str) -> Result<()> {
-        let output = self.suitecut(&self.root, arguments)?;
+        self.show_in(&self.root, arguments, purpose)
+    }
+
+    fn show_in(&self, folder: &Path, arguments: &str, purpose: &str) -> Result<()> {
+        let output = self.suitecut(folder, arguments)?;
         self.say(&format!("\n$ suitecut {arguments}   # {purpose}\n{}", output.trim_end()))
     }
 
-    /// Measures the program with `VERSION.patch` applied, into `VERSION.db`.
-    fn measure_patched(&self, suite: &Suite, version: &str) -> Result<()> {
+    /// The project with `VERSION.patch` applied.
+    fn patched(suite: &Suite, version: &str) -> Result<TempDir> {
         let copy = tempfile::Builder::new().prefix("suitecut-").tempdir().in_file(std::env::temp_dir())?;
         folder::write(copy.path(), suite)?;
         Diff::read(&copy.path().join(format!("{version}.patch")))?.apply(copy.path())?;
+        Ok(copy)
+    }
+
+    fn triage_broken(&self, suite: &Suite) -> Result<()> {
+        let copy = Self::patched(suite, "broken")?;
+        let store = Project::at(&self.root)?.default_store();
+        // Tests fail here, and so does the command.
+        Invocation::new(&self.program, copy.path()).args(["run", "--changed", "--store"]).arg(&store).run()?;
+        let own = Project::at(copy.path())?.default_store();
+        std::fs::copy(&store, &own).in_file(&own)?;
+        self.say("\nRan the tests with broken.patch, which has two faults among its five hunks.")?;
+        self.show_in(copy.path(), "triage", "why they fail")
+    }
+
+    /// Measures a patched version into `VERSION.db`.
+    fn measure_patched(&self, suite: &Suite, version: &str) -> Result<()> {
+        let copy = Self::patched(suite, version)?;
         self.build(copy.path())?;
         self.suitecut(copy.path(), "collect")?;
         let store = self.root.join(format!("{version}.db"));
