@@ -18,6 +18,8 @@ pub(super) struct Allowance {
     /// Files, and folders that hold nothing but what the test wrote.
     paths: BTreeSet<String>,
     pub(super) ports: Ports,
+    /// As [`crate::switch::Custody::writes_counters`].
+    pub(super) writes_counters: bool,
 }
 
 impl Allowance {
@@ -35,7 +37,12 @@ impl Allowance {
                 paths.extend(place_for(path, written).filter(|it| it.canonicalize().is_ok_and(|real| real == *it)));
             }
         }
-        Self { paths: paths.iter().map(|path| to_stored(path)).collect(), ports: Ports::for_user_of(ports) }
+        let paths = paths.iter().map(|path| to_stored(path)).collect();
+        Self { paths, ports: Ports::for_user_of(ports), writes_counters: false }
+    }
+
+    pub(super) fn writing_counters(self, writes_counters: bool) -> Self {
+        Self { writes_counters, ..self }
     }
 
     /// Such an allowance does not hold for a later run, since other files may have come into the folder by then.

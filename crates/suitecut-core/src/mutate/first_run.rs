@@ -13,22 +13,35 @@ impl Worker<'_> {
     pub(super) fn rehearse(&mut self, test: &TriedTest, watch: Option<Watch>) -> Result<Rehearsal> {
         self.board.custody = Custody { temporary: self.shared.temporary.clone(), watch, ..Custody::default() };
         let mut run = self.run_first(test, Setting::Reach, false);
-        if !run.as_ref().is_ok_and(|run| run.result.outcome == test.outcome) {
+        let has_worked = |run: &Result<Run>| run.as_ref().is_ok_and(|run| run.result.outcome == test.outcome);
+        let is_resident = self.shared.workshops[test.workshop].session().is_resident();
+        if !has_worked(&run) && !is_resident {
+            self.board.custody.writes_counters = true;
+            run = self.run_first(test, Setting::Reach, false);
+        }
+        if !has_worked(&run) {
             // The hook or another test may have disturbed it. A runner that stays and did start is not worth a new start.
-            if run.is_err() || !self.shared.workshops[test.workshop].session().is_resident() {
+            if run.is_err() || !is_resident {
                 self.board.custody.watch = None;
             }
             run = self.run_first(test, Setting::Reach, true);
         }
         let has_worked = run?.result.outcome == test.outcome;
         let reached = self.board.marks()?.reached.iter().collect();
-        Ok(Rehearsal { allowance: Allowance::default(), has_worked, reached })
+        let allowance = Allowance::default().writing_counters(self.board.custody.writes_counters);
+        Ok(Rehearsal { allowance, has_worked, reached })
     }
 
     /// Runs a test without a mutant, to learn how it behaves and what it reaches when it is confined.
     pub(super) fn first_run(&mut self, test: &TriedTest, rehearsal: Option<Rehearsal>) -> Result<FirstRun> {
         let Some(Rehearsal { allowance, has_worked, reached }) = rehearsal else {
-            return self.run_within(test, &Allowance::default());
+            let run = self.run_within(test, &Allowance::default())?;
+            let may_help = run.normal.is_none() && !self.shared.workshops[test.workshop].session().is_resident();
+            return if may_help {
+                self.run_within(test, &Allowance::default().writing_counters(true))
+            } else {
+                Ok(run)
+            };
         };
         if !has_worked {
             return Ok(FirstRun { changed: reached, ..FirstRun::default() });

@@ -98,6 +98,7 @@ impl Take<'_> {
                 false => ["", &test.case.name].into_iter().filter_map(|label| written.get(label)).collect(),
             };
             let allowance = Allowance::for_writer_of(&sets.into_iter().flatten().copied().collect(), &ours);
+            let allowance = allowance.writing_counters(rehearsal.allowance.writes_counters);
             shared.record(Entry::Rehearsed(test.id, Rehearsal { allowance, ..rehearsal }))?;
         }
         Ok(())

@@ -129,7 +129,12 @@ impl Shared<'_> {
     /// For runs that may have a mutant on.
     pub(super) fn custody(&self, allowance: &Allowance) -> Custody {
         let confinement = self.temporary.is_some().then(|| allowance.confinement(&self.ours));
-        Custody { temporary: self.temporary.clone(), confinement, ..Custody::default() }
+        Custody {
+            temporary: self.temporary.clone(),
+            confinement,
+            writes_counters: allowance.writes_counters,
+            ..Custody::default()
+        }
     }
 
     pub(super) fn allowance(&self, test: &TriedTest) -> Allowance {

@@ -91,9 +91,12 @@ impl<R: OneByOne> Session for R {
         let prepare = |invocation: Invocation, scratch: &Path| {
             let timeout = invocation.timeout.map_or(timeout, |own| own.min(timeout));
             // A build with coverage need not write it.
-            let unwritten = ["GCOV_PREFIX", "GCOV_ERROR_FILE", PROFILE_FILE]
+            let mut unwritten = ["GCOV_PREFIX", "GCOV_ERROR_FILE", PROFILE_FILE]
                 .into_iter()
                 .fold(invocation, |it, name| it.env(name, "/dev/null"));
+            if board.custody.writes_counters {
+                unwritten = discard_counters(unwritten, scratch);
+            }
             board.attach(Invocation { cpu_seconds, ..unwritten }, scratch).timeout(Some(timeout))
         };
         board.set(setting)?;

@@ -14,6 +14,8 @@ pub(crate) struct Custody {
     pub(crate) confinement: Option<Confinement>,
     pub(crate) watch: Option<Watch>,
     pub(crate) screening: Option<Screening>,
+    /// A build with coverage may write its counters. That is slower, but otherwise GCC's runtime complains on stderr.
+    pub(crate) writes_counters: bool,
 }
 
 /// The hook, and the folder of the journal that it reports to.

@@ -293,3 +293,17 @@ fn a_mutant_in_code_that_only_a_fixture_runs_is_killed_by_the_test_that_needs_it
     sandbox.ok("collect");
     assert_eq!(mutant(&sandbox.json("mutate"), "age * 2", "age / 2")["killed_by"], json!(["check"]));
 }
+
+#[test(needs("cc"))]
+fn a_test_that_checks_stderr_kills_in_a_build_with_coverage() {
+    let sandbox = Sandbox::new();
+    sandbox.write("main.c", "#include <stdio.h>\nint main(int n, char **words) {\n  printf(\"%d\", n + 2);\n}\n");
+    sandbox.write("tests.tsv", "three\ttest \"$(./main 2>&1)\" = 3\n");
+    sandbox.write("suitecut.toml", "[runner]\ntests = 'tests.tsv'\nbuild = 'cc --coverage -o main main.c'\n");
+    for flags in ["", "--unconfined"] {
+        sandbox.ok("collect");
+        let mutants = sandbox.json(&format!("mutate {flags}"))["mutants"].take();
+        let mutants = mutants.as_array().unwrap();
+        assert!(!mutants.is_empty() && mutants.iter().all(|it| it["status"] == "killed"), "{mutants:?}");
+    }
+}
