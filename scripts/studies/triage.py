@@ -5,6 +5,7 @@ for each trial, and `table` sums files of such lines up.
 """
 
 import argparse
+import itertools
 import json
 import random
 import re
@@ -38,11 +39,11 @@ SLIPS = [
     (" - ", " + "),
 ]
 FEWEST_HUNKS = 5
-FAULTS_FOR_A_COMMIT = 4
-TRIALS_FOR_A_COMMIT = 5
-MOST_TRIES = 10
+FAULTS_FOR_A_COMMIT = 5
+TRIALS_FOR_A_COMMIT = 10
+MOST_TRIES = 12
 # A fault that makes a run take longer than this is left out, to keep the study short.
-LONGEST_SECONDS = 40
+LONGEST_SECONDS = 20
 
 
 @dataclass(frozen=True)
@@ -137,7 +138,7 @@ class Subject:
         self.check_out(commit, faults)
         report = self.root / ".suitecut/report.xml"
         whole = measure(["sh", "-c", '"$@" || true', "sh", suitecut(), "run", "--quiet", "--junit", report], self.root)
-        triage = measure([suitecut(), "triage", "--json"], self.root)
+        triage = measure([suitecut(), "triage", "--json", "--time-limit", 3 * LONGEST_SECONDS], self.root)
         result = json.loads(triage.stdout)
         groups = [group for group in result["groups"] if group["kind"] != "before"]
         failed = sorted(test for group in groups for test in group["tests"])
@@ -181,9 +182,9 @@ def trials(options: argparse.Namespace) -> None:
     left = options.trials
     for commit in subject.git("rev-list", "--first-parent", options.head).split()[:-1]:
         faults = subject.faults(commit, rng) if len(subject.hunks(commit)) >= FEWEST_HUNKS else []
-        for _ in range(min(left, TRIALS_FOR_A_COMMIT) if len(faults) >= 3 else 0):
-            result = subject.trial(commit, rng.sample(faults, rng.choice([2, 3])))
-            print(json.dumps(result), flush=True)
+        mixes = [*itertools.combinations(faults, 2), *itertools.combinations(faults, 3)]
+        for mix in rng.sample(mixes, min(left, TRIALS_FOR_A_COMMIT)) if len(mixes) >= TRIALS_FOR_A_COMMIT else []:
+            print(json.dumps(subject.trial(commit, mix)), flush=True)
             left -= 1
         if not left:
             return

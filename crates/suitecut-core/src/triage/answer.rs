@@ -59,7 +59,11 @@ impl Answer<'_> {
         let known: HunkSet = causes.iter().flat_map(|cause| &cause.hunks).copied().collect();
         for Cause { hunks, tests, needs_others } in causes {
             let ranked = self.clues.ranked(tests);
-            let confirmed = ranked.iter().filter(|it| hunks.contains(&it.0)).map(|it| self.change.suspect(it.0, true));
+            // Of three causes, these tests may need only two.
+            let is_confirmed =
+                !needs_others || *hunks != known || causes.iter().filter(|it| !it.needs_others).count() < 3;
+            let own = ranked.iter().filter(|it| hunks.contains(&it.0));
+            let confirmed = own.map(|it| self.change.suspect(it.0, is_confirmed));
             // Taking a call back mends a fault in the new function too.
             let is_tied = |hunk: usize| !known.contains(&hunk) && !self.ties.direct[hunk].is_disjoint(hunks);
             let tied = ranked.iter().filter(|it| is_tied(it.0)).take(MOST_GUESSES);

@@ -39,12 +39,18 @@ pub enum Basis {
     NoChange,
     /// No run has decided it.
     Guess,
+    /// The report names them, and the project has no such tests.
+    NoSuchTest,
     FailsAfterOthers,
     PassesAndFails,
     FailedWhenMeasured,
 }
 
 impl Basis {
+    pub fn is_confirmed(self) -> bool {
+        matches!(self, Self::TakenBack | Self::TakenBackWithOthers)
+    }
+
     pub fn kind(self) -> GroupKind {
         match self {
             Self::FailsAfterOthers => GroupKind::Order,

@@ -116,6 +116,13 @@ impl<'a> Lab<'a> {
         Ok(())
     }
 
+    /// Waits until no file is dated in the future, which to `collect` would be an edit made while it measures.
+    pub(super) fn settle(&self) {
+        let dates = self.change.files.iter().filter_map(|file| self.project.root.join(&file.path).metadata().ok());
+        let ahead = dates.filter_map(|about| about.modified().ok()?.duration_since(SystemTime::now()).ok());
+        std::thread::sleep(ahead.max().unwrap_or_default());
+    }
+
     /// Says whether that has changed any file.
     pub(super) fn take_back(&mut self, hunks: &HunkSet) -> Result<bool> {
         if self.version.as_ref() == Some(hunks) {

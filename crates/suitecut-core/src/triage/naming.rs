@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 
+use crate::ecosystem::languages;
 use crate::formats::junit::Case;
 
 /// The names of the tests, by their last word.
@@ -16,9 +17,14 @@ fn words(name: &str) -> Vec<&str> {
     name.split(|it: char| !it.is_alphanumeric() && it != '_').filter(|word| !word.is_empty()).collect()
 }
 
+/// A file that cannot be loaded is a test of its own, which a report may name as a module.
+fn without_extension(name: &str) -> &str {
+    name.rsplit_once('.').filter(|_| languages().of(name).is_some() && !name.contains("::")).map_or(name, |it| it.0)
+}
+
 impl<'a> Names<'a> {
     pub(super) fn new(known: &'a [String]) -> Self {
-        let with_words = known.iter().map(|name| (name.as_str(), words(name)));
+        let with_words = known.iter().map(|name| (name.as_str(), words(without_extension(name))));
         Self {
             by_last_word: with_words.into_group_map_by(|(_, words)| words.last().copied().unwrap_or_default()),
             exact: known.iter().map(String::as_str).collect(),
@@ -70,6 +76,7 @@ mod tests {
             "src/a.test.js::sum > adds two",
             "unit::Queue.Pops",
             "unit::Stack.Pops",
+            "tests/test_broken.py",
         ]
         .map(String::from);
         let found = |class: &str, name: &str| {
@@ -82,6 +89,7 @@ mod tests {
         assert_eq!(found("example.com/m/sort", "TestMerge/empty_list"), Some(4));
         assert_eq!(found("sum adds two", "sum adds two"), Some(5));
         assert_eq!(found("Stack", "Pops"), Some(7));
+        assert_eq!(found("", "tests.test_broken"), Some(8));
         assert_eq!([found("", "test_twin"), found("tests.test_a", "test_new")], [None, None]);
     }
 }

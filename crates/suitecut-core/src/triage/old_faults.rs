@@ -35,7 +35,13 @@ pub(super) struct OldFaults<'a> {
 }
 
 impl OldFaults<'_> {
-    pub(super) fn explain(&self, answer: &mut Answer, trials: Option<&mut Trials>, stop: &mut Stop) -> Result<()> {
+    /// Gives the tests that passed when the copy was measured.
+    pub(super) fn explain(
+        &self,
+        answer: &mut Answer,
+        trials: Option<&mut Trials>,
+        stop: &mut Stop,
+    ) -> Result<Vec<TestNo>> {
         let (report, progress) = (answer.report, stop.progress);
         let measure = |trials| stop.attempt("the failing runs were not measured", || self.measure_copy(trials));
         let fresh = trials.filter(|_| !self.unexplained.is_empty()).and_then(measure);
@@ -45,7 +51,12 @@ impl OldFaults<'_> {
         let without_change = if answer.change.hunks.is_empty() { Basis::NoChange } else { Basis::FailsWithoutChange };
         let failures: HashSet<&str> = report.failures().into_iter().map(|test| report.name(test)).collect();
 
-        for (basis, tests) in [(without_change, &self.unexplained), (Basis::FailedWhenMeasured, &self.before)] {
+        let has_passed = |&test: &TestNo| {
+            fresh.is_some() && store.find(report.name(test)).is_some_and(|id| store.test(id).outcome == Outcome::Passed)
+        };
+        let (passed, unexplained): (Vec<TestNo>, Vec<TestNo>) = self.unexplained.iter().copied().partition(has_passed);
+
+        for (basis, tests) in [(without_change, &unexplained), (Basis::FailedWhenMeasured, &self.before)] {
             let id_of = |&test: &TestNo| Some((store.find(report.name(test))?, test));
             let mut left: HashMap<TestId, TestNo> = tests.iter().filter_map(id_of).collect();
             let ids = Vec::from_iter(tests.iter().filter_map(id_of).map(|(id, _)| id));
@@ -72,7 +83,7 @@ impl OldFaults<'_> {
                 answer.add(basis, &tests, [files, lines].concat(), &HunkSet::new());
             }
         }
-        Ok(())
+        Ok(passed)
     }
 
     fn conditions(&self, store: &Store) -> Result<Conditions> {
@@ -87,6 +98,7 @@ impl OldFaults<'_> {
     /// As `collect --changed` in the copy, which gives the profiles of the failing runs.
     fn measure_copy(&self, trials: &mut Trials) -> Result<(Project, Store)> {
         trials.lab.take_back(&HunkSet::new())?;
+        trials.lab.settle();
         let (project, report): (Project, &Report) = (trials.lab.project.clone(), trials.report);
         let output = project.default_store();
         work_folder::prepare(&project.root);

@@ -1,6 +1,6 @@
 //! The outcomes that are to be explained: those of the last `run`, or of a JUnit report.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use super::bench::TestNo;
@@ -18,11 +18,18 @@ pub(super) struct Report {
     pub(super) ids: Vec<Option<TestId>>,
     /// The tests that failed, and passed when their runner tried them again.
     pub(super) retried: BTreeSet<TestNo>,
+    /// The cases of a JUnit report that match no test.
+    pub(super) strangers: BTreeSet<TestNo>,
 }
 
 impl Report {
     pub(super) fn new(tests: Vec<Reported>, store: &Store) -> Self {
-        Self { ids: tests.iter().map(|test| store.find(&test.name)).collect(), tests, retried: BTreeSet::new() }
+        Self {
+            ids: tests.iter().map(|test| store.find(&test.name)).collect(),
+            tests,
+            retried: BTreeSet::new(),
+            strangers: BTreeSet::new(),
+        }
     }
 
     pub(super) fn cases_in(path: &Path) -> Result<Vec<Case>> {
@@ -53,7 +60,9 @@ impl Report {
             retried.extend(case.retried.then_some(place));
         }
         retried.retain(|&test| tests[test].outcome == Outcome::Passed);
-        Self { retried, ..Self::new(tests, store) }
+        let known: HashSet<&String> = known.iter().collect();
+        let strangers = (0..tests.len()).filter(|&test| !known.contains(&tests[test].name)).collect();
+        Self { retried, strangers, ..Self::new(tests, store) }
     }
 
     pub(super) fn failures(&self) -> Vec<TestNo> {

@@ -4,6 +4,8 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
+use itertools::Itertools;
+
 use super::answer::Answer;
 use super::bench::TestNo;
 use super::causes::{Findings, Search};
@@ -75,15 +77,20 @@ pub fn triage(project: &Project, store: &Store, plan: &Plan, progress: &dyn Prog
     };
     let open = || open_lab(project, store, &change, last_run.as_ref(), progress);
     let lab = if needs_runs { stop.attempt("no cause can be confirmed", open) } else { None };
-    let is_stale = last_run.as_ref().is_some_and(|run| is_edited_since(&project.root, store, &change, run.ended));
+    let ended =
+        last_run.as_ref().map(|run| run.ended).or_else(|| plan.junit.as_ref()?.metadata().ok()?.modified().ok());
+    let is_stale = ended.is_some_and(|ended| is_edited_since(&project.root, store, &change, ended));
     let report = match (last_run, &lab) {
         (Some(run), _) => Report::new(run.tests, store),
-        (None, Some((_, rerun))) => Report::of_cases(cases, &Vec::from_iter(rerun.tests()), store),
+        (None, Some((_, rerun))) => {
+            Report::of_cases(cases, &Vec::from_iter(rerun.tests().chain(rerun.wholes().into_keys()).unique()), store)
+        }
         (None, None) => Report::of_cases(cases, &Vec::from_iter(store.tests().iter().map(|it| it.name.clone())), store),
     };
 
     let (mut before, mut failing): (Vec<TestNo>, Vec<TestNo>) =
         report.failures().into_iter().partition(|&test| plan.since.is_none() && is_old(&report.tests[test].name));
+    let strangers = Vec::from_iter(failing.extract_if(.., |test| report.strangers.contains(test)));
     let (clues, ties) = (Clues::gather(store, &change, &report, &failing)?, Ties::of(&change));
     let mut trials =
         lab.map(|(lab, rerun)| Trials { lab, rerun, store, report: &report, deadline, progress, log: Log::default() });
@@ -100,8 +107,6 @@ pub fn triage(project: &Project, store: &Store, plan: &Plan, progress: &dyn Prog
         answer.groups.last_mut().expect("a group was just added").after = report.names(after);
     }
     let (mended, passing) = if is_stale { (verdicts.passing, Vec::new()) } else { (Vec::new(), verdicts.passing) };
-    let flaky = [sorting.flaky, findings.flaky, verdicts.flaky, passing, Vec::from_iter(report.retried.clone())];
-    answer.add_plain(Basis::PassesAndFails, &flaky.concat());
 
     let (old, unexplained): (Vec<_>, Vec<_>) =
         findings.unexplained.iter().partition(|&&test| is_old(&report.tests[test].name));
@@ -109,7 +114,11 @@ pub fn triage(project: &Project, store: &Store, plan: &Plan, progress: &dyn Prog
     let conditions = Conditions { unconfined: plan.unconfined, ..Conditions::default() };
     let is_measured = plan.since.is_some() || !change.files.iter().any(|file| languages().is_code(&file.path));
     let old_faults = OldFaults { project, store, is_measured, conditions, deadline, before, unexplained };
-    old_faults.explain(&mut answer, trials.as_mut(), &mut stop)?;
+    let passed = old_faults.explain(&mut answer, trials.as_mut(), &mut stop)?;
+    let flaky =
+        [sorting.flaky, findings.flaky, verdicts.flaky, passing, passed, Vec::from_iter(report.retried.clone())];
+    answer.add_plain(Basis::PassesAndFails, &flaky.concat());
+    answer.add_plain(Basis::NoSuchTest, &strangers);
 
     let mended = report.names(&mended);
     let placed: HashSet<&String> = answer.groups.iter().flat_map(|group| &group.tests).chain(&mended).collect();

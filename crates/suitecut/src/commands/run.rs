@@ -80,9 +80,11 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
     let store = if args.changed { Some(args.store.open(&project)?) } else { args.store.open_if_any(&project)? };
 
     console.supervise_children()?;
-    let recording = Recording::begin(&project.root, store.as_ref(), args.update)?;
+    // Looking at one failure again must not make `triage` forget the others.
+    let recording =
+        args.test.is_empty().then(|| Recording::begin(&project.root, store.as_ref(), args.update)).transpose()?;
     let ran = run::run(&project, store.as_ref(), &args.plan(), console)?;
-    if let Err(error) = recording.end(&ran.results) {
+    if let Some(Err(error)) = recording.map(|recording| recording.end(&ran.results)) {
         console.warn(&format!("`suitecut triage` will not know of this run: {error}"));
     }
     if ran.results.has_failed {
@@ -96,8 +98,9 @@ pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
     if console.wants_json() {
         console.print_json(&report.json())?;
     } else {
+        let triage = args.test.is_empty().then(|| format!("suitecut triage{}", args.store.again()));
         let mut summary = console.summary();
-        report.describe(ran.suite_size, ran.selection.as_ref(), args.update, &args.store.again(), &mut summary);
+        report.describe(ran.suite_size, ran.selection.as_ref(), args.update, triage.as_deref(), &mut summary);
         console.print(&summary)?;
     }
     Ok(report.exit())

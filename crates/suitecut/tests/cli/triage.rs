@@ -105,6 +105,7 @@ fn each_cause_is_confirmed_on_a_copy_and_shown_with_its_example() {
     [&text, &sandbox.read("causes.md")].into_iter().for_each(|text| assert_has(text, &parts));
     let rerun = text.lines().find_map(|line| line.trim().strip_prefix("Rerun it: suitecut ")).unwrap();
     assert_eq!(names(&sandbox.run(&format!("{rerun} --json")).expect_code(1).json()["ran"]).len(), 1);
+    assert_eq!(outline(&sandbox.json("triage")), TWO_CAUSES);
     sandbox.refuses("run --test test_shop.py::test_adlut", &["Did you mean `test_shop.py::test_adult`?"]);
 }
 
@@ -149,10 +150,28 @@ fn a_test_is_flaky_only_once_it_has_passed_on_the_same_code() {
 fn a_new_test_that_shows_an_old_fault_gets_the_line_that_a_mutant_mends() {
     let sandbox = shop("");
     let new = "import shop\n\ndef test_first():\n    assert (shop.total(0), shop.label(''), shop.first([7, 8])) == (0, '', 7)\n";
+    edit(&sandbox, "shop.py", "age >= 18", "18 <= age");
+    edit(&sandbox, "shop.py", "price + price * RATE // 100", "price * RATE // 100 + price");
     let triage = run_and_triage(sandbox.write("test_new.py", new));
     let suspect = &triage["groups"][0]["suspects"][0];
     assert_eq!([&suspect["line"], &suspect["confirmed"]], [&json!(17), &json!(false)], "{triage}");
     assert_eq!(suspect["repair"]["change"], "1 -> 0");
+}
+
+#[test(needs(pytest(), "git"))]
+fn a_file_that_does_not_load_has_one_cause_and_a_fix_is_not_flakiness() {
+    let sandbox = shop("");
+    break_shop(&sandbox);
+    assert!(!sandbox.succeeds("python3 -m pytest --junitxml=failed.xml"));
+    edit(&sandbox, "shop.py", "items[1]", "items[1");
+    assert!(!sandbox.succeeds("python3 -m pytest --junitxml=broken.xml"));
+    assert_eq!(outline(&sandbox.json("triage --junit broken.xml")), ["taken_back 1 shop.py:17"]);
+    assert_eq!(outline(&run_and_triage(&sandbox)), ["taken_back 1 shop.py:17"]);
+
+    let triage = sandbox.write("shop.py", SHOP).json("triage --junit failed.xml");
+    assert_eq!((&triage["groups"], names(&triage["mended"]).len()), (&json!([]), 6));
+    sandbox.write("other.xml", "<testsuite><testcase classname='a' name='nope'><failure/></testcase></testsuite>");
+    assert_eq!(outline(&sandbox.json("triage --junit other.xml")), ["no_such_test 1"]);
 }
 
 #[test(needs(pytest(), "git"))]
@@ -170,12 +189,9 @@ fn no_secret_reaches_the_answer() {
     let sandbox =
         shop("def test_key():\n    assert shop.is_adult(20), os.environ.get('KEY', '') + open('key.txt').read()\n");
     sandbox.write(".gitignore", "__pycache__\nkey.txt\n").write("key.txt", "from-an-ignored-file");
-    edit(&sandbox, "shop.py", "age >= 18", "age >= 21");
+    edit(&sandbox, "shop.py", "age >= 18", "age >= 18 and age != 20");
     let run = |arguments| Run::of(sandbox.command(arguments).env("KEY", "from-a-variable"));
-    assert_has(
-        &run("run --test test_shop.py::test_key").expect_code(1).stdout,
-        &["from-a-variable", "from-an-ignored-file"],
-    );
+    assert_has(&run("run").expect_code(1).stdout, &["from-a-variable", "from-an-ignored-file"]);
     let shown = run("triage --all --markdown causes.md").expect_code(0).stdout + &sandbox.read("causes.md");
     assert!(shown.contains("AssertionError") && !shown.contains("from-a"), "{shown}");
 }

@@ -103,7 +103,7 @@ impl<'a> RunReport<'a> {
         suite: usize,
         selection: Option<&Selection>,
         is_updated: bool,
-        store_flag: &str,
+        triage: Option<&str>,
         summary: &mut Summary,
     ) {
         summary.heading(self.headline(suite));
@@ -135,8 +135,8 @@ impl<'a> RunReport<'a> {
                 summary.list(&[""], names.into_iter().map(|name| [name.to_owned()]));
             }
         }
-        if !failed(self.results).is_empty() {
-            summary.next(format!("suitecut triage{store_flag}"), "group the failures by their causes");
+        if let Some(command) = triage.filter(|_| !failed(self.results).is_empty()) {
+            summary.next(command, "group the failures by their causes");
         }
         let missed = self.shadow.as_ref().and_then(|shadow| shadow.missed.first());
         match (missed, selection) {

@@ -16,7 +16,7 @@ pub(super) fn page(findings: &Findings<'_>) -> String {
     for (number, group) in (1..).zip(groups).take(GROUPS_SHOWN) {
         blocks.push(format!("### {number}. {}", title(group)));
         blocks.extend(of_group(group));
-        blocks.push(code_block("sh", &[findings.rerun(group)]));
+        blocks.push(code_block("sh", findings.rerun(group).as_slice()));
     }
     if groups.len() > GROUPS_SHOWN {
         blocks.push(format!("`suitecut triage --all` lists {}.", counted(groups.len() - GROUPS_SHOWN, "more group")));

@@ -6,7 +6,7 @@ mod text;
 mod wording;
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -89,6 +89,9 @@ impl<'a> From<&'a Group> for GroupJson<'a> {
 pub(crate) fn run(args: Args, console: &Console) -> Result<Exit> {
     let project = args.limits.applied_to(input::project()?);
     args.markdown.as_deref().map(input::refuse_store).transpose()?;
+    if let Some(folder) = args.markdown.as_deref().and_then(Path::parent).filter(|it| !it.as_os_str().is_empty()) {
+        fs::read_dir(folder).in_file(folder)?;
+    }
     let store = args.store.open(&project)?;
     let Args { junit, since, time_limit, build, unconfined, markdown, .. } = args;
     let plan = Plan { junit, since, time_limit, build, unconfined, outputs: outputs(markdown.clone()) };

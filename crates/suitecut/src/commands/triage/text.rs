@@ -15,7 +15,7 @@ pub(super) fn describe(findings: &Findings<'_>, summary: &mut Summary) {
     for (number, group) in (1..).zip(&groups[..shown]) {
         summary.heading(format!("{number}. {}", title(group)));
         describe_group(group, summary);
-        summary.line(format!("  Rerun it: {}", findings.rerun(group)));
+        findings.rerun(group).into_iter().for_each(|command| _ = summary.line(format!("  Rerun it: {command}")));
     }
     if shown < groups.len() {
         summary.gap().line(format!("... and {} (--all lists them)", counted(groups.len() - shown, "more group")));
@@ -44,8 +44,8 @@ fn describe_group(group: &Group, summary: &mut Summary) {
     if !group.after.is_empty() {
         summary.line(format!("  After: {}", summary.few(group.after.iter().map(String::as_str))));
     }
-    if group.tests.len() > 1 {
-        summary.line(format!("  Tests: {}", summary.few(group.tests.iter().map(String::as_str))));
+    if summary.shows_all() {
+        group.tests.iter().for_each(|test| _ = summary.line(format!("  Test: {test}")));
     }
     summary.line(format!("  Example: {}", group.example));
     excerpt(&group.message, summary.shows_all()).into_iter().for_each(|line| _ = summary.line(format!("    | {line}")));

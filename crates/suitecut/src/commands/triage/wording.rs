@@ -24,14 +24,16 @@ impl Findings<'_> {
             return "No test fails, so there is nothing to explain".into();
         }
         let causes = groups.iter().filter(|group| group.basis == Basis::TakenBack).count();
+        let is_open = |it: &&Group| it.basis.kind() == GroupKind::Change && !it.basis.is_confirmed();
+        let open: usize = groups.iter().filter(is_open).map(|group| group.tests.len()).sum();
         let facts = [
             (causes, counted(causes, "confirmed cause")),
+            (open, format!("{} without a confirmed cause", number(open))),
             (tests(GroupKind::Order), format!("{} from the order", number(tests(GroupKind::Order)))),
             (tests(GroupKind::Flaky), format!("{} flaky", number(tests(GroupKind::Flaky)))),
             (tests(GroupKind::Before), format!("{} failing before", number(tests(GroupKind::Before)))),
         ];
         let facts = series(facts.into_iter().filter(|(count, _)| *count > 0).map(|(_, fact)| fact));
-        let facts = if facts.is_empty() { "no confirmed cause" } else { &facts };
         format!("{} in {}: {facts}", counted(failures, "failure"), counted(groups.len(), "group"))
     }
 
@@ -56,11 +58,11 @@ impl Findings<'_> {
     }
 
     /// The command that makes the example fail again.
-    pub(super) fn rerun(&self, group: &Group) -> String {
+    pub(super) fn rerun(&self, group: &Group) -> Option<String> {
         let flag = |name: &String| format!(" --test{}{}", if name.starts_with('-') { '=' } else { ' ' }, quoted(name));
         let tests: String = group.after.iter().chain([&group.example]).map(flag).collect();
         let in_order = if group.after.is_empty() { "" } else { " -j 1" };
-        format!("suitecut run{}{in_order}{tests}", self.store_flag)
+        (group.basis != Basis::NoSuchTest).then(|| format!("suitecut run{}{in_order}{tests}", self.store_flag))
     }
 }
 
@@ -75,11 +77,12 @@ pub(super) fn title(group: &Group) -> String {
     match group.basis {
         Basis::TakenBack => format!("Without {hunks}, {tests} {pass}"),
         Basis::TakenBackWithOthers => {
-            format!("{tests} {fail} from more than one cause, and {pass} without all of them")
+            format!("{tests} {pass} only when more than one cause is taken back")
         }
-        Basis::FailsWithoutChange => format!("{tests} {fail} in a copy with the change taken back too"),
+        Basis::FailsWithoutChange => format!("{tests} {fail} even when the change is taken back"),
         Basis::NoChange => format!("{tests} {fail}, although no file has changed"),
         Basis::Guess => format!("{tests} {fail}, and no run has confirmed why"),
+        Basis::NoSuchTest => format!("{tests} of the report could not be matched to any of the project's"),
         Basis::FailsAfterOthers => format!("{tests} {pass} alone, and {fail} after other tests"),
         Basis::PassesAndFails => format!("Flaky: {tests} passed and failed on the same code"),
         Basis::FailedWhenMeasured => format!("{tests} failed already when the suite was measured"),
