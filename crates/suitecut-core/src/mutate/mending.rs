@@ -114,6 +114,8 @@ impl Worker<'_> {
         check_stop()?;
         let Some(normal) = self.shared.normal(test) else { return Ok(false) };
         self.confine_to(test);
+        // The rehearsal of a failing test cannot show whether it minds the complaint.
+        self.board.custody.writes_counters |= test.outcome.is_failure();
         let run = self.run_with(mutant, &[test], &[normal])?.remove(0);
         Ok(run.result.outcome == Outcome::Passed && !run.reading.ran_away)
     }

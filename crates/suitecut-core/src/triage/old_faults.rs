@@ -46,7 +46,7 @@ impl OldFaults<'_> {
         let measure = |trials| stop.attempt("the failing runs were not measured", || self.measure_copy(trials));
         let fresh = trials.filter(|_| !self.unexplained.is_empty()).and_then(measure);
         let (project, store) = fresh.as_ref().map_or((self.project, self.store), |(project, store)| (project, store));
-        // Beside a change that broke tests, old failures are not what the user has come for.
+        // Beside a change that broke tests, the other failures are not worth the time of mutants.
         let is_main = answer.groups.iter().all(|group| group.basis != Basis::TakenBack);
         let without_change = if answer.change.hunks.is_empty() { Basis::NoChange } else { Basis::FailsWithoutChange };
         let failures: HashSet<&str> = report.failures().into_iter().map(|test| report.name(test)).collect();
@@ -63,8 +63,7 @@ impl OldFaults<'_> {
             let mut groups = Vec::new();
             if !ids.is_empty() {
                 let mut spectra = Spectra::new(store, &ids, |name| failures.contains(name))?;
-                let is_wanted = basis != Basis::FailedWhenMeasured || is_main;
-                if is_wanted && (fresh.is_some() || self.is_measured) && !spectra.groups.is_empty() {
+                if is_main && (fresh.is_some() || self.is_measured) && !spectra.groups.is_empty() {
                     let refine = || spectra.refine(project, &self.conditions(store)?, progress);
                     stop.attempt("no mutant was tried on the suspect lines", refine);
                 }

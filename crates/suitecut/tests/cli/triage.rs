@@ -216,6 +216,21 @@ fn hunks_that_only_build_together_are_taken_back_together() {
     assert_eq!(outline(&sandbox.json("triage")), expected);
 }
 
+#[test(needs("cc"))]
+fn a_mutant_tells_apart_the_lines_of_a_test_that_failed_when_measured() {
+    let sandbox = Sandbox::new();
+    let main = "#include <stdio.h>\nint main(int n, char **words) {\n  int least = 3;\n  int most = 9;\n  \
+                printf(\"%d\", n > least && n < most);\n}\n";
+    let test = |(words, expected)| format!("t{words}\ttest \"$(./main {words} 2>&1)\" = {expected}\n");
+    sandbox.write("main.c", main).write("tests.tsv", [("a", 0), ("a b", 1), ("a b c", 1)].map(test).concat());
+    sandbox
+        .write("suitecut.toml", "[runner]\ntests = 'tests.tsv'\nbuild = 'cc --coverage -o main main.c'\n")
+        .ok("collect");
+    let group = run_and_triage(&sandbox)["groups"][0].take();
+    let lines = Vec::from_iter(group["suspects"].as_array().unwrap().iter().map(|it| it["line"].as_u64().unwrap()));
+    assert_eq!((&group["kind"], &lines[..2]), (&json!("before"), &[3, 5][..]), "{group}");
+}
+
 /// Forty tests, of which the 13th sets a flag once the code has changed, and the 31st fails if it is set.
 fn assert_names_the_polluter(
     sandbox: &Sandbox,

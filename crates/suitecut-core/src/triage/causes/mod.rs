@@ -200,12 +200,30 @@ impl<'a, B: Bench> Search<'a, B> {
     /// Makes a cause of the hunks, if `test` or another that runs them passes without them.
     fn confirm(&mut self, hunks: &HunkSet, test: TestNo) -> Result<bool> {
         let is_near = |&other: &TestNo| other == test || self.clues.runs_any(other, hunks.iter().copied());
-        self.attempt(hunks, &Vec::from_iter(self.found.open.iter().copied().filter(is_near)))?;
+        let of_causes = self.found.causes.iter().map(|cause| cause.tests[0]);
+        self.attempt(hunks, &Vec::from_iter(self.found.open.iter().copied().chain(of_causes).filter(is_near)))?;
+        self.reopen_bypasses(hunks)?;
         let found = self.single_out(hunks);
         // What has been confirmed is kept, even if the time ran out while it was narrowed down.
         let hunks = found.as_ref().ok().and_then(Option::as_ref).unwrap_or(hunks);
         let is_adopted = self.adopt(hunks, hunks.clone(), false)?;
         found.map(|_| is_adopted)
+    }
+
+    /// Taking back a call or a check can get some tests round a fault. If those pass without these hunks too, along with
+    /// tests that the earlier cause did not mend, then it was no cause.
+    fn reopen_bypasses(&mut self, hunks: &HunkSet) -> Result<()> {
+        let explains_more = !self.passing_without(hunks).is_empty();
+        for place in (0..self.found.causes.len()).rev().filter(|_| explains_more) {
+            let tests = self.found.causes[place].tests.clone();
+            if self.found.causes[place].hunks != *hunks && self.outcome(hunks, tests[0]) == Some(true) {
+                self.attempt(hunks, &tests)?;
+                if tests.iter().all(|&test| self.outcome(hunks, test) == Some(true)) {
+                    self.found.open.extend(self.found.causes.remove(place).tests);
+                }
+            }
+        }
+        Ok(())
     }
 
     /// One of several hunks that is enough for all the tests that pass without them. One that is enough only for some

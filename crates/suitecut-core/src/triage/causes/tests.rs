@@ -9,12 +9,15 @@ const HUNKS: usize = 9;
 struct Model {
     faults: Vec<HunkSet>,
     pair: [usize; 2],
+    /// So many of the first tests also pass without hunk 0.
+    bypassed: usize,
     runs: usize,
 }
 
 impl Model {
     fn passes(&self, hunks: &HunkSet, test: TestNo) -> Option<bool> {
-        (hunks.contains(&self.pair[0]) == hunks.contains(&self.pair[1])).then(|| self.faults[test].is_subset(hunks))
+        let passes = self.faults[test].is_subset(hunks) || (test < self.bypassed && hunks.contains(&0));
+        (hunks.contains(&self.pair[0]) == hunks.contains(&self.pair[1])).then_some(passes)
     }
 
     /// The slow twin: the fewest hunks without which a test passes, of all their subsets.
@@ -51,7 +54,7 @@ fn agrees_with_trying_every_subset_whatever_the_clues() {
         // The last of these may be in no hunk.
         let faults = [random.usize(..HUNKS), random.usize(..HUNKS), random.usize(..=HUNKS)];
         let draw = |_| (0..random.usize(1..3)).map(|_| faults[random.usize(..3)]).collect();
-        let mut model = Model { faults: (0..8).map(draw).collect(), pair: [2, 6], runs: 0 };
+        let mut model = Model { faults: (0..8).map(draw).collect(), pair: [2, 6], bypassed: 0, runs: 0 };
         let found = search(&mut model, |test| (test, (0..HUNKS).map(|_| 0.001 + random.f64().powi(6)).collect()));
 
         let all: HunkSet = found.causes.iter().flat_map(|cause| &cause.hunks).copied().collect();
@@ -69,9 +72,18 @@ fn agrees_with_trying_every_subset_whatever_the_clues() {
 }
 
 #[test]
+fn a_hunk_that_only_gets_some_tests_round_the_fault_is_no_cause() {
+    let mut model = Model { faults: vec![[4].into(); 5], pair: [2, 6], bypassed: 3, runs: 0 };
+    let near = |test, hunk| [if test < 3 { 4.0 } else { 0.002 }, 0.1, 0.002][[0, 4].binary_search(&hunk).unwrap_or(2)];
+    let mut found = search(&mut model, |test| (test, (0..HUNKS).map(|hunk| near(test, hunk)).collect()));
+    found.causes[0].tests.sort();
+    assert_eq!(found.causes, [Cause { hunks: [4].into(), tests: (0..5).collect(), needs_others: false }]);
+}
+
+#[test]
 fn good_clues_take_one_run_for_each_cause() {
     let faults = Vec::from_iter([0, 0, 4, 4, 4, 8, 8].map(|hunk| HunkSet::from([hunk])));
-    let mut model = Model { faults: faults.clone(), pair: [2, 6], runs: 0 };
+    let mut model = Model { faults: faults.clone(), pair: [2, 6], bypassed: 0, runs: 0 };
     let near = |test: TestNo, hunk| if faults[test].contains(&hunk) { 1.0 } else { 0.002 };
     let found = search(&mut model, |test| (test, (0..HUNKS).map(|hunk| near(test, hunk)).collect()));
     assert_eq!((found.causes.len(), model.runs), (3, 3));

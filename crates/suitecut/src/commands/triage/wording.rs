@@ -79,7 +79,7 @@ pub(super) fn title(group: &Group) -> String {
         Basis::TakenBackWithOthers => {
             format!("{tests} {pass} only when more than one cause is taken back")
         }
-        Basis::FailsWithoutChange => format!("{tests} {fail} even when the change is taken back"),
+        Basis::FailsWithoutChange => format!("{tests} {fail}, and taking hunks back has not helped"),
         Basis::NoChange => format!("{tests} {fail}, although no file has changed"),
         Basis::Guess => format!("{tests} {fail}, and no run has confirmed why"),
         Basis::NoSuchTest => format!("{tests} of the report could not be matched to any of the project's"),
