@@ -18,7 +18,7 @@ use crate::model::{FileId, Kind, Outcome, PointSet};
 use crate::select::Sources;
 use crate::source::diff::LineMap;
 use crate::source::kinds::is_build_file;
-use crate::store::Store;
+use crate::store::{Store, TestId};
 use crate::syntax::{ROOT, Role, words};
 
 /// From this nearness on, a test counts as running a hunk.
@@ -36,6 +36,8 @@ pub(super) struct Clues {
     pub(super) passing: Vec<f64>,
     /// Less than 1 for a hunk that is seldom to blame.
     pub(super) bearing: Vec<f64>,
+    /// The tests, failing or not, that are new or run changed lines.
+    pub(super) touched: BTreeSet<TestNo>,
     /// The hunks that cannot be taken back.
     pub(super) fixed: HunkSet,
     /// For each new test, the hunks without which it may not exist.
@@ -94,7 +96,10 @@ impl Clues {
         }
 
         let fixed = (0..footprints.len()).filter(|&hunk| !change.file_of(hunk).is_known).collect();
-        let mut clues = Self { passing, bearing, fixed, ..Self::default() };
+        let runs_lines =
+            |id: TestId| by_lines[id as usize].iter().flatten().any(|it| it.iter().any(|&near| near > 0.5));
+        let touched = (0..report.ids.len()).filter(|&test| report.ids[test].is_none_or(runs_lines)).collect();
+        let mut clues = Self { passing, bearing, touched, fixed, ..Self::default() };
         for &test in failing {
             let id = report.ids[test];
             let mut nearness = match id.and_then(|id| by_lines[id as usize].clone().flatten()) {

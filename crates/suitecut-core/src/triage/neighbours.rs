@@ -1,8 +1,9 @@
-//! Which earlier tests are likeliest to have spoiled one: those that are new, lie near it, or use the same rare names.
+//! Which earlier tests are likeliest to have spoiled one: those that the change touches, lie near it, or use the same rare names.
 
 use std::collections::{HashMap, HashSet};
 
 use super::bench::TestNo;
+use super::clues::Clues;
 use super::report::Report;
 use crate::Result;
 use crate::model::{FileId, Kind, PointSet};
@@ -14,16 +15,17 @@ use crate::syntax::words;
 const MOST_LINES: u64 = 50;
 
 /// The tests that ran before `victim`, each with a weight.
-pub(super) fn weigh(store: &Store, report: &Report, victim: TestNo) -> Result<Vec<(TestNo, f64)>> {
+pub(super) fn weigh(store: &Store, report: &Report, clues: &Clues, victim: TestNo) -> Result<Vec<(TestNo, f64)>> {
     let earlier = report.before(victim);
     let shared = report.ids[victim].map(|id| shared_names(store, id)).transpose()?.unwrap_or_default();
     let home = |test| report.name(test).rsplit_once("::").map(|(home, _)| home);
     let neighbours = earlier.iter().filter(|&&test| home(test) == home(victim)).count() as f64;
-    let new = earlier.iter().filter(|&&test| report.ids[test].is_none()).count() as f64;
+    let touched = clues.touched.range(..victim).count() as f64;
     let weight = |test: TestNo| {
-        let by_history = report.ids[test].map_or(1.0 / new, |id| shared.get(id as usize).copied().unwrap_or(0.0));
+        let by_names = report.ids[test].and_then(|id| shared.get(id as usize).copied()).unwrap_or(0.0);
+        let by_change = if clues.touched.contains(&test) { 2.0 / touched } else { 0.0 };
         let by_home = if home(test) == home(victim) { 0.5 / neighbours } else { 0.0 };
-        0.3 / earlier.len() as f64 + by_home + by_history
+        0.3 / earlier.len() as f64 + by_home + by_names + by_change
     };
     Ok(earlier.iter().map(|&test| (test, weight(test))).collect())
 }

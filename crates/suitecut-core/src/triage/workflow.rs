@@ -24,6 +24,7 @@ use super::ties::Ties;
 use super::trials::{Log, Trials};
 use crate::config::{CONFIG_FILE, Project};
 use crate::ecosystem::languages;
+use crate::model::Outcome;
 use crate::mutate::Conditions;
 use crate::progress::Progress;
 use crate::run::{LastRun, Rerun, configured, is_session};
@@ -59,8 +60,8 @@ pub fn triage(project: &Project, store: &Store, plan: &Plan, progress: &dyn Prog
     store.require_whole()?;
     let last_run = if plan.junit.is_some() { None } else { Some(last_run(&project.root)?) };
     let cases = plan.junit.as_deref().map(Report::cases_in).transpose()?.unwrap_or_default();
-    let ran = last_run.iter().flat_map(|run| &run.tests);
-    if !cases.iter().any(|case| case.has_failed()) && !ran.clone().any(|test| test.outcome.is_failure()) {
+    let mut ran = last_run.iter().flat_map(|run| &run.tests);
+    if !cases.iter().any(|case| case.has_failed()) && !ran.any(|test| test.outcome.is_failure()) {
         return Ok(Triage::default());
     }
     let earlier = last_run.as_ref().and_then(|run| run.earlier_store(&project.root, store));
@@ -72,11 +73,8 @@ pub fn triage(project: &Project, store: &Store, plan: &Plan, progress: &dyn Prog
     let change = Change::read(&project.root, store, plan.since.as_deref(), &exempt(project, plan))?;
     let mut stop = Stop { is_stopped: false, progress };
     let is_old = |name: &String| store.find(name).is_some_and(|id| store.test(id).outcome.is_failure());
-    let needs_runs = last_run.is_none() || plan.since.is_some() || {
-        ran.clone().any(|test| test.outcome.is_failure() && !is_old(&test.name))
-    };
-    let open = || open_lab(project, store, &change, last_run.as_ref(), progress);
-    let lab = if needs_runs { stop.attempt("no cause can be confirmed", open) } else { None };
+    let lab =
+        stop.attempt("no cause can be confirmed", || open_lab(project, store, &change, last_run.as_ref(), progress));
     let ended =
         last_run.as_ref().map(|run| run.ended).or_else(|| plan.junit.as_ref()?.metadata().ok()?.modified().ok());
     let is_stale = ended.is_some_and(|ended| is_edited_since(&project.root, store, &change, ended));
@@ -95,11 +93,14 @@ pub fn triage(project: &Project, store: &Store, plan: &Plan, progress: &dyn Prog
     let mut trials =
         lab.map(|(lab, rerun)| Trials { lab, rerun, store, report: &report, deadline, progress, log: Log::default() });
     let mut evidence = Evidence::default();
-    if let Some(trials) = trials.as_mut().filter(|_| !failing.is_empty()) {
-        stop.attempt("not every failure was tried", || evidence.gather(trials, &failing, &clues, &ties));
+    if let Some(trials) = trials.as_mut().filter(|_| !failing.is_empty() || !before.is_empty()) {
+        stop.attempt("not every failure was tried", || evidence.gather(trials, [&failing, &before], &clues, &ties));
     }
 
     let Evidence { sorting, findings, verdicts } = evidence;
+    let spoiled = verdicts.polluted.iter().flat_map(|it| &it.tests);
+    let have_passed: HashSet<_> = spoiled.chain(&verdicts.passing).chain(&verdicts.flaky).collect();
+    before.retain(|test| !have_passed.contains(test));
     let mut answer = Answer { report: &report, change: &change, clues: &clues, ties: &ties, groups: Vec::new() };
     answer.add_causes(&findings.causes);
     for Pollution { tests, after } in verdicts.polluted.iter().filter(|it| !it.tests.is_empty()) {
@@ -134,18 +135,28 @@ pub fn triage(project: &Project, store: &Store, plan: &Plan, progress: &dyn Prog
 }
 
 impl Evidence {
-    fn gather(&mut self, trials: &mut Trials, failing: &[TestNo], clues: &Clues, ties: &Ties) -> Result<()> {
+    /// The tests that failed `before` are only asked whether they can pass, since they may have been spoiled then too.
+    fn gather(
+        &mut self,
+        trials: &mut Trials,
+        [failing, before]: [&[TestNo]; 2],
+        clues: &Clues,
+        ties: &Ties,
+    ) -> Result<()> {
         let Trials { store, report, progress, .. } = *trials;
         progress.start("Finding what makes each test pass", Some(failing.len() as u64));
         let mut unreached = failing.to_vec();
         unreached.retain(|&test| !clues.runs_any(test, 0..clues.bearing.len()));
-        self.sorting.sort(&classes(store, report, failing)?, &unreached, trials)?;
-        if self.sorting.steady.is_empty() && self.sorting.passing.is_empty() && self.sorting.flaky.is_empty() {
+        let ending = before.iter().copied().filter(|&test| report.tests[test].outcome != Outcome::Timeout);
+        let asked = Vec::from_iter(failing.iter().copied().chain(ending));
+        self.sorting.sort(&classes(store, report, &asked)?, &unreached, trials)?;
+        let Sorting { steady, passing, flaky } = &self.sorting;
+        if !failing.is_empty() && [steady, passing, flaky].iter().all(|tests| tests.is_empty()) {
             let trouble = trials.log.trouble.as_deref().unwrap_or("the runner does not know them");
             return Err(Error::new(format!("in a copy of the project, the failing tests do not run: {trouble}")));
         }
 
-        self.findings.open.clone_from(&self.sorting.steady);
+        self.findings.open = steady.iter().copied().filter(|test| !before.contains(test)).collect();
         self.findings.open.sort_by(|&a, &b| report.tests[a].seconds.total_cmp(&report.tests[b].seconds));
         Search::new(trials, clues, ties, &mut self.findings).run()?;
 
@@ -153,7 +164,7 @@ impl Evidence {
         let Some(&last) = victims.iter().max() else { return Ok(()) };
         progress.start("Running the tests that passed after those before them", None);
         let all = [report.before(last), vec![last]].concat();
-        self.verdicts.find(&victims, &all, &|victim| neighbours::weigh(store, report, victim), trials)
+        self.verdicts.find(&victims, &all, &|victim| neighbours::weigh(store, report, clues, victim), trials)
     }
 }
 

@@ -272,6 +272,9 @@ fn names_the_polluter_under_pytest() {
     let test = |number, body: &str| format!("def test_{number:02}():\n    {body}");
     let code = ["pass", "state.flag = True", "assert not state.flag"];
     assert_names_the_polluter(&sandbox, "test_state.py", "import state", test, code);
+    // The victim now fails when it is measured too.
+    sandbox.ok("collect");
+    assert_eq!(run_and_triage(&sandbox)["groups"][0]["after"], json!(["test_state.py::test_12"]));
 }
 
 #[test(needs("go"))]
