@@ -89,14 +89,16 @@ class Subject:
         return frozenset(result["failed"]) if result and not result["not_run"] else None
 
     def slips(self, commit: str, measured: dict[str, Any], rng: random.Random) -> Iterator[Fault]:
-        """In turn, one on a line that the commit wrote, and one on a line that tests run in a file that it left or edited."""
+        """Up to three on lines that the commit wrote, in turn with others on any line that tests run."""
         hunks = self.hunks(commit)
         written = {(file, line) for file, lines in hunks for line in lines}
         own = set(self.git("ls-tree", "-r", "--name-only", f"{commit}~").splitlines())
         by_file = (it for test in measured.values() for it in test.get("lines", {}).items())
         run_before = {(file, int(line)) for file, lines in by_file if file in own for line in lines}
         self.check_out(commit)
-        texts = {file: (self.root / file).read_text().split("\n") for file in self.git("ls-files", *self.sources).split()}
+        texts = {
+            file: (self.root / file).read_text().split("\n") for file in self.git("ls-files", *self.sources).split()
+        }
         old_texts = {file: self.git("show", f"{commit}~:{file}").split("\n") for file in {it[0] for it in run_before}}
         texts_run = {(file, old_texts[file][line - 1]) for file, line in run_before if line <= len(old_texts[file])}
         inside: list[Fault] = []
@@ -157,7 +159,9 @@ class Subject:
             "project": self.root.name,
             "commit": commit,
             "hunks": result["hunks"],
-            "faults": [{"at": f"{it.file}:{it.line}", "in_commit": it.is_in_commit, "first": is_first(it)} for it in faults],
+            "faults": [
+                {"at": f"{it.file}:{it.line}", "in_commit": it.is_in_commit, "first": is_first(it)} for it in faults
+            ],
             "runs": result["runs"],
             "cost": triage.cpu_seconds / whole.cpu_seconds,
             "triage": reading([group["example"] for group in groups]),
