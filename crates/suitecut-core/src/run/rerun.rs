@@ -41,7 +41,12 @@ impl Rerun {
     /// Asks each runner which tests it has now.
     pub(crate) fn list(&mut self) -> Result<()> {
         for (suite, tests) in &mut self.0 {
-            *tests = TestSuite::list_only(suite, Purpose::Run).map_err(|error| error.in_suite(&suite.name))?;
+            let listed = TestSuite::list_only(suite, Purpose::Run).map_err(|error| error.in_suite(&suite.name))?;
+            // A file that does not load now has its tests again once the fault is taken back.
+            let (broken, listed): (Vec<_>, Vec<_>) = listed.into_iter().partition(TestCase::is_whole_file);
+            tests.retain(|test| broken.iter().any(|whole| whole.file == test.file));
+            let new = Vec::from_iter(broken.into_iter().filter(|whole| tests.iter().all(|it| it.file != whole.file)));
+            tests.extend(listed.into_iter().chain(new));
         }
         Ok(())
     }
